@@ -1,0 +1,25 @@
+//! Instructions, units, their builder and verifier, and diagnostics. Nothing here names a language.
+
+mod builder;
+mod class;
+mod decode;
+mod diagnostic;
+mod disassemble;
+mod flow;
+mod instruction;
+mod operator;
+mod tag;
+mod unit;
+mod verify;
+
+pub use builder::{Builder, Label, Operand, Reg, Src, UnitBuilder};
+pub use class::{ClassPlan, Initial, MemberKind, MemberPlan, MethodAlias, Modifiers, Relation};
+pub use decode::{Instruction, Word};
+pub use diagnostic::{Diagnostic, Lines, Span, Stage};
+pub use flow::{Destination, Finally};
+pub use instruction::{Op, Role, aux};
+pub use operator::{BinaryOp, Comparison, UnaryOp};
+pub use tag::{Tag, Tags};
+pub use unit::{
+    Constant, Constraint, Handler, Link, Parameter, Position, Proto, ProtoFlags, Signature, SitePlan, Unit, Wish,
+};

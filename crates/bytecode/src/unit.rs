@@ -1,0 +1,193 @@
+//! What a compiler makes of one file. A unit is immutable and holds no guest values, so threads can share it.
+
+use crate::{ClassPlan, Lines, Span, Tags};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// The bits of an `f64`.
+    Float(u64),
+    Str(Vec<u8>),
+    Bytes(Vec<u8>),
+    Tuple(Vec<Constant>),
+    /// Elements with their keys, where they have one.
+    Array(Vec<(Option<Constant>, Constant)>),
+    /// What an extension op makes of a constant when the code is linked.
+    Made(&'static str, Box<Constant>),
+}
+
+impl Constant {
+    pub fn text(text: impl AsRef<[u8]>) -> Self {
+        Self::Str(text.as_ref().to_vec())
+    }
+
+    pub fn float(value: f64) -> Self {
+        Self::Float(value.to_bits())
+    }
+}
+
+/// A name in one of the spaces that languages register with the VM.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Link {
+    pub space: &'static str,
+    pub name: String,
+}
+
+impl Link {
+    pub fn new(space: &'static str, name: impl Into<String>) -> Self {
+        Self { space, name: name.into() }
+    }
+}
+
+/// A declared type.
+#[derive(Clone, Debug, Default)]
+pub struct Constraint {
+    /// Values with these tags pass as they are.
+    pub tags: Tags,
+    /// An object passes if it is an instance of every class in one of these lists.
+    pub classes: Vec<Vec<Vec<Link>>>,
+    /// Further alternatives, which only the language understands.
+    pub keywords: Vec<&'static str>,
+    pub spelling: String,
+}
+
+#[derive(Clone, Debug)]
+pub enum SitePlan {
+    /// Candidates, in order.
+    Global(Vec<Link>),
+    Member(String),
+    /// The constraint on a parameter, or on the result if there is no index.
+    Check(Constraint, Option<u32>),
+}
+
+/// The form in which a parameter asks for foreign values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Wish {
+    #[default]
+    Any,
+    List,
+    Bytes,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Parameter {
+    pub name: String,
+    pub optional: bool,
+    pub by_reference: bool,
+    pub positional_only: bool,
+    pub named_only: bool,
+    pub wish: Wish,
+}
+
+/// The parameters fill the first registers. The dict of surplus named arguments follows them, then the tuple of
+/// surplus positional ones, where the function takes those.
+#[derive(Clone, Debug, Default)]
+pub struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub takes_keywords: bool,
+    pub takes_rest: bool,
+    pub rest_by_reference: bool,
+}
+
+impl Signature {
+    pub fn positional(&self) -> usize {
+        self.parameters.iter().take_while(|parameter| !parameter.named_only).count()
+    }
+
+    pub fn registers(&self) -> usize {
+        self.parameters.len() + usize::from(self.takes_keywords) + usize::from(self.takes_rest)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ProtoFlags {
+    /// The first parameter is the receiver, which the source does not list.
+    pub implicit_receiver: bool,
+    /// Surplus positional arguments are dropped: always, or only when a foreign caller passes them.
+    pub drops_surplus: bool,
+    pub drops_foreign_surplus: bool,
+    /// Calls from this code convert no scalars.
+    pub strict: bool,
+    pub generator: bool,
+    pub asynchronous: bool,
+    /// The body of a file, and not a function that the program declared.
+    pub top_level: bool,
+    /// A part of the function around it, with no line of its own in a trace.
+    pub inline: bool,
+    /// Part of a language's library.
+    pub internal: bool,
+}
+
+/// Sends what is thrown in `start..end` to `target`. The innermost handler is listed first.
+#[derive(Clone, Copy, Debug)]
+pub struct Handler {
+    pub start: u32,
+    pub end: u32,
+    pub target: u32,
+    /// Takes the exception. Every register after it is cleared.
+    pub register: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Position {
+    pub pc: u32,
+    pub line: u32,
+    pub span: Span,
+}
+
+/// A function.
+#[derive(Clone, Debug, Default)]
+pub struct Proto {
+    pub language: &'static str,
+    pub name: String,
+    pub qualified_name: String,
+    pub documentation: Option<String>,
+    pub line: u32,
+    pub flags: ProtoFlags,
+    pub signature: Signature,
+    /// The names of the first registers. The rest are temporaries, which hold nothing counted while unused.
+    pub locals: Vec<String>,
+    pub registers: u32,
+    pub captures: u32,
+    /// Where a generator keeps the key that it last yielded. That value and the next automatic key follow it.
+    pub key_register: Option<u32>,
+    pub code: Vec<u32>,
+    pub constants: Vec<Constant>,
+    pub sites: Vec<SitePlan>,
+    pub handlers: Vec<Handler>,
+    /// Ranges in which a register holds the exception that is being handled, innermost first. `target` is unused.
+    pub handling: Vec<Handler>,
+    pub positions: Vec<Position>,
+}
+
+impl Proto {
+    pub fn position(&self, pc: usize) -> Position {
+        let after = self.positions.partition_point(|position| position.pc as usize <= pc);
+        after.checked_sub(1).map_or(Position { line: self.line, ..Position::default() }, |at| self.positions[at])
+    }
+
+    pub fn handler(&self, pc: usize) -> Option<&Handler> {
+        self.handlers.iter().find(|handler| handler.covers(pc))
+    }
+}
+
+impl Handler {
+    pub fn covers(&self, pc: usize) -> bool {
+        (self.start..self.end).contains(&(pc as u32))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    pub path: String,
+    pub source: Vec<u8>,
+    pub lines: Lines,
+    pub functions: Vec<Proto>,
+    /// The function that runs the file.
+    pub main: u32,
+    pub classes: Vec<ClassPlan>,
+    /// The names of the extension ops that the code uses.
+    pub extensions: Vec<&'static str>,
+}

@@ -1,0 +1,143 @@
+//! The cycle collector, by trial deletion.
+//!
+//! Subtracting the counts that blocks hold of each other leaves those held from outside: by registers, by Rust
+//! code, by the worker. Whatever such blocks cannot reach is garbage. So the collector needs no list of roots.
+
+use crate::alloc::{MIN_COLLECTION_STEP, free_traced, state, traced_blocks};
+use crate::array::ArrayBody;
+use crate::cell::CellBody;
+use crate::dict::DictBody;
+use crate::free::{announce_death, drop_contents};
+use crate::header::{Counted, Header};
+use crate::list::{ListBody, TupleBody};
+use crate::object::{FINALIZE, ObjectBody, WEAKLY_HELD};
+use crate::table::Table;
+use crate::{Heap, Object, Tag, Trace, Tracer, weak};
+use std::ptr::NonNull;
+
+/// A traced block that stays allocated for the whole collection.
+#[derive(Clone, Copy)]
+struct Block(NonNull<Header>);
+
+impl Block {
+    fn header<'a>(self) -> &'a Header {
+        // SAFETY: blocks come from the walk of the pages, and none is freed before its last use.
+        unsafe { self.0.as_ref() }
+    }
+
+    fn is_object_with(self, flag: u8) -> bool {
+        self.header().kind == Tag::Object as u8 && self.header().has(flag)
+    }
+
+    fn each_child(self, heap: &Heap, mut visit: impl FnMut(Block)) {
+        fn trace_table(table: &Table, tracer: &mut Tracer<'_>) {
+            for entry in table.entries.iter() {
+                entry.key.trace(tracer);
+                entry.value.trace(tracer);
+            }
+        }
+        let tracer = &mut Tracer { heap, visit: &mut |child| visit(Block(child)) };
+        // SAFETY: the header says which body the block has.
+        unsafe {
+            match Tag::ALL[self.header().kind as usize] {
+                Tag::Array => {
+                    let array = self.0.cast::<ArrayBody>().as_ref();
+                    array.items.trace(tracer);
+                    array.hashed.iter().for_each(|hashed| trace_table(&hashed.table, tracer));
+                }
+                Tag::List => self.0.cast::<ListBody>().as_ref().items.trace(tracer),
+                Tag::Tuple => (*TupleBody::items(self.0.cast().as_ptr())).trace(tracer),
+                Tag::Dict => {
+                    let contents = self.0.cast::<DictBody>().as_ref().contents.get(heap);
+                    trace_table(&contents.table, tracer);
+                    contents.unbound.trace(tracer);
+                }
+                Tag::Object => {
+                    let object = self.0.cast::<ObjectBody>().as_ptr();
+                    ((*object).shape.get().plan.payload.trace)(object.add(1).cast(), tracer);
+                    (*ObjectBody::slots(object)).trace(tracer);
+                    (*object).spill.trace(tracer);
+                }
+                _ => self.0.cast::<CellBody>().as_ref().value.trace(tracer),
+            }
+        }
+    }
+}
+
+/// What a collection found.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Census {
+    pub freed: usize,
+    /// Garbage that was queued for finalizers. The next collection frees what they leave dead.
+    pub finalizing: usize,
+}
+
+impl Heap {
+    fn mark(&self, mut pending: Vec<Block>) {
+        pending.iter().for_each(|root| root.header().reachable.set(true));
+        while let Some(block) = pending.pop() {
+            block.each_child(self, |child| {
+                if !child.header().reachable.replace(true) {
+                    pending.push(child);
+                }
+            });
+        }
+    }
+
+    /// The blocks that are held from outside. Panics if blocks hold more counts of one than it has.
+    fn roots(&self, blocks: &[Block]) -> Vec<Block> {
+        for block in blocks {
+            block.each_child(self, |child| {
+                child.header().count.update(|count| count.checked_sub(1).expect("a count is too low"));
+            });
+        }
+        let roots = blocks.iter().copied().filter(|block| block.header().count.get() > 0).collect();
+        blocks.iter().for_each(|block| block.each_child(self, |child| child.header().retain()));
+        roots
+    }
+
+    /// Checks every count against the references to its block.
+    pub fn verify(&mut self) {
+        let blocks: Vec<_> = traced_blocks().into_iter().map(Block).collect();
+        assert!(blocks.iter().all(|block| block.header().count.get() > 0), "a dead block was not freed");
+        self.roots(&blocks);
+    }
+
+    /// Frees the cycles that nothing outside them holds.
+    pub fn collect(&mut self) -> Census {
+        let mut garbage: Vec<_> = traced_blocks().into_iter().map(Block).collect();
+        self.mark(self.roots(&garbage));
+        let unreached = |flag| garbage.iter().filter(move |b| !b.header().reachable.get() && b.is_object_with(flag));
+
+        let severed: Vec<_> =
+            unreached(WEAKLY_HELD).filter_map(|block| weak::sever(block.0.as_ptr() as usize)).collect();
+        severed.iter().for_each(weak::notify);
+        let finalizing: Vec<_> = unreached(FINALIZE).copied().collect();
+        for block in &finalizing {
+            // SAFETY: the block is an object that only garbage refers to.
+            unsafe { announce_death(block.0) };
+        }
+        let finalizing_count = finalizing.len();
+        self.mark(finalizing);
+
+        garbage.retain(|block| !block.header().reachable.replace(false));
+        // The extra count keeps each block allocated while the others drop their references to it.
+        garbage.iter().for_each(|block| block.header().retain());
+        // SAFETY: only garbage refers to garbage, and all of it is emptied before any is freed.
+        unsafe {
+            garbage.iter().for_each(|block| drop_contents(block.0));
+            garbage.iter().for_each(|block| free_traced(block.0));
+        }
+        let bytes = state().bytes.get();
+        state().collect_at.set(bytes + bytes.max(MIN_COLLECTION_STEP));
+        Census { freed: garbage.len(), finalizing: finalizing_count }
+    }
+}
+
+/// The live objects whose finalizers have not run, in the order of their numbers.
+pub fn awaiting_finalizers(_: &mut Heap) -> Vec<Object> {
+    let waiting = traced_blocks().into_iter().map(Block).filter(|block| block.is_object_with(FINALIZE));
+    let mut objects: Vec<_> = waiting.inspect(|b| b.header().retain()).map(|b| Object(Counted(b.0.cast()))).collect();
+    objects.sort_by_key(Object::number);
+    objects
+}
