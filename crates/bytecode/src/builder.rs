@@ -129,6 +129,7 @@ pub struct Builder {
     code: Vec<Symbolic>,
     labels: Vec<usize>,
     constants: HashMap<Constant, u32>,
+    captured: Vec<Reg>,
     extensions: Vec<&'static str>,
     temps: u32,
     most_temps: u32,
@@ -147,6 +148,11 @@ impl Builder {
     pub fn local(&mut self, name: &str) -> Reg {
         self.proto.locals.push(name.into());
         Reg::Local(self.proto.locals.len() as u32 - 1)
+    }
+
+    /// Makes a variable start as the closure's next capture.
+    pub fn capture(&mut self, variable: Reg) {
+        self.captured.push(variable);
     }
 
     pub fn temp(&mut self) -> Reg {
@@ -282,6 +288,27 @@ impl Builder {
         }
     }
 
+    /// Makes a closure that shares these variables.
+    pub fn closure(&mut self, out: Reg, function: u32, variables: &[Reg]) {
+        variables.iter().for_each(|&variable| emit!(self, Share, variable));
+        let captures: Vec<_> = variables.iter().copied().map(Src::Keep).collect();
+        self.emit(Op::Closure, 0, &[out.into(), function.into()], &captures);
+    }
+
+    pub fn call(&mut self, flags: u32, out: Reg, callee: Reg, arguments: &[Src]) {
+        self.emit(Op::Call, flags, &[out.into(), Src::Take(callee).into()], arguments);
+    }
+
+    pub fn pack(&mut self, tag: crate::Tag, out: Reg, items: &[Src]) {
+        self.emit(Op::Pack, tag as u32, &[out.into()], items);
+    }
+
+    /// Releases the temporaries since a mark, and gives the wanted register, or else a new temporary.
+    pub fn result(&mut self, mark: u32, wanted: Option<Reg>) -> Reg {
+        self.release(mark);
+        wanted.unwrap_or_else(|| self.temp())
+    }
+
     pub fn extension(&mut self, out: Reg, name: &'static str, operands: &[Src]) {
         self.extension_with(0, out, name, operands);
     }
@@ -366,6 +393,14 @@ impl Builder {
     fn finish(mut self, unit: &mut Unit) -> Result<Proto, Diagnostic> {
         let null = self.null();
         emit!(self, Return, null);
+        let captures = (0_u32..).zip(&self.captured).map(|(index, &variable)| Symbolic {
+            op: Op::Capture,
+            aux: 0,
+            operands: vec![variable.into(), index.into()],
+            span: self.start,
+        });
+        self.code.splice(0..0, captures);
+        self.proto.captures = self.captured.len() as u32;
         let locals = self.proto.locals.len() as u32;
         let mut proto =
             Proto { registers: locals + self.most_temps, line: unit.lines.line(self.start.start), ..self.proto };
@@ -379,7 +414,7 @@ impl Builder {
         };
         let lengths = self.code.iter().map(|instruction| 1 + instruction.operands.len() as u32);
         let starts: Vec<_> = lengths.scan(0, |pc, length| Some(std::mem::replace(pc, *pc + length))).collect();
-        let address = |label: Label| starts[self.labels[label.0]];
+        let address = |label: Label| starts[self.labels[label.0] + self.captured.len()];
 
         for (Symbolic { op, aux, operands, span }, &pc) in self.code.iter().zip(&starts) {
             if proto.positions.last().is_none_or(|last| last.span != *span) {

@@ -1,0 +1,180 @@
+//! What the `#[builtins]` attribute expands to.
+
+use crate::{Cx, Intrinsic, Result};
+use creole_heap::{Array, Cell, Dict, List, Native, Object, Payload, PayloadKind, Str, Tag, Tuple, Value};
+
+pub struct Builtin {
+    pub name: &'static str,
+    pub parameters: &'static [BuiltinParameter],
+    pub takes_rest: bool,
+    pub takes_keywords: bool,
+    pub intrinsic: Option<Intrinsic>,
+    /// Takes one value for each parameter (unset if missing), then the keywords, then the rest.
+    pub run: fn(&mut Cx, &[Value]) -> Result<Value>,
+}
+
+pub struct BuiltinParameter {
+    pub name: &'static str,
+    pub optional: bool,
+    pub named_only: bool,
+    pub by_reference: bool,
+}
+
+/// What a builtin's parameter needs.
+#[derive(Clone, Copy)]
+pub enum Want {
+    Tag(Tag),
+    Payload(PayloadKind),
+}
+
+/// A type that a builtin's parameter can have.
+pub trait FromArg<'a>: Sized {
+    const OPTIONAL: bool = false;
+    const BY_REFERENCE: bool = false;
+    /// Whether null is a value of the type, so that `Option<Self>` is `None` only for a missing argument.
+    const TAKES_NULL: bool = false;
+
+    fn from_arg(cx: &mut Cx, value: &'a Value, index: usize) -> Result<Self>;
+}
+
+#[inline(always)]
+fn convert<T>(cx: &mut Cx, value: &Value, index: usize, want: Want, read: impl Fn(&Value) -> Option<T>) -> Result<T> {
+    match read(value) {
+        Some(ready) => Ok(ready),
+        None => {
+            let converted = cx.language().rules.convert_argument(cx, index, value, want)?;
+            Ok(read(&converted).expect("a language converts to what is wanted"))
+        }
+    }
+}
+
+/// A parameter or result that is bytes, not text.
+#[derive(Clone)]
+pub struct Bytes(pub Str);
+
+macro_rules! arguments {
+    ($($type:ty, $tag:ident, $read:expr;)*) => {$(
+        impl FromArg<'_> for $type {
+            #[inline]
+            fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
+                convert(cx, value, index, Want::Tag(Tag::$tag), $read)
+            }
+        }
+    )*};
+}
+
+arguments! {
+    bool, Bool, Value::as_bool;
+    i64, Int, Value::as_int;
+    f64, Float, Value::as_float;
+    Str, Str, |value| value.as_str().cloned();
+    Bytes, Bytes, |value| value.as_bytes().cloned().map(Bytes);
+    Array, Array, |value| value.as_array().cloned();
+    List, List, |value| value.as_list().cloned();
+    Tuple, Tuple, |value| value.as_tuple().cloned();
+    Dict, Dict, |value| value.as_dict().cloned();
+    Object, Object, |value| value.as_object().cloned();
+}
+
+impl<T: Payload> FromArg<'_> for Native<T> {
+    #[inline]
+    fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
+        convert(cx, value, index, Want::Payload(PayloadKind::of::<T>()), |value| value.as_object()?.native())
+    }
+}
+
+impl<'a> FromArg<'a> for &'a Value {
+    const TAKES_NULL: bool = true;
+
+    #[inline(always)]
+    fn from_arg(_: &mut Cx, value: &'a Value, _: usize) -> Result<Self> {
+        Ok(value)
+    }
+}
+
+impl FromArg<'_> for Value {
+    const TAKES_NULL: bool = true;
+
+    #[inline(always)]
+    fn from_arg(_: &mut Cx, value: &Value, _: usize) -> Result<Self> {
+        Ok(value.clone())
+    }
+}
+
+impl<'a, T: FromArg<'a>> FromArg<'a> for Option<T> {
+    const OPTIONAL: bool = true;
+    const BY_REFERENCE: bool = T::BY_REFERENCE;
+
+    #[inline]
+    fn from_arg(cx: &mut Cx, value: &'a Value, index: usize) -> Result<Self> {
+        if value.is_unset() || (value.is_null() && !T::TAKES_NULL) {
+            Ok(None)
+        } else {
+            T::from_arg(cx, value, index).map(Some)
+        }
+    }
+}
+
+/// A parameter that is passed by reference.
+pub struct Reference(pub Cell);
+
+impl FromArg<'_> for Reference {
+    const BY_REFERENCE: bool = true;
+
+    fn from_arg(_: &mut Cx, value: &Value, _: usize) -> Result<Self> {
+        Ok(Self(
+            value.as_cell().filter(|_| value.tag().is_indirect()).cloned().unwrap_or_else(|| Cell::new(value.clone())),
+        ))
+    }
+}
+
+/// The named arguments that no parameter took.
+#[derive(Clone, Default)]
+pub struct Keywords(pub Option<Dict>);
+
+impl Keywords {
+    #[inline]
+    pub fn from_slot(slot: &Value) -> Self {
+        Self(slot.as_dict().cloned())
+    }
+
+    pub fn pairs(&self, cx: &Cx) -> Vec<(Str, Value)> {
+        let pairs = self.0.iter().flat_map(|dict| dict.iter(cx));
+        pairs.filter_map(|(name, value)| Some((name.as_str()?.clone(), value.clone()))).collect()
+    }
+}
+
+impl From<Bytes> for Value {
+    #[inline]
+    fn from(bytes: Bytes) -> Self {
+        Self::bytes(bytes.0)
+    }
+}
+
+/// A type that a builtin can return.
+pub trait IntoOutcome {
+    fn into_outcome(self) -> Result<Value>;
+}
+
+impl<T: Into<Value>> IntoOutcome for Result<T> {
+    #[inline(always)]
+    fn into_outcome(self) -> Result<Value> {
+        self.map(Into::into)
+    }
+}
+
+macro_rules! outcomes {
+    ($([$($generics:tt)*] $type:ty),*) => {$(
+        impl<$($generics)*> IntoOutcome for $type {
+            #[inline(always)]
+            fn into_outcome(self) -> Result<Value> {
+                Ok(self.into())
+            }
+        }
+    )*};
+}
+
+outcomes!(
+    [] (), [] bool, [] i64, [] u32, [] usize, [] f64, [] &str, [] String, [] Str, [] Bytes, [] Array, [] List, [] Tuple,
+    [] Dict, [] Object, [] Value, [] &Value, [T] Native<T>, [T: Into<Value>] Option<T>
+);

@@ -1,0 +1,216 @@
+//! The linker: a worker's own constants, sites and machine code for a shared unit.
+
+use crate::tier::CompiledEntry;
+use crate::{Builtin, Cx, Language, Result, Role, Site, Type};
+use creole_bytecode::{Constant, Parameter, Proto, ProtoFlags, Signature, SitePlan, Tags, Unit, Wish};
+use creole_heap::{Array, Dict, HashMap, KeyRef, Shape, Str, Tuple, Value};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::Arc;
+
+/// A unit on one worker.
+pub struct Linked {
+    pub unit: Arc<Unit>,
+    /// Where the unit's own names live, for the spaces that use one.
+    pub globals: Dict,
+    pub(crate) extensions: Vec<&'static Builtin>,
+    codes: RefCell<HashMap<(u32, usize), &'static Code>>,
+}
+
+/// A function on one worker, in one scope. A builtin has one too, with no instructions.
+pub struct Code {
+    /// The fewest and the most positional arguments that bind by simply filling the first registers.
+    pub(crate) fewest_arguments: u32,
+    pub(crate) most_arguments: u32,
+    /// One bit for each of the first 32 parameters.
+    pub by_reference: u32,
+    pub registers: u32,
+    pub frame_weight: u32,
+    pub(crate) instructions: *const u32,
+    /// Machine code for the start of the function.
+    pub entry: Cell<Option<CompiledEntry>>,
+    /// Machine code for other places, by address; null until there is any.
+    pub(crate) inner_entries: Cell<*const Cell<Option<CompiledEntry>>>,
+    pub language: &'static Language,
+    pub builtin: Option<&'static Builtin>,
+    pub constants: Box<[Value]>,
+    pub sites: Box<[Site]>,
+    pub proto: &'static Proto,
+    pub linked: Option<&'static Linked>,
+    /// The class whose private members are in reach.
+    pub scope: Option<&'static Type>,
+    shapes: [OnceCell<&'static Shape>; 2],
+}
+
+impl Code {
+    fn new(language: &'static Language, proto: &'static Proto) -> Self {
+        let signature = &proto.signature;
+        let positional = &signature.parameters[..signature.positional()];
+        let references = signature.parameters.iter().enumerate().filter(|(_, parameter)| parameter.by_reference);
+        let is_simple = !signature.rest_by_reference
+            && signature.parameters.iter().all(|parameter| parameter.optional || !parameter.named_only)
+            && references.clone().all(|(index, _)| index < 32);
+        let required = positional.iter().rposition(|parameter| !parameter.optional).map_or(0, |last| last + 1);
+        Self {
+            fewest_arguments: if is_simple { required as u32 } else { u32::MAX },
+            most_arguments: positional.len() as u32,
+            by_reference: references.fold(0, |mask, (index, _)| mask | 1 << index.min(31)),
+            registers: proto.registers,
+            frame_weight: if proto.flags.inline { 0 } else { language.frame_weight },
+            instructions: proto.code.as_ptr(),
+            entry: Cell::new(None),
+            inner_entries: Cell::new(std::ptr::null()),
+            language,
+            builtin: None,
+            constants: Box::default(),
+            sites: Box::default(),
+            proto,
+            linked: None,
+            scope: None,
+            shapes: Default::default(),
+        }
+    }
+
+    /// Whether so many positional arguments bind to a function with instructions by filling its first registers.
+    #[inline(always)]
+    pub fn binds_simply(&self, count: usize) -> bool {
+        (self.fewest_arguments as usize..=self.most_arguments as usize).contains(&count)
+    }
+
+    /// The unit of a function that has instructions.
+    #[inline]
+    pub fn unit(&self) -> &'static Linked {
+        self.linked.expect("a builtin has no unit")
+    }
+
+    pub fn path(&self) -> Option<&'static str> {
+        self.linked.map(|linked| linked.unit.path.as_str())
+    }
+
+    pub(crate) fn shape_for(&'static self, cx: &mut Cx, role: Role) -> &'static Shape {
+        let known = &self.shapes[usize::from(role == Role::Generator)];
+        known.get().copied().unwrap_or_else(|| {
+            let shape = self.language.rules.type_for(cx, role, self).shape;
+            *known.get_or_init(|| shape)
+        })
+    }
+}
+
+impl Linked {
+    /// One of the unit's functions. Each scope gets sites of its own.
+    pub fn code(&'static self, cx: &mut Cx, index: u32, scope: Option<&'static Type>) -> Result<&'static Code> {
+        let key = (index, scope.map_or(0, |scope| std::ptr::from_ref(scope) as usize));
+        if let Some(code) = self.codes.borrow().get(&key) {
+            return Ok(code);
+        }
+        let proto = &self.unit.functions[index as usize];
+        let language = cx.language_named(proto.language).expect("linking checks that the languages exist");
+        let constants = proto.constants.iter().map(|constant| cx.constant(constant)).collect::<Result<_>>()?;
+        let sites = proto.sites.iter().map(|plan| match plan {
+            SitePlan::Member(name) => Site::new(cx.intern(name), Tags::NONE),
+            SitePlan::Global(_) => Site::new(Str::empty(), Tags::NONE),
+            SitePlan::Check(constraint, _) => Site::new(Str::empty(), constraint.tags),
+        });
+        let mut code =
+            Code { constants, sites: sites.collect(), linked: Some(self), scope, ..Code::new(language, proto) };
+        if proto.signature.takes_rest || proto.signature.takes_keywords {
+            code.fewest_arguments = u32::MAX;
+        }
+        let code = Box::leak(Box::new(code));
+        self.codes.borrow_mut().insert(key, code);
+        Ok(code)
+    }
+
+    /// The function that runs the file.
+    pub fn main(&'static self, cx: &mut Cx) -> Result<Value> {
+        let code = self.code(cx, self.unit.main, None)?;
+        Ok(cx.function(code, Vec::new()))
+    }
+}
+
+impl Cx {
+    /// Verifies a unit, and binds the languages, spaces and extension ops that it names.
+    pub fn link(&mut self, unit: Arc<Unit>, globals: Dict) -> std::result::Result<&'static Linked, String> {
+        unit.verify()?;
+        for proto in &unit.functions {
+            self.language_named(proto.language).ok_or_else(|| format!("there is no language {}", proto.language))?;
+            let mut links =
+                proto.sites.iter().flat_map(|site| if let SitePlan::Global(links) = site { &links[..] } else { &[] });
+            if let Some(link) = links.find(|link| self.spaces.iter().all(|space| space.name != link.space)) {
+                return Err(format!("there is no space {}", link.space));
+            }
+        }
+        let bind =
+            |name| self.extensions.get(name).map(|known| known.1).ok_or_else(|| format!("there is no op {name}"));
+        let extensions = unit.extensions.iter().map(bind).collect::<std::result::Result<_, _>>()?;
+        Ok(Box::leak(Box::new(Linked { unit, globals, extensions, codes: RefCell::default() })))
+    }
+
+    pub fn constant(&mut self, constant: &Constant) -> Result<Value> {
+        Ok(match constant {
+            Constant::Null => Value::NULL,
+            Constant::Bool(value) => Value::bool(*value),
+            Constant::Int(value) => Value::int(*value),
+            Constant::Float(bits) => Value::float(f64::from_bits(*bits)),
+            Constant::Str(text) => {
+                let text = self.intern(&text[..]);
+                // Finds the facts once, so that every string that is built from this one inherits them.
+                text.is_ascii();
+                text.into()
+            }
+            Constant::Bytes(bytes) => Value::bytes(&bytes[..]),
+            Constant::Tuple(items) => items.iter().map(|item| self.constant(item)).collect::<Result<Tuple>>()?.into(),
+            Constant::Array(elements) => {
+                let mut array = Array::with_capacity(elements.len());
+                for (key, value) in elements {
+                    let (key, value) = (key.as_ref().map(|key| self.constant(key)).transpose()?, self.constant(value)?);
+                    match key.as_ref().and_then(KeyRef::of) {
+                        Some(key) => array.insert(key, value),
+                        None => _ = array.push(value),
+                    }
+                }
+                array.into()
+            }
+            Constant::Made(name, argument) => {
+                let argument = self.constant(argument)?;
+                (self.extensions[name].1.run)(self, &[argument])?
+            }
+        })
+    }
+
+    /// The code of a builtin. `owner` is the class whose method it is, or empty.
+    pub(crate) fn builtin_code(
+        &mut self,
+        language: &'static Language,
+        builtin: &'static Builtin,
+        owner: &str,
+    ) -> &'static Code {
+        let qualified_name = format!("{owner}{}", builtin.name);
+        let key = std::ptr::from_ref(builtin) as usize;
+        if let Some(code) = self.builtins.get(&key).filter(|code| code.proto.qualified_name == qualified_name) {
+            return code;
+        }
+        let parameters = builtin.parameters.iter().map(|parameter| Parameter {
+            name: parameter.name.into(),
+            optional: parameter.optional,
+            by_reference: parameter.by_reference,
+            positional_only: builtin.takes_keywords,
+            named_only: parameter.named_only,
+            wish: Wish::Any,
+        });
+        let (takes_rest, takes_keywords) = (builtin.takes_rest, builtin.takes_keywords);
+        let signature =
+            Signature { parameters: parameters.collect(), takes_rest, takes_keywords, rest_by_reference: false };
+        let proto = Box::leak(Box::new(Proto {
+            language: language.name,
+            name: builtin.name.into(),
+            qualified_name,
+            flags: ProtoFlags { internal: true, ..ProtoFlags::default() },
+            registers: (signature.parameters.len() + usize::from(takes_keywords)) as u32,
+            signature,
+            ..Proto::default()
+        }));
+        let code = Box::leak(Box::new(Code { builtin: Some(builtin), frame_weight: 0, ..Code::new(language, proto) }));
+        self.builtins.insert(key, code);
+        code
+    }
+}

@@ -1,0 +1,210 @@
+//! The worker: one thread's heap, stack, languages and linked code.
+
+use crate::environment::Environment;
+use crate::frame::{FrameRef, Stack};
+use crate::tier::Tier;
+use crate::{Builtin, Code, Fault, Language, Output, Space, Type};
+use creole_heap::{Death, HashMap, HashSet, Heap, Signal, Str, Tag, Value, take_deaths};
+use std::any::{Any, TypeId};
+
+/// An exception is waiting in the [`Cx`].
+#[derive(Debug)]
+#[must_use]
+pub struct Raised(pub(crate) ());
+
+pub type Result<T> = std::result::Result<T, Raised>;
+
+/// Whatever may run guest code takes `&mut Cx`. It dereferences to the [`Heap`] token.
+pub struct Cx {
+    pub(crate) frame: FrameRef,
+    pub(crate) stack: Stack,
+    /// Polls until the next tick.
+    pub(crate) fuel: i32,
+    /// The deepest that the frames' weights may add up to.
+    pub depth_limit: u32,
+    /// Instructions that the tier still wants to see.
+    pub(crate) observing: u32,
+    pub(crate) tier: Option<&'static dyn Tier>,
+    pub(crate) exception: Value,
+    pub(crate) environment: Environment,
+    pub output: Output,
+    pub(crate) languages: Vec<&'static Language>,
+    pub(crate) spaces: Vec<&'static Space>,
+    pub(crate) extensions: HashMap<&'static str, (&'static Language, &'static Builtin)>,
+    pub(crate) builtins: HashMap<usize, &'static Code>,
+    container_owners: [Option<&'static Language>; Tag::ALL.len()],
+    states: Vec<(TypeId, &'static dyn Any)>,
+    interned: HashSet<Str>,
+    pub collects_cycles: bool,
+    heap: Heap,
+}
+
+impl Cx {
+    /// The thread's worker, unless it has one. The thread must have `native_stack` bytes of stack left.
+    pub fn new(output: Output, native_stack: usize) -> Option<Box<Self>> {
+        let heap = Heap::claim()?;
+        let stack = Stack::new(native_stack)?;
+        Some(Box::new(Self {
+            frame: stack.base(),
+            stack,
+            fuel: 1,
+            depth_limit: u32::MAX,
+            observing: 0,
+            tier: None,
+            exception: Value::UNSET,
+            environment: Environment::default(),
+            output,
+            languages: Vec::new(),
+            spaces: Vec::new(),
+            extensions: HashMap::default(),
+            builtins: HashMap::default(),
+            container_owners: [None; Tag::ALL.len()],
+            states: Vec::new(),
+            interned: HashSet::default(),
+            collects_cycles: true,
+            heap,
+        }))
+    }
+
+    pub fn add_language(&mut self, language: &'static Language) {
+        self.languages.push(language);
+        language.containers.iter().for_each(|tag| self.container_owners[tag as usize] = Some(language));
+    }
+
+    /// Registers extension ops, each under its builtin's name. A later one replaces an earlier one.
+    pub fn add_extensions(&mut self, language: &'static Language, extensions: &'static [Builtin]) {
+        self.extensions.extend(extensions.iter().map(|extension| (extension.name, (language, extension))));
+    }
+
+    pub fn language_named(&self, name: &str) -> Option<&'static Language> {
+        self.languages.iter().copied().find(|language| language.name == name)
+    }
+
+    /// The language of the running function, or of the one that started the program.
+    #[inline]
+    pub fn language(&self) -> &'static Language {
+        self.frame.code_if_any().map_or_else(|| self.entry_language(), |code| code.language)
+    }
+
+    /// The language that defines a value's members, if it is the same whoever asks.
+    #[inline]
+    pub fn owner(&self, value: &Value) -> Option<&'static Language> {
+        Type::of(value).map(|class| class.language).or(self.container_owners[value.tag() as usize])
+    }
+
+    /// The language in whose form a container keeps its elements.
+    #[inline]
+    pub fn keeper(&self, container: &Value) -> Option<&'static Language> {
+        match container.tag() {
+            Tag::DictView | Tag::ListView => self.container_owners[Tag::Array as usize],
+            _ => self.owner(container),
+        }
+    }
+
+    /// The worker's one value of a type, which a language or a library keeps its state in.
+    #[inline]
+    pub fn state<T: Default + 'static>(&mut self) -> &'static T {
+        let known = self.states.iter().find(|(id, _)| *id == TypeId::of::<T>());
+        known.and_then(|(_, state)| state.downcast_ref()).unwrap_or_else(|| {
+            let state: &'static T = Box::leak(Box::default());
+            self.states.push((TypeId::of::<T>(), state));
+            state
+        })
+    }
+
+    /// The worker's one copy of a name.
+    pub fn intern(&mut self, name: impl Into<Str>) -> Str {
+        let name = name.into();
+        self.interned.get(&name).cloned().unwrap_or_else(|| (self.interned.insert(name.clone()), name).1)
+    }
+
+    #[cold]
+    pub fn fault(&mut self, fault: Fault) -> Raised {
+        let language = if let Fault::OutOfMemory { .. } = fault { self.entry_language() } else { self.language() };
+        language.rules.fault(self, fault)
+    }
+
+    /// Call this before allocating a size that the guest chose.
+    #[inline]
+    pub fn reserve(&mut self, count: usize, size: usize) -> Result<()> {
+        let wanted = count.saturating_mul(size);
+        if self.has_room(wanted) { Ok(()) } else { Err(self.fault(Fault::OutOfMemory { wanted })) }
+    }
+
+    /// Call this in any Rust recursion whose depth the guest decides.
+    #[inline]
+    pub fn check_depth(&mut self) -> Result<()> {
+        if self.stack.has_native_room() { Ok(()) } else { Err(self.fault(Fault::TooDeep)) }
+    }
+
+    /// Runs the finalizers that are waiting, and tells the tier of broken assumptions.
+    #[inline]
+    pub fn serve(&mut self) -> Result<()> {
+        if Signal::is_urgent() { self.serve_urgent() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn serve_urgent(&mut self) -> Result<()> {
+        let (mut waiting, mut outcome) = (Vec::new(), Ok(()));
+        loop {
+            if Signal::BrokenWatch.take() {
+                let broken = self.heap.take_broken_cells();
+                self.tier.inspect(|tier| broken.into_iter().for_each(|cell| tier.invalidate(cell)));
+            }
+            if Signal::Deaths.take() {
+                waiting.extend(take_deaths().into_iter().rev());
+            }
+            let Some(death) = waiting.pop() else { return outcome };
+            if self.environment.skips_finalizers {
+                continue;
+            }
+            let earlier = self.exception.take();
+            let result = match &death {
+                Death::Finalize(object) => Type::of_object(object).language.rules.finalize(self, object),
+                Death::Notify(listener) => Type::of_object(listener).language.rules.notify(self, listener),
+            };
+            match result {
+                Ok(()) => self.exception = earlier,
+                Err(raised) => outcome = Err(raised),
+            }
+        }
+    }
+
+    /// Frees garbage cycles after running their finalizers, and gives the number of blocks freed.
+    pub fn collect_cycles(&mut self) -> Result<usize> {
+        let census = self.heap.collect();
+        self.serve()?;
+        let freed = census.freed + if census.finalizing > 0 { self.heap.collect().freed } else { 0 };
+        self.serve().map(|()| freed)
+    }
+
+    /// Does what waits for a poll. A builtin that may loop for long without calling guest code calls this.
+    #[inline]
+    pub fn poll(&mut self) -> Result<()> {
+        if Signal::any() { self.serve_all() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn serve_all(&mut self) -> Result<()> {
+        self.serve()?;
+        if Signal::Collect.take() && self.collects_cycles {
+            self.collect_cycles()?;
+        }
+        if Signal::OverLimit.take() { self.reserve(0, 0) } else { Ok(()) }
+    }
+}
+
+impl std::ops::Deref for Cx {
+    type Target = Heap;
+    #[inline(always)]
+    fn deref(&self) -> &Heap {
+        &self.heap
+    }
+}
+
+impl std::ops::DerefMut for Cx {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Heap {
+        &mut self.heap
+    }
+}

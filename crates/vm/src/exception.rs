@@ -1,0 +1,104 @@
+//! Raising and unwinding. The exception waits in the worker, so that an error is zero-sized.
+
+use crate::frame::exit;
+use crate::{Code, Cx, Raised, Result};
+use creole_bytecode::{Op, Position, aux};
+use creole_heap::{Locked, Tag, Trace, Value};
+use std::cell::Cell;
+
+#[derive(Clone, Copy, Trace)]
+pub struct TraceEntry {
+    pub code: &'static Code,
+    pub pc: usize,
+}
+
+impl TraceEntry {
+    pub fn position(&self) -> Position {
+        self.code.proto.position(self.pc)
+    }
+}
+
+/// The payload of every language's exceptions.
+#[derive(Default, Trace)]
+pub struct Thrown {
+    /// The frames that it has been thrown through, innermost first.
+    pub unwound: Locked<Vec<TraceEntry>>,
+    /// The frames that were running when it was made, innermost first, with their arguments, if its language asks.
+    pub origin: Locked<Vec<(TraceEntry, Vec<Value>)>>,
+    pub arguments: Locked<Value>,
+    pub cause: Locked<Value>,
+    pub context: Locked<Value>,
+    pub hides_context: Cell<bool>,
+}
+
+impl Cx {
+    #[cold]
+    pub fn raise(&mut self, exception: Value) -> Raised {
+        if self.environment.exit_status.is_none() {
+            self.exception = exception;
+        }
+        Raised(())
+    }
+
+    /// The exception that is being raised; unset for an exit.
+    pub fn raised(&self, _: &Raised) -> &Value {
+        &self.exception
+    }
+
+    /// Stops the exception and gives it. An exit goes on.
+    pub fn catch(&mut self, raised: Raised) -> Result<Value> {
+        Some(self.exception.take()).filter(|exception| !exception.is_unset()).ok_or(raised)
+    }
+
+    /// The exception that the innermost running handler took.
+    pub fn handled_exception(&self) -> Option<Value> {
+        self.frames().find_map(|frame| {
+            let ranges = frame.code().proto.handling.iter().filter(|range| range.covers(frame.pc()));
+            ranges
+                .map(|range| &frame.registers(self)[range.register as usize])
+                .find(|it| it.tag() == Tag::Object)
+                .cloned()
+        })
+    }
+
+    /// Sends the exception to a handler of the current frame, if it has one.
+    fn enter_handler(&mut self) -> bool {
+        let (frame, exception) = (self.frame, self.exception.take());
+        let (code, pc) = (frame.code(), frame.pc());
+        let rethrown = creole_bytecode::Instruction::at(&code.proto.code, pc)
+            .is_some_and(|it| it.op == Op::Throw && it.has(aux::RAW));
+        if let Some(thrown) = exception.payload::<Thrown>().filter(|_| !rethrown) {
+            thrown.unwound.get_mut(self).push(TraceEntry { code, pc });
+        }
+        let Some(handler) = code.proto.handler(pc).filter(|_| !exception.is_unset()) else {
+            self.exception = exception;
+            return false;
+        };
+        frame.clear_from(self, handler.register as usize);
+        *frame.slot(self, handler.register as usize) = exception;
+        frame.set_pc(handler.target as usize);
+        true
+    }
+
+    /// Pops frames until one has a handler. Fails once it has popped one that Rust or machine code is waiting for.
+    pub(crate) fn unwind(&mut self, mut raised: Raised) -> Result<()> {
+        loop {
+            if self.enter_handler() {
+                match self.serve() {
+                    Ok(()) => return Ok(()),
+                    Err(again) => raised = again,
+                }
+                continue;
+            }
+            let how = self.frame.header().exit;
+            if how & exit::GENERATOR != 0 {
+                self.finish_generator(Value::NULL);
+            } else {
+                self.pop_frame();
+            }
+            if how & (exit::TO_NATIVE | exit::TO_COMPILED) != 0 {
+                return Err(raised);
+            }
+        }
+    }
+}

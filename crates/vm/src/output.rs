@@ -1,0 +1,52 @@
+//! The one stream that every language prints to.
+
+use std::io::Write;
+
+const BUFFER: usize = 32 << 10;
+
+pub struct Output {
+    sink: Box<dyn Write>,
+    pending: Vec<u8>,
+    /// Whether each line is passed on at once, as a terminal wants.
+    pub by_line: bool,
+    /// Open captures, innermost last. The innermost one takes all that is written.
+    pub captures: Vec<Vec<u8>>,
+}
+
+impl Output {
+    pub fn new(sink: Box<dyn Write>) -> Self {
+        Self { sink, pending: Vec::new(), by_line: false, captures: Vec::new() }
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> std::io::Result<()> {
+        self.captures.last_mut().unwrap_or(&mut self.pending).extend_from_slice(bytes);
+        if self.pending.len() >= BUFFER || (self.by_line && bytes.contains(&b'\n')) { self.flush() } else { Ok(()) }
+    }
+
+    /// Passes on what has been written outside any capture.
+    pub fn flush(&mut self) -> std::io::Result<()> {
+        let written = self.sink.write_all(&self.pending);
+        self.pending.clear();
+        written.and_then(|()| self.sink.flush())
+    }
+
+    /// Ends every capture, keeping what it holds, and flushes.
+    pub fn finish(&mut self) -> std::io::Result<()> {
+        self.pending.extend(self.captures.drain(..).flatten());
+        self.flush()
+    }
+}
+
+impl crate::Cx {
+    /// Prints. If nobody reads the output any more, the program ends quietly.
+    pub fn print(&mut self, bytes: impl AsRef<[u8]>) -> crate::Result<()> {
+        let bytes = bytes.as_ref();
+        if let Some(captured) = self.output.captures.last().map(Vec::len) {
+            self.reserve(captured + bytes.len(), 1)?;
+        }
+        self.output.write(bytes).map_err(|_| self.abort(BROKEN_PIPE))
+    }
+}
+
+/// What a shell reports for a process that SIGPIPE ended.
+const BROKEN_PIPE: i32 = 141;

@@ -1,0 +1,158 @@
+//! The cases of each operation on which all languages agree. None runs guest code; `None` means "ask the language".
+
+use crate::Language;
+use creole_bytecode::{BinaryOp, Comparison, UnaryOp};
+use creole_heap::{Heap, KeyRef, Kind, Lookup, Str, Tag, Value};
+
+/// Integers up to this size convert to floats exactly.
+const EXACT: u64 = 1 << 53;
+
+#[inline(always)]
+pub fn int_binary(op: BinaryOp, left: i64, right: i64) -> Option<i64> {
+    match op {
+        BinaryOp::Add | BinaryOp::Increment => left.checked_add(right),
+        BinaryOp::Sub | BinaryOp::Decrement => left.checked_sub(right),
+        BinaryOp::Mul => left.checked_mul(right),
+        BinaryOp::Rem => left.checked_rem(right),
+        BinaryOp::Mod if right > 0 => Some(left.rem_euclid(right)),
+        BinaryOp::FloorDiv if right > 0 => Some(left.div_euclid(right)),
+        BinaryOp::And => Some(left & right),
+        BinaryOp::Or => Some(left | right),
+        BinaryOp::Xor => Some(left ^ right),
+        BinaryOp::Shr if (0..64).contains(&right) => Some(left >> right),
+        BinaryOp::Shl if (0..64).contains(&right) => Some(left << right).filter(|shifted| shifted >> right == left),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn float_binary(op: BinaryOp, left: f64, right: f64) -> Option<f64> {
+    match op {
+        BinaryOp::Add | BinaryOp::Increment => Some(left + right),
+        BinaryOp::Sub | BinaryOp::Decrement => Some(left - right),
+        BinaryOp::Mul => Some(left * right),
+        BinaryOp::Div if right != 0.0 => Some(left / right),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub fn binary(op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
+    match (left.kind(), right.kind()) {
+        (Kind::Int(left), Kind::Int(right)) => int_binary(op, left, right).map(Value::int),
+        (Kind::Float(left), Kind::Float(right)) => float_binary(op, left, right).map(Value::float),
+        (Kind::Float(left), Kind::Int(right)) => float_binary(op, left, right as f64).map(Value::float),
+        (Kind::Int(left), Kind::Float(right)) => float_binary(op, left as f64, right).map(Value::float),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub fn unary(heap: &Heap, op: UnaryOp, operand: &Value) -> Option<Value> {
+    match (op, operand.kind()) {
+        (UnaryOp::Not, _) => truth(heap, operand).map(|truth| Value::bool(!truth)),
+        (UnaryOp::Truth, _) => truth(heap, operand).map(Value::bool),
+        (UnaryOp::Negate, Kind::Int(number)) => number.checked_neg().map(Value::int),
+        (UnaryOp::Negate, Kind::Float(number)) => Some(Value::float(-number)),
+        (UnaryOp::Invert, Kind::Int(number)) => Some(Value::int(!number)),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub fn truth(heap: &Heap, value: &Value) -> Option<bool> {
+    match value.kind() {
+        Kind::Bool(truth) => Some(truth),
+        Kind::Null => Some(false),
+        Kind::Int(number) => Some(number != 0),
+        Kind::Float(number) => Some(number != 0.0),
+        Kind::Str(text) if **text != *b"0" => Some(!text.is_empty()),
+        Kind::Array(array) => Some(!array.is_empty()),
+        Kind::List(list) => Some(!list.items(heap).is_empty()),
+        Kind::Tuple(tuple) => Some(!tuple.is_empty()),
+        Kind::Dict(dict) => Some(dict.len(heap) > 0),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub fn compare(comparison: Comparison, left: &Value, right: &Value) -> Option<bool> {
+    use Comparison::{Equal, Is, IsNot, NotEqual, NotSame, Same};
+    let is_scalar = |value: &Value| (Tag::Null..=Tag::Float).contains(&value.tag());
+    let is_plain = |value: &Value| !value.is_unset() && !value.tag().is_indirect();
+    let equal = match (left.kind(), right.kind()) {
+        (Kind::Int(left), Kind::Int(right)) => return Some(comparison.holds(Some(left.cmp(&right)))),
+        (Kind::Str(left), Kind::Str(right)) if matches!(comparison, Equal | NotEqual | Same | NotSame) => left == right,
+        _ if matches!(comparison, Is | IsNot) && is_plain(left) && is_plain(right) => left.is(right),
+        (Kind::Float(left), Kind::Float(right)) => return Some(comparison.holds(left.partial_cmp(&right))),
+        (Kind::Float(left), Kind::Int(right)) if !comparison.is_strict() && right.unsigned_abs() <= EXACT => {
+            return Some(comparison.holds(left.partial_cmp(&(right as f64))));
+        }
+        (Kind::Int(left), Kind::Float(right)) if !comparison.is_strict() && left.unsigned_abs() <= EXACT => {
+            return Some(comparison.holds((left as f64).partial_cmp(&right)));
+        }
+        (Kind::Object(_), Kind::Object(_)) if comparison.is_strict() && left.is(right) => true,
+        _ if comparison.is_strict() && (is_scalar(left) || is_scalar(right)) && is_plain(left) && is_plain(right) => {
+            left.is(right)
+        }
+        _ => return None,
+    };
+    Some(equal != comparison.is_negated())
+}
+
+/// An element of a container with value semantics.
+#[inline(always)]
+pub fn element(heap: &Heap, container: &Value, key: &Value) -> Option<Value> {
+    match (container.kind(), key.kind()) {
+        (Kind::Array(array), Kind::Int(index)) => Some(array.get(index)?.resolve(heap).clone()),
+        // No string key spells an integer, so a hit needs no conversion of the key.
+        (Kind::Array(array), Kind::Str(key)) => Some(array.get(KeyRef::Str(key))?.resolve(heap).clone()),
+        (Kind::Str(text), Kind::Int(index)) => Some(Str::byte(*text.get(index as usize)?).into()),
+        _ => None,
+    }
+}
+
+/// An item of a container with identity.
+#[inline(always)]
+pub fn item(heap: &Heap, container: &Value, key: &Value) -> Option<Value> {
+    match (container.kind(), key.kind()) {
+        (Kind::List(list), Kind::Int(index)) => list.items(heap).get(index as usize).cloned(),
+        (Kind::Tuple(tuple), Kind::Int(index)) => tuple.get(index as usize).cloned(),
+        (Kind::Str(text), Kind::Int(index)) if text.is_ascii() => Some(Str::byte(*text.get(index as usize)?).into()),
+        (Kind::Dict(dict), _) => match dict.lookup(heap, key) {
+            Lookup::Found(position) => Some(dict.value_at(heap, position).clone()),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// Writes an item, or gives the value back.
+#[inline(always)]
+pub fn set_item(heap: &mut Heap, container: &Value, key: &Value, value: Value) -> Option<Value> {
+    match (container.kind(), key.kind()) {
+        (Kind::List(list), Kind::Int(index)) => match list.items_mut(heap).get_mut(index as usize) {
+            Some(item) => *item = value,
+            None => return Some(value),
+        },
+        (Kind::Dict(dict), _) => match dict.lookup(heap, key) {
+            Lookup::Found(position) => dict.set_at(heap, position, value),
+            Lookup::Missing { hash } => dict.add(heap, hash, key.clone(), value),
+            Lookup::Undecided => return Some(value),
+        },
+        _ => return Some(value),
+    }
+    None
+}
+
+/// The values of the array behind a list view, if they are packed.
+#[inline(always)]
+pub fn viewed_items<'a>(heap: &'a Heap, view: &'a Value) -> Option<&'a [Value]> {
+    if let Kind::ListView(cell) = view.kind() { cell.raw(heap).as_array()?.packed() } else { None }
+}
+
+/// Whether a value is the same in every language, and so may be read from or written to a foreign container.
+#[inline(always)]
+pub fn is_neutral(value: &Value) -> bool {
+    !value.tag().is_indirect() && !Language::may_change(value)
+}

@@ -1,0 +1,101 @@
+//! How a compiler to machine code plugs in. The VM works without one.
+
+use crate::frame::FrameRef;
+use crate::{Code, Cx, Raised, Result};
+use creole_heap::{Tag, Value};
+use std::cell::Cell;
+
+pub use crate::frame::{Frame, exit};
+pub use crate::site::Entry as SiteEntry;
+
+/// Polls between two ticks when no tier asks for others.
+const IDLE_FUEL: i32 = 1000;
+
+pub trait Tier {
+    /// Called at a poll now and then, with the current frame at a function's start, a loop's or a generator's.
+    /// Gives the number of polls until the next time.
+    fn tick(&self, cx: &mut Cx) -> i32;
+    /// Called before each instruction while the worker is observing.
+    fn observe(&self, cx: &mut Cx, frame: FrameRef);
+    /// Says that what was assumed about the site, constructor or cell at an address no longer holds.
+    fn invalidate(&self, address: usize);
+}
+
+/// What machine code gives back: a value, or `Unset` with one of the two payloads below.
+#[repr(C)]
+pub struct Outcome {
+    pub tag: Tag,
+    pub payload: u64,
+}
+
+impl Outcome {
+    /// The frames are complete, and the interpreter is to go on with the current one.
+    pub const RESUME: u64 = 0;
+    /// The frames are complete, and the current one has raised.
+    pub const RAISED: u64 = 1;
+}
+
+/// Runs the current frame from its `pc`. A value means that it has returned and released its registers, or yielded.
+pub type CompiledEntry = unsafe extern "C" fn(cx: *mut Cx, frame: FrameRef) -> Outcome;
+
+impl Code {
+    #[inline(always)]
+    pub fn entry_at(&self, pc: usize) -> Option<CompiledEntry> {
+        let entries = self.inner_entries.get();
+        // SAFETY: the table has an entry for every word of the code, and is never freed.
+        if entries.is_null() || pc >= self.proto.code.len() { None } else { unsafe { (*entries.add(pc)).get() } }
+    }
+
+    /// # Safety
+    /// The machine code keeps the contract of [`CompiledEntry`] for this code at `pc`.
+    pub unsafe fn set_entry(&self, pc: usize, entry: Option<CompiledEntry>) {
+        assert!(pc < self.proto.code.len());
+        if self.inner_entries.get().is_null() {
+            self.inner_entries.set(vec![Cell::new(None); self.proto.code.len()].leak().as_ptr());
+        }
+        // SAFETY: the table has an entry for every word of the code.
+        unsafe { (*self.inner_entries.get().add(pc)).set(entry) };
+        if pc == 0 {
+            self.entry.set(entry);
+        }
+    }
+}
+
+impl Cx {
+    pub fn set_tier(&mut self, tier: &'static dyn Tier) {
+        self.tier = Some(tier);
+    }
+
+    /// Shows the tier at least the next so many instructions.
+    pub fn observe(&mut self, instructions: u32) {
+        self.observing = self.observing.max(instructions);
+    }
+
+    pub fn is_observing(&self) -> bool {
+        self.observing > 0
+    }
+
+    /// A poll: counts down to the next tick, and enters machine code if there is any for this place.
+    /// Gives what [`Cx::execute`] gives.
+    pub(crate) fn arrive(&mut self) -> Result<Value> {
+        self.fuel -= 1;
+        if self.fuel <= 0 {
+            self.fuel = IDLE_FUEL;
+            self.poll()?;
+            if let Some(tier) = self.tier {
+                self.fuel = tier.tick(self);
+            }
+        }
+        let frame = self.frame;
+        match frame.code().entry_at(frame.pc()).filter(|_| self.stack.has_native_room()) {
+            // SAFETY: the entry was made for this code and place, and the frame is the current one.
+            Some(entry) => match unsafe { entry(self, frame) } {
+                Outcome { tag: Tag::Unset, payload: Outcome::RESUME } => self.serve().map(|()| Value::UNSET),
+                Outcome { tag: Tag::Unset, .. } => Err(Raised(())),
+                // SAFETY: machine code returns a value that it owned.
+                Outcome { tag, payload } => self.leave_released(frame, unsafe { Value::from_parts(tag, payload) }),
+            },
+            None => Ok(Value::UNSET),
+        }
+    }
+}
