@@ -1,0 +1,6 @@
+//! Creole as a library: a worker that runs programs, each in an environment of its own.
+
+mod python;
+mod worker;
+
+pub use worker::{Language, Program, Settings, Worker};

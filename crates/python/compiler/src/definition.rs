@@ -1,0 +1,239 @@
+//! Modules, functions and classes.
+
+use crate::names::{Scope, ScopeKind};
+use crate::scan::Facts;
+use crate::{Compiler, Function, LANGUAGE, Options, Result, span, unsupported};
+use creole_bytecode::{Builder, Constant, Diagnostic, Parameter, Reg, Src, Wish, aux, emit};
+use ruff_python_ast::{self as ast, Decorator, Expr, Mod, Parameters, Stmt};
+use ruff_text_size::Ranged;
+
+fn documentation(body: &[Stmt]) -> Option<String> {
+    let text = body.first()?.as_expr_stmt()?.value.as_string_literal_expr()?.value.to_str();
+    let margin = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let common = text.split('\n').skip(1).filter(|line| !line.trim().is_empty()).map(margin).min().unwrap_or(0);
+    let lines = text
+        .split('\n')
+        .enumerate()
+        .map(|(index, line)| &line[if index == 0 { margin(line) } else { margin(line).min(common) }..]);
+    Some(lines.collect::<Vec<_>>().join("\n"))
+}
+
+/// The last word of an annotation, without any subscript or `| None`.
+fn spelling(annotation: &Expr) -> Option<&str> {
+    match annotation {
+        Expr::Name(name) => Some(&name.id),
+        Expr::Attribute(attribute) => Some(&attribute.attr),
+        Expr::Subscript(subscript) => spelling(&subscript.value),
+        Expr::BinOp(union) if union.right.is_none_literal_expr() => spelling(&union.left),
+        _ => None,
+    }
+}
+
+impl Compiler<'_> {
+    pub fn begin_function(&mut self, name: &str, node: &impl Ranged, kind: ScopeKind, facts: Facts) {
+        let mut code = Builder::new(LANGUAGE, name, span(node));
+        let outer = self.functions.last();
+        if let Some(outer) = outer.filter(|outer| !outer.code.proto.flags.top_level) {
+            let separator = if outer.scope.kind == ScopeKind::Function { ".<locals>." } else { "." };
+            code.proto.qualified_name = format!("{}{separator}{name}", outer.code.proto.qualified_name);
+        }
+        let scope = Scope::new(kind, facts, outer.and_then(|outer| outer.scope.class.clone()));
+        self.functions.push(Function { code, scope, loops: Vec::new(), captured: Vec::new() });
+    }
+
+    /// Ends the function, and makes its closure in the one around it.
+    pub fn end_function(&mut self, out: Reg) -> Result<()> {
+        let function = self.functions.pop().expect("a function was begun");
+        let index = self.unit.add_function(function.code)?;
+        self.code().closure(out, index, &function.captured);
+        Ok(())
+    }
+
+    pub fn hidden_parameter(&mut self, name: &str) -> Reg {
+        self.code().proto.signature.parameters.push(Parameter { name: name.into(), ..Parameter::default() });
+        self.code().local(name)
+    }
+
+    fn store_documentation(&mut self, body: &[Stmt]) {
+        if let Some(text) = documentation(body) {
+            let text = self.code().text(text);
+            self.store_name("__doc__", text);
+        }
+    }
+
+    pub fn module(mut self, tree: &Mod, options: Options) -> Result<u32> {
+        let facts = match tree {
+            Mod::Module(module) => Facts::of_body(&module.body),
+            Mod::Expression(expression) => Facts::of_expression(&expression.body),
+        };
+        self.begin_function("<module>", tree, ScopeKind::Module, facts);
+        self.code().proto.flags.top_level = true;
+        if options.separate_locals {
+            self.function().scope.kind = ScopeKind::Mapping(self.hidden_parameter(".names"));
+        }
+        match tree {
+            Mod::Module(module) => {
+                self.store_documentation(&module.body);
+                self.block(&module.body)?;
+            }
+            Mod::Expression(expression) => {
+                let value = self.value(&expression.body)?;
+                self.code().return_value(value, 0);
+            }
+        }
+        let main = self.functions.pop().expect("the module was begun");
+        self.unit.add_function(main.code)
+    }
+
+    fn declare(&mut self, parameter: &ast::Parameter) -> Result<String> {
+        let name = self.mangled(&parameter.name);
+        let register = self.code().local(&name);
+        match self.function().scope.variables.insert(name.clone(), register) {
+            Some(_) => {
+                Err(Diagnostic::meaning(format!("duplicate argument '{name}' in function definition"), span(parameter)))
+            }
+            None => Ok(name),
+        }
+    }
+
+    fn parameters(&mut self, parameters: &Parameters) -> Result<()> {
+        let named_from = parameters.posonlyargs.len() + parameters.args.len();
+        for (index, parameter) in parameters.iter_non_variadic_params().enumerate() {
+            let annotation = parameter.parameter.annotation.as_deref().and_then(spelling);
+            let parameter = Parameter {
+                name: self.declare(&parameter.parameter)?,
+                optional: parameter.default.is_some(),
+                by_reference: false,
+                positional_only: index < parameters.posonlyargs.len(),
+                named_only: index >= named_from,
+                wish: match annotation {
+                    Some("list" | "List" | "Sequence") => Wish::List,
+                    Some("bytes") => Wish::Bytes,
+                    _ => Wish::Any,
+                },
+            };
+            self.code().proto.signature.parameters.push(parameter);
+        }
+        parameters
+            .kwarg
+            .iter()
+            .chain(&parameters.vararg)
+            .try_for_each(|parameter| self.declare(parameter).map(drop))?;
+        let signature = &mut self.code().proto.signature;
+        (signature.takes_keywords, signature.takes_rest) = (parameters.kwarg.is_some(), parameters.vararg.is_some());
+        Ok(())
+    }
+
+    /// Makes a function in a new temporary.
+    fn callable(
+        &mut self,
+        name: &str,
+        node: &impl Ranged,
+        parameters: Option<&Parameters>,
+        facts: Facts,
+        is_async: bool,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Reg> {
+        let (out, mark) = (self.code().temp(), self.code().mark());
+        let mut defaults = vec![Src::Keep(out)];
+        for (index, parameter) in parameters.iter().flat_map(|list| list.iter_non_variadic_params()).enumerate() {
+            if let Some(default) = &parameter.default {
+                defaults.extend([self.code().int(index as i64), self.value(default)?]);
+            }
+        }
+        if is_async && facts.yields {
+            return unsupported("asynchronous generators", node);
+        }
+        let suspends = facts.yields || is_async;
+        self.begin_function(name, node, ScopeKind::Function, facts);
+        parameters.map(|parameters| self.parameters(parameters)).transpose()?;
+        let flags = &mut self.code().proto.flags;
+        (flags.generator, flags.asynchronous) = (suspends, is_async);
+        if suspends {
+            emit!(self.code(), Generate);
+        }
+        body(self)?;
+        self.end_function(out)?;
+        if defaults.len() > 1 {
+            self.code().perform("py.defaults", &defaults);
+        }
+        self.code().release(mark);
+        Ok(out)
+    }
+
+    pub fn lambda(&mut self, lambda: &ast::ExprLambda) -> Result<Src> {
+        let body = |this: &mut Self| this.value(&lambda.body).map(|value| this.code().return_value(value, 0));
+        let facts = Facts::of_expression(&lambda.body);
+        self.callable("<lambda>", lambda, lambda.parameters.as_deref(), facts, false, body).map(Src::Take)
+    }
+
+    /// Binds a name to what `make` makes, passed through the decorators.
+    fn define(
+        &mut self,
+        name: &str,
+        decorators: &[Decorator],
+        make: impl FnOnce(&mut Self) -> Result<Reg>,
+    ) -> Result<()> {
+        let first = self.code().temps(decorators.len() as u32);
+        (0..)
+            .zip(decorators)
+            .try_for_each(|(index, decorator)| self.value_into(&decorator.expression, first.offset(index)))?;
+        let mut value = make(self)?;
+        for (index, decorator) in decorators.iter().enumerate().rev() {
+            let callee = first.offset(index as u32);
+            self.at(&decorator.expression).call(0, callee, callee, &[Src::Take(value)]);
+            value = callee;
+        }
+        self.store_name(name, Src::Take(value));
+        Ok(())
+    }
+
+    pub fn function_definition(&mut self, function: &ast::StmtFunctionDef) -> Result<()> {
+        self.define(&function.name, &function.decorator_list, |this| {
+            let (facts, parameters) = (Facts::of_body(&function.body), Some(&*function.parameters));
+            this.callable(&function.name, function, parameters, facts, function.is_async, |this| {
+                this.code().proto.documentation = documentation(&function.body);
+                this.block(&function.body)
+            })
+        })
+    }
+
+    fn class_body(&mut self, class: &ast::StmtClassDef, out: Reg) -> Result<()> {
+        self.begin_function(&class.name, class, ScopeKind::Module, Facts::default());
+        let (names, cell) = (self.hidden_parameter(".names"), self.code().local("__class__"));
+        self.function().scope =
+            Scope::new(ScopeKind::Mapping(names), Facts::of_body(&class.body), Some(class.name.to_string()));
+        self.function().scope.variables.insert("__class__".into(), cell);
+
+        let (module, qualified_name) = (self.load_name("__name__", None), self.code().proto.qualified_name.clone());
+        self.store_name("__module__", module);
+        let qualified_name = self.code().text(qualified_name);
+        self.store_name("__qualname__", qualified_name);
+        self.store_documentation(&class.body);
+        self.block(&class.body)?;
+
+        let mut attributes = std::mem::take(&mut self.function().scope.facts.attributes);
+        attributes.sort();
+        let attributes = self.code().constant(Constant::Tuple(attributes.iter().map(Constant::text).collect()));
+        self.store_name("__static_attributes__", attributes);
+        let result = self.code().temp();
+        self.code().extension_with(aux::RAW, result, "py.class_cell", &[Src::Keep(cell), Src::Keep(names)]);
+        self.end_function(out)
+    }
+
+    pub fn class_definition(&mut self, class: &ast::StmtClassDef) -> Result<()> {
+        if let Some(parameters) = &class.type_params {
+            return unsupported("type parameters on classes", &**parameters);
+        }
+        self.define(&class.name, &class.decorator_list, |this| {
+            let (callee, body) = (this.code().temp(), this.code().temp());
+            let builder = this.load_name("__build_class__", Some(callee));
+            this.code().copy(callee, builder);
+            this.class_body(class, body)?;
+            let mut arguments = vec![Src::Take(body), this.code().text(class.name.as_str())];
+            let flags = class.arguments.as_ref().map_or(Ok(0), |bases| this.arguments(bases, &mut arguments))?;
+            this.at(class).call(flags, callee, callee, &arguments);
+            Ok(callee)
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! `try` and `with`.
+
+use crate::{Compiler, Result, span, unsupported};
+use creole_bytecode::{Diagnostic, Src, aux, emit};
+use ruff_python_ast::{ExceptHandler, StmtTry, StmtWith, WithItem};
+
+impl Compiler<'_> {
+    pub fn try_statement(&mut self, statement: &StmtTry) -> Result<()> {
+        if statement.is_star {
+            return unsupported("except*", statement);
+        }
+        if statement.finalbody.is_empty() {
+            return self.try_except(statement);
+        }
+        self.code().open_finally();
+        if statement.handlers.is_empty() { self.block(&statement.body) } else { self.try_except(statement) }?;
+        let finally = self.code().enter_finally();
+        self.block(&statement.finalbody)?;
+        self.code().close_finally(finally);
+        Ok(())
+    }
+
+    fn try_except(&mut self, statement: &StmtTry) -> Result<()> {
+        let code = self.code();
+        let (exception, start, handlers, end) = (code.temp(), code.here(), code.label(), code.destination());
+        self.block(&statement.body)?;
+        self.code().handle(start, handlers, exception);
+        self.block(&statement.orelse)?;
+        emit!(self.code(), Jump, end.label);
+
+        self.code().bind(handlers);
+        self.code().open_temporary(exception);
+        for (index, ExceptHandler::ExceptHandler(handler)) in statement.handlers.iter().enumerate() {
+            let (next, mark) = (self.code().label(), self.code().mark());
+            match &handler.type_ {
+                Some(class) => {
+                    let (class, out) = (self.value(class)?, self.code().result(mark, None));
+                    emit!(self.code(), IsA, out, exception, class);
+                    self.code().branch_truth(false, next, Src::Take(out));
+                    self.code().release(mark);
+                }
+                None if index + 1 < statement.handlers.len() => {
+                    return Err(Diagnostic::meaning("default 'except:' must be last", span(handler)));
+                }
+                None => {}
+            }
+            let variable = handler.name.as_ref().and_then(|name| {
+                self.store_name(name, Src::Keep(exception));
+                self.register_of(name)
+            });
+            variable.inspect(|&variable| self.code().open_variable(variable));
+            self.block(&handler.body)?;
+            if let (Some(name), None) = (&handler.name, variable) {
+                let null = self.code().null();
+                self.store_name(name, null);
+                self.delete_name(name);
+            }
+            self.code().jump_to(end);
+            variable.inspect(|_| self.code().close_region());
+            self.code().bind(next);
+        }
+        let code = self.code();
+        code.close_region();
+        code.mark_handling(handlers, exception);
+        emit!(code, Throw[aux::RAW], Src::Take(exception));
+        code.bind(end.label);
+        Ok(())
+    }
+
+    pub fn with_statement(&mut self, statement: &StmtWith, items: &[WithItem]) -> Result<()> {
+        let Some((item, inner)) = items.split_first() else { return self.block(&statement.body) };
+        let (exit, entered, mark) = (self.code().temp(), self.code().temp(), self.code().mark());
+        let awaited = |this: &mut Self, value| {
+            if statement.is_async {
+                let mark = this.code().mark();
+                let result = this.delegate(mark, "py.awaitable", Src::Take(value));
+                this.code().copy(value, Src::Take(result));
+            }
+        };
+        if statement.is_async && !self.code().proto.flags.asynchronous {
+            return Err(Diagnostic::meaning("'async with' outside async function", span(statement)));
+        }
+        self.value_into(&item.context_expr, entered)?;
+        let code = self.at(&item.context_expr);
+        let is_async = code.bool(statement.is_async);
+        code.extension(exit, "py.exit_method", &[Src::Keep(entered), is_async]);
+        code.extension(entered, "py.enter", &[Src::Take(entered), is_async]);
+        awaited(self, entered);
+        self.code().open_temporary(exit);
+        self.code().open_finally();
+        match &item.optional_vars {
+            Some(target) => self.assign(target, Src::Take(entered))?,
+            None => self.code().discard(Src::Take(entered)),
+        }
+        self.nested(item, |this| this.with_statement(statement, inner))?;
+
+        let code = self.at(&item.context_expr);
+        let (finally, done) = (code.enter_finally(), code.label());
+        code.extension_with(aux::QUIET, entered, "py.exit", &[Src::Take(exit), Src::Keep(finally.exception)]);
+        awaited(self, entered);
+        let code = self.code();
+        code.branch_tag(creole_bytecode::Tag::Object.into(), false, done, Src::Keep(finally.exception), aux::QUIET);
+        code.branch_truth(false, done, Src::Keep(entered));
+        emit!(code, Clear, finally.exception);
+        code.bind(done);
+        emit!(code, Clear, entered);
+        code.close_finally(finally);
+        code.close_region();
+        code.release(mark);
+        Ok(())
+    }
+}

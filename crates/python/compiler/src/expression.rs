@@ -1,0 +1,290 @@
+//! Expressions and conditions.
+
+use crate::names::ScopeKind;
+use crate::{Compiler, Result, span, unsupported};
+use creole_bytecode::{BinaryOp, Comparison, Diagnostic, Label, Reg, Src, Tag, UnaryOp, aux, emit};
+use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr, Operator};
+
+pub fn binary_operator(operator: Operator) -> (BinaryOp, u32) {
+    let op = match operator {
+        Operator::Add => return (BinaryOp::Add, aux::JOINS),
+        Operator::Sub => BinaryOp::Sub,
+        Operator::Mult => BinaryOp::Mul,
+        Operator::MatMult => BinaryOp::MatMul,
+        Operator::Div => BinaryOp::Div,
+        Operator::Mod => BinaryOp::Mod,
+        Operator::Pow => BinaryOp::Pow,
+        Operator::LShift => BinaryOp::Shl,
+        Operator::RShift => BinaryOp::Shr,
+        Operator::BitOr => BinaryOp::Or,
+        Operator::BitXor => BinaryOp::Xor,
+        Operator::BitAnd => BinaryOp::And,
+        Operator::FloorDiv => BinaryOp::FloorDiv,
+    };
+    (op, 0)
+}
+
+/// `None` for the membership tests.
+fn comparison(operator: CmpOp) -> Option<Comparison> {
+    Some(match operator {
+        CmpOp::Eq => Comparison::Equal,
+        CmpOp::NotEq => Comparison::NotEqual,
+        CmpOp::Lt => Comparison::Less,
+        CmpOp::LtE => Comparison::LessOrEqual,
+        CmpOp::Gt => Comparison::Greater,
+        CmpOp::GtE => Comparison::GreaterOrEqual,
+        CmpOp::Is => Comparison::Is,
+        CmpOp::IsNot => Comparison::IsNot,
+        CmpOp::In | CmpOp::NotIn => return None,
+    })
+}
+
+impl Compiler<'_> {
+    pub fn value(&mut self, expression: &Expr) -> Result<Src> {
+        self.evaluate(expression, None)
+    }
+
+    pub fn value_into(&mut self, expression: &Expr, out: Reg) -> Result<()> {
+        let mark = self.code().mark();
+        let value = self.evaluate(expression, Some(out))?;
+        self.code().copy(out, value);
+        self.code().release(mark);
+        Ok(())
+    }
+
+    /// Compiles an expression. It may be written to the wanted register, but only by its last instruction.
+    fn evaluate(&mut self, expression: &Expr, wanted: Option<Reg>) -> Result<Src> {
+        self.at(expression);
+        match self.constant(expression) {
+            Some(constant) => Ok(self.code().constant(constant)),
+            None => self.nested(expression, |this| this.compute(expression, wanted)),
+        }
+    }
+
+    fn compute(&mut self, expression: &Expr, wanted: Option<Reg>) -> Result<Src> {
+        let mark = self.code().mark();
+        let result = |this: &mut Self| this.at(expression).result(mark, wanted);
+        let out = match expression {
+            Expr::Name(name) => return Ok(self.load_name(&name.id, wanted)),
+            Expr::BinOp(binary) => {
+                let (left, right) = (self.value(&binary.left)?, self.value(&binary.right)?);
+                let (out, (op, flags)) = (result(self), binary_operator(binary.op));
+                self.code().binary(op, flags, out, left, right);
+                out
+            }
+            Expr::UnaryOp(unary) => {
+                let op = match unary.op {
+                    ast::UnaryOp::Invert => UnaryOp::Invert,
+                    ast::UnaryOp::Not => UnaryOp::Not,
+                    ast::UnaryOp::UAdd => UnaryOp::Plus,
+                    ast::UnaryOp::USub => UnaryOp::Negate,
+                };
+                let (operand, out) = (self.value(&unary.operand)?, result(self));
+                emit!(self.code(), Unary[op as u32], out, operand);
+                out
+            }
+            Expr::BoolOp(chain) => {
+                let (out, end) = (self.code().temp(), self.code().label());
+                for (index, operand) in chain.values.iter().enumerate() {
+                    self.value_into(operand, out)?;
+                    if index + 1 < chain.values.len() {
+                        self.code().branch_truth(chain.op == BoolOp::Or, end, Src::Keep(out));
+                    }
+                }
+                self.code().bind(end);
+                out
+            }
+            Expr::If(choice) => {
+                let (otherwise, end) = (self.code().label(), self.code().label());
+                self.condition(&choice.test, false, otherwise)?;
+                let out = result(self);
+                self.value_into(&choice.body, out)?;
+                emit!(self.code(), Jump, end);
+                self.code().bind(otherwise);
+                self.value_into(&choice.orelse, out)?;
+                self.code().bind(end);
+                out
+            }
+            Expr::Compare(chain) => self.comparisons(chain)?,
+            Expr::Named(named) => {
+                let value = self.value(&named.value)?;
+                let value = self.code().stable(value);
+                self.assign(&named.target, value.kept())?;
+                return Ok(value);
+            }
+            Expr::Attribute(attribute) => {
+                let (object, name) = (self.value(&attribute.value)?, self.mangled(&attribute.attr));
+                let (out, site) = (result(self), self.code().member_site(&name));
+                emit!(self.code(), Member, out, object, site);
+                out
+            }
+            Expr::Subscript(subscript) => {
+                let (container, key, out) =
+                    (self.value(&subscript.value)?, self.value(&subscript.slice)?, result(self));
+                emit!(self.code(), Item, out, container, key);
+                out
+            }
+            Expr::Slice(slice) => {
+                let mut bound = |part: &Option<Box<Expr>>| {
+                    part.as_ref().map_or_else(|| Ok(None), |part| self.value(part).map(Some))
+                };
+                let parts = [bound(&slice.lower)?, bound(&slice.upper)?, bound(&slice.step)?];
+                let (parts, out) = (parts.map(|part| part.unwrap_or_else(|| self.code().null())), result(self));
+                self.code().extension(out, "py.slice", &parts);
+                out
+            }
+            Expr::Set(set) => {
+                let (items, out) = (self.sequence(Tag::List, &set.elts, None)?, result(self));
+                self.code().extension(out, "py.set", &[items]);
+                out
+            }
+            Expr::Call(call) => return self.call(call, wanted),
+            Expr::List(list) => return self.sequence(Tag::List, &list.elts, wanted),
+            Expr::Tuple(tuple) => return self.sequence(Tag::Tuple, &tuple.elts, wanted),
+            Expr::Dict(dict) => return self.dict(&dict.items),
+            Expr::FString(_) | Expr::TString(_) => return self.interpolated(expression, wanted),
+            Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) => return self.comprehension(expression),
+            Expr::Generator(generator) => return self.generator_expression(generator),
+            Expr::Lambda(lambda) => return self.lambda(lambda),
+            Expr::Yield(node) => {
+                self.require_function("'yield'", expression)?;
+                let value = node.value.as_ref().map_or_else(|| Ok(None), |value| self.value(value).map(Some))?;
+                let (value, out) =
+                    (value.unwrap_or_else(|| self.code().null()), self.at(expression).result(mark, None));
+                emit!(self.code(), Yield, out, value);
+                out
+            }
+            Expr::YieldFrom(node) => {
+                self.require_function("'yield from'", expression)?;
+                let source = self.value(&node.value)?;
+                self.at(expression);
+                self.delegate(mark, "py.iterator", source)
+            }
+            Expr::Await(node) => {
+                if !self.code().proto.flags.asynchronous {
+                    return Err(Diagnostic::meaning("'await' outside async function", span(expression)));
+                }
+                let source = self.value(&node.value)?;
+                self.at(expression);
+                self.delegate(mark, "py.awaitable", source)
+            }
+            Expr::Starred(_) => return Err(Diagnostic::meaning("can't use starred expression here", span(expression))),
+            _ => return unsupported("this expression", expression),
+        };
+        Ok(Src::Take(out))
+    }
+
+    pub fn require_function(&mut self, what: &str, node: &impl ruff_text_size::Ranged) -> Result<()> {
+        let is_generator_word = what.contains("yield");
+        let kind = self.function().scope.kind;
+        match kind {
+            ScopeKind::Function if !is_generator_word || self.code().proto.flags.generator => Ok(()),
+            _ => Err(Diagnostic::meaning(format!("{what} outside function"), span(node))),
+        }
+    }
+
+    /// Yields all that an iterator does, passing on what is sent and thrown, and gives its result.
+    pub fn delegate(&mut self, mark: u32, prepare: &'static str, source: Src) -> Reg {
+        let code = self.code();
+        let iterator = code.result(mark, None);
+        code.extension(iterator, prepare, &[source]);
+        let (value, null) = (code.temp(), code.null());
+        let (send, stepped, thrown, done) = (code.label(), code.label(), code.label(), code.label());
+        code.copy(value, null);
+        code.bind(send);
+        code.extension(value, "py.send", &[Src::Keep(iterator), Src::Take(value)]);
+        code.bind(stepped);
+        code.branch_tag(Tag::Unset.into(), true, done, Src::Keep(value), 0);
+        let start = code.here();
+        emit!(code, Yield, value, Src::Take(value));
+        code.handle(start, thrown, value);
+        emit!(code, Jump, send);
+        code.bind(thrown);
+        code.extension(value, "py.throw", &[Src::Keep(iterator), Src::Take(value)]);
+        emit!(code, Jump, stepped);
+        code.bind(done);
+        code.extension(iterator, "py.delegated_result", &[]);
+        code.release(mark + 1);
+        iterator
+    }
+
+    fn compare(&mut self, operator: CmpOp, out: Reg, left: Src, right: Src) {
+        match comparison(operator) {
+            Some(comparison) => emit!(self.code(), Compare[comparison as u32], out, left, right),
+            None => {
+                self.code().extension(out, "py.contains", &[right, left]);
+                if operator == CmpOp::NotIn {
+                    emit!(self.code(), Unary[UnaryOp::Not as u32], out, Src::Take(out));
+                }
+            }
+        }
+    }
+
+    fn comparisons(&mut self, chain: &ast::ExprCompare) -> Result<Reg> {
+        let (out, end, mark) = (self.code().temp(), self.code().label(), self.code().mark());
+        let (mut left, mut middles) = (self.value(&chain.left)?, Vec::new());
+        for (index, (&operator, operand)) in chain.ops.iter().zip(&chain.comparators).enumerate() {
+            let (right, is_last) = (self.value(operand)?, index + 1 == chain.ops.len());
+            self.at(chain);
+            self.compare(operator, out, left, if is_last { right } else { right.kept() });
+            if !is_last {
+                self.code().branch_truth(false, end, Src::Keep(out));
+                middles.push(right);
+            }
+            left = right;
+        }
+        self.code().bind(end);
+        middles.into_iter().for_each(|middle| self.code().discard(middle));
+        self.code().release(mark);
+        Ok(out)
+    }
+
+    /// Jumps if the expression's truth is `when`.
+    pub fn condition(&mut self, expression: &Expr, when: bool, target: Label) -> Result<()> {
+        let (mark, past) = (self.code().mark(), self.code().label());
+        match expression {
+            Expr::UnaryOp(unary) if unary.op == ast::UnaryOp::Not => {
+                self.nested(expression, |this| this.condition(&unary.operand, !when, target))?;
+            }
+            Expr::BoolOp(chain) => {
+                let decides = chain.op == BoolOp::Or;
+                for (index, operand) in chain.values.iter().enumerate() {
+                    let (when, target) = if index + 1 == chain.values.len() || decides == when {
+                        (when, target)
+                    } else {
+                        (decides, past)
+                    };
+                    self.nested(expression, |this| this.condition(operand, when, target))?;
+                }
+            }
+            Expr::Compare(chain) if self.branches_directly(chain) => {
+                let mut left = self.value(&chain.left)?;
+                for (index, (&operator, operand)) in chain.ops.iter().zip(&chain.comparators).enumerate() {
+                    let (when, target) =
+                        if index + 1 == chain.ops.len() || !when { (when, target) } else { (false, past) };
+                    let (right, comparison) =
+                        (self.value(operand)?, comparison(operator).expect("it branches directly"));
+                    self.at(chain).branch(comparison, when, target, left, right);
+                    left = right;
+                }
+            }
+            _ => {
+                let value = self.value(expression)?;
+                self.code().branch_truth(when, target, value);
+            }
+        }
+        self.code().bind(past);
+        self.code().release(mark);
+        Ok(())
+    }
+
+    /// Whether each link of a chain is a branch, with no temporary that two links read.
+    fn branches_directly(&mut self, chain: &ast::ExprCompare) -> bool {
+        let middles = &chain.comparators[..chain.comparators.len() - 1];
+        chain.ops.iter().all(|&operator| comparison(operator).is_some())
+            && middles.iter().all(|middle| {
+                let home = middle.as_name_expr().map(|name| self.mangled(&name.id)).map(|name| self.home(&name));
+                matches!(home, Some(crate::names::Home::Register { steady: true, .. }))
+            })
+    }
+}

@@ -1,0 +1,175 @@
+//! Constants, displays and f-strings.
+
+use crate::{Compiler, Result, unsupported};
+use creole_bytecode::{Constant, Op, Reg, Src, Tag, emit};
+use ruff_python_ast::{self as ast, ConversionFlag, Expr, FStringPart, InterpolatedStringElement, Number, UnaryOp};
+use ruff_text_size::Ranged;
+
+/// Longer displays are built an item at a time, so that they need few registers.
+const MAX_PACKED: usize = 64;
+
+fn made(extension: &'static str, argument: Constant) -> Constant {
+    Constant::Made(extension, Box::new(argument))
+}
+
+impl Compiler<'_> {
+    /// The parser turns an escaped surrogate into U+FFFD. This puts the surrogates back, from the source.
+    fn with_surrogates(&self, text: &str, node: &impl Ranged) -> Vec<u8> {
+        if !text.contains(char::REPLACEMENT_CHARACTER) {
+            return text.into();
+        }
+        let (mut source, mut replaced) = (self.source[node.range()].chars(), Vec::new());
+        while let Some(character) = source.next() {
+            let digits = match (character, (character == '\\').then(|| source.next()).flatten()) {
+                (char::REPLACEMENT_CHARACTER, _) => "FFFD",
+                (_, Some('u')) => source.as_str().get(..4).unwrap_or_default(),
+                (_, Some('U')) => source.as_str().get(..8).unwrap_or_default(),
+                _ => continue,
+            };
+            replaced
+                .extend(u32::from_str_radix(digits, 16).ok().filter(|code| matches!(code, 0xD800..0xE000 | 0xFFFD)));
+        }
+        let mut codes = replaced.into_iter().chain(std::iter::repeat(0xFFFD));
+        let mut pieces = text.split(char::REPLACEMENT_CHARACTER);
+        let first = pieces.next().unwrap_or_default().into();
+        pieces.zip(&mut codes).fold(first, |mut bytes: Vec<u8>, (piece, code)| {
+            bytes.extend([0xE0 | (code >> 12) as u8, 0x80 | (code >> 6 & 63) as u8, 0x80 | (code & 63) as u8]);
+            bytes.extend(piece.as_bytes());
+            bytes
+        })
+    }
+
+    pub fn constant(&self, expression: &Expr) -> Option<Constant> {
+        Some(match expression {
+            Expr::NoneLiteral(_) => Constant::Null,
+            Expr::BooleanLiteral(literal) => Constant::Bool(literal.value),
+            Expr::EllipsisLiteral(_) => made("py.ellipsis", Constant::Null),
+            Expr::NumberLiteral(literal) => match &literal.value {
+                Number::Int(int) => {
+                    int.as_i64().map_or_else(|| made("py.integer", Constant::text(int.to_string())), Constant::Int)
+                }
+                Number::Float(float) => Constant::float(*float),
+                Number::Complex { imag, .. } => made("py.imaginary", Constant::float(*imag)),
+            },
+            Expr::StringLiteral(literal) => {
+                Constant::Str(literal.value.iter().flat_map(|part| self.with_surrogates(&part.value, part)).collect())
+            }
+            Expr::BytesLiteral(literal) => Constant::Bytes(literal.value.bytes().collect()),
+            Expr::UnaryOp(unary) if unary.op == UnaryOp::USub && unary.operand.is_number_literal_expr() => {
+                match self.constant(&unary.operand)? {
+                    Constant::Int(int) => Constant::Int(-int),
+                    Constant::Float(bits) => Constant::float(-f64::from_bits(bits)),
+                    _ => return None,
+                }
+            }
+            Expr::Tuple(tuple) => {
+                Constant::Tuple(tuple.elts.iter().map(|item| self.constant(item)).collect::<Option<_>>()?)
+            }
+            _ => return None,
+        })
+    }
+
+    /// A list or a tuple.
+    pub fn sequence(&mut self, tag: Tag, items: &[Expr], wanted: Option<Reg>) -> Result<Src> {
+        let mark = self.code().mark();
+        if items.len() <= MAX_PACKED && !items.iter().any(Expr::is_starred_expr) {
+            let items = items.iter().map(|item| self.value(item)).collect::<Result<Vec<_>>>()?;
+            let out = self.code().result(mark, wanted);
+            self.code().pack(tag, out, &items);
+            return Ok(Src::Take(out));
+        }
+        let list = self.code().temp();
+        self.code().pack(Tag::List, list, &[]);
+        for item in items {
+            let value = self.value(item.as_starred_expr().map_or(item, |starred| &starred.value))?;
+            match item {
+                Expr::Starred(_) => self.at(item).perform("py.extend", &[Src::Keep(list), value]),
+                _ => emit!(self.code(), PushItem, list, value),
+            }
+            self.code().release(mark + 1);
+        }
+        if tag == Tag::Tuple {
+            self.code().extension(list, "py.tuple", &[Src::Take(list)]);
+        }
+        Ok(Src::Take(list))
+    }
+
+    pub fn dict(&mut self, items: &[ast::DictItem]) -> Result<Src> {
+        let dict = self.code().temp();
+        self.code().pack(Tag::Dict, dict, &[]);
+        for item in items {
+            let mark = self.code().mark();
+            let key = item.key.as_ref().map(|key| self.value(key)).transpose()?;
+            let value = self.value(&item.value)?;
+            match key {
+                Some(key) => emit!(self.code(), SetItem, dict, key, value),
+                None => self.at(item).perform("py.merge", &[Src::Keep(dict), value]),
+            }
+            self.code().release(mark);
+        }
+        Ok(Src::Take(dict))
+    }
+
+    fn elements(&mut self, elements: &[InterpolatedStringElement], parts: &mut Vec<Src>) -> Result<()> {
+        for element in elements {
+            let field = match element {
+                InterpolatedStringElement::Interpolation(field) => field,
+                InterpolatedStringElement::Literal(literal) => {
+                    let text = self.with_surrogates(&literal.value, literal);
+                    parts.push(self.code().text(text));
+                    continue;
+                }
+            };
+            let mut conversion = field.conversion;
+            if let Some(debug) = &field.debug_text {
+                parts.push(self.code().text(debug.as_str()));
+                if conversion == ConversionFlag::None && field.format_spec.is_none() {
+                    conversion = ConversionFlag::Repr;
+                }
+            }
+            let mark = self.code().mark();
+            let mut operands = vec![self.value(&field.expression)?];
+            // Anything else is formatted by the join, unless a later field could change it first.
+            let is_last = elements.iter().all(|other| {
+                other.start() <= field.start()
+                    || other.as_interpolation().is_none_or(|later| later.expression.is_name_expr())
+            });
+            if conversion == ConversionFlag::None && field.format_spec.is_none() && is_last {
+                parts.extend(operands);
+                continue;
+            }
+            operands.push(self.code().int(conversion as i8));
+            if let Some(specification) = &field.format_spec {
+                let mut pieces = Vec::new();
+                self.elements(&specification.elements, &mut pieces)?;
+                operands.push(self.join(self.functions.last().map_or(0, |it| it.code.mark()), &pieces, None));
+            }
+            let out = self.code().result(mark, None);
+            self.at(field).extension(out, "py.format", &operands);
+            parts.push(Src::Take(out));
+        }
+        Ok(())
+    }
+
+    fn join(&mut self, mark: u32, parts: &[Src], wanted: Option<Reg>) -> Src {
+        let out = self.code().result(mark, wanted);
+        self.code().emit(Op::Join, 0, &[out.into()], parts);
+        Src::Take(out)
+    }
+
+    pub fn interpolated(&mut self, expression: &Expr, wanted: Option<Reg>) -> Result<Src> {
+        let Expr::FString(string) = expression else { return unsupported("template strings", expression) };
+        let (mark, mut parts) = (self.code().mark(), Vec::new());
+        for part in &string.value {
+            match part {
+                FStringPart::Literal(literal) => {
+                    let text = self.with_surrogates(&literal.value, literal);
+                    parts.push(self.code().text(text));
+                }
+                FStringPart::FString(string) => self.elements(&string.elements, &mut parts)?,
+            }
+        }
+        self.at(expression);
+        Ok(self.join(mark, &parts, wanted))
+    }
+}

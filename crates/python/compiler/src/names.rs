@@ -1,0 +1,193 @@
+//! Scopes, and reading, writing and deleting names.
+//!
+//! A variable moves into a cell when a closure first captures it, and instructions look through cells. So captures
+//! are found while the inner function is compiled, and need no pass of their own.
+
+use crate::scan::Facts;
+use crate::{BUILTINS, Compiler, GLOBALS, Result};
+use creole_bytecode::{Builder, Diagnostic, Link, Reg, Src, Tag, emit};
+use std::collections::{HashMap, HashSet};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ScopeKind {
+    Module,
+    Function,
+    /// Its names live in the mapping in this register: a class body, or code for `exec`.
+    Mapping(Reg),
+}
+
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub facts: Facts,
+    pub variables: HashMap<String, Reg>,
+    captures: HashMap<String, Reg>,
+    /// The variables of the comprehensions that are open, innermost last.
+    pub shadows: Vec<(String, Reg)>,
+    bound: HashSet<String>,
+    /// The class whose name goes into private names.
+    pub class: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Home {
+    /// `steady` if nothing can change it in the middle of an expression.
+    Register {
+        register: Reg,
+        steady: bool,
+    },
+    Mapping(Reg),
+    Global,
+}
+
+impl Scope {
+    pub fn new(kind: ScopeKind, facts: Facts, class: Option<String>) -> Self {
+        let own = facts.bound.iter().filter(|name| !facts.globals.contains(*name) && !facts.nonlocals.contains(*name));
+        let bound = own.map(|name| mangle(class.as_deref(), name)).collect();
+        Self { kind, facts, variables: HashMap::new(), captures: HashMap::new(), shadows: Vec::new(), bound, class }
+    }
+
+    /// The register of one of the scope's own variables.
+    fn own(&mut self, code: &mut Builder, name: &str) -> Option<Reg> {
+        if let Some((_, register)) = self.shadows.iter().rfind(|(shadow, _)| shadow == name) {
+            return Some(*register);
+        }
+        if self.kind == ScopeKind::Function && self.bound.contains(name) && !self.variables.contains_key(name) {
+            self.variables.insert(name.into(), code.local(name));
+        }
+        self.variables.get(name).copied()
+    }
+}
+
+fn mangle(class: Option<&str>, name: &str) -> String {
+    match class.map(|class| class.trim_start_matches('_')).filter(|class| !class.is_empty()) {
+        Some(class) if name.starts_with("__") && !name.ends_with("__") && !name.contains('.') => {
+            format!("_{class}{name}")
+        }
+        _ => name.into(),
+    }
+}
+
+impl Compiler<'_> {
+    pub fn mangled(&mut self, name: &str) -> String {
+        mangle(self.function().scope.class.as_deref(), name)
+    }
+
+    /// The register, in the function at a depth, of a variable that it or a function around it owns.
+    fn variable_at(&mut self, depth: usize, name: &str) -> Option<Reg> {
+        let function = &mut self.functions[depth];
+        if let Some(register) =
+            function.scope.own(&mut function.code, name).or(function.scope.captures.get(name).copied())
+        {
+            return Some(register);
+        }
+        if function.scope.kind == ScopeKind::Function && function.scope.facts.globals.contains(name) {
+            return None;
+        }
+        let outer = self.variable_at(depth.checked_sub(1)?, name)?;
+        let function = &mut self.functions[depth];
+        let register = function.code.local(name);
+        function.code.capture(register);
+        function.captured.push(outer);
+        function.scope.captures.insert(name.into(), register);
+        Some(register)
+    }
+
+    /// Where a name lives if a mapping does not have it.
+    fn lexical_home(&mut self, name: &str) -> Home {
+        let Some(register) = self.variable_at(self.functions.len() - 1, name) else { return Home::Global };
+        let scope = &self.function().scope;
+        Home::Register {
+            register,
+            steady: !scope.facts.volatile.contains(name) && scope.captures.get(name) != Some(&register),
+        }
+    }
+
+    pub fn home(&mut self, name: &str) -> Home {
+        let scope = &self.function().scope;
+        let is_shadowed = scope.shadows.iter().any(|(shadow, _)| shadow == name);
+        match scope.kind {
+            _ if !is_shadowed && scope.facts.globals.contains(name) => Home::Global,
+            ScopeKind::Mapping(mapping) if !is_shadowed && !scope.facts.nonlocals.contains(name) => {
+                Home::Mapping(mapping)
+            }
+            _ => self.lexical_home(name),
+        }
+    }
+
+    pub fn check_nonlocal(&mut self, name: &str) -> Result<()> {
+        let mangled = self.mangled(name);
+        let message = match (self.function().scope.kind, self.lexical_home(&mangled)) {
+            (_, Home::Register { .. }) => return Ok(()),
+            (ScopeKind::Module, _) => "nonlocal declaration not allowed at module level".into(),
+            _ => format!("no binding for nonlocal '{name}' found"),
+        };
+        Err(Diagnostic::meaning(message, self.code().span))
+    }
+
+    fn load_from(&mut self, home: Home, name: &str, out: Reg) {
+        match home {
+            Home::Register { register, .. } => self.code().copy(out, Src::Keep(register)),
+            Home::Global => {
+                let site = self.code().global_site(vec![Link::new(GLOBALS, name), Link::new(BUILTINS, name)]);
+                emit!(self.code(), Global, out, site);
+            }
+            Home::Mapping(mapping) => {
+                let (key, found) = (self.code().text(name), self.code().label());
+                self.code().extension(out, "py.lookup", &[Src::Keep(mapping), key]);
+                self.code().branch_tag(Tag::Unset.into(), false, found, Src::Keep(out), 0);
+                let outer =
+                    if self.function().scope.bound.contains(name) { Home::Global } else { self.lexical_home(name) };
+                self.load_from(outer, name, out);
+                self.code().bind(found);
+            }
+        }
+    }
+
+    pub fn load_name(&mut self, name: &str, wanted: Option<Reg>) -> Src {
+        let name = self.mangled(name);
+        match self.home(&name) {
+            Home::Register { register, steady: true } => Src::Keep(register),
+            home => {
+                let out = wanted.filter(|_| !matches!(home, Home::Mapping(_))).unwrap_or_else(|| self.code().temp());
+                self.load_from(home, &name, out);
+                Src::Take(out)
+            }
+        }
+    }
+
+    /// The register that an assignment to the name may write directly.
+    pub fn register_of(&mut self, name: &str) -> Option<Reg> {
+        let name = self.mangled(name);
+        if let Home::Register { register, .. } = self.home(&name) { Some(register) } else { None }
+    }
+
+    pub fn store_name(&mut self, name: &str, value: Src) {
+        let name = self.mangled(name);
+        match self.home(&name) {
+            Home::Register { register, .. } => self.code().copy(register, value),
+            Home::Mapping(mapping) => {
+                let key = self.code().text(name);
+                emit!(self.code(), SetItem, mapping, key, value);
+            }
+            Home::Global => {
+                let site = self.code().global_site(vec![Link::new(GLOBALS, name)]);
+                emit!(self.code(), SetGlobal, site, value);
+            }
+        }
+    }
+
+    pub fn delete_name(&mut self, name: &str) {
+        let name = self.mangled(name);
+        let (home, key) = (self.home(&name), self.code().text(&name));
+        match home {
+            Home::Register { register, .. } => {
+                // The read raises if the variable is unbound.
+                let value = self.code().stable(Src::Keep(register));
+                self.code().discard(value);
+                emit!(self.code(), Unbind, register);
+            }
+            Home::Mapping(mapping) => self.code().perform("py.delete_name", &[key, Src::Keep(mapping)]),
+            Home::Global => self.code().perform("py.delete_name", &[key]),
+        }
+    }
+}

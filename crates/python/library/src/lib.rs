@@ -1,0 +1,11 @@
+//! The Python half of the standard library, from the `rustpython-pylib` crate, under the PSF licence.
+
+static SOURCES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sources"));
+/// Each file's path, offset and length, by path.
+static INDEX: &[(&str, usize, usize)] = include!(concat!(env!("OUT_DIR"), "/index.rs"));
+
+/// A file's source, by a path such as `json/decoder.py`.
+pub fn source(path: &str) -> Option<&'static [u8]> {
+    let (_, offset, length) = INDEX[INDEX.binary_search_by_key(&path, |entry| entry.0).ok()?];
+    Some(&SOURCES[offset..offset + length])
+}

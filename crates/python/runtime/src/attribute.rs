@@ -1,0 +1,255 @@
+//! Attribute lookup, with its descriptors, and the recipes that repeat it.
+
+use crate::class::ClassInfo;
+use crate::native::{name, type_name};
+use crate::types::descriptor::{self, Getter, SlotMember, Wrapped};
+use crate::types::{class::TYPE, function, module, object::OBJECT};
+use crate::{PYTHON, bail, errors, protocol, type_of};
+use creole_heap::{Object, Str, Value};
+use creole_vm::{Action, Cx, Found, Function, Raised, Recipe, Request, Result, Type};
+
+fn request<'a>(receiver: &'a Value, name: &'a Str, for_call: bool) -> Request<'a> {
+    Request { receiver, name, flags: 0, for_call, scope: None, language: &PYTHON }
+}
+
+/// `getattr`.
+pub fn get(cx: &mut Cx, object: &Value, name: &Str) -> Result<Value> {
+    cx.find_member(request(object, name, false))?.map(|(value, _)| value).ok_or_else(|| missing(cx, object, name))
+}
+
+/// `getattr`, with `None` in place of an `AttributeError`.
+pub fn find(cx: &mut Cx, object: &Value, name: &Str) -> Result<Option<Value>> {
+    let found = errors::unless(cx, &errors::ATTRIBUTE_ERROR, |cx| cx.find_member(request(object, name, false)))?;
+    Ok(found.flatten().map(|(value, _)| value))
+}
+
+/// `object.name(*arguments)`.
+pub fn call_method(cx: &mut Cx, object: &Value, method: &'static str, arguments: &[Value]) -> Result<Value> {
+    let method = name(cx, method);
+    match cx.find_member(request(object, &method, true))? {
+        Some((function, true)) => protocol::call_with(cx, &function, object, arguments),
+        Some((callee, false)) => protocol::call(cx, &callee, arguments),
+        None => Err(missing(cx, object, &method)),
+    }
+}
+
+/// `setattr`, or `delattr` for an unset value.
+pub fn set(cx: &mut Cx, object: &Value, name: &Str, value: Value) -> Result<()> {
+    let owner = cx.owner(object).unwrap_or(&PYTHON);
+    if value.is_unset() {
+        return owner.rules.delete_member(cx, request(object, name, false));
+    }
+    let value = owner.admit(cx, &PYTHON, value)?;
+    owner.rules.set_member(cx, request(object, name, false), value).map(drop)
+}
+
+pub fn missing(cx: &mut Cx, object: &Value, name: &Str) -> Raised {
+    let message = match (Type::from_value(object), module::name_of(cx, object)) {
+        (Some(class), _) => format!("type object '{}' has no attribute '{name}'", class.name),
+        (_, Some(module)) => format!("module '{module}' has no attribute '{name}'"),
+        _ => format!("'{}' object has no attribute '{name}'", type_name(cx, object)),
+    };
+    crate::raise(cx, &errors::ATTRIBUTE_ERROR, message)
+}
+
+/// A member of a type or of its ancestors.
+#[inline]
+pub fn lookup(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<Value> {
+    let name = name(cx, spelling);
+    class.find_member(cx, &name).map(|(_, member)| member.clone())
+}
+
+/// A special method, unless it is the one that `object` or `type` defines.
+pub fn overridden(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<Value> {
+    let (name, roots) = (name(cx, spelling), [OBJECT.get(cx), TYPE.get(cx)]);
+    class.find_member(cx, &name).filter(|(owner, _)| !roots.contains(owner)).map(|(_, member)| member.clone())
+}
+
+/// Whether a class's member is a function that takes the instance first.
+#[inline]
+pub fn is_method(member: &Value) -> bool {
+    member.payload::<Function>().is_some_and(|function| function::binds(function.code))
+}
+
+fn has(cx: &mut Cx, member: &Value, special: &'static str) -> bool {
+    Type::of(member).is_some_and(|class| lookup(cx, class, special).is_some())
+}
+
+fn is_data_descriptor(cx: &mut Cx, member: &Value) -> bool {
+    !is_method(member) && (has(cx, member, "__set__") || has(cx, member, "__delete__"))
+}
+
+pub(crate) fn is_plain(cx: &mut Cx, member: &Value) -> bool {
+    !is_method(member) && !has(cx, member, "__get__") && !is_data_descriptor(cx, member)
+}
+
+/// What a class's member gives when it is read through an instance, or through the class if there is none.
+pub fn bind(cx: &mut Cx, member: &Value, instance: Option<&Value>, class: &'static Type) -> Result<Value> {
+    if is_method(member) {
+        return Ok(
+            instance.map_or_else(|| member.clone(), |instance| function::bound(cx, member.clone(), instance.clone()))
+        );
+    }
+    if let (Some(getter), Some(instance)) = (member.payload::<Getter>(), instance) {
+        return getter.read(cx, instance);
+    }
+    match Type::of(member).and_then(|own| lookup(cx, own, "__get__")) {
+        Some(get) => protocol::call(cx, &get, &[member.clone(), instance.cloned().into(), class.value().clone()]),
+        None => Ok(member.clone()),
+    }
+}
+
+fn recipe(action: Action, watches: &[&'static Type], name: &Str) -> Recipe {
+    Recipe { action, assumes: watches.iter().map(|class| class.watch(name)).collect() }
+}
+
+/// A recipe for a member that reads the same every time: a plain value, or a static method.
+fn constant_member(cx: &mut Cx, owner: &'static Type, member: &Value, name: &Str) -> Option<Action> {
+    if Type::of(member) == Some(descriptor::STATIC_METHOD.get(cx)) {
+        return Some(Action::Constant(member.payload::<Wrapped>()?.0.cloned(cx).pin()));
+    }
+    is_plain(cx, member).then(|| Action::cell(owner.members.cell(cx, name)))
+}
+
+/// `type.__getattribute__`, after the metaclass's data descriptors.
+fn class_member(cx: &mut Cx, class: &'static Type, metatype: &'static Type, name: &Str) -> Result<Option<Found>> {
+    let Some((owner, member)) = class.find_member(cx, name).map(|(owner, member)| (owner, member.clone())) else {
+        return Ok(None);
+    };
+    let action = if is_method(&member) {
+        Some(Action::cell(owner.members.cell(cx, name)))
+    } else {
+        constant_member(cx, owner, &member, name)
+    };
+    Ok(Some(match action {
+        Some(action) => Found::Recipe(recipe(action, &[class, metatype], name)),
+        None => Found::Value(bind(cx, &member, None, class)?),
+    }))
+}
+
+fn own_attribute(cx: &mut Cx, object: &Object, class: &'static Type, name: &Str) -> Option<Found> {
+    if let Some(slot) = object.shape().slot_of(name) {
+        return Some(Found::Recipe(recipe(Action::Slot { slot: slot as u32, ties: true }, &[class], name)));
+    }
+    let names = object.spilled(cx)?.clone();
+    let value = names.get(cx, name)?.clone();
+    let is_alone_in_shape = object.shape().root().address() != class.shape.address();
+    Some(if is_alone_in_shape {
+        Found::Recipe(recipe(Action::cell(names.cell(cx, name)), &[class], name))
+    } else {
+        Found::Value(value)
+    })
+}
+
+/// `object.__getattribute__` and `type.__getattribute__`.
+pub(crate) fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Result<Found> {
+    let class = type_of(cx, receiver);
+    let member = class.find_member(cx, name).map(|(owner, member)| (owner, member.clone()));
+    if let Some((_, member)) = member.as_ref().filter(|(_, member)| is_data_descriptor(cx, member)) {
+        return Ok(match member.payload::<SlotMember>().filter(|slot| class.is_subtype(slot.owner)) {
+            Some(slot) => Found::Recipe(recipe(Action::Slot { slot: slot.index as u32, ties: true }, &[class], name)),
+            None => Found::Value(bind(cx, member, Some(receiver), class)?),
+        });
+    }
+    let own = match (Type::from_value(receiver), receiver.as_object()) {
+        (Some(own_class), _) => class_member(cx, own_class, class, name)?,
+        (_, Some(object)) => own_attribute(cx, object, class, name),
+        _ => None,
+    };
+    let (None, Some((owner, member))) = (&own, member) else { return Ok(own.unwrap_or(Found::Missing)) };
+    // Only a shape that lists every attribute proves that the instance does not hide the member.
+    let is_steady =
+        receiver.as_object().is_none_or(|object| !object.shape().is_spilled()) && Type::from_value(receiver).is_none();
+    Ok(match is_steady.then(|| constant_member(cx, owner, &member, name)).flatten() {
+        Some(action) => Found::Recipe(recipe(action, &[class], name)),
+        None if !(for_call && is_method(&member)) => Found::Value(bind(cx, &member, Some(receiver), class)?),
+        None if is_steady => Found::Recipe(recipe(Action::Method(member.pin()), &[class], name)),
+        None => Found::Method(member),
+    })
+}
+
+/// The value that a lookup found, without any site.
+pub(crate) fn value_of(cx: &mut Cx, found: Found, receiver: &Value) -> Option<Value> {
+    let value = match found {
+        Found::Value(value) => value,
+        Found::Recipe(Recipe { action: Action::Slot { slot, .. }, .. }) => {
+            receiver.as_object()?.slots(cx)[slot as usize].resolve(cx).clone()
+        }
+        Found::Recipe(Recipe { action: Action::Cell(cell), .. }) => cell.get(cx).clone(),
+        Found::Recipe(Recipe { action: Action::Constant(value), .. }) => value.clone(),
+        _ => return None,
+    };
+    value.if_set().cloned()
+}
+
+pub(crate) fn member(cx: &mut Cx, request: Request<'_>) -> Result<Found> {
+    let (receiver, class) = (request.receiver, type_of(cx, request.receiver));
+    if let Some(parent) = receiver.payload::<crate::types::super_object::Super>() {
+        return parent.member(cx, request);
+    }
+    let attempt = |cx: &mut Cx| match overridden(cx, class, "__getattribute__") {
+        Some(hook) => protocol::call_member(cx, &hook, receiver, &[request.name.into()]).map(Found::Value),
+        None => generic(cx, receiver, request.name, request.for_call),
+    };
+    let Some(fallback) = lookup(cx, class, "__getattr__") else { return attempt(cx) };
+    let is_empty = |cx: &Cx, found: &Found| match found {
+        Found::Recipe(Recipe { action: Action::Slot { slot, .. }, .. }) => {
+            receiver.as_object().is_none_or(|it| it.slots(cx)[*slot as usize].is_unset())
+        }
+        other => matches!(other, Found::Missing),
+    };
+    match errors::unless(cx, &errors::ATTRIBUTE_ERROR, attempt)? {
+        Some(found) if !is_empty(cx, &found) => Ok(found),
+        _ => protocol::call_member(cx, &fallback, receiver, &[request.name.into()]).map(Found::Value),
+    }
+}
+
+pub(crate) fn set_member(cx: &mut Cx, receiver: &Value, name: &Str, value: Value) -> Result<Option<Recipe>> {
+    let class = type_of(cx, receiver);
+    match overridden(cx, class, if value.is_unset() { "__delattr__" } else { "__setattr__" }) {
+        Some(hook) if value.is_unset() => protocol::call_member(cx, &hook, receiver, &[name.into()]).map(|_| None),
+        Some(hook) => protocol::call_member(cx, &hook, receiver, &[name.into(), value]).map(|_| None),
+        None => generic_set(cx, receiver, name, value),
+    }
+}
+
+/// `object.__setattr__` and `type.__setattr__`, or their `__delattr__` for an unset value.
+pub(crate) fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Value) -> Result<Option<Recipe>> {
+    let class = type_of(cx, receiver);
+    let store = |slot: usize| Action::Store { slot: slot as u32, if_unset: true, if_set: true, accepts: None };
+    let member = class.find_member(cx, name).map(|(_, member)| member.clone());
+    if let Some(member) = member.as_ref().filter(|member| is_data_descriptor(cx, member)) {
+        let (special, arguments) = if value.is_unset() {
+            ("__delete__", vec![receiver.clone()])
+        } else {
+            ("__set__", vec![receiver.clone(), value])
+        };
+        if protocol::call_special(cx, member, special, &arguments)?.is_none() {
+            bail!(cx, ATTRIBUTE_ERROR, "{special}");
+        }
+        return Ok(member.payload::<SlotMember>().map(|slot| recipe(store(slot.index), &[class], name)));
+    }
+    if let Some(target) = Type::from_value(receiver) {
+        return crate::class::set_member(cx, target, name, value).map(|()| None);
+    }
+    let Some(object) = receiver.as_object().filter(|_| ClassInfo::has_dict(class)) else {
+        match member {
+            Some(_) => bail!(cx, ATTRIBUTE_ERROR, "'{}' object attribute '{name}' is read-only", class.name),
+            None => bail!(
+                cx,
+                ATTRIBUTE_ERROR,
+                "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes",
+                class.name
+            ),
+        }
+    };
+    if value.is_unset() {
+        return object.spill(cx).remove(cx, name).map(|_| None).ok_or_else(|| missing(cx, receiver, name));
+    }
+    let before = object.shape();
+    object.set_attribute(cx, name, value);
+    let (shape, is_new) = (object.shape(), object.shape().address() != before.address());
+    let action =
+        shape.slot_of(name).map(|slot| if is_new { Action::Extend { slot: slot as u32, shape } } else { store(slot) });
+    Ok(action.map(|action| recipe(action, &[class], name)))
+}

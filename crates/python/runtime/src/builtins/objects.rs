@@ -1,0 +1,77 @@
+//! The builtin functions that ask something of any object.
+
+use crate::{attribute, class, import, mapping, protocol};
+use creole_heap::{Dict, Str, Value};
+use creole_vm::{Cx, Keywords, Result, builtins};
+
+#[builtins]
+impl Objects {
+    fn __build_class__(cx: &mut Cx, body: &Value, name: Str, keywords: Keywords, bases: &[Value]) -> Result<Value> {
+        class::build(cx, body, name, bases, &keywords)
+    }
+
+    fn print(cx: &mut Cx, #[named] sep: Option<Str>, #[named] end: Option<Str>, values: &[Value]) -> Result<()> {
+        for (index, value) in values.iter().enumerate() {
+            let text = protocol::text(cx, value)?;
+            cx.print(if index == 0 { &b""[..] } else { sep.as_deref().unwrap_or(b" ") })?;
+            cx.print(text)?;
+        }
+        cx.print(end.as_deref().unwrap_or(b"\n"))
+    }
+
+    #[intrinsic(Length)]
+    fn len(cx: &mut Cx, object: &Value) -> Result<usize> {
+        protocol::length(cx, object)
+    }
+
+    fn repr(cx: &mut Cx, object: &Value) -> Result<Str> {
+        protocol::repr(cx, object)
+    }
+
+    fn ascii(cx: &mut Cx, object: &Value) -> Result<Str> {
+        protocol::ascii(cx, object)
+    }
+
+    fn format(cx: &mut Cx, value: &Value, format_spec: Option<Str>) -> Result<Str> {
+        protocol::format(cx, value, &format_spec.unwrap_or_default())
+    }
+
+    fn hash(cx: &mut Cx, object: &Value) -> Result<i64> {
+        mapping::hash(cx, object)
+    }
+
+    fn callable(cx: &mut Cx, object: &Value) -> bool {
+        protocol::is_callable(cx, object)
+    }
+
+    fn isinstance(cx: &mut Cx, object: &Value, classes: &Value) -> Result<bool> {
+        class::is_instance(cx, object, classes)
+    }
+
+    fn issubclass(cx: &mut Cx, derived: &Value, classes: &Value) -> Result<bool> {
+        class::is_subclass(cx, derived, classes)
+    }
+
+    fn getattr(cx: &mut Cx, object: &Value, name: Str, default: Option<Value>) -> Result<Value> {
+        match default {
+            Some(default) => Ok(attribute::find(cx, object, &name)?.unwrap_or(default)),
+            None => attribute::get(cx, object, &name),
+        }
+    }
+
+    fn hasattr(cx: &mut Cx, object: &Value, name: Str) -> Result<bool> {
+        Ok(attribute::find(cx, object, &name)?.is_some())
+    }
+
+    fn setattr(cx: &mut Cx, object: &Value, name: Str, value: Value) -> Result<()> {
+        attribute::set(cx, object, &name, value)
+    }
+
+    fn delattr(cx: &mut Cx, object: &Value, name: Str) -> Result<()> {
+        attribute::set(cx, object, &name, Value::UNSET)
+    }
+
+    fn globals(cx: &mut Cx) -> Dict {
+        import::globals(cx)
+    }
+}

@@ -1,0 +1,143 @@
+//! The builtin exceptions, and raising them.
+
+use crate::TypeDef;
+use crate::types::exception as methods;
+use creole_heap::{Object, PayloadKind, Tuple, Value};
+use creole_vm::{Cx, Raised, Result, Thrown, Type};
+
+/// Returns a raised builtin exception: `bail!(cx, TYPE_ERROR, "format {string}", …)`.
+#[macro_export]
+macro_rules! bail {
+    ($cx:expr, $class:ident, $($message:tt)+) => {{
+        let message = format!($($message)+);
+        return Err($crate::raise($cx, &$crate::errors::$class, message));
+    }};
+}
+
+pub static BASE_EXCEPTION: TypeDef = TypeDef {
+    payload: PayloadKind::defaulted::<Thrown>(),
+    methods: &[methods::Methods::BUILTINS],
+    getters: &[methods::Getters::BUILTINS],
+    setters: &[methods::Setters::BUILTINS],
+    has_dict: true,
+    ..TypeDef::new("BaseException")
+};
+
+macro_rules! exceptions {
+    ($($constant:ident $name:literal: $($base:ident),+ $({ $($field:ident: $table:ident),* })?;)*) => {
+        $(pub static $constant: TypeDef = TypeDef {
+            bases: &[$(&$base),+],
+            $($($field: &[methods::$table::BUILTINS],)*)?
+            ..TypeDef::new($name)
+        };)*
+
+        pub(crate) static ALL: &[&TypeDef] = &[&BASE_EXCEPTION, $(&$constant),*];
+    };
+}
+
+exceptions! {
+    SYSTEM_EXIT "SystemExit": BASE_EXCEPTION { getters: ExitGetters };
+    KEYBOARD_INTERRUPT "KeyboardInterrupt": BASE_EXCEPTION;
+    GENERATOR_EXIT "GeneratorExit": BASE_EXCEPTION;
+    EXCEPTION "Exception": BASE_EXCEPTION;
+    ARITHMETIC_ERROR "ArithmeticError": EXCEPTION;
+    FLOATING_POINT_ERROR "FloatingPointError": ARITHMETIC_ERROR;
+    OVERFLOW_ERROR "OverflowError": ARITHMETIC_ERROR;
+    ZERO_DIVISION_ERROR "ZeroDivisionError": ARITHMETIC_ERROR;
+    ASSERTION_ERROR "AssertionError": EXCEPTION;
+    ATTRIBUTE_ERROR "AttributeError": EXCEPTION;
+    BUFFER_ERROR "BufferError": EXCEPTION;
+    EOF_ERROR "EOFError": EXCEPTION;
+    IMPORT_ERROR "ImportError": EXCEPTION;
+    MODULE_NOT_FOUND_ERROR "ModuleNotFoundError": IMPORT_ERROR;
+    LOOKUP_ERROR "LookupError": EXCEPTION;
+    INDEX_ERROR "IndexError": LOOKUP_ERROR;
+    KEY_ERROR "KeyError": LOOKUP_ERROR { methods: KeyErrorMethods };
+    MEMORY_ERROR "MemoryError": EXCEPTION;
+    NAME_ERROR "NameError": EXCEPTION;
+    UNBOUND_LOCAL_ERROR "UnboundLocalError": NAME_ERROR;
+    OS_ERROR "OSError": EXCEPTION;
+    REFERENCE_ERROR "ReferenceError": EXCEPTION;
+    RUNTIME_ERROR "RuntimeError": EXCEPTION;
+    NOT_IMPLEMENTED_ERROR "NotImplementedError": RUNTIME_ERROR;
+    RECURSION_ERROR "RecursionError": RUNTIME_ERROR;
+    STOP_ASYNC_ITERATION "StopAsyncIteration": EXCEPTION;
+    STOP_ITERATION "StopIteration": EXCEPTION { getters: StopGetters };
+    SYNTAX_ERROR "SyntaxError": EXCEPTION;
+    INDENTATION_ERROR "IndentationError": SYNTAX_ERROR;
+    TAB_ERROR "TabError": INDENTATION_ERROR;
+    SYSTEM_ERROR "SystemError": EXCEPTION;
+    TYPE_ERROR "TypeError": EXCEPTION;
+    VALUE_ERROR "ValueError": EXCEPTION;
+    UNICODE_ERROR "UnicodeError": VALUE_ERROR;
+    UNICODE_DECODE_ERROR "UnicodeDecodeError": UNICODE_ERROR;
+    UNICODE_ENCODE_ERROR "UnicodeEncodeError": UNICODE_ERROR;
+    WARNING "Warning": EXCEPTION;
+    BYTES_WARNING "BytesWarning": WARNING;
+    DEPRECATION_WARNING "DeprecationWarning": WARNING;
+    ENCODING_WARNING "EncodingWarning": WARNING;
+    FUTURE_WARNING "FutureWarning": WARNING;
+    IMPORT_WARNING "ImportWarning": WARNING;
+    PENDING_DEPRECATION_WARNING "PendingDeprecationWarning": WARNING;
+    RESOURCE_WARNING "ResourceWarning": WARNING;
+    RUNTIME_WARNING "RuntimeWarning": WARNING;
+    SYNTAX_WARNING "SyntaxWarning": WARNING;
+    UNICODE_WARNING "UnicodeWarning": WARNING;
+    USER_WARNING "UserWarning": WARNING;
+}
+
+/// A builtin exception with these `args`.
+pub fn new_exception(cx: &mut Cx, class: &'static TypeDef, arguments: &[Value]) -> Value {
+    let thrown = Thrown::default();
+    thrown.arguments.set(cx, Tuple::new(arguments).into());
+    Object::with(class.get(cx).shape, thrown).into()
+}
+
+/// Raises a builtin exception with one argument.
+#[cold]
+pub fn raise(cx: &mut Cx, class: &'static TypeDef, argument: impl Into<Value>) -> Raised {
+    let exception = new_exception(cx, class, &[argument.into()]);
+    raise_value(cx, exception)
+}
+
+/// Raises an exception, with the one that is being handled as its context.
+pub fn raise_value(cx: &mut Cx, exception: Value) -> Raised {
+    set_context(cx, &exception);
+    cx.raise(exception)
+}
+
+pub(crate) fn set_context(cx: &mut Cx, exception: &Value) {
+    let Some(handled) = cx.handled_exception().filter(|handled| !handled.is(exception)) else { return };
+    // A chain that leads back to the exception is cut there. A chain that loops already is left after one round.
+    let (mut link, mut seen) = (handled.clone(), creole_heap::HashSet::default());
+    while let Some(thrown) = link.payload::<Thrown>().filter(|_| seen.insert(link.bits())) {
+        if thrown.context.get(cx).is(exception) {
+            thrown.context.set(cx, Value::UNSET);
+        }
+        link = thrown.context.cloned(cx);
+    }
+    exception.payload::<Thrown>().inspect(|thrown| thrown.context.set(cx, handled));
+}
+
+/// Stops the exception and gives it if it is of a class; if not, it goes on.
+pub fn catch(cx: &mut Cx, raised: Raised, class: &'static TypeDef) -> Result<Value> {
+    let class = class.get(cx);
+    if Type::of(cx.raised(&raised)).is_some_and(|own| own.is_subtype(class)) { cx.catch(raised) } else { Err(raised) }
+}
+
+/// `None` if the work raised an exception of the class.
+pub fn unless<T>(cx: &mut Cx, class: &'static TypeDef, work: impl FnOnce(&mut Cx) -> Result<T>) -> Result<Option<T>> {
+    work(cx).map(Some).or_else(|raised| catch(cx, raised, class).map(|_| None))
+}
+
+/// The instance that `raise` makes of a value.
+pub(crate) fn instance_to_raise(cx: &mut Cx, value: Value, what: &str) -> Result<Value> {
+    let value = match Type::from_value(&value) {
+        Some(class) if class.shape.plan().payload.is::<Thrown>() => crate::protocol::call(cx, &value, &[])?,
+        _ => value,
+    };
+    if value.payload::<Thrown>().is_none() {
+        bail!(cx, TYPE_ERROR, "{what} must derive from BaseException");
+    }
+    Ok(value)
+}

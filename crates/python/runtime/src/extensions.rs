@@ -1,0 +1,267 @@
+//! The extension ops that compiled Python uses.
+
+use crate::attribute::{self, lookup};
+use crate::class::{CLASS_CELL, ClassCell};
+use crate::native::type_name;
+use crate::types::{complex, generator, int, object, set, slice};
+use crate::{State, bail, errors, iteration, mapping, protocol, type_of, unbox};
+use creole_heap::{Dict, List, Str, Tuple, Value};
+use creole_vm::{Cx, Function, Generator, Result, Resumed, Resumption, Thrown, builtins};
+
+/// The method of a context manager.
+fn context_method(cx: &mut Cx, manager: &Value, special: &'static str) -> Result<Value> {
+    let class = type_of(cx, manager);
+    let kind = if special.starts_with("__a") { "asynchronous context" } else { "context" };
+    match lookup(cx, class, special) {
+        Some(member) => attribute::bind(cx, &member, Some(manager), class),
+        None => bail!(
+            cx,
+            TYPE_ERROR,
+            "'{}' object does not support the {kind} manager protocol (missed {special} method)",
+            class.name
+        ),
+    }
+}
+
+/// What a delegate yielded; or unset, with its result kept for `py.delegated_result`.
+fn delegated(cx: &mut Cx, step: Result<Resumed>) -> Result<Value> {
+    let result = match step {
+        Ok(Resumed::Yielded(value)) => return Ok(value),
+        Ok(Resumed::Returned(result)) => result,
+        Err(raised) => errors::catch(cx, raised, &errors::STOP_ITERATION)
+            .and_then(|stop| attribute::get(cx, &stop, &"value".into()))?,
+    };
+    cx.state::<State>().delegated_result.set(cx, result);
+    Ok(Value::UNSET)
+}
+
+#[builtins]
+impl Extensions {
+    #[name("py.ellipsis")]
+    fn ellipsis(cx: &mut Cx) -> Value {
+        object::ellipsis(cx)
+    }
+
+    #[name("py.integer")]
+    fn integer(cx: &mut Cx, digits: Str) -> Result<Value> {
+        int::from_literal(cx, &digits.lossy())
+    }
+
+    #[name("py.imaginary")]
+    fn imaginary(cx: &mut Cx, part: f64) -> Value {
+        complex::new(cx, 0.0, part)
+    }
+
+    #[name("py.slice")]
+    fn slice(cx: &mut Cx, start: Value, stop: Value, step: Value) -> Value {
+        slice::new(cx, start, stop, step)
+    }
+
+    #[name("py.set")]
+    fn set(cx: &mut Cx, items: &Value) -> Result<Value> {
+        set::from_iterable(cx, items)
+    }
+
+    #[name("py.tuple")]
+    fn tuple(cx: &mut Cx, items: List) -> Tuple {
+        Tuple::new(items.items(cx))
+    }
+
+    #[name("py.extend")]
+    fn extend(cx: &mut Cx, list: List, items: &Value) -> Result<()> {
+        iteration::collect(cx, items).map(|items| list.items_mut(cx).extend(items))
+    }
+
+    #[name("py.merge")]
+    fn merge(cx: &mut Cx, dict: Dict, other: &Value) -> Result<()> {
+        let Some(pairs) = mapping::pairs(cx, other)? else {
+            bail!(cx, TYPE_ERROR, "'{}' object is not a mapping", type_name(cx, other))
+        };
+        pairs.into_iter().try_for_each(|(key, value)| mapping::insert(cx, &dict, key, value))
+    }
+
+    #[name("py.spread")]
+    fn spread(cx: &mut Cx, items: Value) -> Result<Value> {
+        if items.as_tuple().is_some() { Ok(items) } else { Ok(Tuple::new(iteration::collect(cx, &items)?).into()) }
+    }
+
+    #[name("py.keywords")]
+    fn keywords(cx: &mut Cx, source: &Value) -> Result<Dict> {
+        let Some(pairs) = mapping::pairs(cx, source)? else {
+            bail!(cx, TYPE_ERROR, "argument after ** must be a mapping, not {}", type_name(cx, source))
+        };
+        let named = Dict::new();
+        for (key, value) in pairs {
+            let Some(name) = unbox(&key).as_str() else { bail!(cx, TYPE_ERROR, "keywords must be strings") };
+            named.set(cx, name, value);
+        }
+        Ok(named)
+    }
+
+    #[name("py.unpack")]
+    fn unpack(cx: &mut Cx, value: Value, count: i64, star: Option<i64>) -> Result<Value> {
+        if star.is_none() && value.as_tuple().is_some_and(|items| items.len() == count as usize) {
+            return Ok(value);
+        }
+        Ok(Tuple::new(iteration::unpack(cx, &value, count as usize, star.map(|star| star as usize))?).into())
+    }
+
+    #[name("py.contains")]
+    fn contains(cx: &mut Cx, container: &Value, item: &Value) -> Result<bool> {
+        protocol::contains(cx, container, item)
+    }
+
+    #[name("py.format")]
+    fn format(cx: &mut Cx, value: &Value, conversion: i64, specification: Option<Str>) -> Result<Str> {
+        let converted = match conversion as u8 {
+            b's' => protocol::text(cx, value)?.into(),
+            b'r' => protocol::repr(cx, value)?.into(),
+            b'a' => protocol::ascii(cx, value)?.into(),
+            _ => value.clone(),
+        };
+        protocol::format(cx, &converted, &specification.unwrap_or_default())
+    }
+
+    /// Unset if the mapping does not have the name.
+    #[name("py.lookup")]
+    fn lookup(cx: &mut Cx, names: &Value, name: Str) -> Result<Value> {
+        let found = match names.as_dict() {
+            Some(dict) => dict.get(cx, &name).cloned(),
+            None => errors::unless(cx, &errors::KEY_ERROR, |cx| protocol::item(cx, names, &name.into()))?,
+        };
+        Ok(found.unwrap_or_default())
+    }
+
+    #[name("py.delete_name")]
+    fn delete_name(cx: &mut Cx, name: Str, names: Option<Value>) -> Result<()> {
+        let names = names.unwrap_or_else(|| crate::import::globals(cx).into());
+        match errors::unless(cx, &errors::KEY_ERROR, |cx| {
+            protocol::set_item(cx, &names, &(&name).into(), Value::UNSET)
+        })? {
+            Some(()) => Ok(()),
+            None => bail!(cx, NAME_ERROR, "name '{name}' is not defined"),
+        }
+    }
+
+    #[name("py.delete_attribute")]
+    fn delete_attribute(cx: &mut Cx, object: &Value, name: Str) -> Result<()> {
+        attribute::set(cx, object, &name, Value::UNSET)
+    }
+
+    #[name("py.delete_item")]
+    fn delete_item(cx: &mut Cx, container: &Value, key: &Value) -> Result<()> {
+        protocol::set_item(cx, container, key, Value::UNSET)
+    }
+
+    /// Takes a parameter's index and its default in turn.
+    #[name("py.defaults")]
+    fn defaults(cx: &mut Cx, function: creole_heap::Native<Function>, pairs: &[Value]) {
+        let mut defaults = vec![Value::UNSET; function.code.proto.signature.parameters.len()];
+        pairs.chunks(2).for_each(|pair| defaults[pair[0].bits() as usize] = pair[1].clone());
+        function.defaults.set(cx, defaults);
+    }
+
+    /// Hands `__class__` to the metaclass, if any method has captured it.
+    #[name("py.class_cell")]
+    fn class_cell(cx: &mut Cx, variable: &Value, names: &Value) -> Result<()> {
+        const HOLDERS_WITHOUT_CAPTURE: u32 = 3;
+        let Some(cell) = variable.as_cell().filter(|_| variable.count() > HOLDERS_WITHOUT_CAPTURE) else {
+            return Ok(());
+        };
+        let cell = CLASS_CELL.make(cx, ClassCell(cell.clone()));
+        protocol::set_item(cx, names, &"__classcell__".into(), cell.into())
+    }
+
+    #[name("py.handled")]
+    fn handled(cx: &mut Cx) -> Result<Value> {
+        cx.handled_exception().ok_or_else(|| crate::raise(cx, &errors::RUNTIME_ERROR, "No active exception to reraise"))
+    }
+
+    #[name("py.caused")]
+    fn caused(cx: &mut Cx, exception: Value, cause: Value) -> Result<Value> {
+        let exception = errors::instance_to_raise(cx, exception, "exceptions")?;
+        let cause = if cause.is_null() { cause } else { errors::instance_to_raise(cx, cause, "exception causes")? };
+        if let Some(thrown) = exception.payload::<Thrown>() {
+            thrown.cause.set(cx, cause);
+            thrown.hides_context.set(true);
+        }
+        Ok(exception)
+    }
+
+    #[name("py.assertion")]
+    fn assertion(cx: &mut Cx, message: &[Value]) -> Value {
+        errors::new_exception(cx, &errors::ASSERTION_ERROR, message)
+    }
+
+    #[name("py.exit_method")]
+    fn exit_method(cx: &mut Cx, manager: &Value, is_async: bool) -> Result<Value> {
+        context_method(cx, manager, if is_async { "__aexit__" } else { "__exit__" })
+    }
+
+    #[name("py.enter")]
+    fn enter(cx: &mut Cx, manager: &Value, is_async: bool) -> Result<Value> {
+        context_method(cx, manager, if is_async { "__aenter__" } else { "__enter__" })
+            .and_then(|enter| protocol::call(cx, &enter, &[]))
+    }
+
+    #[name("py.exit")]
+    fn exit(cx: &mut Cx, method: &Value, exception: &Value) -> Result<Value> {
+        let arguments = match exception.as_object() {
+            Some(_) => [
+                type_of(cx, exception).value().clone(),
+                exception.clone(),
+                attribute::find(cx, exception, &"__traceback__".into())?.into(),
+            ],
+            None => [Value::NULL; 3],
+        };
+        protocol::call(cx, method, &arguments)
+    }
+
+    #[name("py.iterator")]
+    fn iterator(cx: &mut Cx, source: Value) -> Result<Value> {
+        if source.payload::<Generator>().is_some() { Ok(source) } else { iteration::iterator(cx, &source) }
+    }
+
+    #[name("py.awaitable")]
+    fn awaitable(cx: &mut Cx, source: Value) -> Result<Value> {
+        match if source.payload::<Generator>().is_some() {
+            Some(source.clone())
+        } else {
+            protocol::call_special(cx, &source, "__await__", &[])?
+        } {
+            Some(iterator) => Ok(iterator),
+            None => bail!(cx, TYPE_ERROR, "'{}' object can't be awaited", type_name(cx, &source)),
+        }
+    }
+
+    #[name("py.send")]
+    fn send(cx: &mut Cx, delegate: &Value, value: Value) -> Result<Value> {
+        let step = match delegate.as_object().and_then(|object| object.native()) {
+            Some(running) => generator::resume(cx, &running, Resumption::Send(value)),
+            None if value.is_null() && protocol::foreign(delegate).is_some() => {
+                iteration::next(cx, delegate).map(|next| next.map_or(Resumed::Returned(Value::NULL), Resumed::Yielded))
+            }
+            None if value.is_null() => attribute::call_method(cx, delegate, "__next__", &[]).map(Resumed::Yielded),
+            None => attribute::call_method(cx, delegate, "send", &[value]).map(Resumed::Yielded),
+        };
+        delegated(cx, step)
+    }
+
+    #[name("py.throw")]
+    fn throw(cx: &mut Cx, delegate: &Value, exception: Value) -> Result<Value> {
+        let closes = errors::GENERATOR_EXIT.is_instance(cx, &exception);
+        match attribute::find(cx, delegate, &if closes { "close" } else { "throw" }.into())? {
+            Some(throw) if !closes => {
+                let step = protocol::call(cx, &throw, &[exception]).map(Resumed::Yielded);
+                return delegated(cx, step);
+            }
+            close => close.map(|close| protocol::call(cx, &close, &[])).transpose()?,
+        };
+        Err(cx.raise(exception))
+    }
+
+    #[name("py.delegated_result")]
+    fn delegated_result(cx: &mut Cx) -> Value {
+        cx.state::<State>().delegated_result.replace(cx, Value::NULL)
+    }
+}

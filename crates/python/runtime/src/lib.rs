@@ -1,0 +1,69 @@
+//! Python's object model and builtins.
+//!
+//! Builtin types define their operations as special methods, like any class. The VM does the hottest cases itself,
+//! and the functions in [`protocol`] find the special method for the rest.
+
+pub mod attribute;
+mod builtins;
+pub mod class;
+pub mod errors;
+mod extensions;
+pub mod import;
+pub mod iteration;
+pub mod mapping;
+mod messages;
+pub mod native;
+pub mod protocol;
+pub mod report;
+mod rules;
+mod state;
+pub mod types;
+
+pub use errors::raise;
+pub use import::ModuleDef;
+pub use native::{Boxed, TypeDef, type_of, unbox};
+pub use state::{Compile, Host, Source, State};
+
+use creole_heap::{Tag, Tags};
+use creole_vm::{Cx, Language, Space};
+
+pub static PYTHON: Language = Language {
+    name: "python",
+    rules: &rules::PythonRules,
+    containers: Tags::of(&[Tag::List, Tag::Tuple, Tag::Dict, Tag::DictView, Tag::ListView]),
+    ties_arrays: true,
+    keyed_loops: false,
+    frame_weight: 1,
+};
+
+const DEFAULT_RECURSION_LIMIT: u32 = 1000;
+
+static GLOBALS: Space = Space {
+    name: "py.global",
+    language: &PYTHON,
+    cell: |cx, unit, name| unit.globals.cell(cx, name),
+    load: None,
+    bind: Some(|cx, unit, name, value| {
+        unit.globals.set(cx, name, value);
+        Ok(())
+    }),
+};
+
+static BUILTINS: Space = Space {
+    name: "py.builtin",
+    language: &PYTHON,
+    cell: |cx, _, name| builtins::cell(cx, name),
+    load: None,
+    bind: None,
+};
+
+/// Adds Python to a worker. Nothing is built until a program uses it.
+pub fn install(cx: &mut Cx, host: Host) {
+    cx.add_language(&PYTHON);
+    cx.add_space(&GLOBALS);
+    cx.add_space(&BUILTINS);
+    cx.add_extensions(&PYTHON, extensions::Extensions::BUILTINS);
+    cx.add_extensions(&PYTHON, import::ImportExtensions::BUILTINS);
+    cx.depth_limit = DEFAULT_RECURSION_LIMIT;
+    cx.state::<State>().set_host(host);
+}

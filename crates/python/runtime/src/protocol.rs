@@ -1,0 +1,379 @@
+//! The operations that apply to any value, by way of its type's special methods or its own language.
+
+use crate::attribute::{self, lookup};
+use crate::native::type_name;
+use crate::types::object::{is_not_implemented, not_implemented};
+use crate::{PYTHON, bail, iteration, type_of, unbox};
+use creole_bytecode::{BinaryOp, Comparison, UnaryOp};
+use creole_heap::{Kind, Str, Value};
+use creole_vm::{Arguments, Cx, Language, Result, Type, quick};
+
+/// The language of an object that is not Python's.
+#[inline]
+pub fn foreign(value: &Value) -> Option<&'static Language> {
+    Type::of(value).map(|class| class.language).filter(|language| *language != &PYTHON)
+}
+
+#[inline]
+pub fn call(cx: &mut Cx, callee: &Value, arguments: &[Value]) -> Result<Value> {
+    cx.call_from(&PYTHON, callee, Arguments::new(arguments))
+}
+
+/// Calls with one more argument in front.
+#[inline]
+pub fn call_with(cx: &mut Cx, callee: &Value, first: &Value, arguments: &[Value]) -> Result<Value> {
+    cx.call_from(&PYTHON, callee, Arguments::new(std::iter::once(first).chain(arguments)))
+}
+
+/// Calls a member of the receiver's type, as a method.
+pub fn call_member(cx: &mut Cx, member: &Value, receiver: &Value, arguments: &[Value]) -> Result<Value> {
+    if attribute::is_method(member) {
+        return call_with(cx, member, receiver, arguments);
+    }
+    let class = type_of(cx, receiver);
+    attribute::bind(cx, member, Some(receiver), class).and_then(|bound| call(cx, &bound, arguments))
+}
+
+/// Calls a special method, if the receiver's type has it.
+pub fn call_special(
+    cx: &mut Cx,
+    receiver: &Value,
+    special: &'static str,
+    arguments: &[Value],
+) -> Result<Option<Value>> {
+    let class = type_of(cx, receiver);
+    lookup(cx, class, special)
+        .filter(|member| !member.is_null())
+        .map(|member| call_member(cx, &member, receiver, arguments))
+        .transpose()
+}
+
+/// The operator's symbol, and its forward, reflected and in-place methods.
+fn spellings(op: BinaryOp) -> [&'static str; 4] {
+    match op {
+        BinaryOp::Add | BinaryOp::Increment | BinaryOp::Concat => ["+", "__add__", "__radd__", "__iadd__"],
+        BinaryOp::Sub | BinaryOp::Decrement | BinaryOp::Order => ["-", "__sub__", "__rsub__", "__isub__"],
+        BinaryOp::Mul => ["*", "__mul__", "__rmul__", "__imul__"],
+        BinaryOp::Div => ["/", "__truediv__", "__rtruediv__", "__itruediv__"],
+        BinaryOp::Mod | BinaryOp::Rem => ["%", "__mod__", "__rmod__", "__imod__"],
+        BinaryOp::FloorDiv => ["//", "__floordiv__", "__rfloordiv__", "__ifloordiv__"],
+        BinaryOp::Pow => ["**", "__pow__", "__rpow__", "__ipow__"],
+        BinaryOp::And => ["&", "__and__", "__rand__", "__iand__"],
+        BinaryOp::Or => ["|", "__or__", "__ror__", "__ior__"],
+        BinaryOp::Xor => ["^", "__xor__", "__rxor__", "__ixor__"],
+        BinaryOp::Shl => ["<<", "__lshift__", "__rlshift__", "__ilshift__"],
+        BinaryOp::Shr => [">>", "__rshift__", "__rrshift__", "__irshift__"],
+        BinaryOp::MatMul => ["@", "__matmul__", "__rmatmul__", "__imatmul__"],
+    }
+}
+
+fn attempt(cx: &mut Cx, receiver: &Value, special: &'static str, other: &Value) -> Result<Option<Value>> {
+    Ok(call_special(cx, receiver, special, std::slice::from_ref(other))?.filter(|result| !is_not_implemented(result)))
+}
+
+/// Tries the left operand's method and the right one's, a subclass's first. `always` tries both even for one type.
+pub fn dispatch(
+    cx: &mut Cx,
+    left: &Value,
+    right: &Value,
+    [forward, reflected]: [&'static str; 2],
+    always: bool,
+) -> Result<Option<Value>> {
+    let (left_type, right_type) = (type_of(cx, left), type_of(cx, right));
+    let differ = left_type != right_type;
+    let right_first = differ && right_type.is_subtype(left_type);
+    if right_first && let Some(result) = attempt(cx, right, reflected, left)? {
+        return Ok(Some(result));
+    }
+    match attempt(cx, left, forward, right)? {
+        None if !right_first && (differ || always) => attempt(cx, right, reflected, left),
+        result => Ok(result),
+    }
+}
+
+pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &Value) -> Result<Value> {
+    let [symbol, forward, reflected, updating] = spellings(op);
+    if let Some(result) = quick::binary(op, left, right) {
+        return Ok(result);
+    }
+    if in_place && let Some(result) = attempt(cx, left, updating, right)? {
+        return Ok(result);
+    }
+    if let Some(result) = dispatch(cx, left, right, [forward, reflected], false)? {
+        return Ok(result);
+    }
+    let (left_name, right_name) = (type_name(cx, left), type_name(cx, right));
+    let is_sequence = |value: &Value| matches!(unbox(value).kind(), Kind::Str(_) | Kind::List(_) | Kind::Tuple(_));
+    let suffix = if in_place {
+        "="
+    } else if op == BinaryOp::Pow {
+        " or pow()"
+    } else {
+        ""
+    };
+    match op {
+        BinaryOp::Add if is_sequence(left) => {
+            bail!(cx, TYPE_ERROR, "can only concatenate {left_name} (not \"{right_name}\") to {left_name}")
+        }
+        BinaryOp::Mul if is_sequence(left) => {
+            bail!(cx, TYPE_ERROR, "can't multiply sequence by non-int of type '{right_name}'")
+        }
+        _ => {
+            bail!(cx, TYPE_ERROR, "unsupported operand type(s) for {symbol}{suffix}: '{left_name}' and '{right_name}'")
+        }
+    }
+}
+
+pub fn unary(cx: &mut Cx, op: UnaryOp, operand: &Value) -> Result<Value> {
+    let (symbol, special) = match op {
+        UnaryOp::Not | UnaryOp::Truth => return Ok((truth(cx, operand)? == (op == UnaryOp::Truth)).into()),
+        UnaryOp::Negate => ("-", "__neg__"),
+        UnaryOp::Plus => ("+", "__pos__"),
+        UnaryOp::Invert => ("~", "__invert__"),
+    };
+    match call_special(cx, operand, special, &[])? {
+        Some(result) => Ok(result),
+        None => bail!(cx, TYPE_ERROR, "bad operand type for unary {symbol}: '{}'", type_name(cx, operand)),
+    }
+}
+
+/// A rich comparison.
+pub fn compare(cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<Value> {
+    if let Some(result) = quick::compare(comparison, left, right) {
+        return Ok(result.into());
+    }
+    let (symbol, specials) = match comparison {
+        Comparison::Less => ("<", ["__lt__", "__gt__"]),
+        Comparison::LessOrEqual => ("<=", ["__le__", "__ge__"]),
+        Comparison::Greater => (">", ["__gt__", "__lt__"]),
+        Comparison::GreaterOrEqual => (">=", ["__ge__", "__le__"]),
+        _ if comparison.is_negated() => ("!=", ["__ne__", "__ne__"]),
+        _ => ("==", ["__eq__", "__eq__"]),
+    };
+    if let (Some(language), Some(_)) = (foreign(left), foreign(right)) {
+        return language.rules.compare(cx, comparison, left, right);
+    }
+    match dispatch(cx, left, right, specials, true)? {
+        Some(result) => Ok(result),
+        None if !comparison.is_ordering() => Ok((left.is(right) != comparison.is_negated()).into()),
+        None => bail!(
+            cx,
+            TYPE_ERROR,
+            "'{symbol}' not supported between instances of '{}' and '{}'",
+            type_name(cx, left),
+            type_name(cx, right)
+        ),
+    }
+}
+
+/// The truth of a rich comparison.
+#[inline]
+pub fn holds(cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<bool> {
+    quick::compare(comparison, left, right)
+        .map_or_else(|| compare(cx, comparison, left, right).and_then(|result| truth(cx, &result)), Ok)
+}
+
+/// Identical or equal, as containers compare their items.
+#[inline]
+pub fn equal(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
+    Ok(left.is(right) || holds(cx, Comparison::Equal, left, right)?)
+}
+
+/// For a special method that has no result for these operands.
+pub fn or_not_implemented(cx: &mut Cx, result: Option<impl Into<Value>>) -> Value {
+    result.map_or_else(|| not_implemented(cx), Into::into)
+}
+
+pub fn truth(cx: &mut Cx, value: &Value) -> Result<bool> {
+    if let Some(truth) = quick::truth(cx, value) {
+        return Ok(truth);
+    }
+    if let Some(language) = foreign(value) {
+        return language.rules.truth(cx, value);
+    }
+    match call_special(cx, value, "__bool__", &[])? {
+        None => Ok(try_length(cx, value)? != Some(0)),
+        Some(result) => match result.as_bool() {
+            Some(truth) => Ok(truth),
+            None => bail!(cx, TYPE_ERROR, "__bool__ should return bool, returned {}", type_name(cx, &result)),
+        },
+    }
+}
+
+pub fn try_length(cx: &mut Cx, value: &Value) -> Result<Option<usize>> {
+    if let Some(language) = foreign(value) {
+        return language.rules.length(cx, value);
+    }
+    let Some(length) = call_special(cx, value, "__len__", &[])? else { return Ok(None) };
+    match usize::try_from(index(cx, &length)?) {
+        Ok(length) => Ok(Some(length)),
+        Err(_) => bail!(cx, VALUE_ERROR, "__len__() should return >= 0"),
+    }
+}
+
+pub fn length(cx: &mut Cx, value: &Value) -> Result<usize> {
+    match try_length(cx, value)? {
+        Some(length) => Ok(length),
+        None => bail!(cx, TYPE_ERROR, "object of type '{}' has no len()", type_name(cx, value)),
+    }
+}
+
+/// `operator.index`, for an integer of 64 bits.
+pub fn index(cx: &mut Cx, value: &Value) -> Result<i64> {
+    let small = |value: &Value| unbox(value).as_int().or(value.as_bool().map(i64::from));
+    let converted =
+        if small(value).is_some() { Some(value.clone()) } else { call_special(cx, value, "__index__", &[])? };
+    match converted {
+        None => bail!(cx, TYPE_ERROR, "'{}' object cannot be interpreted as an integer", type_name(cx, value)),
+        Some(converted) => match small(&converted) {
+            Some(index) => Ok(index),
+            None if crate::types::int::INT.is_instance(cx, &converted) => {
+                bail!(cx, OVERFLOW_ERROR, "Python int too large to convert to C ssize_t")
+            }
+            None => bail!(cx, TYPE_ERROR, "__index__ returned non-int (type {})", type_name(cx, &converted)),
+        },
+    }
+}
+
+/// A real number, as `math` takes one.
+pub fn real(cx: &mut Cx, value: &Value) -> Result<f64> {
+    let direct = |value: &Value| unbox(value).as_float().or(value.as_int().map(|int| int as f64));
+    if let Some(number) = direct(value) {
+        return Ok(number);
+    }
+    for special in ["__float__", "__index__"] {
+        if let Some(result) = call_special(cx, value, special, &[])? {
+            let Some(number) = direct(&result) else {
+                bail!(
+                    cx,
+                    TYPE_ERROR,
+                    "{}.{special} returned non-float (type {})",
+                    type_name(cx, value),
+                    type_name(cx, &result)
+                )
+            };
+            return Ok(number);
+        }
+    }
+    bail!(cx, TYPE_ERROR, "must be real number, not {}", type_name(cx, value))
+}
+
+fn text_from(cx: &mut Cx, value: &Value, special: &'static str, arguments: &[Value]) -> Result<Str> {
+    let result = call_special(cx, value, special, arguments)?.unwrap_or(Value::NULL);
+    match unbox(&result).as_str() {
+        Some(text) => Ok(text.clone()),
+        None => bail!(cx, TYPE_ERROR, "{special} returned non-string (type {})", type_name(cx, &result)),
+    }
+}
+
+/// `str`.
+pub fn text(cx: &mut Cx, value: &Value) -> Result<Str> {
+    match (value.kind(), foreign(value)) {
+        (Kind::Str(text), _) => Ok(text.clone()),
+        (Kind::Int(int), _) => Ok(Str::from_int(int)),
+        (_, Some(language)) if lookup(cx, type_of_object(value), "__str__").is_some() => {
+            let text = language.rules.text(cx, value)?;
+            Ok(PYTHON.admit(cx, language, text.into())?.as_str().cloned().unwrap_or_default())
+        }
+        (_, Some(_)) => repr(cx, value),
+        _ => text_from(cx, value, "__str__", &[]),
+    }
+}
+
+fn type_of_object(value: &Value) -> &'static Type {
+    Type::of(value).expect("a foreign value is an object")
+}
+
+pub fn repr(cx: &mut Cx, value: &Value) -> Result<Str> {
+    match (foreign(value), Type::from_value(value)) {
+        (Some(_), Some(class)) => Ok(format!("<class '{}'>", class.name).into()),
+        (Some(_), None) => Ok(format!("<{} object at {:#x}>", type_of_object(value).name, value.bits()).into()),
+        _ => text_from(cx, value, "__repr__", &[]),
+    }
+}
+
+pub fn ascii(cx: &mut Cx, value: &Value) -> Result<Str> {
+    let escaped = |code| match code {
+        ..0x80 => char::from(code as u8).to_string(),
+        0x80..0x100 => format!("\\x{code:02x}"),
+        0x100..0x10000 => format!("\\u{code:04x}"),
+        _ => format!("\\U{code:08x}"),
+    };
+    Ok(repr(cx, value)?.code_points().map(escaped).collect::<String>().into())
+}
+
+/// `format`.
+pub fn format(cx: &mut Cx, value: &Value, specification: &Str) -> Result<Str> {
+    if foreign(value).is_some() || (specification.is_empty() && value.as_object().is_none()) {
+        return text(cx, value);
+    }
+    text_from(cx, value, "__format__", &[specification.into()])
+}
+
+pub fn item(cx: &mut Cx, container: &Value, key: &Value) -> Result<Value> {
+    if let Some(item) = quick::item(cx, container, key) {
+        return Ok(item);
+    }
+    if let Some(language) = foreign(container) {
+        let key = language.admit(cx, &PYTHON, key.clone())?;
+        return language.rules.item(cx, container, &key, 0).and_then(|item| PYTHON.admit(cx, language, item));
+    }
+    if let Some(item) = call_special(cx, container, "__getitem__", std::slice::from_ref(key))? {
+        return Ok(item);
+    }
+    let Some(class) = Type::from_value(container) else {
+        bail!(cx, TYPE_ERROR, "'{}' object is not subscriptable", type_name(cx, container))
+    };
+    match attribute::find(cx, container, &"__class_getitem__".into())? {
+        Some(hook) => call(cx, &hook, std::slice::from_ref(key)),
+        None => bail!(cx, TYPE_ERROR, "type '{}' is not subscriptable", class.name),
+    }
+}
+
+/// Writes an item, or deletes it for an unset value.
+pub fn set_item(cx: &mut Cx, container: &Value, key: &Value, value: Value) -> Result<()> {
+    if let Some(language) = foreign(container) {
+        let (key, value) = (language.admit(cx, &PYTHON, key.clone())?, language.admit(cx, &PYTHON, value)?);
+        return language.rules.set_item(cx, container, Some(&key), value);
+    }
+    if let (true, Some(dict)) = (value.is_unset(), container.as_dict()) {
+        return crate::mapping::remove(cx, dict, key)?
+            .map(drop)
+            .ok_or_else(|| crate::raise(cx, &crate::errors::KEY_ERROR, key));
+    } else if value.is_unset() {
+        if call_special(cx, container, "__delitem__", std::slice::from_ref(key))?.is_none() {
+            bail!(cx, TYPE_ERROR, "'{}' object doesn't support item deletion", type_name(cx, container));
+        }
+    } else if let Some(value) = quick::set_item(cx, container, key, value)
+        && call_special(cx, container, "__setitem__", &[key.clone(), value])?.is_none()
+    {
+        bail!(cx, TYPE_ERROR, "'{}' object does not support item assignment", type_name(cx, container));
+    }
+    Ok(())
+}
+
+/// `item in container`.
+pub fn contains(cx: &mut Cx, container: &Value, item: &Value) -> Result<bool> {
+    if let Some(dict) = container.as_dict() {
+        return Ok(crate::mapping::find(cx, dict, item)?.is_ok());
+    }
+    if let Some(result) = call_special(cx, container, "__contains__", std::slice::from_ref(item))? {
+        return truth(cx, &result);
+    }
+    let Some(iterator) = iteration::try_iterator(cx, container)? else {
+        bail!(cx, TYPE_ERROR, "argument of type '{}' is not a container or iterable", type_name(cx, container))
+    };
+    while let Some(candidate) = iteration::next(cx, &iterator)? {
+        if equal(cx, &candidate, item)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+pub fn is_callable(cx: &mut Cx, value: &Value) -> bool {
+    let class = type_of(cx, value);
+    value.payload::<creole_vm::Function>().is_some()
+        || Type::from_value(value).is_some()
+        || lookup(cx, class, "__call__").is_some()
+}

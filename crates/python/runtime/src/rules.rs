@@ -1,0 +1,215 @@
+//! Python's answers to the VM.
+
+use crate::attribute::{self, lookup};
+use crate::native::type_name;
+use crate::types::{function, generator, weak};
+use crate::{bail, class, errors, iteration, messages, protocol, report, type_of};
+use creole_bytecode::{BinaryOp, Comparison, Link, UnaryOp, aux};
+use creole_heap::{Cell, Kind, Object, Str, Tag, Value};
+use creole_vm::{
+    BindError, Code, Constructor, Cx, Fault, Found, Generator, LoopStart, Raised, Recipe, Request, Result, Role, Rules,
+    Thrown, Type, Want,
+};
+
+pub struct PythonRules;
+
+/// Text for bytes that may not be UTF-8, as `surrogateescape` makes it.
+fn escape_stray_bytes(bytes: &[u8]) -> Str {
+    bytes.utf8_chunks().fold(Str::with_capacity(bytes.len()), |mut text, chunk| {
+        text.push(chunk.valid());
+        chunk.invalid().iter().for_each(|&byte| text.push_code_point(0xDC00 + u32::from(byte)));
+        text
+    })
+}
+
+impl Rules for PythonRules {
+    fn binary(&self, cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &Value) -> Result<Value> {
+        protocol::binary(cx, op, in_place, left, right)
+    }
+
+    fn unary(&self, cx: &mut Cx, op: UnaryOp, operand: &Value) -> Result<Value> {
+        protocol::unary(cx, op, operand)
+    }
+
+    fn compare(&self, cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<Value> {
+        protocol::compare(cx, comparison, left, right)
+    }
+
+    fn truth(&self, cx: &mut Cx, value: &Value) -> Result<bool> {
+        protocol::truth(cx, value)
+    }
+
+    fn text(&self, cx: &mut Cx, value: &Value) -> Result<Str> {
+        if cx.language() == &crate::PYTHON {
+            protocol::format(cx, value, &Str::empty())
+        } else {
+            protocol::text(cx, value)
+        }
+    }
+
+    fn length(&self, cx: &mut Cx, value: &Value) -> Result<Option<usize>> {
+        protocol::try_length(cx, value)
+    }
+
+    /// Only `except` compiles to this.
+    fn is_a(&self, cx: &mut Cx, value: &Value, classes: &Value) -> Result<bool> {
+        let (own, root) = (type_of(cx, value), errors::EXCEPTION.get(cx));
+        class::any_class(cx, classes, &mut |cx, class| match Type::from_value(class) {
+            Some(class) if class.language != &crate::PYTHON => Ok(own.is_subtype(class)),
+            Some(class) if class.shape.plan().payload.is::<Thrown>() => {
+                Ok(own.is_subtype(class) || (own.language != &crate::PYTHON && root.is_subtype(class)))
+            }
+            _ => bail!(cx, TYPE_ERROR, "catching classes that do not inherit from BaseException is not allowed"),
+        })
+    }
+
+    fn unset_variable(&self, cx: &mut Cx, name: &str) -> Result<Value> {
+        bail!(cx, UNBOUND_LOCAL_ERROR, "cannot access local variable '{name}' where it is not associated with a value")
+    }
+
+    fn unbound_name(&self, cx: &mut Cx, links: &[Link]) -> Result<Value> {
+        bail!(cx, NAME_ERROR, "name '{}' is not defined", links[0].name)
+    }
+
+    fn member(&self, cx: &mut Cx, request: Request<'_>) -> Result<Found> {
+        match request.flags & aux::QUIET {
+            0 => attribute::member(cx, request),
+            _ => Ok(errors::unless(cx, &errors::ATTRIBUTE_ERROR, |cx| attribute::member(cx, request))?
+                .unwrap_or(Found::Missing)),
+        }
+    }
+
+    fn missing_member(&self, cx: &mut Cx, request: Request<'_>) -> Result<Value> {
+        Err(attribute::missing(cx, request.receiver, request.name))
+    }
+
+    fn set_member(&self, cx: &mut Cx, request: Request<'_>, value: Value) -> Result<Option<Recipe>> {
+        attribute::set_member(cx, request.receiver, request.name, value)
+    }
+
+    fn delete_member(&self, cx: &mut Cx, request: Request<'_>) -> Result<()> {
+        attribute::set_member(cx, request.receiver, request.name, Value::UNSET).map(drop)
+    }
+
+    fn item(&self, cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Result<Value> {
+        match flags & aux::QUIET {
+            0 => protocol::item(cx, container, key),
+            _ => errors::unless(cx, &errors::LOOKUP_ERROR, |cx| protocol::item(cx, container, key)).map(Value::from),
+        }
+    }
+
+    fn set_item(&self, cx: &mut Cx, container: &Value, key: Option<&Value>, value: Value) -> Result<()> {
+        match key {
+            Some(key) => protocol::set_item(cx, container, key, value),
+            None => attribute::call_method(cx, container, "append", &[value]).map(drop),
+        }
+    }
+
+    fn iterate(&self, cx: &mut Cx, value: Value) -> Result<LoopStart> {
+        iteration::loop_start(cx, value)
+    }
+
+    fn next(&self, cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
+        iteration::next(cx, iterator)
+    }
+
+    fn split_pair(&self, cx: &mut Cx, value: Value) -> Result<(Value, Value)> {
+        let mut pair = iteration::unpack(cx, &value, 2, None)?;
+        Ok((pair[0].take(), pair[1].take()))
+    }
+
+    fn callable(&self, cx: &mut Cx, callee: &Value) -> Result<Value> {
+        let class = type_of(cx, callee);
+        let Some(member) = lookup(cx, class, "__call__") else {
+            bail!(cx, TYPE_ERROR, "'{}' object is not callable", class.name)
+        };
+        attribute::bind(cx, &member, Some(callee), class).map(|bound| match attribute::is_method(&member) {
+            true => bound,
+            // Going through a call of its own bounds a chain of callables by the stack's limit.
+            false => function::indirect(cx, bound),
+        })
+    }
+
+    fn constructor(&self, cx: &mut Cx, class: &'static Type) -> Result<Option<&'static Constructor>> {
+        Ok(class::constructor(cx, class))
+    }
+
+    fn initialiser_returned(&self, cx: &mut Cx, result: Value) -> Result<()> {
+        bail!(cx, TYPE_ERROR, "__init__() should return None, not '{}'", type_name(cx, &result))
+    }
+
+    fn bind_error(&self, cx: &mut Cx, callee: &'static Code, error: BindError) -> Value {
+        errors::new_exception(cx, &errors::TYPE_ERROR, &[messages::bind_error(callee, error).into()])
+    }
+
+    fn reference_to(&self, cx: &mut Cx, callee: &'static Code, index: usize, value: Value) -> Result<Cell> {
+        match value.kind() {
+            Kind::DictView(tie) | Kind::ListView(tie) => Ok(Cell::new(Value::cell(Tag::Tie, tie.clone()))),
+            Kind::List(_) | Kind::Dict(_) => Ok(Cell::new(value)),
+            _ => {
+                let (name, given) = (&callee.proto.qualified_name, type_name(cx, &value));
+                bail!(
+                    cx,
+                    TYPE_ERROR,
+                    "{name}() takes argument {} by reference, so it must be a list or a dict, not {given}",
+                    index + 1
+                )
+            }
+        }
+    }
+
+    fn convert_argument(&self, cx: &mut Cx, index: usize, value: &Value, want: Want) -> Result<Value> {
+        messages::convert_argument(cx, index, value, want)
+    }
+
+    fn admit(&self, _: &mut Cx, value: Value) -> Result<Value> {
+        Ok(match value.kind() {
+            Kind::Str(text) => escape_stray_bytes(text).into(),
+            Kind::Array(_) => Value::cell(Tag::DictView, Cell::new(value)),
+            _ => value,
+        })
+    }
+
+    fn exception_for(&self, cx: &mut Cx, value: Value) -> Result<Value> {
+        errors::instance_to_raise(cx, value, "exceptions").inspect(|exception| errors::set_context(cx, exception))
+    }
+
+    fn fault(&self, cx: &mut Cx, fault: Fault) -> Raised {
+        let (class, message) = match fault {
+            Fault::TooDeep => (&errors::RECURSION_ERROR, Some("maximum recursion depth exceeded")),
+            Fault::OutOfMemory { .. } => (&errors::MEMORY_ERROR, None),
+            Fault::GeneratorRunning => (&errors::VALUE_ERROR, Some("generator already executing")),
+            Fault::ResizedDuringLoop => (&errors::RUNTIME_ERROR, Some("dictionary changed size during iteration")),
+            Fault::NoLongerList => (&errors::VALUE_ERROR, Some("the array is not a list: its keys are not 0, 1, 2, …")),
+        };
+        let exception = errors::new_exception(cx, class, message.map(Value::from).as_slice());
+        errors::raise_value(cx, exception)
+    }
+
+    fn finalize(&self, cx: &mut Cx, object: &Object) -> Result<()> {
+        let outcome = match object.native::<Generator>() {
+            Some(running) => generator::close(cx, &running).map(drop),
+            None => protocol::call_special(cx, &object.into(), "__del__", &[]).map(drop),
+        };
+        outcome.or_else(|raised| report::ignored(cx, raised, &object.into()))
+    }
+
+    fn notify(&self, cx: &mut Cx, listener: &Object) -> Result<()> {
+        weak::notify(cx, listener).or_else(|raised| report::ignored(cx, raised, &listener.into()))
+    }
+
+    fn type_for(&self, cx: &mut Cx, role: Role, code: &'static Code) -> &'static Type {
+        match role {
+            Role::Function => &function::FUNCTION,
+            Role::Builtin if function::binds(code) => &function::BUILTIN_METHOD,
+            Role::Builtin => &function::BUILTIN,
+            Role::Generator if code.proto.flags.asynchronous => &generator::COROUTINE,
+            Role::Generator => &generator::GENERATOR,
+        }
+        .get(cx)
+    }
+
+    fn end_environment(&self, cx: &mut Cx) {
+        crate::import::drop_main(cx);
+    }
+}

@@ -1,0 +1,54 @@
+//! What Python keeps on a worker.
+
+use crate::ModuleDef;
+use creole_bytecode::{Diagnostic, Unit};
+use creole_heap::{Dict, HashMap, List, Locked, Str, Tag, Value};
+use creole_vm::Type;
+use std::cell::{Cell, OnceCell, RefCell};
+
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub path: &'a str,
+    pub text: &'a [u8],
+    /// The text is one expression, whose value the main function returns.
+    pub expression: bool,
+    /// The main function takes a mapping for its own names.
+    pub separate_locals: bool,
+}
+
+pub type Compile = fn(Source<'_>) -> Result<std::sync::Arc<Unit>, Diagnostic>;
+
+/// What the program that embeds Python gives it.
+pub struct Host {
+    pub compile: Compile,
+    /// The modules that are written in Rust.
+    pub modules: Vec<&'static ModuleDef>,
+}
+
+#[derive(Default)]
+pub struct State {
+    host: OnceCell<Host>,
+    pub builtins: Dict,
+    /// `sys.modules`, `sys.path` and `sys.argv`.
+    pub modules: Dict,
+    pub path: List,
+    pub arguments: List,
+    pub(crate) native_types: RefCell<HashMap<usize, &'static Type>>,
+    pub(crate) tag_types: [Cell<Option<&'static Type>>; Tag::ALL.len()],
+    /// Interned names, by the address and length of their spelling in Rust.
+    pub(crate) names: RefCell<HashMap<(usize, usize), Str>>,
+    /// What the iterator that `yield from` was driving returned.
+    pub(crate) delegated_result: Locked<Value>,
+    pub(crate) ellipsis: OnceCell<Value>,
+    pub(crate) not_implemented: OnceCell<Value>,
+}
+
+impl State {
+    pub(crate) fn set_host(&self, host: Host) {
+        self.host.get_or_init(|| host);
+    }
+
+    pub fn host(&self) -> &Host {
+        self.host.get().expect("Python is installed")
+    }
+}

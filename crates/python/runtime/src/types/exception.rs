@@ -1,0 +1,113 @@
+//! The methods and attributes of exceptions.
+
+use crate::errors::BASE_EXCEPTION;
+use crate::native::type_name;
+use crate::{bail, iteration, protocol};
+use creole_heap::{Locked, Native, Str, Tuple, Value};
+use creole_vm::{Cx, Keywords, Result, Thrown, builtins};
+
+type Exception = Native<Thrown>;
+
+pub fn arguments(cx: &Cx, thrown: &Thrown) -> Tuple {
+    thrown.arguments.get(cx).as_tuple().cloned().unwrap_or_default()
+}
+
+#[builtins]
+impl Methods {
+    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, arguments: &[Value]) -> Result<Exception> {
+        BASE_EXCEPTION.make_as(
+            cx,
+            class,
+            Thrown { arguments: Locked::new(Tuple::new(arguments).into()), ..Thrown::default() },
+        )
+    }
+
+    fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, arguments: &[Value]) -> Result<()> {
+        if keywords.0.is_some() {
+            bail!(cx, TYPE_ERROR, "{}() takes no keyword arguments", type_name(cx, &this.into()));
+        }
+        this.arguments.set(cx, Tuple::new(arguments).into());
+        Ok(())
+    }
+
+    fn __str__(cx: &mut Cx, this: Exception) -> Result<Str> {
+        let arguments = arguments(cx, &this);
+        match &arguments[..] {
+            [] => Ok(Str::empty()),
+            [only] => protocol::text(cx, only),
+            _ => protocol::text(cx, &arguments.into()),
+        }
+    }
+
+    fn __repr__(cx: &mut Cx, this: Exception) -> Result<String> {
+        let shown = arguments(cx, &this)
+            .iter()
+            .map(|it| Ok(protocol::repr(cx, it)?.to_string()))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(format!("{}({})", type_name(cx, &this.into()), shown.join(", ")))
+    }
+}
+
+#[builtins]
+impl Getters {
+    fn args(cx: &mut Cx, this: Exception) -> Tuple {
+        arguments(cx, &this)
+    }
+
+    fn __cause__(cx: &mut Cx, this: Exception) -> Option<Value> {
+        this.cause.get(cx).if_set().cloned()
+    }
+
+    fn __context__(cx: &mut Cx, this: Exception) -> Option<Value> {
+        this.context.get(cx).if_set().cloned()
+    }
+
+    fn __suppress_context__(this: Exception) -> bool {
+        this.hides_context.get()
+    }
+}
+
+#[builtins]
+impl Setters {
+    fn args(cx: &mut Cx, this: Exception, items: &Value) -> Result<()> {
+        iteration::collect(cx, items).map(|items| this.arguments.set(cx, Tuple::new(items).into()))
+    }
+
+    fn __cause__(cx: &mut Cx, this: Exception, cause: Option<Exception>) {
+        this.cause.set(cx, cause.into());
+        this.hides_context.set(true);
+    }
+
+    fn __context__(cx: &mut Cx, this: Exception, context: Option<Exception>) {
+        this.context.set(cx, context.into());
+    }
+
+    fn __suppress_context__(this: Exception, hides: bool) {
+        this.hides_context.set(hides);
+    }
+}
+
+#[builtins]
+impl KeyErrorMethods {
+    fn __str__(cx: &mut Cx, this: Exception) -> Result<Str> {
+        match &arguments(cx, &this)[..] {
+            [key] => protocol::repr(cx, key),
+            _ => Methods::__str__(cx, this),
+        }
+    }
+}
+
+#[builtins]
+impl StopGetters {
+    fn value(cx: &mut Cx, this: Exception) -> Option<Value> {
+        arguments(cx, &this).first().cloned()
+    }
+}
+
+#[builtins]
+impl ExitGetters {
+    fn code(cx: &mut Cx, this: Exception) -> Value {
+        let arguments = arguments(cx, &this);
+        if arguments.len() > 1 { arguments.into() } else { arguments.first().into() }
+    }
+}

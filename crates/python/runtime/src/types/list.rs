@@ -1,0 +1,5 @@
+//! `list`.
+
+use crate::{Boxed, TypeDef};
+
+pub static LIST: TypeDef = TypeDef::with_payload::<Boxed>("list");

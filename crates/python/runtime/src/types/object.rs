@@ -1,0 +1,200 @@
+//! `object`, and the singletons.
+
+use crate::attribute::{self, overridden};
+use crate::class::ClassInfo;
+use crate::native::type_name;
+use crate::{State, TypeDef, bail, iteration, mapping, protocol, type_of};
+use creole_heap::{Dict, Object, Str, Trace, Value};
+use creole_vm::{Cx, Keywords, Result, Type, builtins};
+
+pub static OBJECT: TypeDef = TypeDef {
+    methods: &[ObjectMethods::BUILTINS],
+    class_methods: &[ObjectClassMethods::BUILTINS],
+    getters: &[ObjectGetters::BUILTINS],
+    setters: &[ObjectSetters::BUILTINS],
+    ..TypeDef::new("object")
+};
+
+#[derive(Trace)]
+struct NotImplemented;
+
+pub static NONE: TypeDef = TypeDef { methods: &[NoneMethods::BUILTINS], is_final: true, ..TypeDef::new("NoneType") };
+static ELLIPSIS: TypeDef =
+    TypeDef { methods: &[EllipsisMethods::BUILTINS], is_final: true, ..TypeDef::new("ellipsis") };
+static NOT_IMPLEMENTED: TypeDef = TypeDef {
+    methods: &[NotImplementedMethods::BUILTINS],
+    is_final: true,
+    ..TypeDef::with_payload::<NotImplemented>("NotImplementedType")
+};
+
+pub fn ellipsis(cx: &mut Cx) -> Value {
+    cx.state::<State>().ellipsis.get_or_init(|| ELLIPSIS.make(cx, ()).into()).clone()
+}
+
+pub fn not_implemented(cx: &mut Cx) -> Value {
+    cx.state::<State>().not_implemented.get_or_init(|| NOT_IMPLEMENTED.make(cx, NotImplemented).into()).clone()
+}
+
+#[inline]
+pub fn is_not_implemented(value: &Value) -> bool {
+    value.payload::<NotImplemented>().is_some()
+}
+
+fn refuse_abstract(cx: &mut Cx, class: &'static Type) -> Result<()> {
+    let Some(names) = crate::class::abstract_methods(cx, class) else { return Ok(()) };
+    let mut names: Vec<_> =
+        iteration::collect(cx, &names)?.iter().filter_map(Value::as_str).map(|name| format!("'{name}'")).collect();
+    names.sort();
+    let plural = if names.len() == 1 { "" } else { "s" };
+    bail!(
+        cx,
+        TYPE_ERROR,
+        "Can't instantiate abstract class {} without an implementation for abstract method{plural} {}",
+        class.name,
+        names.join(", ")
+    )
+}
+
+#[builtins]
+impl ObjectMethods {
+    fn __new__(cx: &mut Cx, class: &Value, keywords: Keywords, arguments: &[Value]) -> Result<Object> {
+        let class = OBJECT.subclass(cx, class)?;
+        if !class.shape.plan().payload.has_default() || ClassInfo::definition(class).is_some_and(|it| it.is_final) {
+            bail!(cx, TYPE_ERROR, "cannot create '{}' instances", class.name);
+        }
+        if !arguments.is_empty() || keywords.0.is_some() {
+            if overridden(cx, class, "__new__").is_some() {
+                bail!(cx, TYPE_ERROR, "object.__new__() takes exactly one argument (the type to instantiate)");
+            } else if overridden(cx, class, "__init__").is_none() {
+                bail!(cx, TYPE_ERROR, "{}() takes no arguments", class.name);
+            }
+        }
+        refuse_abstract(cx, class).map(|()| Object::new(class.shape))
+    }
+
+    fn __init__(cx: &mut Cx, this: &Value, keywords: Keywords, arguments: &[Value]) -> Result<()> {
+        if !arguments.is_empty() || keywords.0.is_some() {
+            let class = type_of(cx, this);
+            if overridden(cx, class, "__init__").is_some() {
+                bail!(cx, TYPE_ERROR, "object.__init__() takes exactly one argument (the instance to initialize)");
+            } else if overridden(cx, class, "__new__").is_none() {
+                bail!(cx, TYPE_ERROR, "{}() takes no arguments", class.name);
+            }
+        }
+        Ok(())
+    }
+
+    fn __repr__(cx: &mut Cx, this: &Value) -> String {
+        let class = type_of(cx, this);
+        format!("<{} object at {:#x}>", super::class::full_name(cx, class), this.bits())
+    }
+
+    fn __str__(cx: &mut Cx, this: &Value) -> Result<Str> {
+        protocol::repr(cx, this)
+    }
+
+    fn __format__(cx: &mut Cx, this: &Value, specification: Str) -> Result<Str> {
+        if !specification.is_empty() {
+            bail!(cx, TYPE_ERROR, "unsupported format string passed to {}.__format__", type_name(cx, this));
+        }
+        protocol::text(cx, this)
+    }
+
+    fn __hash__(this: &Value) -> i64 {
+        mapping::hash_identity(this)
+    }
+
+    fn __eq__(cx: &mut Cx, this: &Value, other: &Value) -> Value {
+        protocol::or_not_implemented(cx, this.is(other).then_some(true))
+    }
+
+    fn __ne__(cx: &mut Cx, this: &Value, other: &Value) -> Result<Value> {
+        let equal = protocol::call_special(cx, this, "__eq__", std::slice::from_ref(other))?
+            .filter(|it| !is_not_implemented(it));
+        let equal = equal.map(|equal| protocol::truth(cx, &equal)).transpose()?;
+        Ok(protocol::or_not_implemented(cx, equal.map(|equal| !equal)))
+    }
+
+    #[name("__lt__")]
+    #[name("__le__")]
+    #[name("__gt__")]
+    #[name("__ge__")]
+    fn unordered(cx: &mut Cx, _this: &Value, _other: &Value) -> Value {
+        not_implemented(cx)
+    }
+
+    fn __getattribute__(cx: &mut Cx, this: &Value, name: Str) -> Result<Value> {
+        let found = attribute::generic(cx, this, &name, false)?;
+        attribute::value_of(cx, found, this).ok_or_else(|| attribute::missing(cx, this, &name))
+    }
+
+    fn __setattr__(cx: &mut Cx, this: &Value, name: Str, value: Value) -> Result<()> {
+        attribute::generic_set(cx, this, &name, value).map(drop)
+    }
+
+    fn __delattr__(cx: &mut Cx, this: &Value, name: Str) -> Result<()> {
+        attribute::generic_set(cx, this, &name, Value::UNSET).map(drop)
+    }
+}
+
+#[builtins]
+impl ObjectClassMethods {
+    fn __init_subclass__(_class: &Value) {}
+
+    fn __subclasshook__(cx: &mut Cx, _class: &Value, _derived: &Value) -> Value {
+        not_implemented(cx)
+    }
+}
+
+fn with_dict<'a>(cx: &mut Cx, this: &'a Value) -> Result<&'a Object> {
+    let object = this.as_object().filter(|object| ClassInfo::has_dict(Type::of_object(object)));
+    object.ok_or_else(|| attribute::missing(cx, this, &"__dict__".into()))
+}
+
+#[builtins]
+impl ObjectGetters {
+    fn __class__(cx: &mut Cx, this: &Value) -> Value {
+        type_of(cx, this).value().clone()
+    }
+
+    fn __dict__(cx: &mut Cx, this: &Value) -> Result<Dict> {
+        Ok(with_dict(cx, this)?.spill(cx))
+    }
+}
+
+#[builtins]
+impl ObjectSetters {
+    fn __dict__(cx: &mut Cx, this: &Value, attributes: Option<Dict>) -> Result<()> {
+        with_dict(cx, this)?.set_attributes(cx, attributes.unwrap_or_default());
+        Ok(())
+    }
+}
+
+#[builtins]
+impl NoneMethods {
+    fn __repr__(_this: &Value) -> &'static str {
+        "None"
+    }
+
+    fn __bool__(_this: &Value) -> bool {
+        false
+    }
+}
+
+#[builtins]
+impl EllipsisMethods {
+    fn __repr__(_this: &Value) -> &'static str {
+        "Ellipsis"
+    }
+}
+
+#[builtins]
+impl NotImplementedMethods {
+    fn __repr__(_this: &Value) -> &'static str {
+        "NotImplemented"
+    }
+
+    fn __bool__(cx: &mut Cx, _this: &Value) -> Result<bool> {
+        bail!(cx, TYPE_ERROR, "NotImplemented should not be used in a boolean context")
+    }
+}
