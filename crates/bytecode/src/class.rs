@@ -66,8 +66,8 @@ pub enum Initial {
     Constant(Constant),
     /// A function of the unit: the method itself, or one that computes the value.
     Function(u32),
-    /// The member is the entry of its name in the dict that this function of the unit returns.
-    Defined(u32),
+    /// What this name is bound to once this function of the unit has run in the class's scope.
+    Defined(u32, Link),
 }
 
 #[derive(Clone, Debug)]

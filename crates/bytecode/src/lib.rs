@@ -1,5 +1,6 @@
 //! Instructions, units, their builder and verifier, and diagnostics. Nothing here names a language.
 
+mod boxes;
 mod builder;
 mod class;
 mod decode;
@@ -12,6 +13,7 @@ mod tag;
 mod unit;
 mod verify;
 
+pub use boxes::{Binding, Boxes, Embedded, Surroundings, Usage};
 pub use builder::{Builder, Label, Operand, Reg, Src, UnitBuilder};
 pub use class::{ClassPlan, Initial, MemberKind, MemberPlan, MethodAlias, Modifiers, Relation};
 pub use decode::{Instruction, Word};

@@ -10,6 +10,8 @@ use crate::{Heap, Locked, Signal, Tag, Value};
 const WATCHED: u8 = 1;
 /// The contents change, so nothing may assume them.
 const VOLATILE: u8 = 2;
+/// Writing an element of a container with identity in this cell changes the container itself, not a copy.
+pub(crate) const ALIASING: u8 = 4;
 
 #[repr(C)]
 pub(crate) struct CellBody {
@@ -27,8 +29,22 @@ impl Cell {
         Self::with_flags(value, VOLATILE)
     }
 
+    /// A cell through which a container with identity is changed in place.
+    #[inline]
+    pub fn aliasing(value: Value) -> Self {
+        Self::with_flags(value, VOLATILE | ALIASING)
+    }
+
+    /// Whether this cell, or the reference in it, was made by [`Cell::aliasing`].
+    #[inline]
+    pub fn is_aliasing(&self, heap: &Heap) -> bool {
+        let inner = self.raw(heap);
+        self.0.header().has(ALIASING)
+            || (inner.tag() == Tag::Ref && inner.as_cell().is_some_and(|cell| cell.is_aliasing(heap)))
+    }
+
     /// A cell whose contents compiled code may assume. It must be written only with [`Cell::set`].
-    pub(crate) fn watchable(value: Value) -> Self {
+    pub fn watchable(value: Value) -> Self {
         Self::with_flags(value, 0)
     }
 

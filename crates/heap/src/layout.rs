@@ -24,6 +24,7 @@ pub const ARRAY_HASHED: usize = offset_of!(ArrayBody, hashed);
 pub const TUPLE_LEN: usize = offset_of!(TupleBody, len);
 pub const TUPLE_ITEMS: usize = size_of::<TupleBody>();
 pub const CELL_VALUE: usize = offset_of!(CellBody, value);
+pub const CELL_ALIASING_FLAG: u8 = crate::cell::ALIASING;
 pub const OBJECT_SHAPE: usize = offset_of!(ObjectBody, shape);
 pub const OBJECT_PAYLOAD: usize = size_of::<ObjectBody>();
 

@@ -180,6 +180,10 @@ pub trait Rules: Sync {
     }
     /// The type of an object that the VM makes for this code.
     fn type_for(&self, cx: &mut Cx, role: Role, code: &'static Code) -> &'static Type;
+    /// Owner: the name of a type in the namespace that other languages see it in, with `\` between the parts.
+    fn public_name(&self, class: &Type) -> String {
+        class.name.to_string()
+    }
     /// Forgets what belongs to the environment that is ending.
     fn end_environment(&self, _: &mut Cx) {}
 }

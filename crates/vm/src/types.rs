@@ -54,6 +54,8 @@ pub struct Type {
     pub constructor: Cell<Option<&'static Constructor>>,
     /// Whether calling the class with one to three integers gives a range that a loop may count through itself.
     pub is_range: Cell<bool>,
+    /// What other languages call it, where that is not its name.
+    pub foreign_name: RefCell<Option<String>>,
     object: OnceCell<Value>,
     meta: OnceCell<Box<dyn Any>>,
     children: RefCell<Vec<&'static Type>>,
@@ -242,6 +244,7 @@ impl TypeBuilder {
             slots,
             constructor: Cell::new(None),
             is_range: Cell::new(false),
+            foreign_name: RefCell::default(),
             object: OnceCell::new(),
             meta: OnceCell::new(),
             children: RefCell::default(),

@@ -1,0 +1,5 @@
+//! PHP's standard functions.
+
+use creole_php_runtime::Library;
+
+pub static LIBRARY: Library = Library { ..Library::EMPTY };

@@ -1,0 +1,180 @@
+//! The one way to take an array: PHP's own, or another language's list, tuple or dict.
+
+use crate::convert::{self, type_name};
+use crate::errors::{Level, warn};
+use crate::{PHP, class, member, throw};
+use creole_bytecode::aux;
+use creole_heap::{Array, Key, KeyRef, Kind, Str, Tag, Value};
+use creole_vm::{Cx, Result};
+
+#[inline]
+pub fn is_array(value: &Value) -> bool {
+    matches!(value.tag(), Tag::Array | Tag::List | Tag::Tuple | Tag::Dict | Tag::DictView | Tag::ListView)
+}
+
+pub fn count(cx: &Cx, value: &Value) -> Option<usize> {
+    match value.kind() {
+        Kind::Array(array) => Some(array.len()),
+        Kind::List(list) => Some(list.items(cx).len()),
+        Kind::Tuple(tuple) => Some(tuple.len()),
+        Kind::Dict(dict) => Some(dict.len(cx)),
+        Kind::DictView(tie) | Kind::ListView(tie) => count(cx, tie.get(cx)),
+        _ => None,
+    }
+}
+
+/// A value for which [`is_array`] holds, as a real array.
+pub fn as_array(cx: &mut Cx, value: &Value) -> Result<Option<Array>> {
+    let keeper = cx.keeper(value).unwrap_or(&PHP);
+    let items = match value.kind() {
+        Kind::Array(array) => return Ok(Some(array.clone())),
+        Kind::DictView(tie) | Kind::ListView(tie) => return Ok(tie.get(cx).as_array().cloned()),
+        Kind::List(list) => list.items(cx).to_vec(),
+        Kind::Tuple(tuple) => tuple.to_vec(),
+        Kind::Dict(dict) => {
+            let mut array = Array::new();
+            for (key, element) in dict.pairs(cx) {
+                let (key, before) = (PHP.admit(cx, keeper, key)?, array.len());
+                let element = PHP.admit(cx, keeper, element)?;
+                KeyRef::of(&key).inspect(|&key| array.insert(key, element));
+                if array.len() == before {
+                    throw!(
+                        cx,
+                        "TypeError",
+                        "Cannot use a dict as an array: its keys are not distinct integers and strings"
+                    );
+                }
+            }
+            return Ok(Some(array));
+        }
+        _ => return Ok(None),
+    };
+    items.into_iter().map(|item| PHP.admit(cx, keeper, item)).collect::<Result<_>>().map(Some)
+}
+
+/// `(array)`.
+pub fn to_array(cx: &mut Cx, value: &Value) -> Result<Array> {
+    Ok(match (as_array(cx, value)?, value.as_object()) {
+        (Some(array), _) => array,
+        (_, Some(object)) if !crate::callable::is_closure(value) => {
+            let mut array = Array::new();
+            member::properties(cx, object)
+                .into_iter()
+                .for_each(|property| array.insert(&property.mangled_name(), property.value));
+            array
+        }
+        _ => Some(value).filter(|value| !value.is_null()).into_iter().collect(),
+    })
+}
+
+/// The key that a value stands for, unless it cannot be one. Reports nothing.
+#[inline]
+pub fn plain_key(value: &Value) -> Option<Key> {
+    Some(match value.kind() {
+        Kind::Int(key) => Key::Int(key),
+        Kind::Str(key) | Kind::Bytes(key) => key.clone().into(),
+        Kind::Null => Key::Str(Str::empty()),
+        Kind::Bool(key) => Key::Int(key.into()),
+        Kind::Float(key) => Key::Int(convert::float_to_int(key)),
+        _ => return None,
+    })
+}
+
+pub fn to_key(cx: &mut Cx, value: &Value) -> Result<Key> {
+    match plain_key(value) {
+        Some(key) => Ok(key),
+        None => throw!(cx, "TypeError", "Cannot access offset of type {} on array", type_name(value)),
+    }
+}
+
+pub(crate) fn undefined_key(cx: &mut Cx, key: &Key) -> Result<()> {
+    let message = match key {
+        Key::Int(key) => format!("Undefined array key {key}"),
+        Key::Str(key) => format!("Undefined array key \"{key}\""),
+    };
+    warn(cx, Level::Warning, message)
+}
+
+pub(crate) fn string_offset(cx: &mut Cx, key: &Value) -> Result<i64> {
+    match plain_key(key) {
+        Some(Key::Int(offset)) => Ok(offset),
+        _ => throw!(cx, "TypeError", "Cannot access offset of type {} on string", type_name(key)),
+    }
+}
+
+fn character(cx: &mut Cx, text: &Str, key: &Value, quiet: bool) -> Result<Value> {
+    if quiet && !matches!(plain_key(key), Some(Key::Int(_))) {
+        return Ok(Value::NULL);
+    }
+    let offset = string_offset(cx, key)?;
+    match usize::try_from(if offset < 0 { offset + text.len() as i64 } else { offset }).ok().and_then(|at| text.get(at))
+    {
+        Some(&byte) => Ok(Str::byte(byte).into()),
+        None if quiet => Ok(Value::NULL),
+        None => warn(cx, Level::Warning, format!("Uninitialized string offset {offset}")).map(|()| Str::empty().into()),
+    }
+}
+
+fn stored<'a>(cx: &'a Cx, container: &'a Value, key: &Key) -> Option<&'a Value> {
+    match (container.kind(), key) {
+        (Kind::Array(array), _) => array.get(key).map(|element| element.resolve(cx)),
+        (Kind::DictView(tie) | Kind::ListView(tie), _) => stored(cx, tie.get(cx), key),
+        (Kind::List(list), &Key::Int(index)) => list.items(cx).get(index as usize),
+        (Kind::Tuple(tuple), &Key::Int(index)) => tuple.get(index as usize),
+        (Kind::Dict(dict), _) => dict_position(cx, dict, key).map(|position| dict.value_at(cx, position)),
+        _ => None,
+    }
+}
+
+/// An integer key also finds the string that spells it.
+pub(crate) fn dict_position(cx: &Cx, dict: &creole_heap::Dict, key: &Key) -> Option<usize> {
+    match key {
+        Key::Str(name) => dict.position_of(cx, name),
+        &Key::Int(number) => match dict.lookup(cx, &number.into()) {
+            creole_heap::Lookup::Found(position) => Some(position),
+            creole_heap::Lookup::Missing { .. } => None,
+            creole_heap::Lookup::Undecided => {
+                let entries = std::iter::successors(dict.at(cx, 0), |(position, ..)| dict.at(cx, position + 1));
+                entries.filter(|(_, stored, _)| stored.as_int() == Some(number)).map(|(position, ..)| position).next()
+            }
+        }
+        .or_else(|| dict.position_of(cx, &Str::from_int(number))),
+    }
+}
+
+/// `$container[$key]`.
+pub fn element(cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Result<Value> {
+    let (quiet, destructures) = (flags & aux::QUIET != 0, flags & aux::PAIRS != 0);
+    match (container.kind(), convert::foreign(container)) {
+        (Kind::Str(text) | Kind::Bytes(text), _) if !destructures => character(cx, text, key, quiet),
+        (_, Some(language)) => {
+            let key = language.admit(cx, &PHP, key.clone())?;
+            language.rules.item(cx, container, &key, flags).and_then(|item| PHP.admit(cx, language, item))
+        }
+        (Kind::Object(_), _) => {
+            require_array_access(cx, container)?;
+            let present = !quiet
+                || member::call(cx, container, "offsetexists", std::slice::from_ref(key))
+                    .and_then(|it| convert::to_bool(cx, &it))?;
+            if present { member::call(cx, container, "offsetget", std::slice::from_ref(key)) } else { Ok(Value::NULL) }
+        }
+        _ if is_array(container) || (container.is_null() && flags & aux::UPDATE != 0) => {
+            let (key, keeper) = (to_key(cx, key)?, cx.keeper(container).unwrap_or(&PHP));
+            match stored(cx, container, &key).cloned() {
+                Some(element) => PHP.admit(cx, keeper, element),
+                None if quiet => Ok(Value::NULL),
+                None => undefined_key(cx, &key).map(|()| Value::NULL),
+            }
+        }
+        _ if quiet || destructures => Ok(Value::NULL),
+        _ => warn(cx, Level::Warning, format!("Trying to access array offset on {}", convert::value_name(container)))
+            .map(|()| Value::NULL),
+    }
+}
+
+pub(crate) fn require_array_access(cx: &mut Cx, object: &Value) -> Result<()> {
+    if !creole_vm::Type::of(object).is_some_and(|own| class::derives_from(own, "ArrayAccess")) {
+        throw!(cx, "Error", "Cannot use object of type {} as array", type_name(object));
+    }
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! `==`, `===` and `<=>`.
+
+use crate::arrays::{self, is_array};
+use crate::convert::{self, as_float, foreign, numeric, string_of};
+use crate::{PHP, class};
+use creole_bytecode::{Comparison, Modifiers};
+use creole_heap::{Array, Kind, Tag, Value};
+use creole_vm::{Cx, Result, Type};
+use std::cmp::Ordering;
+
+fn numbers(left: &Value, right: &Value) -> Option<Ordering> {
+    left.as_int()
+        .zip(right.as_int())
+        .map_or_else(|| as_float(left).partial_cmp(&as_float(right)), |(left, right)| Some(left.cmp(&right)))
+}
+
+fn arrays(cx: &mut Cx, left: &Array, right: &Array) -> Result<Option<Ordering>> {
+    cx.check_depth()?;
+    if left.len() != right.len() || left.address() == right.address() {
+        return Ok(Some(left.len().cmp(&right.len())));
+    }
+    for (key, own) in left.iter() {
+        let Some(other) = right.get(key) else { return Ok(None) };
+        match order(cx, &own.resolve(cx).clone(), &other.resolve(cx).clone())? {
+            Some(Ordering::Equal) => {}
+            unequal => return Ok(unequal),
+        }
+    }
+    Ok(Some(Ordering::Equal))
+}
+
+/// `<=>`, with `None` for values that have no order.
+pub fn order(cx: &mut Cx, left: &Value, right: &Value) -> Result<Option<Ordering>> {
+    let is_number = |value: &Value| matches!(value.tag(), Tag::Int | Tag::Float);
+    let as_number =
+        |value: &Value| string_of(value).map_or_else(|| is_number(value).then(|| value.clone()), |text| numeric(text));
+    let is_text = |value: &Value| string_of(value).is_some();
+    Ok(match (left.kind(), right.kind()) {
+        _ if is_number(left) && is_number(right) => numbers(left, right),
+        (Kind::Null, _) | (_, Kind::Null) if is_text(left) || is_text(right) => {
+            Some(convert::to_string(cx, left)?.cmp(&convert::to_string(cx, right)?))
+        }
+        (Kind::Null | Kind::Bool(_), _) | (_, Kind::Null | Kind::Bool(_)) => {
+            Some(convert::to_bool(cx, left)?.cmp(&convert::to_bool(cx, right)?))
+        }
+        (Kind::Object(own), Kind::Object(other)) => match Type::of_object(own) {
+            _ if own == other => Some(Ordering::Equal),
+            class
+                if class != Type::of_object(other)
+                    || class::modifiers(class).has(Modifiers::ENUM)
+                    || !class.shape.plan().numbered =>
+            {
+                None
+            }
+            _ => {
+                let (left, right) = (arrays::to_array(cx, left)?, arrays::to_array(cx, right)?);
+                arrays(cx, &left, &right)?
+            }
+        },
+        (Kind::Object(object), _)
+            if is_text(right) && class::method(cx, Type::of_object(object), "__tostring").is_some() =>
+        {
+            let text = convert::to_string(cx, left)?;
+            order(cx, &text.into(), right)?
+        }
+        (Kind::Object(_), _) => Some(Ordering::Greater),
+        (_, Kind::Object(_)) => order(cx, right, left)?.map(Ordering::reverse),
+        _ if is_array(left) || is_array(right) => match (arrays::as_array(cx, left)?, arrays::as_array(cx, right)?) {
+            (Some(left), Some(right)) => arrays(cx, &left, &right)?,
+            (left, right) => Some(left.is_some().cmp(&right.is_some())),
+        },
+        _ => match as_number(left).and_then(|left| Some((left, as_number(right)?))) {
+            Some((left, right)) => numbers(&left, &right),
+            None => Some(convert::to_string(cx, left)?.cmp(&convert::to_string(cx, right)?)),
+        },
+    })
+}
+
+/// `==`.
+pub fn alike(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
+    Ok(order(cx, left, right)? == Some(Ordering::Equal))
+}
+
+/// `===`.
+pub fn same(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
+    if let (Some(left), Some(right)) = (string_of(left), string_of(right)) {
+        return Ok(left == right);
+    }
+    if !is_array(left) || !is_array(right) || left.is(right) {
+        return Ok(left.as_float().zip(right.as_float()).map_or(left.is(right), |(left, right)| left == right));
+    }
+    cx.check_depth()?;
+    let (left, right) = (arrays::to_array(cx, left)?, arrays::to_array(cx, right)?);
+    left.iter().zip(right.iter()).try_fold(left.len() == right.len(), |so_far, (own, other)| {
+        Ok(so_far && own.0 == other.0 && same(cx, &own.1.resolve(cx).clone(), &other.1.resolve(cx).clone())?)
+    })
+}
+
+pub(crate) fn compare(cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<Value> {
+    match foreign(left).or(foreign(right)) {
+        _ if comparison.is_strict() => Ok((same(cx, left, right)? != comparison.is_negated()).into()),
+        Some(language) => {
+            let (left, right) = (language.admit(cx, &PHP, left.clone())?, language.admit(cx, &PHP, right.clone())?);
+            language.rules.compare(cx, comparison, &left, &right).and_then(|result| PHP.admit(cx, language, result))
+        }
+        None => Ok(comparison.holds(order(cx, left, right)?).into()),
+    }
+}

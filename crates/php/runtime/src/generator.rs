@@ -1,0 +1,178 @@
+//! The `Generator` class, and `yield from`.
+
+use crate::iteration::{self, Entries};
+use crate::{NativeClass, PHP, throw};
+use creole_heap::{Locked, Native, Object, PayloadKind, Trace, Value};
+use creole_vm::{Cx, Generator, GeneratorState, Result, Resumed, Resumption, Type, builtins};
+
+pub(crate) const GENERATOR: NativeClass = NativeClass {
+    name: "Generator",
+    payload: PayloadKind::of::<Generator>(),
+    methods: Methods::BUILTINS,
+    static_methods: &[],
+};
+
+/// Resumes a generator of any language.
+pub(crate) fn resume(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Resumed> {
+    let language = generator.code().language;
+    let how = if let Resumption::Send(value) = how { Resumption::Send(language.admit(cx, &PHP, value)?) } else { how };
+    match cx.resume(generator, how)? {
+        Resumed::Yielded(value) => PHP.admit(cx, language, value).map(Resumed::Yielded),
+        Resumed::Returned(value) => PHP.admit(cx, language, value).map(Resumed::Returned),
+    }
+}
+
+/// Runs the `finally` blocks of a generator that is dropped while suspended, by throwing what no `catch` can name.
+pub(crate) fn close(cx: &mut Cx, generator: &Native<Generator>) -> Result<()> {
+    if !generator.is_protected() {
+        return Ok(());
+    }
+    let marker = Value::from(Object::new(cx.state::<Types>().closing(cx).shape));
+    match cx.resume(generator, Resumption::Throw(marker.clone())) {
+        Err(raised) if cx.raised(&raised).is(&marker) => cx.catch(raised).map(drop),
+        outcome => outcome.map(drop),
+    }
+}
+
+#[derive(Default)]
+struct Types {
+    closing: std::cell::OnceCell<&'static Type>,
+    delegate: std::cell::OnceCell<&'static Type>,
+}
+
+impl Types {
+    fn closing(&self, cx: &mut Cx) -> &'static Type {
+        self.closing.get_or_init(|| crate::compose::hidden_type(cx, "GeneratorClosing", PayloadKind::NONE))
+    }
+}
+
+fn start(cx: &mut Cx, generator: &Native<Generator>) -> Result<()> {
+    if generator.state() == GeneratorState::Fresh {
+        resume(cx, generator, Resumption::Send(Value::NULL)).map(drop)
+    } else {
+        Ok(())
+    }
+}
+
+fn advance(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Option<Value>> {
+    start(cx, generator)?;
+    Ok(if let Resumed::Yielded(value) = resume(cx, generator, how)? { Some(value) } else { None })
+}
+
+#[builtins]
+impl Methods {
+    fn rewind(cx: &mut Cx, this: Native<Generator>) -> Result<()> {
+        start(cx, &this)
+    }
+
+    fn valid(cx: &mut Cx, this: Native<Generator>) -> Result<bool> {
+        start(cx, &this).map(|()| this.state() != GeneratorState::Finished)
+    }
+
+    fn current(cx: &mut Cx, this: Native<Generator>) -> Result<Option<Value>> {
+        start(cx, &this).map(|()| this.current(cx).map(|(_, value)| value.clone()))
+    }
+
+    fn key(cx: &mut Cx, this: Native<Generator>) -> Result<Option<Value>> {
+        start(cx, &this).map(|()| this.current(cx).map(|(key, _)| key.clone()))
+    }
+
+    fn next(cx: &mut Cx, this: Native<Generator>) -> Result<()> {
+        advance(cx, &this, Resumption::Send(Value::NULL)).map(drop)
+    }
+
+    fn send(cx: &mut Cx, this: Native<Generator>, value: Value) -> Result<Option<Value>> {
+        advance(cx, &this, Resumption::Send(value))
+    }
+
+    fn throw(cx: &mut Cx, this: Native<Generator>, exception: Native<creole_vm::Thrown>) -> Result<Option<Value>> {
+        advance(cx, &this, Resumption::Throw(exception.into()))
+    }
+
+    fn getReturn(cx: &mut Cx, this: Native<Generator>) -> Result<Value> {
+        if Self::valid(cx, this.clone())? {
+            throw!(cx, "Exception", "Cannot get return value of a generator that hasn't returned");
+        }
+        Ok(this.result.cloned(cx))
+    }
+}
+
+/// What `yield from` goes through.
+#[derive(Trace)]
+struct Delegate {
+    generator: Option<Native<Generator>>,
+    /// For anything but a generator. It is taken out while it runs.
+    entries: Locked<Option<Entries>>,
+    key: Locked<Value>,
+    started: std::cell::Cell<bool>,
+}
+
+impl Delegate {
+    /// The next value, or unset at the end.
+    fn step(&self, cx: &mut Cx, how: Resumption) -> Result<Value> {
+        let entry = match (&self.generator, how) {
+            (Some(generator), Resumption::Send(_))
+                if !self.started.replace(true) && generator.current(cx).is_some() =>
+            {
+                generator.current(cx).map(|(key, value)| (key.clone(), value.clone()))
+            }
+            (Some(generator), how) => match resume(cx, generator, how)? {
+                Resumed::Yielded(value) => Some((generator.current(cx).map(|(key, _)| key).into(), value)),
+                Resumed::Returned(_) => None,
+            },
+            (None, Resumption::Throw(exception)) => return Err(cx.raise(exception)),
+            (None, _) => {
+                let mut entries = self.entries.replace(cx, None);
+                let entry = entries.as_mut().map(|entries| entries.next(cx)).transpose()?.flatten();
+                self.entries.set(cx, entries);
+                entry
+            }
+        };
+        let (key, value) = entry.unwrap_or_default();
+        self.key.set(cx, key);
+        Ok(value)
+    }
+}
+
+#[builtins]
+impl Extensions {
+    #[name("php.delegate")]
+    fn delegate(cx: &mut Cx, source: &Value) -> Result<Native<Delegate>> {
+        if !iteration::is_iterable(cx, source) {
+            throw!(cx, "Error", "Can use \"yield from\" only with arrays and Traversables");
+        }
+        let generator = source.as_object().and_then(Object::native);
+        let entries = Locked::new(generator.is_none().then(|| Entries::new(cx, source)).transpose()?);
+        let class = cx
+            .state::<Types>()
+            .delegate
+            .get_or_init(|| crate::compose::hidden_type(cx, "Delegate", PayloadKind::of::<Delegate>()));
+        Ok(Object::with(class.shape, Delegate { generator, entries, key: Locked::default(), started: false.into() }))
+    }
+
+    #[name("php.delegate_send")]
+    fn send(cx: &mut Cx, delegate: Native<Delegate>, value: Value) -> Result<Value> {
+        delegate.step(cx, Resumption::Send(value))
+    }
+
+    #[name("php.delegate_throw")]
+    fn throw(cx: &mut Cx, delegate: Native<Delegate>, exception: Value) -> Result<Value> {
+        delegate.step(cx, Resumption::Throw(exception))
+    }
+
+    #[name("php.delegate_key")]
+    fn key(cx: &mut Cx, delegate: Native<Delegate>) -> Value {
+        delegate.key.cloned(cx)
+    }
+
+    #[name("php.delegate_result")]
+    fn result(cx: &mut Cx, delegate: Native<Delegate>) -> Option<Value> {
+        delegate.generator.as_ref().and_then(|generator| generator.result.get(cx).if_set().cloned())
+    }
+
+    /// The next automatic key, after an explicit one.
+    #[name("php.next_key")]
+    fn next_key(counter: i64, key: &Value) -> i64 {
+        key.as_int().map_or(counter, |key| counter.max(key.saturating_add(1)))
+    }
+}

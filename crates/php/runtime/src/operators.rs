@@ -1,0 +1,182 @@
+//! Arithmetic and bitwise operators, beyond the cases that the VM does itself.
+
+use crate::arrays::{as_array, is_array};
+use crate::convert::{self, as_float, foreign, string_of, type_name};
+use crate::errors::{Level, warn};
+use crate::{PHP, compare, throw};
+use creole_bytecode::{BinaryOp, UnaryOp};
+use creole_heap::{Kind, Str, Value};
+use creole_vm::{Cx, Result, quick};
+
+fn symbol(op: BinaryOp) -> &'static str {
+    match op {
+        BinaryOp::Sub | BinaryOp::Decrement => "-",
+        BinaryOp::Mul => "*",
+        BinaryOp::Div => "/",
+        BinaryOp::Rem => "%",
+        BinaryOp::Pow => "**",
+        BinaryOp::And => "&",
+        BinaryOp::Or => "|",
+        BinaryOp::Xor => "^",
+        BinaryOp::Shl => "<<",
+        BinaryOp::Shr => ">>",
+        _ => "+",
+    }
+}
+
+/// An operand as a number, unless it cannot be one.
+fn operand(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
+    match string_of(value).map(|text| convert::leading_number(text)) {
+        Some(None) => Ok(None),
+        Some(Some((number, true))) => Ok(Some(number)),
+        Some(Some((number, false))) => {
+            warn(cx, Level::Warning, "A non-numeric value encountered").map(|()| Some(number))
+        }
+        None if value.tag().is_counted() => Ok(None),
+        None => convert::to_number(cx, value, "number").map(Some),
+    }
+}
+
+fn integer(cx: &mut Cx, number: &Value) -> Result<i64> {
+    if let Some(float) = number.as_float().filter(|float| float.fract() != 0.0 && float.is_finite()) {
+        warn(
+            cx,
+            Level::Deprecated,
+            format!("Implicit conversion from float {} to int loses precision", convert::format_float(float, None)),
+        )?;
+    }
+    convert::to_int(cx, number)
+}
+
+fn on_integers(cx: &mut Cx, op: BinaryOp, left: i64, right: i64) -> Result<i64> {
+    Ok(match op {
+        BinaryOp::Rem if right == 0 => throw!(cx, "DivisionByZeroError", "Modulo by zero"),
+        BinaryOp::Shl | BinaryOp::Shr if right < 0 => throw!(cx, "ArithmeticError", "Bit shift by negative number"),
+        BinaryOp::Shl => left.unbounded_shl(right.min(64) as u32),
+        BinaryOp::Shr => left >> right.min(63),
+        _ => quick::int_binary(op, left, right).unwrap_or(0),
+    })
+}
+
+fn on_numbers(cx: &mut Cx, op: BinaryOp, left: &Value, right: &Value) -> Result<Value> {
+    let integers = left.as_int().zip(right.as_int());
+    let exact = match (op, integers) {
+        (BinaryOp::Div, _) if as_float(right) == 0.0 => throw!(cx, "DivisionByZeroError", "Division by zero"),
+        (BinaryOp::Div, Some((left, right))) => left.checked_rem(right).filter(|&rest| rest == 0).map(|_| left / right),
+        (BinaryOp::Pow, Some((left, right))) => {
+            u32::try_from(right).ok().and_then(|exponent| left.checked_pow(exponent))
+        }
+        (BinaryOp::Rem | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Shl | BinaryOp::Shr, _) => {
+            let (left, right) = (integer(cx, left)?, integer(cx, right)?);
+            Some(on_integers(cx, op, left, right)?)
+        }
+        (_, Some((left, right))) => quick::int_binary(op, left, right),
+        _ => None,
+    };
+    let (left, right) = (as_float(left), as_float(right));
+    Ok(exact
+        .map(Value::int)
+        .or_else(|| quick::binary(op, &left.into(), &right.into()))
+        .unwrap_or_else(|| left.powf(right).into()))
+}
+
+fn on_bytes(op: BinaryOp, left: &[u8], right: &[u8]) -> Str {
+    let combined = left
+        .iter()
+        .zip(right)
+        .map(|(&left, &right)| quick::int_binary(op, left.into(), right.into()).unwrap_or(0) as u8);
+    let longer = if op != BinaryOp::Or {
+        &[][..]
+    } else if left.len() > right.len() {
+        &left[right.len()..]
+    } else {
+        &right[left.len()..]
+    };
+    combined.chain(longer.iter().copied()).collect::<Vec<_>>().into()
+}
+
+/// The next string in the order a, …, z, aa, with digits and capitals carrying in the same way.
+fn next_string(text: &[u8]) -> Vec<u8> {
+    let mut bytes = text.to_vec();
+    for byte in bytes.iter_mut().rev() {
+        match *byte {
+            b'z' | b'Z' => *byte -= 25,
+            b'9' => *byte = b'0',
+            _ => {
+                *byte += u8::from(byte.is_ascii_alphanumeric());
+                return bytes;
+            }
+        }
+    }
+    bytes.insert(0, bytes.first().filter(|first| first.is_ascii_alphabetic()).copied().unwrap_or(b'1'));
+    bytes
+}
+
+fn step(cx: &mut Cx, op: BinaryOp, value: &Value) -> Result<Value> {
+    let up = op == BinaryOp::Increment;
+    match (value.kind(), string_of(value).and_then(|text| convert::numeric(text))) {
+        (_, Some(number)) => on_numbers(cx, op, &number, &1.into()),
+        (Kind::Int(_) | Kind::Float(_), _) => on_numbers(cx, op, value, &1.into()),
+        (Kind::Null, _) if up => Ok(1.into()),
+        (Kind::Str(text) | Kind::Bytes(text), _) if up => {
+            warn(cx, Level::Deprecated, "Increment on non-numeric string is deprecated, use str_increment() instead")?;
+            Ok(Str::from(next_string(text)).into())
+        }
+        (Kind::Null | Kind::Bool(_) | Kind::Str(_) | Kind::Bytes(_), _) => Ok(value.clone()),
+        _ => throw!(cx, "TypeError", "Cannot {} {}", if up { "increment" } else { "decrement" }, type_name(value)),
+    }
+}
+
+pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &Value) -> Result<Value> {
+    if op == BinaryOp::Order {
+        return Ok((compare::order(cx, left, right)?.map_or(1, |order| order as i64)).into());
+    }
+    if let Some(language) = foreign(left).or(foreign(right)) {
+        let (left, right) = (language.admit(cx, &PHP, left.clone())?, language.admit(cx, &PHP, right.clone())?);
+        return language
+            .rules
+            .binary(cx, op, in_place, &left, &right)
+            .and_then(|result| PHP.admit(cx, language, result));
+    }
+    match (op, string_of(left), string_of(right)) {
+        (BinaryOp::Increment | BinaryOp::Decrement, ..) => return step(cx, op, left),
+        (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, Some(left), Some(right)) => {
+            return Ok(on_bytes(op, left, right).into());
+        }
+        (BinaryOp::Add, ..) if is_array(left) && is_array(right) => {
+            let (mut union, others) =
+                (as_array(cx, left)?.unwrap_or_default(), as_array(cx, right)?.unwrap_or_default());
+            for (key, value) in others.iter() {
+                union.position(key).is_none().then(|| union.insert(key, value.resolve(cx)));
+            }
+            return Ok(union.into());
+        }
+        _ => {}
+    }
+    match (operand(cx, left)?, operand(cx, right)?) {
+        (Some(left), Some(right)) => on_numbers(cx, op, &left, &right),
+        _ => throw!(
+            cx,
+            "TypeError",
+            "Unsupported operand types: {} {} {}",
+            type_name(left),
+            symbol(op),
+            type_name(right)
+        ),
+    }
+}
+
+pub fn unary(cx: &mut Cx, op: UnaryOp, value: &Value) -> Result<Value> {
+    match (op, value.kind(), foreign(value)) {
+        (UnaryOp::Not | UnaryOp::Truth, ..) => Ok((convert::to_bool(cx, value)? == (op == UnaryOp::Truth)).into()),
+        (.., Some(language)) => language.rules.unary(cx, op, value).and_then(|result| PHP.admit(cx, language, result)),
+        (UnaryOp::Negate | UnaryOp::Plus, ..) => {
+            binary(cx, BinaryOp::Mul, false, value, &if op == UnaryOp::Plus { 1 } else { -1 }.into())
+        }
+        (_, Kind::Int(_) | Kind::Float(_), _) => Ok((!integer(cx, value)?).into()),
+        (_, Kind::Str(text) | Kind::Bytes(text), _) => {
+            Ok(Str::from(text.iter().map(|byte| !byte).collect::<Vec<_>>()).into())
+        }
+        _ => throw!(cx, "TypeError", "Cannot perform bitwise not on {}", convert::value_name(value)),
+    }
+}

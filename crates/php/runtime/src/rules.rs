@@ -1,0 +1,188 @@
+//! PHP's answers to the VM.
+
+use crate::errors::{self, Level, warn};
+use crate::write::{self, Change};
+use crate::{arrays, callable, class, compare, convert, generator, iteration, member, names, operators, throw, types};
+use creole_bytecode::{BinaryOp, Comparison, Constraint, Link, UnaryOp};
+use creole_heap::{Cell, Kind, Object, Str, Value};
+use creole_vm::{
+    BindError, Code, Constructor, Cx, Fault, Found, LoopStart, Raised, Recipe, Request, Result, Role, Rules, Thrown,
+    Type, Want,
+};
+
+pub struct PhpRules;
+
+/// The bytes that text stands for: the surrogates that escape stray bytes become those bytes again.
+fn restore_stray_bytes(text: &Str) -> Str {
+    text.code_points().fold(Str::with_capacity(text.len()), |mut bytes, code| {
+        if (0xDC80..=0xDCFF).contains(&code) {
+            bytes.push([code as u8])
+        } else {
+            bytes.push_code_point(code)
+        }
+        bytes
+    })
+}
+
+impl Rules for PhpRules {
+    fn binary(&self, cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &Value) -> Result<Value> {
+        operators::binary(cx, op, in_place, left, right)
+    }
+
+    fn unary(&self, cx: &mut Cx, op: UnaryOp, operand: &Value) -> Result<Value> {
+        operators::unary(cx, op, operand)
+    }
+
+    fn compare(&self, cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<Value> {
+        compare::compare(cx, comparison, left, right)
+    }
+
+    fn truth(&self, cx: &mut Cx, value: &Value) -> Result<bool> {
+        convert::to_bool(cx, value)
+    }
+
+    fn text(&self, cx: &mut Cx, value: &Value) -> Result<Str> {
+        convert::to_string(cx, value)
+    }
+
+    fn length(&self, cx: &mut Cx, value: &Value) -> Result<Option<usize>> {
+        let count =
+            names::is_instance(value, "Countable").then(|| member::call(cx, value, "count", &[])).transpose()?;
+        count.map(|count| Ok(convert::to_int(cx, &count)?.max(0) as usize)).transpose()
+    }
+
+    fn is_a(&self, cx: &mut Cx, value: &Value, class: &Value) -> Result<bool> {
+        Ok(Type::from_value(class).is_some_and(|class| class::is_instance(cx, value, class)))
+    }
+
+    fn unset_variable(&self, cx: &mut Cx, name: &str) -> Result<Value> {
+        if name == "this" {
+            throw!(cx, "Error", "Using $this when not in object context");
+        }
+        warn(cx, Level::Warning, format!("Undefined variable ${name}")).map(|()| Value::NULL)
+    }
+
+    fn unbound_name(&self, cx: &mut Cx, links: &[Link]) -> Result<Value> {
+        let Link { space, name } = links.iter().find(|link| link.space.starts_with("php.")).unwrap_or(&links[0]);
+        match *space {
+            names::FUNCTIONS => throw!(cx, "Error", "Call to undefined function {name}()"),
+            names::CLASSES => throw!(cx, "Error", "Class \"{name}\" not found"),
+            names::CONSTANTS => throw!(cx, "Error", "Undefined constant \"{name}\""),
+            _ => warn(cx, Level::Warning, format!("Undefined global variable ${name}")).map(|()| Value::NULL),
+        }
+    }
+
+    fn member(&self, cx: &mut Cx, request: Request<'_>) -> Result<Found> {
+        member::member(cx, request)
+    }
+
+    fn missing_member(&self, cx: &mut Cx, request: Request<'_>) -> Result<Value> {
+        member::missing(cx, request)
+    }
+
+    fn set_member(&self, cx: &mut Cx, request: Request<'_>, value: Value) -> Result<Option<Recipe>> {
+        member::set_member(cx, request, value)
+    }
+
+    fn delete_member(&self, cx: &mut Cx, request: Request<'_>) -> Result<()> {
+        member::delete_member(cx, request)
+    }
+
+    fn item(&self, cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Result<Value> {
+        arrays::element(cx, container, key, flags)
+    }
+
+    fn set_item(&self, cx: &mut Cx, container: &Value, key: Option<&Value>, value: Value) -> Result<()> {
+        write::set_item(cx, container, key, value)
+    }
+
+    fn set_element(&self, cx: &mut Cx, variable: &Cell, key: Option<&Value>, value: Value) -> Result<()> {
+        write::write(cx, variable, &[key], Change::Assign(value), false).map(drop)
+    }
+
+    fn iterate(&self, cx: &mut Cx, value: Value) -> Result<LoopStart> {
+        iteration::iterate(cx, value)
+    }
+
+    fn next(&self, cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
+        iteration::next(cx, iterator)
+    }
+
+    fn current_key(&self, cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
+        iteration::current_key(cx, iterator)
+    }
+
+    fn callable(&self, cx: &mut Cx, callee: &Value) -> Result<Value> {
+        callable::require(cx, callee)
+    }
+
+    fn constructor(&self, cx: &mut Cx, class: &'static Type) -> Result<Option<&'static Constructor>> {
+        class::constructor(cx, class).map(Some)
+    }
+
+    fn bind_error(&self, cx: &mut Cx, callee: &'static Code, error: BindError) -> Value {
+        types::bind_error(cx, callee, error)
+    }
+
+    fn reference_to(&self, _: &mut Cx, _: &'static Code, _: usize, value: Value) -> Result<Cell> {
+        Ok(Cell::new(value))
+    }
+
+    fn convert_argument(&self, cx: &mut Cx, index: usize, value: &Value, want: Want) -> Result<Value> {
+        types::convert_argument(cx, index, value, want)
+    }
+
+    fn check(&self, cx: &mut Cx, constraint: &Constraint, parameter: Option<usize>, value: Value) -> Result<Value> {
+        types::check(cx, constraint, parameter, value)
+    }
+
+    fn admit(&self, cx: &mut Cx, value: Value) -> Result<Value> {
+        Ok(match value.kind() {
+            Kind::Str(text) => restore_stray_bytes(text).into(),
+            Kind::DictView(tie) => tie.get(cx).clone(),
+            _ => value,
+        })
+    }
+
+    fn exception_for(&self, cx: &mut Cx, value: Value) -> Result<Value> {
+        match (value.payload::<Thrown>(), value.as_object()) {
+            (Some(_), _) => Ok(value),
+            (_, Some(_)) => throw!(cx, "Error", "Cannot throw objects that do not implement Throwable"),
+            _ => throw!(cx, "Error", "Can only throw objects"),
+        }
+    }
+
+    fn fault(&self, cx: &mut Cx, fault: Fault) -> Raised {
+        let message = match (fault, cx.limit()) {
+            (Fault::OutOfMemory { wanted }, Some(limit)) => {
+                return errors::fatal(
+                    cx,
+                    format!("Allowed memory size of {limit} bytes exhausted (tried to allocate {wanted} bytes)"),
+                );
+            }
+            (Fault::OutOfMemory { wanted }, None) => {
+                return errors::fatal(cx, format!("Out of memory (tried to allocate {wanted} bytes)"));
+            }
+            (Fault::TooDeep, _) => "Maximum call stack size reached. Infinite recursion?",
+            (Fault::GeneratorRunning, _) => "Cannot resume an already running generator",
+            (Fault::ResizedDuringLoop, _) => "The dict changed size during iteration",
+            (Fault::NoLongerList, _) => "The array behind a list view is not a list any more",
+        };
+        errors::throw_error(cx, "Error", message)
+    }
+
+    fn finalize(&self, cx: &mut Cx, object: &Object) -> Result<()> {
+        match object.native() {
+            Some(running) => generator::close(cx, &running),
+            None => member::call_if_defined(cx, &object.into(), "__destruct", &[]).map(drop),
+        }
+    }
+
+    fn type_for(&self, cx: &mut Cx, role: Role, _: &'static Code) -> &'static Type {
+        names::builtin_class(cx, if role == Role::Generator { "Generator" } else { "Closure" })
+    }
+
+    fn end_environment(&self, cx: &mut Cx) {
+        crate::include::end_environment(cx);
+    }
+}
