@@ -187,6 +187,9 @@ pub(crate) fn member(cx: &mut Cx, request: Request<'_>) -> Result<Found> {
     if let Some(parent) = receiver.payload::<crate::types::super_object::Super>() {
         return parent.member(cx, request);
     }
+    if let Some(found) = crate::array_view::own_member(cx, request) {
+        return Ok(found);
+    }
     let attempt = |cx: &mut Cx| match overridden(cx, class, "__getattribute__") {
         Some(hook) => protocol::call_member(cx, &hook, receiver, &[request.name.into()]).map(Found::Value),
         None => generic(cx, receiver, request.name, request.for_call),

@@ -69,7 +69,7 @@ impl Extensions {
 
     #[name("py.extend")]
     fn extend(cx: &mut Cx, list: List, items: &Value) -> Result<()> {
-        iteration::collect(cx, items).map(|items| list.items_mut(cx).extend(items))
+        crate::types::list::extend(cx, &list, items)
     }
 
     #[name("py.merge")]

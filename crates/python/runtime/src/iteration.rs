@@ -2,7 +2,7 @@
 
 use crate::class::ClassInfo;
 use crate::native::type_name;
-use crate::types::generator;
+use crate::types::{cursor, generator, range};
 use crate::{PYTHON, TypeDef, attribute, bail, errors, protocol, type_of};
 use creole_heap::{Kind, Locked, Trace, Value};
 use creole_vm::{Cx, Generator, LoopStart, Part, Result, Resumed, Resumption, Type, builtins};
@@ -49,6 +49,12 @@ static BY_INDEX: TypeDef = TypeDef {
 
 /// `iter`, unless the value is not iterable.
 pub fn try_iterator(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
+    match value.kind() {
+        Kind::List(_) => return Ok(Some(cursor::start(cx, &cursor::LIST_ITERATOR, value, 0, 0))),
+        Kind::Tuple(_) => return Ok(Some(cursor::start(cx, &cursor::TUPLE_ITERATOR, value, 0, 0))),
+        Kind::Dict(_) => return Ok(Some(cursor::over_dict(cx, value, Part::Keys, false))),
+        _ => {}
+    }
     if let Some(language) = protocol::foreign(value) {
         let LoopStart::Over(iterator, _) = language.rules.iterate(cx, value.clone())? else { return Ok(None) };
         return if iterator.as_object().is_some() { Ok(Some(iterator)) } else { Ok(None) };
@@ -112,12 +118,18 @@ pub fn for_each(cx: &mut Cx, iterable: &Value, mut body: impl FnMut(&mut Cx, Val
     Ok(())
 }
 
+/// Refuses at once a range whose items could not all be kept.
+pub fn reserve_for(cx: &mut Cx, iterable: &Value) -> Result<usize> {
+    let len = iterable.payload::<range::Range>().map_or(Ok(0), |range| protocol::index(cx, &range.length))? as usize;
+    cx.reserve(len, size_of::<Value>()).map(|()| len)
+}
+
 /// All the items of an iterable.
 pub fn collect(cx: &mut Cx, iterable: &Value) -> Result<Vec<Value>> {
     let mut items = match iterable.kind() {
         Kind::List(list) => return Ok(list.items(cx).to_vec()),
         Kind::Tuple(tuple) => return Ok(tuple.to_vec()),
-        _ => Vec::new(),
+        _ => Vec::with_capacity(reserve_for(cx, iterable)?),
     };
     for_each(cx, iterable, |cx, item| {
         if items.len() == items.capacity() {

@@ -3,9 +3,11 @@
 //! Builtin types define their operations as special methods, like any class. The VM does the hottest cases itself,
 //! and the functions in [`protocol`] find the special method for the rest.
 
+pub mod array_view;
 pub mod attribute;
 mod builtins;
 pub mod class;
+pub mod display;
 pub mod errors;
 mod extensions;
 pub mod import;
@@ -16,6 +18,8 @@ pub mod native;
 pub mod protocol;
 pub mod report;
 mod rules;
+pub mod sequence;
+mod sort;
 mod state;
 pub mod types;
 

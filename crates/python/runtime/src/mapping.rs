@@ -1,19 +1,25 @@
 //! Hashing, and dict operations on any key.
 
 use crate::native::type_name;
-use crate::{attribute, bail, iteration, protocol, unbox};
+use crate::types::{dict, tuple};
+use crate::{attribute, bail, errors, iteration, protocol, unbox};
 use creole_heap::{Dict, Kind, Lookup, Probe, Value};
 use creole_vm::{Cx, Result};
 
 /// Numbers hash to their remainder by this prime, so that equal numbers of any type hash alike.
 pub const HASH_MODULUS: i64 = (1 << 61) - 1;
 
+const NONE_HASH: i64 = 0xFCA8_6420;
+
 #[inline]
 pub fn hash_int(int: i64) -> i64 {
-    match int % HASH_MODULUS {
-        -1 => -2,
-        hash => hash,
-    }
+    valid_hash(int % HASH_MODULUS)
+}
+
+/// No hash is -1.
+#[inline]
+pub fn valid_hash(code: i64) -> i64 {
+    if code == -1 { -2 } else { code }
 }
 
 pub fn hash_identity(value: &Value) -> i64 {
@@ -24,11 +30,14 @@ pub fn hash(cx: &mut Cx, value: &Value) -> Result<i64> {
     match value.kind() {
         Kind::Str(text) => Ok(text.hash_code() as i64),
         Kind::Int(int) => Ok(hash_int(int)),
+        Kind::Bool(truth) => Ok(truth.into()),
+        Kind::Null => Ok(NONE_HASH),
+        Kind::Tuple(items) => tuple::hash(cx, items),
         _ if protocol::foreign(value).is_some() => Ok(hash_identity(value)),
         _ => match protocol::call_special(cx, value, "__hash__", &[])? {
             None => bail!(cx, TYPE_ERROR, "unhashable type: '{}'", type_name(cx, value)),
             Some(result) => match unbox(&result).as_int() {
-                Some(code) => Ok(if code == -1 { -2 } else { code }),
+                Some(code) => Ok(valid_hash(code)),
                 None if crate::types::int::INT.is_instance(cx, &result) => hash(cx, &result),
                 None => bail!(cx, TYPE_ERROR, "__hash__ method should return an integer"),
             },
@@ -36,12 +45,26 @@ pub fn hash(cx: &mut Cx, value: &Value) -> Result<i64> {
     }
 }
 
+/// [`hash`], with an error that names the use: a "dict key" or a "set element".
+#[inline]
+pub fn hash_for(cx: &mut Cx, value: &Value, role: &str) -> Result<i64> {
+    hash(cx, value).or_else(|raised| {
+        if creole_vm::Type::of(cx.raised(&raised)) != Some(errors::TYPE_ERROR.get(cx)) {
+            return Err(raised);
+        }
+        let (reason, class) =
+            (cx.catch(raised).and_then(|error| protocol::text(cx, &error))?, crate::type_of(cx, value));
+        let name = crate::types::class::full_name(cx, class);
+        bail!(cx, TYPE_ERROR, "cannot use '{}' as a {role} ({reason})", name.trim_start_matches("__main__."))
+    })
+}
+
 /// A key's position, or else its hash for [`Dict::add`].
 pub fn find(cx: &mut Cx, dict: &Dict, key: &Value) -> Result<std::result::Result<usize, u64>> {
     let hash = match dict.lookup(cx, key) {
         Lookup::Found(position) => return Ok(Ok(position)),
         Lookup::Missing { hash } => return Ok(Err(hash)),
-        Lookup::Undecided => hash(cx, key)? as u64,
+        Lookup::Undecided => hash_for(cx, key, "dict key")? as u64,
     };
     let mut probe = Probe::new(hash);
     while let Some((position, candidate)) =
@@ -78,6 +101,9 @@ pub fn remove(cx: &mut Cx, dict: &Dict, key: &Value) -> Result<Option<Value>> {
 pub fn pairs(cx: &mut Cx, mapping: &Value) -> Result<Option<Vec<(Value, Value)>>> {
     if let Some(dict) = mapping.as_dict() {
         return Ok(Some(dict.pairs(cx)));
+    }
+    if let Some(pairs) = dict::plain_pairs(cx, mapping)? {
+        return Ok(Some(pairs));
     }
     let Some(keys) = attribute::find(cx, mapping, &"keys".into())? else { return Ok(None) };
     let keys = protocol::call(cx, &keys, &[])?;

@@ -1,6 +1,7 @@
 //! The words for calls that cannot be bound, and for arguments of the wrong type.
 
 use crate::native::{type_name, type_of_tag};
+use crate::types::{dict, list};
 use crate::{bail, protocol, unbox};
 use creole_heap::{Tag, Value};
 use creole_vm::{BindError, Code, Cx, Result, Want};
@@ -68,9 +69,19 @@ pub fn bind_error(code: &Code, error: BindError) -> String {
     }
 }
 
+/// The one optional argument of a constructor such as `list`.
+pub fn at_most_one<'a>(cx: &mut Cx, name: &str, arguments: &'a [Value]) -> Result<Option<&'a Value>> {
+    if arguments.len() > 1 {
+        bail!(cx, TYPE_ERROR, "{name} expected at most 1 argument, got {}", arguments.len());
+    }
+    Ok(arguments.first())
+}
+
 pub fn convert_argument(cx: &mut Cx, index: usize, value: &Value, want: Want) -> Result<Value> {
     let wanted = match want {
         Want::Tag(tag) if unbox(value).tag() == tag => return Ok(unbox(value).clone()),
+        Want::Tag(Tag::List) if value.tag() == Tag::ListView => return list::readable(cx, value).map(Value::from),
+        Want::Tag(Tag::Dict) if value.tag() == Tag::DictView => return dict::readable(cx, value).map(Value::from),
         Want::Tag(Tag::Bool) => return protocol::truth(cx, value).map(Value::from),
         Want::Tag(Tag::Int) => return protocol::index(cx, value).map(Value::from),
         Want::Tag(Tag::Float) => return protocol::real(cx, value).map(Value::from),

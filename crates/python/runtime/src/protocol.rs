@@ -3,7 +3,8 @@
 use crate::attribute::{self, lookup};
 use crate::native::type_name;
 use crate::types::object::{is_not_implemented, not_implemented};
-use crate::{PYTHON, bail, iteration, type_of, unbox};
+use crate::types::{dict, list, tuple};
+use crate::{PYTHON, bail, iteration, sequence, type_of, unbox};
 use creole_bytecode::{BinaryOp, Comparison, UnaryOp};
 use creole_heap::{Kind, Str, Value};
 use creole_vm::{Arguments, Cx, Language, Result, Type, quick};
@@ -96,6 +97,9 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
     if let Some(result) = quick::binary(op, left, right) {
         return Ok(result);
     }
+    if let (BinaryOp::Add, false, Kind::List(left), Kind::List(right)) = (op, in_place, left.kind(), right.kind()) {
+        return list::concatenate(cx, left, right).map(Value::from);
+    }
     if in_place && let Some(result) = attempt(cx, left, updating, right)? {
         return Ok(result);
     }
@@ -103,7 +107,9 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
         return Ok(result);
     }
     let (left_name, right_name) = (type_name(cx, left), type_name(cx, right));
-    let is_sequence = |value: &Value| matches!(unbox(value).kind(), Kind::Str(_) | Kind::List(_) | Kind::Tuple(_));
+    let is_sequence = |value: &Value| {
+        matches!(unbox(value).kind(), Kind::Str(_) | Kind::List(_) | Kind::ListView(_) | Kind::Tuple(_))
+    };
     let suffix = if in_place {
         "="
     } else if op == BinaryOp::Pow {
@@ -117,6 +123,9 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
         }
         BinaryOp::Mul if is_sequence(left) => {
             bail!(cx, TYPE_ERROR, "can't multiply sequence by non-int of type '{right_name}'")
+        }
+        BinaryOp::Mul if is_sequence(right) => {
+            bail!(cx, TYPE_ERROR, "can't multiply sequence by non-int of type '{left_name}'")
         }
         _ => {
             bail!(cx, TYPE_ERROR, "unsupported operand type(s) for {symbol}{suffix}: '{left_name}' and '{right_name}'")
@@ -141,6 +150,16 @@ pub fn unary(cx: &mut Cx, op: UnaryOp, operand: &Value) -> Result<Value> {
 pub fn compare(cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<Value> {
     if let Some(result) = quick::compare(comparison, left, right) {
         return Ok(result.into());
+    }
+    match (left.kind(), right.kind()) {
+        (Kind::Tuple(left), Kind::Tuple(right)) => return sequence::compare(cx, comparison, left, right),
+        (Kind::List(left), Kind::List(right)) => return sequence::compare(cx, comparison, left, right),
+        (Kind::Str(left), Kind::Str(right)) => return Ok(comparison.holds(Some(left[..].cmp(right))).into()),
+        (Kind::Object(_), _) | (_, Kind::Object(_)) => {}
+        (Kind::Null, _) | (_, Kind::Null) if !comparison.is_ordering() => {
+            return Ok((left.is(right) != comparison.is_negated()).into());
+        }
+        _ => {}
     }
     let (symbol, specials) = match comparison {
         Comparison::Less => ("<", ["__lt__", "__gt__"]),
@@ -201,6 +220,9 @@ pub fn truth(cx: &mut Cx, value: &Value) -> Result<bool> {
 }
 
 pub fn try_length(cx: &mut Cx, value: &Value) -> Result<Option<usize>> {
+    if let Kind::Dict(_) | Kind::DictView(_) = value.kind() {
+        return Ok(Some(dict::length(cx, value)));
+    }
     if let Some(language) = foreign(value) {
         return language.rules.length(cx, value);
     }
@@ -218,20 +240,31 @@ pub fn length(cx: &mut Cx, value: &Value) -> Result<usize> {
     }
 }
 
-/// `operator.index`, for an integer of 64 bits.
+/// `operator.index`.
+#[inline]
+pub fn integer(cx: &mut Cx, value: &Value) -> Result<Value> {
+    let exact = |value: &Value| match unbox(value).kind() {
+        Kind::Int(int) => Some(Value::int(int)),
+        Kind::Bool(truth) => Some(Value::int(truth.into())),
+        _ => unbox(value).payload::<crate::types::int::Big>().map(|_| unbox(value).clone()),
+    };
+    if let Some(int) = exact(value) {
+        return Ok(int);
+    }
+    let Some(converted) = call_special(cx, value, "__index__", &[])? else {
+        bail!(cx, TYPE_ERROR, "'{}' object cannot be interpreted as an integer", type_name(cx, value))
+    };
+    match exact(&converted) {
+        Some(int) => Ok(int),
+        None => bail!(cx, TYPE_ERROR, "__index__ returned non-int (type {})", type_name(cx, &converted)),
+    }
+}
+
+/// [`integer`], for one of 64 bits.
 pub fn index(cx: &mut Cx, value: &Value) -> Result<i64> {
-    let small = |value: &Value| unbox(value).as_int().or(value.as_bool().map(i64::from));
-    let converted =
-        if small(value).is_some() { Some(value.clone()) } else { call_special(cx, value, "__index__", &[])? };
-    match converted {
-        None => bail!(cx, TYPE_ERROR, "'{}' object cannot be interpreted as an integer", type_name(cx, value)),
-        Some(converted) => match small(&converted) {
-            Some(index) => Ok(index),
-            None if crate::types::int::INT.is_instance(cx, &converted) => {
-                bail!(cx, OVERFLOW_ERROR, "Python int too large to convert to C ssize_t")
-            }
-            None => bail!(cx, TYPE_ERROR, "__index__ returned non-int (type {})", type_name(cx, &converted)),
-        },
+    match integer(cx, value)?.as_int() {
+        Some(index) => Ok(index),
+        None => bail!(cx, OVERFLOW_ERROR, "Python int too large to convert to C ssize_t"),
     }
 }
 
@@ -285,6 +318,9 @@ fn type_of_object(value: &Value) -> &'static Type {
 }
 
 pub fn repr(cx: &mut Cx, value: &Value) -> Result<Str> {
+    if let Some(int) = value.as_int() {
+        return Ok(Str::from_int(int));
+    }
     match (foreign(value), Type::from_value(value)) {
         (Some(_), Some(class)) => Ok(format!("<class '{}'>", class.name).into()),
         (Some(_), None) => Ok(format!("<{} object at {:#x}>", type_of_object(value).name, value.bits()).into()),
@@ -313,6 +349,12 @@ pub fn format(cx: &mut Cx, value: &Value, specification: &Str) -> Result<Str> {
 pub fn item(cx: &mut Cx, container: &Value, key: &Value) -> Result<Value> {
     if let Some(item) = quick::item(cx, container, key) {
         return Ok(item);
+    }
+    match container.kind() {
+        Kind::List(items) => return list::item(cx, items, key),
+        Kind::Tuple(items) => return tuple::item(cx, items, key),
+        Kind::Dict(_) | Kind::DictView(_) => return dict::item(cx, container, key),
+        _ => {}
     }
     if let Some(language) = foreign(container) {
         let key = language.admit(cx, &PYTHON, key.clone())?;
@@ -344,6 +386,8 @@ pub fn set_item(cx: &mut Cx, container: &Value, key: &Value, value: Value) -> Re
         if call_special(cx, container, "__delitem__", std::slice::from_ref(key))?.is_none() {
             bail!(cx, TYPE_ERROR, "'{}' object doesn't support item deletion", type_name(cx, container));
         }
+    } else if matches!(container.kind(), Kind::Dict(_) | Kind::DictView(_)) {
+        dict::insert(cx, container, key.clone(), value)?;
     } else if let Some(value) = quick::set_item(cx, container, key, value)
         && call_special(cx, container, "__setitem__", &[key.clone(), value])?.is_none()
     {
@@ -354,8 +398,11 @@ pub fn set_item(cx: &mut Cx, container: &Value, key: &Value, value: Value) -> Re
 
 /// `item in container`.
 pub fn contains(cx: &mut Cx, container: &Value, item: &Value) -> Result<bool> {
-    if let Some(dict) = container.as_dict() {
-        return Ok(crate::mapping::find(cx, dict, item)?.is_ok());
+    match container.kind() {
+        Kind::Dict(_) | Kind::DictView(_) => return dict::contains(cx, container, item),
+        Kind::List(items) => return sequence::contains(cx, items, item),
+        Kind::Tuple(items) => return sequence::contains(cx, items, item),
+        _ => {}
     }
     if let Some(result) = call_special(cx, container, "__contains__", std::slice::from_ref(item))? {
         return truth(cx, &result);

@@ -3,8 +3,8 @@
 use crate::attribute::{self, lookup};
 use crate::native::type_name;
 use crate::types::{function, generator, weak};
-use crate::{bail, class, errors, iteration, messages, protocol, report, type_of};
-use creole_bytecode::{BinaryOp, Comparison, Link, UnaryOp, aux};
+use crate::{array_view, bail, class, errors, iteration, messages, protocol, report, type_of};
+use creole_bytecode::{BinaryOp, Comparison, Link, UnaryOp, Wish, aux};
 use creole_heap::{Cell, Kind, Object, Str, Tag, Value};
 use creole_vm::{
     BindError, Code, Constructor, Cx, Fault, Found, Generator, LoopStart, Raised, Recipe, Request, Result, Role, Rules,
@@ -168,6 +168,10 @@ impl Rules for PythonRules {
             Kind::Array(_) => Value::cell(Tag::DictView, Cell::new(value)),
             _ => value,
         })
+    }
+
+    fn grant(&self, cx: &mut Cx, wish: Wish, value: Value) -> Result<Value> {
+        array_view::grant(cx, wish, value)
     }
 
     fn exception_for(&self, cx: &mut Cx, value: Value) -> Result<Value> {

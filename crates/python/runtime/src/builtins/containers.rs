@@ -5,5 +5,11 @@ use creole_vm::Builtin;
 
 pub static FUNCTIONS: &[&[Builtin]] = &[];
 
-pub static TYPES: &[&TypeDef] =
-    &[&types::list::LIST, &types::tuple::TUPLE, &types::dict::DICT, &types::set::SET, &types::slice::SLICE];
+pub static TYPES: &[&TypeDef] = &[
+    &types::list::LIST,
+    &types::tuple::TUPLE,
+    &types::dict::DICT,
+    &types::set::SET,
+    &types::slice::SLICE,
+    &types::range::RANGE,
+];

@@ -3,8 +3,10 @@
 pub mod bytes;
 pub mod class;
 pub mod complex;
+pub mod cursor;
 pub mod descriptor;
 pub mod dict;
+pub mod dict_view;
 pub mod exception;
 pub mod float;
 pub mod function;
@@ -13,6 +15,7 @@ pub mod int;
 pub mod list;
 pub mod module;
 pub mod object;
+pub mod range;
 pub mod set;
 pub mod slice;
 pub mod super_object;
