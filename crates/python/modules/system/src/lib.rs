@@ -1,5 +1,7 @@
 //! Python's native modules: system.
 
+mod sys;
+
 use creole_python_runtime::ModuleDef;
 
-pub static MODULES: &[&ModuleDef] = &[];
+pub static MODULES: &[&ModuleDef] = &[&sys::MODULE];
