@@ -1,11 +1,12 @@
 //! Attribute lookup, with its descriptors, and the recipes that repeat it.
 
 use crate::class::ClassInfo;
-use crate::native::{name, type_name};
+use crate::native::{exact_payload, name, type_name};
 use crate::types::descriptor::{self, Getter, SlotMember, Wrapped};
+use crate::types::property::{Access, Property};
 use crate::types::{class::TYPE, function, module, object::OBJECT};
 use crate::{PYTHON, bail, errors, protocol, type_of};
-use creole_heap::{Object, Str, Value};
+use creole_heap::{HashSet, List, Object, Str, Value};
 use creole_vm::{Action, Cx, Found, Function, Raised, Recipe, Request, Result, Type};
 
 fn request<'a>(receiver: &'a Value, name: &'a Str, for_call: bool) -> Request<'a> {
@@ -43,6 +44,16 @@ pub fn set(cx: &mut Cx, object: &Value, name: &Str, value: Value) -> Result<()> 
     owner.rules.set_member(cx, request(object, name, false), value).map(drop)
 }
 
+/// The names of an object's own attributes and of its class's members; or of a class's own and inherited members.
+pub fn names(cx: &mut Cx, object: &Value) -> List {
+    let class = Type::from_value(object).unwrap_or_else(|| type_of(cx, object));
+    let own = object.as_object().map(|object| object.attributes(cx)).unwrap_or_default();
+    let members = class.ancestors().iter().flat_map(|ancestor| ancestor.members.pairs(cx));
+    let mut seen = HashSet::default();
+    let names = own.into_iter().chain(members).map(|(name, _)| name);
+    names.filter(|name| name.as_str().is_none_or(|name| seen.insert(name.clone()))).collect()
+}
+
 pub fn missing(cx: &mut Cx, object: &Value, name: &Str) -> Raised {
     let message = match (Type::from_value(object), module::name_of(cx, object)) {
         (Some(class), _) => format!("type object '{}' has no attribute '{name}'", class.name),
@@ -76,7 +87,8 @@ fn has(cx: &mut Cx, member: &Value, special: &'static str) -> bool {
 }
 
 fn is_data_descriptor(cx: &mut Cx, member: &Value) -> bool {
-    !is_method(member) && (has(cx, member, "__set__") || has(cx, member, "__delete__"))
+    member.payload::<Property>().is_some()
+        || !is_method(member) && (has(cx, member, "__set__") || has(cx, member, "__delete__"))
 }
 
 pub(crate) fn is_plain(cx: &mut Cx, member: &Value) -> bool {
@@ -92,6 +104,9 @@ pub fn bind(cx: &mut Cx, member: &Value, instance: Option<&Value>, class: &'stat
     }
     if let (Some(getter), Some(instance)) = (member.payload::<Getter>(), instance) {
         return getter.read(cx, instance);
+    }
+    if let (Some(property), Some(instance)) = (exact_payload::<Property>(member), instance) {
+        return property.run(cx, Access::Get, instance, &[]);
     }
     match Type::of(member).and_then(|own| lookup(cx, own, "__get__")) {
         Some(get) => protocol::call(cx, &get, &[member.clone(), instance.cloned().into(), class.value().clone()]),

@@ -285,7 +285,10 @@ pub(crate) fn instantiate(
     };
     let instance = call(cx, &new, Some(class.value()))?;
     let own = type_of(cx, &instance);
-    if let Some(initialiser) = lookup(cx, own, "__init__").filter(|_| own.is_subtype(class)) {
+    // A builtin `__new__` has judged the arguments, which leaves nothing to `object.__init__`.
+    let is_builtin = ClassInfo::definition(class).is_some();
+    let initialiser = if is_builtin { overridden(cx, own, "__init__") } else { lookup(cx, own, "__init__") };
+    if let Some(initialiser) = initialiser.filter(|_| own.is_subtype(class)) {
         let result = match attribute::is_method(&initialiser) {
             true => call(cx, &initialiser, Some(&instance))?,
             false => {
@@ -299,9 +302,10 @@ pub(crate) fn instantiate(
     Ok(instance)
 }
 
-/// Applies a test to a class, or to each in a tuple, until one passes.
+/// Applies a test to a class, or to each in a tuple or a union, until one passes.
 pub fn any_class(cx: &mut Cx, classes: &Value, test: &mut dyn FnMut(&mut Cx, &Value) -> Result<bool>) -> Result<bool> {
-    let Some(classes) = crate::unbox(classes).as_tuple() else { return test(cx, classes) };
+    let united = classes.payload::<crate::types::alias::Union>().map(|union| &union.0);
+    let Some(classes) = crate::unbox(classes).as_tuple().or(united) else { return test(cx, classes) };
     cx.check_depth()?;
     classes.iter().try_fold(false, |found, class| Ok(found || any_class(cx, class, test)?))
 }

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 /// The folder that the embedded library's files seem to be in.
 pub const LIBRARY: &str = "<library>";
 
-/// A module that is written in Rust.
+/// A module that is written in Rust. Definitions that share a name fill one module, in order.
 pub struct ModuleDef {
     pub name: &'static str,
     pub functions: &'static [&'static [Builtin]],
@@ -100,7 +100,7 @@ fn read(path: &str) -> Option<Cow<'static, [u8]>> {
 }
 
 enum Origin {
-    Native(&'static ModuleDef),
+    Native(Vec<&'static ModuleDef>),
     /// A package has a folder. One without `__init__.py` has nothing else.
     Files {
         folder: Option<String>,
@@ -145,16 +145,18 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
             .unwrap_or_default(),
         None => state.path.items(cx).iter().cloned().chain([LIBRARY.into()]).collect(),
     };
-    let native =
-        state.host().modules.iter().copied().chain([&crate::builtins::MODULE]).find(|module| module.name == name);
-    let Some(origin) = native.map(Origin::Native).or_else(|| search(&folders, leaf)) else { return Ok(None) };
+    let own = [&crate::builtins::MODULE, &crate::types::frame::SYS];
+    let parts: Vec<_> = own.iter().chain(&state.host().modules).copied().filter(|part| part.name == name).collect();
+    let Some(origin) = (!parts.is_empty()).then_some(Origin::Native(parts)).or_else(|| search(&folders, leaf)) else {
+        return Ok(None);
+    };
 
     let (module, names) =
         module::new(cx, &name.into(), if name == "builtins" { state.builtins.clone() } else { Dict::new() });
     names.set(cx, "__package__", package_name.unwrap_or_default());
     state.modules.set(cx, name, &module);
     let outcome = match origin {
-        Origin::Native(definition) => definition.fill(cx, &names),
+        Origin::Native(parts) => parts.iter().try_for_each(|part| part.fill(cx, &names)),
         Origin::Files { folder, file } => {
             if let Some(folder) = folder {
                 names.set(cx, "__package__", name);
@@ -179,6 +181,32 @@ pub fn import(cx: &mut Cx, name: &str) -> Result<Value> {
     })
 }
 
+/// The module that `from` names, with any of the names that are its submodules loaded.
+pub(crate) fn with_names(cx: &mut Cx, globals: &Dict, name: &Str, level: i64, names: &[Value]) -> Result<Value> {
+    let mut parts = Vec::new();
+    if level > 0 {
+        let package = globals.find(cx, "__package__").and_then(Value::as_str).map(Str::to_string).unwrap_or_default();
+        parts.extend(package.split('.').filter(|part| !part.is_empty()).map(String::from));
+        match parts.len().checked_sub(level as usize) {
+            _ if parts.is_empty() => {
+                bail!(cx, IMPORT_ERROR, "attempted relative import with no known parent package")
+            }
+            None => bail!(cx, IMPORT_ERROR, "attempted relative import beyond top-level package"),
+            Some(last) => parts.truncate(last + 1),
+        }
+    }
+    parts.extend(Some(name.to_string()).filter(|name| !name.is_empty()));
+    let (full_name, module) = (parts.join("."), import(cx, &parts.join("."))?);
+    if attribute::find(cx, &module, &"__path__".into())?.is_some() {
+        for name in names.iter().filter_map(Value::as_str) {
+            if attribute::find(cx, &module, name)?.is_none() {
+                find(cx, &format!("{full_name}.{name}"))?;
+            }
+        }
+    }
+    Ok(module)
+}
+
 #[builtins]
 impl ImportExtensions {
     #[name("py.import")]
@@ -188,32 +216,9 @@ impl ImportExtensions {
         name.split_once('.').filter(|_| !gives_leaf).map_or(Ok(leaf), |(top, _)| import(cx, top))
     }
 
-    /// The module that `from` names, with any of the names that are its submodules loaded.
     #[name("py.import_for_names")]
     pub fn for_names(cx: &mut Cx, name: Str, level: i64, names: Tuple) -> Result<Value> {
-        let mut parts = Vec::new();
-        if level > 0 {
-            let package =
-                globals(cx).find(cx, "__package__").and_then(Value::as_str).map(Str::to_string).unwrap_or_default();
-            parts.extend(package.split('.').filter(|part| !part.is_empty()).map(String::from));
-            match parts.len().checked_sub(level as usize) {
-                _ if parts.is_empty() => {
-                    bail!(cx, IMPORT_ERROR, "attempted relative import with no known parent package")
-                }
-                None => bail!(cx, IMPORT_ERROR, "attempted relative import beyond top-level package"),
-                Some(last) => parts.truncate(last + 1),
-            }
-        }
-        parts.extend(Some(name.to_string()).filter(|name| !name.is_empty()));
-        let (full_name, module) = (parts.join("."), import(cx, &parts.join("."))?);
-        if attribute::find(cx, &module, &"__path__".into())?.is_some() {
-            for name in names.iter().filter_map(Value::as_str) {
-                if attribute::find(cx, &module, name)?.is_none() {
-                    find(cx, &format!("{full_name}.{name}"))?;
-                }
-            }
-        }
-        Ok(module)
+        with_names(cx, &globals(cx), &name, level, &names)
     }
 
     #[name("py.import_name")]

@@ -53,6 +53,7 @@ pub fn try_iterator(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
         Kind::List(_) => return Ok(Some(cursor::start(cx, &cursor::LIST_ITERATOR, value, 0, 0))),
         Kind::Tuple(_) => return Ok(Some(cursor::start(cx, &cursor::TUPLE_ITERATOR, value, 0, 0))),
         Kind::Dict(_) => return Ok(Some(cursor::over_dict(cx, value, Part::Keys, false))),
+        _ if native_next(value).is_some() => return Ok(Some(value.clone())),
         _ => {}
     }
     if let Some(language) = protocol::foreign(value) {
@@ -80,10 +81,18 @@ pub fn iterator(cx: &mut Cx, value: &Value) -> Result<Value> {
     }
 }
 
+type Next = fn(&mut Cx, &Value) -> Result<Option<Value>>;
+
+/// The step of an iterator that is written in Rust.
+#[inline]
+pub(crate) fn native_next(iterator: &Value) -> Option<Next> {
+    ClassInfo::definition(Type::of(iterator)?)?.next
+}
+
 /// `next`, with `None` at the end.
 pub fn next(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
     cx.poll()?;
-    if let Some(next) = Type::of(iterator).and_then(|class| ClassInfo::definition(class)?.next) {
+    if let Some(next) = native_next(iterator) {
         cx.check_depth()?;
         return next(cx, iterator);
     }

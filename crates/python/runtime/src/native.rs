@@ -191,6 +191,12 @@ pub fn unbox(value: &Value) -> &Value {
     value.payload::<Boxed>().map_or(value, |boxed| &boxed.0)
 }
 
+/// The payload of an instance of a builtin type itself, whose methods no class has overridden.
+#[inline]
+pub fn exact_payload<T: Payload>(value: &Value) -> Option<&T> {
+    value.payload().filter(|_| Type::of(value).and_then(ClassInfo::definition).is_some())
+}
+
 #[inline]
 pub fn type_of(cx: &mut Cx, value: &Value) -> &'static Type {
     Type::of(value).unwrap_or_else(|| type_of_tag(cx, value.tag()))

@@ -1,9 +1,10 @@
 //! The operations that apply to any value, by way of its type's special methods or its own language.
 
 use crate::attribute::{self, lookup};
-use crate::native::type_name;
+use crate::native::{exact_payload, type_name};
 use crate::types::object::{is_not_implemented, not_implemented};
-use crate::types::{dict, list, tuple};
+use crate::types::set::Set;
+use crate::types::{alias::Generic, class::TYPE, dict, list, tuple};
 use crate::{PYTHON, bail, iteration, sequence, type_of, unbox};
 use creole_bytecode::{BinaryOp, Comparison, UnaryOp};
 use creole_heap::{Kind, Str, Value};
@@ -223,6 +224,9 @@ pub fn try_length(cx: &mut Cx, value: &Value) -> Result<Option<usize>> {
     if let Kind::Dict(_) | Kind::DictView(_) = value.kind() {
         return Ok(Some(dict::length(cx, value)));
     }
+    if let Some(set) = exact_payload::<Set>(value) {
+        return Ok(Some(set.len(cx)));
+    }
     if let Some(language) = foreign(value) {
         return language.rules.length(cx, value);
     }
@@ -368,6 +372,7 @@ pub fn item(cx: &mut Cx, container: &Value, key: &Value) -> Result<Value> {
     };
     match attribute::find(cx, container, &"__class_getitem__".into())? {
         Some(hook) => call(cx, &hook, std::slice::from_ref(key)),
+        None if class == TYPE.get(cx) => Generic::__class_getitem__(cx, container.clone(), key).map(Value::from),
         None => bail!(cx, TYPE_ERROR, "type '{}' is not subscriptable", class.name),
     }
 }
@@ -403,6 +408,9 @@ pub fn contains(cx: &mut Cx, container: &Value, item: &Value) -> Result<bool> {
         Kind::List(items) => return sequence::contains(cx, items, item),
         Kind::Tuple(items) => return sequence::contains(cx, items, item),
         _ => {}
+    }
+    if let Some(set) = exact_payload::<Set>(container) {
+        return set.contains(cx, item);
     }
     if let Some(result) = call_special(cx, container, "__contains__", std::slice::from_ref(item))? {
         return truth(cx, &result);

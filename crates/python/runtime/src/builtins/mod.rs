@@ -1,6 +1,7 @@
 //! The `builtins` module. Each name is made when code first links to it.
 
 mod containers;
+mod namespaces;
 mod objects;
 mod scalars;
 
@@ -15,10 +16,11 @@ static OBJECT_MODEL: &[&TypeDef] = &[
     &types::super_object::SUPER,
     &types::descriptor::STATIC_METHOD,
     &types::descriptor::CLASS_METHOD,
+    &types::property::PROPERTY,
 ];
 
 fn functions() -> impl Iterator<Item = &'static Builtin> {
-    [objects::Objects::BUILTINS]
+    [objects::Objects::BUILTINS, namespaces::Namespaces::BUILTINS]
         .into_iter()
         .chain(scalars::FUNCTIONS.iter().chain(containers::FUNCTIONS).copied())
         .flatten()

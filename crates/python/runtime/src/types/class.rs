@@ -1,12 +1,13 @@
 //! `type`.
 
+use super::namespace::{MAPPING_PROXY, Proxy};
 use crate::class::{self, ClassInfo};
 use crate::{TypeDef, bail, type_of, unbox};
 use creole_heap::{Dict, List, Native, Str, Tuple, Value};
 use creole_vm::{ClassObject, Cx, Keywords, Result, Type, builtins};
 
 pub static TYPE: TypeDef = TypeDef {
-    methods: &[TypeMethods::BUILTINS],
+    methods: &[TypeMethods::BUILTINS, super::alias::Uniting::BUILTINS],
     class_methods: &[TypeClassMethods::BUILTINS],
     getters: &[TypeGetters::BUILTINS],
     setters: &[TypeSetters::BUILTINS],
@@ -20,7 +21,7 @@ fn module_of(cx: &Cx, class: &Type) -> Value {
     ClassInfo::definition(class).map_or_else(own, |definition| definition.module.into())
 }
 
-fn qualified_name(cx: &Cx, class: &Type) -> Str {
+pub fn qualified_name(cx: &Cx, class: &Type) -> Str {
     class.meta::<ClassInfo>().map_or_else(|| class.name.clone(), |info| info.qualified_name.cloned(cx))
 }
 
@@ -99,6 +100,10 @@ impl TypeGetters {
 
     fn __doc__(cx: &mut Cx, this: Class) -> Option<Value> {
         this.0.members.find(cx, "__doc__").filter(|_| ClassInfo::definition(this.0).is_none()).cloned()
+    }
+
+    fn __dict__(cx: &mut Cx, this: Class) -> Native<Proxy> {
+        MAPPING_PROXY.make(cx, Proxy(this.0.members.clone().into()))
     }
 
     fn __mro__(this: Class) -> Tuple {

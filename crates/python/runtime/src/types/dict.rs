@@ -10,7 +10,7 @@ use creole_vm::{Cx, FromArg, Keywords, Part, Result, builtins};
 
 pub static DICT: TypeDef = TypeDef {
     methods: &[Operators::BUILTINS, Methods::BUILTINS, Comparisons::BUILTINS],
-    class_methods: &[ClassMethods::BUILTINS],
+    class_methods: &[ClassMethods::BUILTINS, super::alias::Generic::BUILTINS],
     is_unhashable: true,
     ..TypeDef::with_payload::<Boxed>("dict")
 };

@@ -1,9 +1,10 @@
 //! The methods and attributes of exceptions.
 
+use super::frame;
 use crate::errors::BASE_EXCEPTION;
 use crate::native::type_name;
-use crate::{bail, iteration, protocol};
-use creole_heap::{Locked, Native, Str, Tuple, Value};
+use crate::{attribute, bail, iteration, protocol};
+use creole_heap::{List, Locked, Native, Str, Tuple, Value};
 use creole_vm::{Cx, Keywords, Result, Thrown, builtins};
 
 type Exception = Native<Thrown>;
@@ -46,6 +47,18 @@ impl Methods {
             .collect::<Result<Vec<_>>>()?;
         Ok(format!("{}({})", type_name(cx, &this.into()), shown.join(", ")))
     }
+
+    fn with_traceback(cx: &mut Cx, this: Exception, traceback: &Value) -> Result<Exception> {
+        Setters::__traceback__(cx, this.clone(), traceback).map(|()| this)
+    }
+
+    fn add_note(cx: &mut Cx, this: &Value, note: Str) -> Result<()> {
+        let name = "__notes__".into();
+        match attribute::find(cx, this, &name)? {
+            Some(notes) => attribute::call_method(cx, &notes, "append", &[note.into()]).map(drop),
+            None => attribute::set(cx, this, &name, List::from_iter([note]).into()),
+        }
+    }
 }
 
 #[builtins]
@@ -60,6 +73,10 @@ impl Getters {
 
     fn __context__(cx: &mut Cx, this: Exception) -> Option<Value> {
         this.context.get(cx).if_set().cloned()
+    }
+
+    fn __traceback__(cx: &mut Cx, this: Exception) -> Option<Value> {
+        frame::traceback(cx, this.unwound.get(cx)[..].into())
     }
 
     fn __suppress_context__(this: Exception) -> bool {
@@ -80,6 +97,16 @@ impl Setters {
 
     fn __context__(cx: &mut Cx, this: Exception, context: Option<Exception>) {
         this.context.set(cx, context.into());
+    }
+
+    fn __traceback__(cx: &mut Cx, this: Exception, traceback: &Value) -> Result<()> {
+        let entries = match traceback.payload::<frame::Traceback>() {
+            Some(traceback) => traceback.entries().to_vec(),
+            None if traceback.is_null() => Vec::new(),
+            None => bail!(cx, TYPE_ERROR, "__traceback__ must be a traceback or None"),
+        };
+        this.unwound.set(cx, entries);
+        Ok(())
     }
 
     fn __suppress_context__(this: Exception, hides: bool) {

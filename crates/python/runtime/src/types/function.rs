@@ -1,5 +1,6 @@
 //! Functions, builtins and bound methods.
 
+use super::frame::{CODE, CodeObject};
 use crate::{PYTHON, TypeDef, attribute, mapping, protocol};
 use creole_heap::{Dict, Native, Str, Tuple, Value};
 use creole_vm::{Arguments, Bound, Code, Cx, Function, Keywords, Result, builtins};
@@ -10,7 +11,7 @@ const fn function_type(name: &'static str, methods: &'static [&'static [creole_v
 
 pub static FUNCTION: TypeDef = TypeDef {
     getters: &[Names::BUILTINS, FunctionGetters::BUILTINS],
-    setters: &[Renaming::BUILTINS],
+    setters: &[Renaming::BUILTINS, FunctionSetters::BUILTINS],
     has_dict: true,
     ..function_type("function", &[Calling::BUILTINS, Binding::BUILTINS, FunctionMethods::BUILTINS])
 };
@@ -120,9 +121,34 @@ impl Renaming {
 }
 
 #[builtins]
+impl FunctionSetters {
+    fn __defaults__(cx: &mut Cx, this: Native<Function>, given: Option<Tuple>) {
+        let (signature, given, defaults) =
+            (&this.code.proto.signature, given.unwrap_or_default(), this.defaults.get_mut(cx));
+        defaults.resize(signature.parameters.len(), Value::UNSET);
+        let mut given = given.iter().rev().cloned();
+        defaults[..signature.positional()].iter_mut().rev().for_each(|place| *place = given.next().unwrap_or_default());
+    }
+}
+
+#[builtins]
 impl FunctionGetters {
     fn __globals__(this: Native<Function>) -> Option<Dict> {
         this.code.linked.map(|unit| unit.globals.clone())
+    }
+
+    fn __code__(cx: &mut Cx, this: Native<Function>) -> Native<CodeObject> {
+        CODE.make(cx, CodeObject(this.code))
+    }
+
+    fn __kwdefaults__(cx: &mut Cx, this: Native<Function>) -> Option<Dict> {
+        let (defaults, parameters) = (Dict::new(), this.code.proto.signature.parameters.iter());
+        for (parameter, default) in parameters.zip(this.defaults.cloned(cx)) {
+            if parameter.named_only && !default.is_unset() {
+                defaults.set(cx, &parameter.name, default);
+            }
+        }
+        Some(defaults).filter(|defaults| defaults.len(cx) > 0)
     }
 
     fn __defaults__(cx: &mut Cx, this: Native<Function>) -> Option<Tuple> {

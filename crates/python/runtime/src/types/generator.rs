@@ -39,7 +39,7 @@ pub fn resume(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Re
     }
 }
 
-fn step(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Value> {
+pub(crate) fn step(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Value> {
     match resume(cx, generator, how)? {
         Resumed::Yielded(value) => Ok(value),
         Resumed::Returned(result) => Err(iteration::stop(cx, result)),

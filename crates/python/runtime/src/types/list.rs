@@ -11,6 +11,7 @@ use creole_vm::{Cx, FromArg, Keywords, Result, builtins};
 
 pub static LIST: TypeDef = TypeDef {
     methods: &[Operators::BUILTINS, Methods::BUILTINS, Comparisons::BUILTINS],
+    class_methods: &[super::alias::Generic::BUILTINS],
     is_unhashable: true,
     ..TypeDef::with_payload::<Boxed>("list")
 };

@@ -1,5 +1,7 @@
 //! The builtin types.
 
+pub mod adapters;
+pub mod alias;
 pub mod bytes;
 pub mod class;
 pub mod complex;
@@ -9,12 +11,15 @@ pub mod dict;
 pub mod dict_view;
 pub mod exception;
 pub mod float;
+pub mod frame;
 pub mod function;
 pub mod generator;
 pub mod int;
 pub mod list;
 pub mod module;
+pub mod namespace;
 pub mod object;
+pub mod property;
 pub mod range;
 pub mod set;
 pub mod slice;

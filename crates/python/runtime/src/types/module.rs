@@ -1,7 +1,7 @@
 //! Modules. Each that `import` makes has a shape of its own, so that sites can read its names through their cells.
 
 use crate::{TypeDef, attribute, protocol};
-use creole_heap::{Dict, Object, Str, Value};
+use creole_heap::{Dict, List, Object, Str, Value};
 use creole_vm::{Cx, Result, builtins};
 
 pub static MODULE: TypeDef = TypeDef { methods: &[Methods::BUILTINS], has_dict: true, ..TypeDef::new("module") };
@@ -33,6 +33,13 @@ impl Methods {
         match this.attribute(cx, &"__getattr__".into()).cloned() {
             Some(hook) => protocol::call(cx, &hook, &[name.into()]),
             None => Err(attribute::missing(cx, &this.into(), &name)),
+        }
+    }
+
+    fn __dir__(cx: &mut Cx, this: Object) -> Result<Value> {
+        match this.attribute(cx, &"__dir__".into()).cloned() {
+            Some(hook) => protocol::call(cx, &hook, &[]),
+            None => Ok(this.attributes(cx).into_iter().map(|(name, _)| name).collect::<List>().into()),
         }
     }
 

@@ -4,7 +4,7 @@ use crate::attribute::{self, overridden};
 use crate::class::ClassInfo;
 use crate::native::type_name;
 use crate::{State, TypeDef, bail, iteration, mapping, protocol, type_of};
-use creole_heap::{Dict, Object, Str, Trace, Value};
+use creole_heap::{Dict, List, Object, Str, Trace, Value};
 use creole_vm::{Cx, Keywords, Result, Type, builtins};
 
 pub static OBJECT: TypeDef = TypeDef {
@@ -123,6 +123,10 @@ impl ObjectMethods {
         not_implemented(cx)
     }
 
+    fn __dir__(cx: &mut Cx, this: &Value) -> List {
+        attribute::names(cx, this)
+    }
+
     fn __getattribute__(cx: &mut Cx, this: &Value, name: Str) -> Result<Value> {
         let found = attribute::generic(cx, this, &name, false)?;
         attribute::value_of(cx, found, this).ok_or_else(|| attribute::missing(cx, this, &name))
@@ -172,6 +176,8 @@ impl ObjectSetters {
 
 #[builtins]
 impl NoneMethods {
+    fn __new__(_class: &Value) {}
+
     fn __repr__(_this: &Value) -> &'static str {
         "None"
     }

@@ -7,8 +7,11 @@ use creole_bytecode::Comparison;
 use creole_heap::{Str, Tuple, Value};
 use creole_vm::{Cx, Result, builtins};
 
-pub static TUPLE: TypeDef =
-    TypeDef { methods: &[Methods::BUILTINS, Comparisons::BUILTINS], ..TypeDef::with_payload::<Boxed>("tuple") };
+pub static TUPLE: TypeDef = TypeDef {
+    methods: &[Methods::BUILTINS, Comparisons::BUILTINS],
+    class_methods: &[super::alias::Generic::BUILTINS],
+    ..TypeDef::with_payload::<Boxed>("tuple")
+};
 
 pub fn from_iterable(cx: &mut Cx, iterable: &Value) -> Result<Tuple> {
     iterable.as_tuple().map_or_else(|| iteration::collect(cx, iterable).map(Tuple::new), |tuple| Ok(tuple.clone()))
