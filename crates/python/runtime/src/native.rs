@@ -1,7 +1,7 @@
 //! Types that are written in Rust: static tables, which become types on first use.
 
 use crate::class::ClassInfo;
-use crate::types::descriptor::{self, Getter, Wrapped};
+use crate::types::descriptor::{self, Getter, SlotMember, Wrapped};
 use crate::types::{self, object};
 use crate::{PYTHON, State};
 use creole_heap::{Dict, HashMap, Locked, Native, Object, Payload, PayloadKind, Str, Tag, Trace, Value};
@@ -16,6 +16,8 @@ pub struct TypeDef {
     /// Empty means `object`.
     pub bases: &'static [&'static TypeDef],
     pub payload: PayloadKind,
+    /// Attributes that each instance has room for, as `__slots__` declares them.
+    pub slots: &'static [&'static str],
     /// Each takes the instance first. `__new__` stands here too, and takes the class.
     pub methods: Tables,
     pub class_methods: Tables,
@@ -42,6 +44,7 @@ impl TypeDef {
             module: "builtins",
             bases: &[],
             payload: PayloadKind::NONE,
+            slots: &[],
             methods: &[],
             class_methods: &[],
             static_methods: &[],
@@ -114,6 +117,7 @@ impl TypeDef {
         builder.order = crate::class::linearise(&bases);
         let has_dict = self.has_dict || bases.iter().any(|base| ClassInfo::has_dict(base));
         bases.into_iter().for_each(|base| builder.add_parent(base));
+        self.slots.iter().for_each(|&slot| builder.add_attribute(slot.into()));
         let class = builder.compose(None).expect("builtin bases agree on their layout");
         class.set_meta(ClassInfo { definition: Some(self), has_dict, ..ClassInfo::named(self.name.into()) });
         cx.state::<State>().native_types.borrow_mut().insert(std::ptr::from_ref(self) as usize, class);
@@ -163,6 +167,10 @@ impl TypeDef {
         for (name, get) in functions(cx, self.getters) {
             let getter = descriptor::GETTER.make(cx, Getter { owner: class, name, get, set: setters.remove(name) });
             members.set(cx, name, getter);
+        }
+        for (index, &name) in (class.slots.len() - self.slots.len()..).zip(self.slots) {
+            let member = descriptor::SLOT_MEMBER.make(cx, SlotMember { owner: class, index });
+            members.set(cx, name, member);
         }
         if self.is_unhashable {
             members.set(cx, "__hash__", Value::NULL);

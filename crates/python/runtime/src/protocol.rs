@@ -357,7 +357,7 @@ pub fn item(cx: &mut Cx, container: &Value, key: &Value) -> Result<Value> {
     match container.kind() {
         Kind::List(items) => return list::item(cx, items, key),
         Kind::Tuple(items) => return tuple::item(cx, items, key),
-        Kind::Dict(_) | Kind::DictView(_) => return dict::item(cx, container, key),
+        _ if dict::builtin_subject(container).is_some() => return dict::item(cx, container, key),
         _ => {}
     }
     if let Some(language) = foreign(container) {
@@ -391,8 +391,8 @@ pub fn set_item(cx: &mut Cx, container: &Value, key: &Value, value: Value) -> Re
         if call_special(cx, container, "__delitem__", std::slice::from_ref(key))?.is_none() {
             bail!(cx, TYPE_ERROR, "'{}' object doesn't support item deletion", type_name(cx, container));
         }
-    } else if matches!(container.kind(), Kind::Dict(_) | Kind::DictView(_)) {
-        dict::insert(cx, container, key.clone(), value)?;
+    } else if let Some(subject) = dict::builtin_subject(container) {
+        dict::insert(cx, subject, key.clone(), value)?;
     } else if let Some(value) = quick::set_item(cx, container, key, value)
         && call_special(cx, container, "__setitem__", &[key.clone(), value])?.is_none()
     {
@@ -404,10 +404,12 @@ pub fn set_item(cx: &mut Cx, container: &Value, key: &Value, value: Value) -> Re
 /// `item in container`.
 pub fn contains(cx: &mut Cx, container: &Value, item: &Value) -> Result<bool> {
     match container.kind() {
-        Kind::Dict(_) | Kind::DictView(_) => return dict::contains(cx, container, item),
         Kind::List(items) => return sequence::contains(cx, items, item),
         Kind::Tuple(items) => return sequence::contains(cx, items, item),
         _ => {}
+    }
+    if let Some(subject) = dict::builtin_subject(container) {
+        return dict::contains(cx, subject, item);
     }
     if let Some(set) = exact_payload::<Set>(container) {
         return set.contains(cx, item);

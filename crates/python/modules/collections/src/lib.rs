@@ -1,5 +1,32 @@
-//! Python's native modules: collections.
+//! Python's native modules for collections, and for the functions and references that go with them.
+
+mod default_dict;
+mod deque;
+mod functools;
+mod itertools;
+mod lock;
+mod operator;
+mod ordered;
+mod tuple_getter;
+mod types;
+mod weakref;
 
 use creole_python_runtime::ModuleDef;
 
-pub static MODULES: &[&ModuleDef] = &[];
+static COLLECTIONS: ModuleDef = ModuleDef {
+    functions: &[default_dict::Functions::BUILTINS],
+    types: &[&deque::DEQUE, &deque::ITERATOR, &default_dict::DEFAULT_DICT, &tuple_getter::TUPLE_GETTER],
+    ..ModuleDef::new("_collections")
+};
+
+pub static MODULES: &[&ModuleDef] = &[
+    &COLLECTIONS,
+    &functools::MODULE,
+    &itertools::MODULE,
+    &lock::MODULE,
+    &operator::MODULE,
+    &ordered::BISECT,
+    &ordered::HEAP,
+    &types::MODULE,
+    &weakref::MODULE,
+];

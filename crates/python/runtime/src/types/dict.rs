@@ -122,7 +122,8 @@ pub fn merge(cx: &mut Cx, subject: &Value, source: &Value) -> Result<()> {
     })
 }
 
-fn update(cx: &mut Cx, this: &Value, name: &str, arguments: &[Value], keywords: &Keywords) -> Result<()> {
+/// Adds what the arguments of `dict` or `update` give.
+pub fn update(cx: &mut Cx, this: &Value, name: &str, arguments: &[Value], keywords: &Keywords) -> Result<()> {
     let source = crate::messages::at_most_one(cx, name, arguments)?;
     source.into_iter().chain(&keywords.0.as_ref().map(Value::from)).try_for_each(|source| merge(cx, this, source))
 }
@@ -278,12 +279,20 @@ impl ClassMethods {
     }
 }
 
+/// Whether a value's method of that name is the one that `dict` defines.
+pub fn inherits(cx: &mut Cx, value: &Value, method: &'static str) -> bool {
+    let [own, usual] = [crate::type_of(cx, value), DICT.get(cx)].map(|class| attribute::lookup(cx, class, method));
+    own.zip(usual).is_some_and(|(own, usual)| own.is(&usual))
+}
+
+/// The subject of a dict whose type is builtin. No builtin subclass changes how items are read or written.
+#[inline]
+pub(crate) fn builtin_subject(value: &Value) -> Option<&Value> {
+    subject(value).filter(|_| value.as_object().is_none() || crate::native::exact_payload::<Boxed>(value).is_some())
+}
+
 /// The entries of a dict whose class iterates as `dict` does.
 pub(crate) fn plain_pairs(cx: &mut Cx, value: &Value) -> Result<Option<Vec<(Value, Value)>>> {
-    let Some(subject) = subject(value) else { return Ok(None) };
-    let [own, usual] = [crate::type_of(cx, value), DICT.get(cx)].map(|class| attribute::lookup(cx, class, "__iter__"));
-    if !own.zip(usual).is_some_and(|(own, usual)| own.is(&usual)) {
-        return Ok(None);
-    }
+    let Some(subject) = subject(value).filter(|_| inherits(cx, value, "__iter__")) else { return Ok(None) };
     either(cx, subject, |cx, dict| Ok(dict.pairs(cx)), |cx, view| view.pairs(cx)).map(Some)
 }

@@ -137,8 +137,8 @@ impl FunctionGetters {
         this.code.linked.map(|unit| unit.globals.clone())
     }
 
-    fn __code__(cx: &mut Cx, this: Native<Function>) -> Native<CodeObject> {
-        CODE.make(cx, CodeObject(this.code))
+    fn __code__(cx: &mut Cx, this: Native<Function>) -> Option<Native<CodeObject>> {
+        this.code.linked.map(|_| CODE.make(cx, CodeObject(this.code)))
     }
 
     fn __kwdefaults__(cx: &mut Cx, this: Native<Function>) -> Option<Dict> {

@@ -19,9 +19,9 @@ pub static OBJECT: TypeDef = TypeDef {
 struct NotImplemented;
 
 pub static NONE: TypeDef = TypeDef { methods: &[NoneMethods::BUILTINS], is_final: true, ..TypeDef::new("NoneType") };
-static ELLIPSIS: TypeDef =
+pub static ELLIPSIS: TypeDef =
     TypeDef { methods: &[EllipsisMethods::BUILTINS], is_final: true, ..TypeDef::new("ellipsis") };
-static NOT_IMPLEMENTED: TypeDef = TypeDef {
+pub static NOT_IMPLEMENTED: TypeDef = TypeDef {
     methods: &[NotImplementedMethods::BUILTINS],
     is_final: true,
     ..TypeDef::with_payload::<NotImplemented>("NotImplementedType")

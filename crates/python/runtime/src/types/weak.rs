@@ -1,10 +1,11 @@
 //! `weakref.ref`.
 
+use crate::class::ClassInfo;
 use crate::native::type_name;
 use crate::{TypeDef, bail, mapping, protocol};
 use creole_bytecode::Comparison;
 use creole_heap::{Locked, Native, Object, Trace, Value, Weak};
-use creole_vm::{Cx, Keywords, Result, builtins};
+use creole_vm::{Cx, Keywords, Result, Type, builtins};
 use std::cell::Cell;
 
 #[derive(Trace)]
@@ -18,8 +19,29 @@ pub struct WeakReference {
 pub static WEAK_REFERENCE: TypeDef = TypeDef {
     module: "weakref",
     methods: &[Methods::BUILTINS],
+    class_methods: &[super::alias::Generic::BUILTINS],
     ..TypeDef::with_payload::<WeakReference>("ReferenceType")
 };
+
+impl WeakReference {
+    /// An instance of a class with this payload. Those of a builtin class that have no callback are shared.
+    pub fn make(cx: &mut Cx, class: &'static Type, target: &Value, callback: Value) -> Result<Value> {
+        let Some(target) = target.as_object().map(Weak::new) else {
+            bail!(cx, TYPE_ERROR, "cannot create weak reference to '{}' object", type_name(cx, target))
+        };
+        let is_plain = |other: &Object| {
+            Type::of_object(other) == class && other.payload::<Self>().is_some_and(|it| it.callback.get(cx).is_null())
+        };
+        let may_share = callback.is_null() && ClassInfo::definition(class).is_some();
+        if let Some(shared) = may_share.then(|| target.listeners().into_iter().find(is_plain)).flatten() {
+            return Ok(shared.into());
+        }
+        let reference =
+            Object::with(class.shape, Self { target, callback: Locked::new(callback), hash: Cell::new(None) });
+        reference.target.listen(reference.object());
+        Ok(reference.into())
+    }
+}
 
 pub(crate) fn notify(cx: &mut Cx, listener: &Object) -> Result<()> {
     let callback = listener.payload::<WeakReference>().map(|reference| reference.callback.replace(cx, Value::NULL));
@@ -38,14 +60,7 @@ impl Methods {
         _keywords: Keywords,
         _rest: &[Value],
     ) -> Result<Value> {
-        let Some(object) = target.as_object() else {
-            bail!(cx, TYPE_ERROR, "cannot create weak reference to '{}' object", type_name(cx, target))
-        };
-        let payload =
-            WeakReference { target: Weak::new(object), callback: Locked::new(callback.into()), hash: Cell::new(None) };
-        let reference = WEAK_REFERENCE.make_as(cx, class, payload)?;
-        reference.target.listen(reference.object());
-        Ok(reference.into())
+        WEAK_REFERENCE.subclass(cx, class).and_then(|class| WeakReference::make(cx, class, target, callback.into()))
     }
 
     fn __init__(_this: &Value, _arguments: &[Value]) {}
