@@ -43,7 +43,8 @@ pub fn order(_: &Cx, left: &Value, right: &Value) -> Option<Option<Ordering>> {
     })
 }
 
-fn operand(cx: &mut Cx, value: &Value) -> Result<Option<f64>> {
+/// The number in a float or an integer.
+pub fn operand(cx: &mut Cx, value: &Value) -> Result<Option<f64>> {
     match unbox(value).as_float() {
         None => Integer::of(value).map(|integer| integer.to_float(cx)).transpose(),
         number => Ok(number),

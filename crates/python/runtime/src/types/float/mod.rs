@@ -2,16 +2,17 @@
 
 mod arithmetic;
 pub mod digits;
+mod hexadecimal;
 
-pub use arithmetic::{binary, order, power};
+pub use arithmetic::{binary, operand, order, power};
 
 use super::int::{self, Index, Integer};
-use super::text::Strand;
+use super::text::{Strand, numeric};
 use crate::mapping::{HASH_MODULUS, hash_int};
 use crate::native::type_name;
 use crate::{Boxed, TypeDef, attribute, bail, protocol, type_of, unbox};
 use creole_heap::{Kind, Str, Tuple, Value};
-use creole_vm::{Cx, Result, builtins};
+use creole_vm::{Cx, FromArg, Result, builtins};
 use num_bigint::BigInt;
 use num_traits::Float;
 
@@ -22,6 +23,7 @@ pub static FLOAT: TypeDef = TypeDef {
         arithmetic::Divisions::BUILTINS,
         arithmetic::Comparisons::BUILTINS,
     ],
+    class_methods: &[ClassMethods::BUILTINS],
     getters: &[Getters::BUILTINS],
     ..TypeDef::with_payload::<Boxed>("float")
 };
@@ -54,6 +56,15 @@ pub fn try_real(cx: &mut Cx, value: &Value) -> Result<Option<f64>> {
     match unbox(&result).as_float() {
         None => bail!(cx, TYPE_ERROR, "{}.__float__ returned non-float (type {})", class.name, type_name(cx, &result)),
         number => Ok(number),
+    }
+}
+
+/// The value as a real number.
+#[inline]
+pub fn real(cx: &mut Cx, value: &Value) -> Result<f64> {
+    match try_real(cx, value)? {
+        Some(number) => Ok(number),
+        None => bail!(cx, TYPE_ERROR, "must be real number, not {}", type_name(cx, value)),
     }
 }
 
@@ -120,6 +131,14 @@ impl Methods {
         digits::repr(this)
     }
 
+    fn __format__(cx: &mut Cx, this: &Value, format_spec: Str) -> Result<Str> {
+        let number = f64::from_arg(cx, this, 0)?;
+        match format_spec.is_empty() {
+            true => protocol::text(cx, this),
+            false => numeric::format_float(cx, this, number, &format_spec),
+        }
+    }
+
     fn __hash__(this: f64) -> i64 {
         hash(this)
     }
@@ -165,6 +184,10 @@ impl Methods {
         Tuple::new([this])
     }
 
+    fn hex(this: f64) -> Str {
+        hexadecimal::spell(this)
+    }
+
     fn is_integer(this: f64) -> bool {
         this.fract() == 0.0
     }
@@ -177,6 +200,17 @@ impl Methods {
         }
         let (numerator, denominator) = ratio(this);
         Ok(Tuple::new([int::from_big(cx, numerator), int::from_big(cx, denominator)]))
+    }
+}
+
+#[builtins]
+impl ClassMethods {
+    fn fromhex(cx: &mut Cx, class: &Value, string: Str) -> Result<Value> {
+        hexadecimal::parse(cx, &string.lossy()).and_then(|number| protocol::call(cx, class, &[number.into()]))
+    }
+
+    fn from_number(cx: &mut Cx, class: &Value, number: &Value) -> Result<Value> {
+        real(cx, number).and_then(|number| protocol::call(cx, class, &[number.into()]))
     }
 }
 

@@ -75,12 +75,19 @@ pub fn reserve_bits(cx: &mut Cx, bits: u64) -> Result<()> {
     cx.reserve((bits / 8) as usize, 1)
 }
 
-/// The float nearest to the quotient. The divisor is not zero.
 fn divide(cx: &mut Cx, left: Integer, right: Integer) -> Result<f64> {
+    match nearest_quotient(left, right) {
+        quotient if quotient.is_finite() => Ok(quotient),
+        _ => bail!(cx, OVERFLOW_ERROR, "integer division result too large for a float"),
+    }
+}
+
+/// The float nearest to the quotient. The divisor is not zero.
+pub fn nearest_quotient(left: Integer, right: Integer) -> f64 {
     const PRECISION: i64 = f64::MANTISSA_DIGITS as i64;
     const LEAST_EXPONENT: i64 = f64::MIN_EXP as i64;
-    if left.bits().max(right.bits()) <= PRECISION as u64 {
-        return Ok(left.saturated() as f64 / right.saturated() as f64);
+    if let (Integer::Small(dividend), Integer::Small(divisor)) = (left, right) && left.bits().max(right.bits()) <= PRECISION as u64 {
+        return dividend as f64 / divisor as f64;
     }
     // Scaled so that the integer quotient has two or three bits more than the result can hold.
     let shift = (left.bits() as i64 - right.bits() as i64).max(LEAST_EXPONENT) - PRECISION - 2;
@@ -89,10 +96,7 @@ fn divide(cx: &mut Cx, left: Integer, right: Integer) -> Result<f64> {
     let quotient = quotient.to_u64().unwrap_or_default() | u64::from(!remainder.is_zero());
     let rounded = (quotient + (1 << (spare - 1)) - 1 + (quotient >> spare & 1)) >> spare;
     let magnitude = libm::ldexp(rounded as f64, (shift + spare).min(i32::MAX.into()) as i32);
-    if magnitude.is_infinite() {
-        bail!(cx, OVERFLOW_ERROR, "integer division result too large for a float");
-    }
-    Ok(if left.is_negative() == right.is_negative() { magnitude } else { -magnitude })
+    if left.is_negative() == right.is_negative() { magnitude } else { -magnitude }
 }
 
 fn power(cx: &mut Cx, base: Integer, exponent: Integer) -> Result<Value> {

@@ -4,10 +4,11 @@ use super::arithmetic::{binary, divide_to_nearest, modular_power};
 use super::{INT, Index, Integer, by_special, digits, from_big, from_float, try_index};
 use crate::native::type_name;
 use crate::protocol::{self, or_not_implemented};
+use crate::types::text::numeric;
 use crate::{bail, mapping};
 use creole_bytecode::BinaryOp;
 use creole_heap::{Kind, Str, Tuple, Value};
-use creole_vm::{Bytes, Cx, Result, builtins};
+use creole_vm::{Bytes, Cx, FromArg, Result, builtins};
 use num_bigint::{BigInt, Sign};
 use num_traits::{Pow, Signed, ToPrimitive};
 
@@ -61,6 +62,14 @@ impl Methods {
 
     fn __repr__(cx: &mut Cx, this: Integer) -> Result<Str> {
         digits::spell(cx, this, "", 10)
+    }
+
+    fn __format__(cx: &mut Cx, this: &Value, format_spec: Str) -> Result<Str> {
+        let integer = Integer::from_arg(cx, this, 0)?;
+        match format_spec.is_empty() {
+            true => protocol::text(cx, this),
+            false => numeric::format_integer(cx, this, integer, &format_spec),
+        }
     }
 
     fn __hash__(this: Integer) -> i64 {
@@ -201,7 +210,7 @@ impl ClassMethods {
         signed: bool,
     ) -> Result<Value> {
         let is_little = is_little_endian(cx, byteorder)?;
-        let mut bytes = crate::types::bytes::gather(cx, bytes)?.to_vec();
+        let mut bytes = crate::types::bytes::gather(cx, bytes, "bytes")?.to_vec();
         if !is_little {
             bytes.reverse();
         }

@@ -135,7 +135,7 @@ impl<'a> FromArg<'a> for Integer<'a> {
 }
 
 /// The plain `int` that a special method makes of a value.
-fn by_special(cx: &mut Cx, value: &Value, special: &'static str) -> Result<Option<Value>> {
+pub(crate) fn by_special(cx: &mut Cx, value: &Value, special: &'static str) -> Result<Option<Value>> {
     let Some(result) = protocol::call_special(cx, value, special, &[])? else { return Ok(None) };
     match Integer::of(&result) {
         Some(integer) => Ok(Some(integer.to_value(cx))),

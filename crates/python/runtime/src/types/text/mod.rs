@@ -1,30 +1,69 @@
 //! `str`, and the methods that it shares with `bytes` and `bytearray`.
 
 mod case;
+mod classes;
+pub mod codec;
+pub mod numeric;
+mod pad;
+mod percent;
 mod search;
 pub mod sequence;
+mod specification;
 mod split;
 mod strand;
-mod unicode;
+mod template;
+mod translate;
+pub mod unicode;
 
-pub use sequence::{Comparisons, Sequence};
+pub use specification::Specification;
 pub use strand::Strand;
 
-use crate::{Boxed, TypeDef, protocol};
-use creole_heap::{Str, Value};
-use creole_vm::{Cx, Result, builtins};
+use crate::native::type_name;
+use crate::{Boxed, TypeDef, bail, protocol};
+use creole_heap::{Str, Tuple, Value};
+use creole_vm::{Builtin, Bytes, Cx, FromArg, Result, builtins};
+
+const SHARED_METHODS: [&[Builtin]; 8] = [
+    sequence::Sequence::BUILTINS,
+    sequence::Comparisons::BUILTINS,
+    search::Search::BUILTINS,
+    split::Split::BUILTINS,
+    case::Case::BUILTINS,
+    classes::Classes::BUILTINS,
+    pad::Pad::BUILTINS,
+    percent::Percent::BUILTINS,
+];
 
 pub static STR: TypeDef = TypeDef {
-    methods: &[
+    methods: &with_shared::<13>(&[
         Methods::BUILTINS,
-        Sequence::BUILTINS,
-        Comparisons::BUILTINS,
-        search::Search::BUILTINS,
-        split::Split::BUILTINS,
-        case::Case::BUILTINS,
-    ],
+        case::Folding::BUILTINS,
+        classes::TextClasses::BUILTINS,
+        template::Template::BUILTINS,
+        translate::Translate::BUILTINS,
+    ]),
+    static_methods: &[translate::Tables::BUILTINS],
     ..TypeDef::with_payload::<Boxed>("str")
 };
+
+/// The shared tables and then a type's own, whose methods replace any of the same name.
+pub(super) const fn with_shared<const ALL: usize>(own: &[&'static [Builtin]]) -> [&'static [Builtin]; ALL] {
+    let mut tables: [&[Builtin]; ALL] = [&[]; ALL];
+    let (first, rest) = tables.split_at_mut(SHARED_METHODS.len());
+    first.copy_from_slice(&SHARED_METHODS);
+    rest.copy_from_slice(own);
+    tables
+}
+
+/// Appends to text whose final size the guest decides.
+#[inline]
+fn extend(cx: &mut Cx, text: &mut Str, more: &Str) -> Result<()> {
+    if (text.len() + more.len()).next_power_of_two() > text.len().next_power_of_two() {
+        cx.reserve(text.len() + more.len(), 2)?;
+    }
+    text.append(more);
+    Ok(())
+}
 
 pub fn from_codes(codes: impl IntoIterator<Item = u32>) -> Str {
     let mut text = Str::empty();
@@ -63,8 +102,16 @@ pub fn quote(strand: &Strand) -> Str {
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, class: &Value, object: Option<&Value>) -> Result<Value> {
-        let text = object.map_or(Ok(Str::empty()), |object| protocol::text(cx, object))?;
+    fn __new__(cx: &mut Cx, class: &Value, object: Option<&Value>, encoding: Option<Str>, errors: Option<Str>) -> Result<Value> {
+        let text = match object {
+            None => Str::empty(),
+            Some(object) if encoding.is_none() && errors.is_none() => protocol::text(cx, object)?,
+            Some(object) => match Strand::of(cx, object) {
+                Some(Strand::Text(_)) => bail!(cx, TYPE_ERROR, "decoding str is not supported"),
+                Some(bytes) => codec::decode(cx, &bytes.to_str(), encoding, errors)?,
+                None => bail!(cx, TYPE_ERROR, "decoding to str: need a bytes-like object, {} found", type_name(cx, object)),
+            },
+        };
         STR.box_as(cx, class, text.into())
     }
 
@@ -74,6 +121,22 @@ impl Methods {
 
     fn __repr__(this: Str) -> Str {
         quote(&Strand::Text(this))
+    }
+
+    fn __format__(cx: &mut Cx, this: &Value, format_spec: Str) -> Result<Str> {
+        let text = Str::from_arg(cx, this, 0)?;
+        match format_spec.is_empty() {
+            true => protocol::text(cx, this),
+            false => specification::format_text(cx, this, &text, &format_spec),
+        }
+    }
+
+    fn __getnewargs__(this: Str) -> Tuple {
+        Tuple::new([this])
+    }
+
+    fn encode(cx: &mut Cx, this: Str, encoding: Option<Str>, errors: Option<Str>) -> Result<Bytes> {
+        codec::encode(cx, &this, encoding, errors).map(Bytes)
     }
 
     fn __hash__(this: Str) -> i64 {

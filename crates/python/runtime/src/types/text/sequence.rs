@@ -20,25 +20,23 @@ fn order(cx: &Cx, left: &Value, right: &Value) -> Option<Option<Ordering>> {
     Some(Some(left[..].cmp(&left.like(cx, right)?)))
 }
 
-/// The position that an index names, which may count from the end.
-pub fn position(cx: &mut Cx, strand: &Strand, key: &Value) -> Result<usize> {
-    let index = match (int::try_index(cx, key)?.map(|index| index.as_int()), strand) {
-        (Some(Some(index)), _) => index,
-        (Some(None), _) => bail!(cx, INDEX_ERROR, "cannot fit 'int' into an index-sized integer"),
-        (None, Strand::Text(_)) => {
-            bail!(cx, TYPE_ERROR, "string indices must be integers, not '{}'", type_name(cx, key))
-        }
-        (None, _) => {
-            let noun = if let Strand::Bytes(_) = strand { "byte" } else { "bytearray" };
-            bail!(cx, TYPE_ERROR, "{noun} indices must be integers or slices, not {}", type_name(cx, key))
-        }
-    };
-    let count = strand.count() as i64;
-    match (if index < 0 { index + count } else { index }, strand) {
-        (position, _) if (0..count).contains(&position) => Ok(position as usize),
-        (_, Strand::Text(_)) => bail!(cx, INDEX_ERROR, "string index out of range"),
-        (_, Strand::Bytes(_)) => bail!(cx, INDEX_ERROR, "index out of range"),
-        (_, Strand::Array(_)) => bail!(cx, INDEX_ERROR, "bytearray index out of range"),
+/// A key as an index. The error calls the container `noun`.
+#[inline]
+pub fn index(cx: &mut Cx, noun: &str, key: &Value) -> Result<i64> {
+    match int::try_index(cx, key)?.map(|index| index.as_int()) {
+        Some(Some(index)) => Ok(index),
+        Some(None) => bail!(cx, INDEX_ERROR, "cannot fit 'int' into an index-sized integer"),
+        None if noun == "string" => bail!(cx, TYPE_ERROR, "string indices must be integers, not '{}'", type_name(cx, key)),
+        None => bail!(cx, TYPE_ERROR, "{noun} indices must be integers or slices, not {}", type_name(cx, key)),
+    }
+}
+
+/// The position that an index names, which may count from the end. The error starts with `subject`.
+#[inline]
+pub fn position(cx: &mut Cx, subject: &str, index: i64, count: usize) -> Result<usize> {
+    match usize::try_from(if index < 0 { index + count as i64 } else { index }) {
+        Ok(position) if position < count => Ok(position),
+        _ => bail!(cx, INDEX_ERROR, "{subject}index out of range"),
     }
 }
 
@@ -50,7 +48,13 @@ fn element(strand: &Strand, unit: u32) -> Value {
 /// `strand[key]`.
 pub fn item(cx: &mut Cx, strand: &Strand, key: &Value) -> Result<Value> {
     let Some(slice) = key.payload::<Slice>() else {
-        let offset = strand.offset(position(cx, strand, key)?);
+        let (noun, subject) = match strand {
+            Strand::Text(_) => ("string", "string "),
+            Strand::Bytes(_) => ("byte", ""),
+            Strand::Array(_) => ("bytearray", "bytearray "),
+        };
+        let index = index(cx, noun, key)?;
+        let offset = strand.offset(position(cx, subject, index, strand.count())?);
         return Ok(strand.unit_at(offset).map(|(unit, _)| element(strand, unit)).into());
     };
     let (start, step, count) = slice.indices(cx, strand.count())?;

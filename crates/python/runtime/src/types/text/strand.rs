@@ -4,7 +4,7 @@ use super::unicode;
 use crate::native::type_name;
 use crate::types::bytes::{self, ByteArray};
 use crate::{bail, unbox};
-use creole_heap::{Heap, Kind, Str, Value};
+use creole_heap::{Buf, Heap, Kind, Str, Value};
 use creole_vm::{Cx, FromArg, Result};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -16,7 +16,7 @@ use std::rc::Rc;
 pub enum Strand {
     Text(Str),
     Bytes(Str),
-    Array(Rc<Vec<u8>>),
+    Array(Rc<Buf<u8>>),
 }
 
 impl Strand {
@@ -25,7 +25,7 @@ impl Strand {
         match unbox(value).kind() {
             Kind::Str(text) => Some(Self::Text(text.clone())),
             Kind::Bytes(bytes) => Some(Self::Bytes(bytes.clone())),
-            _ => value.payload::<ByteArray>().map(|array| Self::Array(array.0.cloned(heap))),
+            _ => value.payload::<ByteArray>().map(|array| array.strand(heap)),
         }
     }
 
@@ -113,7 +113,7 @@ impl Strand {
         match self {
             Self::Text(_) => contents.into().into(),
             Self::Bytes(_) => Value::bytes(contents),
-            Self::Array(_) => bytes::new_array(cx, contents.into().to_vec()),
+            Self::Array(_) => bytes::new_array(cx, &contents.into()),
         }
     }
 
@@ -123,7 +123,7 @@ impl Strand {
         match self {
             Self::Text(text) => text.slice(range).into(),
             Self::Bytes(bytes) => Value::bytes(bytes.slice(range)),
-            Self::Array(bytes) => bytes::new_array(cx, bytes[range].to_vec()),
+            Self::Array(bytes) => bytes::new_array(cx, &bytes[range]),
         }
     }
 
