@@ -1,15 +1,96 @@
 //! `sys`.
 
-use creole_heap::Dict;
-use creole_python_runtime::{ModuleDef, State};
-use creole_vm::{Cx, Result};
+mod records;
+mod streams;
 
-pub static MODULE: ModuleDef = ModuleDef { finish: Some(add_values), ..ModuleDef::new("sys") };
+use creole_heap::{Dict, Str, Tuple, Value};
+use creole_python_runtime::native::type_name;
+use creole_python_runtime::types::int::digits::DigitLimit;
+use creole_python_runtime::{ModuleDef, State, attribute, bail, errors, type_of};
+use creole_vm::{Cx, Result, builtins};
+
+pub static MODULE: ModuleDef =
+    ModuleDef { functions: &[Functions::BUILTINS], finish: Some(add_values), ..ModuleDef::new("sys") };
 
 fn add_values(cx: &mut Cx, names: &Dict) -> Result<()> {
     let state = cx.state::<State>();
+    let mut native_modules: Vec<_> =
+        state.host().modules.iter().map(|module| module.name).chain(["builtins"]).collect();
+    native_modules.sort_unstable();
     names.set(cx, "argv", &state.arguments);
     names.set(cx, "path", &state.path);
     names.set(cx, "modules", &state.modules);
+    names.set(cx, "builtin_module_names", Tuple::new(native_modules));
+    names.set(cx, "maxsize", i64::MAX);
+    names.set(cx, "maxunicode", u32::from(char::MAX));
+    names.set(cx, "platform", if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS });
+    names.set(cx, "byteorder", if cfg!(target_endian = "little") { "little" } else { "big" });
+    names.set(cx, "float_repr_style", "short");
+    records::add(cx, names);
+    streams::add(cx, names);
     Ok(())
+}
+
+#[builtins]
+impl Functions {
+    fn exit(cx: &mut Cx, status: Option<Value>) -> Result<()> {
+        let status = status.filter(|status| !status.is_null());
+        let arguments = status.as_ref().and_then(Value::as_tuple).map_or(status.as_slice(), |arguments| arguments);
+        let exception = errors::new_exception(cx, &errors::SYSTEM_EXIT, arguments);
+        Err(errors::raise_value(cx, exception))
+    }
+
+    fn exception(cx: &mut Cx) -> Option<Value> {
+        cx.handled_exception()
+    }
+
+    fn exc_info(cx: &mut Cx) -> Result<Tuple> {
+        let Some(exception) = cx.handled_exception() else { return Ok(Tuple::new([(); 3])) };
+        let traceback = attribute::find(cx, &exception, &"__traceback__".into())?;
+        Ok(Tuple::new([type_of(cx, &exception).value().clone(), exception, traceback.into()]))
+    }
+
+    fn intern(cx: &mut Cx, string: &Value) -> Result<Str> {
+        match string.as_str() {
+            Some(text) => Ok(cx.intern(text)),
+            None => bail!(cx, TYPE_ERROR, "intern() argument must be str, not {}", type_name(cx, string)),
+        }
+    }
+
+    fn getrecursionlimit(cx: &mut Cx) -> u32 {
+        cx.depth_limit
+    }
+
+    fn setrecursionlimit(cx: &mut Cx, limit: i64) -> Result<()> {
+        let depth = cx.guest_frame().map_or(0, |frame| frame.depth());
+        match i32::try_from(limit) {
+            Err(_) => bail!(cx, OVERFLOW_ERROR, "Python int too large to convert to C int"),
+            Ok(..1) => bail!(cx, VALUE_ERROR, "recursion limit must be greater or equal than 1"),
+            Ok(limit) if limit as u32 <= depth => bail!(
+                cx,
+                RECURSION_ERROR,
+                "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low"
+            ),
+            Ok(limit) => cx.depth_limit = limit as u32,
+        }
+        Ok(())
+    }
+
+    fn get_int_max_str_digits(cx: &mut Cx) -> usize {
+        cx.state::<DigitLimit>().0.get()
+    }
+
+    fn set_int_max_str_digits(cx: &mut Cx, maxdigits: i64) -> Result<()> {
+        if !matches!(maxdigits, 0 | 640..) {
+            bail!(cx, VALUE_ERROR, "maxdigits must be >= 640 or 0 for unlimited");
+        }
+        cx.state::<DigitLimit>().0.set(maxdigits as usize);
+        Ok(())
+    }
+
+    #[name("getdefaultencoding")]
+    #[name("getfilesystemencoding")]
+    fn encoding() -> &'static str {
+        "utf-8"
+    }
 }

@@ -29,7 +29,8 @@ pub fn byte(cx: &mut Cx, value: &Value, what: &str) -> Result<u8> {
 
 /// The bytes of a bytes-like value, or of one with `__bytes__`.
 pub fn try_convert(cx: &mut Cx, source: &Value) -> Result<Option<Str>> {
-    let converted = if source.as_object().is_some() { protocol::call_special(cx, source, "__bytes__", &[])? } else { None };
+    let converted =
+        if source.as_object().is_some() { protocol::call_special(cx, source, "__bytes__", &[])? } else { None };
     match converted.as_ref().map(|result| (unbox(result).as_bytes(), result)) {
         Some((None, result)) => bail!(cx, TYPE_ERROR, "__bytes__ returned non-bytes (type {})", type_name(cx, result)),
         Some((bytes, _)) => Ok(bytes.cloned()),
@@ -59,7 +60,13 @@ pub fn gather(cx: &mut Cx, source: &Value, target: &str) -> Result<Str> {
 }
 
 /// What the constructor of either type makes of its arguments.
-fn construct(cx: &mut Cx, target: &str, source: Option<&Value>, encoding: Option<Str>, errors: Option<Str>) -> Result<Str> {
+fn construct(
+    cx: &mut Cx,
+    target: &str,
+    source: Option<&Value>,
+    encoding: Option<Str>,
+    errors: Option<Str>,
+) -> Result<Str> {
     match source.and_then(|source| unbox(source).as_str()) {
         Some(text) if encoding.is_some() => return codec::encode(cx, text, encoding, errors),
         Some(_) => bail!(cx, TYPE_ERROR, "string argument without an encoding"),

@@ -68,9 +68,8 @@ fn part(cx: &mut Cx, name: &str, value: Option<&Value>) -> Result<Complex> {
 fn equals(cx: &Cx, this: Complex, other: &Value) -> Option<bool> {
     match other.payload::<Complex>() {
         Some(other) => Some(this == *other),
-        None => {
-            float::order(cx, &this.real.into(), other).map(|order| order.is_some_and(|it| it.is_eq()) && this.imaginary == 0.0)
-        }
+        None => float::order(cx, &this.real.into(), other)
+            .map(|order| order.is_some_and(|it| it.is_eq()) && this.imaginary == 0.0),
     }
 }
 

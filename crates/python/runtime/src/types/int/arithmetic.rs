@@ -86,7 +86,9 @@ fn divide(cx: &mut Cx, left: Integer, right: Integer) -> Result<f64> {
 pub fn nearest_quotient(left: Integer, right: Integer) -> f64 {
     const PRECISION: i64 = f64::MANTISSA_DIGITS as i64;
     const LEAST_EXPONENT: i64 = f64::MIN_EXP as i64;
-    if let (Integer::Small(dividend), Integer::Small(divisor)) = (left, right) && left.bits().max(right.bits()) <= PRECISION as u64 {
+    if let (Integer::Small(dividend), Integer::Small(divisor)) = (left, right)
+        && left.bits().max(right.bits()) <= PRECISION as u64
+    {
         return dividend as f64 / divisor as f64;
     }
     // Scaled so that the integer quotient has two or three bits more than the result can hold.

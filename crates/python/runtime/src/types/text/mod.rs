@@ -102,14 +102,22 @@ pub fn quote(strand: &Strand) -> Str {
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, class: &Value, object: Option<&Value>, encoding: Option<Str>, errors: Option<Str>) -> Result<Value> {
+    fn __new__(
+        cx: &mut Cx,
+        class: &Value,
+        object: Option<&Value>,
+        encoding: Option<Str>,
+        errors: Option<Str>,
+    ) -> Result<Value> {
         let text = match object {
             None => Str::empty(),
             Some(object) if encoding.is_none() && errors.is_none() => protocol::text(cx, object)?,
             Some(object) => match Strand::of(cx, object) {
                 Some(Strand::Text(_)) => bail!(cx, TYPE_ERROR, "decoding str is not supported"),
                 Some(bytes) => codec::decode(cx, &bytes.to_str(), encoding, errors)?,
-                None => bail!(cx, TYPE_ERROR, "decoding to str: need a bytes-like object, {} found", type_name(cx, object)),
+                None => {
+                    bail!(cx, TYPE_ERROR, "decoding to str: need a bytes-like object, {} found", type_name(cx, object))
+                }
             },
         };
         STR.box_as(cx, class, text.into())

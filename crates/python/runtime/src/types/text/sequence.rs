@@ -26,7 +26,9 @@ pub fn index(cx: &mut Cx, noun: &str, key: &Value) -> Result<i64> {
     match int::try_index(cx, key)?.map(|index| index.as_int()) {
         Some(Some(index)) => Ok(index),
         Some(None) => bail!(cx, INDEX_ERROR, "cannot fit 'int' into an index-sized integer"),
-        None if noun == "string" => bail!(cx, TYPE_ERROR, "string indices must be integers, not '{}'", type_name(cx, key)),
+        None if noun == "string" => {
+            bail!(cx, TYPE_ERROR, "string indices must be integers, not '{}'", type_name(cx, key))
+        }
         None => bail!(cx, TYPE_ERROR, "{noun} indices must be integers or slices, not {}", type_name(cx, key)),
     }
 }
