@@ -1,8 +1,8 @@
-//! What `sys` says about the language's version, the implementation and floats.
+//! What `sys` says about the language's version, the implementation, floats and hashes.
 
 use creole_heap::{Dict, Object, Tuple, Value};
-use creole_python_runtime::types::tuple::TUPLE;
-use creole_python_runtime::{Boxed, TypeDef, protocol};
+use creole_python_runtime::types::{complex, float, tuple::TUPLE};
+use creole_python_runtime::{Boxed, TypeDef, mapping, protocol};
 use creole_vm::{Cx, Result, builtins};
 
 /// A tuple whose items also have names, and the function that makes its one instance.
@@ -59,10 +59,22 @@ record!(float_info {
     rounds: 1,
 });
 
+record!(hash_info {
+    width: i64::BITS,
+    modulus: mapping::HASH_MODULUS,
+    inf: float::HASH_OF_INFINITY,
+    nan: 0,
+    imag: complex::HASH_OF_UNIT,
+    algorithm: "foldhash",
+    hash_bits: 63,
+    seed_bits: 0,
+    cutoff: 0,
+});
+
 static IMPLEMENTATION: TypeDef = TypeDef { module: "sys", has_dict: true, ..TypeDef::new("implementation") };
 
 pub fn add(cx: &mut Cx, names: &Dict) {
-    let (version, floats) = (version_info(cx), float_info(cx));
+    let (version, floats, hashes) = (version_info(cx), float_info(cx), hash_info(cx));
     let hexversion = MAJOR << 24 | MINOR << 16 | FINAL;
     let implementation = Object::new(IMPLEMENTATION.get(cx).shape);
     for (name, value) in [
@@ -78,4 +90,5 @@ pub fn add(cx: &mut Cx, names: &Dict) {
     names.set(cx, "hexversion", hexversion);
     names.set(cx, "implementation", implementation);
     names.set(cx, "float_info", floats);
+    names.set(cx, "hash_info", hashes);
 }

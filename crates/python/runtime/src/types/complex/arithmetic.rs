@@ -46,6 +46,18 @@ impl Complex {
         Self::new(top[0] / bottom, top[1] / bottom)
     }
 
+    /// As [`Self::over`], for a real dividend.
+    fn dividing(self, dividend: f64) -> Self {
+        let (top, bottom) = if self.real.abs() >= self.imaginary.abs() {
+            let slope = self.imaginary / self.real;
+            ([dividend, dividend * slope], self.real + self.imaginary * slope)
+        } else {
+            let slope = self.real / self.imaginary;
+            ([dividend * slope, dividend], self.real * slope + self.imaginary)
+        };
+        Self::new(top[0] / bottom, -top[1] / bottom)
+    }
+
     fn whole_power(self, exponent: i32) -> Self {
         let squares = std::iter::successors(Some(self), |square| Some(square.times(*square)));
         let factors = (0..8).zip(squares).filter(|(bit, _)| exponent.unsigned_abs() >> bit & 1 == 1);
@@ -103,6 +115,7 @@ fn binary(cx: &mut Cx, op: BinaryOp, left: &Value, right: &Value) -> Result<Opti
         (BinaryOp::Mul, ..) => left.times(right),
         (BinaryOp::Div, ..) if right == ZERO => bail!(cx, ZERO_DIVISION_ERROR, "division by zero"),
         (BinaryOp::Div, _, true) => Complex::new(left.real / right.real, left.imaginary / right.real),
+        (BinaryOp::Div, true, _) => right.dividing(left.real),
         (BinaryOp::Div, ..) => left.over(right),
         (BinaryOp::Pow, ..) => power(cx, left, right)?,
         _ => return Ok(None),

@@ -7,9 +7,9 @@ use crate::types::text::Specification;
 use creole_heap::{Native, Str};
 use creole_vm::{Cx, Result};
 
-fn without_empty_fraction(text: &Str) -> String {
+fn without_empty_fraction(text: &Str, keeps_point: bool) -> String {
     let text = text.lossy();
-    text.strip_suffix(".0").unwrap_or(&text).to_owned()
+    text.strip_suffix(".0").map_or(&*text, |whole| &text[..whole.len() + usize::from(keeps_point)]).to_owned()
 }
 
 fn is_only_imaginary(number: Complex) -> bool {
@@ -17,7 +17,8 @@ fn is_only_imaginary(number: Complex) -> bool {
 }
 
 pub fn repr(number: Complex) -> String {
-    let [real, imaginary] = [number.real, number.imaginary].map(|part| without_empty_fraction(&digits::repr(part)));
+    let [real, imaginary] =
+        [number.real, number.imaginary].map(|part| without_empty_fraction(&digits::repr(part), false));
     let plus = if imaginary.starts_with('-') { "" } else { "+" };
     if is_only_imaginary(number) { format!("{imaginary}j") } else { format!("({real}{plus}{imaginary}j)") }
 }
@@ -34,7 +35,7 @@ pub fn format(cx: &mut Cx, number: &Native<Complex>, specification: &Str) -> Res
     let kind = whole.kind.or(whole.precision.map(|_| 'g'));
     let mut part = |part, sign| {
         let text = Specification { width: 0, sign, kind, ..whole }.float(cx, part)?;
-        Ok(if kind.is_none() { without_empty_fraction(&text) } else { text.to_string() })
+        Ok(if kind.is_none() { without_empty_fraction(&text, whole.alternate) } else { text.to_string() })
     };
     let text = match whole.kind {
         None if is_only_imaginary(**number) => format!("{}j", part(number.imaginary, whole.sign)?),

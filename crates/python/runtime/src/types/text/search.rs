@@ -97,6 +97,7 @@ fn has_affix(cx: &mut Cx, method: &str, this: &Strand, affixes: &Value, start: B
         match this.like(cx, choice) {
             Some(affix) if part.is_some_and(|part| test(part, &affix)) => return Ok(true),
             Some(_) => {}
+            None if choices.is_some() && !this.is_text() => return this.operand(cx, choice, "").map(|_| false),
             None if choices.is_some() => {
                 bail!(cx, TYPE_ERROR, "tuple for {method} must only contain {noun}, not {}", type_name(cx, choice))
             }
