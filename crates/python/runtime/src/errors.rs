@@ -1,7 +1,7 @@
 //! The builtin exceptions, and raising them.
 
 use crate::TypeDef;
-use crate::types::exception as methods;
+use crate::types::{exception as methods, os_error};
 use creole_heap::{Object, PayloadKind, Tuple, Value};
 use creole_vm::{Cx, Raised, Result, Thrown, Type};
 
@@ -23,6 +23,13 @@ pub static BASE_EXCEPTION: TypeDef = TypeDef {
     ..TypeDef::new("BaseException")
 };
 
+pub static OS_ERROR: TypeDef = TypeDef {
+    bases: &[&EXCEPTION],
+    methods: &[os_error::Methods::BUILTINS],
+    finish: Some(os_error::add_defaults),
+    ..TypeDef::new("OSError")
+};
+
 macro_rules! exceptions {
     ($($constant:ident $name:literal: $($base:ident),+ $({ $($field:ident: $table:ident),* })?;)*) => {
         $(pub static $constant: TypeDef = TypeDef {
@@ -31,7 +38,7 @@ macro_rules! exceptions {
             ..TypeDef::new($name)
         };)*
 
-        pub(crate) static ALL: &[&TypeDef] = &[&BASE_EXCEPTION, $(&$constant),*];
+        pub(crate) static ALL: &[&TypeDef] = &[&BASE_EXCEPTION, &OS_ERROR, $(&$constant),*];
     };
 }
 
@@ -56,7 +63,19 @@ exceptions! {
     MEMORY_ERROR "MemoryError": EXCEPTION;
     NAME_ERROR "NameError": EXCEPTION;
     UNBOUND_LOCAL_ERROR "UnboundLocalError": NAME_ERROR;
-    OS_ERROR "OSError": EXCEPTION;
+    BLOCKING_IO_ERROR "BlockingIOError": OS_ERROR;
+    CONNECTION_ERROR "ConnectionError": OS_ERROR;
+    BROKEN_PIPE_ERROR "BrokenPipeError": CONNECTION_ERROR;
+    CONNECTION_ABORTED_ERROR "ConnectionAbortedError": CONNECTION_ERROR;
+    CONNECTION_REFUSED_ERROR "ConnectionRefusedError": CONNECTION_ERROR;
+    CONNECTION_RESET_ERROR "ConnectionResetError": CONNECTION_ERROR;
+    FILE_EXISTS_ERROR "FileExistsError": OS_ERROR;
+    FILE_NOT_FOUND_ERROR "FileNotFoundError": OS_ERROR;
+    INTERRUPTED_ERROR "InterruptedError": OS_ERROR;
+    IS_A_DIRECTORY_ERROR "IsADirectoryError": OS_ERROR;
+    NOT_A_DIRECTORY_ERROR "NotADirectoryError": OS_ERROR;
+    PERMISSION_ERROR "PermissionError": OS_ERROR;
+    TIMEOUT_ERROR "TimeoutError": OS_ERROR;
     REFERENCE_ERROR "ReferenceError": EXCEPTION;
     RUNTIME_ERROR "RuntimeError": EXCEPTION;
     NOT_IMPLEMENTED_ERROR "NotImplementedError": RUNTIME_ERROR;

@@ -3,7 +3,7 @@
 use crate::attribute::{self, lookup};
 use crate::class::{CLASS_CELL, ClassCell};
 use crate::native::type_name;
-use crate::types::{complex, generator, int, object, set, slice};
+use crate::types::{async_generator, complex, generator, int, object, set, slice};
 use crate::{State, bail, errors, iteration, mapping, protocol, type_of, unbox};
 use creole_heap::{Dict, List, Str, Tuple, Value};
 use creole_vm::{Cx, Function, Generator, Result, Resumed, Resumption, Thrown, builtins};
@@ -224,7 +224,7 @@ impl Extensions {
 
     #[name("py.awaitable")]
     fn awaitable(cx: &mut Cx, source: Value) -> Result<Value> {
-        match if source.payload::<Generator>().is_some() {
+        match if source.payload::<Generator>().is_some_and(|it| !async_generator::is_made_by(it.code())) {
             Some(source.clone())
         } else {
             protocol::call_special(cx, &source, "__await__", &[])?
@@ -232,6 +232,11 @@ impl Extensions {
             Some(iterator) => Ok(iterator),
             None => bail!(cx, TYPE_ERROR, "'{}' object can't be awaited", type_name(cx, &source)),
         }
+    }
+
+    #[name("py.async_yield")]
+    fn async_yield(cx: &mut Cx, value: Value) -> Value {
+        async_generator::wrap(cx, value)
     }
 
     #[name("py.send")]

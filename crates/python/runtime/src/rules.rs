@@ -2,7 +2,7 @@
 
 use crate::attribute::{self, lookup};
 use crate::native::type_name;
-use crate::types::{function, generator, weak};
+use crate::types::{async_generator, function, generator, weak};
 use crate::{array_view, bail, class, errors, iteration, messages, protocol, report, type_of};
 use creole_bytecode::{BinaryOp, Comparison, Link, UnaryOp, Wish, aux};
 use creole_heap::{Cell, Kind, Object, Str, Tag, Value};
@@ -207,6 +207,7 @@ impl Rules for PythonRules {
             Role::Function => &function::FUNCTION,
             Role::Builtin if function::binds(code) => &function::BUILTIN_METHOD,
             Role::Builtin => &function::BUILTIN,
+            Role::Generator if async_generator::is_made_by(code) => &async_generator::ASYNC_GENERATOR,
             Role::Generator if code.proto.flags.asynchronous => &generator::COROUTINE,
             Role::Generator => &generator::GENERATOR,
         }

@@ -7,6 +7,7 @@ mod itertools;
 mod lock;
 mod operator;
 mod ordered;
+mod posix;
 mod tuple_getter;
 mod types;
 mod weakref;
@@ -27,6 +28,8 @@ pub static MODULES: &[&ModuleDef] = &[
     &operator::MODULE,
     &ordered::BISECT,
     &ordered::HEAP,
+    &posix::ERRNO,
+    &posix::MODULE,
     &types::MODULE,
     &weakref::MODULE,
 ];

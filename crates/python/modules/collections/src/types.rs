@@ -1,13 +1,16 @@
 //! `_types`: the names of the builtin types that `builtins` does not have.
 
 use creole_heap::Dict;
-use creole_python_runtime::types::{alias, descriptor, frame, function, generator, module, namespace, object};
+use creole_python_runtime::types::{
+    alias, async_generator, descriptor, frame, function, generator, module, namespace, object,
+};
 use creole_python_runtime::{ModuleDef, TypeDef};
 use creole_vm::{Cx, Result};
 
 pub static MODULE: ModuleDef = ModuleDef { finish: Some(add_names), ..ModuleDef::new("_types") };
 
 static TYPES: &[(&str, &TypeDef)] = &[
+    ("AsyncGeneratorType", &async_generator::ASYNC_GENERATOR),
     ("BuiltinFunctionType", &function::BUILTIN),
     ("BuiltinMethodType", &function::BUILTIN),
     ("CodeType", &frame::CODE),

@@ -112,6 +112,20 @@ impl Functions {
         }
     }
 
+    fn aiter(cx: &mut Cx, iterable: &Value) -> Result<Value> {
+        match protocol::call_special(cx, iterable, "__aiter__", &[])? {
+            Some(iterator) => Ok(iterator),
+            None => bail!(cx, TYPE_ERROR, "'{}' object is not an async iterable", type_name(cx, iterable)),
+        }
+    }
+
+    fn anext(cx: &mut Cx, iterator: &Value) -> Result<Value> {
+        match protocol::call_special(cx, iterator, "__anext__", &[])? {
+            Some(awaitable) => Ok(awaitable),
+            None => bail!(cx, TYPE_ERROR, "'{}' object is not an async iterator", type_name(cx, iterator)),
+        }
+    }
+
     fn sorted(
         cx: &mut Cx,
         iterable: &Value,

@@ -15,7 +15,7 @@ pub fn arguments(cx: &Cx, thrown: &Thrown) -> Tuple {
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, arguments: &[Value]) -> Result<Exception> {
+    pub fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, arguments: &[Value]) -> Result<Exception> {
         BASE_EXCEPTION.make_as(
             cx,
             class,
@@ -31,7 +31,7 @@ impl Methods {
         Ok(())
     }
 
-    fn __str__(cx: &mut Cx, this: Exception) -> Result<Str> {
+    pub fn __str__(cx: &mut Cx, this: Exception) -> Result<Str> {
         let arguments = arguments(cx, &this);
         match &arguments[..] {
             [] => Ok(Str::empty()),

@@ -2,6 +2,7 @@
 
 pub mod adapters;
 pub mod alias;
+pub mod async_generator;
 pub mod bytes;
 pub mod class;
 pub mod complex;
@@ -19,6 +20,7 @@ pub mod list;
 pub mod module;
 pub mod namespace;
 pub mod object;
+pub mod os_error;
 pub mod property;
 pub mod range;
 pub mod set;
