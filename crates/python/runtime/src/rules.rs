@@ -2,9 +2,9 @@
 
 use crate::attribute::{self, lookup};
 use crate::native::type_name;
-use crate::types::{function, generator, weak};
-use crate::{bail, class, errors, iteration, messages, protocol, report, type_of};
-use creole_bytecode::{BinaryOp, Comparison, Link, UnaryOp, aux};
+use crate::types::{async_generator, function, generator, weak};
+use crate::{array_view, bail, class, errors, iteration, messages, protocol, report, type_of};
+use creole_bytecode::{BinaryOp, Comparison, Link, UnaryOp, Wish, aux};
 use creole_heap::{Cell, Kind, Object, Str, Tag, Value};
 use creole_vm::{
     BindError, Code, Constructor, Cx, Fault, Found, Generator, LoopStart, Raised, Recipe, Request, Result, Role, Rules,
@@ -170,6 +170,10 @@ impl Rules for PythonRules {
         })
     }
 
+    fn grant(&self, cx: &mut Cx, wish: Wish, value: Value) -> Result<Value> {
+        array_view::grant(cx, wish, value)
+    }
+
     fn exception_for(&self, cx: &mut Cx, value: Value) -> Result<Value> {
         errors::instance_to_raise(cx, value, "exceptions").inspect(|exception| errors::set_context(cx, exception))
     }
@@ -203,6 +207,7 @@ impl Rules for PythonRules {
             Role::Function => &function::FUNCTION,
             Role::Builtin if function::binds(code) => &function::BUILTIN_METHOD,
             Role::Builtin => &function::BUILTIN,
+            Role::Generator if async_generator::is_made_by(code) => &async_generator::ASYNC_GENERATOR,
             Role::Generator if code.proto.flags.asynchronous => &generator::COROUTINE,
             Role::Generator => &generator::GENERATOR,
         }

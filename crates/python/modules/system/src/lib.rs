@@ -1,5 +1,9 @@
 //! Python's native modules: system.
 
+mod gc;
+mod sys;
+mod time;
+
 use creole_python_runtime::ModuleDef;
 
-pub static MODULES: &[&ModuleDef] = &[];
+pub static MODULES: &[&ModuleDef] = &[&gc::MODULE, &sys::MODULE, &time::MODULE];

@@ -1,18 +1,28 @@
 //! The builtin types.
 
+pub mod adapters;
+pub mod alias;
+pub mod async_generator;
 pub mod bytes;
 pub mod class;
 pub mod complex;
+pub mod cursor;
 pub mod descriptor;
 pub mod dict;
+pub mod dict_view;
 pub mod exception;
 pub mod float;
+pub mod frame;
 pub mod function;
 pub mod generator;
 pub mod int;
 pub mod list;
 pub mod module;
+pub mod namespace;
 pub mod object;
+pub mod os_error;
+pub mod property;
+pub mod range;
 pub mod set;
 pub mod slice;
 pub mod super_object;
