@@ -1,7 +1,10 @@
 //! The `creole` command.
 
-use creole::{Language, Program, Settings, Worker};
-use std::io::IsTerminal;
+mod command;
+
+use command::{Command, Refusal};
+use creole::{Program, Settings, Worker};
+use std::io::{IsTerminal, Write};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -9,17 +12,29 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Only the pages that a program reaches are ever touched.
 const STACK_SIZE: usize = 256 << 20;
 
-fn run() -> i32 {
-    let mut words = std::env::args().skip(1);
-    let Some(path) = words.next() else { return 2 };
-    let Ok(source) = std::fs::read(&path) else { return 2 };
-    let language = if path.ends_with(".py") { Language::Python } else { Language::Php };
+fn run(program: &Program) -> Result<i32, Refusal> {
     let settings = Settings { stack_size: STACK_SIZE, flush_lines: std::io::stdout().is_terminal() };
-    let mut worker = Worker::new(&settings, Box::new(std::io::stdout())).expect("the thread is new");
-    std::process::exit(worker.run(&Program { language, path, source, arguments: words.collect() }))
+    let worker = Worker::new(&settings, Box::new(std::io::stdout()));
+    // The process is about to end, so nothing needs freeing.
+    let mut worker = std::mem::ManuallyDrop::new(worker.ok_or_else(|| Refusal("creole: cannot reserve memory for the stack".into(), 2))?);
+    Ok(worker.run(program))
+}
+
+fn perform() -> Result<i32, Refusal> {
+    let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let text = match command::parse(&words)? {
+        Command::Run(program) => return run(&program),
+        Command::Disassemble(program) => creole::disassemble(&program).map_err(|error| Refusal(error, 1))?,
+        Command::Print(text) => text,
+    };
+    Ok(std::io::stdout().write_all(text.as_bytes()).is_err().into())
 }
 
 fn main() {
-    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(run);
-    std::process::exit(thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(101))
+    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(perform);
+    let outcome = thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| Err(Refusal("creole: internal error".into(), 101)));
+    std::process::exit(outcome.unwrap_or_else(|Refusal(message, status)| {
+        eprintln!("{message}");
+        status
+    }))
 }

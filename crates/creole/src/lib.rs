@@ -1,6 +1,7 @@
 //! Creole as a library: a worker that runs programs, each in an environment of its own.
 
+mod php;
 mod python;
 mod worker;
 
-pub use worker::{Language, Program, Settings, Worker};
+pub use worker::{Language, Program, Settings, Worker, disassemble};

@@ -1,20 +1,12 @@
-//! Connects Python's compiler, runtime and modules.
+//! Connects Python's runtime and modules, and runs a Python program.
 
 use crate::Program;
-use creole_bytecode::{Diagnostic, Unit};
-use creole_python_runtime::{Host, Source, State, import};
+use creole_python_runtime::{Host, State, import};
 use creole_vm::{Cx, Result};
-use std::sync::Arc;
-
-pub fn compile(source: Source<'_>) -> std::result::Result<Arc<Unit>, Diagnostic> {
-    let options =
-        creole_python_compiler::Options { expression: source.expression, separate_locals: source.separate_locals };
-    creole_python_compiler::compile(source.path, source.text, options).map(Arc::new)
-}
 
 pub fn install(cx: &mut Cx) {
     let modules = [creole_python_collections::MODULES, creole_python_numbers::MODULES, creole_python_system::MODULES];
-    creole_python_runtime::install(cx, Host { compile, modules: modules.concat() });
+    creole_python_runtime::install(cx, Host { compile: creole_compose::compile_python, modules: modules.concat() });
 }
 
 /// Sets `sys.argv` and `sys.path`, whichever language the program is in.
@@ -39,9 +31,7 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         Err(Ok(exception)) => Some(creole_python_runtime::report::uncaught(cx, &exception)),
         Err(Err(_)) => cx.take_exit_status(),
     };
-    let path = std::path::absolute(&program.path).ok().filter(|path| path.is_file());
-    let outcome =
-        import::run_main(cx, &path.map_or(program.path.clone(), |path| path.to_string_lossy().into()), &program.source);
+    let outcome = import::run_main(cx, &program.full_path(), &program.source);
     let status = status_of(cx, outcome);
     let outcome = cx.finalize_survivors();
     status_of(cx, outcome).or(status).unwrap_or(0)

@@ -14,6 +14,27 @@ pub struct Program {
     pub arguments: Vec<String>,
 }
 
+impl Program {
+    /// The absolute path, if the source is a file.
+    pub(crate) fn full_path(&self) -> String {
+        let path = std::path::absolute(&self.path).ok().filter(|path| path.is_file());
+        path.map_or(self.path.clone(), |path| path.to_string_lossy().into())
+    }
+}
+
+/// A program's bytecode as text, or else the place and the message of its first error.
+pub fn disassemble(program: &Program) -> Result<String, String> {
+    let (path, text) = (program.path.as_str(), &program.source[..]);
+    let unit = match program.language {
+        Language::Php => creole_compose::compile_php(creole_php_runtime::Source { path, text, starts_in_code: false, internal: false }),
+        Language::Python => creole_compose::compile_python(creole_python_runtime::Source { path, text, expression: false, separate_locals: false }),
+    };
+    unit.map(|unit| unit.to_string()).map_err(|error| {
+        let lines = creole_bytecode::Lines::new(text);
+        format!("{path}:{}:{}: {}", lines.line(error.span.start), lines.column(text, error.span.start), error.message)
+    })
+}
+
 pub struct Settings {
     /// How much stack the calling thread has left. Deep recursion ends in an error before it is used up.
     pub stack_size: usize,
@@ -24,6 +45,7 @@ pub struct Settings {
 /// One thread's heap, types and machine code.
 pub struct Worker {
     cx: Box<Cx>,
+    has_run: bool,
 }
 
 impl Worker {
@@ -31,16 +53,24 @@ impl Worker {
     pub fn new(settings: &Settings, output: Box<dyn std::io::Write>) -> Option<Self> {
         let mut cx = Cx::new(Output::new(output), settings.stack_size)?;
         cx.output.by_line = settings.flush_lines;
+        crate::php::install(&mut cx);
         crate::python::install(&mut cx);
-        Some(Self { cx })
+        creole_compose::install(&mut cx);
+        Some(Self { cx, has_run: false })
     }
 
     /// Runs a program in a new environment, and gives its exit status.
     pub fn run(&mut self, program: &Program) -> i32 {
         let cx = &mut *self.cx;
-        cx.begin_environment(&creole_python_runtime::PYTHON);
+        // The last environment ends only now, so that a process that runs one program need not free anything.
+        if std::mem::replace(&mut self.has_run, true) {
+            cx.end_environment();
+        }
+        let is_php = program.language == Language::Php;
+        cx.begin_environment(if is_php { &creole_php_runtime::PHP } else { &creole_python_runtime::PYTHON });
+        crate::php::prepare(cx, program);
         crate::python::prepare(cx, program);
-        let status = crate::python::run(cx, program);
+        let status = if is_php { crate::php::run(cx, program) } else { crate::python::run(cx, program) };
         // A reader that has gone away is not the program's failure.
         drop(cx.output.finish());
         status

@@ -37,7 +37,8 @@ impl Compiler<'_> {
             let separator = if outer.scope.kind == ScopeKind::Function { ".<locals>." } else { "." };
             code.proto.qualified_name = format!("{}{separator}{name}", outer.code.proto.qualified_name);
         }
-        let scope = Scope::new(kind, facts, outer.and_then(|outer| outer.scope.class.clone()));
+        code.proto.flags.drops_foreign_surplus = self.around.is_some();
+        let scope = Scope::new(kind, self.with_boxes(facts), outer.and_then(|outer| outer.scope.class.clone()));
         self.functions.push(Function { code, scope, loops: Vec::new(), captured: Vec::new() });
     }
 
@@ -202,7 +203,7 @@ impl Compiler<'_> {
         self.begin_function(&class.name, class, ScopeKind::Module, Facts::default());
         let (names, cell) = (self.hidden_parameter(".names"), self.code().local("__class__"));
         self.function().scope =
-            Scope::new(ScopeKind::Mapping(names), Facts::of_body(&class.body), Some(class.name.to_string()));
+            Scope::new(ScopeKind::Mapping(names), self.with_boxes(Facts::of_body(&class.body)), Some(class.name.to_string()));
         self.function().scope.variables.insert("__class__".into(), cell);
 
         let (module, qualified_name) = (self.load_name("__name__", None), self.code().proto.qualified_name.clone());

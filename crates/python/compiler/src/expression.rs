@@ -65,7 +65,12 @@ impl Compiler<'_> {
         let mark = self.code().mark();
         let result = |this: &mut Self| this.at(expression).result(mark, wanted);
         let out = match expression {
-            Expr::Name(name) => return Ok(self.load_name(&name.id, wanted)),
+            Expr::Name(name) => {
+                return match self.box_at(name) {
+                    Some(embedded) => self.run_box(embedded),
+                    None => Ok(self.load_name(&name.id, wanted)),
+                };
+            }
             Expr::BinOp(binary) => {
                 let (left, right) = (self.value(&binary.left)?, self.value(&binary.right)?);
                 let (out, (op, flags)) = (result(self), binary_operator(binary.op));

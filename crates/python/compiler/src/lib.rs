@@ -1,5 +1,6 @@
 //! Python source to bytecode.
 
+mod boxes;
 mod call;
 mod comprehension;
 mod definition;
@@ -11,7 +12,9 @@ mod scan;
 mod statement;
 mod target;
 
-use creole_bytecode::{Builder, Destination, Diagnostic, Reg, Span, Stage, Unit, UnitBuilder};
+pub use boxes::{box_bindings, box_only_declares, compile_box};
+
+use creole_bytecode::{Boxes, Embedded, Surroundings, Builder, Destination, Diagnostic, Reg, Span, Stage, Unit, UnitBuilder};
 use names::Scope;
 use ruff_python_ast::{Mod, PythonVersion};
 use ruff_python_parser::{LexicalErrorType, ParseError, ParseErrorType, ParseOptions};
@@ -35,17 +38,11 @@ pub struct Options {
     pub separate_locals: bool,
 }
 
-pub fn compile(path: &str, source: &[u8], options: Options) -> Result<Unit> {
+pub fn compile(path: &str, source: &[u8], options: Options, boxes: &dyn Boxes) -> Result<Unit> {
     let source = source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source);
-    let text = std::str::from_utf8(source).map_err(|error| {
-        Diagnostic::syntax(
-            "(unicode error) the source is not valid UTF-8",
-            Span::new(error.valid_up_to(), error.valid_up_to() + 1),
-        )
-    })?;
-    let mut unit = UnitBuilder::new(path, source);
-    let tree = parse(text, options.expression)?;
-    let main = Compiler::new(&mut unit, text).module(&tree, options)?;
+    let ((text, inner), mut unit) = (boxes::masked(source, None, boxes)?, UnitBuilder::new(path, source));
+    let tree = parse(&text, options.expression)?;
+    let main = Compiler::new(&mut unit, &text, boxes, &inner).module(&tree, options)?;
     Ok(unit.finish(main))
 }
 
@@ -102,14 +99,18 @@ struct Function {
 struct Compiler<'a> {
     unit: &'a mut UnitBuilder,
     source: &'a str,
+    boxes: &'a dyn Boxes,
+    /// The boxes in this source, in order.
+    inner: &'a [Embedded],
+    around: Option<&'a mut dyn Surroundings>,
     /// Outermost first.
     functions: Vec<Function>,
     nesting: usize,
 }
 
 impl<'a> Compiler<'a> {
-    fn new(unit: &'a mut UnitBuilder, source: &'a str) -> Self {
-        Self { unit, source, functions: Vec::new(), nesting: 0 }
+    fn new(unit: &'a mut UnitBuilder, source: &'a str, boxes: &'a dyn Boxes, inner: &'a [Embedded]) -> Self {
+        Self { unit, source, boxes, inner, around: None, functions: Vec::new(), nesting: 0 }
     }
 
     fn function(&mut self) -> &mut Function {

@@ -4,8 +4,8 @@
 //! are found while the inner function is compiled, and need no pass of their own.
 
 use crate::scan::Facts;
-use crate::{BUILTINS, Compiler, GLOBALS, Result};
-use creole_bytecode::{Builder, Diagnostic, Link, Reg, Src, Tag, emit};
+use crate::{BUILTINS, Compiler, GLOBALS, LANGUAGE, Result};
+use creole_bytecode::{Builder, Diagnostic, Link, Reg, Src, Tag, Usage, emit};
 use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub struct Scope {
     pub kind: ScopeKind,
     pub facts: Facts,
     pub variables: HashMap<String, Reg>,
-    captures: HashMap<String, Reg>,
+    captures: HashMap<String, (Reg, &'static str)>,
     /// The variables of the comprehensions that are open, innermost last.
     pub shadows: Vec<(String, Reg)>,
     bound: HashSet<String>,
@@ -35,6 +35,8 @@ pub enum Home {
         register: Reg,
         steady: bool,
     },
+    /// A variable of another language, around a box.
+    Foreign(Reg),
     Mapping(Reg),
     Global,
 }
@@ -72,33 +74,49 @@ impl Compiler<'_> {
         mangle(self.function().scope.class.as_deref(), name)
     }
 
-    /// The register, in the function at a depth, of a variable that it or a function around it owns.
-    fn variable_at(&mut self, depth: usize, name: &str) -> Option<Reg> {
+    /// The register, in the function at a depth, of a variable that it or a scope around it owns, and its language.
+    fn variable_at(&mut self, depth: usize, name: &str) -> Option<(Reg, &'static str)> {
         let function = &mut self.functions[depth];
-        if let Some(register) =
-            function.scope.own(&mut function.code, name).or(function.scope.captures.get(name).copied())
-        {
-            return Some(register);
+        let own = function.scope.own(&mut function.code, name).map(|register| (register, LANGUAGE));
+        if let Some(found) = own.or(function.scope.captures.get(name).copied()) {
+            return Some(found);
         }
         if function.scope.kind == ScopeKind::Function && function.scope.facts.globals.contains(name) {
             return None;
         }
-        let outer = self.variable_at(depth.checked_sub(1)?, name)?;
+        let (outer, language) = match depth.checked_sub(1) {
+            Some(depth) => self.variable_at(depth, name).map(|(register, language)| (Some(register), language))?,
+            None => (None, self.around.as_mut()?.capture(name, Usage::Any)?),
+        };
         let function = &mut self.functions[depth];
         let register = function.code.local(name);
         function.code.capture(register);
-        function.captured.push(outer);
-        function.scope.captures.insert(name.into(), register);
-        Some(register)
+        function.captured.extend(outer);
+        function.scope.captures.insert(name.into(), (register, language));
+        Some((register, language))
+    }
+
+    pub fn variable(&mut self, name: &str) -> Option<(Reg, &'static str)> {
+        self.variable_at(self.functions.len() - 1, name)
     }
 
     /// Where a name lives if a mapping does not have it.
     fn lexical_home(&mut self, name: &str) -> Home {
-        let Some(register) = self.variable_at(self.functions.len() - 1, name) else { return Home::Global };
+        let (register, language) = match self.variable(name) {
+            Some((register, language)) if language != LANGUAGE => return Home::Foreign(register),
+            Some(found) => found,
+            None => return Home::Global,
+        };
         let scope = &self.function().scope;
-        Home::Register {
-            register,
-            steady: !scope.facts.volatile.contains(name) && scope.captures.get(name) != Some(&register),
+        let is_captured = scope.captures.get(name) == Some(&(register, language));
+        Home::Register { register, steady: !scope.facts.volatile.contains(name) && !is_captured }
+    }
+
+    fn global_links(&self, name: &str) -> Vec<Link> {
+        let builtin = Link::new(BUILTINS, name);
+        match &self.around {
+            Some(around) => [around.links(name, Usage::Any), vec![builtin], self.boxes.foreign_links(LANGUAGE, name, Usage::Any)].concat(),
+            None => vec![Link::new(GLOBALS, name), builtin],
         }
     }
 
@@ -117,7 +135,7 @@ impl Compiler<'_> {
     pub fn check_nonlocal(&mut self, name: &str) -> Result<()> {
         let mangled = self.mangled(name);
         let message = match (self.function().scope.kind, self.lexical_home(&mangled)) {
-            (_, Home::Register { .. }) => return Ok(()),
+            (_, Home::Register { .. } | Home::Foreign(_)) => return Ok(()),
             (ScopeKind::Module, _) => "nonlocal declaration not allowed at module level".into(),
             _ => format!("no binding for nonlocal '{name}' found"),
         };
@@ -127,8 +145,10 @@ impl Compiler<'_> {
     fn load_from(&mut self, home: Home, name: &str, out: Reg) {
         match home {
             Home::Register { register, .. } => self.code().copy(out, Src::Keep(register)),
+            Home::Foreign(variable) => emit!(self.code(), Admit, out, variable),
             Home::Global => {
-                let site = self.code().global_site(vec![Link::new(GLOBALS, name), Link::new(BUILTINS, name)]);
+                let links = self.global_links(name);
+                let site = self.code().global_site(links);
                 emit!(self.code(), Global, out, site);
             }
             Home::Mapping(mapping) => {
@@ -169,8 +189,10 @@ impl Compiler<'_> {
                 let key = self.code().text(name);
                 emit!(self.code(), SetItem, mapping, key, value);
             }
+            Home::Foreign(variable) => self.code().extension(variable, "compose.export", &[value]),
             Home::Global => {
-                let site = self.code().global_site(vec![Link::new(GLOBALS, name)]);
+                let link = self.link_to_bind(&name);
+                let site = self.code().global_site(vec![link]);
                 emit!(self.code(), SetGlobal, site, value);
             }
         }
@@ -180,7 +202,7 @@ impl Compiler<'_> {
         let name = self.mangled(name);
         let (home, key) = (self.home(&name), self.code().text(&name));
         match home {
-            Home::Register { register, .. } => {
+            Home::Register { register, .. } | Home::Foreign(register) => {
                 // The read raises if the variable is unbound.
                 let value = self.code().stable(Src::Keep(register));
                 self.code().discard(value);

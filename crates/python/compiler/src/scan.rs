@@ -2,12 +2,18 @@
 
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{ExceptHandler, Expr, ExprContext, Pattern, Stmt};
-use std::collections::HashSet;
+use creole_bytecode::Binding;
+use ruff_text_size::TextRange;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Facts {
     /// The names that the scope binds, in order, with repeats.
     pub bound: Vec<String>,
+    /// Those that `def`, `class` or `import` binds.
+    pub defined: HashMap<String, Binding>,
+    /// The names that might stand for boxes.
+    pub placeholders: Vec<TextRange>,
     pub globals: HashSet<String>,
     pub nonlocals: HashSet<String>,
     /// Names that may change in the middle of an expression.
@@ -38,6 +44,11 @@ impl Facts {
         }
     }
 
+    fn define(&mut self, name: &str, binding: Binding) {
+        self.bind(name);
+        self.defined.extend((self.depth == 0).then(|| (name.into(), binding)));
+    }
+
     fn inner(&mut self, walk: impl FnOnce(&mut Self)) {
         self.depth += 1;
         walk(self);
@@ -54,13 +65,14 @@ impl<'a> Visitor<'a> for Facts {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         match statement {
             Stmt::FunctionDef(function) => {
-                self.bind(&function.name);
+                let is_static = function.decorator_list.iter().any(|it| it.expression.as_name_expr().is_some_and(|name| name.id == "staticmethod"));
+                self.define(&function.name, if is_static { Binding::SharedFunction } else { Binding::Function });
                 function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
                 self.visit_parameters(&function.parameters);
                 self.inner(|facts| facts.visit_body(&function.body));
             }
             Stmt::ClassDef(class) => {
-                self.bind(&class.name);
+                self.define(&class.name, Binding::Class);
                 class.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
                 class.arguments.iter().for_each(|arguments| self.visit_arguments(arguments));
                 self.inner(|facts| facts.visit_body(&class.body));
@@ -79,6 +91,7 @@ impl<'a> Visitor<'a> for Facts {
     fn visit_expr(&mut self, expression: &'a Expr) {
         match expression {
             Expr::Name(name) if name.ctx != ExprContext::Load => self.bind(&name.id),
+            Expr::Name(name) if name.id == "_" && self.depth == 0 => self.placeholders.push(name.range),
             Expr::Named(named) => self.volatile.extend(targets(&named.target)),
             Expr::Yield(_) | Expr::YieldFrom(_) => self.yields |= self.depth == 0,
             Expr::Attribute(attribute) if attribute.ctx == ExprContext::Store => {
@@ -102,7 +115,7 @@ impl<'a> Visitor<'a> for Facts {
     }
 
     fn visit_alias(&mut self, alias: &'a ruff_python_ast::Alias) {
-        self.bind(alias.asname.as_deref().unwrap_or_else(|| alias.name.split('.').next().unwrap_or_default()));
+        self.define(alias.asname.as_deref().unwrap_or_else(|| alias.name.split('.').next().unwrap_or_default()), Binding::Import);
     }
 
     fn visit_except_handler(&mut self, handler: &'a ExceptHandler) {

@@ -214,6 +214,13 @@ impl Rules for PythonRules {
         .get(cx)
     }
 
+    fn public_name(&self, class: &Type) -> String {
+        match crate::class::ClassInfo::definition(class).map(|definition| definition.module) {
+            None | Some("builtins") => format!("Python\\{}", class.name),
+            Some(module) => format!("Python\\{}\\{}", module.replace('.', "\\"), class.name),
+        }
+    }
+
     fn end_environment(&self, cx: &mut Cx) {
         crate::import::drop_main(cx);
     }

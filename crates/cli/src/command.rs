@@ -1,0 +1,67 @@
+//! What the command line asks for.
+
+use creole::{Language, Program};
+use std::path::Path;
+
+pub const USAGE: &str = "\
+Runs PHP and Python, alone or mixed in one file.
+
+Usage:
+  creole FILE [ARGUMENT...]          run a file, in the language of its extension or its #! line
+  creole php FILE [ARGUMENT...]      run a file as PHP; a link named php does the same
+  creole python FILE [ARGUMENT...]   run a file as Python; a link named python does the same
+  creole disasm FILE                 list a file's bytecode
+  creole --help | --version
+
+Environment:
+  CREOLE_JIT       on (the default), off, eager or stress
+  CREOLE_JIT_LOG   1 shows what the JIT compiles and inlines, and why it leaves machine code; ir adds its IR
+";
+
+pub enum Command {
+    Run(Program),
+    Disassemble(Program),
+    Print(String),
+}
+
+/// A line for standard error, and the exit status.
+pub struct Refusal(pub String, pub i32);
+
+fn language_named(name: &str) -> Option<Language> {
+    match name.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.') {
+        "php" | "phtml" => Some(Language::Php),
+        "python" | "py" => Some(Language::Python),
+        _ => None,
+    }
+}
+
+fn language_of(path: &str, source: &[u8]) -> Option<Language> {
+    let first_line = String::from_utf8_lossy(source.split(|&byte| byte == b'\n').next()?);
+    let by_shebang = || first_line.strip_prefix("#!")?.split([' ', '/', '\r']).find_map(language_named);
+    Path::new(path).extension().and_then(|extension| language_named(extension.to_str()?)).or_else(by_shebang)
+}
+
+fn program(language: Option<Language>, words: &[String]) -> Result<Program, Refusal> {
+    let Some((path, arguments)) = words.split_first() else { return Err(Refusal(USAGE.trim_end().into(), 2)) };
+    let source = std::fs::read(path).map_err(|error| match language.or_else(|| language_of(path, b"")) {
+        Some(Language::Php) => Refusal(format!("Could not open input file: {path}"), 1),
+        _ => Refusal(format!("creole: can't open file '{path}': {error}"), 2),
+    })?;
+    let unknown = || Refusal(format!("creole: cannot tell the language of '{path}'; use `creole php` or `creole python`"), 2);
+    let language = language.or_else(|| language_of(path, &source)).ok_or_else(unknown)?;
+    Ok(Program { language, path: path.clone(), source, arguments: arguments.to_vec() })
+}
+
+/// Takes the program's own name first.
+pub fn parse(words: &[String]) -> Result<Command, Refusal> {
+    let own_name = words.first().and_then(|name| Path::new(name).file_name()?.to_str());
+    let words = words.get(1..).unwrap_or_default();
+    match (own_name.and_then(language_named), words.first().map(String::as_str)) {
+        (language @ Some(_), _) => program(language, words).map(Command::Run),
+        (_, Some(name @ ("php" | "python"))) => program(language_named(name), &words[1..]).map(Command::Run),
+        (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),
+        (_, Some("--help" | "-h")) => Ok(Command::Print(USAGE.into())),
+        (_, Some("--version")) => Ok(Command::Print(format!("creole {}\n", env!("CARGO_PKG_VERSION")))),
+        _ => program(None, words).map(Command::Run),
+    }
+}

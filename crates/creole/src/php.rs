@@ -1,0 +1,34 @@
+//! Connects PHP's runtime and libraries, and runs a PHP program.
+
+use crate::Program;
+use creole_php_runtime::{DEFAULT_MEMORY_LIMIT, Host, Source, errors, include};
+use creole_vm::{Cx, Result};
+
+pub fn install(cx: &mut Cx) {
+    let libraries = vec![&creole_php_standard::LIBRARY, &creole_compose::LIBRARY];
+    creole_php_runtime::install(cx, Host { compile: creole_compose::compile_php, libraries, foreign_name: creole_compose::python_name });
+}
+
+/// Sets `$argv` and the superglobals, whichever language the program is in.
+pub fn prepare(cx: &mut Cx, program: &Program) {
+    include::prepare_globals(cx, &std::iter::once(&program.path).chain(&program.arguments).map(String::as_str).collect::<Vec<_>>());
+}
+
+fn status_of(cx: &mut Cx, outcome: Result<()>) -> Option<i32> {
+    if let Ok(exception) = cx.catch(outcome.err()?) {
+        let is_exit = creole_python_runtime::errors::SYSTEM_EXIT.is_instance(cx, &exception);
+        if is_exit {
+            return Some(creole_python_runtime::report::uncaught(cx, &exception));
+        }
+        let _exit = errors::uncaught(cx, &exception);
+    }
+    cx.take_exit_status()
+}
+
+pub fn run(cx: &mut Cx, program: &Program) -> i32 {
+    cx.set_limit(Some(creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT));
+    let outcome = include::run(cx, Source { path: &program.full_path(), text: &program.source, starts_in_code: false, internal: false }, None);
+    let status = status_of(cx, outcome.map(drop));
+    let outcome = include::shut_down(cx).and_then(|()| cx.finalize_survivors());
+    status_of(cx, outcome).or(status).unwrap_or(0)
+}
