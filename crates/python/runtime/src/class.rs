@@ -54,7 +54,7 @@ pub(crate) fn linearise(bases: &[&'static Type]) -> Option<Vec<&'static Type>> {
     Some(order)
 }
 
-fn metaclass_for(cx: &mut Cx, mut winner: &'static Type, bases: &[Value]) -> Result<&'static Type> {
+pub(crate) fn metaclass_for(cx: &mut Cx, mut winner: &'static Type, bases: &[Value]) -> Result<&'static Type> {
     for base in bases.iter().filter(|base| Type::of(base).is_some_and(|metatype| metatype.language == &PYTHON)) {
         let candidate = type_of(cx, base);
         if candidate.is_subtype(winner) {

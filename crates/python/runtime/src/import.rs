@@ -145,7 +145,7 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
             .unwrap_or_default(),
         None => state.path.items(cx).iter().cloned().chain([LIBRARY.into()]).collect(),
     };
-    let own = [&crate::builtins::MODULE, &crate::types::frame::SYS];
+    let own = [&crate::builtins::MODULE, &crate::system::SYS];
     let parts: Vec<_> = own.iter().chain(&state.host().modules).copied().filter(|part| part.name == name).collect();
     let Some(origin) = (!parts.is_empty()).then_some(Origin::Native(parts)).or_else(|| search(&folders, leaf)) else {
         return Ok(None);

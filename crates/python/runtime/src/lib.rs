@@ -16,11 +16,13 @@ pub mod mapping;
 mod messages;
 pub mod native;
 pub mod protocol;
+pub mod reduce;
 pub mod report;
 mod rules;
 pub mod sequence;
 mod sort;
 mod state;
+mod system;
 pub mod types;
 
 pub use errors::raise;

@@ -1,11 +1,13 @@
 //! `collections.deque`.
 
 use creole_bytecode::Comparison;
-use creole_heap::{Heap, Locked, Native, Str, Trace, Value};
+use creole_heap::{Heap, Locked, Native, Str, Trace, Tuple, Value};
 use creole_python_runtime::native::type_name;
 use creole_python_runtime::sequence::{self, Sequence};
 use creole_python_runtime::types::{alias, object};
-use creole_python_runtime::{TypeDef, bail, comparisons, display, errors, iteration, iterator_type, protocol, raise};
+use creole_python_runtime::{
+    TypeDef, bail, comparisons, display, errors, iteration, iterator_type, protocol, raise, reduce,
+};
 use creole_vm::{Cx, Keywords, Result, Type, builtins};
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -138,6 +140,11 @@ impl Operators {
         let (open, items) = (format!("{}([", Type::of_object(this.object()).name), this.snapshot(cx));
         let close = this.limit.get().map_or("])".into(), |limit| format!("], maxlen={limit})"));
         display::guarded(cx, &this.into(), "[...]", |cx| display::items(cx, &open, &items, &close))
+    }
+
+    fn __reduce__(cx: &mut Cx, this: This) -> Result<Tuple> {
+        let arguments = Tuple::new([Value::from(Tuple::new(this.snapshot(cx))), this.limit.get().into()]);
+        reduce::by_calling(cx, &this.into(), arguments)
     }
 
     fn __len__(cx: &mut Cx, this: This) -> usize {

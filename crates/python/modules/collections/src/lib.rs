@@ -1,5 +1,6 @@
 //! Python's native modules for collections, and for the functions and references that go with them.
 
+mod cache;
 mod default_dict;
 mod deque;
 mod functools;

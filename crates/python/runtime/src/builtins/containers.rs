@@ -1,7 +1,7 @@
 //! The builtins for containers and iteration.
 
 use crate::native::type_name;
-use crate::types::{adapters, dict, list, range, set, slice, tuple};
+use crate::types::{adapters, dict, list, memory_view, range, set, slice, tuple};
 use crate::{TypeDef, bail, iteration, protocol, sort, unbox};
 use creole_bytecode::{BinaryOp, Comparison};
 use creole_heap::{Kind, List, Value};
@@ -17,6 +17,7 @@ pub static TYPES: &[&TypeDef] = &[
     &set::FROZEN_SET,
     &slice::SLICE,
     &range::RANGE,
+    &memory_view::MEMORY_VIEW,
     &adapters::ENUMERATE,
     &adapters::ZIP,
     &adapters::MAP,

@@ -3,6 +3,7 @@
 mod containers;
 mod namespaces;
 mod objects;
+mod print;
 mod scalars;
 
 use crate::types::{self, object};
@@ -20,7 +21,7 @@ static OBJECT_MODEL: &[&TypeDef] = &[
 ];
 
 fn functions() -> impl Iterator<Item = &'static Builtin> {
-    [objects::Objects::BUILTINS, namespaces::Namespaces::BUILTINS]
+    [objects::Objects::BUILTINS, namespaces::Namespaces::BUILTINS, print::Printing::BUILTINS]
         .into_iter()
         .chain(scalars::FUNCTIONS.iter().chain(containers::FUNCTIONS).copied())
         .flatten()

@@ -10,15 +10,6 @@ impl Objects {
         class::build(cx, body, name, bases, &keywords)
     }
 
-    fn print(cx: &mut Cx, #[named] sep: Option<Str>, #[named] end: Option<Str>, values: &[Value]) -> Result<()> {
-        for (index, value) in values.iter().enumerate() {
-            let text = protocol::text(cx, value)?;
-            cx.print(if index == 0 { &b""[..] } else { sep.as_deref().unwrap_or(b" ") })?;
-            cx.print(text)?;
-        }
-        cx.print(end.as_deref().unwrap_or(b"\n"))
-    }
-
     #[intrinsic(Length)]
     fn len(cx: &mut Cx, object: &Value) -> Result<usize> {
         protocol::length(cx, object)

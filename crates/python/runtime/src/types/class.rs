@@ -2,9 +2,9 @@
 
 use super::namespace::{MAPPING_PROXY, Proxy};
 use crate::class::{self, ClassInfo};
-use crate::{TypeDef, bail, type_of, unbox};
+use crate::{PYTHON, TypeDef, attribute, bail, type_of, unbox};
 use creole_heap::{Dict, List, Native, Str, Tuple, Value};
-use creole_vm::{ClassObject, Cx, Keywords, Result, Type, builtins};
+use creole_vm::{Arguments, ClassObject, Cx, Keywords, Result, Type, builtins};
 
 pub static TYPE: TypeDef = TypeDef {
     methods: &[TypeMethods::BUILTINS, super::alias::Uniting::BUILTINS],
@@ -44,6 +44,12 @@ impl TypeMethods {
         let [name, bases, names] = arguments else { bail!(cx, TYPE_ERROR, "type() takes 1 or 3 arguments") };
         match (unbox(name).as_str(), unbox(bases).as_tuple(), unbox(names).as_dict()) {
             (Some(name), Some(bases), Some(names)) => {
+                let winner = class::metaclass_for(cx, metatype, bases)?;
+                if winner != metatype && attribute::overridden(cx, winner, "__new__").is_some() {
+                    let new = attribute::get(cx, winner.value(), &"__new__".into())?;
+                    let arguments = Arguments::new(std::iter::once(winner.value()).chain(arguments));
+                    return cx.call_from(&PYTHON, &new, arguments.with_named(keywords.pairs(cx)));
+                }
                 class::new_class(cx, metatype, name.clone(), bases, names, &keywords)
             }
             _ => bail!(cx, TYPE_ERROR, "type.__new__() takes a str, a tuple and a dict"),

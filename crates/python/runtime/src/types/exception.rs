@@ -48,6 +48,11 @@ impl Methods {
         Ok(format!("{}({})", type_name(cx, &this.into()), shown.join(", ")))
     }
 
+    fn __reduce__(cx: &mut Cx, this: Exception) -> Result<Tuple> {
+        let arguments = arguments(cx, &this);
+        crate::reduce::by_calling(cx, &this.into(), arguments)
+    }
+
     fn with_traceback(cx: &mut Cx, this: Exception, traceback: &Value) -> Result<Exception> {
         Setters::__traceback__(cx, this.clone(), traceback).map(|()| this)
     }

@@ -1,7 +1,7 @@
 //! Frames, tracebacks and code, as programs inspect them. A frame is a record of one moment, and does not follow the
 //! function further.
 
-use crate::{ModuleDef, TypeDef, attribute, bail};
+use crate::{TypeDef, attribute, bail};
 use creole_heap::{Dict, Native, Trace, Tuple, Untraced, Value};
 use creole_vm::{Code, Cx, FrameRef, Result, TraceEntry, builtins};
 use std::rc::Rc;
@@ -46,9 +46,6 @@ pub static TRACEBACK: TypeDef =
     TypeDef { getters: &[TraceGetters::BUILTINS], is_final: true, ..TypeDef::with_payload::<Traceback>("traceback") };
 pub static CODE: TypeDef =
     TypeDef { getters: &[CodeGetters::BUILTINS], is_final: true, ..TypeDef::with_payload::<CodeObject>("code") };
-
-/// The part of `sys` that looks at frames.
-pub(crate) static SYS: ModuleDef = ModuleDef { functions: &[Functions::BUILTINS], ..ModuleDef::new("sys") };
 
 /// The traceback of these positions, unless there are none.
 pub fn traceback(cx: &mut Cx, entries: Rc<[TraceEntry]>) -> Option<Value> {

@@ -17,6 +17,7 @@ pub mod function;
 pub mod generator;
 pub mod int;
 pub mod list;
+pub mod memory_view;
 pub mod module;
 pub mod namespace;
 pub mod object;

@@ -8,7 +8,7 @@ use creole_heap::{Dict, List, Object, Str, Trace, Value};
 use creole_vm::{Cx, Keywords, Result, Type, builtins};
 
 pub static OBJECT: TypeDef = TypeDef {
-    methods: &[ObjectMethods::BUILTINS],
+    methods: &[ObjectMethods::BUILTINS, crate::reduce::Methods::BUILTINS],
     class_methods: &[ObjectClassMethods::BUILTINS],
     getters: &[ObjectGetters::BUILTINS],
     setters: &[ObjectSetters::BUILTINS],

@@ -8,9 +8,9 @@ use super::cursor::{self, Cursor};
 use super::object::not_implemented;
 use crate::messages::at_most_one;
 use crate::native::exact_payload;
-use crate::{TypeDef, bail, display, errors, mapping, type_of};
+use crate::{TypeDef, bail, display, errors, mapping, reduce, type_of};
 use creole_bytecode::Comparison;
-use creole_heap::{Heap, Native, Str, Trace, Value};
+use creole_heap::{Heap, List, Native, Str, Trace, Tuple, Value};
 use creole_vm::{Cx, FromArg, Keywords, Result, Type, builtins};
 use std::cell::Cell;
 use table::{Member, Table};
@@ -161,6 +161,11 @@ impl Reading {
         this.contains(cx, item)
     }
 
+    fn __reduce__(cx: &mut Cx, this: Native<Set>) -> Result<Tuple> {
+        let keys: List = this.table.members(cx).map(|member| &member.key).collect();
+        reduce::by_calling(cx, &this.into(), Tuple::new([keys]))
+    }
+
     fn copy(cx: &mut Cx, this: Native<Set>) -> Result<Value> {
         this.method(cx, algebra::union, &[])
     }
@@ -176,7 +181,10 @@ impl Reading {
     }
 
     fn difference(cx: &mut Cx, this: Native<Set>, others: &[Value]) -> Result<Value> {
-        this.method(cx, algebra::difference, others)
+        let (first, rest) = others.split_at(others.len().min(1));
+        let table = this.combined(cx, algebra::difference, first)?;
+        rest.iter().try_for_each(|other| algebra::remove_all(cx, &table, other))?;
+        Ok(Set::new(table, this.is_frozen).into_value(cx))
     }
 
     fn symmetric_difference(cx: &mut Cx, this: Native<Set>, other: Value) -> Result<Value> {

@@ -1,0 +1,5 @@
+nested = []
+for _ in range(1_000_000):
+    nested = [[[[[[[[[[nested]]]]]]]]]]
+del nested
+print("freed")
