@@ -1,7 +1,7 @@
 //! Iterators and loops.
 
 use crate::class::ClassInfo;
-use crate::native::type_name;
+use crate::native::{Next, type_name};
 use crate::types::{cursor, generator, range};
 use crate::{PYTHON, TypeDef, attribute, bail, errors, protocol, type_of};
 use creole_heap::{Kind, Locked, Trace, Value};
@@ -81,8 +81,6 @@ pub fn iterator(cx: &mut Cx, value: &Value) -> Result<Value> {
     }
 }
 
-type Next = fn(&mut Cx, &Value) -> Result<Option<Value>>;
-
 /// The step of an iterator that is written in Rust.
 #[inline]
 pub(crate) fn native_next(iterator: &Value) -> Option<Next> {
@@ -109,6 +107,16 @@ pub fn next(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
         Some(None) => bail!(cx, TYPE_ERROR, "'{}' object is not an iterator", type_name(cx, iterator)),
         value => Ok(value.flatten()),
     }
+}
+
+/// Whether an iterator comes to an equal item.
+pub fn yields(cx: &mut Cx, iterator: &Value, item: &Value) -> Result<bool> {
+    while let Some(candidate) = next(cx, iterator)? {
+        if protocol::equal(cx, &candidate, item)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub fn for_each(cx: &mut Cx, iterable: &Value, mut body: impl FnMut(&mut Cx, Value) -> Result<()>) -> Result<()> {

@@ -9,6 +9,9 @@ use creole_vm::{Builtin, Cx, LoopStart, Result, Type, TypeBuilder};
 
 type Tables = &'static [&'static [Builtin]];
 
+/// An iterator's step.
+pub type Next = fn(&mut Cx, &Value) -> Result<Option<Value>>;
+
 /// Write one as `static FOO: TypeDef = TypeDef { methods: &[FooMethods::BUILTINS], ..TypeDef::new("foo") }`.
 pub struct TypeDef {
     pub name: &'static str,
@@ -30,7 +33,7 @@ pub struct TypeDef {
     pub is_final: bool,
     pub is_unhashable: bool,
     /// Makes the type an iterator, with `__iter__` and `__next__`, that needs no `StopIteration` to end.
-    pub next: Option<fn(&mut Cx, &Value) -> Result<Option<Value>>>,
+    pub next: Option<Next>,
     /// Lets a loop go over an instance without an iterator.
     pub loop_start: Option<fn(&mut Cx, &Value) -> Option<LoopStart>>,
     /// Adds any other members.

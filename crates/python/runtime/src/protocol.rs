@@ -420,12 +420,7 @@ pub fn contains(cx: &mut Cx, container: &Value, item: &Value) -> Result<bool> {
     let Some(iterator) = iteration::try_iterator(cx, container)? else {
         bail!(cx, TYPE_ERROR, "argument of type '{}' is not a container or iterable", type_name(cx, container))
     };
-    while let Some(candidate) = iteration::next(cx, &iterator)? {
-        if equal(cx, &candidate, item)? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+    iteration::yields(cx, &iterator, item)
 }
 
 pub fn is_callable(cx: &mut Cx, value: &Value) -> bool {

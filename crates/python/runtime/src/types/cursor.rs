@@ -2,6 +2,7 @@
 
 use super::dict;
 use crate::array_view::ArrayView;
+use crate::native::Next;
 use crate::{TypeDef, bail};
 use creole_heap::{Kind, Locked, Native, Trace, Tuple, Value};
 use creole_vm::{Cx, Part, Result, builtins};
@@ -41,7 +42,7 @@ pub fn start(cx: &mut Cx, kind: &'static TypeDef, subject: &Value, position: usi
     kind.make(cx, Cursor { subject, position, size, taken: Cell::new(0) }).into()
 }
 
-pub const fn iterator_type(name: &'static str, next: fn(&mut Cx, &Value) -> Result<Option<Value>>) -> TypeDef {
+pub const fn iterator_type(name: &'static str, next: Next) -> TypeDef {
     TypeDef { next: Some(next), methods: &[Counted::BUILTINS], is_final: true, ..TypeDef::with_payload::<Cursor>(name) }
 }
 

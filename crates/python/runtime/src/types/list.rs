@@ -163,8 +163,8 @@ impl Operators {
         length(cx, this).map(|len| cursor::start(cx, &cursor::LIST_REVERSE_ITERATOR, unbox(this), len, 0))
     }
 
-    fn __contains__(cx: &mut Cx, this: List, item: &Value) -> Result<bool> {
-        sequence::contains(cx, &this, item)
+    fn __contains__(cx: &mut Cx, this: &Value, item: &Value) -> Result<bool> {
+        Self::__iter__(cx, this).and_then(|iterator| iteration::yields(cx, &iterator, item))
     }
 
     fn __getitem__(cx: &mut Cx, this: &Value, key: &Value) -> Result<Value> {
