@@ -55,7 +55,7 @@ exceptions! {
     ATTRIBUTE_ERROR "AttributeError": EXCEPTION;
     BUFFER_ERROR "BufferError": EXCEPTION;
     EOF_ERROR "EOFError": EXCEPTION;
-    IMPORT_ERROR "ImportError": EXCEPTION;
+    IMPORT_ERROR "ImportError": EXCEPTION { methods: ImportMethods };
     MODULE_NOT_FOUND_ERROR "ModuleNotFoundError": IMPORT_ERROR;
     LOOKUP_ERROR "LookupError": EXCEPTION;
     INDEX_ERROR "IndexError": LOOKUP_ERROR;

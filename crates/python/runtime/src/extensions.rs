@@ -57,9 +57,10 @@ impl Extensions {
         slice::new(cx, start, stop, step)
     }
 
+    /// Takes a list, or a tuple for a display of more than two constants.
     #[name("py.set")]
     fn set(cx: &mut Cx, items: &Value) -> Result<Value> {
-        set::from_iterable(cx, items)
+        if items.as_tuple().is_some() { set::from_constants(cx, items) } else { set::from_iterable(cx, items) }
     }
 
     #[name("py.tuple")]

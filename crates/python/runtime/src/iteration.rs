@@ -2,7 +2,7 @@
 
 use crate::class::ClassInfo;
 use crate::native::{Next, type_name};
-use crate::types::{cursor, generator, range};
+use crate::types::{cursor, dict, generator, range};
 use crate::{PYTHON, TypeDef, attribute, bail, errors, protocol, type_of};
 use creole_heap::{Kind, Locked, Trace, Value};
 use creole_vm::{Cx, Generator, LoopStart, Part, Result, Resumed, Resumption, Type, builtins};
@@ -187,6 +187,9 @@ pub fn unpack(cx: &mut Cx, value: &Value, count: usize, star: Option<usize>) -> 
         None if given < count => bail!(cx, VALUE_ERROR, "not enough values to unpack (expected {count}, got {given})"),
         None if given > count && is_sized => {
             bail!(cx, VALUE_ERROR, "too many values to unpack (expected {count}, got {given})")
+        }
+        None if given > count && value.as_dict().is_some() => {
+            bail!(cx, VALUE_ERROR, "too many values to unpack (expected {count}, got {})", dict::length(cx, value))
         }
         None if given > count => bail!(cx, VALUE_ERROR, "too many values to unpack (expected {count})"),
         Some(_) if given + 1 < count => {

@@ -137,6 +137,22 @@ impl StopGetters {
 }
 
 #[builtins]
+impl ImportMethods {
+    fn __init__(
+        cx: &mut Cx,
+        this: Exception,
+        #[named] name: Option<Value>,
+        #[named] path: Option<Value>,
+        arguments: &[Value],
+    ) {
+        this.arguments.set(cx, Tuple::new(arguments).into());
+        for (field, value) in [("name", name), ("path", path)] {
+            this.object().set_attribute(cx, &field.into(), value.into());
+        }
+    }
+}
+
+#[builtins]
 impl ExitGetters {
     fn code(cx: &mut Cx, this: Exception) -> Value {
         let arguments = arguments(cx, &this);

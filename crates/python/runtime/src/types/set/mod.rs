@@ -49,6 +49,12 @@ pub fn from_iterable(cx: &mut Cx, items: &Value) -> Result<Value> {
     algebra::collect(cx, items).map(|table| Set::new(table, false).into_value(cx))
 }
 
+/// A display of constants. CPython copies it from a frozen set, and the order shows that.
+pub fn from_constants(cx: &mut Cx, items: &Value) -> Result<Value> {
+    let frozen = algebra::collect(cx, items)?;
+    algebra::copy(cx, &frozen).map(|table| Set::new(table, false).into_value(cx))
+}
+
 type Operation = fn(&mut Cx, &Table, &Value) -> Result<Table>;
 
 impl Set {
