@@ -1,8 +1,8 @@
 //! Iterators and loops.
 
 use crate::class::ClassInfo;
-use crate::native::type_name;
-use crate::types::{cursor, generator, range};
+use crate::native::{Next, type_name};
+use crate::types::{cursor, dict, generator, range};
 use crate::{PYTHON, TypeDef, attribute, bail, errors, protocol, type_of};
 use creole_heap::{Kind, Locked, Trace, Value};
 use creole_vm::{Cx, Generator, LoopStart, Part, Result, Resumed, Resumption, Type, builtins};
@@ -81,8 +81,6 @@ pub fn iterator(cx: &mut Cx, value: &Value) -> Result<Value> {
     }
 }
 
-type Next = fn(&mut Cx, &Value) -> Result<Option<Value>>;
-
 /// The step of an iterator that is written in Rust.
 #[inline]
 pub(crate) fn native_next(iterator: &Value) -> Option<Next> {
@@ -109,6 +107,16 @@ pub fn next(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
         Some(None) => bail!(cx, TYPE_ERROR, "'{}' object is not an iterator", type_name(cx, iterator)),
         value => Ok(value.flatten()),
     }
+}
+
+/// Whether an iterator comes to an equal item.
+pub fn yields(cx: &mut Cx, iterator: &Value, item: &Value) -> Result<bool> {
+    while let Some(candidate) = next(cx, iterator)? {
+        if protocol::equal(cx, &candidate, item)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub fn for_each(cx: &mut Cx, iterable: &Value, mut body: impl FnMut(&mut Cx, Value) -> Result<()>) -> Result<()> {
@@ -179,6 +187,9 @@ pub fn unpack(cx: &mut Cx, value: &Value, count: usize, star: Option<usize>) -> 
         None if given < count => bail!(cx, VALUE_ERROR, "not enough values to unpack (expected {count}, got {given})"),
         None if given > count && is_sized => {
             bail!(cx, VALUE_ERROR, "too many values to unpack (expected {count}, got {given})")
+        }
+        None if given > count && value.as_dict().is_some() => {
+            bail!(cx, VALUE_ERROR, "too many values to unpack (expected {count}, got {})", dict::length(cx, value))
         }
         None if given > count => bail!(cx, VALUE_ERROR, "too many values to unpack (expected {count})"),
         Some(_) if given + 1 < count => {

@@ -48,6 +48,11 @@ impl Methods {
         Ok(format!("{}({})", type_name(cx, &this.into()), shown.join(", ")))
     }
 
+    fn __reduce__(cx: &mut Cx, this: Exception) -> Result<Tuple> {
+        let arguments = arguments(cx, &this);
+        crate::reduce::by_calling(cx, &this.into(), arguments)
+    }
+
     fn with_traceback(cx: &mut Cx, this: Exception, traceback: &Value) -> Result<Exception> {
         Setters::__traceback__(cx, this.clone(), traceback).map(|()| this)
     }
@@ -128,6 +133,22 @@ impl KeyErrorMethods {
 impl StopGetters {
     fn value(cx: &mut Cx, this: Exception) -> Option<Value> {
         arguments(cx, &this).first().cloned()
+    }
+}
+
+#[builtins]
+impl ImportMethods {
+    fn __init__(
+        cx: &mut Cx,
+        this: Exception,
+        #[named] name: Option<Value>,
+        #[named] path: Option<Value>,
+        arguments: &[Value],
+    ) {
+        this.arguments.set(cx, Tuple::new(arguments).into());
+        for (field, value) in [("name", name), ("path", path)] {
+            this.object().set_attribute(cx, &field.into(), value.into());
+        }
     }
 }
 
