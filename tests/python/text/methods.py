@@ -15,7 +15,7 @@ show(
     lambda: (" é ".strip(), "xyaxy".lstrip("yx"), "aéé".rstrip("é"), "  ".strip(), "".join(c for c in "ab")),
     lambda: ("straße".upper(), "ΟΔΟΣ ΣΟ".lower(), "ǆa they're".title(), "éCOLE".capitalize(), "aÉ".swapcase(), "Straße".casefold()),
     lambda: [(text.isalpha(), text.isdecimal(), text.isdigit(), text.isnumeric()) for text in ["", "é", "٣", "²", "½", "五"]],
-    lambda: ("A Bc".istitle(), "a1".islower(), "1".isupper(), "_é1".isidentifier(), "\n".isprintable(), "\x1c".isspace()),
+    lambda: ("A Bc".istitle(), "a1".islower(), "1".isupper(), "_é1".isidentifier(), "\ua7ce".isidentifier(), "\n".isprintable(), "\x1c".isspace()),
     lambda: ("ab".center(5, "é"), "a".center(4), "é".ljust(3, "."), "a".rjust(0), "-12".zfill(5), "é\tb\n\tc".expandtabs(4)),
     lambda: "abcd".translate(str.maketrans("ab", "éy", "d") | {99: "zz"}),
     lambda: "abc".index("x"),

@@ -50,5 +50,6 @@ impl TextClasses {
         let mut characters = this.to_str().unwrap_or_default().chars();
         characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
             && characters.all(unicode_ident::is_xid_continue)
+            && this.code_points().all(unicode::is_assigned)
     }
 }

@@ -11,6 +11,11 @@ pub fn is_space(code: u32) -> bool {
     matches!(code, 9..=13 | 0x1C..=0x20) || (code > 0x7F && char::from_u32(code).is_some_and(char::is_whitespace))
 }
 
+/// Whether the character exists in the version of Unicode that Python uses. Other tables may be newer.
+pub fn is_assigned(code: u32) -> bool {
+    category(code) != Category::Unassigned
+}
+
 pub fn is_decimal(code: u32) -> bool {
     category(code) == Category::DecimalNumber
 }
