@@ -47,7 +47,8 @@ fn program(language: Option<Language>, words: &[String]) -> Result<Program, Refu
         Some(Language::Php) => Refusal(format!("Could not open input file: {path}"), 1),
         _ => Refusal(format!("creole: can't open file '{path}': {error}"), 2),
     })?;
-    let unknown = || Refusal(format!("creole: cannot tell the language of '{path}'; use `creole php` or `creole python`"), 2);
+    let unknown =
+        || Refusal(format!("creole: cannot tell the language of '{path}'; use `creole php` or `creole python`"), 2);
     let language = language.or_else(|| language_of(path, &source)).ok_or_else(unknown)?;
     Ok(Program { language, path: path.clone(), source, arguments: arguments.to_vec() })
 }

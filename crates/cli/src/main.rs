@@ -16,7 +16,9 @@ fn run(program: &Program) -> Result<i32, Refusal> {
     let settings = Settings { stack_size: STACK_SIZE, flush_lines: std::io::stdout().is_terminal() };
     let worker = Worker::new(&settings, Box::new(std::io::stdout()));
     // The process is about to end, so nothing needs freeing.
-    let mut worker = std::mem::ManuallyDrop::new(worker.ok_or_else(|| Refusal("creole: cannot reserve memory for the stack".into(), 2))?);
+    let mut worker = std::mem::ManuallyDrop::new(
+        worker.ok_or_else(|| Refusal("creole: cannot reserve memory for the stack".into(), 2))?,
+    );
     Ok(worker.run(program))
 }
 
@@ -32,7 +34,10 @@ fn perform() -> Result<i32, Refusal> {
 
 fn main() {
     let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(perform);
-    let outcome = thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| Err(Refusal("creole: internal error".into(), 101)));
+    let outcome = thread
+        .ok()
+        .and_then(|thread| thread.join().ok())
+        .unwrap_or_else(|| Err(Refusal("creole: internal error".into(), 101)));
     std::process::exit(outcome.unwrap_or_else(|Refusal(message, status)| {
         eprintln!("{message}");
         status

@@ -15,7 +15,8 @@ pub fn install(cx: &mut Cx) {
 pub fn python_name(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
     let Some(path) = name.strip_prefix("Python\\") else { return Ok(None) };
     let (module, member) = path.rsplit_once('\\').unwrap_or(("builtins", path));
-    let module = errors::unless(cx, &errors::MODULE_NOT_FOUND_ERROR, |cx| import::import(cx, &module.replace('\\', ".")))?;
+    let module =
+        errors::unless(cx, &errors::MODULE_NOT_FOUND_ERROR, |cx| import::import(cx, &module.replace('\\', ".")))?;
     module.map_or(Ok(None), |module| attribute::find(cx, &module, &member.into()))
 }
 
@@ -37,7 +38,9 @@ impl Helpers {
 
     fn py_list(cx: &mut Cx, iterable: &Value) -> Result<List> {
         let list = List::new();
-        iteration::for_each(cx, iterable, |cx, _, value| PYTHON.admit(cx, &PHP, value).map(|value| list.push(cx, value)))?;
+        iteration::for_each(cx, iterable, |cx, _, value| {
+            PYTHON.admit(cx, &PHP, value).map(|value| list.push(cx, value))
+        })?;
         Ok(list)
     }
 

@@ -42,7 +42,9 @@ impl Scanner<'_> {
     }
 
     fn skip_html(&mut self) {
-        self.skip_to(|rest| rest.starts_with(b"<?=") || rest.get(..5).is_some_and(|tag| tag.eq_ignore_ascii_case(b"<?php")));
+        self.skip_to(|rest| {
+            rest.starts_with(b"<?=") || rest.get(..5).is_some_and(|tag| tag.eq_ignore_ascii_case(b"<?php"))
+        });
         self.at += 2;
     }
 
@@ -70,7 +72,8 @@ impl Scanner<'_> {
         self.at += 3 + self.rest()[3..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'"' | b'\'')).count();
         let label: Vec<_> = self.rest().iter().copied().take_while(is_word).collect();
         self.skip_to(|rest| {
-            let line = &rest[1 + rest[1..].iter().take_while(|byte| rest[0] == b'\n' && matches!(byte, b' ' | b'\t')).count()..];
+            let line = &rest
+                [1 + rest[1..].iter().take_while(|byte| rest[0] == b'\n' && matches!(byte, b' ' | b'\t')).count()..];
             rest[0] == b'\n' && line.strip_prefix(&label[..]).is_some_and(|after| !after.first().is_some_and(is_word))
         });
     }
@@ -79,7 +82,9 @@ impl Scanner<'_> {
         match *self.rest() {
             [b'#', b'[', ..] => self.at += 2,
             [b'#', ..] | [b'/', b'/', ..] => self.skip_to(|rest| rest[0] == b'\n' || rest.starts_with(b"?>")),
-            [b'/', b'*', ..] => self.at += memchr::memmem::find(&self.rest()[2..], b"*/").map_or(self.rest().len(), |end| end + 4),
+            [b'/', b'*', ..] => {
+                self.at += memchr::memmem::find(&self.rest()[2..], b"*/").map_or(self.rest().len(), |end| end + 4)
+            }
             [b'\'', ..] => self.skip_string(b"'", None),
             [quote @ (b'"' | b'`'), ..] => self.skip_string(&[quote], Some(b"{$")),
             [b'<', b'<', b'<', ..] => self.skip_heredoc(),
@@ -91,10 +96,19 @@ impl Scanner<'_> {
         match *self.rest() {
             [b'#', ..] => self.skip_to(|rest| rest[0] == b'\n'),
             [quote @ (b'\'' | b'"'), ..] => {
-                let prefix: Vec<_> = self.source[..self.at].iter().rev().take_while(|byte| byte.is_ascii_alphanumeric()).take(3).map(u8::to_ascii_lowercase).collect();
+                let prefix: Vec<_> = self.source[..self.at]
+                    .iter()
+                    .rev()
+                    .take_while(|byte| byte.is_ascii_alphanumeric())
+                    .take(3)
+                    .map(u8::to_ascii_lowercase)
+                    .collect();
                 let has_fields = matches!(prefix[..], [b'f' | b't'] | [b'f' | b't', b'r'] | [b'r', b'f' | b't']);
                 let quotes = [quote; 3];
-                self.skip_string(&quotes[..if self.rest().starts_with(&quotes) { 3 } else { 1 }], has_fields.then_some(b"{"));
+                self.skip_string(
+                    &quotes[..if self.rest().starts_with(&quotes) { 3 } else { 1 }],
+                    has_fields.then_some(b"{"),
+                );
             }
             _ => self.at += 1,
         }
@@ -102,23 +116,39 @@ impl Scanner<'_> {
 
     /// Goes through code, and says whether it stopped at a closing marker, not at the end.
     fn code(&mut self, is_php: bool, found: &mut Vec<Embedded>) -> Result<bool> {
-        let (marker, language) = if is_php { ("<?py", creole_python_compiler::LANGUAGE) } else { ("<?php", creole_php_compiler::LANGUAGE) };
+        let (marker, language) =
+            if is_php { ("<?py", creole_python_compiler::LANGUAGE) } else { ("<?php", creole_php_compiler::LANGUAGE) };
         while !self.rest().is_empty() && !self.rest().starts_with(b"?>") {
             let after = self.rest().strip_prefix(marker.as_bytes()).and_then(<[u8]>::first);
             let Some(&after) = after.filter(|&&byte| byte == b'=' || byte.is_ascii_whitespace()) else {
-                if is_php { self.skip_php_token() } else { self.skip_python_token() }
+                if is_php {
+                    self.skip_php_token()
+                } else {
+                    self.skip_python_token()
+                }
                 continue;
             };
             let (start, is_expression) = (self.at, after == b'=');
             let inner = start + marker.len() + usize::from(is_expression);
             (self.at, self.depth) = (inner, self.depth + 1);
             if self.depth > MAX_DEPTH {
-                return Err(Diagnostic::syntax(format!("boxes may nest at most {MAX_DEPTH} deep"), Span::new(start, inner)));
+                return Err(Diagnostic::syntax(
+                    format!("boxes may nest at most {MAX_DEPTH} deep"),
+                    Span::new(start, inner),
+                ));
             }
             if !self.code(!is_php, &mut Vec::new())? {
-                return Err(Diagnostic::syntax(format!("'{marker}' was never closed with '?>'"), Span::new(start, inner)));
+                return Err(Diagnostic::syntax(
+                    format!("'{marker}' was never closed with '?>'"),
+                    Span::new(start, inner),
+                ));
             }
-            found.push(Embedded { language, span: Span::new(start, self.at + 2), inner: Span::new(inner, self.at), is_expression });
+            found.push(Embedded {
+                language,
+                span: Span::new(start, self.at + 2),
+                inner: Span::new(inner, self.at),
+                is_expression,
+            });
             (self.at, self.depth) = (self.at + 2, self.depth - 1);
         }
         Ok(!self.rest().is_empty())

@@ -6,12 +6,18 @@ use creole_vm::{Cx, Result};
 
 pub fn install(cx: &mut Cx) {
     let libraries = vec![&creole_php_standard::LIBRARY, &creole_compose::LIBRARY];
-    creole_php_runtime::install(cx, Host { compile: creole_compose::compile_php, libraries, foreign_name: creole_compose::python_name });
+    creole_php_runtime::install(
+        cx,
+        Host { compile: creole_compose::compile_php, libraries, foreign_name: creole_compose::python_name },
+    );
 }
 
 /// Sets `$argv` and the superglobals, whichever language the program is in.
 pub fn prepare(cx: &mut Cx, program: &Program) {
-    include::prepare_globals(cx, &std::iter::once(&program.path).chain(&program.arguments).map(String::as_str).collect::<Vec<_>>());
+    include::prepare_globals(
+        cx,
+        &std::iter::once(&program.path).chain(&program.arguments).map(String::as_str).collect::<Vec<_>>(),
+    );
 }
 
 fn status_of(cx: &mut Cx, outcome: Result<()>) -> Option<i32> {
@@ -26,8 +32,14 @@ fn status_of(cx: &mut Cx, outcome: Result<()>) -> Option<i32> {
 }
 
 pub fn run(cx: &mut Cx, program: &Program) -> i32 {
-    cx.set_limit(Some(creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT));
-    let outcome = include::run(cx, Source { path: &program.full_path(), text: &program.source, starts_in_code: false, internal: false }, None);
+    cx.set_limit(Some(
+        creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT,
+    ));
+    let outcome = include::run(
+        cx,
+        Source { path: &program.full_path(), text: &program.source, starts_in_code: false, internal: false },
+        None,
+    );
     let status = status_of(cx, outcome.map(drop));
     let outcome = include::shut_down(cx).and_then(|()| cx.finalize_survivors());
     status_of(cx, outcome).or(status).unwrap_or(0)

@@ -26,8 +26,18 @@ impl Program {
 pub fn disassemble(program: &Program) -> Result<String, String> {
     let (path, text) = (program.path.as_str(), &program.source[..]);
     let unit = match program.language {
-        Language::Php => creole_compose::compile_php(creole_php_runtime::Source { path, text, starts_in_code: false, internal: false }),
-        Language::Python => creole_compose::compile_python(creole_python_runtime::Source { path, text, expression: false, separate_locals: false }),
+        Language::Php => creole_compose::compile_php(creole_php_runtime::Source {
+            path,
+            text,
+            starts_in_code: false,
+            internal: false,
+        }),
+        Language::Python => creole_compose::compile_python(creole_python_runtime::Source {
+            path,
+            text,
+            expression: false,
+            separate_locals: false,
+        }),
     };
     unit.map(|unit| unit.to_string()).map_err(|error| {
         let lines = creole_bytecode::Lines::new(text);

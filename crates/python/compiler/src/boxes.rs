@@ -19,15 +19,26 @@ pub fn masked(source: &[u8], inside: Option<Embedded>, boxes: &dyn Boxes) -> Res
     }
     if let Some(Embedded { inner, is_expression, .. }) = inside {
         let is_code = |line: &&[u8]| line.trim_ascii_start().first().is_some_and(|&first| first != b'#');
-        let is_indented = text[inner.range()].split(|&byte| byte == b'\n').find(is_code).is_some_and(|line| line[0].is_ascii_whitespace());
-        let opening: &[u8] = if is_expression { b"\n(" } else if is_indented { b"\nif 1:" } else { b"\n" };
+        let is_indented = text[inner.range()]
+            .split(|&byte| byte == b'\n')
+            .find(is_code)
+            .is_some_and(|line| line[0].is_ascii_whitespace());
+        let opening: &[u8] = if is_expression {
+            b"\n("
+        } else if is_indented {
+            b"\nif 1:"
+        } else {
+            b"\n"
+        };
         let before = &mut text[..inner.start as usize];
         before.fill(b'#');
         before[inner.start as usize - opening.len()..].copy_from_slice(opening);
         text.extend(if is_expression { &b"\n)"[..] } else { b"\n" });
     }
     let at = |offset| Span::new(offset, offset + 1);
-    let text = String::from_utf8(text).map_err(|error| Diagnostic::syntax("(unicode error) the source is not valid UTF-8", at(error.utf8_error().valid_up_to())))?;
+    let text = String::from_utf8(text).map_err(|error| {
+        Diagnostic::syntax("(unicode error) the source is not valid UTF-8", at(error.utf8_error().valid_up_to()))
+    })?;
     Ok((text, found))
 }
 
@@ -44,7 +55,9 @@ fn parsed(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> Result<(Strin
     let tree = parse(&text, embedded.is_expression)?;
     let is_one_block = |body: &[Stmt]| body.len() < 2 || span(&body[0]).start >= embedded.inner.start;
     match tree.as_module().filter(|module| !is_one_block(&module.body)) {
-        Some(module) => Err(Diagnostic::syntax("this line is indented less than the first line of its box", span(&module.body[1]))),
+        Some(module) => {
+            Err(Diagnostic::syntax("this line is indented less than the first line of its box", span(&module.body[1])))
+        }
         None => Ok((text, inner, tree)),
     }
 }
@@ -61,25 +74,42 @@ pub fn box_bindings(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> Res
 pub fn box_only_declares(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> bool {
     let declares = |statement: &Stmt| match statement {
         Stmt::FunctionDef(function) => {
-            let mut defaults = function.parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default.as_ref());
+            let mut defaults =
+                function.parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default.as_ref());
             function.decorator_list.is_empty() && defaults.all(|default| default.is_literal_expr())
         }
-        Stmt::ClassDef(class) => class.decorator_list.is_empty() && class.arguments.is_none() && class.body.iter().all(|it| it.is_function_def_stmt() || it.is_pass_stmt()),
+        Stmt::ClassDef(class) => {
+            class.decorator_list.is_empty()
+                && class.arguments.is_none()
+                && class.body.iter().all(|it| it.is_function_def_stmt() || it.is_pass_stmt())
+        }
         _ => statement.is_import_stmt() || statement.is_import_from_stmt(),
     };
     parsed(source, embedded, boxes).is_ok_and(|(.., tree)| statements(&tree, embedded).iter().all(declares))
 }
 
 /// Compiles a Python box as a function of the unit.
-pub fn compile_box(unit: &mut UnitBuilder, embedded: Embedded, boxes: &dyn Boxes, around: &mut dyn Surroundings) -> Result<u32> {
+pub fn compile_box(
+    unit: &mut UnitBuilder,
+    embedded: Embedded,
+    boxes: &dyn Boxes,
+    around: &mut dyn Surroundings,
+) -> Result<u32> {
     let (text, inner, tree) = parsed(&unit.unit.source, embedded, boxes)?;
     let mut compiler = Compiler { around: Some(around), ..Compiler::new(unit, &text, boxes, &inner) };
     let body = statements(&tree, embedded);
-    compiler.begin_function("<box>", &ruff_text_size::TextRange::empty(embedded.span.start.into()), ScopeKind::Module, Facts::of_body(body));
+    compiler.begin_function(
+        "<box>",
+        &ruff_text_size::TextRange::empty(embedded.span.start.into()),
+        ScopeKind::Module,
+        Facts::of_body(body),
+    );
     let flags = &mut compiler.code().proto.flags;
     (flags.inline, flags.top_level) = (true, true);
     match &tree {
-        Mod::Expression(expression) => compiler.value(&expression.body).map(|value| compiler.code().return_value(value, 0))?,
+        Mod::Expression(expression) => {
+            compiler.value(&expression.body).map(|value| compiler.code().return_value(value, 0))?
+        }
         Mod::Module(_) => compiler.block(body)?,
     }
     let function = compiler.functions.pop().expect("the box was begun");
@@ -96,7 +126,8 @@ struct Host<'h, 'c> {
 
 /// A function or a class matches only what `def`, `class` or `import` binds.
 fn offers(facts: &Facts, name: &str, usage: Usage) -> bool {
-    facts.defined.contains_key(name) || (matches!(usage, Usage::Any | Usage::Variable) && facts.bound.iter().any(|bound| bound == name))
+    facts.defined.contains_key(name)
+        || (matches!(usage, Usage::Any | Usage::Variable) && facts.bound.iter().any(|bound| bound == name))
 }
 
 impl Surroundings for Host<'_, '_> {
@@ -115,7 +146,10 @@ impl Surroundings for Host<'_, '_> {
     fn links(&self, name: &str, usage: Usage) -> Vec<Link> {
         match &self.compiler.around {
             Some(around) => around.links(name, usage),
-            None => offers(&self.compiler.functions[0].scope.facts, name, usage).then(|| Link::new(GLOBALS, name)).into_iter().collect(),
+            None => offers(&self.compiler.functions[0].scope.facts, name, usage)
+                .then(|| Link::new(GLOBALS, name))
+                .into_iter()
+                .collect(),
         }
     }
 
@@ -137,7 +171,11 @@ impl Compiler<'_> {
 
     /// Adds what a scope's boxes bind to its facts. A box that does not parse is reported when it is compiled.
     pub fn with_boxes(&self, mut facts: Facts) -> Facts {
-        for embedded in std::mem::take(&mut facts.placeholders).iter().filter_map(|range| self.box_at(range)).filter(|it| !it.is_expression) {
+        for embedded in std::mem::take(&mut facts.placeholders)
+            .iter()
+            .filter_map(|range| self.box_at(range))
+            .filter(|it| !it.is_expression)
+        {
             for (name, binding) in self.boxes.bindings(&self.unit.unit.source, embedded).unwrap_or_default() {
                 facts.defined.extend((binding != Binding::Variable).then(|| (name.clone(), binding)));
                 facts.volatile.insert(name.clone());

@@ -202,8 +202,11 @@ impl Compiler<'_> {
     fn class_body(&mut self, class: &ast::StmtClassDef, out: Reg) -> Result<()> {
         self.begin_function(&class.name, class, ScopeKind::Module, Facts::default());
         let (names, cell) = (self.hidden_parameter(".names"), self.code().local("__class__"));
-        self.function().scope =
-            Scope::new(ScopeKind::Mapping(names), self.with_boxes(Facts::of_body(&class.body)), Some(class.name.to_string()));
+        self.function().scope = Scope::new(
+            ScopeKind::Mapping(names),
+            self.with_boxes(Facts::of_body(&class.body)),
+            Some(class.name.to_string()),
+        );
         self.function().scope.variables.insert("__class__".into(), cell);
 
         let (module, qualified_name) = (self.load_name("__name__", None), self.code().proto.qualified_name.clone());

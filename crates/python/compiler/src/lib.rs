@@ -14,7 +14,9 @@ mod target;
 
 pub use boxes::{box_bindings, box_only_declares, compile_box};
 
-use creole_bytecode::{Boxes, Embedded, Surroundings, Builder, Destination, Diagnostic, Reg, Span, Stage, Unit, UnitBuilder};
+use creole_bytecode::{
+    Boxes, Builder, Destination, Diagnostic, Embedded, Reg, Span, Stage, Surroundings, Unit, UnitBuilder,
+};
 use names::Scope;
 use ruff_python_ast::{Mod, PythonVersion};
 use ruff_python_parser::{LexicalErrorType, ParseError, ParseErrorType, ParseOptions};

@@ -115,7 +115,10 @@ impl Compiler<'_> {
     fn global_links(&self, name: &str) -> Vec<Link> {
         let builtin = Link::new(BUILTINS, name);
         match &self.around {
-            Some(around) => [around.links(name, Usage::Any), vec![builtin], self.boxes.foreign_links(LANGUAGE, name, Usage::Any)].concat(),
+            Some(around) => {
+                [around.links(name, Usage::Any), vec![builtin], self.boxes.foreign_links(LANGUAGE, name, Usage::Any)]
+                    .concat()
+            }
             None => vec![Link::new(GLOBALS, name), builtin],
         }
     }

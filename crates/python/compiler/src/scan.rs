@@ -1,8 +1,8 @@
 //! What must be known about a scope before its code is compiled.
 
+use creole_bytecode::Binding;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{ExceptHandler, Expr, ExprContext, Pattern, Stmt};
-use creole_bytecode::Binding;
 use ruff_text_size::TextRange;
 use std::collections::{HashMap, HashSet};
 
@@ -65,7 +65,10 @@ impl<'a> Visitor<'a> for Facts {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         match statement {
             Stmt::FunctionDef(function) => {
-                let is_static = function.decorator_list.iter().any(|it| it.expression.as_name_expr().is_some_and(|name| name.id == "staticmethod"));
+                let is_static = function
+                    .decorator_list
+                    .iter()
+                    .any(|it| it.expression.as_name_expr().is_some_and(|name| name.id == "staticmethod"));
                 self.define(&function.name, if is_static { Binding::SharedFunction } else { Binding::Function });
                 function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
                 self.visit_parameters(&function.parameters);
@@ -115,7 +118,10 @@ impl<'a> Visitor<'a> for Facts {
     }
 
     fn visit_alias(&mut self, alias: &'a ruff_python_ast::Alias) {
-        self.define(alias.asname.as_deref().unwrap_or_else(|| alias.name.split('.').next().unwrap_or_default()), Binding::Import);
+        self.define(
+            alias.asname.as_deref().unwrap_or_else(|| alias.name.split('.').next().unwrap_or_default()),
+            Binding::Import,
+        );
     }
 
     fn visit_except_handler(&mut self, handler: &'a ExceptHandler) {
