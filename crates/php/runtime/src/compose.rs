@@ -308,6 +308,10 @@ fn compose(
     let modifiers = plan.modifiers
         | Modifiers::OPEN.when(parent.is_some_and(|parent| class::modifiers(parent).has(Modifiers::OPEN)));
     class.set_meta(Class { modifiers, parent, traits, members: Default::default(), source: (unit, index) });
+    // Its own methods are closures.
+    if is_internal && plan.name == "Closure" {
+        cx.state::<State>().closure_type.get_or_init(|| class);
+    }
 
     declared.into_iter().try_for_each(|member| add_member(cx, class, &mut members, member))?;
     let cases = NativeClass {

@@ -179,7 +179,11 @@ impl Rules for PhpRules {
     }
 
     fn type_for(&self, cx: &mut Cx, role: Role, _: &'static Code) -> &'static Type {
-        names::builtin_class(cx, if role == Role::Generator { "Generator" } else { "Closure" })
+        match (role, cx.state::<crate::State>().closure_type.get()) {
+            (Role::Generator, _) => names::builtin_class(cx, "Generator"),
+            (_, Some(closure)) => closure,
+            _ => names::builtin_class(cx, "Closure"),
+        }
     }
 
     fn end_environment(&self, cx: &mut Cx) {

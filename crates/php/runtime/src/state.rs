@@ -80,6 +80,7 @@ pub struct State {
     pub(crate) composed: RefCell<HashMap<Declaration, &'static Type>>,
     /// The files that have been linked, by path.
     pub(crate) units: RefCell<HashMap<String, &'static Linked>>,
+    pub(crate) closure_type: OnceCell<&'static Type>,
     pub(crate) metatype: OnceCell<&'static Type>,
     pub(crate) bound_shape: OnceCell<&'static creole_heap::Shape>,
     pub(crate) cursor_type: OnceCell<&'static Type>,
