@@ -145,7 +145,7 @@ impl Rules for PythonRules {
     fn reference_to(&self, cx: &mut Cx, callee: &'static Code, index: usize, value: Value) -> Result<Cell> {
         match value.kind() {
             Kind::DictView(tie) | Kind::ListView(tie) => Ok(Cell::new(Value::cell(Tag::Tie, tie.clone()))),
-            Kind::List(_) | Kind::Dict(_) => Ok(Cell::new(value)),
+            Kind::List(_) | Kind::Dict(_) => Ok(Cell::aliasing(value)),
             _ => {
                 let (name, given) = (&callee.proto.qualified_name, type_name(cx, &value));
                 bail!(
