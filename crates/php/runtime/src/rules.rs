@@ -42,7 +42,10 @@ impl Rules for PhpRules {
     }
 
     fn text(&self, cx: &mut Cx, value: &Value) -> Result<Str> {
-        convert::to_string(cx, value)
+        match value.as_object().and_then(Object::native::<Thrown>) {
+            Some(exception) if cx.language() != &crate::PHP => Ok(errors::details(cx, &exception)?.0),
+            _ => convert::to_string(cx, value),
+        }
     }
 
     fn length(&self, cx: &mut Cx, value: &Value) -> Result<Option<usize>> {
