@@ -100,11 +100,13 @@ fn table_entries(owner: &Type, function: &mut ImplItemFn) -> Result<Vec<TokenStr
         Some(attribute) => attribute.parse_args::<Ident>().map(|kind| quote!(Some(::creole_vm::Intrinsic::#kind)))?,
         None => quote!(None),
     };
+    let rest_by_reference = !take_attributes(&mut function.attrs, "rest_by_reference").is_empty();
     let entry = |name| {
         quote!(::creole_vm::Builtin {
             name: #name,
             parameters: &[#(#described),*],
             takes_rest: #rest,
+            rest_by_reference: #rest_by_reference,
             takes_keywords: #keywords,
             intrinsic: #intrinsic,
             run: |cx, arguments| {

@@ -7,6 +7,7 @@ pub struct Builtin {
     pub name: &'static str,
     pub parameters: &'static [BuiltinParameter],
     pub takes_rest: bool,
+    pub rest_by_reference: bool,
     pub takes_keywords: bool,
     pub intrinsic: Option<Intrinsic>,
     /// Takes one value for each parameter (unset if missing), then the keywords, then the rest.

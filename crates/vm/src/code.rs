@@ -197,9 +197,8 @@ impl Cx {
             named_only: parameter.named_only,
             wish: Wish::Any,
         });
-        let (takes_rest, takes_keywords) = (builtin.takes_rest, builtin.takes_keywords);
-        let signature =
-            Signature { parameters: parameters.collect(), takes_rest, takes_keywords, rest_by_reference: false };
+        let Builtin { takes_rest, takes_keywords, rest_by_reference, .. } = *builtin;
+        let signature = Signature { parameters: parameters.collect(), takes_rest, takes_keywords, rest_by_reference };
         let proto = Box::leak(Box::new(Proto {
             language: language.name,
             name: builtin.name.into(),

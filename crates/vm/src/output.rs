@@ -4,6 +4,8 @@ use std::io::Write;
 
 const BUFFER: usize = 32 << 10;
 
+type Drain = fn(&mut crate::Cx) -> crate::Result<()>;
+
 pub struct Output {
     sink: Box<dyn Write>,
     pending: Vec<u8>,
@@ -11,11 +13,13 @@ pub struct Output {
     pub by_line: bool,
     /// Open captures, innermost last. The innermost one takes all that is written.
     pub captures: Vec<Vec<u8>>,
+    /// A size, and what to call when a print brings the innermost capture to it.
+    pub when_full: Option<(usize, Drain)>,
 }
 
 impl Output {
     pub fn new(sink: Box<dyn Write>) -> Self {
-        Self { sink, pending: Vec::new(), by_line: false, captures: Vec::new() }
+        Self { sink, pending: Vec::new(), by_line: false, captures: Vec::new(), when_full: None }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> std::io::Result<()> {
@@ -32,6 +36,7 @@ impl Output {
 
     /// Ends every capture, keeping what it holds, and flushes.
     pub fn finish(&mut self) -> std::io::Result<()> {
+        self.when_full = None;
         self.pending.extend(self.captures.drain(..).flatten());
         self.flush()
     }
@@ -44,7 +49,11 @@ impl crate::Cx {
         if let Some(captured) = self.output.captures.last().map(Vec::len) {
             self.reserve(captured + bytes.len(), 1)?;
         }
-        self.output.write(bytes).map_err(|_| self.abort(BROKEN_PIPE))
+        self.output.write(bytes).map_err(|_| self.abort(BROKEN_PIPE))?;
+        match self.output.when_full {
+            Some((size, drain)) if self.output.captures.last().is_some_and(|text| text.len() >= size) => drain(self),
+            _ => Ok(()),
+        }
     }
 }
 
