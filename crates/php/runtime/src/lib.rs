@@ -11,9 +11,11 @@ mod extensions;
 mod generator;
 pub mod include;
 pub mod iteration;
+mod local;
 pub mod member;
 pub mod names;
 pub mod operators;
+pub mod resource;
 mod rules;
 mod state;
 mod types;
@@ -21,6 +23,7 @@ mod write;
 
 pub use callable::Callable;
 pub use errors::{Level, throw_error, warn};
+pub use local::local;
 pub use state::{Compile, Host, Library, NativeClass, Source, State};
 
 use creole_heap::{Tag, Tags};

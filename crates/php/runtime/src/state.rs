@@ -51,6 +51,7 @@ pub struct Host {
 /// What a program can change, and the next one must not see.
 #[derive(Default)]
 pub struct Session {
+    pub(crate) locals: HashMap<std::any::TypeId, Box<dyn std::any::Any>>,
     pub included: HashSet<String>,
     pub autoloaders: Vec<Value>,
     pub(crate) autoloading: HashSet<Str>,
