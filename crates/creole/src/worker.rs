@@ -12,9 +12,14 @@ pub struct Program {
     pub path: String,
     pub source: Vec<u8>,
     pub arguments: Vec<String>,
+    /// PHP's ini settings, spelled as in `php.ini`. A later one wins.
+    pub settings: Vec<(String, String)>,
 }
 
 impl Program {
+    pub fn new(language: Language, path: &str, source: Vec<u8>) -> Self {
+        Self { language, path: path.into(), source, arguments: Vec::new(), settings: Vec::new() }
+    }
     /// The absolute path, if the source is a file.
     pub(crate) fn full_path(&self) -> String {
         let path = std::path::absolute(&self.path).ok().filter(|path| path.is_file());
