@@ -8,7 +8,7 @@ Runs PHP and Python, alone or mixed in one file.
 
 Usage:
   creole FILE [ARGUMENT...]          run a file, in the language of its extension or its #! line
-  creole php FILE [ARGUMENT...]      run a file as PHP; a link named php does the same
+  creole php [OPTION...] FILE ...    run as PHP, with PHP's options (see -h); a link named php does the same
   creole python FILE [ARGUMENT...]   run a file as Python; a link named python does the same
   creole disasm FILE                 list a file's bytecode
   creole --help | --version
@@ -21,6 +21,8 @@ Environment:
 pub enum Command {
     Run(Program),
     Disassemble(Program),
+    /// Compiles PHP files without running them.
+    Check(Vec<Program>),
     Print(String),
 }
 
@@ -41,8 +43,7 @@ fn language_of(path: &str, source: &[u8]) -> Option<Language> {
     Path::new(path).extension().and_then(|extension| language_named(extension.to_str()?)).or_else(by_shebang)
 }
 
-fn program(language: Option<Language>, words: &[String]) -> Result<Program, Refusal> {
-    let Some((path, arguments)) = words.split_first() else { return Err(Refusal(USAGE.trim_end().into(), 2)) };
+pub fn read_program(language: Option<Language>, path: &str) -> Result<Program, Refusal> {
     let source = std::fs::read(path).map_err(|error| match language.or_else(|| language_of(path, b"")) {
         Some(Language::Php) => Refusal(format!("Could not open input file: {path}"), 1),
         _ => Refusal(format!("creole: can't open file '{path}': {error}"), 2),
@@ -50,7 +51,12 @@ fn program(language: Option<Language>, words: &[String]) -> Result<Program, Refu
     let unknown =
         || Refusal(format!("creole: cannot tell the language of '{path}'; use `creole php` or `creole python`"), 2);
     let language = language.or_else(|| language_of(path, &source)).ok_or_else(unknown)?;
-    Ok(Program { language, path: path.clone(), source, arguments: arguments.to_vec() })
+    Ok(Program::new(language, path, source))
+}
+
+fn program(language: Option<Language>, words: &[String]) -> Result<Program, Refusal> {
+    let Some((path, arguments)) = words.split_first() else { return Err(Refusal(USAGE.trim_end().into(), 2)) };
+    Ok(Program { arguments: arguments.to_vec(), ..read_program(language, path)? })
 }
 
 /// Takes the program's own name first.
@@ -58,8 +64,10 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
     let own_name = words.first().and_then(|name| Path::new(name).file_name()?.to_str());
     let words = words.get(1..).unwrap_or_default();
     match (own_name.and_then(language_named), words.first().map(String::as_str)) {
+        (Some(Language::Php), _) => crate::php::parse(words),
         (language @ Some(_), _) => program(language, words).map(Command::Run),
-        (_, Some(name @ ("php" | "python"))) => program(language_named(name), &words[1..]).map(Command::Run),
+        (_, Some("php")) => crate::php::parse(&words[1..]),
+        (_, Some("python")) => program(Some(Language::Python), &words[1..]).map(Command::Run),
         (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),
         (_, Some("--help" | "-h")) => Ok(Command::Print(USAGE.into())),
         (_, Some("--version")) => Ok(Command::Print(format!("creole {}\n", env!("CARGO_PKG_VERSION")))),

@@ -1,6 +1,7 @@
 //! The `creole` command.
 
 mod command;
+mod php;
 
 use command::{Command, Refusal};
 use creole::{Program, Settings, Worker};
@@ -22,11 +23,20 @@ fn run(program: &Program) -> Result<i32, Refusal> {
     Ok(worker.run(program))
 }
 
+fn check(programs: &[Program]) -> i32 {
+    let reports = programs.iter().map(|program| match creole::check_php(program) {
+        Ok(()) => (format!("No syntax errors detected in {}", program.path), 0),
+        Err(error) => (format!("\n{error}\nErrors parsing {}", program.path), 255),
+    });
+    reports.map(|(text, status)| writeln!(std::io::stdout(), "{text}").map_or(1, |()| status)).max().unwrap_or(0)
+}
+
 fn perform() -> Result<i32, Refusal> {
     let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     let text = match command::parse(&words)? {
         Command::Run(program) => return run(&program),
         Command::Disassemble(program) => creole::disassemble(&program).map_err(|error| Refusal(error, 1))?,
+        Command::Check(programs) => return Ok(check(&programs)),
         Command::Print(text) => text,
     };
     Ok(std::io::stdout().write_all(text.as_bytes()).is_err().into())

@@ -4,4 +4,5 @@ mod php;
 mod python;
 mod worker;
 
+pub use php::check as check_php;
 pub use worker::{Language, Program, Settings, Worker, disassemble};

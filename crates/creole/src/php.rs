@@ -1,7 +1,7 @@
 //! Connects PHP's runtime and libraries, and runs a PHP program.
 
 use crate::Program;
-use creole_php_runtime::{DEFAULT_MEMORY_LIMIT, Host, Source, errors, include};
+use creole_php_runtime::{DEFAULT_MEMORY_LIMIT, Host, Source, errors, include, settings};
 use creole_vm::{Cx, Result};
 
 pub fn install(cx: &mut Cx) {
@@ -10,6 +10,16 @@ pub fn install(cx: &mut Cx) {
         cx,
         Host { compile: creole_compose::compile_php, libraries, foreign_name: creole_compose::python_name },
     );
+}
+
+/// Compiles a program without running it, and words its first error as PHP does.
+pub fn check(program: &Program) -> std::result::Result<(), String> {
+    let source = Source { path: &program.path, text: &program.source, starts_in_code: false, internal: false };
+    creole_compose::compile_php(source).map(drop).map_err(|error| {
+        let label = if error.stage == creole_bytecode::Stage::Meaning { "Fatal" } else { "Parse" };
+        let line = creole_bytecode::Lines::new(source.text).line(error.span.start);
+        format!("{label} error: {} in {} on line {line}", error.message, program.path)
+    })
 }
 
 /// Sets `$argv` and the superglobals, whichever language the program is in.
@@ -35,6 +45,7 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     cx.set_limit(Some(
         creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT,
     ));
+    settings::start(cx, &program.settings);
     let outcome = include::run(
         cx,
         Source { path: &program.full_path(), text: &program.source, starts_in_code: false, internal: false },

@@ -17,6 +17,7 @@ pub mod names;
 pub mod operators;
 pub mod resource;
 mod rules;
+pub mod settings;
 mod state;
 mod types;
 mod write;
@@ -38,7 +39,7 @@ pub static PHP: Language = Language {
     frame_weight: 0,
 };
 
-pub const DEFAULT_MEMORY_LIMIT: usize = 128 << 20;
+pub use settings::DEFAULT_MEMORY_LIMIT;
 
 /// The classes that the language itself needs.
 static CORE: Library = Library {

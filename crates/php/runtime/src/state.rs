@@ -52,6 +52,7 @@ pub struct Host {
 #[derive(Default)]
 pub struct Session {
     pub(crate) locals: HashMap<std::any::TypeId, Box<dyn std::any::Any>>,
+    pub settings: crate::settings::Settings,
     pub included: HashSet<String>,
     pub autoloaders: Vec<Value>,
     pub(crate) autoloading: HashSet<Str>,

@@ -1,0 +1,132 @@
+//! The ini settings that the language itself obeys.
+
+use crate::state::session;
+use crate::{convert, names};
+use creole_heap::Str;
+use creole_vm::Cx;
+
+pub const ALL_LEVELS: i64 = 30719;
+pub const DEFAULT_MEMORY_LIMIT: usize = 128 << 20;
+
+pub struct Settings {
+    /// What `php.ini` and the command line gave, in order, whether or not the language knows the names.
+    pub startup: Vec<(String, String)>,
+    pub error_reporting: i64,
+    pub display_errors: Display,
+    pub log_errors: bool,
+    pub error_log: String,
+    pub html_errors: bool,
+    pub fatal_error_backtraces: bool,
+    /// Significant digits when a float becomes a string; `None` for as few as identify it.
+    pub precision: Option<usize>,
+    pub serialize_precision: Option<usize>,
+    pub assertions: i64,
+    pub assertions_throw: bool,
+    pub traces_ignore_arguments: bool,
+    /// How many bytes of a string argument a trace shows.
+    pub trace_string_length: usize,
+    pub include_path: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Display {
+    Nowhere,
+    Output,
+    StandardError,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            startup: Vec::new(),
+            error_reporting: ALL_LEVELS,
+            display_errors: Display::Output,
+            log_errors: false,
+            error_log: String::new(),
+            html_errors: false,
+            fatal_error_backtraces: true,
+            precision: Some(convert::PRECISION),
+            serialize_precision: None,
+            assertions: 1,
+            assertions_throw: true,
+            traces_ignore_arguments: false,
+            trace_string_length: 15,
+            include_path: ".".into(),
+        }
+    }
+}
+
+pub fn of(cx: &mut Cx) -> &mut Settings {
+    &mut session(cx).settings
+}
+
+/// A number, with an optional K, M or G after it.
+fn quantity(text: &str) -> i64 {
+    let number = convert::leading_number(text.as_bytes()).and_then(|(number, _)| number.as_int()).unwrap_or(0);
+    let powers = text.bytes().last().and_then(|unit| b"KMG".iter().position(|&it| it == unit.to_ascii_uppercase()));
+    number.saturating_mul(1 << powers.map_or(0, |power| 10 * (power + 1)))
+}
+
+/// Makes the language obey a setting, if it is one of its own. Says whether the value is allowed.
+pub fn apply(cx: &mut Cx, name: &str, value: &str) -> bool {
+    let (number, settings) = (quantity(value), of(cx));
+    let is_on = number != 0 || ["on", "yes", "true", "stdout"].iter().any(|word| value.eq_ignore_ascii_case(word));
+    match name {
+        "error_reporting" => settings.error_reporting = number,
+        "display_errors" if value.eq_ignore_ascii_case("stderr") => settings.display_errors = Display::StandardError,
+        "display_errors" => settings.display_errors = if is_on { Display::Output } else { Display::Nowhere },
+        "log_errors" => settings.log_errors = is_on,
+        "error_log" => settings.error_log = value.into(),
+        "html_errors" => settings.html_errors = is_on,
+        "fatal_error_backtraces" => settings.fatal_error_backtraces = is_on,
+        "precision" | "serialize_precision" if number < -1 => return false,
+        "precision" => settings.precision = usize::try_from(number.min(500)).ok(),
+        "serialize_precision" => settings.serialize_precision = usize::try_from(number.min(500)).ok(),
+        "zend.assertions" => settings.assertions = number,
+        "assert.exception" => settings.assertions_throw = is_on,
+        "zend.exception_ignore_args" => settings.traces_ignore_arguments = is_on,
+        "zend.exception_string_param_max_len" if !(0..=1_000_000).contains(&number) => return false,
+        "zend.exception_string_param_max_len" => settings.trace_string_length = number as usize,
+        "zend.enable_gc" => cx.collects_cycles = is_on,
+        "include_path" if value.is_empty() => return false,
+        "include_path" => settings.include_path = value.into(),
+        "memory_limit" => cx.set_limit(usize::try_from(number).ok().map(|limit| limit.max(2 << 20))),
+        _ => {}
+    }
+    true
+}
+
+/// The value of constants and numbers joined by `|`, `&` and `^`, which all bind alike, each with an optional `~`.
+fn bits(cx: &mut Cx, text: &str) -> Option<i64> {
+    let (mut total, mut operator) = (0, '|');
+    for term in text.split_inclusive(['|', '&', '^']) {
+        let word = term.trim_end_matches(['|', '&', '^']).trim();
+        let name = word.trim_start_matches('~');
+        let value = name.parse().ok().or_else(|| names::declared(cx, names::CONSTANTS, &Str::from(name))?.as_int())?;
+        let value = if word.starts_with('~') { !value } else { value };
+        total = match operator {
+            '&' => total & value,
+            '^' => total ^ value,
+            _ => total | value,
+        };
+        operator = term.chars().next_back()?;
+    }
+    Some(total)
+}
+
+/// Applies the settings that a program starts with, which are spelled as in `php.ini`.
+pub fn start(cx: &mut Cx, given: &[(String, String)]) {
+    for (name, spelled) in given {
+        let is_any = |words: &[&str]| words.iter().any(|word| spelled.eq_ignore_ascii_case(word));
+        let quoted = ['"', '\''].into_iter().find_map(|quote| spelled.strip_prefix(quote)?.strip_suffix(quote));
+        let value = match quoted {
+            Some(text) => text.into(),
+            None if is_any(&["on", "yes", "true"]) => "1".into(),
+            None if is_any(&["", "off", "no", "false", "none", "null"]) => String::new(),
+            None if spelled.parse::<i64>().is_ok() => spelled.clone(),
+            None => bits(cx, spelled).map_or_else(|| spelled.clone(), |number| number.to_string()),
+        };
+        apply(cx, name, &value);
+        of(cx).startup.push((name.clone(), value));
+    }
+}
