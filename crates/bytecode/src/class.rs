@@ -1,6 +1,6 @@
 //! A class whose members are known before it runs.
 
-use crate::{Constant, Constraint, Link};
+use crate::{Constant, Constraint, Link, Notes};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Modifiers(pub u32);
@@ -22,6 +22,11 @@ impl Modifiers {
     /// Instances take attributes that the class does not declare.
     pub const OPEN: Self = Self(1 << 11);
     pub const ANONYMOUS: Self = Self(1 << 12);
+    /// An attribute that has only accessors, and no value of its own.
+    pub const VIRTUAL: Self = Self(1 << 13);
+    /// An attribute that a parameter of the constructor declares.
+    pub const PROMOTED: Self = Self(1 << 14);
+    pub const PUBLIC_SET: Self = Self(1 << 15);
 
     /// Whether any of the other's modifiers is here.
     #[inline]
@@ -77,10 +82,11 @@ pub struct MemberPlan {
     pub modifiers: Modifiers,
     pub initial: Initial,
     pub constraint: Option<Constraint>,
+    pub notes: Notes,
 }
 
 /// A rule for a method that comes from a trait.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct MethodAlias {
     pub from: Option<String>,
     pub method: String,
@@ -96,5 +102,7 @@ pub struct ClassPlan {
     pub parents: Vec<(Relation, Vec<Link>)>,
     pub members: Vec<MemberPlan>,
     pub aliases: Vec<MethodAlias>,
+    pub notes: Notes,
     pub line: u32,
+    pub end_line: u32,
 }

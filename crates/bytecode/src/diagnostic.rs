@@ -42,6 +42,22 @@ impl Diagnostic {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Deprecation,
+    Warning,
+    /// A warning that the program cannot intercept.
+    Unhandled,
+}
+
+/// Something to say about source that compiles.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub severity: Severity,
+    pub message: String,
+    pub line: u32,
+}
+
 /// Where the lines of a file start.
 #[derive(Clone, Debug, Default)]
 pub struct Lines(Vec<u32>);

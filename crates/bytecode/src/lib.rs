@@ -3,6 +3,7 @@
 mod boxes;
 mod builder;
 mod class;
+mod declaration;
 mod decode;
 mod diagnostic;
 mod disassemble;
@@ -16,8 +17,9 @@ mod verify;
 pub use boxes::{Binding, Boxes, Embedded, Surroundings, Usage};
 pub use builder::{Builder, Label, Operand, Reg, Src, UnitBuilder};
 pub use class::{ClassPlan, Initial, MemberKind, MemberPlan, MethodAlias, Modifiers, Relation};
+pub use declaration::{Attribute, Declaration, DeclaredParameter, DefaultValue, Notes};
 pub use decode::{Instruction, Word};
-pub use diagnostic::{Diagnostic, Lines, Span, Stage};
+pub use diagnostic::{Diagnostic, Lines, Remark, Severity, Span, Stage};
 pub use flow::{Destination, Finally};
 pub use instruction::{Op, Role, aux};
 pub use operator::{BinaryOp, Comparison, UnaryOp};

@@ -1,6 +1,6 @@
 //! What a compiler makes of one file. A unit is immutable and holds no guest values, so threads can share it.
 
-use crate::{ClassPlan, Lines, Span, Tags};
+use crate::{ClassPlan, Declaration, Lines, Remark, Span, Tags};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
@@ -147,6 +147,7 @@ pub struct Proto {
     pub line: u32,
     pub flags: ProtoFlags,
     pub signature: Signature,
+    pub declaration: Declaration,
     /// The names of the first registers. The rest are temporaries, which hold nothing counted while unused.
     pub locals: Vec<String>,
     pub registers: u32,
@@ -188,6 +189,7 @@ pub struct Unit {
     /// The function that runs the file.
     pub main: u32,
     pub classes: Vec<ClassPlan>,
+    pub remarks: Vec<Remark>,
     /// The names of the extension ops that the code uses.
     pub extensions: Vec<&'static str>,
 }

@@ -18,6 +18,7 @@ mod names;
 mod output;
 pub mod quick;
 mod site;
+mod suspended;
 pub mod tier;
 mod types;
 

@@ -1,7 +1,7 @@
 //! PHP as the host of boxes, and inside one.
 
-use crate::class::member;
-use crate::function::Facts;
+use crate::facts::Facts;
+use crate::members::member;
 use crate::source::Text;
 use crate::{CLASSES, CONSTANTS, Compiler, FUNCTIONS, LANGUAGE, Result, Stmt, VARIABLES};
 use creole_bytecode::{
@@ -12,14 +12,15 @@ use php_ast::StmtKind;
 use php_rs_parser::bumpalo::Bump;
 
 fn text_of(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> Result<Text> {
-    Text::new(source, Some(embedded.inner), boxes).map(Text::terminated)
+    Text::new(source, Some(embedded.inner), boxes).map(Text::of_box)
 }
 
 /// The names that a PHP box binds in the scope around it.
 pub fn box_bindings(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> Result<Vec<(String, Binding)>> {
-    let (text, arena) = (text_of(source, embedded, boxes)?.without_modifiers(), Bump::new());
+    let (text, arena) = (text_of(source, embedded, boxes)?, Bump::new());
     let program = text.parse(&arena)?;
     let declared = program.stmts.iter().filter_map(|statement| match &statement.kind {
+        StmtKind::Function(function) if text.is_static(statement.span) => Some((function.name.or_error(), Binding::SharedFunction)),
         StmtKind::Function(function) => Some((function.name.or_error(), Binding::Function)),
         StmtKind::Class(class) => Some((class.name.as_ref()?.or_error(), Binding::Class)),
         StmtKind::Interface(interface) => Some((interface.name.or_error(), Binding::Class)),
@@ -43,7 +44,7 @@ pub fn compile_box(
     boxes: &dyn Boxes,
     around: &mut dyn Surroundings,
 ) -> Result<u32> {
-    let (text, arena) = (text_of(&unit.unit.source, embedded, boxes)?.without_modifiers(), Bump::new());
+    let (text, arena) = (text_of(&unit.unit.source, embedded, boxes)?, Bump::new());
     let program = text.parse(&arena)?;
     let mut compiler = Compiler::new(unit, &text, boxes, Some(around));
     compiler.begin_function("{box}", php_ast::Span::new(0, 0), Facts::of_body(&program.stmts));
@@ -91,7 +92,7 @@ impl Surroundings for Host<'_, '_> {
             return None;
         }
         let import = format!("{}:{name}", self.embedded.language);
-        let (variable, language) = match function.receiver.filter(|_| name == "self" && function.has_this) {
+        let (variable, language) = match function.this.filter(|_| name == "self") {
             Some(this) => (this, LANGUAGE),
             None if function.facts.names(&import) => (self.compiler.variable(&import), self.embedded.language),
             None if function.facts.names(name) && !function.is_box => (self.compiler.variable(name), LANGUAGE),

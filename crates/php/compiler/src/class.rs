@@ -1,10 +1,10 @@
 //! Classes, interfaces, traits and enums.
 
-use crate::function::{Body, Definition, Facts, Receiver};
+use crate::members::member;
 use crate::names::spelled;
-use crate::{CLASSES, Compiler, Expr, Result, Stmt};
-use creole_bytecode::{ClassPlan, Initial, Link, MemberKind, MemberPlan, MethodAlias, Modifiers, Relation};
-use php_ast::{ClassMemberKind, EnumMemberKind, Name, StmtKind, TraitAdaptationKind, Visibility};
+use crate::{CLASSES, Compiler, Result, Stmt, types};
+use creole_bytecode::{ClassPlan, Initial, Link, MemberKind, MemberPlan, Modifiers, Notes, Relation};
+use php_ast::{ClassMemberKind, EnumMemberKind, Name, StmtKind};
 
 /// The class whose members are being compiled.
 #[derive(Clone)]
@@ -14,154 +14,31 @@ pub struct Context {
     pub own: Option<Vec<Link>>,
     pub parent: Option<Vec<Link>>,
     pub is_trait: bool,
+    pub has_destructor: bool,
+    /// The property whose hook is being compiled.
+    pub property: Option<String>,
 }
 
-fn visibility(visibility: Option<Visibility>, protected: Modifiers, private: Modifiers) -> Modifiers {
-    protected.when(visibility == Some(Visibility::Protected)) | private.when(visibility == Some(Visibility::Private))
-}
-
-fn modifiers(written: &php_ast::Modifiers) -> Modifiers {
-    visibility(written.visibility, Modifiers::PROTECTED, Modifiers::PRIVATE)
-        | visibility(written.set_visibility, Modifiers::PROTECTED_SET, Modifiers::PRIVATE_SET)
-        | Modifiers::SHARED.when(written.is_static)
-        | Modifiers::ABSTRACT.when(written.is_abstract)
-        | Modifiers::FINAL.when(written.is_final)
-        | Modifiers::READONLY.when(written.is_readonly)
-}
-
-pub fn member(name: &str, kind: MemberKind, modifiers: Modifiers, initial: Initial) -> MemberPlan {
-    MemberPlan { name: name.into(), kind, modifiers, initial, constraint: None }
+/// The name that a PHP class is declared by, among the candidates for it.
+pub fn declared_name(links: &[Link]) -> Option<&str> {
+    links.iter().find(|link| link.space == CLASSES).map(|link| link.name.as_str())
 }
 
 impl Compiler<'_> {
-    fn initial(&mut self, value: Option<&Expr<'_>>) -> Result<Initial> {
-        let Some(value) = value else { return Ok(Initial::None) };
-        if let Some(constant) = self.constant(value) {
-            return Ok(Initial::Constant(constant));
-        }
-        self.begin_function("{constant expression}", value.span, Facts::default());
-        self.code().proto.flags.inline = true;
-        self.return_statement(Some(value))?;
-        Ok(Initial::Function(self.end_detached(value.span)?))
-    }
-
-    /// Ends a function that the runtime makes without a closure.
-    pub fn end_detached(&mut self, span: php_ast::Span) -> Result<u32> {
-        let (index, captured) = self.end_function()?;
-        if captured.is_empty() {
-            Ok(index)
-        } else {
-            self.unsupported("members of a class that use an enclosing function's variables", span)
-        }
-    }
-
-    fn method(
-        &mut self,
-        plan: &mut ClassPlan,
-        method: &php_ast::MethodDecl<'_, '_>,
-        span: php_ast::Span,
-    ) -> Result<()> {
-        for parameter in method.params.iter().filter(|parameter| !parameter.modifiers.is_empty()) {
-            let constraint = parameter.type_hint.as_ref().map(|hint| self.constraint(hint, false));
-            plan.members.push(MemberPlan {
-                constraint,
-                ..member(
-                    parameter.name.or_error(),
-                    MemberKind::Attribute,
-                    modifiers(&parameter.modifiers),
-                    Initial::None,
-                )
-            });
-        }
-        let definition = Definition {
-            name: method.name.or_error().into(),
-            span,
-            parameters: &method.params,
-            result: method.return_type.as_ref(),
-            returns_reference: method.by_ref,
-            receiver: if method.modifiers.is_static { Receiver::Class } else { Receiver::Instance },
-            body: Body::Statements(method.body.as_ref().map_or(&[], |body| &body.stmts)),
-        };
-        self.define(&definition, |_| {})?;
-        let flags = modifiers(&method.modifiers) | Modifiers::ABSTRACT.when(method.body.is_none());
-        plan.members.push(member(
-            &definition.name,
-            MemberKind::Method,
-            flags,
-            Initial::Function(self.end_detached(span)?),
-        ));
-        Ok(())
-    }
-
-    fn property(
-        &mut self,
-        plan: &mut ClassPlan,
-        property: &php_ast::PropertyDecl<'_, '_>,
-        span: php_ast::Span,
-    ) -> Result<()> {
-        if let Some(embedded) = self.text.box_at(span) {
-            return self.member_box(plan, embedded, span);
-        }
-        if !property.hooks.is_empty() {
-            return self.unsupported("property hooks", span);
-        }
-        let constraint = property.type_hint.as_ref().map(|hint| self.constraint(hint, false));
-        let initial = self.initial(property.default.as_ref())?;
-        plan.members.push(MemberPlan {
-            constraint,
-            ..member(property.name.or_error(), MemberKind::Attribute, modifiers(&property.modifiers), initial)
-        });
-        Ok(())
-    }
-
-    fn class_constant(&mut self, plan: &mut ClassPlan, constant: &php_ast::ClassConstDecl<'_, '_>) -> Result<()> {
-        let initial = self.initial(Some(&constant.value))?;
-        plan.members.push(member(
-            constant.name.or_error(),
-            MemberKind::Constant,
-            modifiers(&constant.modifiers),
-            initial,
-        ));
-        Ok(())
-    }
-
-    fn relate<'n>(&self, plan: &mut ClassPlan, relation: Relation, names: impl IntoIterator<Item = &'n Name<'n, 'n>>) {
+    pub fn relate<'n>(&self, plan: &mut ClassPlan, relation: Relation, names: impl IntoIterator<Item = &'n Name<'n, 'n>>) {
         plan.parents.extend(names.into_iter().map(|name| (relation, self.links(CLASSES, &spelled(name)))));
     }
 
-    fn use_traits(&self, plan: &mut ClassPlan, declaration: &php_ast::TraitUseDecl<'_, '_>) {
-        self.relate(plan, Relation::Uses, declaration.traits.iter());
-        let full = |name: &Name<'_, '_>| self.namespace.resolve(CLASSES, &spelled(name)).remove(0);
-        plan.aliases.extend(declaration.adaptations.iter().filter_map(|adaptation| {
-            Some(match &adaptation.kind {
-                TraitAdaptationKind::Precedence { trait_name, method, insteadof } => {
-                    let instead_of = insteadof.iter().map(full).collect();
-                    MethodAlias {
-                        from: Some(full(trait_name)),
-                        method: spelled(method),
-                        new_name: None,
-                        visibility: None,
-                        instead_of,
-                    }
-                }
-                TraitAdaptationKind::Alias { trait_name, method, new_modifier, new_name, .. } => MethodAlias {
-                    from: trait_name.as_ref().map(full),
-                    method: spelled(method),
-                    new_name: new_name.as_ref().map(spelled),
-                    visibility: new_modifier.map(|new| visibility(Some(new), Modifiers::PROTECTED, Modifiers::PRIVATE)),
-                    instead_of: Vec::new(),
-                },
-                _ => return None,
-            })
-        }));
-    }
-
     fn members(&mut self, plan: &mut ClassPlan, members: &[php_ast::ClassMember<'_, '_>]) -> Result<()> {
+        let is_destructor = |member: &php_ast::ClassMember<'_, '_>| {
+            matches!(&member.kind, ClassMemberKind::Method(it) if it.name.or_error().eq_ignore_ascii_case("__destruct"))
+        };
+        self.class.iter_mut().for_each(|class| class.has_destructor = members.iter().any(is_destructor));
         members.iter().try_for_each(|member| match &member.kind {
             ClassMemberKind::Property(property) => self.property(plan, property, member.span),
             ClassMemberKind::Method(method) => self.method(plan, method, member.span),
             ClassMemberKind::ClassConst(constant) => self.class_constant(plan, constant),
-            ClassMemberKind::TraitUse(declaration) => (self.use_traits(plan, declaration), Ok(())).1,
+            ClassMemberKind::TraitUse(declaration) => Ok(self.use_traits(plan, declaration)),
             _ => self.unsupported("this member", member.span),
         })
     }
@@ -169,55 +46,87 @@ impl Compiler<'_> {
     fn enum_members(&mut self, plan: &mut ClassPlan, members: &[php_ast::EnumMember<'_, '_>]) -> Result<()> {
         members.iter().try_for_each(|entry| match &entry.kind {
             EnumMemberKind::Case(case) => {
-                let initial = self.initial(case.value.as_ref())?;
-                plan.members.push(member(case.name.or_error(), MemberKind::Case, Modifiers::PUBLIC, initial));
+                let (initial, notes) = (self.initial(case.value.as_ref())?, self.notes(case.doc_comment.as_ref(), &case.attributes)?);
+                plan.members.push(MemberPlan { notes, ..member(case.name.or_error(), MemberKind::Case, Modifiers::PUBLIC, initial) });
                 Ok(())
             }
             EnumMemberKind::Property(property) => self.property(plan, property, entry.span),
             EnumMemberKind::Method(method) => self.method(plan, method, entry.span),
             EnumMemberKind::ClassConst(constant) => self.class_constant(plan, constant),
-            EnumMemberKind::TraitUse(declaration) => (self.use_traits(plan, declaration), Ok(())).1,
+            EnumMemberKind::TraitUse(declaration) => Ok(self.use_traits(plan, declaration)),
             _ => self.unsupported("this member", entry.span),
         })
     }
 
-    fn plan(&self, name: Option<&php_ast::Ident<'_>>, modifiers: Modifiers, span: php_ast::Span) -> ClassPlan {
-        let modifiers = modifiers | Modifiers::ANONYMOUS.when(name.is_none());
-        let name = name.map_or("class@anonymous".into(), |name| self.namespace.qualify(name.or_error()));
-        ClassPlan { name, modifiers, line: self.unit.line(self.text.span(span)), ..ClassPlan::default() }
+    fn plan(
+        &mut self,
+        name: Option<&php_ast::Ident<'_>>,
+        modifiers: Modifiers,
+        span: php_ast::Span,
+        (comment, attributes): (&Option<php_ast::Comment<'_>>, &[php_ast::Attribute<'_, '_>]),
+    ) -> Result<ClassPlan> {
+        let (span, modifiers) = (self.after_attributes(span, attributes), modifiers | Modifiers::ANONYMOUS.when(name.is_none()));
+        if name.is_some_and(|name| *name == "_") {
+            let kinds = [(Modifiers::INTERFACE, "an interface"), (Modifiers::TRAIT, "a trait"), (Modifiers::ENUM, "an enum")];
+            let kind = kinds.into_iter().find(|(kind, _)| modifiers.has(*kind)).map_or("a class", |(_, word)| word);
+            self.deprecate(format!("Using \"_\" as {kind} name is deprecated since 8.4"), span);
+        }
+        // The attributes are evaluated in the scope of the class, whose name may not be known yet.
+        let outer = self.class.take();
+        let notes: Notes = self.notes(comment.as_ref(), attributes)?;
+        self.class = outer;
+        Ok(ClassPlan {
+            name: name.map(|name| self.namespace.qualify(name.or_error())).unwrap_or_default(),
+            modifiers: modifiers | Modifiers::OPEN.when(notes.attribute("AllowDynamicProperties").is_some()),
+            line: self.unit.line(self.text.span(span)),
+            end_line: self.end_line(span),
+            notes,
+            ..ClassPlan::default()
+        })
     }
 
-    fn complete(
-        &mut self,
-        mut plan: ClassPlan,
-        members: impl FnOnce(&mut Self, &mut ClassPlan) -> Result<()>,
-    ) -> Result<u32> {
-        let is_trait = plan.modifiers.has(Modifiers::TRAIT);
-        let is_global = !is_trait && !plan.modifiers.has(Modifiers::ANONYMOUS) && self.around.is_none();
-        let parent =
-            plan.parents.iter().find(|(relation, _)| *relation == Relation::Extends).map(|(_, links)| links.clone());
+    fn complete(&mut self, mut plan: ClassPlan, members: impl FnOnce(&mut Self, &mut ClassPlan) -> Result<()>) -> Result<u32> {
+        let (is_trait, is_anonymous) = (plan.modifiers.has(Modifiers::TRAIT), plan.modifiers.has(Modifiers::ANONYMOUS));
+        if is_anonymous {
+            plan.name = format!("{}@anonymous", plan.parents.first().and_then(|it| declared_name(&it.1)).unwrap_or("class"));
+        }
+        let parent = plan.parents.iter().find(|(relation, _)| *relation == Relation::Extends);
         let context = Context {
             name: plan.name.clone(),
-            own: is_global.then(|| vec![Link::new(CLASSES, &plan.name)]),
-            parent,
+            own: (!is_trait && !is_anonymous && self.around.is_none()).then(|| vec![Link::new(CLASSES, &plan.name)]),
+            parent: parent.map(|(_, links)| links.clone()),
             is_trait,
+            has_destructor: false,
+            property: None,
         };
         let outer = self.class.replace(context);
+        let floor = std::mem::replace(&mut self.class_floor, self.functions.len());
         members(self, &mut plan)?;
-        self.class = outer;
+        (self.class, self.class_floor) = (outer, floor);
         Ok(self.unit.add_class(plan))
     }
 
     pub fn class(&mut self, class: &php_ast::ClassDecl<'_, '_>, span: php_ast::Span) -> Result<u32> {
-        let is_open = class.attributes.iter().any(|attribute| attribute.name.join_parts() == "AllowDynamicProperties");
         let flags = Modifiers::ABSTRACT.when(class.modifiers.is_abstract)
             | Modifiers::FINAL.when(class.modifiers.is_final)
-            | Modifiers::READONLY.when(class.modifiers.is_readonly)
-            | Modifiers::OPEN.when(is_open);
-        let mut plan = self.plan(class.name.as_ref(), flags, span);
+            | Modifiers::READONLY.when(class.modifiers.is_readonly);
+        let mut plan = self.plan(class.name.as_ref(), flags, span, (&class.doc_comment, &class.attributes))?;
         self.relate(&mut plan, Relation::Extends, &class.extends);
         self.relate(&mut plan, Relation::Implements, class.implements.iter());
         self.complete(plan, |this, plan| this.members(plan, &class.body.members))
+    }
+
+    fn enumeration(&mut self, it: &php_ast::EnumDecl<'_, '_>, span: php_ast::Span) -> Result<u32> {
+        let mut plan = self.plan(Some(&it.name), Modifiers::ENUM | Modifiers::FINAL, span, (&it.doc_comment, &it.attributes))?;
+        let backing = it.scalar_type.as_ref().map(|name| if spelled(name).eq_ignore_ascii_case("int") { types::int() } else { types::string() });
+        self.relate(&mut plan, Relation::Implements, it.implements.iter());
+        for (property, constraint, interface) in [("name", Some(types::string()), "UnitEnum"), ("value", backing, "BackedEnum")] {
+            if constraint.is_some() {
+                plan.parents.push((Relation::Implements, vec![Link::new(CLASSES, interface)]));
+                plan.members.push(MemberPlan { constraint, ..member(property, MemberKind::Attribute, Modifiers::READONLY, Initial::None) });
+            }
+        }
+        self.complete(plan, |this, plan| this.enum_members(plan, &it.body.members))
     }
 
     /// The number in the unit of the class that a statement declares, if it declares one.
@@ -225,27 +134,16 @@ impl Compiler<'_> {
         let span = statement.span;
         match &statement.kind {
             StmtKind::Class(class) => self.class(class, span),
-            StmtKind::Interface(interface) => {
-                let mut plan = self.plan(Some(&interface.name), Modifiers::INTERFACE, span);
-                self.relate(&mut plan, Relation::Implements, interface.extends.iter());
-                self.complete(plan, |this, plan| this.members(plan, &interface.body.members))
+            StmtKind::Interface(it) => {
+                let mut plan = self.plan(Some(&it.name), Modifiers::INTERFACE, span, (&it.doc_comment, &it.attributes))?;
+                self.relate(&mut plan, Relation::Implements, it.extends.iter());
+                self.complete(plan, |this, plan| this.members(plan, &it.body.members))
             }
-            StmtKind::Trait(declaration) => self
-                .complete(self.plan(Some(&declaration.name), Modifiers::TRAIT, span), |this, plan| {
-                    this.members(plan, &declaration.body.members)
-                }),
-            StmtKind::Enum(declaration) => {
-                let mut plan = self.plan(Some(&declaration.name), Modifiers::ENUM | Modifiers::FINAL, span);
-                let (interface, properties) =
-                    if declaration.scalar_type.is_some() { ("BackedEnum", 2) } else { ("UnitEnum", 1) };
-                plan.parents.push((Relation::Implements, vec![Link::new(CLASSES, interface)]));
-                let properties = ["name", "value"].into_iter().take(properties);
-                plan.members.extend(
-                    properties.map(|name| member(name, MemberKind::Attribute, Modifiers::READONLY, Initial::None)),
-                );
-                self.relate(&mut plan, Relation::Implements, declaration.implements.iter());
-                self.complete(plan, |this, plan| this.enum_members(plan, &declaration.body.members))
+            StmtKind::Trait(it) => {
+                let plan = self.plan(Some(&it.name), Modifiers::TRAIT, span, (&it.doc_comment, &it.attributes))?;
+                self.complete(plan, |this, plan| this.members(plan, &it.body.members))
             }
+            StmtKind::Enum(declaration) => self.enumeration(declaration, span),
             _ => return Ok(None),
         }
         .map(Some)

@@ -1,128 +1,13 @@
-//! Files, functions, closures and their variables.
+//! Functions and their variables.
 
-use crate::{Compiler, Expr, FUNCTIONS, LANGUAGE, Options, Result, Stmt, names};
+use crate::facts::Facts;
+use crate::parameters::Formal;
+use crate::{Compiler, Expr, LANGUAGE, Result, Stmt};
 use creole_bytecode::{
-    Builder, Constraint, Destination, Label, Op, Parameter, Reg, SitePlan, Src, Tag, Tags, aux, emit,
+    Builder, Constraint, Destination, Label, Notes, Op, Parameter, Reg, SitePlan, Src, Tag, Tags, aux, emit,
 };
-use php_ast::visitor::{self, Visitor};
-use php_ast::{ExprKind, Param, StmtKind, TypeHint};
-use std::collections::{HashMap, HashSet};
-use std::ops::ControlFlow;
-
-/// What must be known about a body before it is compiled.
-#[derive(Default)]
-pub struct Facts {
-    /// The variables that its text names, in order.
-    pub variables: Vec<String>,
-    named: HashSet<String>,
-    /// The variables that it binds as a whole.
-    pub bound: HashSet<String>,
-    /// Where its statements start that might be boxes.
-    pub placeholders: Vec<php_ast::Span>,
-    /// Whether it reaches variables by names that are computed.
-    needs_table: bool,
-    reads_arguments: bool,
-    yields: bool,
-    pub changes_variables: bool,
-}
-
-impl Facts {
-    pub fn of_body(body: &[Stmt<'_>]) -> Self {
-        let mut facts = Self::default();
-        body.iter().for_each(|statement| _ = facts.visit_stmt(statement));
-        facts
-    }
-
-    pub fn of_expression(expression: &Expr<'_>) -> Self {
-        let mut facts = Self::default();
-        _ = facts.visit_expr(expression);
-        facts
-    }
-
-    pub fn names(&self, variable: &str) -> bool {
-        self.named.contains(variable)
-    }
-
-    pub fn name(&mut self, variable: &str) {
-        if variable != "this" && !crate::place::is_superglobal(variable) && self.named.insert(variable.into()) {
-            self.variables.push(variable.into());
-        }
-    }
-
-    fn bind(&mut self, target: &Expr<'_>) {
-        match &target.kind {
-            ExprKind::Variable(name) => _ = self.bound.insert(name.to_string()),
-            ExprKind::Array(elements) => elements.iter().for_each(|element| self.bind(element.value())),
-            _ => {}
-        }
-    }
-}
-
-impl<'a> Visitor<'a, 'a> for Facts {
-    type Break = ();
-
-    fn visit_stmt(&mut self, statement: &Stmt<'a>) -> ControlFlow<()> {
-        match &statement.kind {
-            StmtKind::Function(_)
-            | StmtKind::Class(_)
-            | StmtKind::Interface(_)
-            | StmtKind::Trait(_)
-            | StmtKind::Enum(_) => {
-                return ControlFlow::Continue(());
-            }
-            StmtKind::Foreach(each) => each.key.iter().chain([&each.value]).for_each(|target| self.bind(target)),
-            StmtKind::TryCatch(attempt) => {
-                attempt.catches.iter().filter_map(|catch| catch.var.as_ref()).for_each(|variable| {
-                    self.name(variable.or_error());
-                    self.bound.insert(variable.or_error().into());
-                })
-            }
-            StmtKind::StaticVar(variables) if variables.iter().all(|variable| variable.name == "_") => {
-                self.placeholders.push(statement.span)
-            }
-            StmtKind::StaticVar(variables) => variables.iter().for_each(|variable| {
-                self.name(variable.name.or_error());
-                self.bound.insert(variable.name.or_error().into());
-            }),
-            _ => {}
-        }
-        visitor::walk_stmt(self, statement)
-    }
-
-    fn visit_expr(&mut self, expression: &Expr<'a>) -> ControlFlow<()> {
-        match &expression.kind {
-            ExprKind::Variable(name) => self.name(name),
-            ExprKind::Closure(closure) => {
-                closure.use_vars.iter().for_each(|used| self.name(used.name.or_error()));
-                return ControlFlow::Continue(());
-            }
-            ExprKind::ArrowFunction(arrow) => {
-                Self::of_expression(arrow.body).variables.iter().for_each(|name| self.name(name));
-                return ControlFlow::Continue(());
-            }
-            ExprKind::AnonymousClass(_) => return ControlFlow::Continue(()),
-            ExprKind::Assign(assignment) => {
-                self.changes_variables = true;
-                if assignment.op == php_ast::AssignOp::Assign {
-                    self.bind(assignment.target);
-                }
-            }
-            ExprKind::UnaryPostfix(_) => self.changes_variables = true,
-            ExprKind::UnaryPrefix(unary) => self.changes_variables |= crate::expression::step_of(unary.op).is_some(),
-            ExprKind::VariableVariable(_) | ExprKind::Include(..) | ExprKind::Eval(_) => self.needs_table = true,
-            ExprKind::Yield(_) => self.yields = true,
-            ExprKind::FunctionCall(call) => {
-                match names::written(call.name).unwrap_or_default().trim_start_matches('\\') {
-                    "compact" | "extract" | "get_defined_vars" => self.needs_table = true,
-                    "func_get_args" | "func_get_arg" => self.reads_arguments = true,
-                    _ => {}
-                }
-            }
-            _ => {}
-        }
-        visitor::walk_expr(self, expression)
-    }
-}
+use php_ast::TypeHint;
+use std::collections::HashMap;
 
 /// A loop or a `switch`.
 #[derive(Clone, Copy)]
@@ -136,13 +21,15 @@ pub struct Breakable {
 pub struct Function {
     pub code: Builder,
     pub facts: Facts,
+    pub line: u32,
     pub variables: HashMap<String, Reg>,
     /// The variables of the code around a box that it shares, with their registers in the function around it.
     pub shared: HashMap<String, Reg>,
     pub captured: Vec<Src>,
-    /// `$this`, or the class that a static method was called on.
+    /// `$this`, where there may be one.
+    pub this: Option<Reg>,
+    /// The instance or the class that `static` stands for.
     pub receiver: Option<Reg>,
-    pub has_this: bool,
     pub is_closure: bool,
     /// The body of a box, which has no variables of its own.
     pub is_box: bool,
@@ -151,14 +38,30 @@ pub struct Function {
     /// The table of its variables, if it has one.
     pub table: Option<Reg>,
     pub breakables: Vec<Breakable>,
-    pub labels: HashMap<String, (Label, php_ast::Span)>,
+    pub labels: HashMap<String, Label>,
+    /// The open statements that a `goto` must clean up after, each with the depth outside it.
+    pub enclosing: Vec<(php_ast::Span, usize)>,
     /// Where an optional chain goes when it meets null, innermost last.
     pub chains: Vec<Label>,
 }
 
+#[derive(Clone, Copy)]
 pub enum Body<'b, 'a> {
     Statements(&'b [Stmt<'a>]),
     Expression(&'b Expr<'a>),
+    /// An expression whose value goes to a property of `$this`.
+    Store(&'b str, &'b Expr<'a>),
+    Abstract,
+}
+
+impl Body<'_, '_> {
+    pub fn facts(self) -> Facts {
+        match self {
+            Self::Statements(statements) => Facts::of_body(statements),
+            Self::Expression(expression) | Self::Store(_, expression) => Facts::of_expression(expression),
+            Self::Abstract => Facts::default(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -171,27 +74,29 @@ pub enum Receiver {
 pub struct Definition<'b, 'a> {
     pub name: String,
     pub span: php_ast::Span,
-    pub parameters: &'b [Param<'a, 'a>],
+    pub parameters: Vec<Formal<'b, 'a>>,
     pub result: Option<&'b TypeHint<'a, 'a>>,
     pub returns_reference: bool,
     pub receiver: Receiver,
     pub body: Body<'b, 'a>,
+    pub notes: Notes,
 }
 
 impl Compiler<'_> {
     pub fn begin_function(&mut self, name: &str, span: php_ast::Span, facts: Facts) {
         let mut code = Builder::new(LANGUAGE, name, self.text.span(span));
-        (code.proto.flags.drops_surplus, code.proto.flags.strict, code.proto.flags.internal) =
-            (true, self.strict, self.internal);
-        self.functions.push(Function { code, facts, ..Function::default() });
+        let flags = &mut code.proto.flags;
+        (flags.drops_surplus, flags.strict, flags.internal) = (true, self.strict, self.internal);
+        let line = self.unit.line(self.text.span(span));
+        self.functions.push(Function { code, facts, line, ..Function::default() });
     }
 
     /// Gives the function's number in the unit, and what its closure captures.
     pub fn end_function(&mut self) -> Result<(u32, Vec<Src>)> {
         let function = self.functions.pop().expect("a function was begun");
-        if let Some((name, (_, span))) = function.labels.iter().find(|(_, (label, _))| !function.code.is_bound(*label))
-        {
-            return self.refuse(format!("'goto' to undefined label '{name}'"), *span);
+        if let Some((name, _)) = function.labels.iter().find(|(_, label)| !function.code.is_bound(**label)) {
+            let message = format!("'goto' to undefined label '{name}'");
+            return Err(creole_bytecode::Diagnostic::meaning(message, function.code.span));
         }
         Ok((self.unit.add_function(function.code)?, function.captured))
     }
@@ -204,12 +109,17 @@ impl Compiler<'_> {
         Ok(Src::Take(out))
     }
 
+    /// Ends a function that the runtime makes without a closure.
+    pub fn end_detached(&mut self, span: php_ast::Span) -> Result<u32> {
+        match self.end_function()? {
+            (index, captured) if captured.is_empty() => Ok(index),
+            _ => self.unsupported("members of a class that use an enclosing function's variables", span),
+        }
+    }
+
     pub fn hidden_parameter(&mut self, name: &str) -> Reg {
-        self.code().proto.signature.parameters.push(Parameter {
-            name: name.into(),
-            positional_only: true,
-            ..Parameter::default()
-        });
+        let parameter = Parameter { name: name.into(), positional_only: true, ..Parameter::default() };
+        self.code().proto.signature.parameters.push(parameter);
         self.code().local(name)
     }
 
@@ -219,39 +129,15 @@ impl Compiler<'_> {
         *function.variables.entry(name.into()).or_insert_with(|| function.code.local(name))
     }
 
-    pub fn receiver(&mut self) -> Option<Reg> {
-        self.function().receiver
-    }
-
     /// The table of the function's variables.
     pub fn table(&mut self) -> Src {
         self.function().table.map_or_else(|| self.code().null(), Src::Keep)
     }
 
-    pub fn file(mut self, statements: &[Stmt<'_>], options: Options) -> Result<u32> {
-        let declares = statements.iter().filter_map(|statement| {
-            if let StmtKind::Declare(declare) = &statement.kind { Some(declare) } else { None }
-        });
-        self.strict = declares
-            .flat_map(|declare| declare.directives.iter())
-            .any(|(name, value)| *name == "strict_types" && matches!(value.kind, ExprKind::Int(1)));
-        self.begin_function("{main}", php_ast::Span::new(0, 0), Facts::of_body(statements));
-        self.code().proto.flags.top_level = true;
-        let table = self.hidden_parameter(".variables");
-        self.function().table = Some(table);
-        self.box_names = self.note_boxes()?;
-        for name in self.function().facts.variables.clone() {
-            let (variable, key) = (self.variable(&name), self.code().text(name));
-            let cell = self.code().compute("php.variable", &[Src::Keep(table), key]);
-            emit!(self.code(), Bind[aux::RAW], variable, cell);
-            self.code().release(0);
-        }
-        self.hoist(statements)?;
-        self.namespace = names::Namespace::default();
-        self.top_level(statements)?;
-        let result = if options.starts_in_code { self.code().null() } else { self.code().int(1) };
-        self.code().return_value(result, 0);
-        Ok(self.end_function()?.0)
+    /// Whether a call that does not name the variable could change it.
+    pub fn is_exposed(&mut self, variable: &str) -> bool {
+        let function = self.function();
+        function.table.is_some() || function.is_box || function.facts.aliased.contains(variable)
     }
 
     /// Emits a check of a variable against a declared type.
@@ -262,190 +148,187 @@ impl Compiler<'_> {
         }
     }
 
-    fn declare_parameters(&mut self, parameters: &[Param<'_, '_>]) {
-        let required =
-            parameters.iter().rposition(|it| it.default.is_none() && !it.variadic).map_or(0, |last| last + 1);
-        for (index, parameter) in parameters.iter().enumerate().filter(|(_, parameter)| !parameter.variadic) {
-            let (name, by_reference) = (parameter.name.or_error().to_string(), parameter.by_ref);
-            self.variable(&name);
-            self.code().proto.signature.parameters.push(Parameter {
-                name,
-                optional: index >= required,
-                by_reference,
-                ..Parameter::default()
-            });
-        }
-        let variadic = parameters.last().filter(|last| last.variadic);
-        let takes_rest = variadic.is_some() || self.function().facts.reads_arguments;
-        let signature = &mut self.code().proto.signature;
-        (signature.takes_rest, signature.takes_keywords) = (takes_rest, variadic.is_some());
-        signature.rest_by_reference = variadic.is_some_and(|parameter| parameter.by_ref);
-        let surplus =
-            [(".named", variadic.is_some()), (".rest", takes_rest)].into_iter().filter(|(_, present)| *present);
-        let surplus: Vec<_> = surplus.map(|(name, _)| Src::Keep(self.code().local(name))).collect();
-        if let Some(parameter) = variadic {
-            let variable = self.variable(parameter.name.or_error());
-            self.code().extension(variable, "php.variadic", &surplus);
+    fn take_receiver(&mut self, receiver: Receiver) {
+        let register = self.hidden_parameter(if receiver == Receiver::Instance { "this" } else { ".class" });
+        let class = self.class.as_ref().map(|class| class.name.clone());
+        let function = self.function();
+        (function.receiver, function.this) = (Some(register), (receiver == Receiver::Instance).then_some(register));
+        let proto = &mut function.code.proto;
+        (proto.flags.implicit_receiver, proto.declaration.is_shared) = (true, receiver == Receiver::Class);
+        proto.qualified_name = class.map_or(proto.name.clone(), |class| format!("{class}::{}", proto.name));
+    }
+
+    fn make_table(&mut self) {
+        let table = self.code().local(".variables");
+        self.code().pack(Tag::Dict, table, &[]);
+        self.function().table = Some(table);
+        for name in self.function().facts.variables.clone() {
+            let operands = [Src::Keep(self.variable(&name)), Src::Keep(table), self.code().text(name)];
+            let out = self.code().temp();
+            self.code().extension_with(aux::RAW, out, "php.adopt", &operands);
+            self.code().release(0);
         }
     }
 
-    /// Fills in defaults, checks types and sets promoted properties.
-    fn receive(&mut self, parameters: &[Param<'_, '_>]) -> Result<()> {
-        for (index, parameter) in (0..).zip(parameters).filter(|(_, parameter)| !parameter.variadic) {
-            let variable = self.variable(parameter.name.or_error());
-            self.at(parameter.span);
-            if let Some(default) = &parameter.default {
-                let given = self.code().label();
-                self.code().branch_tag(Tag::Unset.into(), false, given, Src::Keep(variable), 0);
-                self.value_into(default, variable)?;
-                self.code().bind(given);
-            }
-            if let Some(hint) = &parameter.type_hint {
-                let nullable = parameter.default.as_ref().is_some_and(|default| matches!(default.kind, ExprKind::Null));
-                self.check(variable, self.constraint(hint, nullable), Some(index));
-            }
+    /// Compiles a function up to its end. `captures` runs once its parameters are declared.
+    pub fn define(&mut self, definition: Definition<'_, '_>, captures: impl FnOnce(&mut Self)) -> Result<()> {
+        let Definition { name, span, parameters, result, returns_reference, receiver, body, notes } = definition;
+        let mut facts = body.facts();
+        let named = std::mem::take(&mut facts.variables);
+        parameters.iter().for_each(|parameter| facts.name(parameter.name));
+        facts.variables = parameters.iter().map(|parameter| parameter.name.into()).collect();
+        facts.variables.extend(named.into_iter().filter(|name| parameters.iter().all(|it| it.name != name)));
+        facts.aliased.extend(parameters.iter().filter(|it| it.by_reference).map(|it| it.name.into()));
+        let (yields, needs_table, lasting) = (facts.yields, facts.needs_table, facts.statics.clone());
+        self.begin_function(&name, span, facts);
+        if receiver != Receiver::None {
+            self.take_receiver(receiver);
         }
-        for parameter in parameters.iter().filter(|parameter| !parameter.modifiers.is_empty()) {
-            let (variable, site) =
-                (self.variable(parameter.name.or_error()), self.code().member_site(parameter.name.or_error()));
-            emit!(self.code(), SetMember, Reg::Local(0), site, variable);
+        self.declare_parameters(&parameters);
+        captures(self);
+        self.note_boxes()?;
+
+        let reported = ["Deprecated", "NoDiscard"].into_iter().filter(|name| notes.attribute(name).is_some());
+        for attribute in reported.collect::<Vec<_>>() {
+            let attribute = self.code().text(attribute);
+            self.code().perform("php.report_call", &[attribute]);
+        }
+        let (result, end_line) = (result.map(|hint| self.constraint(hint, false)), self.end_line(span));
+        let function = self.function();
+        function.returns_reference = returns_reference && !yields;
+        function.result = result.clone().filter(|it| !yields && it.spelling != "void");
+        let declaration = &mut function.code.proto.declaration;
+        (declaration.result, declaration.returns_reference) = (result, returns_reference);
+        (declaration.lasting, declaration.notes, declaration.end_line) = (lasting, notes, end_line);
+        self.imply_result(receiver, span);
+        self.receive(&parameters, span)?;
+        if needs_table {
+            self.make_table();
+        }
+        if yields {
+            self.start_generator();
+        }
+        self.body(body, span)
+    }
+
+    fn imply_result(&mut self, receiver: Receiver, span: php_ast::Span) {
+        let function = self.function();
+        let proto = &mut function.code.proto;
+        if receiver == Receiver::Instance && proto.name.eq_ignore_ascii_case("__toString") && !function.facts.yields {
+            function.result = Some(proto.declaration.result.get_or_insert_with(crate::types::string).clone());
+        }
+        let declaration = &proto.declaration;
+        if declaration.returns_reference && declaration.result.as_ref().is_some_and(|it| it.spelling == "void") {
+            let name = proto.qualified_name.clone();
+            self.deprecate(format!("{name}(): Returning by reference from a void function is deprecated"), span);
+        }
+    }
+
+    fn body(&mut self, body: Body<'_, '_>, span: php_ast::Span) -> Result<()> {
+        match body {
+            Body::Abstract => {}
+            Body::Expression(expression) if self.function().result.as_ref().is_none_or(|it| it.spelling != "never") => {
+                return self.return_statement(Some(expression));
+            }
+            Body::Expression(expression) => self.effect(expression)?,
+            Body::Store(property, expression) => {
+                let (value, site) = (self.value(expression)?, self.code().member_site(property));
+                emit!(self.code(), SetMember, Reg::Local(0), site, value);
+            }
+            Body::Statements(statements) if self.constructs_finalized() => {
+                let (exception, start, failed) = (self.code().temp(), self.code().here(), self.code().label());
+                self.block(statements)?;
+                let (null, code) = (self.code().null(), self.code());
+                code.return_value(null, 0);
+                code.handle(start, failed, exception);
+                code.bind(failed);
+                code.perform("php.unconstructed", &[Src::Keep(Reg::Local(0))]);
+                emit!(code, Throw[aux::RAW], Src::Take(exception));
+            }
+            Body::Statements(statements) => self.block(statements)?,
+        }
+        self.at(php_ast::Span::new(span.end - 1, span.end));
+        if self.function().result.is_some() {
+            self.code().perform("php.no_result", &[]);
+        } else if self.function().returns_reference {
+            self.return_statement(None)?;
         }
         Ok(())
     }
 
-    /// Compiles a function up to its end. `captures` runs once its parameters are declared.
-    pub fn define(&mut self, definition: &Definition<'_, '_>, captures: impl FnOnce(&mut Self)) -> Result<()> {
-        let mut facts = match definition.body {
-            Body::Statements(statements) => Facts::of_body(statements),
-            Body::Expression(expression) => Facts::of_expression(expression),
-        };
-        definition.parameters.iter().for_each(|parameter| facts.name(parameter.name.or_error()));
-        let (yields, needs_table) = (facts.yields, facts.needs_table);
-        self.begin_function(&definition.name, definition.span, facts);
-        if definition.receiver != Receiver::None {
-            let has_this = definition.receiver == Receiver::Instance;
-            let receiver = self.hidden_parameter(if has_this { "this" } else { ".class" });
-            (self.function().receiver, self.function().has_this) = (Some(receiver), has_this);
-            self.code().proto.flags.implicit_receiver = true;
-            if let Some(class) = self.class.as_ref().map(|class| class.name.clone()) {
-                self.code().proto.qualified_name = format!("{class}::{}", definition.name);
-            }
-        }
-        self.declare_parameters(definition.parameters);
-        captures(self);
-        self.note_boxes()?;
-        self.receive(definition.parameters)?;
-        self.function().returns_reference = definition.returns_reference && !yields;
-        self.function().result = definition
-            .result
-            .filter(|_| !yields)
-            .map(|hint| self.constraint(hint, false))
-            .filter(|it| it.spelling != "void");
-        if needs_table {
-            let table = self.code().local(".variables");
-            self.code().pack(Tag::Dict, table, &[]);
-            self.function().table = Some(table);
-            for name in self.function().facts.variables.clone() {
-                let operands = [Src::Keep(self.variable(&name)), Src::Keep(table), self.code().text(name)];
-                let out = self.code().temp();
-                self.code().extension_with(aux::RAW, out, "php.adopt", &operands);
-                self.code().release(0);
-            }
-        }
-        if yields {
-            let [Reg::Local(key), _, counter] = [".key", ".current", ".counter"].map(|name| self.code().local(name))
-            else {
-                unreachable!()
-            };
-            let code = self.code();
-            (code.proto.key_register, code.proto.flags.generator) = (Some(key), true);
-            emit!(code, LoadInt, counter, 0);
-            emit!(code, Generate);
-        }
-        match definition.body {
-            Body::Expression(expression) => self.return_statement(Some(expression)),
-            Body::Statements(statements) => {
-                self.block(statements)?;
-                if let Some(result) = self.function().result.clone() {
-                    let nothing = self.at(php_ast::Span::new(definition.span.end - 1, definition.span.end)).temp();
-                    emit!(self.code(), Clear, nothing);
-                    self.check(nothing, result, None);
-                }
-                Ok(())
-            }
-        }
+    /// Whether this is the constructor of a class with a destructor, which must not run if the constructor throws.
+    fn constructs_finalized(&mut self) -> bool {
+        self.class.as_ref().is_some_and(|class| class.has_destructor)
+            && self.code().proto.flags.implicit_receiver
+            && self.code().proto.name.eq_ignore_ascii_case("__construct")
     }
 
-    /// A named function, in a new temporary.
-    pub fn named_function(
-        &mut self,
-        function: &php_ast::FunctionDecl<'_, '_>,
-        span: php_ast::Span,
-        receiver: Receiver,
-    ) -> Result<Src> {
-        let (mark, class) = (self.code().mark(), self.class.take());
+    pub fn return_statement(&mut self, value: Option<&Expr<'_>>) -> Result<()> {
+        let span = self.code().span;
+        let is_void = self.code().proto.declaration.result.as_ref().is_some_and(|it| it.spelling == "void");
+        let (mut value, flags) = match value {
+            _ if self.function().returns_reference && !is_void => {
+                (self.reference_or(value, "Only variable references should be returned by reference")?, aux::RAW)
+            }
+            Some(value) => (self.value(value)?, 0),
+            None => (self.code().null(), 0),
+        };
+        self.code().span = span;
+        if let Some(constraint) = self.function().result.clone() {
+            // A check may convert the value, and no variable that outlives the call may show that.
+            if self.is_exposed_value(value) || matches!(value, Src::Constant(_)) {
+                value = self.code().stable(value);
+            }
+            if let Src::Keep(register) | Src::Take(register) = value {
+                self.check(register, constraint, None);
+            }
+        }
+        let name = self.code().proto.name.to_ascii_lowercase();
+        let is_accessor = matches!(name.as_str(), "__get" | "offsetget") || name.starts_with('$');
+        if let (Src::Take(reference), true) = (value, flags == aux::RAW && is_accessor) {
+            self.code().extension_with(aux::PLACES, reference, "php.returning", &[value]);
+        }
+        self.code().return_value(value, flags);
+        Ok(())
+    }
+
+    fn is_exposed_value(&mut self, value: Src) -> bool {
+        let Src::Keep(Reg::Local(index)) = value else { return false };
+        let name = self.code().proto.locals[index as usize].clone();
+        self.is_exposed(&name)
+    }
+
+    pub fn function_statement(&mut self, function: &php_ast::FunctionDecl<'_, '_>, span: php_ast::Span) -> Result<()> {
+        let (mark, class, in_box) = (self.code().mark(), self.class.take(), self.function().is_box);
+        let is_method = in_box && self.around.as_ref().is_some_and(|around| around.is_class_body());
+        let name = self.namespace.qualify(function.name.or_error());
+        if name.eq_ignore_ascii_case("__autoload") {
+            return self.refuse("__autoload() is no longer supported, use spl_autoload_register() instead", span);
+        }
         let definition = Definition {
-            name: self.namespace.qualify(function.name.or_error()),
-            span,
-            parameters: &function.params,
+            name: name.clone(),
+            span: self.after_attributes(span, &function.attributes),
+            parameters: function.params.iter().map(Formal::from).collect(),
             result: function.return_type.as_ref(),
             returns_reference: function.by_ref,
-            receiver,
+            receiver: if is_method && !self.text.is_static(span) { Receiver::Instance } else { Receiver::None },
             body: Body::Statements(&function.body.stmts),
+            notes: self.notes(function.doc_comment.as_ref(), &function.attributes)?,
         };
-        self.define(&definition, |_| {})?;
+        self.define(definition, |_| {})?;
         self.class = class;
-        self.end_closure(mark)
-    }
-
-    pub fn declare_function(&mut self, name: &str, function: Src) {
-        let operands = [self.code().text(FUNCTIONS), self.code().text(name), function];
-        self.code().perform("php.declare", &operands);
-    }
-
-    /// A closure. Each capture is a variable's name, and whether it is taken by reference.
-    pub fn closure(
-        &mut self,
-        mut definition: Definition<'_, '_>,
-        is_static: bool,
-        captures: &[(String, bool)],
-    ) -> Result<Src> {
-        let (mark, line) = (self.code().mark(), self.unit.line(self.text.span(definition.span)));
-        let outer = &self.functions[self.functions.len() - 1].code.proto;
-        let place = if outer.flags.top_level {
-            self.unit.unit.path.clone()
-        } else if outer.name.starts_with('{') {
-            outer.name.clone()
+        if in_box {
+            let value = self.end_closure(mark)?;
+            self.bind_outside(&name, value);
+        } else if self.around.is_some() {
+            let value = self.end_closure(mark)?;
+            let operands = [self.code().text(crate::FUNCTIONS), self.code().text(name), value];
+            self.code().perform("php.declare", &operands);
         } else {
-            format!("{}()", outer.qualified_name)
-        };
-        definition.name = format!("{{closure:{place}:{line}}}");
-        let is_arrow = matches!(definition.body, Body::Expression(_));
-        let mut sources = Vec::new();
-        for (name, by_reference) in captures {
-            let out = self.code().temp();
-            let variable = self.read_variable(name);
-            match (by_reference, variable) {
-                (true, Src::Keep(variable)) => emit!(self.code(), Refer, out, variable),
-                _ => emit!(self.code(), Move[if is_arrow { aux::QUIET } else { 0 }], out, variable),
-            }
-            sources.push(Src::Take(out));
+            let index = self.end_detached(span)?;
+            let index = self.code().int(index);
+            self.code().perform("php.declare_function", &[index]);
         }
-        let receiver = self.receiver().map_or_else(|| self.code().null(), Src::Keep);
-        self.define(&definition, |this| {
-            this.function().is_closure = true;
-            for ((name, _), source) in captures.iter().zip(sources) {
-                let variable = this.variable(name);
-                this.function().facts.name(name);
-                this.code().capture(variable);
-                this.function().captured.push(source);
-            }
-            // The last capture is always the receiver, so that any closure can be bound to another.
-            let own = this.code().local("this");
-            this.code().capture(own);
-            this.function().captured.push(receiver);
-            (this.function().receiver, this.function().has_this) = (Some(own), !is_static);
-        })?;
-        self.end_closure(mark)
+        Ok(())
     }
 }

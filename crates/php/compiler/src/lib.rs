@@ -1,19 +1,34 @@
 //! PHP source to bytecode.
 
+mod assignment;
 mod boxes;
 mod call;
+mod chain;
 mod class;
+mod closure;
+mod condition;
 mod expression;
+mod facts;
+mod file;
 mod function;
+mod generator;
+mod literal;
+mod loops;
+mod members;
 mod names;
+mod nested;
+mod notes;
+mod parameters;
 mod place;
 mod source;
 mod statement;
+mod syntax;
 mod types;
+mod write;
 
 pub use boxes::{box_bindings, compile_box};
 
-use creole_bytecode::{Boxes, Builder, Diagnostic, Embedded, Span, Surroundings, Unit, UnitBuilder};
+use creole_bytecode::{Boxes, Builder, Diagnostic, Embedded, Proto, Remark, Severity, Span, Surroundings, Unit, UnitBuilder};
 use function::Function;
 use php_rs_parser::bumpalo::Bump;
 
@@ -25,7 +40,7 @@ pub const VARIABLES: &str = "php.variable";
 const STATICS: &str = "php.static";
 
 /// Deeper expressions are refused, which bounds the compiler's stack.
-const MAX_NESTING: usize = 10_000;
+const MAX_NESTING: usize = 12_000;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 type Expr<'a> = php_ast::Expr<'a, 'a>;
@@ -48,6 +63,8 @@ pub fn compile(path: &str, source: &[u8], options: Options, boxes: &dyn Boxes) -
     let mut compiler = Compiler::new(&mut unit, &text, boxes, None);
     compiler.internal = options.internal;
     let main = compiler.file(&program.stmts, options)?;
+    unit.unit.remarks.sort_by_key(|remark| remark.line);
+    unit.unit.remarks.dedup();
     Ok(unit.finish(main))
 }
 
@@ -64,6 +81,10 @@ struct Compiler<'c> {
     box_names: Vec<(String, creole_bytecode::Binding, Embedded)>,
     /// The numbers of the top-level classes, by where they start.
     hoisted_classes: std::collections::HashMap<u32, u32>,
+    /// How many of the functions are outside the class.
+    class_floor: usize,
+    /// Where the data after `__halt_compiler` starts.
+    halt_offset: Option<usize>,
     strict: bool,
     internal: bool,
     nesting: usize,
@@ -87,6 +108,8 @@ impl<'c> Compiler<'c> {
             class: None,
             box_names,
             hoisted_classes: Default::default(),
+            class_floor: 0,
+            halt_offset: None,
             strict: false,
             internal: false,
             nesting: 0,
@@ -107,6 +130,32 @@ impl<'c> Compiler<'c> {
         self.code()
     }
 
+    /// The innermost function that the program declared, within any class.
+    fn enclosing_function(&self) -> Option<&Proto> {
+        let protos = self.functions[self.class_floor..].iter().map(|function| &function.code.proto);
+        protos.rev().find(|proto| !proto.flags.inline && !proto.flags.top_level)
+    }
+
+    fn end_line(&self, span: php_ast::Span) -> u32 {
+        self.unit.unit.lines.line(self.text.span(span).end.saturating_sub(1))
+    }
+
+    fn remark(&mut self, severity: Severity, message: String, span: php_ast::Span) {
+        let line = self.unit.line(self.text.span(span));
+        self.unit.unit.remarks.push(Remark { severity, message, line });
+    }
+
+    fn deprecate(&mut self, message: String, span: php_ast::Span) {
+        self.remark(Severity::Deprecation, message, span);
+    }
+
+    /// Compiles something for a second time, without remarking on it again.
+    fn quietly<T>(&mut self, compile: impl FnOnce(&mut Self) -> T) -> T {
+        let (before, result) = (self.unit.unit.remarks.len(), compile(self));
+        self.unit.unit.remarks.truncate(before);
+        result
+    }
+
     fn refuse<T>(&self, message: impl Into<String>, span: php_ast::Span) -> Result<T> {
         Err(Diagnostic::meaning(message, self.text.span(span)))
     }
@@ -117,7 +166,7 @@ impl<'c> Compiler<'c> {
 
     fn nested<T>(&mut self, span: php_ast::Span, compile: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.nesting == MAX_NESTING {
-            return self.refuse("Maximum nesting depth exceeded", span);
+            return self.refuse(format!("Operators may chain at most {MAX_NESTING} deep"), span);
         }
         self.nesting += 1;
         let result = compile(self);

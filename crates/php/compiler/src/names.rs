@@ -1,7 +1,7 @@
 //! Namespaces, imports, and what a name links to.
 
 use crate::{CLASSES, CONSTANTS, Compiler, Expr, FUNCTIONS, LANGUAGE, Result};
-use creole_bytecode::{Link, Reg, Src, Usage, emit};
+use creole_bytecode::{Link, Reg, Src, Usage, aux, emit};
 use php_ast::{ExprKind, Name, UseDecl, UseKind};
 use std::collections::HashMap;
 
@@ -110,22 +110,32 @@ impl Compiler<'_> {
         }
     }
 
+    /// What `self` or `parent` links to, where that is the same whenever the code runs.
+    fn relative_links(&self, keyword: &str) -> Option<Vec<Link>> {
+        let class = self.class.as_ref().filter(|_| !self.functions[self.class_floor..].iter().any(|it| it.is_closure))?;
+        match keyword {
+            "self" => class.own.clone(),
+            "parent" => class.parent.clone(),
+            _ => None,
+        }
+    }
+
+    pub fn relative_name(&self, keyword: &str) -> Option<String> {
+        crate::class::declared_name(&self.relative_links(keyword)?).map(String::from)
+    }
+
     /// A class by its name, in a new temporary.
     pub fn named_class(&mut self, name: &str, flags: u32) -> Src {
         let (out, keyword) = (self.code().temp(), name.to_ascii_lowercase());
-        let known = self.class.as_ref().filter(|_| !self.functions.last().is_some_and(|function| function.is_closure));
-        match (
-            keyword.as_str(),
-            known.and_then(|class| class.own.clone()),
-            known.and_then(|class| class.parent.clone()),
-        ) {
-            ("self", Some(links), _) | ("parent", _, Some(links)) => return self.load_links(links, flags, out),
+        match (keyword.as_str(), self.relative_links(&keyword), self.function().receiver) {
+            (_, Some(links), _) => return self.load_links(links, flags, out),
             ("self", ..) => self.code().extension(out, "php.self", &[]),
             ("parent", ..) => self.code().extension(out, "php.parent", &[]),
-            ("static", ..) => {
-                let receiver = self.receiver().map_or_else(|| self.code().null(), Src::Keep);
-                self.code().extension(out, "php.static", &[receiver]);
+            ("static", _, Some(receiver)) if self.code().proto.flags.implicit_receiver => {
+                let site = self.code().member_site("class");
+                emit!(self.code(), Member[aux::CONSTANT | aux::SHARED], out, receiver, site);
             }
+            ("static", ..) => self.code().extension(out, "php.static", &[]),
             _ => return self.load_name(CLASSES, name, flags, out),
         }
         Src::Take(out)
@@ -137,7 +147,7 @@ impl Compiler<'_> {
             return Ok(self.named_class(&name, flags));
         }
         let mark = self.code().mark();
-        let (value, quiet) = (self.value(expression)?, self.code().bool(flags != 0));
+        let (value, quiet) = (self.chain_link(expression, false, 0)?, self.code().bool(flags != 0));
         let out = self.code().result(mark, None);
         self.code().extension(out, "php.class_of", &[value, quiet]);
         Ok(Src::Take(out))

@@ -2,12 +2,17 @@
 
 use crate::{LANGUAGE, Result};
 use creole_bytecode::{Boxes, Diagnostic, Embedded, Span};
+use php_lexer::TokenKind;
 use php_rs_parser::bumpalo::Bump;
 use php_rs_parser::diagnostics::{ParseError, Phase};
 
 const OPENING: &str = "<?php ";
 /// A statement that is also a class member, so that it can stand wherever a statement box does.
-const STATEMENT: &[u8] = b"static$_;";
+const STATEMENT: &[u8] = "static$\u{80};".as_bytes();
+/// The variable in that statement.
+pub const PLACEHOLDER: &str = "\u{80}";
+/// The parser refuses deeper nesting.
+const MAX_DEPTH: usize = 512;
 /// A byte that is not UTF-8 is parsed as this private-use character plus the byte.
 const STRAY_BYTES: u32 = 0x10_FF00;
 
@@ -18,6 +23,10 @@ pub struct Text {
     /// Where each character that stands for a stray byte ends.
     strays: Vec<u32>,
     boxes: Vec<Embedded>,
+    /// Where the functions of a box start that were declared `static`.
+    static_functions: Vec<u32>,
+    /// Whether the text has boxes, is in one, or reaches Python by name.
+    pub is_mixed: bool,
 }
 
 impl Text {
@@ -38,38 +47,67 @@ impl Text {
             part.fill(b' ');
             part[..placeholder.len()].copy_from_slice(placeholder);
         }
+        let shebang = if inside.is_none() && masked.starts_with(b"#!") { masked.split_inclusive(|&byte| byte == b'\n').next() } else { None };
+        let skipped = shebang.map_or(0, <[u8]>::len);
         let (mut text, mut strays) = (String::from(if inside.is_some() { OPENING } else { "" }), Vec::new());
-        let base = range.start as i64 - text.len() as i64;
-        for chunk in masked.utf8_chunks() {
+        let base = (range.start + skipped) as i64 - text.len() as i64;
+        for chunk in masked[skipped..].utf8_chunks() {
             text.push_str(chunk.valid());
             for &byte in chunk.invalid() {
                 text.extend(char::from_u32(STRAY_BYTES + u32::from(byte)));
                 strays.push(text.len() as u32);
             }
         }
-        Ok(Self { text, base, strays, boxes })
+        let is_mixed = !boxes.is_empty() || text.contains("Python\\") || text.contains("import_py_mod");
+        Ok(Self { text, base, strays, boxes, static_functions: Vec::new(), is_mixed }.flattened())
     }
 
-    /// Ends the last statement, as a closing marker would.
-    pub fn terminated(mut self) -> Self {
+    /// Spells `else if` as `elseif` where there are so many that they might nest too deeply.
+    fn flattened(mut self) -> Self {
+        if self.text.matches("else").count() > MAX_DEPTH / 4 {
+            for pair in crate::syntax::tokens(&self.text).windows(2) {
+                let range = pair[0].span.start as usize..pair[1].span.end as usize;
+                if (pair[0].kind, pair[1].kind) == (TokenKind::Else, TokenKind::If) && self.text[range.clone()].is_ascii() {
+                    let gap = self.text[pair[0].span.end as usize..pair[1].span.start as usize].to_owned();
+                    self.text.replace_range(range, &format!("elseif{gap}"));
+                }
+            }
+        }
+        self
+    }
+
+    /// Makes the code of a box a whole program. Its outermost functions may be methods of a class of the host, so
+    /// their modifiers are taken out.
+    pub fn of_box(mut self) -> Self {
+        use TokenKind::{Function, Identifier, LeftBrace, Private, Protected, Public, RightBrace, Static};
         self.text.push_str("\n;");
+        self.is_mixed = true;
+        let (tokens, mut depth) = (crate::syntax::tokens(&self.text), 0);
+        for (index, token) in tokens.iter().enumerate() {
+            depth += i32::from(token.kind == LeftBrace) - i32::from(token.kind == RightBrace);
+            if depth == 0 && token.kind == Function && tokens.get(index + 1).is_some_and(|it| it.kind == Identifier) {
+                for modifier in tokens[..index].iter().rev().take_while(|it| matches!(it.kind, Public | Protected | Private | Static)) {
+                    let range = modifier.span.start as usize..modifier.span.end as usize;
+                    self.text.replace_range(range.clone(), &" ".repeat(range.len()));
+                    self.static_functions.extend((modifier.kind == Static).then_some(token.span.start));
+                }
+            }
+        }
         self
     }
 
-    /// Blanks `public` before the functions at the start of a box's lines, where the host's class has no use for it.
-    pub fn without_modifiers(mut self) -> Self {
-        const WORDS: &str = "public function ";
-        let indent_of = |text: &str, at: usize| text[..at].rsplit('\n').next().map_or(0, str::len);
-        let first =
-            self.text.find(WORDS).filter(|&at| !self.text[..at].contains("class ")).map(|at| indent_of(&self.text, at));
-        let starts: Vec<_> = self
-            .text
-            .match_indices(WORDS)
-            .map(|(at, _)| at)
-            .filter(|&at| Some(indent_of(&self.text, at)) == first)
-            .collect();
-        starts.into_iter().for_each(|at| self.text.replace_range(at..at + "public".len(), "      "));
-        self
+    pub fn is_static(&self, function: php_ast::Span) -> bool {
+        self.static_functions.contains(&function.start)
+    }
+
+    pub fn slice(&self, span: php_ast::Span) -> &str {
+        self.text.get(span.start as usize..span.end as usize).unwrap_or_default()
+    }
+
+    /// Whether an interpolation is written `${…}`.
+    pub fn opens_with_dollar_brace(&self, span: php_ast::Span) -> bool {
+        let (before, rest) = self.text.split_at_checked(span.start as usize).unwrap_or_default();
+        before.ends_with("${") || (rest.starts_with("${") && !before.ends_with('{'))
     }
 
     pub fn span(&self, span: php_ast::Span) -> Span {
@@ -102,10 +140,8 @@ impl Text {
     }
 
     fn diagnostic(&self, error: &ParseError) -> Diagnostic {
-        match error.phase() {
-            Phase::Parse => Diagnostic::syntax(format!("syntax error, {error}"), self.span(error.span())),
-            Phase::Compile => Diagnostic::meaning(error.to_string(), self.span(error.span())),
-        }
+        let (stage, message, span) = crate::syntax::worded(&self.text, error);
+        Diagnostic { stage, message, span: self.span(span) }
     }
 
     pub fn parse<'a>(&'a self, arena: &'a Bump) -> Result<php_ast::Program<'a, 'a>> {
@@ -113,6 +149,7 @@ impl Text {
             php_rs_parser::ParseOptions::default().version(php_rs_parser::PhpVersion::Php85).source_map(false);
         let parsed = php_rs_parser::parse_arena_with(arena, &self.text, &options);
         let is_real = |error: &&ParseError| error.leaves_ast_incomplete() || self.box_at(error.span()).is_none();
-        parsed.errors.iter().find(is_real).map_or(Ok(parsed.program), |error| Err(self.diagnostic(error)))
+        let first = parsed.errors.iter().filter(is_real).min_by_key(|error| error.phase() == Phase::Compile);
+        first.map_or(Ok(parsed.program), |error| Err(self.diagnostic(error)))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::convert::{self, type_name};
 use crate::errors::{Level, warn};
-use crate::{PHP, class, member, throw};
+use crate::{PHP, class, member, purpose, resource, throw};
 use creole_bytecode::aux;
 use creole_heap::{Array, Key, KeyRef, Kind, Str, Tag, Value};
 use creole_vm::{Cx, Result};
@@ -56,11 +56,11 @@ pub fn as_array(cx: &mut Cx, value: &Value) -> Result<Option<Array>> {
 pub fn to_array(cx: &mut Cx, value: &Value) -> Result<Array> {
     Ok(match (as_array(cx, value)?, value.as_object()) {
         (Some(array), _) => array,
-        (_, Some(object)) if !crate::callable::is_closure(value) => {
+        (_, Some(object)) if convert::is_object(value) && !crate::callable::is_closure(value) => {
+            crate::exception::settle_trace(cx, object);
             let mut array = Array::new();
-            member::properties(cx, object)
-                .into_iter()
-                .for_each(|property| array.insert(&property.mangled_name(), property.value));
+            let stored = member::stored(cx, object).into_iter().filter(|property| !property.value.is_unset());
+            stored.for_each(|property| array.insert(&property.mangled_name(), property.value));
             array
         }
         _ => Some(value).filter(|value| !value.is_null()).into_iter().collect(),
@@ -81,9 +81,23 @@ pub fn plain_key(value: &Value) -> Option<Key> {
 }
 
 pub fn to_key(cx: &mut Cx, value: &Value) -> Result<Key> {
+    key_for(cx, value, "access")
+}
+
+/// The key for an `access`, an `unset` or an `isset`.
+pub(crate) fn key_for(cx: &mut Cx, value: &Value, verb: &str) -> Result<Key> {
+    match (value.kind(), resource::of(value)) {
+        (Kind::Float(number), _) => return convert::implicit_int(cx, number, None).map(Key::Int),
+        (Kind::Null, _) if verb != "unset" => warn(cx, Level::Deprecated, "Using null as an array offset is deprecated, use an empty string instead")?,
+        (_, Some(&resource::Resource { id, .. })) => {
+            return warn(cx, Level::Warning, format!("Resource ID#{id} used as offset, casting to integer ({id})")).map(|()| Key::Int(id));
+        }
+        _ => {}
+    }
     match plain_key(value) {
         Some(key) => Ok(key),
-        None => throw!(cx, "TypeError", "Cannot access offset of type {} on array", type_name(value)),
+        None if verb == "isset" => throw!(cx, "TypeError", "Cannot access offset of type {} in isset or empty", type_name(value)),
+        None => throw!(cx, "TypeError", "Cannot {verb} offset of type {} on array", type_name(value)),
     }
 }
 
@@ -96,17 +110,33 @@ pub(crate) fn undefined_key(cx: &mut Cx, key: &Key) -> Result<()> {
 }
 
 pub(crate) fn string_offset(cx: &mut Cx, key: &Value) -> Result<i64> {
-    match plain_key(key) {
-        Some(Key::Int(offset)) => Ok(offset),
+    match (key.kind(), convert::string_of(key).and_then(|text| convert::leading_number(text))) {
+        (Kind::Int(offset), _) => Ok(offset),
+        (_, Some((number, true))) if let Some(offset) = number.as_int() => Ok(offset),
+        (Kind::Str(text), Some((number, _))) if let Some(offset) = number.as_int() => {
+            warn(cx, Level::Warning, format!("Illegal string offset \"{text}\"")).map(|()| offset)
+        }
+        (Kind::Null | Kind::Bool(_) | Kind::Float(_), _) => {
+            warn(cx, Level::Warning, "String offset cast occurred").and_then(|()| convert::to_int(cx, key))
+        }
         _ => throw!(cx, "TypeError", "Cannot access offset of type {} on string", type_name(key)),
     }
 }
 
-fn character(cx: &mut Cx, text: &Str, key: &Value, quiet: bool) -> Result<Value> {
-    if quiet && !matches!(plain_key(key), Some(Key::Int(_))) {
-        return Ok(Value::NULL);
+fn character(cx: &mut Cx, text: &Str, key: &Value, flags: u32) -> Result<Value> {
+    let quiet = flags & aux::QUIET != 0;
+    let offset = match convert::string_of(key).map(|text| convert::numeric(text).and_then(|number| number.as_int())) {
+        _ if !quiet => string_offset(cx, key)?,
+        Some(Some(offset)) => offset,
+        None if key.tag() < Tag::Str => convert::to_int(cx, key)?,
+        _ => return Ok(Value::NULL),
+    };
+    match flags {
+        _ if flags & purpose::HOLDER != 0 => throw!(cx, "Error", "Cannot use string offset as an object"),
+        _ if flags & purpose::STEP != 0 => throw!(cx, "Error", "Cannot increment/decrement string offsets"),
+        _ if flags & purpose::UPDATE != 0 => throw!(cx, "Error", "Cannot use assign-op operators with string offsets"),
+        _ => {}
     }
-    let offset = string_offset(cx, key)?;
     match usize::try_from(if offset < 0 { offset + text.len() as i64 } else { offset }).ok().and_then(|at| text.get(at))
     {
         Some(&byte) => Ok(Str::byte(byte).into()),
@@ -144,29 +174,35 @@ pub(crate) fn dict_position(cx: &Cx, dict: &creole_heap::Dict, key: &Key) -> Opt
 
 /// `$container[$key]`.
 pub fn element(cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Result<Value> {
-    let (quiet, destructures) = (flags & aux::QUIET != 0, flags & aux::PAIRS != 0);
+    let (quiet, destructures) = (flags & aux::QUIET != 0, flags & purpose::DESTRUCTURE != 0);
+    let writes = flags & (purpose::UPDATE | purpose::HOLDER) != 0;
     match (container.kind(), convert::foreign(container)) {
-        (Kind::Str(text) | Kind::Bytes(text), _) if !destructures => character(cx, text, key, quiet),
+        (Kind::Str(text) | Kind::Bytes(text), _) if !destructures => character(cx, text, key, flags),
         (_, Some(language)) => {
             let key = language.admit(cx, &PHP, key.clone())?;
             language.rules.item(cx, container, &key, flags).and_then(|item| PHP.admit(cx, language, item))
         }
-        (Kind::Object(_), _) => {
+        _ if convert::is_object(container) => {
             require_array_access(cx, container)?;
             let present = !quiet
                 || member::call(cx, container, "offsetexists", std::slice::from_ref(key))
                     .and_then(|it| convert::to_bool(cx, &it))?;
-            if present { member::call(cx, container, "offsetget", std::slice::from_ref(key)) } else { Ok(Value::NULL) }
+            match present && flags & purpose::PRESENCE == 0 {
+                true => member::call(cx, container, "offsetget", std::slice::from_ref(key)).map(|it| it.resolve(cx).clone()),
+                false => Ok(present.then_some(true).into()),
+            }
         }
-        _ if is_array(container) || (container.is_null() && flags & aux::UPDATE != 0) => {
-            let (key, keeper) = (to_key(cx, key)?, cx.keeper(container).unwrap_or(&PHP));
+        _ if is_array(container) || (writes && (container.is_null() || container.as_bool() == Some(false))) => {
+            let (key, keeper) = (key_for(cx, key, if quiet { "isset" } else { "access" })?, cx.keeper(container).unwrap_or(&PHP));
             match stored(cx, container, &key).cloned() {
                 Some(element) => PHP.admit(cx, keeper, element),
-                None if quiet => Ok(Value::NULL),
+                None if quiet || flags & purpose::HOLDER != 0 => Ok(Value::NULL),
                 None => undefined_key(cx, &key).map(|()| Value::NULL),
             }
         }
-        _ if quiet || destructures => Ok(Value::NULL),
+        _ if writes => throw!(cx, "Error", "Cannot use a scalar value as an array"),
+        _ if quiet || (destructures && container.is_null()) => Ok(Value::NULL),
+        _ if destructures => warn(cx, Level::Warning, format!("Cannot use {} as array", type_name(container))).map(|()| Value::NULL),
         _ => warn(cx, Level::Warning, format!("Trying to access array offset on {}", convert::value_name(container)))
             .map(|()| Value::NULL),
     }

@@ -1,9 +1,15 @@
-//! PHP's meta-object, and making instances.
+//! PHP's meta-object: what a class has, and who may see it.
 
-use crate::{PHP, callable, errors, names, throw};
-use creole_bytecode::{Constraint, Initial, MemberKind, Modifiers};
+use crate::{PHP, callable, names, throw};
+use creole_bytecode::{ClassPlan, Constraint, Initial, MemberKind, MemberPlan, Modifiers, Proto};
 use creole_heap::{Cell, HashMap, Locked, Object, Str, Value};
-use creole_vm::{Accepts, Constructor, Cx, Linked, Result, Thrown, Type};
+use creole_vm::{Accepts, Cx, Linked, Result, Thrown, Type, Watch};
+use std::cell::{OnceCell, RefCell};
+
+pub use crate::instance::{blank_instance, new_std_class};
+pub use crate::scope::class as current_scope;
+
+pub type Ordered<T> = indexmap::IndexMap<Str, T, foldhash::fast::RandomState>;
 
 /// A property, a static property, a constant or a case.
 pub struct Property {
@@ -11,36 +17,58 @@ pub struct Property {
     pub kind: MemberKind,
     pub modifiers: Modifiers,
     pub owner: &'static Type,
+    /// The first ancestor that declares it, whose family may see it if it is protected.
+    pub root: &'static Type,
     pub constraint: Option<&'static Constraint>,
+    pub plan: &'static MemberPlan,
+    pub unit: &'static Linked,
+    pub storage: Storage,
+    pub(crate) hooks: OnceCell<[Option<Method>; 2]>,
     pub(crate) accepts: Accepts,
-    pub(crate) unit: &'static Linked,
-    pub(crate) initial: &'static Initial,
-    pub(crate) storage: Storage,
+    /// Set once a view may be tied to it, which breaks the watch.
+    pub(crate) tied: (std::cell::Cell<bool>, Watch),
 }
 
-pub(crate) enum Storage {
+pub enum Storage {
     Slot(usize),
     /// Unset until its first use in each environment. The flag is set while its value is computed.
     Cell(Cell, std::cell::Cell<bool>),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hook {
+    Get,
+    Set,
+}
+
+impl Hook {
+    pub fn word(self) -> &'static str {
+        if self == Self::Get { "get" } else { "set" }
+    }
+}
+
 #[derive(Clone)]
 pub struct Method {
     pub name: Str,
-    pub function: Value,
+    pub function: &'static Value,
     pub modifiers: Modifiers,
     pub owner: &'static Type,
+    /// The first ancestor that declares it.
+    pub root: &'static Type,
+    /// Its declaration in PHP, unless it is only written in Rust or another language.
+    pub source: Option<(&'static Linked, &'static Proto)>,
 }
 
 /// The members, inherited ones included.
 #[derive(Clone, Default)]
 pub struct Members {
-    pub properties: HashMap<Str, &'static Property>,
+    /// The class's own first.
+    pub properties: Ordered<&'static Property>,
     pub slots: Vec<&'static Property>,
-    /// In the order of their declaration.
     pub constants: Vec<&'static Property>,
-    /// By name in lower case.
-    pub methods: HashMap<Str, Method>,
+    /// By name in lower case, the class's own first. Hooks and the runtime's own methods start with `$` and `.`.
+    pub methods: Ordered<Method>,
+    pub(crate) constants_by_name: HashMap<Str, &'static Property>,
 }
 
 pub struct Class {
@@ -48,24 +76,54 @@ pub struct Class {
     pub parent: Option<&'static Type>,
     pub traits: Vec<&'static Type>,
     pub members: Locked<Members>,
-    /// Where it is declared.
-    pub(crate) source: (&'static Linked, usize),
+    pub unit: &'static Linked,
+    pub plan: &'static ClassPlan,
+    /// What it declares or takes from traits.
+    pub(crate) declared: Vec<crate::traits::Declared>,
+    /// The checks against its ancestors that wait for other classes to be loaded.
+    pub(crate) obligations: RefCell<Option<Vec<crate::variance::Obligation>>>,
 }
 
 pub fn modifiers(class: &Type) -> Modifiers {
-    class.meta::<Class>().map_or(Modifiers::OPEN, |meta| meta.modifiers)
+    class.meta::<Class>().map_or(Modifiers::OPEN.when(class.language != &PHP), |meta| meta.modifiers)
+}
+
+pub fn members<'a>(cx: &'a Cx, class: &'a Type) -> Option<&'a Members> {
+    class.meta::<Class>().map(|meta| meta.members.get(cx))
 }
 
 pub fn parent(class: &Type) -> Option<&'static Type> {
     class.meta::<Class>().map_or_else(|| class.parents.first().copied(), |meta| meta.parent)
 }
 
+pub fn interfaces(class: &Type) -> impl Iterator<Item = &'static Type> {
+    class.ancestors()[1..].iter().copied().filter(|it| modifiers(it).has(Modifiers::INTERFACE))
+}
+
+/// Whether a library declares it.
+pub fn is_internal(class: &Type) -> bool {
+    class.meta::<Class>().map_or(class.language == &PHP, |meta| is_library(meta.unit))
+}
+
+pub(crate) fn is_library(unit: &Linked) -> bool {
+    unit.unit.functions[unit.unit.main as usize].flags.internal
+}
+
+/// `class`, `interface`, `trait` or `enum`.
+pub fn kind_word(modifiers: Modifiers) -> &'static str {
+    let kinds = [(Modifiers::INTERFACE, "interface"), (Modifiers::TRAIT, "trait"), (Modifiers::ENUM, "enum")];
+    kinds.into_iter().find(|(kind, _)| modifiers.has(*kind)).map_or("class", |(_, word)| word)
+}
+
 /// The name that PHP knows a class of any language by.
 pub fn name(class: &Type) -> String {
     let known = class.foreign_name.borrow().clone();
-    known.unwrap_or_else(|| {
-        if class.language == &PHP { class.name.to_string() } else { class.language.rules.public_name(class) }
-    })
+    known.unwrap_or_else(|| class.language.rules.public_name(class))
+}
+
+/// The name in messages, which leaves out what makes an anonymous class's unique.
+pub fn short_name(class: &Type) -> String {
+    if class.language == &PHP { class.name.to_string() } else { name(class) }
 }
 
 /// Whether a class is, extends or implements one of the library's.
@@ -78,64 +136,103 @@ pub fn method(cx: &Cx, class: &Type, key: &str) -> Option<Method> {
     method_named(cx, class, &key.into())
 }
 
-pub(crate) fn method_named(cx: &Cx, class: &Type, key: &Str) -> Option<Method> {
-    class.meta::<Class>()?.members.get(cx).methods.get(key).cloned()
+pub fn method_named(cx: &Cx, class: &Type, key: &Str) -> Option<Method> {
+    members(cx, class)?.methods.get(key).cloned()
 }
 
-/// Whether code in a scope may use a member with this visibility.
+pub fn constant(cx: &Cx, class: &Type, name: &Str) -> Option<&'static Property> {
+    members(cx, class)?.constants_by_name.get(name).copied()
+}
+
+/// Whether code in a scope may use a member with this visibility, which a class declares or was first to declare.
 pub fn is_visible(modifiers: Modifiers, owner: &Type, scope: Option<&Type>) -> bool {
-    let root = || std::iter::successors(Some(owner), |class| parent(class)).last().unwrap_or(owner);
     match scope {
         _ if !modifiers.has(Modifiers::PRIVATE | Modifiers::PROTECTED) => true,
         Some(scope) if modifiers.has(Modifiers::PRIVATE) => scope == owner,
-        Some(scope) => scope.is_subtype(owner) || owner.is_subtype(scope) || scope.is_subtype(root()),
+        Some(scope) => scope.is_subtype(owner) || owner.is_subtype(scope),
         None => false,
     }
 }
 
+/// 0 for public, 1 for protected and 2 for private.
+pub(crate) fn privacy(modifiers: Modifiers) -> usize {
+    if modifiers.has(Modifiers::PRIVATE) { 2 } else { modifiers.has(Modifiers::PROTECTED).into() }
+}
+
 pub fn visibility_word(modifiers: Modifiers) -> &'static str {
-    if modifiers.has(Modifiers::PRIVATE) {
-        "private"
-    } else if modifiers.has(Modifiers::PROTECTED) {
-        "protected"
-    } else {
-        "public"
-    }
+    ["public", "protected", "private"][privacy(modifiers)]
 }
 
 pub(crate) fn scope_words(scope: Option<&Type>) -> String {
     scope.map_or("global scope".into(), |scope| format!("scope {}", scope.name))
 }
 
-/// The class whose private members the running code may use.
-pub fn current_scope(cx: &Cx) -> Option<&'static Type> {
-    cx.guest_frame()?.code().scope
+impl Method {
+    pub fn is_visible(&self, scope: Option<&Type>) -> bool {
+        is_visible(self.modifiers, if self.modifiers.has(Modifiers::PRIVATE) { self.owner } else { self.root }, scope)
+    }
+
+    /// Whether programs know it as a method.
+    pub fn is_listed(&self) -> bool {
+        !matches!(self.name.first(), Some(b'$' | b'.'))
+    }
+}
+
+/// The value of a constant expression; unset if there is none.
+pub fn evaluate(cx: &mut Cx, unit: &'static Linked, initial: &Initial, scope: Option<&'static Type>) -> Result<Value> {
+    match initial {
+        Initial::Constant(constant) => cx.constant(constant),
+        Initial::Function(index) => {
+            let code = unit.code(cx, *index, scope)?;
+            let function = cx.function(code, Vec::new());
+            callable::call(cx, &function, &[])
+        }
+        _ => Ok(Value::UNSET),
+    }
 }
 
 impl Property {
-    /// The declared value; unset for a typed property that has none.
-    fn first_value(&self, cx: &mut Cx) -> Result<Value> {
-        let value = match self.initial {
-            Initial::Constant(constant) => cx.constant(constant)?,
-            Initial::Function(index) => {
-                let code = self.unit.code(cx, *index, Some(self.owner))?;
-                let function = cx.function(code, Vec::new());
-                callable::call(cx, &function, &[])?
-            }
-            _ if self.constraint.is_some() || self.modifiers.has(Modifiers::READONLY) => return Ok(Value::UNSET),
-            _ => return Ok(Value::NULL),
-        };
-        crate::types::for_property(cx, self, value)
+    pub fn is_visible(&self, scope: Option<&Type>) -> bool {
+        is_visible(self.modifiers, if self.modifiers.has(Modifiers::PRIVATE) { self.owner } else { self.root }, scope)
+    }
+
+    pub fn hook(&self, hook: Hook) -> Option<&Method> {
+        self.hooks.get()?[hook as usize].as_ref()
+    }
+
+    pub fn is_hooked(&self) -> bool {
+        self.hooks.get().is_some()
+    }
+
+    /// Who may write it, as a visibility.
+    pub fn set_visibility(&self) -> Modifiers {
+        let has = |modifier| self.modifiers.has(modifier);
+        let is_protected = has(Modifiers::PROTECTED_SET) || (has(Modifiers::READONLY) && !has(Modifiers::PUBLIC_SET));
+        if has(Modifiers::PRIVATE_SET) { Modifiers::PRIVATE } else { Modifiers::PROTECTED.when(is_protected) }
+    }
+
+    /// `Class::$name`.
+    pub fn label(&self) -> String {
+        format!("{}::{}{}", self.owner.name, if self.kind == MemberKind::Attribute { "$" } else { "" }, self.name)
+    }
+
+    /// The declared value; unset for a property that starts without one.
+    pub fn first_value(&self, cx: &mut Cx) -> Result<Value> {
+        match evaluate(cx, self.unit, &self.plan.initial, Some(self.owner))? {
+            value if !value.is_unset() => crate::types::for_initial(cx, self, value),
+            _ if self.constraint.is_some() || self.is_hooked() => Ok(Value::UNSET),
+            _ => Ok(Value::NULL),
+        }
     }
 
     /// The cell of a static property, a constant or a case, with its first value if it has had none.
     pub fn cell(&'static self, cx: &mut Cx) -> Result<&'static Cell> {
-        let Storage::Cell(cell, is_computing) = &self.storage else {
-            unreachable!("an instance's property has no cell")
-        };
+        let Storage::Cell(cell, is_computing) = &self.storage else { unreachable!("an instance's property has no cell") };
         if cell.get(cx).is_unset() {
             if is_computing.replace(true) {
-                throw!(cx, "Error", "Cannot declare self-referencing constant self::{}", self.name);
+                let is_own = current_scope(cx) == Some(self.owner);
+                let class = if is_own { "self".into() } else { self.owner.name.clone() };
+                throw!(cx, "Error", "Cannot declare self-referencing constant {class}::{}", self.name);
             }
             let value = self.first_value(cx);
             is_computing.set(false);
@@ -151,110 +248,14 @@ impl Property {
     }
 }
 
-fn plan_construction(cx: &mut Cx, class: &'static Type) -> Result<Constructor> {
-    let (slots, mut defaults) =
-        (class.meta::<Class>().map(|meta| meta.members.get(cx).slots.clone()).unwrap_or_default(), Vec::new());
-    for (slot, property) in slots.into_iter().enumerate() {
-        defaults.extend(property.first_value(cx)?.if_set().map(|value| (slot, value.clone())));
-    }
-    let prepare = class.shape.plan().payload.is::<Thrown>().then_some(errors::prepare as fn(&mut Cx, &Object));
-    Ok(Constructor {
-        shape: class.shape,
-        defaults,
-        prepare,
-        initialiser: method(cx, class, "__construct").map(|method| method.function),
-    })
-}
-
-fn refuse_uninstantiable(cx: &mut Cx, class: &'static Type) -> Result<()> {
-    let kinds = [
-        (Modifiers::INTERFACE, "interface"),
-        (Modifiers::TRAIT, "trait"),
-        (Modifiers::ENUM, "enum"),
-        (Modifiers::ABSTRACT, "abstract class"),
-    ];
-    match kinds.into_iter().find(|(kind, _)| modifiers(class).has(*kind)) {
-        Some((_, kind)) => throw!(cx, "Error", "Cannot instantiate {kind} {}", class.name),
-        None if !class.shape.plan().payload.has_default() => {
-            throw!(cx, "Error", "Instantiation of class {} is not allowed", class.name)
-        }
-        None => Ok(()),
-    }
-}
-
-/// An instance with its default properties, whose constructor has not run.
-pub fn blank_instance(cx: &mut Cx, class: &'static Type) -> Result<Object> {
-    refuse_uninstantiable(cx, class)?;
-    Ok(construction(cx, class)?.instantiate(cx))
-}
-
-pub fn new_std_class(cx: &mut Cx) -> Object {
-    Object::new(names::builtin_class(cx, "stdClass").shape)
-}
-
-/// The constructors that are known but may not be used without a check, or not in the next environment.
-#[derive(Default)]
-pub(crate) struct Constructors {
-    all: std::cell::RefCell<HashMap<usize, &'static Constructor>>,
-    computed: std::cell::RefCell<Vec<&'static Type>>,
-}
-
-impl Constructors {
-    /// Forgets the constructors whose defaults were computed from the environment's constants.
-    pub fn end_environment(&self, cx: &Cx) {
-        for class in self.computed.take() {
-            self.all.borrow_mut().remove(&class.shape.address());
-            class.invalidate(cx, None);
-        }
-    }
-}
-
-fn construction(cx: &mut Cx, class: &'static Type) -> Result<&'static Constructor> {
-    let known = cx.state::<Constructors>();
-    if let Some(constructor) = known.all.borrow().get(&class.shape.address()) {
-        return Ok(constructor);
-    }
-    let constructor = Box::leak(Box::new(plan_construction(cx, class)?));
-    known.all.borrow_mut().insert(class.shape.address(), constructor);
-    if class
-        .meta::<Class>()
-        .is_some_and(|meta| meta.members.get(cx).slots.iter().any(|it| matches!(it.initial, Initial::Function(_))))
-    {
-        known.computed.borrow_mut().push(class);
-    }
-    Ok(constructor)
-}
-
-pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Result<&'static Constructor> {
-    refuse_uninstantiable(cx, class)?;
-    let (constructor, scope) = (construction(cx, class)?, current_scope(cx));
-    match method(cx, class, "__construct") {
-        Some(method) if !is_visible(method.modifiers, method.owner, scope) => {
-            throw!(
-                cx,
-                "Error",
-                "Call to {} {}::__construct() from {}",
-                visibility_word(method.modifiers),
-                class.name,
-                scope_words(scope)
-            )
-        }
-        Some(method) if !is_visible(method.modifiers, method.owner, None) => {}
-        _ => class.constructor.set(Some(constructor)),
-    }
-    Ok(constructor)
-}
-
 /// `instanceof`, which also knows what another language's values count as.
 pub fn is_instance(cx: &mut Cx, value: &Value, class: &'static Type) -> bool {
     let Some(own) = Type::of(value) else { return false };
     let counts_as = match own.shape.plan().payload {
+        _ if callable::is_closure(value) && class.language == &PHP => "Closure",
         _ if own.language == &PHP || class.language != &PHP => return own.is_subtype(class),
-        payload if payload.is::<Thrown>() && own.ancestors().iter().any(|ancestor| ancestor.name == "Exception") => {
-            "PyException"
-        }
+        payload if payload.is::<Thrown>() && own.ancestors().iter().any(|it| it.name == "Exception") => "PyException",
         payload if payload.is::<creole_vm::Generator>() => "Generator",
-        _ if callable::is_closure(value) => "Closure",
         _ if own.find_member(cx, &"__iter__".into()).is_some() => "Traversable",
         _ => return own.is_subtype(class),
     };

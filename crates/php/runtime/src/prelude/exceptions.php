@@ -1,22 +1,33 @@
 <?php
 
-interface Throwable extends Stringable {}
+interface Throwable extends Stringable
+{
+    public function getMessage(): string;
+    public function getCode();
+    public function getFile(): string;
+    public function getLine(): int;
+    public function getTrace(): array;
+    public function getPrevious(): ?Throwable;
+    public function getTraceAsString(): string;
+}
 
 // The runtime knows the order of these properties.
 trait ThrowableMembers
 {
     protected $message = "";
+    private string $string = "";
     protected $code = 0;
     protected string $file = "";
     protected int $line = 0;
+    private array $trace = [];
     private ?Throwable $previous = null;
 
-    public function __construct(?string $message = null, ?int $code = null, ?Throwable $previous = null)
+    public function __construct(string $message = "", int $code = 0, ?Throwable $previous = null)
     {
-        if ($message !== null) {
+        if ($message !== "") {
             $this->message = $message;
         }
-        if ($code !== null) {
+        if ($code !== 0) {
             $this->code = $code;
         }
         if ($previous !== null) {
@@ -24,11 +35,16 @@ trait ThrowableMembers
         }
     }
 
+    private function __clone(): void {}
+    public function __wakeup() {}
     final public function getMessage(): string { return (string) $this->message; }
     final public function getCode() { return $this->code; }
     final public function getFile(): string { return $this->file; }
     final public function getLine(): int { return $this->line; }
+    final public function getTrace(): array {}
     final public function getPrevious(): ?Throwable { return $this->previous; }
+    final public function getTraceAsString(): string {}
+    public function __toString(): string {}
 }
 
 class Exception implements Throwable { use ThrowableMembers; }
@@ -64,6 +80,7 @@ class ArithmeticError extends Error {}
 class DivisionByZeroError extends ArithmeticError {}
 class AssertionError extends Error {}
 class UnhandledMatchError extends Error {}
+class ClosedGeneratorException extends Exception {}
 class LogicException extends Exception {}
 class BadFunctionCallException extends LogicException {}
 class BadMethodCallException extends BadFunctionCallException {}

@@ -4,29 +4,35 @@ interface Traversable {}
 
 interface Iterator extends Traversable
 {
-    public function current();
-    public function next();
-    public function key();
-    public function valid();
-    public function rewind();
+    public function current(): mixed;
+    public function next(): void;
+    public function key(): mixed;
+    public function valid(): bool;
+    public function rewind(): void;
 }
 
 interface IteratorAggregate extends Traversable
 {
-    public function getIterator();
+    public function getIterator(): Traversable;
 }
 
 interface ArrayAccess
 {
-    public function offsetExists(mixed $offset);
-    public function offsetGet(mixed $offset);
-    public function offsetSet(mixed $offset, mixed $value);
-    public function offsetUnset(mixed $offset);
+    public function offsetExists(mixed $offset): bool;
+    public function offsetGet(mixed $offset): mixed;
+    public function offsetSet(mixed $offset, mixed $value): void;
+    public function offsetUnset(mixed $offset): void;
 }
 
 interface Countable
 {
-    public function count();
+    public function count(): int;
+}
+
+interface Serializable
+{
+    public function serialize();
+    public function unserialize(string $data);
 }
 
 interface Stringable
@@ -34,9 +40,16 @@ interface Stringable
     public function __toString(): string;
 }
 
-interface UnitEnum {}
+interface UnitEnum
+{
+    public static function cases(): array;
+}
 
-interface BackedEnum extends UnitEnum {}
+interface BackedEnum extends UnitEnum
+{
+    public static function from(int|string $value): static;
+    public static function tryFrom(int|string $value): ?static;
+}
 
 #[AllowDynamicProperties]
 class stdClass {}
@@ -44,3 +57,17 @@ class stdClass {}
 final class Closure {}
 
 final class Generator implements Iterator {}
+
+final class WeakReference {}
+
+final class WeakMap implements ArrayAccess, IteratorAggregate, Countable
+{
+    public function getIterator(): Iterator
+    {
+        foreach ($this->{'.keys'}() as $reference) {
+            if (($key = $reference->get()) !== null && $this->{'.has'}($key)) {
+                yield $key => $this[$key];
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! What a source says about a function or a member beyond its code, for checks between classes and for reflection.
+
+use crate::{Constraint, Initial};
+
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    pub name: String,
+    /// Gives an array of the arguments.
+    pub arguments: Initial,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    pub documentation: Option<String>,
+    pub attributes: Vec<Attribute>,
+}
+
+impl Notes {
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name.eq_ignore_ascii_case(name))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct DefaultValue {
+    pub initial: Initial,
+    pub spelling: String,
+    /// Whether the spelling is the name of a constant.
+    pub is_name: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DeclaredParameter {
+    pub name: String,
+    pub constraint: Option<Constraint>,
+    pub default: Option<DefaultValue>,
+    pub optional: bool,
+    pub by_reference: bool,
+    pub variadic: bool,
+    /// It also declares an attribute of the class.
+    pub promoted: bool,
+    pub notes: Notes,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Declaration {
+    /// The parameters as they are written.
+    pub parameters: Vec<DeclaredParameter>,
+    pub result: Option<Constraint>,
+    pub returns_reference: bool,
+    /// It never has an instance.
+    pub is_shared: bool,
+    pub uses_instance: bool,
+    /// The variables that last from call to call.
+    pub lasting: Vec<String>,
+    /// The variables that a closure takes from the function around it.
+    pub captured: Vec<String>,
+    pub notes: Notes,
+    pub end_line: u32,
+}

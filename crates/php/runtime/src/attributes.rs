@@ -1,0 +1,52 @@
+//! The attributes that the language itself acts on when a program runs.
+
+use crate::errors::{self, Level, warn, warn_at};
+use crate::{class, convert, trace};
+use creole_bytecode::{Instruction, Notes, Op};
+use creole_heap::{Str, Value};
+use creole_vm::{Cx, Linked, Result, Type, builtins};
+
+/// An argument, by its position or its name, with a prefix; or nothing.
+fn argument(cx: &mut Cx, arguments: &Value, position: i64, name: &str, prefix: &str) -> Result<String> {
+    let given = arguments.as_array().and_then(|all| all.get(position).or_else(|| all.get(&Str::from(name))));
+    let text = convert::to_string(cx, given.unwrap_or(&Value::NULL))?;
+    Ok(if text.is_empty() { String::new() } else { format!("{prefix}{text}") })
+}
+
+pub(crate) fn deprecation(cx: &mut Cx, subject: &str, arguments: &Value) -> Result<String> {
+    Ok(format!("{subject} is deprecated{}{}", argument(cx, arguments, 1, "since", " since ")?, argument(cx, arguments, 0, "message", ", ")?))
+}
+
+/// Reports the use of something if it is deprecated, and says whether it is.
+pub(crate) fn report_deprecated(cx: &mut Cx, unit: &'static Linked, notes: &Notes, scope: Option<&'static Type>, subject: &str) -> Result<bool> {
+    let Some(attribute) = notes.attribute("Deprecated") else { return Ok(false) };
+    let message = class::evaluate(cx, unit, &attribute.arguments, scope).and_then(|it| deprecation(cx, subject, &it))?;
+    warn(cx, if class::is_library(unit) { Level::Deprecated } else { Level::UserDeprecated }, message).map(|()| true)
+}
+
+#[builtins]
+impl Extensions {
+    /// Reports the call of the running function, which has this attribute, at its caller.
+    #[name("php.report_call")]
+    fn report_call(cx: &mut Cx, attribute: Str) -> Result<()> {
+        let (code, caller) = (cx.guest_frame().expect("a function is running").code(), cx.frames().nth(1));
+        let Some(found) = code.proto.declaration.notes.attribute(&attribute.lossy()) else { return Ok(()) };
+        let visible = cx.frames().skip(1).find(|frame| !frame.code().proto.flags.internal);
+        let place = visible.and_then(|frame| Some((frame.code().path()?, frame.line()))).unwrap_or(errors::location(cx));
+        let subject = format!("{} {}()", if code.scope.is_some() { "Method" } else { "Function" }, trace::function_name(code));
+        let is_discarded = caller.filter(|it| it.code().builtin.is_none()).is_some_and(|it| {
+            let (call, next) = (it.instruction(), Instruction::at(&it.code().proto.code, it.instruction().next()));
+            call.op == Op::Call && next.is_some_and(|next| next.op == Op::Clear && next.word(0).register() == call.word(0).register())
+        });
+        let arguments = class::evaluate(cx, code.unit(), &found.arguments, code.scope)?;
+        if attribute == "Deprecated" {
+            let level = if code.proto.flags.internal { Level::Deprecated } else { Level::UserDeprecated };
+            deprecation(cx, &subject, &arguments).and_then(|message| warn_at(cx, level, message, place))?;
+        } else if is_discarded {
+            let (subject, reason) = (subject[..1].to_lowercase() + &subject[1..], argument(cx, &arguments, 0, "message", ", ")?);
+            let message = format!("The return value of {subject} should either be used or intentionally ignored by casting it as (void){reason}");
+            warn_at(cx, Level::UserWarning, message, place)?;
+        }
+        Ok(())
+    }
+}

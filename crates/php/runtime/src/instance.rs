@@ -1,0 +1,160 @@
+//! Making, copying and destroying instances.
+
+use crate::class::{self, Class, Method, scope_words, visibility_word};
+use crate::convert::{self, type_name};
+use crate::errors::{Level, warn};
+use crate::state::session;
+use crate::{PHP, callable, exception, member, names, scope, throw};
+use creole_bytecode::{Initial, Modifiers};
+use creole_heap::{Array, HashMap, Object, Tag, Value};
+use creole_vm::{Constructor, Cx, Result, Thrown, Type};
+use std::cell::RefCell;
+
+fn plan_construction(cx: &mut Cx, class: &'static Type) -> Result<Constructor> {
+    let (slots, mut defaults) = (class::members(cx, class).map(|it| it.slots.clone()).unwrap_or_default(), Vec::new());
+    for (slot, property) in slots.into_iter().enumerate() {
+        defaults.extend(property.first_value(cx)?.if_set().map(|value| (slot, value.clone())));
+    }
+    let prepare = class.shape.plan().payload.is::<Thrown>().then_some(exception::prepare as fn(&mut Cx, &Object));
+    let initialiser = class::method(cx, class, "__construct").map(|method| method.function.clone());
+    Ok(Constructor { shape: class.shape, defaults, prepare, initialiser })
+}
+
+fn refuse_uninstantiable(cx: &mut Cx, class: &'static Type) -> Result<()> {
+    let (modifiers, name) = (class::modifiers(class), &class.name);
+    match class::kind_word(modifiers) {
+        "class" if modifiers.has(Modifiers::ABSTRACT) => throw!(cx, "Error", "Cannot instantiate abstract class {name}"),
+        "class" if class.shape.plan().payload.has_default() => Ok(()),
+        "class" if *name == "Generator" => {
+            throw!(cx, "Error", "The \"{name}\" class is reserved for internal use and cannot be manually instantiated")
+        }
+        "class" if *name == "WeakReference" => {
+            throw!(cx, "Error", "Direct instantiation of {name} is not allowed, use {name}::create instead")
+        }
+        "class" => throw!(cx, "Error", "Instantiation of class {name} is not allowed"),
+        kind => throw!(cx, "Error", "Cannot instantiate {kind} {name}"),
+    }
+}
+
+/// An instance with its default properties, whose constructor has not run.
+pub fn blank_instance(cx: &mut Cx, class: &'static Type) -> Result<Object> {
+    refuse_uninstantiable(cx, class)?;
+    Ok(construction(cx, class)?.instantiate(cx))
+}
+
+pub fn new_std_class(cx: &mut Cx) -> Object {
+    Object::new(names::builtin_class(cx, "stdClass").shape)
+}
+
+/// The constructors that are known but may not be used without a check, or not in the next environment.
+#[derive(Default)]
+pub(crate) struct Constructors {
+    all: RefCell<HashMap<usize, &'static Constructor>>,
+    computed: RefCell<Vec<&'static Type>>,
+}
+
+impl Constructors {
+    /// Forgets the constructors whose defaults were computed from the environment's constants.
+    pub fn end_environment(&self, cx: &Cx) {
+        for class in self.computed.take() {
+            self.all.borrow_mut().remove(&class.shape.address());
+            class.invalidate(cx, None);
+        }
+    }
+}
+
+fn construction(cx: &mut Cx, class: &'static Type) -> Result<&'static Constructor> {
+    let known = cx.state::<Constructors>();
+    if let Some(constructor) = known.all.borrow().get(&class.shape.address()) {
+        return Ok(constructor);
+    }
+    let constructor = Box::leak(Box::new(plan_construction(cx, class)?));
+    known.all.borrow_mut().insert(class.shape.address(), constructor);
+    if class::members(cx, class).is_some_and(|all| all.slots.iter().any(|it| matches!(it.plan.initial, Initial::Function(_)))) {
+        known.computed.borrow_mut().push(class);
+    }
+    Ok(constructor)
+}
+
+fn require_visible(cx: &mut Cx, class: &Type, method: &Method, kind: &str) -> Result<()> {
+    let (scope, word) = (scope::class(cx), visibility_word(method.modifiers));
+    if !method.is_visible(scope) {
+        throw!(cx, "Error", "Call to {word} {kind}{}::{}() from {}", class.name, method.name, scope_words(scope));
+    }
+    Ok(())
+}
+
+pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Result<&'static Constructor> {
+    refuse_uninstantiable(cx, class)?;
+    let constructor = construction(cx, class)?;
+    match class::method(cx, class, "__construct").filter(|method| !method.is_visible(None)) {
+        Some(method) => require_visible(cx, method.owner, &method, "")?,
+        None => class.constructor.set(Some(constructor)),
+    }
+    Ok(constructor)
+}
+
+pub(crate) fn destruct(cx: &mut Cx, object: &Object) -> Result<()> {
+    let class = Type::of_object(object);
+    let Some(method) = class::method(cx, class, "__destruct") else { return Ok(()) };
+    if cx.guest_frame().is_none() && !method.is_visible(None) {
+        let subject = format!("Call to {} {}::__destruct()", visibility_word(method.modifiers), class.name);
+        return warn(cx, Level::Warning, subject + " from global scope during shutdown ignored");
+    }
+    require_visible(cx, class, &method, "")?;
+    callable::call(cx, method.function, &[object.into()]).map(drop)
+}
+
+/// A slot or an element for a copy: a reference stays one only while something else shares it.
+pub fn carried(cx: &Cx, stored: &Value) -> Value {
+    if stored.tag() == Tag::Ref && stored.count() > 1 { stored } else { stored.resolve(cx) }.clone()
+}
+
+/// Runs something during which each readonly property of an object may be written once more.
+fn reopened(cx: &mut Cx, object: &Object, work: impl FnOnce(&mut Cx) -> Result<()>) -> Result<()> {
+    session(cx).reopened.push((object.address(), Vec::new()));
+    let outcome = work(cx);
+    session(cx).reopened.pop();
+    outcome
+}
+
+/// Whether `clone` can copy instances. One with a payload needs a method `.copy`, which takes the original.
+pub fn is_cloneable(cx: &Cx, class: &Type) -> bool {
+    let payload = class.shape.plan().payload;
+    class.meta::<Class>().is_some_and(|meta| !meta.modifiers.has(Modifiers::ENUM))
+        && (payload.is::<()>() || (payload.has_default() && class::method(cx, class, ".copy").is_some()))
+}
+
+/// `clone`, and then the changes to properties.
+pub fn clone(cx: &mut Cx, value: &Value, changes: Option<&Array>) -> Result<Value> {
+    let Some(original) = value.as_object().filter(|_| convert::is_object(value)) else {
+        throw!(cx, "TypeError", "clone(): Argument #1 ($object) must be of type object, {} given", convert::value_name(value))
+    };
+    let class = Type::of_object(original);
+    if callable::is_closure(value) && class.language == &PHP {
+        return Ok(crate::closure::copy(cx, value));
+    } else if !is_cloneable(cx, class) {
+        throw!(cx, "Error", "Trying to clone an uncloneable object of class {}", type_name(value));
+    }
+    let hook = class::method(cx, class, "__clone");
+    hook.iter().try_for_each(|method| require_visible(cx, class, method, "method "))?;
+    let copy = Object::new(class.shape);
+    copy.set_shape(if original.shape().is_spilled() { class.shape } else { original.shape() });
+    let slots: Vec<_> = original.slots(cx).iter().map(|slot| carried(cx, slot)).collect();
+    copy.slots_mut(cx).iter_mut().zip(slots).for_each(|(slot, value)| *slot = value);
+    original.spilled(cx).map(|names| names.copy(cx)).into_iter().for_each(|names| copy.set_attributes(cx, names));
+    let result = Value::from(&copy);
+    if !class.shape.plan().payload.is::<()>() {
+        member::call(cx, &result, ".copy", std::slice::from_ref(value))?;
+    }
+    if let Some(method) = hook {
+        reopened(cx, &copy, |cx| callable::call(cx, method.function, std::slice::from_ref(&result)).map(drop))?;
+    }
+    reopened(cx, &copy, |cx| {
+        changes.into_iter().flat_map(Array::iter).try_for_each(|(name, value)| {
+            let (name, value) = (convert::to_string(cx, &name.into())?, value.resolve(cx).clone());
+            member::set(cx, &result, &name, 0, value)
+        })
+    })?;
+    Ok(result)
+}

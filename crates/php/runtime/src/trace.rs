@@ -1,0 +1,195 @@
+//! Backtraces.
+//!
+//! A frame is recorded with a first value for its instance (null for none, `true` if it is not kept), and then
+//! its arguments.
+
+use crate::{PHP, class, convert, resource, settings};
+use creole_bytecode::{Constant, Instruction, Op};
+use creole_heap::{Array, Kind, Object, Value};
+use creole_vm::{Code, Cx, FrameRef, Thrown, TraceEntry, Type};
+
+pub type Frames = Vec<(TraceEntry, Vec<Value>)>;
+
+/// The trace of a fatal error stops here, for it may be of a recursion that used up the memory.
+const MAX_FATAL_FRAMES: usize = 10_000;
+
+#[derive(Clone, Copy)]
+pub struct Detail {
+    pub arguments: bool,
+    pub instances: bool,
+}
+
+/// Whether the first register of a function is an instance or a class that its signature does not list.
+pub fn has_receiver(code: &Code) -> bool {
+    code.proto.flags.implicit_receiver || (code.builtin.is_some() && code.proto.qualified_name.contains("::"))
+}
+
+/// The name that messages give a function.
+pub fn function_name(code: &Code) -> String {
+    match code.scope.filter(|_| code.language == &PHP && !code.proto.flags.top_level) {
+        Some(scope) => format!("{}::{}", scope.name, code.proto.name),
+        None => code.proto.qualified_name.clone(),
+    }
+}
+
+/// The positional arguments of a call, as its parameters hold them now.
+pub fn arguments<'a>(cx: &'a Cx, frame: FrameRef) -> impl Iterator<Item = &'a Value> + use<'a> {
+    let (code, registers) = (frame.code(), frame.registers(cx));
+    let (signature, skipped) = (&code.proto.signature, usize::from(has_receiver(code)));
+    let after = registers.get(signature.parameters.len() + usize::from(signature.takes_keywords)..).unwrap_or_default();
+    let rest = match after.first().filter(|_| signature.takes_rest) {
+        Some(_) if code.builtin.is_some() => after,
+        rest => rest.and_then(Value::as_tuple).map_or(&[][..], |rest| rest),
+    };
+    let listed = registers.iter().take(frame.argument_count().min(signature.positional()));
+    listed.skip(skipped).chain(rest).map(|value| value.resolve(cx).if_set().unwrap_or(&Value::NULL))
+}
+
+pub fn record(cx: &Cx, frames: impl Iterator<Item = FrameRef>, detail: Detail) -> Frames {
+    let describe = |frame: FrameRef| {
+        let (code, entry) = (frame.code(), TraceEntry { code: frame.code(), pc: frame.pc() });
+        if code.proto.flags.top_level {
+            return (entry, Vec::new());
+        }
+        let receiver = match has_receiver(code) {
+            true => frame.registers(cx).first().filter(|_| !code.proto.declaration.is_shared),
+            false => code.scope.and_then(|_| crate::scope::local(cx, frame, "this")),
+        };
+        let instance = receiver.map(|it| it.resolve(cx)).filter(|it| it.as_object().is_some() && Type::from_value(it).is_none());
+        let instance = instance.map(|it| if detail.instances { it.clone() } else { true.into() });
+        (entry, std::iter::once(instance.into()).chain(arguments(cx, frame).filter(|_| detail.arguments).cloned()).collect())
+    };
+    frames.map(describe).collect()
+}
+
+/// The frames of an exception of any language: where it was made, or else what it has been thrown through.
+pub(crate) fn of_exception(cx: &Cx, thrown: &Thrown) -> Frames {
+    let unwound = || thrown.unwound.get(cx).iter().map(|&entry| (entry, Vec::new())).collect();
+    Some(thrown.origin.cloned(cx)).filter(|origin| !origin.is_empty()).unwrap_or_else(unwound)
+}
+
+/// Builtins that only pass a call on, and so have no line in a trace.
+fn is_transparent(code: &Code) -> bool {
+    code.builtin.is_some_and(|it| it.name.starts_with('.') || matches!(it.name, "call_user_func" | "call_user_func_array"))
+}
+
+/// The keyword with which a frame is running another file.
+fn inclusion(caller: &TraceEntry) -> Option<&'static str> {
+    let it = Instruction::at(&caller.code.proto.code, caller.pc).filter(|it| it.op == Op::Extension)?;
+    match caller.code.unit().unit.extensions[it.index(1)] {
+        "php.eval" => Some("eval"),
+        "php.include" => match caller.code.proto.constants.get(it.rest().nth(1)?.constant()?)? {
+            Constant::Int(kind) => crate::include::KINDS.get(*kind as usize).copied(),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn shown_argument(cx: &mut Cx, code: &Code, index: usize, value: &Value) -> Value {
+    let parameters = &code.proto.declaration.parameters;
+    let parameter = parameters.get(index).or(parameters.last().filter(|last| last.variadic));
+    if parameter.is_none_or(|it| it.notes.attribute("SensitiveParameter").is_none()) {
+        return value.clone();
+    }
+    let hidden = Object::new(crate::names::builtin_class(cx, "SensitiveParameterValue").shape);
+    hidden.assign(cx, 0, value.clone());
+    hidden.into()
+}
+
+/// The calls in recorded frames, as `debug_backtrace` gives them.
+pub fn calls(cx: &mut Cx, frames: &[(TraceEntry, Vec<Value>)], with_arguments: bool) -> Array {
+    let frames: Vec<_> = frames.iter().filter(|(entry, _)| !is_transparent(entry.code)).collect();
+    let mut calls = Array::new();
+    for (index, (entry, values)) in frames.iter().enumerate() {
+        let (code, caller, mut call) = (entry.code, frames.get(index + 1).map(|(caller, _)| caller), Array::new());
+        let (proto, keyword) = (code.proto, caller.and_then(inclusion).filter(|_| code.proto.flags.top_level));
+        let is_inner = proto.flags.internal && caller.is_some_and(|it| it.code.proto.flags.internal && it.code.builtin.is_none());
+        if proto.flags.inline || is_inner || (proto.flags.top_level && keyword.is_none()) {
+            continue;
+        }
+        if let Some(caller) = caller.filter(|caller| !caller.code.proto.flags.internal) {
+            call.put("file", caller.code.path().unwrap_or_default());
+            call.put("line", caller.position().line);
+        }
+        if let Some(keyword) = keyword {
+            if keyword != "eval" && !calls.is_empty() {
+                call.put("args", code.path().into_iter().collect::<Array>());
+            }
+            call.put("function", keyword);
+            calls.push(call);
+            continue;
+        }
+        call.put("function", &*proto.name);
+        let owner = proto.qualified_name.split_once("::").filter(|_| has_receiver(code)).map(|(owner, _)| owner.into());
+        if let Some(owner) = code.scope.map(class::name).or(owner) {
+            call.put("class", owner);
+            values.first().and_then(Value::as_object).inspect(|&instance| call.put("object", instance));
+            call.put("type", if values.first().is_some_and(Value::is_null) && code.language == &PHP { "::" } else { "->" });
+        }
+        if with_arguments {
+            let shown = values.iter().skip(1).enumerate().map(|(index, value)| shown_argument(cx, code, index, value));
+            call.put("args", shown.collect::<Array>());
+        }
+        calls.push(call);
+    }
+    calls
+}
+
+/// A scalar as a literal, with a long string cut short.
+pub(crate) fn literal(cx: &mut Cx, value: &Value) -> Option<String> {
+    let (limit, precision) = (settings::of(cx).trace_string_length, settings::of(cx).precision);
+    let escaped = |&byte: &u8| match b"\n\r\t\x0c\x0b\\\x1b".iter().position(|&it| it == byte) {
+        Some(at) => format!("\\{}", char::from(b"nrtfv\\e"[at])),
+        None if (32..127).contains(&byte) => char::from(byte).into(),
+        None => format!("\\x{byte:02X}"),
+    };
+    Some(match value.kind() {
+        Kind::Str(text) | Kind::Bytes(text) => {
+            let shown: String = text.iter().take(limit).map(escaped).collect();
+            format!("'{shown}{}'", if text.len() > limit { "..." } else { "" })
+        }
+        Kind::Unset | Kind::Null => "NULL".into(),
+        Kind::Bool(_) | Kind::Int(_) => format!("{value:?}"),
+        Kind::Float(number) => match convert::format_float(number, precision) {
+            text if number.is_finite() && !text.contains('.') => text + ".0",
+            text => text,
+        },
+        _ => format!("{}::{}", convert::type_name(value), crate::enums::case_name(cx, value)?),
+    })
+}
+
+fn argument_text(cx: &mut Cx, value: &Value) -> String {
+    literal(cx, value).unwrap_or_else(|| match (resource::of(value), value.as_object()) {
+        (Some(resource), _) => format!("Resource id #{}", resource.id),
+        (_, Some(_)) => format!("Object({})", convert::type_name(value)),
+        _ => "Array".into(),
+    })
+}
+
+/// One numbered line for each call.
+pub fn lines(cx: &mut Cx, calls: &Array) -> String {
+    let mut text = String::new();
+    for (number, call) in calls.values().filter_map(Value::as_array).enumerate() {
+        let field = |name: &str| call.get(&creole_heap::Str::from(name));
+        let word = |name: &str| field(name).and_then(Value::as_str).map(|it| it.lossy().split('\0').take(1).collect::<String>());
+        let line = field("line").and_then(Value::as_int).unwrap_or(0);
+        let from = word("file").map_or("[internal function]".into(), |file| format!("{file}({line})"));
+        let arguments = field("args").and_then(Value::as_array).into_iter().flat_map(Array::values);
+        let arguments: Vec<_> = arguments.map(|it| argument_text(cx, &it.resolve(cx).clone())).collect();
+        let name: String = ["class", "type", "function"].into_iter().filter_map(word).collect();
+        text += &format!("#{number} {from}: {name}({})\n", arguments.join(", "));
+    }
+    text
+}
+
+pub(crate) fn text(cx: &mut Cx, calls: &Array) -> String {
+    format!("{}#{} {{main}}", lines(cx, calls), calls.len())
+}
+
+pub(crate) fn current_text(cx: &mut Cx) -> String {
+    let arguments = !settings::of(cx).traces_ignore_arguments;
+    let frames = record(cx, cx.frames().take(MAX_FATAL_FRAMES), Detail { arguments, instances: false });
+    let calls = calls(cx, &frames, arguments);
+    text(cx, &calls)
+}
