@@ -1,6 +1,7 @@
 //! The `creole` command.
 
 mod command;
+mod jit;
 mod php;
 
 use command::{Command, Refusal};
@@ -14,7 +15,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const STACK_SIZE: usize = 256 << 20;
 
 fn run(program: &Program) -> Result<i32, Refusal> {
-    let settings = Settings { stack_size: STACK_SIZE, flush_lines: std::io::stdout().is_terminal() };
+    let mut settings = Settings::new(STACK_SIZE);
+    settings.flush_lines = std::io::stdout().is_terminal();
+    jit::configure(&mut settings)?;
     let worker = Worker::new(&settings, Box::new(std::io::stdout()));
     // The process is about to end, so nothing needs freeing.
     let mut worker = std::mem::ManuallyDrop::new(

@@ -4,5 +4,6 @@ mod php;
 mod python;
 mod worker;
 
+pub use creole_jit::{Log as JitLog, Mode as JitMode};
 pub use php::check as check_php;
 pub use worker::{Language, Program, Settings, Worker, disassemble};

@@ -1,3 +1,4 @@
+use creole_jit::{Jit, Log as JitLog, Mode as JitMode};
 use creole_vm::{Cx, Output};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,7 @@ impl Program {
     pub fn new(language: Language, path: &str, source: Vec<u8>) -> Self {
         Self { language, path: path.into(), source, arguments: Vec::new(), settings: Vec::new() }
     }
+
     /// The absolute path, if the source is a file.
     pub(crate) fn full_path(&self) -> String {
         let path = std::path::absolute(&self.path).ok().filter(|path| path.is_file());
@@ -50,16 +52,28 @@ pub fn disassemble(program: &Program) -> Result<String, String> {
     })
 }
 
+#[non_exhaustive]
 pub struct Settings {
     /// How much stack the calling thread has left. Deep recursion ends in an error before it is used up.
     pub stack_size: usize,
     /// Whether output is passed on a line at a time.
     pub flush_lines: bool,
+    /// `None` leaves everything to the interpreter.
+    pub jit: Option<JitMode>,
+    /// What the JIT reports on standard error.
+    pub jit_log: JitLog,
+}
+
+impl Settings {
+    pub fn new(stack_size: usize) -> Self {
+        Self { stack_size, flush_lines: false, jit: Some(JitMode::On), jit_log: JitLog::Nothing }
+    }
 }
 
 /// One thread's heap, types and machine code.
 pub struct Worker {
     cx: Box<Cx>,
+    jit: Option<&'static Jit>,
     has_run: bool,
 }
 
@@ -71,7 +85,13 @@ impl Worker {
         crate::php::install(&mut cx);
         crate::python::install(&mut cx);
         creole_compose::install(&mut cx);
-        Some(Self { cx, has_run: false })
+        let jit = settings.jit.map(|mode| Jit::install(&mut cx, mode, settings.jit_log));
+        Some(Self { cx, jit, has_run: false })
+    }
+
+    /// How many times the JIT has compiled something.
+    pub fn compilations(&self) -> usize {
+        self.jit.map_or(0, Jit::compilations)
     }
 
     /// Runs a program in a new environment, and gives its exit status.

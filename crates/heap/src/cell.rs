@@ -99,6 +99,14 @@ impl Cell {
         steady
     }
 
+    /// Says that the contents are going to change, so that nothing may assume them any more.
+    pub fn expect_writes(&self) {
+        if self.0.header().has(WATCHED) {
+            self.break_watch();
+        }
+        self.0.header().set(VOLATILE, true);
+    }
+
     #[cold]
     fn break_watch(&self) {
         self.0.header().flags.set(VOLATILE);

@@ -123,13 +123,19 @@ impl Dict {
 
     /// Adds a key that is absent.
     #[inline]
-    pub fn add(&self, heap: &mut Heap, hash: u64, key: Value, mut value: Value) {
+    pub fn add(&self, heap: &mut Heap, hash: u64, key: Value, value: Value) {
+        self.add_at(heap, hash, key, value);
+    }
+
+    /// Adds a key that is absent, and gives its position.
+    #[inline]
+    pub fn add_at(&self, heap: &mut Heap, hash: u64, key: Value, mut value: Value) -> usize {
         let unbound = self.contents(heap).unbound.as_mut();
         if let Some(cell) = unbound.and_then(|unbound| unbound.remove(key.as_str()?)) {
             cell.set(heap, value);
             value = Value::cell(Tag::Var, cell);
         }
-        self.contents(heap).table.push(hash, key, value);
+        self.contents(heap).table.push(hash, key, value)
     }
 
     /// Removes the entry at a position that a search has just given.

@@ -202,6 +202,11 @@ impl Str {
         }
     }
 
+    #[inline]
+    pub fn address(&self) -> usize {
+        self.0.address()
+    }
+
     /// The bytes, copied first if they are shared.
     pub fn make_mut(&mut self) -> &mut [u8] {
         self.reserve(0);

@@ -76,6 +76,11 @@ impl Code {
         (self.fewest_arguments as usize..=self.most_arguments as usize).contains(&count)
     }
 
+    #[inline]
+    pub fn makes_generator(&self) -> bool {
+        self.proto.flags.generator || self.proto.flags.asynchronous
+    }
+
     /// The unit of a function that has instructions.
     #[inline]
     pub fn unit(&self) -> &'static Linked {

@@ -24,6 +24,7 @@ pub struct Cx {
     pub depth_limit: u32,
     /// Instructions that the tier still wants to see.
     pub(crate) observing: u32,
+    pub(crate) machine_code_depth: u32,
     pub(crate) tier: Option<&'static dyn Tier>,
     pub(crate) exception: Value,
     pub(crate) environment: Environment,
@@ -50,6 +51,7 @@ impl Cx {
             fuel: 1,
             depth_limit: u32::MAX,
             observing: 0,
+            machine_code_depth: 0,
             tier: None,
             exception: Value::UNSET,
             environment: Environment::default(),

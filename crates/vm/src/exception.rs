@@ -62,7 +62,7 @@ impl Cx {
     }
 
     /// Sends the exception to a handler of the current frame, if it has one.
-    fn enter_handler(&mut self) -> bool {
+    pub(crate) fn enter_handler(&mut self) -> bool {
         let (frame, exception) = (self.frame, self.exception.take());
         let (code, pc) = (frame.code(), frame.pc());
         let rethrown = creole_bytecode::Instruction::at(&code.proto.code, pc)

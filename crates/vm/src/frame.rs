@@ -12,7 +12,7 @@ use std::ptr::NonNull;
 
 const STACK_SIZE: usize = 1 << 30;
 /// The stack counts toward the memory limit in steps of this size.
-const STACK_STEP: usize = 1 << 20;
+pub(crate) const STACK_STEP: usize = 1 << 20;
 /// Native stack that is kept for builtins that do not check, and for reporting that the rest has run out.
 const NATIVE_RESERVE: usize = 1 << 20;
 
@@ -228,7 +228,8 @@ impl Cx {
             return Err(self.fault(Fault::TooDeep));
         }
         while end > self.stack.end {
-            if self.stack.end + STACK_STEP > self.stack.memory.as_ptr() as usize + STACK_SIZE {
+            // The last step is slack for machine code.
+            if self.stack.end + 2 * STACK_STEP > self.stack.memory.as_ptr() as usize + STACK_SIZE {
                 return Err(self.fault(Fault::TooDeep));
             }
             self.reserve(STACK_STEP / 4, 1)?;

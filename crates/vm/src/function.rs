@@ -8,7 +8,7 @@ use creole_heap::{Locked, Object, Trace, Value};
 pub struct Function {
     pub code: &'static Code,
     /// As many as the code declares: values, or the cells of shared variables.
-    captures: Box<[Value]>,
+    pub(crate) captures: Box<[Value]>,
     /// The values of missing arguments, by parameter. Where there is none, an optional parameter starts unset.
     pub defaults: Locked<Vec<Value>>,
     /// Whatever else its language records about this function.

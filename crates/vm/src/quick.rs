@@ -5,7 +5,7 @@ use creole_bytecode::{BinaryOp, Comparison, UnaryOp};
 use creole_heap::{Heap, KeyRef, Kind, Lookup, Str, Tag, Value};
 
 /// Integers up to this size convert to floats exactly.
-const EXACT: u64 = 1 << 53;
+pub const EXACT: u64 = 1 << 53;
 
 #[inline(always)]
 pub fn int_binary(op: BinaryOp, left: i64, right: i64) -> Option<i64> {

@@ -39,6 +39,11 @@ impl Accepts {
         self.shapes.iter().any(|known| known.get() == shape)
     }
 
+    /// The addresses of the shapes that are known to pass.
+    pub fn shapes(&self) -> impl Iterator<Item = usize> {
+        self.shapes.iter().map(Mutable::get).filter(|&shape| shape != 0)
+    }
+
     /// Remembers that objects with this one's shape pass.
     pub fn learn(&self, value: &Value) {
         if value.as_object().is_some() && !self.passes(value) {

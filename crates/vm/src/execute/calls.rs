@@ -135,7 +135,7 @@ impl Cx {
         self.go_on(how, next)
     }
 
-    fn deliver_result(
+    pub(crate) fn deliver_result(
         &mut self,
         caller: FrameRef,
         it: &Instruction,
@@ -157,7 +157,7 @@ impl Cx {
     }
 
     /// Moves the caller on after a frame has left. Machine code that is waiting is told how that went.
-    fn go_on(&mut self, how: u8, next: Result<usize>) -> Result<Value> {
+    pub(crate) fn go_on(&mut self, how: u8, next: Result<usize>) -> Result<Value> {
         let next = next.and_then(|next| self.serve().map(|()| self.frame.set_pc(next)));
         if how & exit::TO_COMPILED == 0 { next.map(|()| Value::UNSET) } else { Ok(Value::bool(next.is_ok())) }
     }

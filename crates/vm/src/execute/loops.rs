@@ -7,7 +7,7 @@ use creole_bytecode::{Instruction, Op};
 use creole_heap::{Kind, Str, Tag, Tuple, Value};
 
 /// A dict's detail is its length times this, plus the part that the loop takes.
-pub(crate) const DICT_PARTS: i64 = 4;
+pub const DICT_PARTS: i64 = 4;
 
 struct Taken {
     key: Option<Value>,

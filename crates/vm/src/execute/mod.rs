@@ -10,7 +10,7 @@ use creole_bytecode::{BinaryOp, Comparison, Instruction, Op, SitePlan, Tags, Una
 use creole_heap::{Array, Cell, Dict, KeyRef, Kind, List, Str, Tag, Tuple, Value};
 use smallvec::SmallVec;
 
-pub(crate) use loops::DICT_PARTS;
+pub use loops::DICT_PARTS;
 
 /// Where to go after an instruction.
 enum Step {

@@ -1,10 +1,13 @@
 //! How a compiler to machine code plugs in. The VM works without one.
 
+pub mod layout;
+pub mod services;
+
 use crate::frame::FrameRef;
 use crate::{Code, Cx, Raised, Result};
 use creole_heap::{Tag, Value};
-use std::cell::Cell;
 
+pub use crate::execute::DICT_PARTS;
 pub use crate::frame::{Frame, exit};
 pub use crate::site::Entry as SiteEntry;
 
@@ -14,25 +17,18 @@ const IDLE_FUEL: i32 = 1000;
 pub trait Tier {
     /// Called at a poll now and then, with the current frame at a function's start, a loop's or a generator's.
     /// Gives the number of polls until the next time.
-    fn tick(&self, cx: &mut Cx) -> i32;
+    fn tick(&'static self, cx: &mut Cx) -> i32;
     /// Called before each instruction while the worker is observing.
     fn observe(&self, cx: &mut Cx, frame: FrameRef);
     /// Says that what was assumed about the site, constructor or cell at an address no longer holds.
     fn invalidate(&self, address: usize);
 }
 
-/// What machine code gives back: a value, or `Unset` with one of the two payloads below.
+/// What machine code gives back: a value, or `Unset` with [`Outcome::RESUME`] or [`Outcome::RAISED`].
 #[repr(C)]
 pub struct Outcome {
     pub tag: Tag,
     pub payload: u64,
-}
-
-impl Outcome {
-    /// The frames are complete, and the interpreter is to go on with the current one.
-    pub const RESUME: u64 = 0;
-    /// The frames are complete, and the current one has raised.
-    pub const RAISED: u64 = 1;
 }
 
 /// Runs the current frame from its `pc`. A value means that it has returned and released its registers, or yielded.
@@ -50,11 +46,8 @@ impl Code {
     /// The machine code keeps the contract of [`CompiledEntry`] for this code at `pc`.
     pub unsafe fn set_entry(&self, pc: usize, entry: Option<CompiledEntry>) {
         assert!(pc < self.proto.code.len());
-        if self.inner_entries.get().is_null() {
-            self.inner_entries.set(vec![Cell::new(None); self.proto.code.len()].leak().as_ptr());
-        }
         // SAFETY: the table has an entry for every word of the code.
-        unsafe { (*self.inner_entries.get().add(pc)).set(entry) };
+        unsafe { (*self.entries().add(pc)).set(entry) };
         if pc == 0 {
             self.entry.set(entry);
         }
@@ -71,8 +64,19 @@ impl Cx {
         self.observing = self.observing.max(instructions);
     }
 
-    pub fn is_observing(&self) -> bool {
-        self.observing > 0
+    /// Makes the next poll a tick, which also looks for machine code.
+    pub fn tick_soon(&mut self) {
+        self.fuel = 0;
+    }
+
+    /// Whether any machine code is on the native stack.
+    pub fn is_in_machine_code(&self) -> bool {
+        self.machine_code_depth > 0
+    }
+
+    /// The frame that is running.
+    pub fn current_frame(&self) -> Option<FrameRef> {
+        self.frames().next()
     }
 
     /// A poll: counts down to the next tick, and enters machine code if there is any for this place.
@@ -87,15 +91,18 @@ impl Cx {
             }
         }
         let frame = self.frame;
-        match frame.code().entry_at(frame.pc()).filter(|_| self.stack.has_native_room()) {
-            // SAFETY: the entry was made for this code and place, and the frame is the current one.
-            Some(entry) => match unsafe { entry(self, frame) } {
-                Outcome { tag: Tag::Unset, payload: Outcome::RESUME } => self.serve().map(|()| Value::UNSET),
-                Outcome { tag: Tag::Unset, .. } => Err(Raised(())),
-                // SAFETY: machine code returns a value that it owned.
-                Outcome { tag, payload } => self.leave_released(frame, unsafe { Value::from_parts(tag, payload) }),
-            },
-            None => Ok(Value::UNSET),
+        let Some(entry) = frame.code().entry_at(frame.pc()).filter(|_| self.stack.has_native_room()) else {
+            return Ok(Value::UNSET);
+        };
+        self.machine_code_depth += 1;
+        // SAFETY: the entry was made for this code and place, and the frame is the current one.
+        let outcome = unsafe { entry(self, frame) };
+        self.machine_code_depth -= 1;
+        match outcome {
+            Outcome { tag: Tag::Unset, payload: Outcome::RESUME } => self.serve().map(|()| Value::UNSET),
+            Outcome { tag: Tag::Unset, .. } => Err(Raised(())),
+            // SAFETY: machine code returns a value that it owned.
+            Outcome { tag, payload } => self.leave_released(frame, unsafe { Value::from_parts(tag, payload) }),
         }
     }
 }

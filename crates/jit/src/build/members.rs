@@ -1,0 +1,175 @@
+//! Names and members: the recipes of their sites, as machine code.
+
+use super::guards::Question;
+use super::operands::ARRAYS;
+use super::state::{Hold, Operand, Place, Region, UNCOUNTED, Val};
+use super::{Attempt, Builder, Declined};
+use crate::ir::{Ref, Test};
+use creole_bytecode::{Instruction, Op, Tag, Tags};
+use creole_heap::{Cell, layout};
+use creole_vm::tier::SiteEntry;
+use creole_vm::{Action, Site, quick};
+
+/// The cells of a site for names, and whether their values cross.
+pub fn linked_cells(site: &Site) -> Option<(&'static [Cell], bool)> {
+    let entry = site.entry(0)?;
+    if let Action::Names(cells) = entry.action { Some((cells, entry.crosses)) } else { None }
+}
+
+impl Builder<'_> {
+    /// Whether the cell's contents may be assumed; they then are.
+    fn watch(&mut self, cell: &Cell) -> bool {
+        let is_steady = !cell.raw(self.cx).tag().is_indirect() && cell.watch();
+        if is_steady {
+            self.assumptions.push(cell.address());
+        }
+        is_steady
+    }
+
+    /// The value in a place, for the instruction's result.
+    pub(super) fn result_at(&mut self, place: Place, hold: Hold, index: usize, crosses: bool) -> Attempt<Operand> {
+        let val = self.value_at(place, self.likely_result(index, crosses))?;
+        if crosses {
+            self.expect_neutral_text(val)?;
+        }
+        Ok(Operand::new(val, hold))
+    }
+
+    fn read_cell(&mut self, cell: &Cell, crosses: bool) -> Attempt<Operand> {
+        let value = cell.raw(self.cx);
+        if value.is_unset() || value.tag().is_indirect() || (crosses && !quick::is_neutral(value)) {
+            return Err(Declined);
+        }
+        match self.watch(cell) {
+            true => Ok(self.constant(value, Hold::Borrowed { lender: None, deep: false })),
+            false => self.result_at(Place::in_cell(Ref::Address(cell.address())), Hold::FROM_HEAP, 0, crosses),
+        }
+    }
+
+    pub(super) fn global(&mut self, it: &Instruction) -> Attempt {
+        let (cells, crosses) = linked_cells(&self.code().sites[it.index(1)]).ok_or(Declined)?;
+        if it.op == Op::GlobalCell {
+            cells[0].expect_writes();
+            return self.give(Operand::new(Val::of(Tag::Var, Ref::Address(cells[0].address())), Hold::Pinned), []);
+        }
+        let bound = cells.iter().position(|cell| !cell.get(self.cx).is_unset()).ok_or(Declined)?;
+        for cell in &cells[..bound] {
+            if !self.watch(cell) {
+                self.expect_word(Place::in_cell(Ref::Address(cell.address())), Tag::Unset.into())?;
+            }
+        }
+        let value = self.read_cell(&cells[bound], crosses)?;
+        self.give(value, [])
+    }
+
+    /// The value to store, which must be the same in both languages if it crosses.
+    pub(super) fn peek_stored(&mut self, index: usize, apart: Tags, crosses: bool) -> Attempt<Operand> {
+        let allowed = if crosses { Tags::PLAIN.without(ARRAYS) } else { Tags::PLAIN };
+        let value = self.peek_through(index, Tags::INDIRECT, apart, allowed)?;
+        if crosses {
+            self.expect_neutral_text(value.val)?;
+        }
+        Ok(value)
+    }
+
+    /// Writes an operand to a place whose old value has one of the tags, and none to assign through.
+    pub(super) fn store(&mut self, place: Place, allowed: Tags, index: usize, value: Operand) -> Attempt {
+        let old = self.tag_at(place);
+        // A number most often replaces a number, which needs no count.
+        let is_hopeful = !value.val.may_be_counted() && !self.is_careful() && old.tags.meets(UNCOUNTED & allowed);
+        let old = self
+            .expect(old, allowed & if is_hopeful { UNCOUNTED } else { Tags::ALL.without(super::registers::ALIASES) })?;
+        let value = self.acquire(index, value);
+        self.overwrite(place, old, value);
+        Ok(())
+    }
+
+    fn store_in_cell(&mut self, cell: &Cell, index: usize, value: Operand) -> Attempt {
+        cell.expect_writes();
+        self.store(Place::in_cell(Ref::Address(cell.address())), Tags::PLAIN, index, value)
+    }
+
+    pub(super) fn set_global(&mut self, it: &Instruction) -> Attempt {
+        let (cells, crosses) = linked_cells(&self.code().sites[it.index(0)]).ok_or(Declined)?;
+        let value = self.peek_stored(1, Tags::NONE, crosses)?;
+        self.store_in_cell(cells.first().ok_or(Declined)?, 1, value)?;
+        self.go_on()
+    }
+
+    /// Splits the instruction by the recipes of its site, which follows the receiver among its operands.
+    fn recipe(&mut self, it: &Instruction, index: usize) -> Attempt<(Operand, SiteEntry)> {
+        let site = &self.code().sites[it.index(index + 1)];
+        let (tag, receiver) = self.peek_one_of(index, Tags::PLAIN)?;
+        self.assume(site);
+        if tag != Tag::Object {
+            return Ok((receiver, site.entry(tag as usize).ok_or(Declined)?));
+        }
+        let is_open = self.record().stranger.is_some_and(|key| site.entry(key).is_none());
+        let shape = self.shape_of(receiver.val.bits);
+        let entries = site.entries().filter(|entry| entry.key >= Tag::ALL.len()).map(|entry| (entry.key, entry));
+        let is_for =
+            |builder: &mut Self, entry: SiteEntry| builder.ir.test(Test::Equal, shape, Ref::Address(entry.key));
+        let entry = self.choose(Question::Shape, entries, is_open, is_for)?;
+        self.learn_word(shape, Ref::Address(entry.key));
+        Ok((receiver, entry))
+    }
+
+    pub(super) fn member(&mut self, it: &Instruction) -> Attempt {
+        let (receiver, entry) = self.recipe(it, 1)?;
+        let (member, takes_receiver) = match entry.action {
+            Action::Slot { .. } => {
+                let place = Place::new(Region::Values, receiver.val.bits, entry.offset as usize);
+                (self.result_at(place, receiver.hold.inside(), 0, entry.crosses)?, false)
+            }
+            Action::Cell(cell) => (self.read_cell(cell, entry.crosses)?, false),
+            Action::Constant(value) if !entry.crosses || quick::is_neutral(value) => {
+                (self.constant(value, Hold::Pinned), false)
+            }
+            Action::Method(function) if it.op == Op::Method => (self.constant(function, Hold::Pinned), true),
+            _ => return Err(Declined),
+        };
+        if it.op == Op::Member {
+            return self.give(member, [1]);
+        }
+        self.carry(member);
+        let receiver =
+            if takes_receiver { self.acquire(1, receiver) } else { (self.consume([1]), Val::UNSET.into()).1 };
+        let pair = self.slot_of(it.word(0));
+        self.set_slot(pair + 1, receiver);
+        let member = self.put_down();
+        self.set_slot(pair, member);
+        self.go_on()
+    }
+
+    pub(super) fn set_member(&mut self, it: &Instruction) -> Attempt {
+        let (receiver, entry) = self.recipe(it, 0)?;
+        let accepts = if let Action::Store { accepts, .. } | Action::StoreCell(_, accepts) = entry.action {
+            accepts
+        } else {
+            None
+        };
+        let value = self.peek_stored(2, accepts.map_or(Tags::NONE, |_| Tag::Object.into()), entry.crosses)?;
+        accepts.map(|accepts| self.expect_accepted(value.val, accepts)).transpose()?;
+        let (object, unset) = (receiver.val.bits, Tags::from(Tag::Unset));
+        let place = Place::new(Region::Values, object, entry.offset as usize);
+        match entry.action {
+            Action::Store { if_unset, if_set, .. } => {
+                let only = |holds, tags| if holds { tags } else { Tags::NONE };
+                self.store(place, only(if_unset, unset) | only(if_set, Tags::ALL.without(unset)), 2, value)?;
+            }
+            Action::Extend { shape, .. } => {
+                let value = self.acquire(2, value);
+                self.overwrite(place, Val::UNSET, value);
+                self.ir.set_word(object, layout::OBJECT_SHAPE, Ref::to(shape));
+                // Only an object that had the old shape can be this one.
+                let is_other = |known: Ref| known.constant().is_some_and(|known| known as usize != entry.key);
+                self.state.memory.retain(|(place, known)| place.region != Region::Shapes || is_other(*known));
+                self.remember(Place::new(Region::Shapes, object, layout::OBJECT_SHAPE), Ref::to(shape));
+            }
+            Action::StoreCell(cell, _) => self.store_in_cell(cell, 2, value)?,
+            _ => return Err(Declined),
+        }
+        self.consume([0]);
+        self.go_on()
+    }
+}

@@ -1,0 +1,124 @@
+//! Copying, clearing and binding variables, and making references and ties of them.
+
+use super::operands::ARRAYS;
+use super::state::{Hold, Operand, Place, Region, Slot, Val};
+use super::{Attempt, Builder, Declined};
+use crate::ir::{Binary, Ref, Test};
+use crate::runtime::{self, function};
+use creole_bytecode::{Instruction, Op, Tag, Tags, aux};
+use creole_heap::{Value, layout};
+use creole_vm::tier::{Frame, layout::function_captures};
+
+impl Builder<'_> {
+    pub(super) fn copy(&mut self, it: &Instruction) -> Attempt {
+        let unset = if it.has(aux::QUIET) { Tag::Unset.into() } else { Tags::NONE };
+        let allowed = if it.op == Op::Admit { Tags::PLAIN.without(ARRAYS) } else { Tags::PLAIN };
+        let operand = self.peek_through(1, Tags::INDIRECT, unset, allowed | unset)?;
+        if it.op == Op::Admit {
+            self.expect_neutral_text(operand.val)?;
+            return self.give(operand, []);
+        }
+        let operand = self.acquire(1, operand);
+        self.give(if operand.val.is(Tag::Unset) { Val::NULL.into() } else { operand }, [])
+    }
+
+    pub(super) fn variable(&mut self, it: &Instruction) -> Attempt {
+        let slot = self.slot_of(it.word(0));
+        match it.op {
+            Op::LoadInt => return self.give(Val::of(Tag::Int, it.int(1).into()), []),
+            Op::Refer => {
+                let reference = self.enclose(1, Tag::Ref)?;
+                return self.give(reference, []);
+            }
+            Op::Capture => {
+                let capture = self.capture(it.index(1));
+                self.set_slot(slot, capture);
+            }
+            Op::Clear => self.set_slot(slot, Val::UNSET.into()),
+            _ => {
+                if !it.has(aux::RAW) {
+                    let val = self.tagged(slot);
+                    let is_shared = self.seen(0).levels[0].has(Tag::Var);
+                    self.expect(val, if is_shared { Tags::NONE } else { Tags::ALL.without(Tag::Var.into()) })?;
+                }
+                let source = (it.op == Op::Bind).then(|| it.word(1));
+                let value = source.map_or(Val::UNSET.into(), |word| match word.is_taken() {
+                    true => self.move_out(self.slot_of(word)),
+                    false => self.lend(self.slot_of(word)),
+                });
+                self.set_slot(slot, value);
+            }
+        }
+        self.go_on()
+    }
+
+    /// One of the running closure's captures, which its caller keeps alive.
+    fn capture(&mut self, index: usize) -> Operand {
+        let (function, hold) = match self.state.scopes[..] {
+            [.., caller, scope] => {
+                let call = Instruction::at(&caller.code.0.proto.code, caller.pc).expect("the unit is verified");
+                (scope.function, self.lend(caller.first + call.word(1).register()).hold.inside())
+            }
+            _ => (self.read(Region::Frozen, Ref::FRAME, std::mem::offset_of!(Frame, function)), Hold::FROM_HEAP),
+        };
+        let captures = self.read(Region::Frozen, function, function_captures());
+        let place = Place::new(Region::Frozen, captures, index * size_of::<Value>());
+        let val = self.tag_at(place);
+        Operand::new(self.with_bits(place, val), hold)
+    }
+
+    /// Moves a variable's value into a reference or a tie, unless it is in one, and lends that. A failed guard after
+    /// this does no harm, since the instruction would then do the same.
+    pub(super) fn enclose(&mut self, index: usize, kind: Tag) -> Attempt<Operand> {
+        let (through, allowed, make) = match kind {
+            Tag::Ref => (Tags::of(&[Tag::Var]), Tags::ALL, function!(runtime::refer)),
+            _ => (Tags::of(&[Tag::Var, Tag::Ref]), Tags::of(&[Tag::Array, Tag::Tie]), function!(runtime::tie)),
+        };
+        let operand = self.peek_through(index, through, Tags::NONE, allowed)?;
+        if operand.val.is(kind) {
+            return Ok(operand);
+        }
+        let slot = self.slot_of(self.it().word(index));
+        let (place, hold) = match operand.cell {
+            Some(cell) => (self.ir.binary(Binary::Add, cell, layout::CELL_VALUE as i64), self.lend(slot).hold.inside()),
+            None => (self.surrender(slot), Hold::Borrowed { lender: Some(slot), deep: false }),
+        };
+        let is_enclosed = self.ir.test(Test::Equal, operand.val.tag, kind);
+        let bits = self.ir.unary(crate::ir::Unary::ToBits, operand.val.bits);
+        let [cell] = self.ir.unless(is_enclosed, [bits], |ir| ir.call(make, &[place]));
+        let val = Val::of(kind, cell);
+        match operand.cell {
+            Some(_) => self.forget(Region::Values),
+            None => self.state.slots[slot] = Slot { val, ..Slot::at_home(val.tags) },
+        }
+        Ok(Operand { cell: operand.cell, ..Operand::new(val, hold) })
+    }
+
+    pub(super) fn check(&mut self, it: &Instruction) -> Attempt {
+        let accepts = &self.code().sites[it.index(1)].accepts;
+        let by_shape = if accepts.tags.has(Tag::Object) { Tags::NONE } else { Tag::Object.into() };
+        let operand = self.peek_through(0, Tags::INDIRECT, by_shape, accepts.tags | by_shape)?;
+        self.expect_accepted(operand.val, accepts)?;
+        self.go_on()
+    }
+
+    /// The value is an object, or else known not to be one, unless all objects are accepted.
+    pub(super) fn expect_accepted(&mut self, val: Val, accepts: &creole_vm::Accepts) -> Attempt {
+        if !val.is(Tag::Object) || accepts.tags.has(Tag::Object) {
+            return self.expect(val, accepts.tags).map(drop);
+        }
+        let (shape, shapes): (_, Vec<_>) = (self.shape_of(val.bits), accepts.shapes().map(Ref::Address).collect());
+        let passes = shapes.iter().fold(Ref::Int(0), |passes, &known| {
+            let is_known = self.ir.test(Test::Equal, shape, known);
+            if is_known == Ref::Int(1) { is_known } else { self.ir.binary(Binary::Or, passes, is_known) }
+        });
+        if passes == Ref::Int(0) {
+            return Err(Declined);
+        }
+        self.guard(passes)?;
+        if let [only] = shapes[..] {
+            self.learn_word(shape, only);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,325 @@
+//! The SSA form: words, floats and memory, with guards and counts as instructions of their own.
+//!
+//! It holds no pointer that is followed before it runs, so another thread can compile it. Constants are folded as
+//! they are met, and a block is always made after the blocks that dominate it.
+
+use smallvec::SmallVec;
+
+/// An operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ref {
+    Int(i64),
+    /// A constant that differs from run to run.
+    Address(usize),
+    /// The bits of a constant.
+    Float(u64),
+    Word(u32),
+    FloatWord(u32),
+    /// Not an operand: the value has not been loaded.
+    Unloaded,
+    /// Not an operand: the value will be a block's parameter.
+    Varying,
+}
+
+impl Ref {
+    pub const FRAME: Self = Self::Word(0);
+
+    pub fn to<T>(place: *const T) -> Self {
+        Self::Address(place as usize)
+    }
+
+    pub fn constant(self) -> Option<i64> {
+        match self {
+            Self::Int(value) => Some(value),
+            Self::Address(address) => Some(address as i64),
+            _ => None,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float(_) | Self::FloatWord(_))
+    }
+}
+
+impl From<i64> for Ref {
+    fn from(value: i64) -> Self {
+        Self::Int(value)
+    }
+}
+
+impl From<creole_bytecode::Tag> for Ref {
+    fn from(tag: creole_bytecode::Tag) -> Self {
+        Self::Int(tag as i64)
+    }
+}
+
+/// The operands' kind chooses between the integer and the float operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    UnsignedRem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Negate,
+    Absolute,
+    SquareRoot,
+    ToFloat,
+    FromBits,
+    ToBits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Test {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    /// Less, without signs.
+    Below,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Byte,
+    Half,
+    Word,
+    Float,
+}
+
+#[derive(Clone, Debug)]
+pub enum Inst {
+    Binary(Ref, Binary, Ref, Ref),
+    /// Gives the result, and whether it has overflowed.
+    Checked([Ref; 2], Binary, Ref, Ref),
+    Unary(Ref, Unary, Ref),
+    Test(Ref, Test, Ref, Ref),
+    Select(Ref, Ref, Ref, Ref),
+    StackPointer(Ref),
+    Load(Ref, Width, Ref, i32),
+    Store(Width, Ref, i32, Ref),
+    Call {
+        results: SmallVec<[Ref; 2]>,
+        name: &'static str,
+        target: Ref,
+        arguments: SmallVec<[Ref; 4]>,
+    },
+    /// Adds a count to a block; with a tag, only if that is a counted one.
+    Retain(Option<Ref>, Ref),
+    Release(Option<Ref>, Ref),
+    /// Takes the exit unless the word's truth is as given.
+    Guard(Ref, bool, usize),
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum End {
+    #[default]
+    Open,
+    Jump(usize, Vec<Ref>),
+    Branch(Ref, usize, usize),
+    Exit(usize),
+    Return(Ref, Ref),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub parameters: Vec<Ref>,
+    pub insts: Vec<Inst>,
+    pub end: End,
+    pub is_cold: bool,
+}
+
+/// Where exits go: each stores its words in a buffer, and the function is called with the owner, the exit's
+/// number and the frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Departure {
+    pub buffer: usize,
+    pub function: usize,
+    pub owner: usize,
+}
+
+#[derive(Debug)]
+pub struct Graph {
+    pub blocks: Vec<Block>,
+    /// For each exit, the words that it needs.
+    pub exits: Vec<Vec<Ref>>,
+    pub departure: Departure,
+    pub words: u32,
+    pub current: usize,
+}
+
+impl Graph {
+    pub fn new(departure: Departure) -> Self {
+        Self { blocks: vec![Block::default()], exits: Vec::new(), departure, words: 1, current: 0 }
+    }
+
+    pub fn fresh(&mut self, is_float: bool) -> Ref {
+        self.words += 1;
+        if is_float { Ref::FloatWord(self.words - 1) } else { Ref::Word(self.words - 1) }
+    }
+
+    pub fn block(&mut self, is_cold: bool) -> usize {
+        self.blocks.push(Block { is_cold, ..Block::default() });
+        self.blocks.len() - 1
+    }
+
+    pub fn is_cold(&self) -> bool {
+        self.blocks[self.current].is_cold
+    }
+
+    pub fn push(&mut self, inst: Inst) {
+        self.blocks[self.current].insts.push(inst);
+    }
+
+    pub fn end(&mut self, end: End) {
+        self.blocks[self.current].end = end;
+    }
+
+    fn define(&mut self, is_float: bool, inst: impl FnOnce(Ref) -> Inst) -> Ref {
+        let result = self.fresh(is_float);
+        self.push(inst(result));
+        result
+    }
+
+    /// Ends the block with a branch, goes on where the word is true, and gives the other block.
+    pub fn fork(&mut self, condition: Ref, other_is_cold: bool) -> usize {
+        let (taken, other) = (self.block(self.is_cold()), self.block(self.is_cold() || other_is_cold));
+        self.end(End::Branch(condition, taken, other));
+        self.current = taken;
+        other
+    }
+
+    pub fn binary(&mut self, op: Binary, left: Ref, right: impl Into<Ref>) -> Ref {
+        let right = right.into();
+        match (op, left.constant(), right.constant()) {
+            (Binary::Add | Binary::Sub | Binary::Or | Binary::Shl | Binary::Shr, _, Some(0)) => left,
+            (Binary::Or, Some(0), _) => right,
+            (Binary::And, Some(0), _) | (Binary::And, _, Some(0)) => Ref::Int(0),
+            (Binary::Add, Some(a), Some(b)) if matches!(left, Ref::Address(_)) => Ref::Address((a + b) as usize),
+            (Binary::Add, Some(a), Some(b)) => a.wrapping_add(b).into(),
+            (Binary::And, Some(a), Some(b)) => (a & b).into(),
+            (Binary::Xor, Some(a), Some(b)) => (a ^ b).into(),
+            (Binary::Shl, Some(a), Some(b)) => a.wrapping_shl(b as u32).into(),
+            (Binary::Shr, Some(a), Some(b)) => a.wrapping_shr(b as u32).into(),
+            _ => self.define(left.is_float(), |result| Inst::Binary(result, op, left, right)),
+        }
+    }
+
+    /// Adds, subtracts or multiplies integers, and says whether that overflowed.
+    pub fn checked(&mut self, op: Binary, left: Ref, right: Ref) -> [Ref; 2] {
+        if let (Some(left), Some(right)) = (left.constant(), right.constant()) {
+            let (result, overflowed) = match op {
+                Binary::Add => left.overflowing_add(right),
+                Binary::Sub => left.overflowing_sub(right),
+                _ => left.overflowing_mul(right),
+            };
+            return [result.into(), Ref::Int(overflowed.into())];
+        }
+        let results = [self.fresh(false), self.fresh(false)];
+        self.push(Inst::Checked(results, op, left, right));
+        results
+    }
+
+    pub fn unary(&mut self, op: Unary, operand: Ref) -> Ref {
+        match (op, operand) {
+            (Unary::ToFloat, Ref::Int(value)) => Ref::Float((value as f64).to_bits()),
+            (Unary::FromBits, Ref::Int(bits)) => Ref::Float(bits as u64),
+            (Unary::ToBits, Ref::Float(bits)) => Ref::Int(bits as i64),
+            _ if op == Unary::FromBits && operand.is_float() || op == Unary::ToBits && !operand.is_float() => operand,
+            _ => self.define(op != Unary::ToBits, |result| Inst::Unary(result, op, operand)),
+        }
+    }
+
+    /// Gives 0 or 1.
+    pub fn test(&mut self, test: Test, left: Ref, right: impl Into<Ref>) -> Ref {
+        let right = right.into();
+        let (Some(a), Some(b)) = (left.constant(), right.constant()) else {
+            return self.define(false, |result| Inst::Test(result, test, left, right));
+        };
+        let holds = match test {
+            Test::Equal => a == b,
+            Test::NotEqual => a != b,
+            Test::Less => a < b,
+            Test::LessOrEqual => a <= b,
+            Test::Greater => a > b,
+            Test::GreaterOrEqual => a >= b,
+            Test::Below => (a as u64) < b as u64,
+        };
+        Ref::Int(holds.into())
+    }
+
+    pub fn not(&mut self, truth: Ref) -> Ref {
+        self.test(Test::Equal, truth, 0)
+    }
+
+    pub fn select(&mut self, condition: Ref, then: Ref, otherwise: Ref) -> Ref {
+        match condition.constant() {
+            Some(0) => otherwise,
+            Some(_) => then,
+            None => self.define(false, |result| Inst::Select(result, condition, then, otherwise)),
+        }
+    }
+
+    pub fn stack_pointer(&mut self) -> Ref {
+        self.define(false, Inst::StackPointer)
+    }
+
+    pub fn load(&mut self, width: Width, base: Ref, offset: usize) -> Ref {
+        self.define(width == Width::Float, |result| Inst::Load(result, width, base, offset as i32))
+    }
+
+    pub fn word(&mut self, base: Ref, offset: usize) -> Ref {
+        self.load(Width::Word, base, offset)
+    }
+
+    pub fn store(&mut self, width: Width, base: Ref, offset: usize, value: impl Into<Ref>) {
+        self.push(Inst::Store(width, base, offset as i32, value.into()));
+    }
+
+    pub fn set_word(&mut self, base: Ref, offset: usize, value: impl Into<Ref>) {
+        self.store(Width::Word, base, offset, value);
+    }
+
+    /// Calls a C function of words.
+    pub fn call<const N: usize>(&mut self, (name, target): (&'static str, Ref), arguments: &[Ref]) -> [Ref; N] {
+        let arguments = arguments.iter().map(|&argument| self.unary(Unary::ToBits, argument)).collect();
+        let results = [(); N].map(|()| self.fresh(false));
+        self.push(Inst::Call { results: results[..].into(), name, target, arguments });
+        results
+    }
+
+    /// Gives the usual words if the condition holds, and else what the rare path makes.
+    pub fn unless<const N: usize>(
+        &mut self,
+        condition: Ref,
+        usual: [Ref; N],
+        rare: impl FnOnce(&mut Self) -> [Ref; N],
+    ) -> [Ref; N] {
+        match condition.constant() {
+            Some(0) => return rare(self),
+            Some(_) => return usual,
+            None => {}
+        }
+        let (other, first) = (self.fork(condition, true), self.current);
+        self.current = other;
+        let made = rare(self);
+        let (join, results) = (self.block(self.blocks[first].is_cold), [(); N].map(|()| self.fresh(false)));
+        self.end(End::Jump(join, made.into()));
+        self.blocks[first].end = End::Jump(join, usual.into());
+        self.blocks[join].parameters = results.into();
+        self.current = join;
+        results
+    }
+}

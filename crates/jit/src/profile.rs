@@ -1,0 +1,219 @@
+//! What the interpreter has been seen to do: the paths that ran, the tags of their operands, and their callees.
+
+use creole_bytecode::{Instruction, Op, Role, Tag, Tags};
+use creole_heap::{HashMap, Heap, Shape, Value};
+use creole_vm::tier::DICT_PARTS;
+use creole_vm::{Bound, Code, FrameRef, Function, Generator, Type, site_key};
+
+/// A variable's cell, a reference and a tie may stand before a value.
+pub const LEVELS: usize = 4;
+const MAX_CALLEES: usize = 6;
+const MAX_TRAIL: usize = 64;
+
+/// The tags that an operand has had as it is stored, then inside each cell.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Seen {
+    pub levels: [Tags; LEVELS],
+    /// What the instruction wrote there.
+    pub results: Tags,
+}
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    /// A function, or the generator that a loop resumes.
+    Code(&'static Shape, &'static Code),
+    /// The shape of a bound function, then that of the function.
+    Bound(&'static Shape, &'static Shape, &'static Code),
+    Class(&'static Type),
+}
+
+impl Callee {
+    pub fn of(value: &Value) -> Option<Self> {
+        let shape = value.as_object()?.shape();
+        if let Some(Bound { function, .. }) = value.payload() {
+            return Some(Self::Bound(shape, function.as_object()?.shape(), function.payload::<Function>()?.code));
+        }
+        let code = value.payload::<Function>().map(|it| it.code).or_else(|| value.payload().map(Generator::code));
+        code.map(|code| Self::Code(shape, code)).or_else(|| Type::from_value(value).map(Self::Class))
+    }
+
+    pub fn key(self) -> usize {
+        match self {
+            Self::Code(_, code) => std::ptr::from_ref(code) as usize,
+            Self::Bound(.., code) => std::ptr::from_ref(code) as usize + 1,
+            Self::Class(class) => std::ptr::from_ref(class) as usize,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Record {
+    pub ran: bool,
+    /// Grows whenever something is learned about the instruction.
+    pub version: u32,
+    /// How often its guards have failed for a reason that observing does not reveal.
+    pub misses: u8,
+    /// The container was hashed, the index outside it, or the step other than one.
+    pub irregular: bool,
+    /// The array to write to was shared.
+    pub shared: bool,
+    /// One bit for each part of a dict that a loop took.
+    pub parts: u8,
+    /// A key for which the site had no recipe.
+    pub stranger: Option<usize>,
+    pub callees: Vec<Callee>,
+    pub has_other_callees: bool,
+}
+
+/// Both tables are by the address of a word: an instruction's first, and an operand's own.
+pub struct Profile {
+    pub records: HashMap<usize, Record>,
+    pub operands: Vec<Seen>,
+}
+
+#[derive(Default)]
+pub struct Profiles {
+    codes: HashMap<*const Code, Profile>,
+    /// The instruction that was seen last in each of the innermost frames.
+    trail: Vec<(FrameRef, &'static Code, usize)>,
+    pub observed: u64,
+}
+
+fn add(tags: &mut Tags, tag: Tag) -> u32 {
+    let is_new = !tags.has(tag);
+    *tags = *tags | tag.into();
+    is_new.into()
+}
+
+fn is_hashed(heap: &Heap, container: &Value) -> bool {
+    let array = container.as_cell().map_or(container, |view| view.get(heap)).as_array();
+    array.is_some_and(|array| array.packed().is_none())
+}
+
+impl Profiles {
+    pub fn get(&self, code: &Code) -> Option<&Profile> {
+        self.codes.get(&std::ptr::from_ref(code))
+    }
+
+    pub fn of(&mut self, code: &'static Code) -> &mut Profile {
+        let new = || Profile { records: HashMap::default(), operands: vec![Seen::default(); code.proto.code.len()] };
+        self.codes.entry(code).or_insert_with(new)
+    }
+
+    /// Notes the first result of an instruction.
+    pub fn note_result(&mut self, code: &'static Code, it: &Instruction, value: &Value) {
+        if let Some(index) = it.operands().position(|(role, _)| role == Role::Out) {
+            let profile = self.of(code);
+            let learned = add(&mut profile.operands[it.pc + 1 + index].results, value.tag());
+            profile.records.entry(it.pc).or_default().version += learned;
+        }
+    }
+
+    /// Notes what the frame's previous instruction wrote, if that was seen too.
+    fn follow_trail(&mut self, heap: &Heap, frame: FrameRef) {
+        let (code, pc) = (frame.code(), frame.pc());
+        let known = self.trail.iter().rposition(|(other, ..)| *other == frame);
+        let previous = known.map(|index| self.trail[index]).filter(|(_, other, _)| std::ptr::eq(*other, code));
+        self.trail.truncate(known.unwrap_or(if self.trail.len() < MAX_TRAIL { MAX_TRAIL } else { 0 }));
+        self.trail.push((frame, code, pc));
+        let previous = previous.and_then(|(.., pc)| Instruction::at(&code.proto.code, pc));
+        let Some(it) = previous.filter(|it| it.target().unwrap_or(it.next()) == pc) else { return };
+        let (profile, mut learned) = (self.of(code), 0);
+        for (index, (_, word)) in it.operands().enumerate().filter(|(_, (role, _))| *role == Role::Out) {
+            learned += add(&mut profile.operands[it.pc + 1 + index].results, frame.raw(heap, word).resolve(heap).tag());
+        }
+        profile.records.entry(it.pc).or_default().version += learned;
+    }
+
+    /// Notes the instruction that a frame is about to run.
+    pub fn observe(&mut self, heap: &Heap, frame: FrameRef) {
+        self.observed += 1;
+        self.follow_trail(heap, frame);
+        let (code, it) = (frame.code(), frame.instruction());
+        let profile = self.of(code);
+        let record = profile.records.entry(it.pc).or_default();
+        record.version += u32::from(!std::mem::replace(&mut record.ran, true));
+        for (index, (role, word)) in it.operands().enumerate() {
+            if matches!(role, Role::Out | Role::In | Role::Any | Role::Place | Role::Loop | Role::Pair) {
+                let inside = |value: &&'_ Value| value.tag().is_indirect();
+                let chain = std::iter::successors(Some(frame.raw(heap, word)), |&value| {
+                    Some(value).filter(inside)?.as_cell().map(|cell| cell.raw(heap))
+                });
+                let levels = profile.operands[it.pc + 1 + index].levels.iter_mut();
+                record.version += levels.zip(chain).map(|(tags, value)| add(tags, value.tag())).sum::<u32>();
+            }
+        }
+        record.observe(heap, frame, &it);
+    }
+}
+
+impl Record {
+    pub const NEW: Self = Self {
+        ran: false,
+        version: 0,
+        misses: 0,
+        irregular: false,
+        shared: false,
+        parts: 0,
+        stranger: None,
+        callees: Vec::new(),
+        has_other_callees: false,
+    };
+
+    fn note_irregular(&mut self, is_irregular: bool) {
+        self.version += u32::from(is_irregular && !self.irregular);
+        self.irregular |= is_irregular;
+    }
+
+    fn note_callee(&mut self, value: &Value) {
+        match Callee::of(value) {
+            Some(callee) if self.callees.iter().any(|known| known.key() == callee.key()) => return,
+            Some(callee) if self.callees.len() < MAX_CALLEES => self.callees.push(callee),
+            _ if self.has_other_callees => return,
+            _ => self.has_other_callees = true,
+        }
+        self.version += 1;
+    }
+
+    fn observe(&mut self, heap: &Heap, frame: FrameRef, it: &Instruction) {
+        let operand = |index| frame.raw(heap, it.word(index)).resolve(heap);
+        let after = |index: usize, by: usize| &frame.registers(heap)[it.word(index).register() + by];
+        match it.op {
+            Op::Member | Op::Method | Op::SetMember => {
+                let receiver = usize::from(it.op != Op::SetMember);
+                let (key, site) = (site_key(operand(receiver)), &frame.code().sites[it.index(receiver + 1)]);
+                if site.entry(key).is_none() && self.stranger.is_none_or(|known| site.entry(known).is_some()) {
+                    self.stranger = Some(key);
+                    self.version += 1;
+                }
+            }
+            Op::Element | Op::Item => self.note_irregular(is_hashed(heap, operand(1))),
+            Op::SetElement | Op::SetItem | Op::PushElement => {
+                let container = operand(0).as_cell().map_or(operand(0), |view| view.get(heap));
+                let array = container.as_array();
+                if array.is_some() && container.count() > 1 && !std::mem::replace(&mut self.shared, true) {
+                    self.version += 1;
+                }
+                let is_outside = |length| operand(1).as_int().is_none_or(|index| index as usize >= length);
+                self.note_irregular(array.is_some_and(|array| array.packed().is_none_or(|it| is_outside(it.len()))));
+            }
+            Op::Call | Op::BranchPlace => {
+                self.note_callee(operand(1));
+                if it.has(creole_bytecode::aux::RECEIVER) {
+                    self.note_irregular(after(1, 1).is_unset());
+                }
+            }
+            Op::Count => self.note_callee(operand(2)),
+            Op::Next | Op::NextPair => match (operand(1).tag(), after(1, 2).as_int().unwrap_or(0)) {
+                (Tag::Int, step) => self.note_irregular(step != 1),
+                (Tag::Object, _) => self.note_callee(operand(1)),
+                (_, detail) => {
+                    let parts = self.parts | 1 << detail.rem_euclid(DICT_PARTS);
+                    self.version += u32::from(std::mem::replace(&mut self.parts, parts) != parts);
+                    self.note_irregular(is_hashed(heap, operand(1)));
+                }
+            },
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,295 @@
+//! When to observe, compile, install and discard.
+//!
+//! Ticks sample the places where the interpreter polls. One that is sampled often is observed for a while, and then
+//! compiled. Code whose guards keep failing is compiled again with what its exits have taught, each time more
+//! reluctantly.
+
+use crate::backend::{self, Background, Product};
+use crate::exit::Exit;
+use crate::profile::Profiles;
+use crate::runtime::next_random;
+use crate::{Log, build};
+use creole_bytecode::{Instruction, Op};
+use creole_heap::{HashMap, Value};
+use creole_vm::tier::{CompiledEntry, Tier};
+use creole_vm::{Code, Cx, FrameRef};
+use memmap2::Mmap;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
+
+/// The words that an exit, or a function of the runtime, can be given.
+pub const BUFFER_WORDS: usize = 2048;
+const MAX_GENERATIONS: u32 = 12;
+/// From this generation on, paths that never ran are compiled too.
+const THOROUGH_GENERATION: u32 = 7;
+/// Instructions to observe after an exit.
+const LESSON: u32 = 300;
+/// The stress mode verifies the heap at one exit in this many.
+const VERIFY_EVERY: u64 = 256;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Compiles what is hot, in the background.
+    #[default]
+    On,
+    /// Compiles almost at once, on the same thread.
+    Eager,
+    /// Eager, with seeded forced exits and frequent verification of the heap's counts.
+    Stress,
+}
+
+struct Thresholds {
+    /// The most polls between two ticks.
+    polls: u64,
+    samples: u32,
+    observed: u32,
+    failures: u32,
+}
+
+impl Mode {
+    fn thresholds(self) -> Thresholds {
+        match self {
+            Self::On => Thresholds { polls: 400, samples: 8, observed: 3000, failures: 16 },
+            _ => Thresholds { polls: 1, samples: 2, observed: 1, failures: 2 },
+        }
+    }
+}
+
+/// The machine code for one place of a function.
+pub struct Compiled {
+    pub jit: &'static Jit,
+    pub code: &'static Code,
+    pub pc: usize,
+    generation: u32,
+    /// Machine code tests this whenever guest code has run.
+    pub is_invalid: Cell<bool>,
+    failures: Cell<u32>,
+    exits: OnceCell<Vec<Exit>>,
+    memory: OnceCell<Mmap>,
+}
+
+impl Compiled {
+    pub fn exits(&self) -> &[Exit] {
+        self.exits.get().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_thorough(&self) -> bool {
+        self.generation >= THOROUGH_GENERATION
+    }
+}
+
+#[derive(Default)]
+struct Place {
+    samples: u32,
+    /// How many instructions must have been observed, in all, before it is compiled.
+    ready_at: u64,
+    generations: u32,
+    is_compiling: bool,
+    installed: Option<Rc<Compiled>>,
+}
+
+#[derive(Default)]
+struct State {
+    profiles: Profiles,
+    places: HashMap<(*const Code, usize), Place>,
+    /// By the address of what they assume.
+    dependents: HashMap<usize, Vec<Weak<Compiled>>>,
+    background: OnceCell<Option<Background>>,
+    waiting: VecDeque<Rc<Compiled>>,
+    /// Code that may still be on the stack.
+    retired: Vec<Rc<Compiled>>,
+}
+
+pub struct Jit {
+    pub(crate) mode: Mode,
+    log: Log,
+    pub(crate) cx: *mut Cx,
+    pub(crate) buffer: Box<[Cell<u64>]>,
+    pub(crate) random: Cell<u64>,
+    compilations: Cell<usize>,
+    state: RefCell<State>,
+}
+
+impl State {
+    fn place(&mut self, code: &'static Code, pc: usize) -> &mut Place {
+        self.places.entry((code, pc)).or_default()
+    }
+
+    fn retire(&mut self, code: &'static Code, pc: usize) {
+        // SAFETY: having no machine code is always right.
+        unsafe { code.set_entry(pc, None) };
+        let installed = self.place(code, pc).installed.take();
+        self.retired.extend(installed);
+    }
+
+    /// Counts a miss for each guard that has failed although nothing new was seen there.
+    fn blame(&mut self, compiled: &Compiled) {
+        for exit in compiled.exits().iter().filter(|exit| exit.was_taken.get() && exit.reason.is_guard()) {
+            let (code, pc) = exit.place();
+            let record = self.profiles.of(code).records.entry(pc).or_default();
+            if record.version == exit.version {
+                record.misses = record.misses.max(exit.misses + 1);
+            }
+        }
+    }
+}
+
+impl Jit {
+    /// Gives a worker a JIT. Machine code holds the worker's address, which the box keeps steady.
+    #[expect(clippy::borrowed_box, reason = "the address must not change")]
+    pub fn install(cx: &mut Box<Cx>, mode: Mode, log: Log) -> &'static Self {
+        let (buffer, random) = (vec![Cell::new(0); BUFFER_WORDS].into(), Cell::new(0x9E37_79B9_7F4A_7C15));
+        let (compilations, state) = Default::default();
+        let jit = Box::leak(Box::new(Self { mode, log, cx: &raw mut **cx, buffer, random, compilations, state }));
+        cx.set_tier(jit);
+        jit
+    }
+
+    /// How many pieces of machine code have been made.
+    pub fn compilations(&self) -> usize {
+        self.compilations.get()
+    }
+
+    fn compile(&'static self, cx: &Cx, state: &mut State, code: &'static Code, pc: usize) {
+        let place = state.place(code, pc);
+        let generation = place.generations;
+        if place.is_compiling || generation == MAX_GENERATIONS {
+            return;
+        }
+        (place.generations, place.is_compiling) = (generation + 1, true);
+        let (is_invalid, failures, exits, memory) = Default::default();
+        let compiled = Rc::new(Compiled { jit: self, code, pc, generation, is_invalid, failures, exits, memory });
+        let Some(built) = build::build(cx, &state.profiles, &compiled) else {
+            return self.log.event("skipped", code, pc, "it is too large");
+        };
+        self.log.built(code, pc, &built);
+        self.compilations.update(|count| count + 1);
+        compiled.exits.get_or_init(|| built.exits);
+        for assumption in built.assumptions {
+            let dependents = state.dependents.entry(assumption).or_default();
+            dependents.retain(|other| other.strong_count() > 0);
+            dependents.push(Rc::downgrade(&compiled));
+        }
+        if self.mode != Mode::On {
+            return self.put_in_place(state, compiled, backend::compile(&built.graph));
+        }
+        if state
+            .background
+            .get_or_init(Background::start)
+            .as_ref()
+            .is_some_and(|it| it.graphs.send(built.graph).is_ok())
+        {
+            state.waiting.push_back(compiled);
+        }
+    }
+
+    fn put_in_place(&self, state: &mut State, compiled: Rc<Compiled>, product: Product) {
+        let (code, pc) = (compiled.code, compiled.pc);
+        let memory = match product {
+            Ok(memory) => compiled.memory.get_or_init(|| memory),
+            Err(problem) => return self.log.event("skipped", code, pc, &problem),
+        };
+        state.retire(code, pc);
+        state.place(code, pc).is_compiling = false;
+        if !compiled.is_invalid.get() {
+            // SAFETY: the code was built for this place with that signature, and is kept until it has been retired.
+            unsafe { code.set_entry(pc, Some(std::mem::transmute::<*const u8, CompiledEntry>(memory.as_ptr()))) };
+            state.place(code, pc).installed = Some(compiled);
+        }
+    }
+
+    fn collect_products(&self, state: &mut State) {
+        while !state.waiting.is_empty()
+            && let Some(product) = state.background.get().and_then(|it| it.as_ref()?.products.try_recv().ok())
+            && let Some(compiled) = state.waiting.pop_front()
+        {
+            self.put_in_place(state, compiled, product);
+        }
+    }
+
+    fn sample(&'static self, cx: &mut Cx, state: &mut State, code: &'static Code, pc: usize) {
+        let (thresholds, observed) = (self.mode.thresholds(), state.profiles.observed);
+        let place = state.place(code, pc);
+        if place.is_compiling || place.generations == MAX_GENERATIONS {
+            return;
+        }
+        place.samples += 1;
+        if place.samples == thresholds.samples {
+            place.ready_at = observed + u64::from(thresholds.observed);
+            cx.observe(thresholds.observed.max(LESSON));
+        } else if place.samples > thresholds.samples && observed >= place.ready_at {
+            place.samples = 0;
+            self.compile(cx, state, code, pc);
+        }
+    }
+
+    /// Learns from an exit, whose frames are complete. `result` is the value that failed a guard after a call.
+    pub(crate) fn departed(&'static self, cx: &mut Cx, compiled: &Compiled, exit: &Exit, result: &Value) {
+        cx.tick_soon();
+        if !exit.was_taken.replace(true) {
+            self.log.departed(exit);
+        }
+        if self.mode == Mode::Stress && next_random(&self.random).is_multiple_of(VERIFY_EVERY) {
+            cx.verify();
+        }
+        if !exit.reason.is_failure() || compiled.generation + 1 == MAX_GENERATIONS {
+            return;
+        }
+        let (state, (code, pc)) = (&mut *self.state.borrow_mut(), exit.place());
+        if let Some(it) = Instruction::at(&code.proto.code, pc).filter(|_| !result.is_unset()) {
+            state.profiles.note_result(code, &it, result);
+        }
+        compiled.failures.update(|failures| failures.saturating_add(1));
+        let enough = self.mode.thresholds().failures << compiled.generation;
+        let is_current = |place: &Place| place.installed.as_deref().is_some_and(|it| std::ptr::eq(it, compiled));
+        if compiled.failures.get() < enough {
+            cx.observe(LESSON);
+        } else if compiled.failures.get() == enough && is_current(state.place(compiled.code, compiled.pc)) {
+            state.blame(compiled);
+            self.compile(cx, state, compiled.code, compiled.pc);
+        }
+    }
+}
+
+impl Tier for Jit {
+    fn tick(&'static self, cx: &mut Cx) -> i32 {
+        let state = &mut *self.state.borrow_mut();
+        self.collect_products(state);
+        if !cx.is_in_machine_code() {
+            state.retired.clear();
+        }
+        if let Some((code, pc)) = cx.current_frame().map(|frame| (frame.code(), frame.pc()))
+            && code.entry_at(pc).is_none()
+            && !(pc == 0 && code.makes_generator())
+        {
+            self.sample(cx, state, code, pc);
+        }
+        // A steady interval could keep landing on the same few places of a loop.
+        1 + (next_random(&self.random) % self.mode.thresholds().polls) as i32
+    }
+
+    fn observe(&self, cx: &mut Cx, frame: FrameRef) {
+        self.state.borrow_mut().profiles.observe(cx, frame);
+        let it = frame.instruction();
+        if it.op == Op::SetGlobal {
+            let cells = build::linked_cells(&frame.code().sites[it.index(0)]);
+            cells
+                .and_then(|(cells, _)| cells.first())
+                .filter(|cell| !cell.get(cx).is_unset())
+                .inspect(|cell| cell.expect_writes());
+        }
+    }
+
+    fn invalidate(&self, address: usize) {
+        let state = &mut *self.state.borrow_mut();
+        for compiled in state.dependents.remove(&address).iter().flatten().filter_map(Weak::upgrade) {
+            let (code, pc) = (compiled.code, compiled.pc);
+            compiled.is_invalid.set(true);
+            if state.place(code, pc).installed.as_ref().is_some_and(|installed| Rc::ptr_eq(installed, &compiled)) {
+                self.log.event("discarded", code, pc, "a name or a class that it assumed has changed");
+                state.retire(code, pc);
+            }
+        }
+    }
+}
