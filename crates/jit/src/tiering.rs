@@ -25,8 +25,8 @@ const MAX_GENERATIONS: u32 = 12;
 const THOROUGH_GENERATION: u32 = 7;
 /// Instructions to observe after an exit.
 const LESSON: u32 = 300;
-/// The stress mode verifies the heap at one exit in this many.
-const VERIFY_EVERY: u64 = 256;
+/// The stress mode verifies the heap once in as many exits as it has of these bytes, which keeps the cost linear.
+const VERIFIED_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -230,7 +230,8 @@ impl Jit {
         if !exit.was_taken.replace(true) {
             self.log.departed(exit);
         }
-        if self.mode == Mode::Stress && next_random(&self.random).is_multiple_of(VERIFY_EVERY) {
+        let interval = || 1 + (creole_heap::bytes_in_use() / VERIFIED_BYTES) as u64;
+        if self.mode == Mode::Stress && next_random(&self.random).is_multiple_of(interval()) {
             cx.verify();
         }
         if !exit.reason.is_failure() || compiled.generation + 1 == MAX_GENERATIONS {
