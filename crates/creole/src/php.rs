@@ -5,7 +5,14 @@ use creole_php_runtime::{DEFAULT_MEMORY_LIMIT, Host, Source, errors, include, se
 use creole_vm::{Cx, Result};
 
 pub fn install(cx: &mut Cx) {
-    let libraries = vec![&creole_php_standard::LIBRARY, &creole_compose::LIBRARY];
+    let libraries = vec![
+        &creole_php_standard::LIBRARY,
+        &creole_php_ctype::LIBRARY,
+        &creole_php_json::LIBRARY,
+        &creole_php_pcre::LIBRARY,
+        &creole_php_random::LIBRARY,
+        &creole_compose::LIBRARY,
+    ];
     creole_php_runtime::install(
         cx,
         Host { compile: creole_compose::compile_php, libraries, foreign_name: creole_compose::python_name },
@@ -53,5 +60,7 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     );
     let status = status_of(cx, outcome.map(drop));
     let outcome = include::shut_down(cx).and_then(|()| cx.finalize_survivors());
+    let status = status_of(cx, outcome).or(status);
+    let outcome = creole_php_standard::finish_output(cx);
     status_of(cx, outcome).or(status).unwrap_or(0)
 }

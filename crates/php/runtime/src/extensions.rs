@@ -206,7 +206,7 @@ impl Extensions {
     }
 
     #[name("php.to_object")]
-    fn to_object(cx: &mut Cx, value: &Value) -> Result<Object> {
+    pub fn to_object(cx: &mut Cx, value: &Value) -> Result<Object> {
         if let Some(object) = value.as_object() {
             return Ok(object.clone());
         }

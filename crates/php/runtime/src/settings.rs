@@ -61,7 +61,7 @@ pub fn of(cx: &mut Cx) -> &mut Settings {
 }
 
 /// A number, with an optional K, M or G after it.
-fn quantity(text: &str) -> i64 {
+pub fn quantity(text: &str) -> i64 {
     let number = convert::leading_number(text.as_bytes()).and_then(|(number, _)| number.as_int()).unwrap_or(0);
     let powers = text.bytes().last().and_then(|unit| b"KMG".iter().position(|&it| it == unit.to_ascii_uppercase()));
     number.saturating_mul(1 << powers.map_or(0, |power| 10 * (power + 1)))

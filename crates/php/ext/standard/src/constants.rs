@@ -1,75 +1,51 @@
 //! The predefined constants.
 
-use creole_heap::Value;
-use creole_vm::Cx;
 use std::f64::consts;
 
-pub fn constant(_: &mut Cx, name: &str) -> Option<Value> {
-    integer(name).map(Value::int).or_else(|| float(name).map(Value::float)).or_else(|| text(name).map(Value::from))
-}
+creole_php_support::constants! {
+    PHP_VERSION = crate::system::VERSION, PHP_MAJOR_VERSION = 8, PHP_MINOR_VERSION = 5, PHP_RELEASE_VERSION = 0,
+    PHP_EXTRA_VERSION = "", PHP_VERSION_ID = 80500, PHP_ZTS = false, PHP_DEBUG = false, ZEND_THREAD_SAFE = false,
+    ZEND_DEBUG_BUILD = false, PHP_OS = "Linux", PHP_OS_FAMILY = "Linux", PHP_SAPI = "cli", PHP_EOL = "\n",
+    PHP_MAXPATHLEN = 4096, PHP_FD_SETSIZE = 1024, PHP_SHLIB_SUFFIX = "so", DIRECTORY_SEPARATOR = "/",
+    PATH_SEPARATOR = ":",
 
-fn integer(name: &str) -> Option<i64> {
-    Some(match name {
-        "PHP_INT_MAX" => i64::MAX,
-        "PHP_INT_MIN" => i64::MIN,
-        "PHP_INT_SIZE" => 8,
-        "PHP_FLOAT_DIG" => 15,
-        "PHP_MAJOR_VERSION" => 8,
-        "PHP_MINOR_VERSION" => 5,
-        "PHP_RELEASE_VERSION" => 0,
-        "PHP_VERSION_ID" => 80500,
-        "E_ERROR" => 1,
-        "E_WARNING" => 2,
-        "E_PARSE" => 4,
-        "E_NOTICE" => 8,
-        "E_CORE_ERROR" => 16,
-        "E_CORE_WARNING" => 32,
-        "E_COMPILE_ERROR" => 64,
-        "E_COMPILE_WARNING" => 128,
-        "E_USER_ERROR" => 256,
-        "E_USER_WARNING" => 512,
-        "E_USER_NOTICE" => 1024,
-        "E_RECOVERABLE_ERROR" => 4096,
-        "E_DEPRECATED" => 8192,
-        "E_USER_DEPRECATED" => 16384,
-        "E_ALL" => 30719,
-        "COUNT_NORMAL" => 0,
-        "COUNT_RECURSIVE" => 1,
-        _ => return None,
-    })
-}
+    PHP_INT_MAX = i64::MAX, PHP_INT_MIN = i64::MIN, PHP_INT_SIZE = 8, PHP_FLOAT_DIG = 15,
+    PHP_FLOAT_EPSILON = f64::EPSILON, PHP_FLOAT_MAX = f64::MAX, PHP_FLOAT_MIN = f64::MIN_POSITIVE,
+    INF = f64::INFINITY, NAN = f64::NAN,
 
-fn float(name: &str) -> Option<f64> {
-    Some(match name {
-        "INF" => f64::INFINITY,
-        "NAN" => f64::NAN,
-        "PHP_FLOAT_EPSILON" => f64::EPSILON,
-        "PHP_FLOAT_MAX" => f64::MAX,
-        "PHP_FLOAT_MIN" => f64::MIN_POSITIVE,
-        "M_PI" => consts::PI,
-        "M_PI_2" => consts::FRAC_PI_2,
-        "M_PI_4" => consts::FRAC_PI_4,
-        "M_1_PI" => consts::FRAC_1_PI,
-        "M_2_PI" => consts::FRAC_2_PI,
-        "M_2_SQRTPI" => consts::FRAC_2_SQRT_PI,
-        "M_E" => consts::E,
-        "M_LN2" => consts::LN_2,
-        "M_LN10" => consts::LN_10,
-        "M_LOG2E" => consts::LOG2_E,
-        "M_LOG10E" => consts::LOG10_E,
-        "M_SQRT2" => consts::SQRT_2,
-        "M_SQRT1_2" => consts::FRAC_1_SQRT_2,
-        _ => return None,
-    })
-}
+    E_ERROR = 1, E_WARNING = 2, E_PARSE = 4, E_NOTICE = 8, E_CORE_ERROR = 16, E_CORE_WARNING = 32,
+    E_COMPILE_ERROR = 64, E_COMPILE_WARNING = 128, E_USER_ERROR = 256, E_USER_WARNING = 512, E_USER_NOTICE = 1024,
+    E_STRICT = 2048, E_RECOVERABLE_ERROR = 4096, E_DEPRECATED = 8192, E_USER_DEPRECATED = 16384, E_ALL = 30719,
 
-fn text(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "PHP_EOL" => "\n",
-        "PHP_VERSION" => "8.5.0",
-        "PHP_OS" | "PHP_OS_FAMILY" => "Linux",
-        "DIRECTORY_SEPARATOR" => "/",
-        "PATH_SEPARATOR" => ":",
-        _ => return None,
-    })
+    M_PI = consts::PI, M_PI_2 = consts::FRAC_PI_2, M_PI_4 = consts::FRAC_PI_4, M_1_PI = consts::FRAC_1_PI,
+    M_2_PI = consts::FRAC_2_PI, M_SQRTPI = 1.772_453_850_905_516, M_2_SQRTPI = consts::FRAC_2_SQRT_PI,
+    M_E = consts::E, M_LN2 = consts::LN_2, M_LN10 = consts::LN_10, M_LOG2E = consts::LOG2_E,
+    M_LOG10E = consts::LOG10_E, M_LNPI = 1.144_729_885_849_400_2, M_EULER = consts::EULER_GAMMA,
+    M_SQRT2 = consts::SQRT_2, M_SQRT1_2 = consts::FRAC_1_SQRT_2, M_SQRT3 = 3_f64.sqrt(),
+    PHP_ROUND_HALF_UP = 1, PHP_ROUND_HALF_DOWN = 2, PHP_ROUND_HALF_EVEN = 3, PHP_ROUND_HALF_ODD = 4,
+
+    COUNT_NORMAL = 0, COUNT_RECURSIVE = 1, CASE_LOWER = 0, CASE_UPPER = 1, ARRAY_FILTER_USE_BOTH = 1,
+    ARRAY_FILTER_USE_KEY = 2, SORT_REGULAR = 0, SORT_NUMERIC = 1, SORT_STRING = 2, SORT_DESC = 3, SORT_ASC = 4,
+    SORT_LOCALE_STRING = 5, SORT_NATURAL = 6, SORT_FLAG_CASE = 8, EXTR_OVERWRITE = 0, EXTR_SKIP = 1,
+    EXTR_PREFIX_SAME = 2, EXTR_PREFIX_ALL = 3, EXTR_PREFIX_INVALID = 4, EXTR_PREFIX_IF_EXISTS = 5,
+    EXTR_IF_EXISTS = 6, EXTR_REFS = 256,
+
+    STR_PAD_LEFT = 0, STR_PAD_RIGHT = 1, STR_PAD_BOTH = 2, PATHINFO_DIRNAME = 1, PATHINFO_BASENAME = 2,
+    PATHINFO_EXTENSION = 4, PATHINFO_FILENAME = 8, PATHINFO_ALL = 15, CHAR_MAX = 127, LC_CTYPE = 0, LC_NUMERIC = 1,
+    LC_TIME = 2, LC_COLLATE = 3, LC_MONETARY = 4, LC_MESSAGES = 5, LC_ALL = 6,
+
+    HTML_SPECIALCHARS = 0, HTML_ENTITIES = 1, ENT_NOQUOTES = 0, ENT_COMPAT = 2, ENT_QUOTES = 3, ENT_IGNORE = 4,
+    ENT_SUBSTITUTE = 8, ENT_DISALLOWED = 128, ENT_HTML401 = 0, ENT_XML1 = 16, ENT_XHTML = 32, ENT_HTML5 = 48,
+
+    PHP_URL_SCHEME = 0, PHP_URL_HOST = 1, PHP_URL_PORT = 2, PHP_URL_USER = 3, PHP_URL_PASS = 4, PHP_URL_PATH = 5,
+    PHP_URL_QUERY = 6, PHP_URL_FRAGMENT = 7, PHP_QUERY_RFC1738 = 1, PHP_QUERY_RFC3986 = 2,
+
+    INI_USER = 1, INI_PERDIR = 2, INI_SYSTEM = 4, INI_ALL = 7, INI_SCANNER_NORMAL = 0, INI_SCANNER_RAW = 1,
+    INI_SCANNER_TYPED = 2,
+
+    PHP_OUTPUT_HANDLER_WRITE = 0, PHP_OUTPUT_HANDLER_CONT = 0, PHP_OUTPUT_HANDLER_START = 1,
+    PHP_OUTPUT_HANDLER_CLEAN = 2, PHP_OUTPUT_HANDLER_FLUSH = 4, PHP_OUTPUT_HANDLER_FINAL = 8,
+    PHP_OUTPUT_HANDLER_END = 8, PHP_OUTPUT_HANDLER_CLEANABLE = 16, PHP_OUTPUT_HANDLER_FLUSHABLE = 32,
+    PHP_OUTPUT_HANDLER_REMOVABLE = 64, PHP_OUTPUT_HANDLER_STDFLAGS = 112, PHP_OUTPUT_HANDLER_STARTED = 0x1000,
+    PHP_OUTPUT_HANDLER_DISABLED = 0x2000, PHP_OUTPUT_HANDLER_PROCESSED = 0x4000,
 }

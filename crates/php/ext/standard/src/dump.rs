@@ -1,16 +1,19 @@
 //! `var_dump` and `print_r`.
 
 use creole_bytecode::Modifiers;
-use creole_heap::{KeyRef, Kind, Object, Str, Value};
-use creole_php_runtime::{arrays, class, convert, member};
+use creole_heap::{Array, HashSet, KeyRef, Kind, Object, Str, Tag, Value};
+use creole_php_runtime::{arrays, callable, class, convert, errors, member, resource, restore, settings};
+use creole_php_support::resolved;
 use creole_vm::{Cx, Result, Type, builtins};
 
 /// Text about a value, as it grows.
 #[derive(Default)]
 pub struct Writer {
     pub text: Str,
-    /// The containers that are being written, outermost first.
-    open: Vec<u64>,
+    /// The containers that are being written.
+    open: HashSet<u64>,
+    /// Whether the text is printed before guest code runs, which may print too.
+    is_printed: bool,
 }
 
 /// The name of the case, if the object is one of an enum.
@@ -19,51 +22,28 @@ pub fn enum_case(cx: &Cx, object: &Object) -> Option<Str> {
     is_enum.then(|| object.slots(cx).first()?.as_str().cloned()).flatten()
 }
 
-/// One element or property.
-struct Entry {
-    key: Value,
-    /// `protected`, or the class of a private property.
-    access: Option<String>,
-    private: bool,
-    value: Value,
+/// The entries of a container. An object's uninitialised typed properties are among them, unset, with their types.
+struct Entries {
+    array: Array,
+    types: Vec<&'static str>,
 }
 
-fn entries(cx: &mut Cx, container: &Value) -> Result<Vec<Entry>> {
-    let custom = match container.as_object().filter(|_| convert::foreign(container).is_none()) {
-        Some(_) => member::call_if_defined(cx, container, "__debuginfo", &[])?,
-        None => None,
-    };
-    let array = arrays::to_array(cx, custom.as_ref().unwrap_or(container))?;
-    let is_object = container.as_object().is_some();
-    let is_closure = custom.is_none() && creole_php_runtime::callable::is_closure(container);
-    let entry = |(key, value): (KeyRef<'_>, &Value)| {
-        let mangled = match key {
-            KeyRef::Str(key) if is_object && key.starts_with(b"\0") => {
-                key.iter().rposition(|&byte| byte == 0).map(|end| (key, end))
-            }
-            _ => None,
-        };
-        match mangled.filter(|&(_, end)| end > 0) {
-            Some((key, end)) => Entry {
-                key: key.slice(end + 1..key.len()).into(),
-                access: Some(key.slice(1..end).to_string()),
-                private: &key[1..end] != b"*",
-                value: value.clone(),
-            },
-            None => Entry { key: key.into(), access: None, private: false, value: value.clone() },
-        }
-    };
-    Ok(array.iter().filter(|_| !is_closure).map(entry).collect())
-}
-
-impl Entry {
-    fn access(&self, quote: &str) -> String {
-        match &self.access {
-            Some(class) if self.private => format!(":{quote}{class}{quote}:private"),
-            Some(_) => ":protected".into(),
-            None => String::new(),
+fn own_properties(cx: &mut Cx, object: &Object) -> Result<Entries> {
+    let (cast, mut entries) =
+        (arrays::to_array(cx, &object.into())?, Entries { array: Array::new(), types: Vec::new() });
+    let declared = Type::of_object(object).meta::<class::Class>().map_or(&[][..], |meta| &meta.members.get(cx).slots);
+    for (&property, slot) in declared.iter().zip(object.slots(cx)).filter(|(it, _)| !restore::is_hidden(it)) {
+        let key =
+            member::Listed { name: property.name.clone(), declared: Some(property), value: Value::NULL }.mangled_name();
+        if let Some(constraint) = property.constraint.filter(|_| slot.is_unset()) {
+            entries.types.insert(0, &constraint.spelling);
+            entries.array.insert(&key, Value::UNSET);
+        } else if cast.get(&key).is_some() {
+            entries.array.insert(&key, ());
         }
     }
+    cast.iter().for_each(|(key, value)| entries.array.insert(key, value));
+    Ok(entries)
 }
 
 impl Writer {
@@ -87,21 +67,68 @@ impl Writer {
     ) -> Result<()> {
         cx.check_depth()?;
         cx.reserve(self.text.len(), 1)?;
-        self.open.push(container.bits());
-        write(self, cx).map(|()| _ = self.open.pop())
+        self.open.insert(container.bits());
+        write(self, cx).map(|()| _ = self.open.remove(&container.bits()))
+    }
+
+    fn entries(&mut self, cx: &mut Cx, container: &Value) -> Result<Entries> {
+        let Some(object) = container.as_object() else {
+            return Ok(Entries { array: arrays::to_array(cx, container)?, types: Vec::new() });
+        };
+        if self.is_printed {
+            cx.print(std::mem::take(&mut self.text))?;
+        }
+        let array = match convert::foreign(container)
+            .map_or_else(|| member::call_if_defined(cx, container, "__debuginfo", &[]), |_| Ok(None))?
+        {
+            Some(info) if info.is_null() => {
+                let class = convert::type_name(container);
+                errors::warn(
+                    cx,
+                    errors::Level::Deprecated,
+                    format!("Returning null from {class}::__debugInfo() is deprecated, return an empty array instead"),
+                )?;
+                Array::new()
+            }
+            Some(info) => {
+                arrays::as_array(cx, &info)?.ok_or_else(|| errors::fatal(cx, "__debuginfo() must return an array"))?
+            }
+            None if callable::is_closure(container) => Array::new(),
+            None => return own_properties(cx, object),
+        };
+        Ok(Entries { array, types: Vec::new() })
+    }
+
+    fn key(&mut self, key: KeyRef<'_>, is_property: bool, quote: &str) {
+        match key {
+            KeyRef::Int(key) => self.put(format!("[{key}]")),
+            KeyRef::Str(key) => {
+                let (owner, name) = if is_property { restore::unmangle(key) } else { (None, &key[..]) };
+                let (quote, class) = (quote.as_bytes(), owner.and_then(|owner| owner.split(|&byte| byte == 0).next()));
+                self.put([b"[", quote, name, quote].concat());
+                self.put(match class {
+                    Some(b"*") => b":protected]".to_vec(),
+                    Some(class) => [b":", quote, class, quote, b":private]"].concat(),
+                    None => b"]".to_vec(),
+                });
+            }
+        }
     }
 
     fn dump(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
         let case = value.as_object().and_then(|object| enum_case(cx, object));
-        match (value.kind(), case) {
-            (Kind::Null | Kind::Unset, _) => self.put("NULL"),
-            (Kind::Bool(truth), _) => self.put(format!("bool({truth})")),
-            (Kind::Int(number), _) => self.put(format!("int({number})")),
-            (Kind::Float(number), _) => self.put(format!("float({})", convert::format_float(number, None))),
-            (Kind::Str(text) | Kind::Bytes(text), _) => {
-                self.put([format!("string({}) \"", text.len()).as_bytes(), text, b"\""].concat());
+        match (value.kind(), case, resource::of(value)) {
+            (Kind::Null | Kind::Unset, ..) => self.put("NULL"),
+            (Kind::Bool(truth), ..) => self.put(format!("bool({truth})")),
+            (Kind::Int(number), ..) => self.put(format!("int({number})")),
+            (Kind::Float(number), ..) => {
+                self.put(format!("float({})", convert::format_float(number, settings::of(cx).serialize_precision)))
             }
-            (_, Some(case)) => self.put(format!("enum({}::{case})", convert::type_name(value))),
+            (Kind::Str(text) | Kind::Bytes(text), ..) => {
+                self.put([format!("string({}) \"", text.len()).as_bytes(), text, b"\""].concat())
+            }
+            (_, Some(case), _) => self.put(format!("enum({}::{case})", convert::type_name(value))),
+            (.., Some(resource)) => self.put(format!("resource({}) of type ({})", resource.id, resource.kind())),
             _ if self.is_inside(value) => self.put("*RECURSION*"),
             _ => self.inside(cx, value, |writer, cx| writer.dump_entries(cx, value, depth))?,
         }
@@ -110,22 +137,25 @@ impl Writer {
     }
 
     fn dump_entries(&mut self, cx: &mut Cx, container: &Value, depth: usize) -> Result<()> {
-        let entries = entries(cx, container)?;
-        self.put(match container.as_object() {
-            Some(object) => format!("object({})#{} (", convert::type_name(container), object.number()),
-            None => "array(".into(),
-        });
-        self.put(format!("{}) {{\n", entries.len()));
-        for entry in entries {
+        let (Entries { array, mut types }, object) = (self.entries(cx, container)?, container.as_object());
+        self.put(object.map_or("array(".into(), |it| format!("object({})#{} (", class_name(it), it.number())));
+        self.put(format!("{}) {{\n", array.len() - types.len()));
+        let has_names = object.is_some_and(|it| class::method(cx, Type::of_object(it), "__debuginfo").is_none());
+        for (key, element) in array.iter() {
             self.indent(depth + 2);
-            let quote = if entry.key.as_int().is_some() && container.as_object().is_none() { "" } else { "\"" };
-            self.put(format!("[{quote}"));
-            self.put(convert::to_string(cx, &entry.key)?);
-            self.put(format!("{quote}{}]=>\n", entry.access("\"")));
+            match key {
+                KeyRef::Int(key) if has_names => self.put(format!("[\"{key}\"]")),
+                _ => self.key(key, object.is_some(), "\""),
+            }
+            self.put("=>\n");
             self.indent(depth + 2);
-            // The container and the entry each hold the reference once.
-            let value = entry.value.resolve(cx).clone();
-            if entry.value.tag() == creole_heap::Tag::Ref && entry.value.count() > 2 && !self.is_inside(&value) {
+            if let Some(spelling) = element.is_unset().then(|| types.pop()).flatten() {
+                self.put(format!("uninitialized({spelling})\n"));
+                continue;
+            }
+            // The list of an object's properties holds each reference once more than the program does.
+            let value = resolved(cx, element);
+            if element.tag() == Tag::Ref && element.count() > 1 + u32::from(has_names) && !self.is_inside(&value) {
                 self.put("&");
             }
             self.dump(cx, &value, depth + 2)?;
@@ -136,12 +166,12 @@ impl Writer {
     }
 
     fn print(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
-        self.put(match value.as_object() {
+        self.put(match value.as_object().filter(|_| resource::of(value).is_none()) {
             Some(object) if enum_case(cx, object).is_some() => {
                 let backing = object.slots(cx).get(1).map(|value| format!(":{}", convert::type_name(value)));
-                format!("{} Enum{}\n", convert::type_name(value), backing.unwrap_or_default())
+                format!("{} Enum{}\n", class_name(object), backing.unwrap_or_default())
             }
-            Some(_) => format!("{} Object\n", convert::type_name(value)),
+            Some(object) => format!("{} Object\n", class_name(object)),
             None if arrays::is_array(value) => "Array\n".into(),
             None => return convert::to_string(cx, value).map(|text| self.text.append(&text)),
         });
@@ -150,13 +180,14 @@ impl Writer {
             return Ok(());
         }
         self.inside(cx, value, |writer, cx| {
+            let entries = writer.entries(cx, value)?;
             writer.indent(depth);
             writer.put("(\n");
-            for entry in entries(cx, value)? {
+            for (key, element) in entries.array.iter().filter(|(_, element)| !element.is_unset()) {
                 writer.indent(depth + 4);
-                writer
-                    .put([b"[", &*convert::to_string(cx, &entry.key)?, entry.access("").as_bytes(), b"] => "].concat());
-                writer.print(cx, &entry.value.resolve(cx).clone(), depth + 8)?;
+                writer.key(key, value.as_object().is_some(), "");
+                writer.put(" => ");
+                writer.print(cx, &resolved(cx, element), depth + 8)?;
                 writer.put("\n");
             }
             writer.indent(depth);
@@ -166,11 +197,16 @@ impl Writer {
     }
 }
 
+/// Without what follows the null byte in an anonymous class's name.
+fn class_name(object: &Object) -> String {
+    class::name(Type::of_object(object)).split('\0').next().unwrap_or_default().into()
+}
+
 #[builtins]
 impl Functions {
     fn var_dump(cx: &mut Cx, value: &Value, values: &[Value]) -> Result<()> {
         std::iter::once(value).chain(values).try_for_each(|value| {
-            let mut writer = Writer::default();
+            let mut writer = Writer { is_printed: true, ..Writer::default() };
             writer.dump(cx, value, 0).and_then(|()| cx.print(writer.text))
         })
     }

@@ -1,0 +1,8 @@
+<?php
+
+interface JsonSerializable
+{
+    public function jsonSerialize();
+}
+
+class JsonException extends Exception {}

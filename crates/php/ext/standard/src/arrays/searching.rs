@@ -1,0 +1,148 @@
+//! Counting, searching and summing.
+
+use super::Trail;
+use creole_bytecode::BinaryOp;
+use creole_heap::{Array, KeyRef, Kind, Tag, Value};
+use creole_php_runtime::{Level, arrays, compare, convert, operators, resource, warn};
+use creole_php_support::{OrFalse, resolved, type_error, value_error, warning};
+use creole_vm::{Cx, Result, Type, builtins};
+
+fn count_nested(cx: &mut Cx, trail: &mut Trail, value: &Value) -> Result<usize> {
+    let Some(array) = arrays::as_array(cx, value)? else { return Ok(0) };
+    let total = trail.inside(cx, &array, |cx, trail| {
+        array.values().try_fold(array.len(), |total, inner| Ok(total + count_nested(cx, trail, &resolved(cx, inner))?))
+    })?;
+    total.map_or_else(|| warning(cx, "Recursion detected").map(|()| 0), Ok)
+}
+
+#[inline(always)]
+fn matches(cx: &mut Cx, needle: &Value, element: &Value, strict: bool) -> Result<bool> {
+    /// Only a string that starts below this can be numeric.
+    const AFTER_DIGITS: u8 = b':';
+    match (needle.kind(), element.kind()) {
+        (Kind::Int(needle), Kind::Int(element)) => Ok(needle == element),
+        (Kind::Str(needle), Kind::Str(element)) if strict || needle.first() >= Some(&AFTER_DIGITS) => {
+            Ok(needle == element)
+        }
+        _ if strict && element.tag() <= Tag::Str && needle.tag() <= Tag::Str && element.tag() != needle.tag() => {
+            Ok(false)
+        }
+        _ if strict => compare::same(cx, needle, &resolved(cx, element)),
+        _ => compare::alike(cx, needle, &resolved(cx, element)),
+    }
+}
+
+fn search<'a>(cx: &mut Cx, needle: &Value, haystack: &'a Array, strict: bool) -> Result<Option<KeyRef<'a>>> {
+    if let Some(items) = haystack.packed() {
+        for (index, element) in (0..).zip(items) {
+            if matches(cx, needle, element, strict)? {
+                return Ok(Some(KeyRef::Int(index)));
+            }
+        }
+        return Ok(None);
+    }
+    let mut found = haystack
+        .iter()
+        .filter_map(|(key, element)| matches(cx, needle, element, strict).map(|it| it.then_some(key)).transpose());
+    found.next().transpose()
+}
+
+fn fold(cx: &mut Cx, array: &Array, first: i64, op: BinaryOp, name: &str) -> Result<Value> {
+    array.values().try_fold(Value::int(first), |total, element| {
+        if let Some(sum) =
+            total.as_int().zip(element.as_int()).filter(|_| op == BinaryOp::Add).and_then(|(a, b)| a.checked_add(b))
+        {
+            return Ok(sum.into());
+        }
+        let element = resolved(cx, element);
+        let replacement = match (element.kind(), resource::of(&element)) {
+            (_, Some(resource)) => Some(resource.id),
+            (Kind::Str(text), _) if convert::leading_number(text).is_none() => Some(0),
+            (Kind::Object(_), _) if convert::foreign(&element).is_none() => None,
+            _ if arrays::is_array(&element) => None,
+            _ => return operators::binary(cx, op, false, &total, &element),
+        };
+        warning(cx, format!("{name} is not supported on type {}", convert::type_name(&element)))?;
+        replacement.map_or(Ok(total.clone()), |number| operators::binary(cx, op, false, &total, &number.into()))
+    })
+}
+
+#[builtins]
+impl Functions {
+    #[name("count")]
+    #[name("sizeof")]
+    #[intrinsic(Count)]
+    fn count(cx: &mut Cx, value: &Value, #[default(0)] mode: i64) -> Result<usize> {
+        let counted = match (arrays::count(cx, value), mode) {
+            (_, ..=-1 | 2..) => return Err(value_error(cx, 1, "must be either COUNT_NORMAL or COUNT_RECURSIVE")),
+            (Some(_), 1) => Some(count_nested(cx, &mut Trail::default(), value)?),
+            (Some(count), _) => Some(count),
+            (None, _) => Type::of(value).map_or(Ok(None), |class| class.language.rules.length(cx, value))?,
+        };
+        counted.ok_or_else(|| type_error(cx, 0, "Countable|array", value))
+    }
+
+    fn in_array(cx: &mut Cx, needle: &Value, haystack: Array, #[default(false)] strict: bool) -> Result<bool> {
+        Ok(search(cx, needle, &haystack, strict)?.is_some())
+    }
+
+    fn array_search(cx: &mut Cx, needle: &Value, haystack: Array, #[default(false)] strict: bool) -> Result<Value> {
+        Ok(search(cx, needle, &haystack, strict)?.or_false())
+    }
+
+    #[name("array_key_exists")]
+    #[name("key_exists")]
+    fn array_key_exists(cx: &mut Cx, key: &Value, array: Array) -> Result<bool> {
+        match KeyRef::of(key) {
+            Some(key) => Ok(array.position(key).is_some()),
+            None if key.is_null() => {
+                warn(
+                    cx,
+                    Level::Deprecated,
+                    "Using null as the key parameter for array_key_exists() is deprecated, use an empty string instead",
+                )?;
+                Self::array_key_exists(cx, &"".into(), array)
+            }
+            None => Ok(array.position(&arrays::to_key(cx, key)?).is_some()),
+        }
+    }
+
+    fn array_keys(
+        cx: &mut Cx,
+        array: Array,
+        filter_value: Option<&Value>,
+        #[default(false)] strict: bool,
+    ) -> Result<Array> {
+        let mut keys = Array::with_capacity(if filter_value.is_some() { 0 } else { array.len() });
+        for (key, element) in array.iter() {
+            if filter_value.map_or(Ok(true), |wanted| matches(cx, wanted, element, strict))? {
+                keys.push(key);
+            }
+        }
+        Ok(keys)
+    }
+
+    fn array_key_first(array: Array) -> Value {
+        array.at(0).map(|(_, key, _)| key).into()
+    }
+
+    fn array_key_last(array: Array) -> Value {
+        array.before(usize::MAX).map(|(_, key, _)| key).into()
+    }
+
+    fn array_first(cx: &Cx, array: Array) -> Option<Value> {
+        array.at(0).map(|(.., element)| resolved(cx, element))
+    }
+
+    fn array_last(cx: &Cx, array: Array) -> Option<Value> {
+        array.before(usize::MAX).map(|(.., element)| resolved(cx, element))
+    }
+
+    fn array_sum(cx: &mut Cx, array: Array) -> Result<Value> {
+        fold(cx, &array, 0, BinaryOp::Add, "Addition")
+    }
+
+    fn array_product(cx: &mut Cx, array: Array) -> Result<Value> {
+        fold(cx, &array, 1, BinaryOp::Mul, "Multiplication")
+    }
+}

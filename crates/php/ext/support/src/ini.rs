@@ -1,0 +1,100 @@
+//! The ini settings, as strings: their defaults, what the program started with, and what it has changed.
+
+use creole_heap::{HashMap, Str};
+use creole_php_runtime::{convert, local, settings};
+use creole_vm::Cx;
+
+/// Where a setting may be changed: by a script, for a folder, and in `php.ini`.
+pub const ANYWHERE: i64 = 7;
+const PER_FOLDER: i64 = 6;
+const SYSTEM: i64 = 4;
+
+/// Each is `name=default`, or only the name if there is no default.
+const KNOWN: [(i64, &str); 3] = [
+    (
+        ANYWHERE,
+        "arg_separator.output=& assert.active=1 assert.bail=0 assert.callback assert.exception=1 assert.warning=1 \
+        bcmath.scale=0 date.timezone=UTC default_charset=UTF-8 default_mimetype=text/html default_socket_timeout=60 \
+        display_errors=1 display_startup_errors=1 docref_ext= docref_root= error_append_string error_log \
+        error_prepend_string error_reporting fatal_error_backtraces=1 fiber.stack_size html_errors=0 \
+        ignore_repeated_errors=0 ignore_repeated_source=0 ignore_user_abort=0 implicit_flush=1 include_path=. \
+        input_encoding internal_encoding log_errors=0 max_execution_time=0 mbstring.detect_order \
+        mbstring.internal_encoding mbstring.language=neutral mbstring.strict_detection=0 mbstring.substitute_character \
+        memory_limit=128M output_encoding pcre.backtrack_limit=1000000 pcre.jit=1 pcre.recursion_limit=100000 \
+        precision=14 serialize_precision=-1 unserialize_callback_func unserialize_max_depth=4096 user_agent \
+        zend.assertions=1 zend.enable_gc=1 zend.exception_ignore_args=0 zend.exception_string_param_max_len=15",
+    ),
+    (
+        PER_FOLDER,
+        "arg_separator.input=& max_input_nesting_level=64 max_input_time=-1 max_input_vars=1000 output_buffering=0 \
+        post_max_size=8M register_argc_argv=0 short_open_tag=1 upload_max_filesize=2M variables_order=EGPCS",
+    ),
+    (SYSTEM, "allow_url_fopen=1 allow_url_include=0 sys_temp_dir"),
+];
+
+#[derive(Clone)]
+pub struct Setting {
+    pub access: i64,
+    pub initial: Option<Str>,
+    pub value: Option<Str>,
+}
+
+#[derive(Default)]
+struct Table(HashMap<&'static str, Setting>);
+
+pub fn all(cx: &mut Cx) -> &mut HashMap<&'static str, Setting> {
+    if local::<Table>(cx).0.is_empty() {
+        let startup = &settings::of(cx).startup;
+        let entries = KNOWN.into_iter().flat_map(|(access, list)| list.split(' ').map(move |entry| (access, entry)));
+        let table = entries.map(|(access, entry)| {
+            let (name, default) = entry.split_once('=').map_or((entry, None), |(name, default)| (name, Some(default)));
+            let initial = startup
+                .iter()
+                .rfind(|(given, _)| given == name)
+                .map(|(_, value)| &value[..])
+                .or(default)
+                .map(Str::from);
+            (name, Setting { access, value: initial.clone(), initial })
+        });
+        local::<Table>(cx).0 = table.collect();
+    }
+    &mut local::<Table>(cx).0
+}
+
+#[derive(Default)]
+struct Version(u64);
+
+/// A number that is new on this worker whenever any setting may have changed.
+#[inline]
+pub fn version(cx: &mut Cx) -> u64 {
+    #[derive(Default)]
+    struct Last(std::cell::Cell<u64>);
+    if local::<Version>(cx).0 == 0 {
+        let Last(last) = cx.state();
+        last.update(|last| last + 1);
+        local::<Version>(cx).0 = last.get();
+    }
+    local::<Version>(cx).0
+}
+
+pub fn text(cx: &mut Cx, name: &str) -> Str {
+    all(cx).get(name).and_then(|setting| setting.value.clone()).unwrap_or_default()
+}
+
+pub fn number(cx: &mut Cx, name: &str) -> i64 {
+    convert::leading_number(&text(cx, name)).and_then(|(number, _)| number.as_int()).unwrap_or(0)
+}
+
+/// Changes a setting, if the program may and the value is allowed, and gives what it was.
+pub fn set(cx: &mut Cx, name: &str, value: Str) -> Option<Str> {
+    all(cx).get(name).filter(|setting| setting.access == ANYWHERE)?;
+    local::<Version>(cx).0 = 0;
+    settings::apply(cx, name, &value.lossy())
+        .then(|| all(cx).get_mut(name))?
+        .map(|setting| setting.value.replace(value).unwrap_or_default())
+}
+
+/// The name of the encoding that strings are taken to be in.
+pub fn internal_charset(cx: &mut Cx) -> Str {
+    Some(text(cx, "internal_encoding")).filter(|name| !name.is_empty()).unwrap_or_else(|| text(cx, "default_charset"))
+}

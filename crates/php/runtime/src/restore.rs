@@ -1,0 +1,52 @@
+//! Giving an object its properties from outside, as `unserialize` does: no visibility, and no magic methods.
+
+use crate::class::{self, Class};
+use crate::errors::{Level, warn};
+use crate::{throw, types};
+use creole_bytecode::Modifiers;
+use creole_heap::{Object, Str, Tag, Value};
+use creole_vm::{Cx, Result, Type};
+
+/// The class (`*` for a protected property) and the name in a key that a cast to array has made.
+pub fn unmangle(key: &[u8]) -> (Option<&[u8]>, &[u8]) {
+    match key.iter().rposition(|&byte| byte == 0).filter(|&end| end > 1 && key[0] == 0) {
+        Some(end) => (Some(&key[1..end]), &key[end + 1..]),
+        None => (None, key),
+    }
+}
+
+/// Stores a value or a reference under such a key.
+pub fn set_property(cx: &mut Cx, object: &Object, key: &Str, value: Value) -> Result<()> {
+    let (class, (owner, name)) = (Type::of_object(object), unmangle(key));
+    let slots = class.meta::<Class>().map_or(&[][..], |meta| &meta.members.get(cx).slots);
+    let other_owner = owner.filter(|owner| *owner != b"*" && !class.name.eq_ignore_ascii_case(owner));
+    let declared = slots.iter().copied().enumerate().rfind(|(_, property)| {
+        let is_private = property.modifiers.has(Modifiers::PRIVATE);
+        *property.name == *name
+            && other_owner
+                .map_or(!is_private || property.owner == class, |owner| is_private && *property.owner.name == *owner)
+    });
+    if let Some((slot, property)) = declared {
+        let checked = types::for_property(cx, property, value.resolve(cx).clone())?;
+        object.slots_mut(cx)[slot] = if value.tag() == Tag::Ref { value } else { Value::NULL };
+        object.assign(cx, slot, checked);
+        return Ok(());
+    }
+    let name = String::from_utf8_lossy(name);
+    match class::modifiers(class) {
+        modifiers if modifiers.has(Modifiers::OPEN) || object.attribute(cx, key).is_some() => {}
+        modifiers if modifiers.has(Modifiers::READONLY) => {
+            throw!(cx, "Error", "Cannot create dynamic property {}::${name}", class.name)
+        }
+        _ => {
+            warn(cx, Level::Deprecated, format!("Creation of dynamic property {}::${name} is deprecated", class.name))?
+        }
+    }
+    object.set_attribute(cx, key, value);
+    Ok(())
+}
+
+/// Whether a property is the inner state of a library's class, which programs never see.
+pub fn is_hidden(property: &class::Property) -> bool {
+    property.name.starts_with(b"__") && property.unit.unit.functions[property.unit.unit.main as usize].flags.internal
+}
