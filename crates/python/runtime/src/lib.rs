@@ -44,10 +44,23 @@ pub static PYTHON: Language = Language {
 
 const DEFAULT_RECURSION_LIMIT: u32 = 1000;
 
+/// Python code in another language's file has that file's stem as the name of its module.
+fn global_cell(cx: &mut Cx, linked: &'static creole_vm::Linked, name: &creole_heap::Str) -> creole_heap::Cell {
+    let unit = &linked.unit;
+    if name == "__name__" && unit.functions[unit.main as usize].language != PYTHON.name {
+        linked.globals.set(
+            cx,
+            name,
+            &*std::path::Path::new(&unit.path).file_stem().unwrap_or_default().to_string_lossy(),
+        );
+    }
+    linked.globals.cell(cx, name)
+}
+
 static GLOBALS: Space = Space {
     name: "py.global",
     language: &PYTHON,
-    cell: |cx, unit, name| unit.globals.cell(cx, name),
+    cell: global_cell,
     load: None,
     bind: Some(|cx, unit, name, value| {
         unit.globals.set(cx, name, value);
