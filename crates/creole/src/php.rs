@@ -7,7 +7,9 @@ use creole_vm::{Cx, Result};
 pub fn install(cx: &mut Cx) {
     let libraries = vec![
         &creole_php_standard::LIBRARY,
+        &creole_php_streams::LIBRARY,
         &creole_php_ctype::LIBRARY,
+        &creole_php_hash::LIBRARY,
         &creole_php_json::LIBRARY,
         &creole_php_pcre::LIBRARY,
         &creole_php_random::LIBRARY,
@@ -61,6 +63,6 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     let status = status_of(cx, outcome.map(drop));
     let outcome = include::shut_down(cx).and_then(|()| cx.finalize_survivors());
     let status = status_of(cx, outcome).or(status);
-    let outcome = creole_php_standard::finish_output(cx);
+    let outcome = creole_php_standard::finish_output(cx).and_then(|()| creole_php_streams::close_all(cx));
     status_of(cx, outcome).or(status).unwrap_or(0)
 }

@@ -177,13 +177,22 @@ const STATEMENTS: &[Form] = &[
     ("if (`c) {\n  `B\n} else {\n  `B\n}", "if `c:\n  `B\nelse:\n  `B"),
     ("if (`c && `c) return `v;", "if `c and `c: return `v"),
     ("for ($i`^ = 0; $i`^ < 4; $i`^++) {\n  $b = $i`^;\n  `B\n}", "for b in range(4):\n  `B"),
-    ("$i`^ = 3;\ndo {\n  `B\n  if (`c) continue;\n  `X\n} while (--$i`^);", "for a in range(6, `i & 3, -2):\n  `B\n  if `c: continue\n  `X"),
+    (
+        "$i`^ = 3;\ndo {\n  `B\n  if (`c) continue;\n  `X\n} while (--$i`^);",
+        "for a in range(6, `i & 3, -2):\n  `B\n  if `c: continue\n  `X",
+    ),
     ("foreach (`L as `V) {\n  `B\n  if (`c) break;\n}", "for `V in [`v, `v, `i]:\n  `B\n  if `c: break"),
     ("foreach ($d as $k => `V) {\n  `X\n}", "for k, `V in d.items():\n  `I += 1"),
     ("foreach (each(2, `v) as `V) {\n  `B\n}", "for `V in upto(2, `v):\n  `B"),
     ("foreach (upto(2, `v) as `V) {\n  `B\n}", "for `V in each(2, `v):\n  `B\n  if `c: break"),
-    ("try {\n  `B\n  $w = `v + `v;\n} catch (Throwable $e) {\n  $e = null;\n  `X\n}", "try:\n  `B\n  w = `v * 2 - `v\nexcept Exception:\n  `X"),
-    ("try {\n  if (`c) throw new Oops();\n  `B\n} catch (Oops) {\n  `X\n} finally {\n  `X\n}", "try:\n  if `c: raise Oops()\n  `B\nexcept Oops:\n  `X\nfinally:\n  `I += 2"),
+    (
+        "try {\n  `B\n  $w = `v + `v;\n} catch (Throwable $e) {\n  $e = null;\n  `X\n}",
+        "try:\n  `B\n  w = `v * 2 - `v\nexcept Exception:\n  `X",
+    ),
+    (
+        "try {\n  if (`c) throw new Oops();\n  `B\n} catch (Oops) {\n  `X\n} finally {\n  `X\n}",
+        "try:\n  if `c: raise Oops()\n  `B\nexcept Oops:\n  `X\nfinally:\n  `I += 2",
+    ),
     ("$r = &`V; $r = `v; unset($r);", "w = `v; del w; w = `v"),
 ];
 

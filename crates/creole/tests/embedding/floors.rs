@@ -9,13 +9,18 @@ fn dependencies() -> BTreeMap<String, Vec<String>> {
     let output = cargo.args(["metadata", "--format-version=1", "--no-deps"]).output().unwrap();
     let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
     let name = |item: &Value| item["name"].as_str().unwrap().to_owned();
-    let needs = |package: &Value| package["dependencies"].as_array().unwrap().iter().filter(|it| it["kind"] != "dev").map(name).collect();
+    let needs = |package: &Value| {
+        package["dependencies"].as_array().unwrap().iter().filter(|it| it["kind"] != "dev").map(name).collect()
+    };
     metadata["packages"].as_array().unwrap().iter().map(|package| (name(package), needs(package))).collect()
 }
 
 fn language(name: &str) -> Option<&'static str> {
     let parsers = [("php", "php"), ("ruff", "python"), ("rustpython", "python"), ("python", "python")];
-    parsers.into_iter().find(|(start, _)| name.trim_start_matches("creole-").starts_with(start)).map(|(_, language)| language)
+    parsers
+        .into_iter()
+        .find(|(start, _)| name.trim_start_matches("creole-").starts_with(start))
+        .map(|(_, language)| language)
 }
 
 fn floor(name: &str) -> u32 {

@@ -35,7 +35,8 @@ impl Charset {
             "shift_jis" | "sjis" | "932" | "sjis-win" | "cp932" => Self::MultiByte(encoding_rs::SHIFT_JIS),
             "eucjp" | "euc-jp" | "eucjp-win" => Self::MultiByte(encoding_rs::EUC_JP),
             _ => {
-                return warning(cx, format!("Charset \"{name}\" is not supported, assuming UTF-8")).map(|()| Self::Utf8);
+                return warning(cx, format!("Charset \"{name}\" is not supported, assuming UTF-8"))
+                    .map(|()| Self::Utf8);
             }
         })
     }

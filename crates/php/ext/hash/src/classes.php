@@ -1,0 +1,8 @@
+<?php
+
+final class HashContext
+{
+    private $__state;
+
+    private function __construct() {}
+}

@@ -1,0 +1,20 @@
+//! PHP's `hash` extension, and the standard functions for digests and passwords.
+
+mod algorithms;
+mod digests;
+mod passwords;
+
+use creole_php_runtime::Library;
+
+pub static LIBRARY: Library = Library {
+    functions: &[digests::Functions::BUILTINS, passwords::Functions::BUILTINS],
+    constant,
+    classes: &[include_str!("classes.php")],
+    ..Library::EMPTY
+};
+
+creole_php_support::constants! {
+    HASH_HMAC = 1, PASSWORD_DEFAULT = "2y", PASSWORD_BCRYPT = "2y", PASSWORD_BCRYPT_DEFAULT_COST = passwords::DEFAULT_COST,
+    CRYPT_SALT_LENGTH = 123, CRYPT_STD_DES = 1, CRYPT_EXT_DES = 1, CRYPT_MD5 = 1, CRYPT_BLOWFISH = 1, CRYPT_SHA256 = 1,
+    CRYPT_SHA512 = 1,
+}

@@ -1,0 +1,263 @@
+//! Opening a path or a URL through its wrapper.
+
+use crate::handle::{Open, through};
+use crate::{filters, user};
+use creole_heap::{Str, Value};
+use creole_io::{Descriptor, Device, Memory, describe};
+use creole_php_runtime::resource::Handle;
+use creole_php_runtime::{Level, errors, throw, warn};
+use creole_php_support::{Path, call_named, ini, warning};
+use creole_vm::{Cx, Result, Type};
+use rustix::fs::{Mode, OFlags};
+use std::io::{self, SeekFrom};
+use std::os::fd::{AsFd, OwnedFd};
+
+pub const BUILT_IN: [&str; 3] = ["php", "file", "data"];
+
+pub enum Place {
+    Local(Path),
+    /// What follows `php://`.
+    Php(Str),
+    Data,
+    User(&'static Type),
+    /// Nothing may open it.
+    Nowhere,
+}
+
+pub fn scheme_of(path: &[u8]) -> Option<&[u8]> {
+    let (scheme, rest) =
+        path.split_at(path.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count());
+    (scheme.len() > 1 && rest.starts_with(if scheme == b"data" { b":" } else { b"://" })).then_some(scheme)
+}
+
+pub fn locate(cx: &mut Cx, path: &Str) -> Result<Place> {
+    let given = scheme_of(path).map(|scheme| String::from_utf8_lossy(scheme).to_lowercase());
+    let (scheme, rest) = given
+        .as_deref()
+        .map_or(("file", &path[..]), |scheme| (scheme, path.get(scheme.len() + 3..).unwrap_or_default()));
+    Ok(match (user::registered(cx, scheme), scheme) {
+        (Some(Some(class)), _) => Place::User(class),
+        (Some(None), "file") => {
+            warning(cx, "file:// wrapper is disabled in the server configuration").map(|()| Place::Nowhere)?
+        }
+        (None, "file") if given.is_none() || rest.starts_with(b"/") => Place::Local(Path(rest.into())),
+        (None, "file") => match rest.strip_prefix(b"localhost") {
+            Some(rest @ [b'/', ..]) => Place::Local(Path(rest.into())),
+            _ if rest.is_empty() => Place::Local(Path("/".into())),
+            _ => warning(cx, format!("Remote host file access not supported, {path}")).map(|()| Place::Nowhere)?,
+        },
+        (None, "php") => Place::Php(rest.into()),
+        (None, "data") if ini::number(cx, "allow_url_fopen") != 0 => Place::Data,
+        (None, "data") => warning(cx, "data:// wrapper is disabled in the server configuration by allow_url_fopen=0")
+            .map(|()| Place::Nowhere)?,
+        _ => {
+            warning(
+                cx,
+                format!(
+                    "Unable to find the wrapper \"{scheme}\" - did you forget to enable it when you configured PHP?"
+                ),
+            )?;
+            Place::Local(Path(path.clone()))
+        }
+    })
+}
+
+/// One of the process's three streams. What the program has printed goes first.
+pub struct Standard(Descriptor);
+
+impl Device<Cx> for Standard {
+    fn read(&mut self, cx: &mut Cx, into: &mut Vec<u8>, most: usize) -> io::Result<bool> {
+        self.flush(cx).and_then(|()| self.0.read(cx, into, most))
+    }
+
+    fn write(&mut self, cx: &mut Cx, bytes: &[u8]) -> io::Result<usize> {
+        self.flush(cx).and_then(|()| self.0.write(cx, bytes))
+    }
+
+    fn seek(&mut self, cx: &mut Cx, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(cx, to)
+    }
+
+    fn flush(&mut self, cx: &mut Cx) -> io::Result<()> {
+        cx.output.flush().or(Ok(()))
+    }
+
+    fn file(&self) -> Option<&std::fs::File> {
+        Device::<Cx>::file(&self.0)
+    }
+}
+
+pub fn standard_descriptor(number: usize) -> io::Result<OwnedFd> {
+    match number {
+        0 => io::stdin().as_fd().try_clone_to_owned(),
+        1 => io::stdout().as_fd().try_clone_to_owned(),
+        _ => io::stderr().as_fd().try_clone_to_owned(),
+    }
+}
+
+pub fn standard(number: usize, mode: &[u8]) -> io::Result<Open> {
+    Ok(Open::new(Standard(Descriptor::new(standard_descriptor(number)?)), "STDIO", mode))
+}
+
+struct Printer;
+
+impl Device<Cx> for Printer {
+    fn read(&mut self, _: &mut Cx, _: &mut Vec<u8>, _: usize) -> io::Result<bool> {
+        Ok(true)
+    }
+
+    fn write(&mut self, cx: &mut Cx, bytes: &[u8]) -> io::Result<usize> {
+        cx.print(bytes).map(|()| bytes.len()).map_err(through)
+    }
+}
+
+/// A stream, or why there is none.
+pub type Opened = std::result::Result<Open, String>;
+
+pub fn local(path: &Path, mode: &[u8]) -> Opened {
+    let creation = match mode.first() {
+        Some(b'r') => OFlags::empty(),
+        Some(b'w') => OFlags::CREATE | OFlags::TRUNC,
+        Some(b'a') => OFlags::CREATE | OFlags::APPEND,
+        Some(b'x') => OFlags::CREATE | OFlags::EXCL,
+        Some(b'c') => OFlags::CREATE,
+        _ => return Err(format!("`{}' is not a valid mode for fopen", String::from_utf8_lossy(mode))),
+    };
+    let access = if mode.contains(&b'+') {
+        OFlags::RDWR
+    } else if creation.is_empty() {
+        OFlags::RDONLY
+    } else {
+        OFlags::WRONLY
+    };
+    let waiting = if mode.contains(&b'n') { OFlags::NONBLOCK } else { OFlags::empty() };
+    let file = rustix::fs::open(&path[..], creation | access | waiting | OFlags::CLOEXEC, Mode::from(0o666));
+    Ok(Open::new(Descriptor::new(file.map_err(|error| describe(&error.into()))?), "STDIO", mode))
+}
+
+fn filtered(cx: &mut Cx, specification: &[u8], mode: &[u8], context: &Value) -> Result<Opened> {
+    let Some(at) = creole_php_support::text::find(specification, b"/resource=") else {
+        throw!(cx, "Error", "No URL resource specified")
+    };
+    cx.check_depth()?;
+    let Ok(open) = try_open(cx, &specification[at + 10..].into(), mode, context)? else {
+        return Ok(Err("operation failed".into()));
+    };
+    for list in specification[..at]
+        .split(|&byte| byte == b'/')
+        .filter(|list| !list.is_empty())
+        .map(creole_php_standard::url::decode)
+    {
+        let (names, directions) = match (list.strip_prefix(b"read="), list.strip_prefix(b"write=")) {
+            (Some(names), _) => (names, filters::READ),
+            (_, Some(names)) => (names, filters::WRITE),
+            _ => (&list[..], 0),
+        };
+        for name in names.split(|&byte| byte == b'|').map(Str::new) {
+            if filters::attach(cx, (&open, &Value::NULL), &name, directions, &Value::UNSET, true)?.is_none() {
+                warning(cx, format!("Unable to create filter ({name})"))?;
+            }
+        }
+    }
+    Ok(Ok(open))
+}
+
+fn special(cx: &mut Cx, name: &Str, mode: &[u8], context: &Value) -> Result<Opened> {
+    let (is_read_only, appends) = (!mode.iter().any(|letter| b"wa+xc".contains(letter)), mode.contains(&b'a'));
+    let memory = |kind| {
+        Ok(Open::new(
+            Memory::new(Vec::new(), is_read_only, appends),
+            kind,
+            if is_read_only {
+                b"rb"
+            } else if appends {
+                b"a+b"
+            } else {
+                b"w+b"
+            },
+        ))
+    };
+    let standard = |number| standard(number, mode).map_err(|error| describe(&error));
+    Ok(match &name.to_ascii_lowercase()[..] {
+        b"stdin" | b"fd/0" => standard(0),
+        b"stdout" | b"fd/1" => standard(1),
+        b"stderr" | b"fd/2" => standard(2),
+        b"output" => Ok(Open::new(Printer, "Output", b"wb")),
+        b"input" => Ok(Open::new(Memory::new(Vec::new(), true, false), "Input", b"rb")),
+        b"memory" => memory("MEMORY"),
+        [b't', b'e', b'm', b'p', ..] => memory("TEMP"),
+        [b'f', b'd', b'/', number @ ..] if !number.is_empty() && number.iter().all(u8::is_ascii_digit) => {
+            local(&Path([b"/dev/fd/", number].concat().into()), if is_read_only { b"r" } else { b"a" })
+        }
+        [b'f', b'd', b'/', ..] => Err("php://fd/ stream must be specified in the form php://fd/<orig fd>".into()),
+        lower if lower.starts_with(b"filter/") => filtered(cx, &name[6..], mode, context)?,
+        _ => warning(cx, "Invalid php:// URL specified").map(|()| Err("operation failed".into()))?,
+    })
+}
+
+fn data(cx: &mut Cx, url: &[u8], mode: &[u8]) -> Result<Opened> {
+    let url = url[5..].strip_prefix(b"//").unwrap_or(&url[5..]);
+    let Some(comma) = memchr::memchr(b',', url) else { return Ok(Err("rfc2397: no comma in URL".into())) };
+    let (header, text) = (&url[..comma], &url[comma + 1..]);
+    let mut fields = header.strip_suffix(b";base64").unwrap_or(header).split(|&byte| byte == b';');
+    let bytes = match fields.next().unwrap_or_default() {
+        media if !media.contains(&b'/') && !matches!(header, b"" | b";base64") => {
+            return Ok(Err("rfc2397: illegal media type".into()));
+        }
+        _ if !fields.all(|field| field.contains(&b'=')) => return Ok(Err("rfc2397: illegal parameter".into())),
+        _ if header.ends_with(b";base64") => {
+            call_named(cx, "base64_decode", &[Str::new(text).into(), true.into()])?.as_str().cloned()
+        }
+        _ => Some(creole_php_standard::url::decode(text)),
+    };
+    Ok(bytes
+        .map(|bytes| Open::new(Memory::new(bytes.to_vec(), true, false), "RFC2397", mode))
+        .ok_or("rfc2397: unable to decode".into()))
+}
+
+pub fn try_open(cx: &mut Cx, path: &Str, mode: &[u8], context: &Value) -> Result<Opened> {
+    if path.is_empty() {
+        throw!(cx, "ValueError", "Path must not be empty");
+    }
+    let (opened, wrapper) = match locate(cx, path)? {
+        Place::Local(path) => (local(&path, mode), "plainfile"),
+        Place::Php(name) => (special(cx, &name, mode, context)?, "PHP"),
+        Place::Data => (data(cx, path, mode)?, "RFC2397"),
+        Place::User(class) => (user::open(cx, class, path, mode, context)?, user::KIND),
+        Place::Nowhere => (Err("no suitable wrapper could be found".into()), ""),
+    };
+    Ok(opened.map(|open| open.from(wrapper, path)).inspect(|open| drop(open.context.replace(context.clone()))))
+}
+
+/// Warns in the form `function(subject): message`.
+pub fn warn_about(cx: &mut Cx, subject: &[u8], message: impl AsRef<str>) -> Result<()> {
+    let text = [errors::current_function(cx).as_bytes(), b"(", subject, b"): ", message.as_ref().as_bytes()].concat();
+    warn(cx, Level::Warning, text)
+}
+
+/// The first file of this name in the include path, or beside the running script.
+pub fn in_include_path(cx: &mut Cx, name: &Path) -> Option<Str> {
+    let real = |path: Path| Some(Str::new(std::fs::canonicalize(path).ok()?.as_os_str().as_encoded_bytes()));
+    if [&b"/"[..], b"./", b"../"].iter().any(|start| name.starts_with(start)) {
+        return real(name.clone());
+    }
+    let (folders, beside) =
+        (ini::text(cx, "include_path"), errors::location(cx).0.rsplit_once('/').map_or("", |it| it.0));
+    let mut folders =
+        folders.split(|&byte| byte == b':').chain([beside.as_bytes()]).filter(|folder| !folder.is_empty());
+    folders.find_map(|folder| real(Path([folder, name].join(&b'/').into())))
+}
+
+/// Opens, or warns.
+pub fn open(cx: &mut Cx, path: &Path, mode: &[u8], searches: bool, context: &Value) -> Result<Option<Open>> {
+    let found = (searches && !path.is_empty()).then(|| in_include_path(cx, path)).flatten();
+    match try_open(cx, found.as_ref().unwrap_or(path), mode, context)? {
+        Ok(open) => Ok(Some(open)),
+        Err(why) => warn_about(cx, path, format!("Failed to open stream: {why}")).map(|()| None),
+    }
+}
+
+/// Works on a stream that the program never sees, and closes it.
+pub fn using<T>(cx: &mut Cx, open: Option<Open>, work: impl FnOnce(&mut Cx, &Open) -> Result<T>) -> Result<Option<T>> {
+    open.map(|open| work(cx, &open).and_then(|result| open.close(cx).map(|()| result))).transpose()
+}
