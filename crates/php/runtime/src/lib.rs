@@ -11,6 +11,7 @@ pub mod extensions;
 mod generator;
 pub mod include;
 pub mod iteration;
+mod library_classes;
 mod local;
 pub mod member;
 pub mod names;

@@ -4,9 +4,9 @@
 //! environment empties; the library's stay filled.
 
 use crate::state::session;
-use crate::{PHP, Source, State, class, errors};
-use creole_heap::{Cell, Dict, HashMap, Str, Tag, Value};
-use creole_vm::{Cx, Linked, Result, Space, Type};
+use crate::{PHP, State, class, errors};
+use creole_heap::{Cell, Dict, Str, Tag, Value};
+use creole_vm::{Cx, Result, Space, Type};
 
 pub const FUNCTIONS: &str = "php.function";
 pub const CLASSES: &str = "php.class";
@@ -38,30 +38,6 @@ pub fn lowercase(name: &Str) -> Str {
     if name.iter().any(u8::is_ascii_uppercase) { name.to_ascii_lowercase().into() } else { name.clone() }
 }
 
-fn builtin_classes(cx: &mut Cx) -> &'static HashMap<String, (&'static Linked, usize)> {
-    let state = cx.state::<State>();
-    state.builtin_classes.get_or_init(|| {
-        let mut classes = HashMap::default();
-        for text in state.host().libraries.iter().flat_map(|library| library.classes) {
-            let unit = (state.host().compile)(Source {
-                path: "<library>",
-                text: text.as_bytes(),
-                starts_in_code: false,
-                internal: true,
-            });
-            let unit = cx.link(unit.expect("the library compiles"), Dict::new()).expect("the library links");
-            classes.extend(
-                unit.unit
-                    .classes
-                    .iter()
-                    .enumerate()
-                    .map(|(index, class)| (class.name.to_ascii_lowercase(), (unit, index))),
-            );
-        }
-        classes
-    })
-}
-
 fn from_library(cx: &mut Cx, space: &str, key: &str) -> Option<Value> {
     let state = cx.state::<State>();
     let libraries = &state.host().libraries;
@@ -77,7 +53,7 @@ fn from_library(cx: &mut Cx, space: &str, key: &str) -> Option<Value> {
             Some(cx.builtin(&PHP, state.builtin_functions.get_or_init(all).get(key)?, ""))
         }
         CLASSES => {
-            let &(unit, index) = builtin_classes(cx).get(key)?;
+            let (unit, index) = crate::library_classes::find(cx, key)?;
             Some(
                 crate::compose::class_of(cx, unit, index, false)
                     .expect("the library's classes compose")?

@@ -77,8 +77,6 @@ pub struct State {
     /// The cells of functions, classes, constants and static variables, by space and key.
     pub(crate) cells: RefCell<HashMap<(&'static str, Str), Cell>>,
     pub(crate) builtin_functions: OnceCell<HashMap<&'static str, &'static Builtin>>,
-    /// The unit and the number of each class of the libraries, by its name in lower case.
-    pub(crate) builtin_classes: OnceCell<HashMap<String, (&'static Linked, usize)>>,
     pub(crate) composed: RefCell<HashMap<Declaration, &'static Type>>,
     /// The files that have been linked, by path.
     pub(crate) units: RefCell<HashMap<String, &'static Linked>>,
