@@ -56,7 +56,8 @@ pub fn as_array(cx: &mut Cx, value: &Value) -> Result<Option<Array>> {
 pub fn to_array(cx: &mut Cx, value: &Value) -> Result<Array> {
     Ok(match (as_array(cx, value)?, value.as_object()) {
         (Some(array), _) => array,
-        (_, Some(object)) if !crate::callable::is_closure(value) => {
+        _ if let Some(shown) = crate::restore::ask_library(cx, value, "__toarray", &[])? => to_array(cx, &shown)?,
+        (_, Some(object)) if !crate::callable::is_closure(value) && crate::resource::of(value).is_none() => {
             let mut array = Array::new();
             member::properties(cx, object)
                 .into_iter()
@@ -83,6 +84,10 @@ pub fn plain_key(value: &Value) -> Option<Key> {
 pub fn to_key(cx: &mut Cx, value: &Value) -> Result<Key> {
     match plain_key(value) {
         Some(key) => Ok(key),
+        None if let Some(&crate::resource::Resource { id, .. }) = crate::resource::of(value) => {
+            warn(cx, Level::Warning, format!("Resource ID#{id} used as offset, casting to integer ({id})"))
+                .map(|()| Key::Int(id))
+        }
         None => throw!(cx, "TypeError", "Cannot access offset of type {} on array", type_name(value)),
     }
 }

@@ -43,8 +43,15 @@ pub fn order(cx: &mut Cx, left: &Value, right: &Value) -> Result<Option<Ordering
         (Kind::Null | Kind::Bool(_), _) | (_, Kind::Null | Kind::Bool(_)) => {
             Some(convert::to_bool(cx, left)?.cmp(&convert::to_bool(cx, right)?))
         }
+        _ if let Some(resource) = crate::resource::of(left) => order(cx, &resource.id.into(), right)?,
+        _ if let Some(resource) = crate::resource::of(right) => order(cx, left, &resource.id.into())?,
         (Kind::Object(own), Kind::Object(other)) => match Type::of_object(own) {
             _ if own == other => Some(Ordering::Equal),
+            _ if let Some(verdict) =
+                crate::restore::ask_library(cx, left, "__compare", std::slice::from_ref(right))? =>
+            {
+                verdict.as_int().map(|verdict| verdict.cmp(&0))
+            }
             class
                 if class != Type::of_object(other)
                     || class::modifiers(class).has(Modifiers::ENUM)

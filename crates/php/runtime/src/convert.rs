@@ -112,6 +112,7 @@ pub fn to_number(cx: &mut Cx, value: &Value, target: &str) -> Result<Value> {
     Ok(match value.kind() {
         Kind::Int(_) | Kind::Float(_) => value.clone(),
         Kind::Str(text) | Kind::Bytes(text) => leading_number(text).map_or(Value::int(0), |(number, _)| number),
+        _ if let Some(resource) = crate::resource::of(value) => resource.id.into(),
         Kind::Object(_) if foreign(value).is_some() => {
             throw!(cx, "TypeError", "Object of class {} could not be converted to {target}", type_name(value))
         }
@@ -159,6 +160,7 @@ pub fn to_string(cx: &mut Cx, value: &Value) -> Result<Str> {
             let text = language.rules.text(cx, value)?;
             string_of(&PHP.admit(cx, language, text.into())?).cloned().unwrap_or_default()
         }
+        _ if let Some(resource) = crate::resource::of(value) => format!("Resource id #{}", resource.id).into(),
         (Kind::Object(_), _) => match member::call_if_defined(cx, value, "__tostring", &[])? {
             Some(text) => string_of(&text).cloned().unwrap_or_default(),
             None => throw!(cx, "Error", "Object of class {} could not be converted to string", type_name(value)),

@@ -42,7 +42,7 @@ pub fn properties(cx: &Cx, object: &Object) -> Vec<Listed> {
         .into_iter()
         .flat_map(|meta| &meta.members.get(cx).slots)
         .zip(object.slots(cx));
-    let declared = declared.filter_map(|(&property, value)| {
+    let declared = declared.filter(|(it, _)| !crate::restore::is_hidden(it)).filter_map(|(&property, value)| {
         Some(Listed {
             name: property.name.clone(),
             declared: Some(property),

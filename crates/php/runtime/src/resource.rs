@@ -105,3 +105,9 @@ pub fn argument<T: Handle>(cx: &mut Cx, value: &Value, index: usize, kind: &str)
         ),
     }
 }
+
+/// Closes a resource that has died. One that outlives the script stays open for the last destructors.
+pub(crate) fn finalize(cx: &mut Cx, object: &Object) -> Result<()> {
+    let value = Value::from(object);
+    of(&value).filter(|_| value.count() <= 2).map_or(Ok(()), |resource| resource.close(cx))
+}

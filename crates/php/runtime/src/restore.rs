@@ -1,4 +1,4 @@
-//! Giving an object its properties from outside, as `unserialize` does: no visibility, and no magic methods.
+//! Objects from outside, as the libraries need them: no visibility, and no magic methods.
 
 use crate::class::{self, Class};
 use crate::errors::{Level, warn};
@@ -49,4 +49,19 @@ pub fn set_property(cx: &mut Cx, object: &Object, key: &Str, value: Value) -> Re
 /// Whether a property is the inner state of a library's class, which programs never see.
 pub fn is_hidden(property: &class::Property) -> bool {
     property.name.starts_with(b"__") && property.unit.unit.functions[property.unit.unit.main as usize].flags.internal
+}
+
+/// Calls a method by which a library's class changes what the language does with its objects: `__toArray`, which
+/// gives the properties that they show, or `__compare`, which gives an integer, or null if there is no order.
+pub fn ask_library(cx: &mut Cx, object: &Value, key: &str, arguments: &[Value]) -> Result<Option<Value>> {
+    let has_state = |meta: &Class| meta.members.get(cx).slots.first().is_some_and(|first| is_hidden(first));
+    let class = Type::of(object).filter(|class| class.meta().is_some_and(has_state));
+    let is_internal = |it: &class::Method| {
+        it.function.payload::<creole_vm::Function>().is_some_and(|it| it.code.proto.flags.internal)
+    };
+    let mut lineage = std::iter::successors(class, |class| class::parent(class));
+    let Some(method) = lineage.find_map(|class| class::method(cx, class, key).filter(is_internal)) else {
+        return Ok(None);
+    };
+    crate::callable::call(cx, &method.function, &[std::slice::from_ref(object), arguments].concat()).map(Some)
 }

@@ -177,6 +177,7 @@ impl Rules for PhpRules {
     fn finalize(&self, cx: &mut Cx, object: &Object) -> Result<()> {
         match object.native() {
             Some(running) => generator::close(cx, &running),
+            None if object.payload::<crate::resource::Resource>().is_some() => crate::resource::finalize(cx, object),
             None => member::call_if_defined(cx, &object.into(), "__destruct", &[]).map(drop),
         }
     }
