@@ -13,6 +13,7 @@ use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ptr::{NonNull, null_mut};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 pub(crate) const GRAIN: usize = 16;
 const MAX_GRAINS: usize = 32;
@@ -30,7 +31,9 @@ type Pools = [Cell<*mut FreeBlock>; MAX_GRAINS + 1];
 
 #[repr(C)]
 pub(crate) struct State {
-    pub signals: Cell<u8>,
+    pub signals: Cell<u32>,
+    /// Raised by other threads.
+    pub interrupted: AtomicU32,
     pub traced: Pools,
     plain: Pools,
     pub bytes: Cell<usize>,
@@ -60,6 +63,7 @@ thread_local! {
     // No destructor: values in other thread-locals may outlive it, and a `const` local without one is a plain load.
     static STATE: ManuallyDrop<State> = const { ManuallyDrop::new(State {
         signals: Cell::new(0),
+        interrupted: AtomicU32::new(0),
         traced: [const { Cell::new(null_mut()) }; MAX_GRAINS + 1],
         plain: [const { Cell::new(null_mut()) }; MAX_GRAINS + 1],
         bytes: Cell::new(0),
@@ -88,7 +92,7 @@ pub(crate) fn cold<R>(work: impl FnOnce(&mut Cold) -> R) -> R {
 
 /// Work that the heap cannot do itself, and leaves for the next safe moment.
 #[derive(Clone, Copy)]
-#[repr(u8)]
+#[repr(u32)]
 pub enum Signal {
     /// Finalizers or weak callbacks wait in [`take_deaths`](crate::take_deaths).
     Deaths = 1,
@@ -100,7 +104,7 @@ pub enum Signal {
 
 impl Signal {
     /// The signals that must be served before the next instruction; the others wait for a poll.
-    pub const URGENT: u8 = Self::Deaths as u8 | Self::BrokenWatch as u8;
+    pub const URGENT: u32 = Self::Deaths as u32 | Self::BrokenWatch as u32;
 
     #[inline(always)]
     pub fn is_urgent() -> bool {
@@ -109,17 +113,17 @@ impl Signal {
 
     #[inline(always)]
     pub fn any() -> bool {
-        state().signals.get() != 0
+        state().signals.get() != 0 || state().interrupted.load(Ordering::Relaxed) != 0
     }
 
     pub fn raise(self) {
-        state().signals.update(|signals| signals | self as u8);
+        state().signals.update(|signals| signals | self as u32);
     }
 
     /// Lowers the signal, and says whether it was raised.
     pub fn take(self) -> bool {
         let signals = &state().signals;
-        signals.replace(signals.get() & !(self as u8)) & self as u8 != 0
+        signals.replace(signals.get() & !(self as u32)) & self as u32 != 0
     }
 }
 

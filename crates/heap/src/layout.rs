@@ -29,6 +29,7 @@ pub const OBJECT_SHAPE: usize = offset_of!(ObjectBody, shape);
 pub const OBJECT_PAYLOAD: usize = size_of::<ObjectBody>();
 
 const ITEMS: usize = offset_of!(ListBody, items);
+const _: () = assert!(offset_of!(crate::alloc::State, interrupted) == 4);
 const _: () = assert!(ITEMS == offset_of!(ArrayBody, items) && OBJECT_PAYLOAD.is_multiple_of(16));
 
 /// Where a list or a packed array keeps its items.
@@ -49,7 +50,7 @@ pub fn items() -> Items {
     Items { pointer: find(sample.as_ptr() as usize), len: find(1), capacity: find(sample.capacity()) }
 }
 
-/// The address of this thread's byte of [`Signal`](crate::Signal)s.
+/// The address of this thread's `u32` of [`Signal`](crate::Signal)s. The `u32` that interrupts it follows.
 pub fn signals_address() -> usize {
     state().signals.as_ptr() as usize
 }

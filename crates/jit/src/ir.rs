@@ -97,6 +97,8 @@ pub enum Width {
     Half,
     Word,
     Float,
+    /// A word that another thread may write.
+    Shared,
 }
 
 #[derive(Clone, Debug)]

@@ -175,6 +175,7 @@ impl Lowering<'_> {
                     Width::Half => ins.uload32(FLAGS, base, offset),
                     Width::Word => ins.load(I64, FLAGS, base, offset),
                     Width::Float => ins.load(F64, FLAGS, base, offset),
+                    Width::Shared => ins.atomic_load(I64, FLAGS, base),
                 };
                 (result, value)
             }
@@ -190,7 +191,7 @@ impl Lowering<'_> {
                 match width {
                     Width::Byte => ins.istore8(FLAGS, value, base, offset),
                     Width::Half => ins.istore32(FLAGS, value, base, offset),
-                    Width::Word | Width::Float => ins.store(FLAGS, value, base, offset),
+                    _ => ins.store(FLAGS, value, base, offset),
                 };
             }
             Inst::Call { ref results, target, ref arguments, .. } => {

@@ -4,7 +4,7 @@ use crate::environment::Environment;
 use crate::frame::{FrameRef, Stack};
 use crate::tier::Tier;
 use crate::{Builtin, Code, Fault, Language, Output, Space, Type};
-use creole_heap::{Death, HashMap, HashSet, Heap, Signal, Str, Tag, Value, take_deaths};
+use creole_heap::{Death, HashMap, HashSet, Heap, Interrupter, Signal, Str, Tag, Value, take_deaths};
 use std::any::{Any, TypeId};
 
 /// An exception is waiting in the [`Cx`].
@@ -26,6 +26,9 @@ pub struct Cx {
     pub(crate) observing: u32,
     pub(crate) machine_code_depth: u32,
     pub(crate) tier: Option<&'static dyn Tier>,
+    /// The way out of the running coroutine.
+    pub(crate) switch: Option<std::ptr::NonNull<crate::coroutine::Switch>>,
+    pub(crate) alarm: Option<crate::alarm::Alarm>,
     pub(crate) exception: Value,
     pub(crate) environment: Environment,
     pub output: Output,
@@ -44,7 +47,7 @@ impl Cx {
     /// The thread's worker, unless it has one. The thread must have `native_stack` bytes of stack left.
     pub fn new(output: Output, native_stack: usize) -> Option<Box<Self>> {
         let heap = Heap::claim()?;
-        let stack = Stack::new(native_stack)?;
+        let stack = Stack::for_thread(native_stack)?;
         Some(Box::new(Self {
             frame: stack.base(),
             stack,
@@ -53,6 +56,8 @@ impl Cx {
             observing: 0,
             machine_code_depth: 0,
             tier: None,
+            switch: None,
+            alarm: None,
             exception: Value::UNSET,
             environment: Environment::default(),
             output,
@@ -189,6 +194,9 @@ impl Cx {
     #[inline(never)]
     fn serve_all(&mut self) -> Result<()> {
         self.serve()?;
+        if Interrupter::take() {
+            self.ring_alarm()?;
+        }
         if Signal::Collect.take() && self.collects_cycles {
             self.collect_cycles()?;
         }

@@ -63,6 +63,7 @@ impl Cx {
     pub fn end_environment(&mut self) {
         self.environment.skips_finalizers = true;
         self.set_limit(None);
+        self.cancel_alarm();
         self.languages.clone().into_iter().for_each(|language| language.rules.end_environment(self));
         self.environment.slots.clone().iter().for_each(|slot| *slot.raw_mut(self) = Value::UNSET);
         self.exception = Value::UNSET;

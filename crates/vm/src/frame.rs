@@ -181,14 +181,24 @@ pub(crate) struct Stack {
     pub native_floor: usize,
 }
 
+impl Drop for Stack {
+    fn drop(&mut self) {
+        creole_heap::refund(self.end - self.memory.as_ptr() as usize - STACK_STEP);
+    }
+}
+
 impl Stack {
-    pub fn new(native_stack: usize) -> Option<Self> {
-        let mut memory = MmapOptions::new().len(STACK_SIZE).no_reserve_swap().map_anon().ok()?;
+    /// For the calling thread, which has so much native stack left.
+    pub fn for_thread(native_stack: usize) -> Option<Self> {
+        Self::new(STACK_SIZE, native_position() - native_stack)
+    }
+
+    pub fn new(size: usize, native_end: usize) -> Option<Self> {
+        let mut memory = MmapOptions::new().len(size).no_reserve_swap().map_anon().ok()?;
         let base = memory.as_mut_ptr().cast::<Frame>();
         // SAFETY: the mapping is zeroed, aligned and large, and zero is a valid header.
         unsafe { (*base).top = base.add(1) };
-        let native_floor = native_position() - native_stack + NATIVE_RESERVE;
-        Some(Self { memory, end: base as usize + STACK_STEP, native_floor })
+        Some(Self { memory, end: base as usize + STACK_STEP, native_floor: native_end + NATIVE_RESERVE })
     }
 
     pub fn base(&self) -> FrameRef {
@@ -229,7 +239,7 @@ impl Cx {
         }
         while end > self.stack.end {
             // The last step is slack for machine code.
-            if self.stack.end + 2 * STACK_STEP > self.stack.memory.as_ptr() as usize + STACK_SIZE {
+            if self.stack.end + 2 * STACK_STEP > self.stack.memory.as_ptr() as usize + self.stack.memory.len() {
                 return Err(self.fault(Fault::TooDeep));
             }
             self.reserve(STACK_STEP / 4, 1)?;

@@ -1,10 +1,12 @@
 //! Types, frames, calls, sites and the interpreter. Nothing here names a language: each one plugs in as [`Rules`].
 
+mod alarm;
 mod arguments;
 mod builtin;
 mod call;
 mod code;
 mod context;
+mod coroutine;
 mod environment;
 mod exception;
 mod execute;
@@ -25,6 +27,7 @@ pub use arguments::{Arguments, BindError};
 pub use builtin::{Builtin, BuiltinParameter, Bytes, FromArg, IntoOutcome, Keywords, Reference, Want};
 pub use code::{Code, Linked};
 pub use context::{Cx, Raised, Result};
+pub use coroutine::Coroutine;
 pub use creole_macros::builtins;
 pub use exception::{Thrown, TraceEntry};
 pub use frame::FrameRef;

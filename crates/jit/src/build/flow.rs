@@ -54,7 +54,7 @@ impl Builder<'_> {
     pub(super) fn go_to(&mut self, pc: usize) {
         let after = std::mem::replace(&mut self.state.scope_mut().pc, pc);
         if self.state.has_freed || self.state.has_called {
-            let signals = self.signals();
+            let signals = self.signals(Width::Half);
             let mut is_due = self.ir.binary(Binary::And, signals, i64::from(Signal::URGENT));
             if self.state.has_called {
                 let is_invalid = self.ir.load(Width::Byte, Ref::to(self.compiled.is_invalid.as_ptr()), 0);
@@ -72,12 +72,12 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn signals(&mut self) -> Ref {
-        self.ir.load(Width::Byte, Ref::Address(layout::signals_address()), 0)
+    fn signals(&mut self, width: Width) -> Ref {
+        self.ir.load(width, Ref::Address(layout::signals_address()), 0)
     }
 
     pub(super) fn poll(&mut self) {
-        let signals = self.signals();
+        let signals = self.signals(Width::Shared);
         self.leave_if(signals, true, Reason::Poll);
     }
 

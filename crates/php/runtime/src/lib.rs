@@ -21,6 +21,7 @@ pub mod restore;
 mod rules;
 pub mod settings;
 mod state;
+mod time_limit;
 mod types;
 mod write;
 

@@ -90,6 +90,7 @@ pub fn apply(cx: &mut Cx, name: &str, value: &str) -> bool {
         "zend.enable_gc" => cx.collects_cycles = is_on,
         "include_path" if value.is_empty() => return false,
         "include_path" => settings.include_path = value.into(),
+        "max_execution_time" => return crate::time_limit::set(cx, number),
         "memory_limit" => cx.set_limit(usize::try_from(number).ok().map(|limit| limit.max(2 << 20))),
         _ => {}
     }

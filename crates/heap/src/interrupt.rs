@@ -1,0 +1,39 @@
+//! How another thread asks this one to look up at its next poll.
+
+use crate::alloc::state;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A handle on one thread's flag. It does nothing once that thread has ended.
+#[derive(Clone)]
+pub struct Interrupter(Arc<Mutex<Option<&'static AtomicU32>>>);
+
+struct Revoker(Interrupter);
+
+impl Drop for Revoker {
+    fn drop(&mut self) {
+        *self.0.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}
+
+thread_local! {
+    // The flag has no destructor, so it outlasts this one's.
+    static REVOKER: Revoker = Revoker(Interrupter(Arc::new(Mutex::new(Some(&state().interrupted)))));
+}
+
+impl Interrupter {
+    /// The calling thread's.
+    #[expect(clippy::new_without_default, reason = "it depends on the thread")]
+    pub fn new() -> Self {
+        REVOKER.with(|revoker| revoker.0.clone())
+    }
+
+    pub fn interrupt(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).inspect(|flag| flag.store(1, Ordering::Relaxed));
+    }
+
+    /// Lowers the calling thread's flag, and says whether it was raised.
+    pub fn take() -> bool {
+        state().interrupted.swap(0, Ordering::Relaxed) != 0
+    }
+}

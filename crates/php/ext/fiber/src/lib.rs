@@ -1,0 +1,139 @@
+//! PHP's `Fiber`, on the VM's coroutines.
+
+use creole_heap::{Locked, Native, Object, PayloadKind, Shape, Trace, Untraced, Value};
+use creole_php_runtime::{Callable, Library, NativeClass, PHP, local, throw};
+use creole_vm::{Arguments, Coroutine, Cx, Keywords, Result, Resumed, Resumption, Thrown, TypeBuilder, builtins};
+use std::cell::{Cell, OnceCell};
+
+pub static LIBRARY: Library = Library {
+    classes: &[include_str!("classes.php")],
+    native_classes: &[NativeClass {
+        name: "Fiber",
+        payload: PayloadKind::defaulted::<Fiber>(),
+        methods: Methods::BUILTINS,
+        static_methods: StaticMethods::BUILTINS,
+    }],
+    ..Library::EMPTY
+};
+
+#[derive(Default, Trace)]
+struct Fiber {
+    /// Unset until it is constructed, and null once it has started.
+    function: Locked<Value>,
+    coroutine: Untraced<OnceCell<Coroutine>>,
+    /// Unset unless it has returned.
+    result: Locked<Value>,
+    has_thrown: Cell<bool>,
+    is_closing: Cell<bool>,
+}
+
+/// The fibers that are running, innermost last.
+#[derive(Default)]
+struct Running(Vec<Native<Fiber>>);
+
+/// What is thrown into a fiber that dies while suspended. No `catch` can name it, but `finally` blocks run.
+#[derive(Default)]
+struct Closing(OnceCell<&'static Shape>);
+
+impl Fiber {
+    fn is_suspended(&self) -> bool {
+        self.coroutine.get().is_some_and(|coroutine| !coroutine.is_running() && !coroutine.has_ended())
+    }
+}
+
+fn switch_to(cx: &mut Cx, fiber: &Native<Fiber>, how: Resumption) -> Result<Value> {
+    let Some(coroutine) = fiber.coroutine.get().filter(|_| fiber.is_suspended()) else {
+        throw!(cx, "FiberError", "Cannot resume a fiber that is not suspended");
+    };
+    local::<Running>(cx).0.push(fiber.clone());
+    let outcome = cx.resume_coroutine(coroutine, how);
+    local::<Running>(cx).0.pop();
+    match outcome.inspect_err(|raised| fiber.has_thrown.set(!cx.raised(raised).is_unset()))? {
+        Resumed::Yielded(value) => Ok(value),
+        Resumed::Returned(value) => Ok(fiber.result.set(cx, value).into()),
+    }
+}
+
+#[builtins]
+impl Methods {
+    fn __construct(cx: &mut Cx, this: Native<Fiber>, callback: Callable) -> Result<()> {
+        if !this.function.get(cx).is_unset() {
+            throw!(cx, "FiberError", "Cannot call constructor twice");
+        }
+        this.function.set(cx, callback.0);
+        Ok(())
+    }
+
+    fn start(cx: &mut Cx, this: Native<Fiber>, named: Keywords, args: &[Value]) -> Result<Value> {
+        if this.coroutine.get().is_some() {
+            throw!(cx, "FiberError", "Cannot start a fiber that has already been started");
+        }
+        let (function, arguments) = (this.function.replace(cx, Value::NULL), Arguments::new(args).with_named(named.pairs(cx)));
+        let coroutine = cx.coroutine(move |cx| cx.call_from(&PHP, &function, arguments))?;
+        this.coroutine.get_or_init(|| coroutine);
+        switch_to(cx, &this, Resumption::Send(Value::NULL))
+    }
+
+    fn resume(cx: &mut Cx, this: Native<Fiber>, #[default(Value::NULL)] value: Value) -> Result<Value> {
+        switch_to(cx, &this, Resumption::Send(value))
+    }
+
+    fn throw(cx: &mut Cx, this: Native<Fiber>, exception: Native<Thrown>) -> Result<Value> {
+        switch_to(cx, &this, Resumption::Throw(exception.into()))
+    }
+
+    fn getReturn(cx: &mut Cx, this: Native<Fiber>) -> Result<Value> {
+        let reason = match (this.result.get(cx).if_set(), this.coroutine.get()) {
+            (Some(result), _) => return Ok(result.clone()),
+            (_, None) => "has not been started",
+            (_, Some(coroutine)) if !coroutine.has_ended() => "has not returned",
+            _ if this.has_thrown.get() => "threw an exception",
+            _ => "exited with a fatal error",
+        };
+        throw!(cx, "FiberError", "Cannot get fiber return value: The fiber {reason}")
+    }
+
+    fn isStarted(this: Native<Fiber>) -> bool {
+        this.coroutine.get().is_some()
+    }
+
+    fn isSuspended(this: Native<Fiber>) -> bool {
+        this.is_suspended()
+    }
+
+    fn isRunning(cx: &mut Cx, this: Native<Fiber>) -> bool {
+        local::<Running>(cx).0.last().is_some_and(|innermost| innermost.object() == this.object())
+    }
+
+    fn isTerminated(this: Native<Fiber>) -> bool {
+        this.coroutine.get().is_some_and(Coroutine::has_ended)
+    }
+
+    fn __destruct(cx: &mut Cx, this: Native<Fiber>) -> Result<()> {
+        if !this.is_suspended() {
+            return Ok(());
+        }
+        let make = || TypeBuilder::new(&PHP, "FiberClosing").compose(None).expect("it has no parents").shape;
+        let marker = Value::from(Object::new(cx.state::<Closing>().0.get_or_init(make)));
+        this.is_closing.set(true);
+        match switch_to(cx, &this, Resumption::Throw(marker.clone())) {
+            Err(raised) if cx.raised(&raised).is(&marker) => cx.catch(raised).map(drop),
+            outcome => outcome.map(drop),
+        }
+    }
+}
+
+#[builtins]
+impl StaticMethods {
+    fn suspend(cx: &mut Cx, _class: &Value, #[default(Value::NULL)] value: Value) -> Result<Value> {
+        match local::<Running>(cx).0.last().map(|fiber| fiber.is_closing.get()) {
+            Some(true) => throw!(cx, "FiberError", "Cannot suspend in a force-closed fiber"),
+            Some(false) if let Some(outcome) = cx.suspend(value) => outcome,
+            _ => throw!(cx, "FiberError", "Cannot suspend outside of a fiber"),
+        }
+    }
+
+    fn getCurrent(cx: &mut Cx, _class: &Value) -> Option<Native<Fiber>> {
+        local::<Running>(cx).0.last().cloned()
+    }
+}

@@ -1,0 +1,5 @@
+<?php
+set_time_limit(1);
+echo "started\n";
+while (true) {
+}
