@@ -17,6 +17,8 @@ const KNOWN: [(i64, &str); 3] = [
         bcmath.scale=0 date.timezone=UTC default_charset=UTF-8 default_mimetype=text/html default_socket_timeout=60 \
         display_errors=1 display_startup_errors=1 docref_ext= docref_root= error_append_string error_log \
         error_prepend_string error_reporting fatal_error_backtraces=1 fiber.stack_size html_errors=0 \
+        highlight.comment=#FF8000 highlight.default=#0000BB highlight.html=#000000 highlight.keyword=#007700 \
+        highlight.string=#DD0000 \
         ignore_repeated_errors=0 ignore_repeated_source=0 ignore_user_abort=0 implicit_flush=1 include_path=. \
         input_encoding internal_encoding log_errors=0 max_execution_time=0 mbstring.detect_order \
         mbstring.internal_encoding mbstring.language=neutral mbstring.strict_detection=0 mbstring.substitute_character \
