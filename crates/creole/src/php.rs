@@ -1,7 +1,7 @@
 //! Connects PHP's runtime and libraries, and runs a PHP program.
 
 use crate::Program;
-use creole_php_runtime::{DEFAULT_MEMORY_LIMIT, Host, Source, errors, include, settings};
+use creole_php_runtime::{DEFAULT_MEMORY_LIMIT, Host, Source, errors, include, program, settings};
 use creole_vm::{Cx, Result};
 
 pub fn install(cx: &mut Cx) {
@@ -9,6 +9,7 @@ pub fn install(cx: &mut Cx) {
         &creole_php_standard::LIBRARY,
         &creole_php_streams::LIBRARY,
         &creole_php_ctype::LIBRARY,
+        &creole_php_core::LIBRARY,
         &creole_php_fiber::LIBRARY,
         &creole_php_tokenizer::LIBRARY,
         &creole_php_hash::LIBRARY,
@@ -35,7 +36,7 @@ pub fn check(program: &Program) -> std::result::Result<(), String> {
 
 /// Sets `$argv` and the superglobals, whichever language the program is in.
 pub fn prepare(cx: &mut Cx, program: &Program) {
-    include::prepare_globals(
+    program::prepare_globals(
         cx,
         &std::iter::once(&program.path).chain(&program.arguments).map(String::as_str).collect::<Vec<_>>(),
     );
@@ -57,13 +58,16 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT,
     ));
     settings::start(cx, &program.settings);
+creole_php_runtime::session(cx).included.insert(program.full_path());
     let outcome = include::run(
         cx,
         Source { path: &program.full_path(), text: &program.source, starts_in_code: false, internal: false },
         None,
     );
     let status = status_of(cx, outcome.map(drop));
-    let outcome = include::shut_down(cx).and_then(|()| cx.finalize_survivors());
+    let outcome = program::run_shutdown_functions(cx);
+let status = status_of(cx, outcome).or(status);
+let outcome = program::destroy_objects(cx);
     let status = status_of(cx, outcome).or(status);
     let outcome = creole_php_standard::finish_output(cx).and_then(|()| creole_php_streams::close_all(cx));
     status_of(cx, outcome).or(status).unwrap_or(0)

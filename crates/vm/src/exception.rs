@@ -92,7 +92,7 @@ impl Cx {
             }
             let how = self.frame.header().exit;
             if how & exit::GENERATOR != 0 {
-                self.finish_generator(Value::NULL);
+                self.finish_generator(Value::UNSET);
             } else {
                 self.pop_frame();
             }

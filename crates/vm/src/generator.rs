@@ -37,7 +37,7 @@ pub struct Generator {
     pub(crate) frame: FrameRef,
     pub(crate) state: Cell<GeneratorState>,
     function: Value,
-    /// What the function returned.
+    /// What the function returned, or unset if it threw. Until it ends, this is its language's to use.
     pub result: Locked<Value>,
     /// The address of this payload, then the frame.
     _memory: Buf<MaybeUninit<u128>>,

@@ -184,7 +184,9 @@ impl Compiler<'_> {
         if receiver != Receiver::None {
             self.take_receiver(receiver);
         }
-        self.declare_parameters(&parameters);
+        // The library's methods count their arguments, as builtins do.
+self.code().proto.flags.drops_surplus = !self.internal || receiver == Receiver::None;
+self.declare_parameters(&parameters);
         captures(self);
         self.note_boxes()?;
 

@@ -56,8 +56,10 @@ pub fn as_array(cx: &mut Cx, value: &Value) -> Result<Option<Array>> {
 pub fn to_array(cx: &mut Cx, value: &Value) -> Result<Array> {
     Ok(match (as_array(cx, value)?, value.as_object()) {
         (Some(array), _) => array,
-        (_, Some(object)) if convert::is_object(value) && !crate::callable::is_closure(value) => {
-            crate::exception::settle_trace(cx, object);
+        _ if let Some(shown) = crate::restore::ask_library(cx, value, "__toarray", &[])? => to_array(cx, &shown)?,
+(_, Some(object)) if let Some(instance) = crate::lazy::instance(cx, object) => to_array(cx, &instance.into())?,
+(_, Some(object)) if convert::is_object(value) && !crate::callable::is_closure(value) => {
+crate::exception::settle_trace(cx, object);
             let mut array = Array::new();
             let stored = member::stored(cx, object).into_iter().filter(|property| !property.value.is_unset());
             stored.for_each(|property| array.insert(&property.mangled_name(), property.value));

@@ -100,6 +100,11 @@ pub fn interfaces(class: &Type) -> impl Iterator<Item = &'static Type> {
     class.ancestors()[1..].iter().copied().filter(|it| modifiers(it).has(Modifiers::INTERFACE))
 }
 
+/// The traits that a class uses. The library's are its own affair.
+pub fn traits(class: &Type) -> &[&'static Type] {
+    class.meta::<Class>().filter(|meta| !is_library(meta.unit)).map_or(&[], |meta| &meta.traits)
+}
+
 /// Whether a library declares it.
 pub fn is_internal(class: &Type) -> bool {
     class.meta::<Class>().map_or(class.language == &PHP, |meta| is_library(meta.unit))
@@ -172,7 +177,13 @@ impl Method {
         is_visible(self.modifiers, if self.modifiers.has(Modifiers::PRIVATE) { self.owner } else { self.root }, scope)
     }
 
-    /// Whether programs know it as a method.
+    /// Whether programs can find it among the methods. The library keeps its helpers and its hooks to itself.
+pub fn is_shown(&self) -> bool {
+let is_helper = self.modifiers.has(Modifiers::PRIVATE) && !["__construct", "__clone"].iter().any(|name| self.name == *name);
+self.is_listed() && !(is_internal(self.owner) && (is_helper || crate::restore::HOOKS.iter().any(|hook| self.name == *hook)))
+}
+
+/// Whether it is a method, and not a hook or the runtime's own.
     pub fn is_listed(&self) -> bool {
         !matches!(self.name.first(), Some(b'$' | b'.'))
     }

@@ -3,7 +3,7 @@
 use crate::callable;
 use crate::settings::{self, Display};
 use crate::state::session;
-use creole_heap::{Str, Value};
+use creole_heap::Str;
 use creole_vm::{Cx, Raised, Result};
 use std::io::Write;
 

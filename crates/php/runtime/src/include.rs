@@ -1,119 +1,109 @@
 //! Running files: the program, `include` and `eval`.
 
-use crate::errors::{self, Level, warn};
+use crate::errors::{self, Level, warn, warn_at};
 use crate::state::session;
-use crate::{Source, State, callable, convert, names, throw};
-use creole_bytecode::{Diagnostic, Lines, Stage};
-use creole_heap::{Array, Dict, Str, Tag, Value};
+use crate::{Source, State, callable, convert, exception, scope, settings, throw};
+use creole_bytecode::{Diagnostic, Lines, Severity, Stage};
+use creole_heap::{Dict, Str, Value};
 use creole_vm::{Cx, Linked, Raised, Result, Thrown, builtins};
 use std::path::Path;
 
-const KINDS: [&str; 4] = ["include", "include_once", "require", "require_once"];
+pub const KINDS: [&str; 4] = ["include", "include_once", "require", "require_once"];
 
 fn refuse(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) -> Raised {
     let lines = Lines::new(source.text);
-    let (line, column) = (lines.line(diagnostic.span.start), lines.column(source.text, diagnostic.span.start));
+    let (place, column) = ((source.path, lines.line(diagnostic.span.start)), lines.column(source.text, diagnostic.span.start));
     if diagnostic.stage == Stage::Meaning {
-        return errors::fatal_at(
-            cx,
-            "Fatal error",
-            &diagnostic.message,
-            format!("{} on line {line}, column {column}", source.path),
-        );
+        let exit = errors::fatal_at(cx, Level::CompileError, &diagnostic.message, place);
+        exception::show_column(cx, &diagnostic.message, place, column);
+        return exit;
     }
     let exception = errors::new_exception(cx, "ParseError", &diagnostic.message);
-    errors::place_exception(cx, &exception, source.path, line);
+    exception::place(cx, &exception, place);
     exception.payload::<Thrown>().inspect(|thrown| thrown.arguments.set(cx, column.into()));
     cx.raise(exception.into())
 }
 
 /// The worker's link of a source. The same text at the same path is linked once, so its caches stay warm.
 fn link(cx: &mut Cx, source: Source<'_>) -> Result<&'static Linked> {
-    let state = cx.state::<State>();
-    if let Some(&known) = state.units.borrow().get(source.path).filter(|known| known.unit.source == source.text) {
+    let (state, key) = (cx.state::<State>(), (source.path.into(), Str::hash_bytes(source.text)));
+    if let Some(&known) = state.units.borrow().get(&key).filter(|known| known.unit.source == source.text) {
         return Ok(known);
     }
     let unit = (state.host().compile)(source).map_err(|diagnostic| refuse(cx, source, &diagnostic))?;
     let linked = cx.link(unit, Dict::new()).map_err(|problem| errors::fatal(cx, problem))?;
-    state.units.borrow_mut().insert(source.path.into(), linked);
+    state.units.borrow_mut().insert(key, linked);
     Ok(linked)
 }
 
 /// Runs a source with a table of variables as its top level, or with the globals.
 pub fn run(cx: &mut Cx, source: Source<'_>, variables: Option<Dict>) -> Result<Value> {
-    let (unit, scope) = (link(cx, source)?, crate::class::current_scope(cx));
-    let (code, variables) =
-        (unit.code(cx, unit.unit.main, scope)?, variables.unwrap_or_else(|| cx.state::<State>().globals.clone()));
+    let unit = link(cx, source)?;
+    for remark in &unit.unit.remarks {
+        let level = match remark.severity {
+            Severity::Deprecation => Level::Deprecated,
+            Severity::Warning => Level::Warning,
+            Severity::Unhandled => Level::CompileWarning,
+        };
+        warn_at(cx, level, &remark.message, (source.path, remark.line))?;
+    }
+    let is_inside = variables.is_some();
+    let (scope, this) = (scope::class(cx).filter(|_| is_inside), scope::this(cx).filter(|_| is_inside));
+    let called = scope::called_class(cx).filter(|_| is_inside).map(|class| class.value().clone());
+    let (code, variables) = (unit.code(cx, unit.unit.main, scope)?, variables.unwrap_or_else(|| cx.state::<State>().globals.clone()));
     let main = cx.function(code, Vec::new());
-    callable::call(cx, &main, &[variables.into()])
+    callable::call(cx, &main, &[variables.into(), this.unwrap_or_default(), called.unwrap_or_default()])
 }
 
-/// Sets the superglobals, `$argv` and `$argc`.
-pub fn prepare_globals(cx: &mut Cx, arguments: &[&str]) {
-    let (argv, mut server) = (Value::from(arguments.iter().copied().collect::<Array>()), Array::new());
-    std::env::vars_os().for_each(|(name, value)| {
-        server.insert(&Str::new(name.as_encoded_bytes()), Str::new(value.as_encoded_bytes()))
-    });
-    server.put("argv", &argv);
-    server.put("argc", arguments.len());
-    let empty = ["_GET", "_POST", "_COOKIE", "_FILES", "_ENV", "_REQUEST"].map(|name| (name, Array::new().into()));
-    for (name, value) in
-        empty.into_iter().chain([("argv", argv), ("argc", arguments.len().into()), ("_SERVER", server.into())])
-    {
-        names::global(cx, &name.into()).set(cx, value);
-    }
+/// The real path of the file that a name means, by the include path and then beside the running file.
+pub fn resolve(cx: &mut Cx, name: &str) -> Option<String> {
+    let is_anchored = ["/", "./", "../"].iter().any(|start| name.starts_with(start));
+    let folders = if is_anchored { ".".into() } else { settings::of(cx).include_path.clone() };
+    let beside = Path::new(errors::location(cx).0).parent().filter(|_| !is_anchored);
+    let candidates = folders.split(':').filter(|folder| !folder.is_empty()).map(Path::new).chain(beside).chain([Path::new(".")]);
+    candidates.filter_map(|folder| folder.join(name).canonicalize().ok()).next().map(|path| path.to_string_lossy().into())
 }
 
-/// Runs the shutdown functions, then destroys the objects that only a global variable holds, last first.
-pub fn shut_down(cx: &mut Cx) -> Result<()> {
-    while !session(cx).shutdown_functions.is_empty() {
-        let (function, arguments) = session(cx).shutdown_functions.remove(0);
-        callable::call(cx, &function, &arguments)?;
+/// The text behind a URL, as the library's streams read it, or else why there is none.
+fn read_url(cx: &mut Cx, url: &str) -> Result<std::result::Result<Vec<u8>, String>> {
+    if ["http://", "https://", "ftp://", "data:"].iter().any(|scheme| url.starts_with(scheme)) {
+        return Ok(Err("no suitable wrapper could be found".into()));
     }
-    let (globals, mut position) = (&cx.state::<State>().globals, usize::MAX);
-    while let Some((at, _, value)) = globals.before(cx, position) {
-        if value.tag() == Tag::Object && value.count() == 1 {
-            globals.set_at(cx, at, Value::UNSET);
-            cx.serve()?;
-        }
-        position = at;
-    }
-    Ok(())
+    let (handler, levels) = (session(cx).error_handler.take(), std::mem::take(&mut settings::of(cx).error_reporting));
+    let text = callable::call(cx, &"file_get_contents".into(), &[url.into()]);
+    (session(cx).error_handler, settings::of(cx).error_reporting) = (handler, levels);
+    let reason = session(cx).last_error.as_ref().and_then(|last| Some(last.message.lossy().split_once("Failed to open stream: ")?.1.into()));
+    Ok(text?.as_str().map(|text| text.to_vec()).ok_or_else(|| reason.unwrap_or_else(|| "operation failed".into())))
 }
 
-pub(crate) fn end_environment(cx: &mut Cx) {
-    let state = cx.state::<State>();
-    *session(cx) = Default::default();
-    for (name, _) in state.globals.pairs(cx) {
-        name.as_str().inspect(|name| *names::global(cx, name).raw_mut(cx) = Value::UNSET);
-    }
-    cx.state::<crate::class::Constructors>().end_environment(cx);
+fn read_file(path: &str) -> std::result::Result<Vec<u8>, String> {
+    std::fs::read(path).map_err(|error| error.to_string().split(" (os error").take(1).collect())
 }
 
 /// Includes a file. `kind` numbers `include`, `include_once`, `require` and `require_once`.
 pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) -> Result<Value> {
-    let beside = Path::new(errors::location(cx).0).with_file_name(name);
-    let candidates =
-        [Path::new(name)].into_iter().chain((!name.starts_with("./") && !name.starts_with("../")).then_some(&*beside));
-    let found = candidates
-        .filter_map(|path| path.canonicalize().ok())
-        .find_map(|path| Some((path.to_string_lossy().into_owned(), std::fs::read(&path).ok()?)));
-    let Some((path, text)) = found else {
-        warn(cx, Level::Warning, format!("{}({name}): Failed to open stream: No such file or directory", KINDS[kind]))?;
-        if KINDS[kind].starts_with("require") {
-            throw!(cx, "Error", "Failed opening required '{name}' (include_path='.')");
-        }
-        return warn(
-            cx,
-            Level::Warning,
-            format!("{}(): Failed opening '{name}' for inclusion (include_path='.')", KINDS[kind]),
-        )
-        .map(|()| false.into());
-    };
-    if !session(cx).included.insert(path.clone()) && KINDS[kind].ends_with("once") {
+    if name.is_empty() {
+        throw!(cx, "ValueError", "Path must not be empty");
+    }
+    let (keyword, local) = (KINDS[kind], name.strip_prefix("file://").unwrap_or(name));
+    let is_url = local.contains("://") || local.starts_with("data:");
+    let path = if is_url { None } else { resolve(cx, local) }.unwrap_or_else(|| local.into());
+    if keyword.ends_with("once") && session(cx).included.contains(&path) {
         return Ok(true.into());
     }
-    run(cx, Source { path: &path, text: &text, starts_in_code: false, internal: false }, variables)
+    let reason = match if is_url { read_url(cx, &path)? } else { read_file(&path) } {
+        Ok(text) => {
+            session(cx).included.insert(path.clone());
+            return run(cx, Source { path: &path, text: &text, starts_in_code: false, internal: false }, variables);
+        }
+        Err(reason) => reason,
+    };
+    warn(cx, Level::Warning, format!("{keyword}({name}): Failed to open stream: {reason}"))?;
+    let folders = format!("(include_path='{}')", settings::of(cx).include_path);
+    if keyword.starts_with("require") {
+        throw!(cx, "Error", "Failed opening required '{name}' {folders}");
+    }
+    warn(cx, Level::Warning, format!("{keyword}(): Failed opening '{name}' for inclusion {folders}")).map(|()| false.into())
 }
 
 #[builtins]
@@ -126,15 +116,6 @@ impl Extensions {
     #[name("php.eval")]
     pub fn eval(cx: &mut Cx, variables: Option<Dict>, code: &Value) -> Result<Value> {
         let (text, (file, line)) = (convert::to_string(cx, code)?, errors::location(cx));
-        run(
-            cx,
-            Source {
-                path: &format!("{file}({line}) : eval()'d code"),
-                text: &text,
-                starts_in_code: true,
-                internal: false,
-            },
-            variables,
-        )
+        run(cx, Source { path: &format!("{file}({line}) : eval()'d code"), text: &text, starts_in_code: true, internal: false }, variables)
     }
 }

@@ -96,7 +96,7 @@ pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Result<&'static 
 
 pub(crate) fn destruct(cx: &mut Cx, object: &Object) -> Result<()> {
     let class = Type::of_object(object);
-    let Some(method) = class::method(cx, class, "__destruct") else { return Ok(()) };
+    let Some(method) = class::method(cx, class, "__destruct").filter(|_| crate::lazy::state(cx, object).is_none()) else { return Ok(()) };
     if cx.guest_frame().is_none() && !method.is_visible(None) {
         let subject = format!("Call to {} {}::__destruct()", visibility_word(method.modifiers), class.name);
         return warn(cx, Level::Warning, subject + " from global scope during shutdown ignored");
@@ -138,7 +138,13 @@ pub fn clone(cx: &mut Cx, value: &Value, changes: Option<&Array>) -> Result<Valu
     }
     let hook = class::method(cx, class, "__clone");
     hook.iter().try_for_each(|method| require_visible(cx, class, method, "method "))?;
-    let copy = Object::new(class.shape);
+    let real = crate::lazy::initialised(cx, original)?;
+let copy = Object::new(class.shape);
+if real != *original {
+let instance = clone(cx, &real.into(), changes)?;
+crate::lazy::stand_for(cx, &copy, instance);
+return Ok(copy.into());
+}
     copy.set_shape(if original.shape().is_spilled() { class.shape } else { original.shape() });
     let slots: Vec<_> = original.slots(cx).iter().map(|slot| carried(cx, slot)).collect();
     copy.slots_mut(cx).iter_mut().zip(slots).for_each(|(slot, value)| *slot = value);
@@ -157,4 +163,21 @@ pub fn clone(cx: &mut Cx, value: &Value, changes: Option<&Array>) -> Result<Valu
         })
     })?;
     Ok(result)
+}
+
+/// `(object)`.
+pub fn to_object(cx: &mut Cx, value: &Value) -> Result<Object> {
+    if let Some(object) = value.as_object().filter(|_| convert::is_object(value)) {
+        return Ok(object.clone());
+    }
+    let object = new_std_class(cx);
+    match crate::arrays::as_array(cx, value)? {
+        Some(array) => array.iter().try_for_each(|(key, element)| {
+            let element = carried(cx, element);
+convert::to_string(cx, &key.into()).map(|name| object.set_attribute(cx, &name, element))
+        })?,
+        None if value.is_null() => {}
+        None => object.set_attribute(cx, &"scalar".into(), value.clone()),
+    }
+    Ok(object)
 }

@@ -2,7 +2,7 @@
 
 use crate::convert::{self, foreign};
 use crate::errors::{Level, warn};
-use crate::{PHP, State, arrays, class, generator, member, names, throw};
+use crate::{PHP, State, arrays, class, scope, generator, member, names, throw};
 use creole_heap::{Array, Object, PayloadKind, Trace, Value};
 use creole_vm::{Cx, Generator, GeneratorState, LoopStart, Part, Result, Resumed, Resumption};
 use std::cell::Cell;
@@ -14,8 +14,10 @@ struct Cursor {
     started: Cell<bool>,
 }
 
-pub(crate) fn iterate(cx: &mut Cx, mut value: Value) -> Result<LoopStart> {
-    while names::is_instance(&value, "IteratorAggregate") && foreign(&value).is_none() {
+/// What an `IteratorAggregate` stands for; any other value as it is.
+pub(crate) fn innermost(cx: &mut Cx, mut value: Value) -> Result<Value> {
+while names::is_instance(&value, "IteratorAggregate") && foreign(&value).is_none() {
+cx.poll()?;
         let class = convert::type_name(&value);
         value = member::call(cx, &value, "getiterator", &[])?;
         if foreign(&value).is_none() && !names::is_instance(&value, "Traversable") {
@@ -26,7 +28,12 @@ pub(crate) fn iterate(cx: &mut Cx, mut value: Value) -> Result<LoopStart> {
             );
         }
     }
-    let subject = match (value.payload::<Generator>().map(Generator::state), foreign(&value), value.as_object()) {
+    Ok(value)
+}
+
+pub(crate) fn iterate(cx: &mut Cx, value: Value) -> Result<LoopStart> {
+let value = innermost(cx, value)?;
+let subject = match (value.payload::<Generator>().map(Generator::state), foreign(&value), value.as_object()) {
         (_, Some(language), _) => return language.rules.iterate(cx, value),
         (Some(GeneratorState::Fresh), ..) => value,
         (Some(GeneratorState::Finished), ..) => throw!(cx, "Exception", "Cannot traverse an already closed generator"),
@@ -37,14 +44,7 @@ pub(crate) fn iterate(cx: &mut Cx, mut value: Value) -> Result<LoopStart> {
                 .get_or_init(|| crate::compose::hidden_type(cx, "InternalIterator", PayloadKind::of::<Cursor>()));
             Object::with(class.shape, Cursor { iterator: value, started: Cell::new(false) }).into()
         }
-        (.., Some(object)) => {
-            let (mut visible, scope) = (Array::new(), class::current_scope(cx));
-            member::properties(cx, object)
-                .into_iter()
-                .filter(|it| it.is_visible(scope))
-                .for_each(|it| visible.insert(&it.name, it.value));
-            visible.into()
-        }
+        (.., Some(object)) if convert::is_object(&value) => member::variables(cx, object, scope::class(cx))?.into(),
         _ if arrays::is_array(&value) => value,
         _ => {
             warn(

@@ -1,34 +1,55 @@
 //! PHP's values, classes and errors: what compiled PHP and PHP's library both stand on.
 
 pub mod arrays;
+mod attributes;
+mod binding;
 pub mod callable;
 pub mod class;
+pub mod closure;
 pub mod compare;
 mod compose;
 pub mod convert;
+mod declare;
+pub mod enums;
 pub mod errors;
-pub mod extensions;
+pub mod exception;
 mod generator;
 pub mod include;
+mod inheritance;
+pub mod instance;
 pub mod iteration;
-mod library_classes;
+pub mod lazy;
+pub mod library_classes;
 mod local;
 pub mod member;
+mod merge;
+mod method;
 pub mod names;
 pub mod operators;
+mod ops;
+pub mod program;
+pub mod property;
+mod purpose;
 pub mod resource;
 pub mod restore;
 mod rules;
+pub mod scope;
 pub mod settings;
 mod state;
+mod statics;
 mod time_limit;
+pub mod trace;
+mod traits;
 mod types;
+mod variance;
+mod walk;
+mod weak;
 mod write;
 
 pub use callable::Callable;
 pub use errors::{Level, throw_error, warn};
 pub use local::local;
-pub use state::{Compile, Host, Library, NativeClass, Source, State};
+pub use state::{Compile, ErrorHandler, Host, Library, NativeClass, Source, State, session};
 
 use creole_heap::{Tag, Tags};
 use creole_vm::{Cx, Language};
@@ -46,8 +67,9 @@ pub use settings::DEFAULT_MEMORY_LIMIT;
 
 /// The classes that the language itself needs.
 static CORE: Library = Library {
-    classes: &[include_str!("prelude/interfaces.php"), include_str!("prelude/exceptions.php")],
-    native_classes: &[errors::EXCEPTION, errors::ERROR, callable::CLOSURE, generator::GENERATOR],
+    name: "Core",
+classes: &[include_str!("prelude/interfaces.php"), include_str!("prelude/exceptions.php"), include_str!("prelude/attributes.php"), include_str!("prelude/weak.php")],
+native_classes: &[exception::EXCEPTION, exception::ERROR, closure::CLOSURE, generator::GENERATOR, weak::REFERENCE, weak::MAP],
     ..Library::EMPTY
 };
 
@@ -56,7 +78,14 @@ pub fn install(cx: &mut Cx, mut host: Host) {
     cx.add_language(&PHP);
     names::SPACES.iter().for_each(|space| cx.add_space(space));
     for extensions in [
-        extensions::Extensions::BUILTINS,
+        attributes::Extensions::BUILTINS,
+closure::Extensions::BUILTINS,
+declare::Extensions::BUILTINS,
+ops::calls::Extensions::BUILTINS,
+ops::classes::Extensions::BUILTINS,
+ops::values::Extensions::BUILTINS,
+ops::variables::Extensions::BUILTINS,
+walk::Extensions::BUILTINS,
         write::Extensions::BUILTINS,
         generator::Extensions::BUILTINS,
         include::Extensions::BUILTINS,

@@ -1,6 +1,7 @@
 //! Finding a class of the libraries. A source is compiled only when one of its classes is asked for.
 
 use crate::{Source, State};
+use creole_bytecode::{ClassPlan, Modifiers};
 use creole_heap::{Dict, HashMap, Str};
 use creole_vm::{Cx, Linked};
 use std::cell::OnceCell;
@@ -30,15 +31,34 @@ fn index(cx: &mut Cx) -> &'static HashMap<Str, Vec<&'static Text>> {
     })
 }
 
+impl Text {
+    fn unit(&self, cx: &mut Cx) -> &'static Linked {
+        self.unit.get_or_init(|| {
+            let source = Source { path: "<library>", text: self.source.as_bytes(), starts_in_code: false, internal: true };
+            let unit = (cx.state::<State>().host().compile)(source).expect("the library compiles");
+            cx.link(unit, Dict::new()).expect("the library links")
+        })
+    }
+}
+
 /// The unit and the number of a class, by its name in lower case.
 pub(crate) fn find(cx: &mut Cx, key: &str) -> Option<(&'static Linked, usize)> {
     index(cx).get(&Str::from(key.rsplit('\\').next()?))?.iter().find_map(|text| {
-        let unit = *text.unit.get_or_init(|| {
-            let source =
-                Source { path: "<library>", text: text.source.as_bytes(), starts_in_code: false, internal: true };
-            let unit = (cx.state::<State>().host().compile)(source).expect("the library compiles");
-            cx.link(unit, Dict::new()).expect("the library links")
-        });
+        let unit = text.unit(cx);
         Some((unit, unit.unit.classes.iter().position(|class| class.name.eq_ignore_ascii_case(key))?))
     })
+}
+
+/// The classes that a library shows to programs. This compiles all its sources.
+pub fn all(cx: &mut Cx, library: &crate::Library) -> Vec<&'static ClassPlan> {
+    let text_of = |cx: &mut Cx, source: &str| index(cx).values().flatten().find(|text| std::ptr::eq(text.source, source));
+    let units = library.classes.iter().filter_map(|source| Some(text_of(cx, source)?.unit(cx)));
+    let is_public = |plan: &&ClassPlan| !plan.modifiers.has(Modifiers::TRAIT | Modifiers::ANONYMOUS) && (!plan.name.starts_with("__") || plan.name.starts_with("__PHP"));
+    units.flat_map(|unit| &unit.unit.classes).filter(is_public).collect()
+}
+
+/// The library that declares a class.
+pub fn library_of(cx: &mut Cx, unit: &Linked) -> Option<&'static crate::Library> {
+    let mut libraries = cx.state::<State>().host().libraries.iter().copied();
+    libraries.find(|library| library.classes.iter().any(|source| source.as_bytes() == unit.unit.source))
 }

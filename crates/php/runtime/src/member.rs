@@ -33,10 +33,10 @@ impl Listed {
 }
 
 /// Every property in order, as it is stored: unset, or perhaps a reference.
-pub(crate) fn stored(cx: &Cx, object: &Object) -> Vec<Listed> {
+pub fn stored(cx: &Cx, object: &Object) -> Vec<Listed> {
     let declared = class::members(cx, Type::of_object(object)).into_iter().flat_map(|it| &it.slots).zip(object.slots(cx));
     let carried = |value| crate::instance::carried(cx, value);
-    let declared = declared.map(|(&it, value)| Listed { name: it.name.clone(), declared: Some(it), value: carried(value) });
+    let declared = declared.filter(|(it, _)| !crate::restore::is_hidden(it)).map(|(&it, value)| Listed { name: it.name.clone(), declared: Some(it), value: carried(value) });
     let added = object.attributes(cx).into_iter();
     declared.chain(added.filter_map(|(name, value)| Some(Listed { name: name.as_str()?.clone(), declared: None, value }))).collect()
 }
@@ -58,8 +58,8 @@ pub(crate) fn reachable(cx: &Cx, object: &Object, scope: Option<&'static Type>) 
 
 /// What `get_object_vars` gives: the properties that a scope sees, through their hooks.
 pub fn variables(cx: &mut Cx, object: &Object, scope: Option<&'static Type>) -> Result<Array> {
-    let mut all = Array::new();
-    for Listed { name, declared, value } in reachable(cx, object, scope) {
+    let (mut all, real) = (Array::new(), crate::lazy::initialised(cx, object)?);
+for Listed { name, declared, value } in reachable(cx, &real, scope) {
         match declared.and_then(|property| property.hook(Hook::Get)) {
             Some(hook) => all.insert(&name, crate::callable::call(cx, hook.function, &[object.into()])?),
             None if value.is_unset() => {}

@@ -6,7 +6,7 @@
 use crate::state::session;
 use crate::{PHP, State, class, errors};
 use creole_heap::{Cell, Dict, Str, Tag, Value};
-use creole_vm::{Cx, Result, Space, Type};
+use creole_vm::{Cx, Function, Linked, Result, Space, Type};
 
 pub const FUNCTIONS: &str = "php.function";
 pub const CLASSES: &str = "php.class";
@@ -30,7 +30,7 @@ pub(crate) static SPACES: [Space; 5] = [
         bind: None,
     },
     Space { name: CONSTANTS, language: &PHP, cell: |cx, _, name| cell(cx, CONSTANTS, name), load: None, bind: None },
-    Space { name: STATICS, language: &PHP, cell: |cx, _, name| cell(cx, STATICS, name), load: None, bind: None },
+    Space { name: STATICS, language: &PHP, cell: |cx, unit, name| static_cell(cx, unit, name, None), load: None, bind: None },
     Space { name: VARIABLES, language: &PHP, cell: |cx, _, name| global(cx, name), load: None, bind: None },
 ];
 
@@ -82,27 +82,53 @@ pub fn cell(cx: &mut Cx, space: &'static str, name: &Str) -> Cell {
     cells.borrow_mut().entry((space, key)).or_insert(cell).clone()
 }
 
+/// The cell of a function's static variable. A method of a trait has one in each class.
+pub(crate) fn static_cell(cx: &mut Cx, unit: &Linked, key: &Str, scope: Option<&Type>) -> Cell {
+    cell(cx, STATICS, &format!("{unit:p} {:x} {key}", scope.map_or(0, |scope| scope.shape.address())).into())
+}
+
+/// The value of a constant. Using one that is deprecated is reported.
+pub fn constant(cx: &mut Cx, name: &Str) -> Result<Option<Value>> {
+    match session(cx).deprecated_constants.get(name).cloned() {
+        Some((value, warning)) => errors::warn(cx, errors::Level::UserDeprecated, warning).map(|()| Some(value)),
+        None => Ok(declared(cx, CONSTANTS, name)),
+    }
+}
+
+pub fn is_constant(cx: &mut Cx, name: &Str) -> bool {
+    session(cx).deprecated_constants.contains_key(name) || declared(cx, CONSTANTS, name).is_some()
+}
+
 /// What a name is declared as, without autoloading.
 pub fn declared(cx: &mut Cx, space: &'static str, name: &Str) -> Option<Value> {
     cell(cx, space, name).get(cx).if_set().cloned()
 }
 
+/// The words for where a function or a class of the program is declared.
+fn previously(known: &Value) -> String {
+    let function = known.payload::<Function>().and_then(|it| Some((it.code.linked?, it.code.proto.line)));
+    let class = Type::from_value(known).and_then(Type::meta::<class::Class>).map(|meta| (meta.unit, meta.plan.line));
+    let place = function.or(class).filter(|(unit, _)| !class::is_library(unit));
+    place.map(|(unit, line)| format!(" (previously declared in {}:{line})", unit.unit.path)).unwrap_or_default()
+}
+
+/// The complaint about declaring a name that is taken.
+pub fn redeclaration(name: &Str, known: &Value) -> String {
+    let kind = Type::from_value(known).map_or("function", |class| class::kind_word(class::modifiers(class)));
+    format!("Cannot redeclare {kind} {name}{}", previously(known))
+}
+
 /// Declares a function, class or constant, and says whether the name was free.
 pub fn declare(cx: &mut Cx, space: &'static str, name: &Str, value: Value) -> Result<bool> {
     let cell = cell(cx, space, name);
-    match (cell.get(cx).is_unset(), space) {
-        (true, _) => cell.set(cx, value),
-        (false, CONSTANTS) => {
-            return errors::warn(
-                cx,
-                errors::Level::Warning,
-                format!("Constant {name} already defined, this will be an error in PHP 9"),
-            )
-            .map(|()| false);
-        }
-        (false, FUNCTIONS) => return Err(errors::fatal(cx, format!("Cannot redeclare function {name}()"))),
-        (false, _) => return Err(errors::fatal(cx, format!("Cannot redeclare class {name}"))),
+    if space == CONSTANTS && (is_constant(cx, name) || *name == "__COMPILER_HALT_OFFSET__") {
+        let message = format!("Constant {name} already defined, this will be an error in PHP 9");
+        return errors::warn(cx, errors::Level::Warning, message).map(|()| false);
+    } else if let Some(message) = cell.get(cx).if_set().map(|known| redeclaration(name, known)) {
+        return Err(errors::fatal_at(cx, errors::Level::CompileError, &message, errors::location(cx)));
     }
+    cell.set(cx, value);
+    session(cx).declared.push((space, name.clone()));
     Ok(true)
 }
 
@@ -113,24 +139,37 @@ fn load_foreign(cx: &mut Cx, space: &'static str, name: &Str) -> Result<()> {
     Ok(())
 }
 
+/// Asks the autoloaders in turn until one has declared a class. They may add or remove others meanwhile.
+pub fn call_autoloaders(cx: &mut Cx, name: &Str) -> Result<()> {
+    let (cell, mut next) = (cell(cx, CLASSES, name), 0);
+    while let Some(loader) = session(cx).autoloaders.get(next).map(|loader| loader.callee.clone()) {
+        crate::callable::call(cx, &loader, &[name.into()])?;
+        next = session(cx).autoloaders.iter().position(|other| other.callee.is(&loader)).map_or(next, |at| at + 1);
+        if !cell.get(cx).is_unset() {
+            break;
+        }
+    }
+    Ok(())
+}
+
 fn autoload(cx: &mut Cx, name: &Str) -> Result<()> {
-    let (cell, key, name) =
-        (cell(cx, CLASSES, name), lowercase(name), Str::from(name.lossy().trim_start_matches('\\')));
-    if !cell.get(cx).is_unset() || !session(cx).autoloading.insert(key.clone()) {
+    let (cell, name) = (cell(cx, CLASSES, name), name.slice(usize::from(name.starts_with(b"\\"))..name.len()));
+    let is_name = !name.is_empty() && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..));
+    if !cell.get(cx).is_unset() || !is_name || !session(cx).autoloading.insert(lowercase(&name)) {
         return Ok(());
     }
-    let outcome = session(cx).autoloaders.clone().iter().try_for_each(|loader| match cell.get(cx).is_unset() {
-        true => crate::callable::call(cx, loader, &[(&name).into()]).map(drop),
-        false => Ok(()),
-    });
-    session(cx).autoloading.remove(&key);
+    let outcome = call_autoloaders(cx, &name);
+    session(cx).autoloading.remove(&lowercase(&name));
     outcome.and_then(|()| if cell.get(cx).is_unset() { load_foreign(cx, CLASSES, &name) } else { Ok(()) })
 }
 
 /// A class by name, which is autoloaded if need be.
 pub fn find_class(cx: &mut Cx, name: &Str) -> Result<Option<&'static Type>> {
-    autoload(cx, name)?;
-    Ok(declared(cx, CLASSES, name).as_ref().and_then(Type::from_value))
+    let cell = cell(cx, CLASSES, name);
+if cell.get(cx).is_unset() {
+autoload(cx, name)?;
+}
+Ok(Type::from_value(cell.get(cx)))
 }
 
 /// A class of the library.
@@ -158,8 +197,4 @@ pub fn global(cx: &mut Cx, name: &Str) -> Cell {
     variable(cx, globals, name)
 }
 
-/// The table of the calling function's variables. Only a function that names `compact`, `extract` and their like has one.
-pub fn caller_variables(cx: &Cx) -> Option<Dict> {
-    let frame = cx.guest_frame()?;
-    frame.registers(cx)[frame.code().proto.locals.iter().position(|name| name == ".variables")?].as_dict().cloned()
-}
+

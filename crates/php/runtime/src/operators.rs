@@ -32,20 +32,15 @@ fn operand(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
         Some(Some((number, false))) => {
             warn(cx, Level::Warning, "A non-numeric value encountered").map(|()| Some(number))
         }
-        None if value.tag().is_counted() => Ok(None),
+        None if let Some(text) = crate::restore::ask_library(cx, value, "__tonumber", &[])? => convert::to_number(cx, &text, "number").map(Some),
+None if value.tag().is_counted() => Ok(None),
         None => convert::to_number(cx, value, "number").map(Some),
     }
 }
 
-fn integer(cx: &mut Cx, number: &Value) -> Result<i64> {
-    if let Some(float) = number.as_float().filter(|float| float.fract() != 0.0 && float.is_finite()) {
-        warn(
-            cx,
-            Level::Deprecated,
-            format!("Implicit conversion from float {} to int loses precision", convert::format_float(float, None)),
-        )?;
-    }
-    convert::to_int(cx, number)
+/// A number as an integer, with the operand that it came from.
+fn integer(cx: &mut Cx, number: &Value, given: &Value) -> Result<i64> {
+    number.as_float().map_or(Ok(number.bits() as i64), |float| convert::implicit_int(cx, float, string_of(given)))
 }
 
 fn on_integers(cx: &mut Cx, op: BinaryOp, left: i64, right: i64) -> Result<i64> {
@@ -59,17 +54,17 @@ fn on_integers(cx: &mut Cx, op: BinaryOp, left: i64, right: i64) -> Result<i64> 
 }
 
 fn on_numbers(cx: &mut Cx, op: BinaryOp, left: &Value, right: &Value) -> Result<Value> {
-    let integers = left.as_int().zip(right.as_int());
+    if op == BinaryOp::Pow && as_float(left) == 0.0 && as_float(right) < 0.0 {
+warn(cx, Level::Deprecated, "Power of base 0 and negative exponent is deprecated")?;
+}
+let integers = left.as_int().zip(right.as_int());
     let exact = match (op, integers) {
         (BinaryOp::Div, _) if as_float(right) == 0.0 => throw!(cx, "DivisionByZeroError", "Division by zero"),
         (BinaryOp::Div, Some((left, right))) => left.checked_rem(right).filter(|&rest| rest == 0).map(|_| left / right),
         (BinaryOp::Pow, Some((left, right))) => {
             u32::try_from(right).ok().and_then(|exponent| left.checked_pow(exponent))
         }
-        (BinaryOp::Rem | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Shl | BinaryOp::Shr, _) => {
-            let (left, right) = (integer(cx, left)?, integer(cx, right)?);
-            Some(on_integers(cx, op, left, right)?)
-        }
+        
         (_, Some((left, right))) => quick::int_binary(op, left, right),
         _ => None,
     };
@@ -122,7 +117,17 @@ fn step(cx: &mut Cx, op: BinaryOp, value: &Value) -> Result<Value> {
             warn(cx, Level::Deprecated, "Increment on non-numeric string is deprecated, use str_increment() instead")?;
             Ok(Str::from(next_string(text)).into())
         }
-        (Kind::Null | Kind::Bool(_) | Kind::Str(_) | Kind::Bytes(_), _) => Ok(value.clone()),
+        (Kind::Str(text) | Kind::Bytes(text), _) if text.is_empty() => {
+warn(cx, Level::Deprecated, "Decrement on empty string is deprecated as non-numeric").map(|()| (-1).into())
+}
+(Kind::Str(_) | Kind::Bytes(_), _) => {
+warn(cx, Level::Deprecated, "Decrement on non-numeric string has no effect and is deprecated").map(|()| value.clone())
+}
+(Kind::Null | Kind::Bool(_), _) => {
+let (verb, kind) = (if up { "Increment" } else { "Decrement" }, type_name(value));
+let message = format!("{verb} on type {kind} has no effect, this will change in the next major version of PHP");
+warn(cx, Level::Warning, message).map(|()| value.clone())
+}
         _ => throw!(cx, "TypeError", "Cannot {} {}", if up { "increment" } else { "decrement" }, type_name(value)),
     }
 }
@@ -147,13 +152,19 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
             let (mut union, others) =
                 (as_array(cx, left)?.unwrap_or_default(), as_array(cx, right)?.unwrap_or_default());
             for (key, value) in others.iter() {
-                union.position(key).is_none().then(|| union.insert(key, value.resolve(cx)));
+                union.position(key).is_none().then(|| union.insert(key, crate::instance::carried(cx, value)));
             }
             return Ok(union.into());
         }
         _ => {}
     }
-    match (operand(cx, left)?, operand(cx, right)?) {
+    let first = operand(cx, left)?;
+let second = if first.is_some() { operand(cx, right)? } else { None };
+match (first, second) {
+(Some(first), Some(second)) if matches!(op, BinaryOp::Rem | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Shl | BinaryOp::Shr) => {
+let (left, right) = (integer(cx, &first, left)?, integer(cx, &second, right)?);
+on_integers(cx, op, left, right).map(Value::int)
+}
         (Some(left), Some(right)) => on_numbers(cx, op, &left, &right),
         _ => throw!(
             cx,
@@ -173,7 +184,7 @@ pub fn unary(cx: &mut Cx, op: UnaryOp, value: &Value) -> Result<Value> {
         (UnaryOp::Negate | UnaryOp::Plus, ..) => {
             binary(cx, BinaryOp::Mul, false, value, &if op == UnaryOp::Plus { 1 } else { -1 }.into())
         }
-        (_, Kind::Int(_) | Kind::Float(_), _) => Ok((!integer(cx, value)?).into()),
+        (_, Kind::Int(_) | Kind::Float(_), _) => Ok((!integer(cx, value, value)?).into()),
         (_, Kind::Str(text) | Kind::Bytes(text), _) => {
             Ok(Str::from(text.iter().map(|byte| !byte).collect::<Vec<_>>()).into())
         }

@@ -6,6 +6,7 @@
 use crate::class::{self, Hook, Property, Storage, is_visible, scope_words, visibility_word};
 use crate::errors::{Level, warn};
 use crate::state::session;
+use crate::lazy::{self, Access};
 use crate::{PHP, callable, convert, member, purpose, statics, throw, types};
 use creole_bytecode::Modifiers;
 use creole_heap::{Lookup, Object, Str, Tag, Value};
@@ -48,7 +49,8 @@ pub(crate) fn hidden<T>(cx: &mut Cx, class: &Type, property: &Property) -> Resul
 pub(crate) fn is_in_hook(cx: &Cx, property: &Property, object: &Object) -> bool {
     cx.guest_frame().is_some_and(|frame| {
         let name = frame.code().proto.name.strip_prefix('$').and_then(|name| name.split_once("::"));
-        name.is_some_and(|(name, _)| property.name == name) && frame.registers(cx)[0].resolve(cx).as_object() == Some(object)
+        let is_own = |this: &Object| this == object || lazy::instance(cx, this).is_some_and(|real| real == *object);
+name.is_some_and(|(name, _)| property.name == name) && frame.registers(cx)[0].resolve(cx).as_object().is_some_and(is_own)
     })
 }
 
@@ -94,7 +96,10 @@ pub(crate) fn probe(cx: &mut Cx, request: Request<'_>, class: &'static Type, obj
 }
 
 pub(crate) fn read(cx: &mut Cx, request: Request<'_>, object: &Object) -> Result<Found> {
-    let slot = |slot: usize, ties| Found::Recipe(Action::Slot { slot: slot as u32, ties }.into());
+    if let Some(real) = lazy::redirect(cx, request, object, Access::Read)? {
+return Ok(cx.find_member(Request { receiver: &real, ..request })?.map_or(Found::Missing, |(value, _)| Found::Value(value)));
+}
+let slot = |slot: usize, ties| Found::Recipe(Action::Slot { slot: slot as u32, ties }.into());
     Ok(match meaning(cx, request, object)? {
         Meaning::Slot(found, at) if found.is_hooked() => match found.hook(Hook::Get).filter(|_| !is_in_hook(cx, found, object)) {
             Some(hook) => Found::Value(callable::call(cx, hook.function, std::slice::from_ref(request.receiver))?),
@@ -171,7 +176,7 @@ fn require_open(cx: &mut Cx, object: &Object, property: &Property, slot: usize, 
 }
 
 /// A value for a property, converted to its type.
-pub(crate) fn checked(cx: &mut Cx, property: &Property, flags: u32, value: Value) -> Result<Value> {
+pub fn checked(cx: &mut Cx, property: &Property, flags: u32, value: Value) -> Result<Value> {
     match (property.constraint, value.as_float()) {
         (Some(hint), Some(number)) if flags & purpose::STEP != 0 && !hint.tags.has(Tag::Float) && number.abs() >= i64::MAX as f64 => {
             let (verb, end) = if number > 0.0 { ("increment", "maximal") } else { ("decrement", "minimal") };
@@ -194,7 +199,7 @@ fn write_slot(cx: &mut Cx, request: Request<'_>, object: &Object, (property, slo
     object.assign(cx, slot, value);
     let (if_set, accepts) = (!property.modifiers.has(Modifiers::READONLY), property.constraint.map(|_| &property.accepts));
     let if_unset = !object.shape().is_spilled() && (accepts.is_some() || class::method(cx, Type::of_object(object), "__set").is_none());
-    Ok(property.hook(Hook::Set).is_none().then(|| Action::Store { slot: slot as u32, if_unset, if_set, accepts }.into()))
+    Ok((!property.is_hooked()).then(|| Action::Store { slot: slot as u32, if_unset, if_set, accepts }.into()))
 }
 
 /// Checks that an object may get a new dynamic property.
@@ -219,7 +224,10 @@ pub(crate) fn write(cx: &mut Cx, request: Request<'_>, value: Value) -> Result<O
     if let Some(class) = Type::from_value(receiver) {
         return statics::write(cx, request, class, value);
     }
-    let (class, shape, meant) = (Type::of_object(object), object.shape(), meaning(cx, request, object)?);
+    if let Some(real) = lazy::redirect(cx, request, object, Access::Write)? {
+return write(cx, Request { receiver: &real, ..request }, value).map(|_| None);
+}
+let (class, shape, meant) = (Type::of_object(object), object.shape(), meaning(cx, request, object)?);
     let is_present = match meant {
         Meaning::Slot(property, slot) => !was_unset(cx, object, property, slot),
         Meaning::Hidden(_) => false,
@@ -244,7 +252,9 @@ pub(crate) fn delete(cx: &mut Cx, request: Request<'_>) -> Result<()> {
     let Some(object) = request.receiver.as_object() else { return Ok(()) };
     if Type::from_value(request.receiver).is_some() {
         throw!(cx, "Error", "Attempt to unset static property");
-    }
+} else if let Some(real) = lazy::redirect(cx, request, object, Access::Unset)? {
+return delete(cx, Request { receiver: &real, ..request });
+}
     match meaning(cx, request, object)? {
         Meaning::Slot(it, _) if it.is_hooked() => throw!(cx, "Error", "Cannot unset hooked property {}", it.label()),
         Meaning::Slot(property, slot) if !was_unset(cx, object, property, slot) => {

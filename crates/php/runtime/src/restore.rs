@@ -51,8 +51,21 @@ pub fn is_hidden(property: &class::Property) -> bool {
     property.name.starts_with(b"__") && property.unit.unit.functions[property.unit.unit.main as usize].flags.internal
 }
 
-/// Calls a method by which a library's class changes what the language does with its objects: `__toArray`, which
-/// gives the properties that they show, or `__compare`, which gives an integer, or null if there is no order.
+/// The methods by which a library's class changes what the language does with its objects.
+pub(crate) const HOOKS: [&str; 6] = [
+    // The properties that a cast shows, and those that `get_object_vars` gives.
+    "__toArray",
+    "__variables",
+    // An integer, or null if there is no order.
+    "__compare",
+    "__toBool",
+    // A number, or a string that spells one.
+    "__toNumber",
+    // A generator for `foreach` by reference.
+    "__references",
+];
+
+/// Calls one of the hooks, by its name in lower case, if the object's class has hidden state and that hook.
 pub fn ask_library(cx: &mut Cx, object: &Value, key: &str, arguments: &[Value]) -> Result<Option<Value>> {
     let has_state = |meta: &Class| meta.members.get(cx).slots.first().is_some_and(|first| is_hidden(first));
     let class = Type::of(object).filter(|class| class.meta().is_some_and(has_state));

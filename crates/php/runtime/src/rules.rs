@@ -1,8 +1,8 @@
 //! PHP's answers to the VM.
 
 use crate::errors::{self, Level, warn};
-use crate::write::{self, Change};
-use crate::{arrays, callable, class, compare, convert, generator, iteration, member, names, operators, throw, types};
+use crate::write::{self, Change, Root};
+use crate::{State, arrays, binding, callable, class, closure, compare, convert, exception, generator, instance, iteration, member, names, operators, property, throw, types};
 use creole_bytecode::{BinaryOp, Comparison, Constraint, Link, UnaryOp};
 use creole_heap::{Cell, Kind, Object, Str, Value};
 use creole_vm::{
@@ -43,7 +43,7 @@ impl Rules for PhpRules {
 
     fn text(&self, cx: &mut Cx, value: &Value) -> Result<Str> {
         match value.as_object().and_then(Object::native::<Thrown>) {
-            Some(exception) if cx.language() != &crate::PHP => Ok(errors::details(cx, &exception)?.0),
+            Some(exception) if cx.language() != &crate::PHP => Ok(exception::details(cx, &exception)?.message),
             _ => convert::to_string(cx, value),
         }
     }
@@ -66,12 +66,18 @@ impl Rules for PhpRules {
     }
 
     fn unbound_name(&self, cx: &mut Cx, links: &[Link]) -> Result<Value> {
-        let Link { space, name } = links.iter().find(|link| link.space.starts_with("php.")).unwrap_or(&links[0]);
+        for link in links.iter().filter(|link| link.space == names::CONSTANTS) {
+if let Some(deprecated) = names::constant(cx, &(&link.name).into())? {
+return Ok(deprecated);
+}
+}
+let Link { space, name } = links.iter().find(|link| link.space.starts_with("php.")).unwrap_or(&links[0]);
         match *space {
             names::FUNCTIONS => throw!(cx, "Error", "Call to undefined function {name}()"),
             names::CLASSES => throw!(cx, "Error", "Class \"{name}\" not found"),
             names::CONSTANTS => throw!(cx, "Error", "Undefined constant \"{name}\""),
-            _ => warn(cx, Level::Warning, format!("Undefined global variable ${name}")).map(|()| Value::NULL),
+            _ if name == "_SESSION" => self.unset_variable(cx, name),
+_ => warn(cx, Level::Warning, format!("Undefined global variable ${name}")).map(|()| Value::NULL),
         }
     }
 
@@ -84,11 +90,11 @@ impl Rules for PhpRules {
     }
 
     fn set_member(&self, cx: &mut Cx, request: Request<'_>, value: Value) -> Result<Option<Recipe>> {
-        member::set_member(cx, request, value)
+        property::write(cx, request, value)
     }
 
     fn delete_member(&self, cx: &mut Cx, request: Request<'_>) -> Result<()> {
-        member::delete_member(cx, request)
+        property::delete(cx, request)
     }
 
     fn item(&self, cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Result<Value> {
@@ -100,7 +106,7 @@ impl Rules for PhpRules {
     }
 
     fn set_element(&self, cx: &mut Cx, variable: &Cell, key: Option<&Value>, value: Value) -> Result<()> {
-        write::write(cx, variable, &[key], Change::Assign(value), false).map(drop)
+        write::write(cx, Root::Cell(variable), &[key], Change::Assign(value), false).map(drop)
     }
 
     fn iterate(&self, cx: &mut Cx, value: Value) -> Result<LoopStart> {
@@ -120,16 +126,16 @@ impl Rules for PhpRules {
     }
 
     fn constructor(&self, cx: &mut Cx, class: &'static Type) -> Result<Option<&'static Constructor>> {
-        class::constructor(cx, class).map(Some)
+        instance::constructor(cx, class).map(Some)
     }
 
     fn bind_error(&self, cx: &mut Cx, callee: &'static Code, error: BindError) -> Value {
-        types::bind_error(cx, callee, error)
+        binding::bind_error(cx, callee, error)
     }
 
-    fn reference_to(&self, _: &mut Cx, _: &'static Code, _: usize, value: Value) -> Result<Cell> {
-        Ok(Cell::new(value))
-    }
+    fn reference_to(&self, cx: &mut Cx, callee: &'static Code, index: usize, value: Value) -> Result<Cell> {
+binding::report_value_for_reference(cx, callee, index).map(|()| Cell::new(value))
+}
 
     fn convert_argument(&self, cx: &mut Cx, index: usize, value: &Value, want: Want) -> Result<Value> {
         types::convert_argument(cx, index, value, want)
@@ -178,19 +184,23 @@ impl Rules for PhpRules {
         match object.native() {
             Some(running) => generator::close(cx, &running),
             None if object.payload::<crate::resource::Resource>().is_some() => crate::resource::finalize(cx, object),
-            None => member::call_if_defined(cx, &object.into(), "__destruct", &[]).map(drop),
-        }
-    }
+            None => instance::destruct(cx, object),
+}
+}
 
-    fn type_for(&self, cx: &mut Cx, role: Role, _: &'static Code) -> &'static Type {
-        match (role, cx.state::<crate::State>().closure_type.get()) {
-            (Role::Generator, _) => names::builtin_class(cx, "Generator"),
-            (_, Some(closure)) => closure,
-            _ => names::builtin_class(cx, "Closure"),
-        }
-    }
+fn notify(&self, cx: &mut Cx, listener: &Object) -> Result<()> {
+crate::weak::notify(cx, listener)
+}
+
+    fn type_for(&self, cx: &mut Cx, role: Role, code: &'static Code) -> &'static Type {
+match role {
+Role::Generator => names::builtin_class(cx, "Generator"),
+_ if closure::is_literal(code) => cx.state::<State>().closure_type.get_or_init(|| names::builtin_class(cx, "Closure")),
+_ => closure::function_type(cx),
+}
+}
 
     fn end_environment(&self, cx: &mut Cx) {
-        crate::include::end_environment(cx);
+        crate::program::end_environment(cx);
     }
 }

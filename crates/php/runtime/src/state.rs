@@ -2,7 +2,8 @@
 
 use creole_bytecode::{Diagnostic, Unit};
 use creole_heap::{Cell, Dict, HashMap, HashSet, Locked, PayloadKind, Str, Value};
-use creole_vm::{Builtin, Cx, Linked, Type};
+use crate::callable::Callback;
+use creole_vm::{Builtin, Cx, FrameRef, Linked, Type};
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
@@ -28,6 +29,8 @@ pub struct NativeClass {
 
 /// An extension: static tables, whose entries are made on first use.
 pub struct Library {
+    /// The name that `extension_loaded` knows it by. Several libraries may share one.
+    pub name: &'static str,
     pub functions: &'static [&'static [Builtin]],
     /// Gives the value of a constant, by its name.
     pub constant: fn(&mut Cx, &str) -> Option<Value>,
@@ -37,7 +40,7 @@ pub struct Library {
 }
 
 impl Library {
-    pub const EMPTY: Self = Self { functions: &[], constant: |_, _| None, classes: &[], native_classes: &[] };
+    pub const EMPTY: Self = Self { name: "standard", functions: &[], constant: |_, _| None, classes: &[], native_classes: &[] };
 }
 
 /// What the program that embeds PHP gives it.
@@ -48,21 +51,43 @@ pub struct Host {
     pub foreign_name: fn(&mut Cx, &str) -> creole_vm::Result<Option<Value>>,
 }
 
+#[derive(Clone)]
+pub struct ErrorHandler {
+    pub callback: Callback,
+    pub levels: i64,
+}
+
 /// What a program can change, and the next one must not see.
 #[derive(Default)]
 pub struct Session {
     pub(crate) locals: HashMap<std::any::TypeId, Box<dyn std::any::Any>>,
     pub settings: crate::settings::Settings,
-    pub included: HashSet<String>,
-    pub autoloaders: Vec<Value>,
+    pub included: indexmap::IndexSet<String, foldhash::fast::RandomState>,
+    /// The program's functions, classes and constants in order, each with its space.
+    pub declared: Vec<(&'static str, Str)>,
+    /// Their cells stay unset, so that every use is reported. Each has its value and its warning.
+    pub(crate) deprecated_constants: HashMap<Str, (Value, String)>,
+    pub autoloaders: Vec<Callback>,
     pub(crate) autoloading: HashSet<Str>,
-    /// Each with the levels that it takes, innermost last. Null stands for PHP's own.
-    pub error_handlers: Vec<(Value, i64)>,
-    pub exception_handlers: Vec<Value>,
+    /// The classes that wait for their relatives to load, in lower case, and those whose checks wait for these.
+    pub(crate) linking: (Vec<Str>, Vec<&'static Type>),
+    pub error_handler: Option<ErrorHandler>,
+    pub earlier_error_handlers: Vec<Option<ErrorHandler>>,
+    pub exception_handler: Option<Callback>,
+    pub earlier_exception_handlers: Vec<Option<Callback>>,
+    pub last_error: Option<crate::errors::Report>,
     /// Each function with its arguments.
-    pub shutdown_functions: Vec<(Value, Vec<Value>)>,
-    /// The levels that are not reported.
-    pub unreported: i64,
+    pub shutdown_functions: std::collections::VecDeque<(Value, Vec<Value>)>,
+    /// The magic methods that are running: the object, the method and the property.
+    pub(crate) guards: HashSet<(u64, &'static str, Str)>,
+    /// The objects that are being cloned, each with the readonly slots that have been written.
+    pub(crate) reopened: Vec<(usize, Vec<usize>)>,
+    /// The lazy objects whose initialisers are running.
+    pub(crate) initialising: Vec<usize>,
+    /// The containers that are being compared, outermost first.
+    pub(crate) comparing: Vec<u64>,
+    /// The frame that wants the reference that an accessor returns, and that reference.
+    pub(crate) returning: (Option<FrameRef>, Value),
 }
 
 /// A class as a unit declares it, with the addresses of its parents, interfaces and traits.
@@ -78,9 +103,12 @@ pub struct State {
     pub(crate) cells: RefCell<HashMap<(&'static str, Str), Cell>>,
     pub(crate) builtin_functions: OnceCell<HashMap<&'static str, &'static Builtin>>,
     pub(crate) composed: RefCell<HashMap<Declaration, &'static Type>>,
-    /// The files that have been linked, by path.
-    pub(crate) units: RefCell<HashMap<String, &'static Linked>>,
+    /// The sources that have been linked, by path and hash.
+    pub(crate) units: RefCell<HashMap<(String, u64), &'static Linked>>,
     pub(crate) closure_type: OnceCell<&'static Type>,
+    pub(crate) function_type: OnceCell<&'static Type>,
+    pub(crate) bound_closure_shape: OnceCell<&'static creole_heap::Shape>,
+    pub(crate) null: OnceCell<Value>,
     pub(crate) metatype: OnceCell<&'static Type>,
     pub(crate) bound_shape: OnceCell<&'static creole_heap::Shape>,
     pub(crate) cursor_type: OnceCell<&'static Type>,
@@ -96,6 +124,7 @@ impl State {
     }
 }
 
-pub(crate) fn session(cx: &mut Cx) -> &mut Session {
+#[inline]
+pub fn session(cx: &mut Cx) -> &mut Session {
     cx.state::<State>().session.get_mut(cx)
 }

@@ -33,7 +33,7 @@ pub fn function_name(code: &Code) -> String {
 }
 
 /// The positional arguments of a call, as its parameters hold them now.
-pub fn arguments<'a>(cx: &'a Cx, frame: FrameRef) -> impl Iterator<Item = &'a Value> + use<'a> {
+pub fn arguments<'a>(cx: &'a Cx, frame: FrameRef) -> impl Iterator<Item = Value> + use<'a> {
     let (code, registers) = (frame.code(), frame.registers(cx));
     let (signature, skipped) = (&code.proto.signature, usize::from(has_receiver(code)));
     let after = registers.get(signature.parameters.len() + usize::from(signature.takes_keywords)..).unwrap_or_default();
@@ -42,7 +42,7 @@ pub fn arguments<'a>(cx: &'a Cx, frame: FrameRef) -> impl Iterator<Item = &'a Va
         rest => rest.and_then(Value::as_tuple).map_or(&[][..], |rest| rest),
     };
     let listed = registers.iter().take(frame.argument_count().min(signature.positional()));
-    listed.skip(skipped).chain(rest).map(|value| value.resolve(cx).if_set().unwrap_or(&Value::NULL))
+    listed.skip(skipped).chain(rest).map(|value| value.resolve(cx).if_set().into())
 }
 
 pub fn record(cx: &Cx, frames: impl Iterator<Item = FrameRef>, detail: Detail) -> Frames {
@@ -57,7 +57,7 @@ pub fn record(cx: &Cx, frames: impl Iterator<Item = FrameRef>, detail: Detail) -
         };
         let instance = receiver.map(|it| it.resolve(cx)).filter(|it| it.as_object().is_some() && Type::from_value(it).is_none());
         let instance = instance.map(|it| if detail.instances { it.clone() } else { true.into() });
-        (entry, std::iter::once(instance.into()).chain(arguments(cx, frame).filter(|_| detail.arguments).cloned()).collect())
+        (entry, std::iter::once(instance.into()).chain(arguments(cx, frame).filter(|_| detail.arguments)).collect())
     };
     frames.map(describe).collect()
 }

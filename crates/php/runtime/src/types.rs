@@ -3,10 +3,11 @@
 use crate::class::{self, Property};
 use crate::convert::{self, string_of, value_name};
 use crate::errors::{self, Level, warn};
-use crate::{arrays, callable, names, throw};
+use crate::binding::called_in;
+use crate::{arrays, callable, names, scope, throw, trace};
 use creole_bytecode::{Constraint, Tags};
 use creole_heap::{Kind, Tag, Value};
-use creole_vm::{BindError, Code, Cx, Linked, Result, Type, Want};
+use creole_vm::{Cx, Linked, Result, Type, Want};
 
 /// Whether the code so many frames up converts no scalars.
 fn is_strict(cx: &Cx, frames_up: usize) -> bool {
@@ -31,18 +32,9 @@ fn coerce(cx: &mut Cx, tags: Tags, value: &Value, strict: bool) -> Result<Option
         Some(Kind::Int(int)) if tags.has(Tag::Int) => int.into(),
         Some(Kind::Int(int)) if tags.has(Tag::Float) => (int as f64).into(),
         Some(Kind::Float(float)) if tags.has(Tag::Float) => float.into(),
-        Some(Kind::Float(float))
-            if tags.has(Tag::Int) && fits(float) && (float.fract() == 0.0 || !tags.has(Tag::Str)) =>
-        {
-            if float.fract() != 0.0 {
-                let shown = string_of(value).map_or_else(
-                    || format!("float {}", convert::format_float(float, None)),
-                    |text| format!("float-string \"{text}\""),
-                );
-                warn(cx, Level::Deprecated, format!("Implicit conversion from {shown} to int loses precision"))?;
-            }
-            (float as i64).into()
-        }
+        Some(Kind::Float(float)) if tags.has(Tag::Int) && fits(float) && (float.fract() == 0.0 || !tags.has(Tag::Str)) => {
+convert::implicit_int(cx, float, string_of(value))?.into()
+}
         _ if tags.has(Tag::Str) => convert::to_string(cx, value)?.into(),
         _ if tags.has(Tag::Bool) => convert::to_bool(cx, value)?.into(),
         _ => return Ok(None),
@@ -57,7 +49,8 @@ fn matches(
     value: &Value,
 ) -> Result<bool> {
     let mut found = constraint.tags.has(value.tag());
-    for all in constraint.classes.iter().filter(|_| value.as_object().is_some()) {
+    found &= crate::resource::of(value).is_none() || constraint.tags == Tags::PLAIN;
+for all in constraint.classes.iter().filter(|_| !found && value.as_object().is_some()).collect::<smallvec::SmallVec<[_; 2]>>() {
         found |= all.iter().try_fold(true, |so_far, links| {
             let class = cx
                 .resolve(unit, links, convert::foreign(value).is_some())?
@@ -70,7 +63,8 @@ fn matches(
             "true" | "false" => (found |= value.as_bool() == Some(*keyword == "true"), None).1,
             "callable" => (found |= callable::resolve(cx, value)?.is_ok(), None).1,
             "iterable" => Some(names::builtin_class(cx, "Traversable")),
-            "self" | "static" => scope,
+            "self" => scope,
+"static" => scope::called_class(cx),
             "parent" => scope.and_then(class::parent),
             _ => None,
         };
@@ -93,57 +87,64 @@ fn conform(
     }
 }
 
-pub(crate) fn for_property(cx: &mut Cx, property: &Property, value: Value) -> Result<Value> {
-    let Some(constraint) = property.constraint.filter(|_| !property.accepts.passes(&value)) else { return Ok(value) };
-    match conform(cx, constraint, (property.unit, Some(property.owner)), &value, is_strict(cx, 0))? {
-        Some(conformed) => {
-            conformed.is(&value).then(|| property.accepts.learn(&value));
-            Ok(conformed)
-        }
-        None => throw!(
-            cx,
-            "TypeError",
-            "Cannot assign {} to property {}::${} of type {}",
-            value_name(&value),
-            property.owner.name,
-            property.name,
-            constraint.spelling
-        ),
-    }
+fn for_member(cx: &mut Cx, property: &Property, value: &Value, strict: bool) -> Result<Option<Value>> {
+    let Some(constraint) = property.constraint.filter(|_| !property.accepts.passes(value)) else { return Ok(Some(value.clone())) };
+    let conformed = conform(cx, constraint, (property.unit, Some(property.owner)), value, strict)?;
+    conformed.as_ref().is_some_and(|it| it.is(value)).then(|| property.accepts.learn(value));
+    Ok(conformed)
 }
 
-fn called_in(cx: &Cx, frames_up: usize) -> Option<String> {
-    let caller = cx.frames().nth(frames_up).filter(|caller| !caller.code().proto.flags.internal)?;
-    Some(format!("in {} on line {}", caller.code().path()?, caller.line()))
+fn refuse_for<T>(cx: &mut Cx, property: &Property, value: &Value) -> Result<T> {
+    let kind = if property.kind == creole_bytecode::MemberKind::Attribute { "property" } else { "class constant" };
+    let wanted = property.constraint.map_or("", |constraint| &constraint.spelling);
+    throw!(cx, "TypeError", "Cannot assign {} to {kind} {} of type {wanted}", value_name(value), property.label())
+}
+
+pub(crate) fn for_property(cx: &mut Cx, property: &Property, value: Value) -> Result<Value> {
+    for_member(cx, property, &value, is_strict(cx, 0))?.map_or_else(|| refuse_for(cx, property, &value), Ok)
+}
+
+/// The value that a property or a constant is declared with.
+pub(crate) fn for_initial(cx: &mut Cx, property: &Property, value: Value) -> Result<Value> {
+    for_member(cx, property, &value, true)?.map_or_else(|| refuse_for(cx, property, &value), Ok)
+}
+
+/// What `__get` gives for a property that has been unset.
+pub(crate) fn for_magic(cx: &mut Cx, property: &Property, value: Value) -> Result<Value> {
+    let Some(conformed) = for_member(cx, property, &value, false)? else {
+        let (given, wanted) = (convert::type_name(&value), property.constraint.map_or("", |constraint| &constraint.spelling));
+        let (class, label) = (&property.owner.name, property.label());
+        throw!(cx, "TypeError", "Value of type {given} returned from {class}::__get() must be compatible with unset property {label} of type {wanted}")
+    };
+    Ok(conformed)
+}
+
+/// What null becomes for a scalar parameter of the library, with a deprecation.
+fn null_for(cx: &mut Cx, tags: Tags, label: &str, wanted: &str) -> Result<Option<Value>> {
+    let Some(value) = [Value::int(0), Value::float(0.0), "".into(), false.into()].into_iter().find(|it| tags.has(it.tag())) else { return Ok(None) };
+    let message = format!("{}(): Passing null to parameter {label} of type {wanted} is deprecated", errors::current_function(cx));
+    warn(cx, Level::Deprecated, message).map(|()| Some(value))
 }
 
 /// Checks a parameter or the result of the running function.
 pub(crate) fn check(cx: &mut Cx, constraint: &Constraint, parameter: Option<usize>, value: Value) -> Result<Value> {
-    let code = cx.frames().next().expect("a function is running").code();
-    if let Some(conformed) =
-        conform(cx, constraint, (code.unit(), code.scope), &value, is_strict(cx, usize::from(parameter.is_some())))?
-    {
+    let (code, strict) = (cx.frames().next().expect("a function is running").code(), is_strict(cx, usize::from(parameter.is_some())));
+    if let Some(conformed) = conform(cx, constraint, (code.unit(), code.scope), &value, strict)? {
         return Ok(conformed);
     }
-    let (name, wanted, given) = (
-        &code.proto.qualified_name,
-        &constraint.spelling,
-        if value.is_unset() { "none".into() } else { value_name(&value) },
-    );
-    let Some(index) = parameter else {
-        throw!(cx, "TypeError", "{name}(): Return value must be of type {wanted}, {given} returned")
-    };
-    let own = &code.proto.signature.parameters[index + usize::from(code.proto.flags.implicit_receiver)].name;
-    let caller = called_in(cx, 1)
-        .filter(|_| !code.proto.flags.internal)
-        .map(|place| format!(", called {place}"))
-        .unwrap_or_default();
-    throw!(
-        cx,
-        "TypeError",
-        "{name}(): Argument #{} (${own}) must be of type {wanted}, {given} given{caller}",
-        index + 1
-    )
+    let (name, given, is_internal) = (trace::function_name(code), value_name(&value), code.proto.flags.internal);
+    let called = scope::called_class(cx).filter(|_| constraint.keywords.contains(&"static")).map(class::short_name);
+    let wanted = called.map_or(constraint.spelling.clone(), |called| constraint.spelling.replace("static", &called));
+    let Some(index) = parameter else { throw!(cx, "TypeError", "{name}(): Return value must be of type {wanted}, {given} returned") };
+    let declared = code.proto.declaration.parameters.get(index).filter(|it| !it.variadic);
+    let label = format!("#{}{}", index + 1, declared.map(|it| format!(" (${})", it.name)).unwrap_or_default());
+    if is_internal && value.is_null() && !strict && let Some(converted) = null_for(cx, constraint.tags, &label, &wanted)? {
+        return Ok(converted);
+    } else if is_internal && wanted.ends_with("callable") && let Err(why) = callable::resolve(cx, &value)? {
+        throw!(cx, "TypeError", "{name}(): Argument {label} must be a valid callback{}, {why}", if wanted.starts_with('?') { " or null" } else { "" });
+    }
+    let caller = called_in(cx, 1).filter(|_| !is_internal).map(|place| format!(", called {place}")).unwrap_or_default();
+    throw!(cx, "TypeError", "{name}(): Argument {label} must be of type {wanted}, {given} given{caller}")
 }
 
 pub(crate) fn convert_argument(cx: &mut Cx, index: usize, value: &Value, want: Want) -> Result<Value> {
@@ -159,20 +160,7 @@ pub(crate) fn convert_argument(cx: &mut Cx, index: usize, value: &Value, want: W
     let converted = match (tag, value.kind()) {
         (Tag::Array, _) => arrays::as_array(cx, value)?.map(Value::from),
         (Tag::Str, Kind::Bytes(bytes)) => Some(bytes.into()),
-        (Tag::Bool | Tag::Int | Tag::Float | Tag::Str, Kind::Null) if !strict => {
-            let proto = cx.frames().next().expect("a builtin is running").code().proto;
-            let (function, name) =
-                (&proto.qualified_name, proto.signature.parameters.get(index).map_or("", |parameter| &parameter.name));
-            warn(
-                cx,
-                Level::Deprecated,
-                format!(
-                    "{function}(): Passing null to parameter #{} (${name}) of type {wanted} is deprecated",
-                    index + 1
-                ),
-            )?;
-            if tag == Tag::Bool { Some(false.into()) } else { coerce(cx, tag.into(), &false.into(), false)? }
-        }
+        (_, Kind::Null) if !strict => null_for(cx, tag.into(), &errors::argument_label(cx, index), wanted)?,
         (Tag::Bool | Tag::Int | Tag::Float | Tag::Str, _) => coerce(cx, tag.into(), value, strict)?,
         _ => None,
     };
@@ -186,54 +174,4 @@ pub(crate) fn convert_argument(cx: &mut Cx, index: usize, value: &Value, want: W
     })
 }
 
-pub(crate) fn bind_error(cx: &mut Cx, code: &'static Code, error: BindError) -> Value {
-    let (name, signature) = (&code.proto.qualified_name, &code.proto.signature);
-    let hidden = usize::from(code.proto.flags.implicit_receiver || (code.builtin.is_some() && name.contains("::")));
-    let (most, fewest) =
-        (signature.positional() - hidden, signature.parameters.iter().filter(|it| !it.optional).count() - hidden);
-    let bound = |too_few| {
-        if most == fewest && !signature.takes_rest {
-            "exactly"
-        } else if too_few {
-            "at least"
-        } else {
-            "at most"
-        }
-    };
-    let (class, message) = match error {
-        BindError::UnknownName(key) => ("Error", format!("Unknown named parameter ${key}")),
-        BindError::Repeated(key) => ("Error", format!("Named parameter ${key} overwrites previous argument")),
-        BindError::Missing { parameters, any_named: true, .. } => (
-            "ArgumentCountError",
-            format!(
-                "{name}(): Argument #{} (${}) not passed",
-                parameters[0] + 1 - hidden,
-                signature.parameters[parameters[0]].name
-            ),
-        ),
-        BindError::Missing { given, .. } if code.builtin.is_none() => {
-            let (given, place) =
-                (given.saturating_sub(hidden), called_in(cx, 0).map(|place| format!(" {place}")).unwrap_or_default());
-            (
-                "ArgumentCountError",
-                format!(
-                    "Too few arguments to function {name}(), {given} passed{place} and {} {fewest} expected",
-                    bound(true)
-                ),
-            )
-        }
-        BindError::Missing { given, .. } | BindError::TooMany { given } => {
-            let (given, too_few) = (given.saturating_sub(hidden), given < fewest + hidden);
-            let count = if too_few { fewest } else { most };
-            (
-                "ArgumentCountError",
-                format!(
-                    "{name}() expects {} {count} argument{}, {given} given",
-                    bound(too_few),
-                    if count == 1 { "" } else { "s" }
-                ),
-            )
-        }
-    };
-    errors::new_exception(cx, class, message).into()
-}
+

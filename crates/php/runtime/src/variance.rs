@@ -226,9 +226,13 @@ pub(crate) fn verify(cx: &mut Cx, class: &'static Type, may_load: bool) -> Resul
     };
     for obligation in &obligations {
         while let Verdict::Unknown(name) = obligation.verdict(cx) {
-            if !may_load {
-                return Ok(());
-            } else if names::find_class(cx, &name.into())?.is_none() {
+            let (linking, waiting) = &mut crate::session(cx).linking;
+if !may_load {
+return Ok(());
+} else if linking.contains(&name.to_ascii_lowercase().into()) {
+waiting.push(class);
+return Ok(());
+} else if names::find_class(cx, &name.into())?.is_none() {
                 break;
             }
         }

@@ -41,7 +41,8 @@ impl<'a> Root<'a> {
             Self::Slot(object, slot) => &mut object.slots_mut(cx)[slot],
             Self::Entry(names, name) => {
                 names.position_of(cx, name).is_none().then(|| names.set(cx, name, Value::NULL));
-                names.place_at(cx, names.position_of(cx, name).expect("the name is there"))
+                let position = names.position_of(cx, name).expect("the name is there");
+names.place_at(cx, position)
             }
         }
     }
@@ -290,7 +291,10 @@ fn in_declared(cx: &mut Cx, request: Request<'_>, property: &Property, root: Roo
 }
 
 fn in_instance(cx: &mut Cx, request: Request<'_>, object: &Object, keys: &[Step<'_>], change: Change) -> Result<Value> {
-    let (class, name, meant) = (Type::of_object(object), request.name, property::meaning(cx, request, object)?);
+    if let Some(real) = crate::lazy::redirect(cx, request, object, crate::lazy::Access::Read)? {
+return in_member(cx, Request { receiver: &real, ..request }, keys, change);
+}
+let (class, name, meant) = (Type::of_object(object), request.name, property::meaning(cx, request, object)?);
     let (binds, what) = (keys.is_empty() && matches!(change, Change::Bind(_)), || format!("{}::${name}", class.name));
     let is_present = match meant {
         Meaning::Slot(it, _) if it.is_hooked() && !property::is_in_hook(cx, it, object) => {
@@ -319,7 +323,8 @@ fn in_instance(cx: &mut Cx, request: Request<'_>, object: &Object, keys: &[Step<
         Meaning::Dynamic if !is_present && matches!(change, Change::Unset) => Ok(Value::NULL),
         Meaning::Dynamic => {
             (!is_present).then(|| property::allow_dynamic(cx, class, name)).transpose()?;
-            write(cx, Root::Entry(&object.spill(cx), name), keys, change, false)
+            let names = object.spill(cx);
+write(cx, Root::Entry(&names, name), keys, change, false)
         }
     }
 }

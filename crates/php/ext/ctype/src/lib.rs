@@ -5,7 +5,7 @@ use creole_php_runtime::{Library, convert};
 use creole_php_support::deprecated;
 use creole_vm::{Cx, Result, builtins};
 
-pub static LIBRARY: Library = Library { functions: &[Functions::BUILTINS], ..Library::EMPTY };
+pub static LIBRARY: Library = Library { name: "ctype", functions: &[Functions::BUILTINS], ..Library::EMPTY };
 
 #[inline]
 fn all(cx: &mut Cx, value: &Value, is_member: impl Fn(&u8) -> bool) -> Result<bool> {

@@ -5,7 +5,7 @@ use creole_php_runtime::{Callable, Library, NativeClass, PHP, local, throw};
 use creole_vm::{Arguments, Coroutine, Cx, Keywords, Result, Resumed, Resumption, Thrown, TypeBuilder, builtins};
 use std::cell::{Cell, OnceCell};
 
-pub static LIBRARY: Library = Library {
+pub static LIBRARY: Library = Library { name: "Core",
     classes: &[include_str!("classes.php")],
     native_classes: &[NativeClass {
         name: "Fiber",

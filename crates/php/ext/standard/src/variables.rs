@@ -73,7 +73,7 @@ impl Functions {
             b"bool" | b"boolean" => convert::to_bool(cx, &value)?.into(),
             b"string" => convert::to_string(cx, &value)?.into(),
             b"array" => arrays::to_array(cx, &value)?.into(),
-            b"object" => creole_php_runtime::extensions::Extensions::to_object(cx, &value)?.into(),
+            b"object" => creole_php_runtime::instance::to_object(cx, &value)?.into(),
             b"null" => Value::NULL,
             b"resource" => throw!(cx, "ValueError", "Cannot convert to resource type"),
             _ => return Err(value_error(cx, 1, "must be a valid type")),

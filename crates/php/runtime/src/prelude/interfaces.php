@@ -58,16 +58,4 @@ final class Closure {}
 
 final class Generator implements Iterator {}
 
-final class WeakReference {}
 
-final class WeakMap implements ArrayAccess, IteratorAggregate, Countable
-{
-    public function getIterator(): Iterator
-    {
-        foreach ($this->{'.keys'}() as $reference) {
-            if (($key = $reference->get()) !== null && $this->{'.has'}($key)) {
-                yield $key => $this[$key];
-            }
-        }
-    }
-}

@@ -16,7 +16,7 @@ const REFS: i64 = 256;
 
 fn variables(cx: &mut Cx) -> Result<Dict> {
     let is_direct = cx.frames().nth(1).is_some_and(|caller| caller.code().builtin.is_none());
-    match names::caller_variables(cx).filter(|_| is_direct) {
+    match creole_php_runtime::scope::variables(cx).filter(|_| is_direct) {
         Some(table) => Ok(table),
         None => throw!(cx, "Error", "Cannot call {}() dynamically", errors::current_function(cx)),
     }

@@ -1,0 +1,53 @@
+//! The start and the end of a program.
+
+use crate::state::session;
+use crate::{State, callable, instance, names};
+use creole_heap::{Array, Str, Tag, Value};
+use creole_vm::{Cx, Result};
+
+/// Sets the superglobals, `$argv` and `$argc`.
+pub fn prepare_globals(cx: &mut Cx, arguments: &[&str]) {
+    let (argv, mut environment) = (Value::from(arguments.iter().copied().collect::<Array>()), Array::new());
+    std::env::vars_os().for_each(|(name, value)| environment.insert(&Str::new(name.as_encoded_bytes()), Str::new(value.as_encoded_bytes())));
+    let (mut server, now) = (environment.clone(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
+    ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"].iter().for_each(|name| server.put(name, arguments[0]));
+    server.put("DOCUMENT_ROOT", "");
+    server.put("REQUEST_TIME", now.as_secs() as i64);
+    server.put("REQUEST_TIME_FLOAT", now.as_secs_f64());
+    server.put("argv", &argv);
+    server.put("argc", arguments.len());
+    let empty = ["_GET", "_POST", "_COOKIE", "_FILES", "_REQUEST"].map(|name| (name, Array::new().into()));
+    let filled = [("argv", argv), ("argc", arguments.len().into()), ("_ENV", environment.into()), ("_SERVER", server.into())];
+    for (name, value) in empty.into_iter().chain(filled) {
+        names::global(cx, &name.into()).set(cx, value);
+    }
+}
+
+pub fn run_shutdown_functions(cx: &mut Cx) -> Result<()> {
+    while let Some((function, arguments)) = session(cx).shutdown_functions.pop_front() {
+        callable::call(cx, &function, &arguments)?;
+    }
+    Ok(())
+}
+
+/// Destroys the objects that only a global variable holds, last first, and then all the others.
+pub fn destroy_objects(cx: &mut Cx) -> Result<()> {
+    let (globals, mut position) = (&cx.state::<State>().globals, usize::MAX);
+    while let Some((at, _, value)) = globals.before(cx, position) {
+        if value.tag() == Tag::Object && value.count() == 1 && crate::convert::is_object(value) {
+            globals.set_at(cx, at, Value::UNSET);
+            cx.serve()?;
+        }
+        position = at;
+    }
+    cx.finalize_survivors()
+}
+
+pub(crate) fn end_environment(cx: &mut Cx) {
+    let state = cx.state::<State>();
+    *session(cx) = Default::default();
+    for (name, _) in state.globals.pairs(cx) {
+        name.as_str().inspect(|name| *names::global(cx, name).raw_mut(cx) = Value::UNSET);
+    }
+    cx.state::<instance::Constructors>().end_environment(cx);
+}
