@@ -58,7 +58,7 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT,
     ));
     settings::start(cx, &program.settings);
-creole_php_runtime::session(cx).included.insert(program.full_path());
+    creole_php_runtime::session(cx).included.insert(program.full_path());
     let outcome = include::run(
         cx,
         Source { path: &program.full_path(), text: &program.source, starts_in_code: false, internal: false },
@@ -66,8 +66,8 @@ creole_php_runtime::session(cx).included.insert(program.full_path());
     );
     let status = status_of(cx, outcome.map(drop));
     let outcome = program::run_shutdown_functions(cx);
-let status = status_of(cx, outcome).or(status);
-let outcome = program::destroy_objects(cx);
+    let status = status_of(cx, outcome).or(status);
+    let outcome = program::destroy_objects(cx);
     let status = status_of(cx, outcome).or(status);
     let outcome = creole_php_standard::finish_output(cx).and_then(|()| creole_php_streams::close_all(cx));
     status_of(cx, outcome).or(status).unwrap_or(0)

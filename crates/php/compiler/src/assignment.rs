@@ -38,7 +38,10 @@ pub fn takes_references(target: &Expr<'_>) -> bool {
 }
 
 fn is_positional(element: &ArrayElement<'_, '_>) -> bool {
-    element.key.is_none() && !element.is_spread() && !element.is_by_ref() && !matches!(element.value().kind, ExprKind::Omit)
+    element.key.is_none()
+        && !element.is_spread()
+        && !element.is_by_ref()
+        && !matches!(element.value().kind, ExprKind::Omit)
 }
 
 impl Compiler<'_> {
@@ -80,7 +83,9 @@ impl Compiler<'_> {
                 out.inspect(|&out| self.code().copy(out, reference.kept()));
                 self.bind_place(&place, reference);
             }
-            (Some(BinaryOp::Concat), Some(variable), None) => self.concatenate(Some(variable), value, Some(variable)).map(drop)?,
+            (Some(BinaryOp::Concat), Some(variable), None) => {
+                self.concatenate(Some(variable), value, Some(variable)).map(drop)?
+            }
             (Some(op), ..) => {
                 let right = self.value(value)?;
                 self.code().span = span;
@@ -113,13 +118,20 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn list_assignment(&mut self, list: &Expr<'_>, targets: &[ArrayElement<'_, '_>], value: &Expr<'_>, out: Option<Reg>) -> Result<()> {
+    fn list_assignment(
+        &mut self,
+        list: &Expr<'_>,
+        targets: &[ArrayElement<'_, '_>],
+        value: &Expr<'_>,
+        out: Option<Reg>,
+    ) -> Result<()> {
         match &value.kind {
             _ if takes_references(list) => {
                 if !is_place(value) && crate::call::parts(value).is_none() {
                     return self.refuse("Cannot assign reference to non referenceable value", value.span);
                 }
-                let source = self.reference_or(Some(value), "Attempting to set reference to non referenceable value")?;
+                let source =
+                    self.reference_or(Some(value), "Attempting to set reference to non referenceable value")?;
                 self.destructure(targets, source.kept())?;
                 match out {
                     Some(out) => self.code().copy(out, source),
@@ -129,7 +141,9 @@ impl Compiler<'_> {
             }
             // A swap needs no array.
             ExprKind::Array(values)
-                if out.is_none() && values.len() == targets.len() && values.iter().chain(targets).all(is_positional) =>
+                if out.is_none()
+                    && values.len() == targets.len()
+                    && values.iter().chain(targets).all(is_positional) =>
             {
                 let values = values.iter().map(|it| self.value(it.value()).map(|value| self.code().stable(value)));
                 let values = values.collect::<Result<Vec<_>>>()?;

@@ -20,7 +20,9 @@ pub fn box_bindings(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> Res
     let (text, arena) = (text_of(source, embedded, boxes)?, Bump::new());
     let program = text.parse(&arena)?;
     let declared = program.stmts.iter().filter_map(|statement| match &statement.kind {
-        StmtKind::Function(function) if text.is_static(statement.span) => Some((function.name.or_error(), Binding::SharedFunction)),
+        StmtKind::Function(function) if text.is_static(statement.span) => {
+            Some((function.name.or_error(), Binding::SharedFunction))
+        }
         StmtKind::Function(function) => Some((function.name.or_error(), Binding::Function)),
         StmtKind::Class(class) => Some((class.name.as_ref()?.or_error(), Binding::Class)),
         StmtKind::Interface(interface) => Some((interface.name.or_error(), Binding::Class)),

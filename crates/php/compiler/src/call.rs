@@ -39,7 +39,9 @@ pub fn parts<'b, 'a>(expression: &'b Expr<'a>) -> Option<(Callee<'b, 'a>, &'b [A
 fn parent_property(class: &Expr<'_>) -> Option<String> {
     let ExprKind::StaticPropertyAccess(access) = &class.kind else { return None };
     written(access.class).filter(|name| name.eq_ignore_ascii_case("parent"))?;
-    written(access.member).or_else(|| access.member.name_str().map(String::from)).map(|it| it.trim_start_matches('$').into())
+    written(access.member)
+        .or_else(|| access.member.name_str().map(String::from))
+        .map(|it| it.trim_start_matches('$').into())
 }
 
 impl Compiler<'_> {
@@ -58,10 +60,15 @@ impl Compiler<'_> {
                     Some(name) => _ = self.load_name(FUNCTIONS, name, 0, register),
                     None => self.value_into(function, register)?,
                 }
-                return Ok(Resolved { register, flags: 0, may_tie: name.map_or(may_tie, |it| self.may_be_foreign(&it)) });
+                return Ok(Resolved {
+                    register,
+                    flags: 0,
+                    may_tie: name.map_or(may_tie, |it| self.may_be_foreign(&it)),
+                });
             }
             Callee::Static(class, hook)
-                if let (Some(property), Some(hook)) = (parent_property(class), written(hook).map(|it| it.to_ascii_lowercase()))
+                if let (Some(property), Some(hook)) =
+                    (parent_property(class), written(hook).map(|it| it.to_ascii_lowercase()))
                     && matches!(hook.as_str(), "get" | "set") =>
             {
                 let (register, operands) = (self.code().temp(), [property, hook].map(|name| self.code().text(name)));
@@ -71,7 +78,8 @@ impl Compiler<'_> {
             Callee::Method(object, method, optional) => (self.chain_link(object, optional, 0)?, method, 0),
             Callee::Static(class, method) => (self.class_of(class, 0)?, method, aux::SHARED),
         };
-        let forwards = matches!(callee, Callee::Static(class, _) if written(class).is_some_and(|it| is_relative_class(&it)));
+        let forwards =
+            matches!(callee, Callee::Static(class, _) if written(class).is_some_and(|it| is_relative_class(&it)));
         let own = self.function().receiver.filter(|_| forwards);
         let ExprKind::Identifier(name) = &method.kind else {
             let (name, register) = (self.value(method)?, self.code().result(mark, None));
@@ -102,7 +110,13 @@ impl Compiler<'_> {
     }
 
     /// An argument that is a place, which the callee may turn out to take by reference.
-    fn place_argument(&mut self, argument: &Arg<'_, '_>, value: &Expr<'_>, callee: Resolved, position: u32) -> Result<Src> {
+    fn place_argument(
+        &mut self,
+        argument: &Arg<'_, '_>,
+        value: &Expr<'_>,
+        callee: Resolved,
+        position: u32,
+    ) -> Result<Src> {
         let (out, by_reference, done) = (self.code().temp(), self.code().label(), self.code().label());
         let (mark, place, code) = (self.code().mark(), self.place(value)?, self.code());
         match &argument.name {
@@ -133,10 +147,13 @@ impl Compiler<'_> {
         let (mut values, mut shape) = (Vec::new(), Vec::new());
         for ((position, argument), is_overtaken) in (0..).zip(arguments).zip(overtaken) {
             let Some(value) = argument.value() else { return self.unsupported("partial application", argument.span) };
-            let is_variable = matches!(value.kind, ExprKind::Variable(_)) && self.place(value).is_ok_and(|it| it.variable().is_some());
+            let is_variable = matches!(value.kind, ExprKind::Variable(_))
+                && self.place(value).is_ok_and(|it| it.variable().is_some());
             values.push(match value.kind {
                 _ if argument.is_spread() => self.spread(value, callee, position)?,
-                _ if is_place(value) && (is_overtaken || !is_variable) => self.place_argument(argument, value, callee, position)?,
+                _ if is_place(value) && (is_overtaken || !is_variable) => {
+                    self.place_argument(argument, value, callee, position)?
+                }
                 ExprKind::Variable(_) if !is_place(value) => self.value(value).map(|this| self.code().stable(this))?,
                 _ => self.value(value)?,
             });
@@ -168,7 +185,8 @@ impl Compiler<'_> {
         }
         let (mark, resolved) = (self.code().mark(), self.callee(callee)?);
         let (values, own_flags) = self.arguments(resolved, arguments)?;
-        let span = if let Callee::Method(_, name, _) | Callee::Static(_, name) = callee { name.span } else { expression.span };
+        let span =
+            if let Callee::Method(_, name, _) | Callee::Static(_, name) = callee { name.span } else { expression.span };
         let out = self.at(span).result(mark, wanted);
         self.code().call(own_flags | flags, out, resolved.register, &values);
         Ok(Src::Take(out))
@@ -195,7 +213,12 @@ impl Compiler<'_> {
     }
 
     /// Calls the function of the library that a piece of syntax stands for.
-    pub fn call_builtin(&mut self, name: &str, span: php_ast::Span, arguments: impl FnOnce(&mut Self) -> Result<Vec<Src>>) -> Result<Reg> {
+    pub fn call_builtin(
+        &mut self,
+        name: &str,
+        span: php_ast::Span,
+        arguments: impl FnOnce(&mut Self) -> Result<Vec<Src>>,
+    ) -> Result<Reg> {
         let (out, mark) = (self.code().temp(), self.code().mark());
         self.load_links(vec![Link::new(FUNCTIONS, name)], 0, out);
         let values = arguments(self)?;
@@ -204,14 +227,20 @@ impl Compiler<'_> {
         Ok(out)
     }
 
-    pub fn instantiate(&mut self, new: &php_ast::NewExpr<'_, '_>, span: php_ast::Span, wanted: Option<Reg>) -> Result<Src> {
+    pub fn instantiate(
+        &mut self,
+        new: &php_ast::NewExpr<'_, '_>,
+        span: php_ast::Span,
+        wanted: Option<Reg>,
+    ) -> Result<Src> {
         let mark = self.code().mark();
         let class = match &new.class.kind {
             ExprKind::AnonymousClass(class) => self.class(class, span).map(|index| self.compose_class(index))?,
             _ => self.class_of(new.class, 0)?,
         };
         let Src::Take(register) = class else { unreachable!("a class is loaded into a temporary") };
-        let (values, flags) = self.arguments(Resolved { register, flags: aux::NEW, may_tie: self.text.is_mixed }, &new.args)?;
+        let (values, flags) =
+            self.arguments(Resolved { register, flags: aux::NEW, may_tie: self.text.is_mixed }, &new.args)?;
         let out = self.at(span).result(mark, wanted);
         self.code().call(flags, out, register, &values);
         Ok(Src::Take(out))

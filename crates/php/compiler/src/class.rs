@@ -25,14 +25,17 @@ pub fn declared_name(links: &[Link]) -> Option<&str> {
 }
 
 impl Compiler<'_> {
-    pub fn relate<'n>(&self, plan: &mut ClassPlan, relation: Relation, names: impl IntoIterator<Item = &'n Name<'n, 'n>>) {
+    pub fn relate<'n>(
+        &self,
+        plan: &mut ClassPlan,
+        relation: Relation,
+        names: impl IntoIterator<Item = &'n Name<'n, 'n>>,
+    ) {
         plan.parents.extend(names.into_iter().map(|name| (relation, self.links(CLASSES, &spelled(name)))));
     }
 
     fn members(&mut self, plan: &mut ClassPlan, members: &[php_ast::ClassMember<'_, '_>]) -> Result<()> {
-        let is_destructor = |member: &php_ast::ClassMember<'_, '_>| {
-            matches!(&member.kind, ClassMemberKind::Method(it) if it.name.or_error().eq_ignore_ascii_case("__destruct"))
-        };
+        let is_destructor = |member: &php_ast::ClassMember<'_, '_>| matches!(&member.kind, ClassMemberKind::Method(it) if it.name.or_error().eq_ignore_ascii_case("__destruct"));
         self.class.iter_mut().for_each(|class| class.has_destructor = members.iter().any(is_destructor));
         members.iter().try_for_each(|member| match &member.kind {
             ClassMemberKind::Property(property) => self.property(plan, property, member.span),
@@ -46,8 +49,12 @@ impl Compiler<'_> {
     fn enum_members(&mut self, plan: &mut ClassPlan, members: &[php_ast::EnumMember<'_, '_>]) -> Result<()> {
         members.iter().try_for_each(|entry| match &entry.kind {
             EnumMemberKind::Case(case) => {
-                let (initial, notes) = (self.initial(case.value.as_ref())?, self.notes(case.doc_comment.as_ref(), &case.attributes)?);
-                plan.members.push(MemberPlan { notes, ..member(case.name.or_error(), MemberKind::Case, Modifiers::PUBLIC, initial) });
+                let (initial, notes) =
+                    (self.initial(case.value.as_ref())?, self.notes(case.doc_comment.as_ref(), &case.attributes)?);
+                plan.members.push(MemberPlan {
+                    notes,
+                    ..member(case.name.or_error(), MemberKind::Case, Modifiers::PUBLIC, initial)
+                });
                 Ok(())
             }
             EnumMemberKind::Property(property) => self.property(plan, property, entry.span),
@@ -65,9 +72,11 @@ impl Compiler<'_> {
         span: php_ast::Span,
         (comment, attributes): (&Option<php_ast::Comment<'_>>, &[php_ast::Attribute<'_, '_>]),
     ) -> Result<ClassPlan> {
-        let (span, modifiers) = (self.after_attributes(span, attributes), modifiers | Modifiers::ANONYMOUS.when(name.is_none()));
+        let (span, modifiers) =
+            (self.after_attributes(span, attributes), modifiers | Modifiers::ANONYMOUS.when(name.is_none()));
         if name.is_some_and(|name| *name == "_") {
-            let kinds = [(Modifiers::INTERFACE, "an interface"), (Modifiers::TRAIT, "a trait"), (Modifiers::ENUM, "an enum")];
+            let kinds =
+                [(Modifiers::INTERFACE, "an interface"), (Modifiers::TRAIT, "a trait"), (Modifiers::ENUM, "an enum")];
             let kind = kinds.into_iter().find(|(kind, _)| modifiers.has(*kind)).map_or("a class", |(_, word)| word);
             self.deprecate(format!("Using \"_\" as {kind} name is deprecated since 8.4"), span);
         }
@@ -85,10 +94,15 @@ impl Compiler<'_> {
         })
     }
 
-    fn complete(&mut self, mut plan: ClassPlan, members: impl FnOnce(&mut Self, &mut ClassPlan) -> Result<()>) -> Result<u32> {
+    fn complete(
+        &mut self,
+        mut plan: ClassPlan,
+        members: impl FnOnce(&mut Self, &mut ClassPlan) -> Result<()>,
+    ) -> Result<u32> {
         let (is_trait, is_anonymous) = (plan.modifiers.has(Modifiers::TRAIT), plan.modifiers.has(Modifiers::ANONYMOUS));
         if is_anonymous {
-            plan.name = format!("{}@anonymous", plan.parents.first().and_then(|it| declared_name(&it.1)).unwrap_or("class"));
+            plan.name =
+                format!("{}@anonymous", plan.parents.first().and_then(|it| declared_name(&it.1)).unwrap_or("class"));
         }
         let parent = plan.parents.iter().find(|(relation, _)| *relation == Relation::Extends);
         let context = Context {
@@ -117,13 +131,22 @@ impl Compiler<'_> {
     }
 
     fn enumeration(&mut self, it: &php_ast::EnumDecl<'_, '_>, span: php_ast::Span) -> Result<u32> {
-        let mut plan = self.plan(Some(&it.name), Modifiers::ENUM | Modifiers::FINAL, span, (&it.doc_comment, &it.attributes))?;
-        let backing = it.scalar_type.as_ref().map(|name| if spelled(name).eq_ignore_ascii_case("int") { types::int() } else { types::string() });
+        let mut plan =
+            self.plan(Some(&it.name), Modifiers::ENUM | Modifiers::FINAL, span, (&it.doc_comment, &it.attributes))?;
+        let backing = it
+            .scalar_type
+            .as_ref()
+            .map(|name| if spelled(name).eq_ignore_ascii_case("int") { types::int() } else { types::string() });
         self.relate(&mut plan, Relation::Implements, it.implements.iter());
-        for (property, constraint, interface) in [("name", Some(types::string()), "UnitEnum"), ("value", backing, "BackedEnum")] {
+        for (property, constraint, interface) in
+            [("name", Some(types::string()), "UnitEnum"), ("value", backing, "BackedEnum")]
+        {
             if constraint.is_some() {
                 plan.parents.push((Relation::Implements, vec![Link::new(CLASSES, interface)]));
-                plan.members.push(MemberPlan { constraint, ..member(property, MemberKind::Attribute, Modifiers::READONLY, Initial::None) });
+                plan.members.push(MemberPlan {
+                    constraint,
+                    ..member(property, MemberKind::Attribute, Modifiers::READONLY, Initial::None)
+                });
             }
         }
         self.complete(plan, |this, plan| this.enum_members(plan, &it.body.members))
@@ -135,7 +158,8 @@ impl Compiler<'_> {
         match &statement.kind {
             StmtKind::Class(class) => self.class(class, span),
             StmtKind::Interface(it) => {
-                let mut plan = self.plan(Some(&it.name), Modifiers::INTERFACE, span, (&it.doc_comment, &it.attributes))?;
+                let mut plan =
+                    self.plan(Some(&it.name), Modifiers::INTERFACE, span, (&it.doc_comment, &it.attributes))?;
                 self.relate(&mut plan, Relation::Implements, it.extends.iter());
                 self.complete(plan, |this, plan| this.members(plan, &it.body.members))
             }

@@ -91,7 +91,12 @@ impl Compiler<'_> {
         Src::Take(out)
     }
 
-    fn close_over(&mut self, definition: Definition<'_, '_>, is_static: bool, captures: &[(String, Capture)]) -> Result<Src> {
+    fn close_over(
+        &mut self,
+        definition: Definition<'_, '_>,
+        is_static: bool,
+        captures: &[(String, Capture)],
+    ) -> Result<Src> {
         let (mark, span) = (self.code().mark(), definition.span);
         let mut sources: Vec<_> = captures.iter().map(|(name, how)| (name.clone(), self.capture(name, *how))).collect();
         for name in definition.body.facts().statics {
@@ -102,7 +107,12 @@ impl Compiler<'_> {
         self.copy_if_set(instance, this.filter(|_| !is_static));
         match receiver {
             Some(receiver) if is_static => {
-                self.code().extension_with(creole_bytecode::aux::QUIET, class, "php.class_or_null", &[Src::Keep(receiver)]);
+                self.code().extension_with(
+                    creole_bytecode::aux::QUIET,
+                    class,
+                    "php.class_or_null",
+                    &[Src::Keep(receiver)],
+                );
             }
             _ => self.copy_if_set(class, receiver),
         }

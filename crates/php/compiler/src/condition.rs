@@ -31,7 +31,8 @@ impl Compiler<'_> {
     /// The operand of a call that can only be of `is_int` or its like, and the tags for which it holds.
     pub fn tag_test<'b, 'a>(&self, expression: &'b Expr<'a>) -> Option<(&'b Expr<'a>, Tags)> {
         let ExprKind::FunctionCall(call) = &expression.kind else { return None };
-        let ([argument], [link]) = (&call.args[..], &self.links(FUNCTIONS, &crate::names::written(call.name)?)[..]) else {
+        let ([argument], [link]) = (&call.args[..], &self.links(FUNCTIONS, &crate::names::written(call.name)?)[..])
+        else {
             return None;
         };
         let tags = match link.name.as_str() {
@@ -60,12 +61,15 @@ impl Compiler<'_> {
     pub fn condition(&mut self, expression: &Expr<'_>, when: bool, target: Label) -> Result<()> {
         let (mark, past, span) = (self.code().mark(), self.code().label(), expression.span);
         match &expression.kind {
-            ExprKind::Parenthesized(inner) if self.text.box_at(span).is_none() => self.condition(inner, when, target)?,
+            ExprKind::Parenthesized(inner) if self.text.box_at(span).is_none() => {
+                self.condition(inner, when, target)?
+            }
             ExprKind::UnaryPrefix(unary) if unary.op == UnaryPrefixOp::BooleanNot => {
                 self.condition(unary.operand, !when, target)?;
             }
             ExprKind::Binary(binary) if deciding(binary.op).is_some() => {
-                let (first_when, first_target) = if deciding(binary.op) == Some(when) { (when, target) } else { (!when, past) };
+                let (first_when, first_target) =
+                    if deciding(binary.op) == Some(when) { (when, target) } else { (!when, past) };
                 self.nested(span, |this| this.condition(binary.left, first_when, first_target))?;
                 self.condition(binary.right, when, target)?;
             }
@@ -89,7 +93,9 @@ impl Compiler<'_> {
                 self.code().branch_truth(!when, target, Src::Take(value));
             }
             _ => match self.tag_test(expression) {
-                Some((operand, tags)) => self.value(operand).map(|it| self.code().branch_tag(tags, when, target, it, 0))?,
+                Some((operand, tags)) => {
+                    self.value(operand).map(|it| self.code().branch_tag(tags, when, target, it, 0))?
+                }
                 None => self.value(expression).map(|value| self.code().branch_truth(when, target, value))?,
             },
         }
@@ -150,7 +156,13 @@ impl Compiler<'_> {
         matches!(self.constant(value), Some(Constant::Str(text)) if !text.iter().any(u8::is_ascii_digit))
     }
 
-    pub fn branch_on_case(&mut self, comparison: Comparison, subject: Reg, value: &Expr<'_>, target: Label) -> Result<()> {
+    pub fn branch_on_case(
+        &mut self,
+        comparison: Comparison,
+        subject: Reg,
+        value: &Expr<'_>,
+        target: Label,
+    ) -> Result<()> {
         let (mark, value) = (self.code().mark(), self.value(value)?);
         self.code().branch(comparison, true, target, Src::Keep(subject), value);
         self.code().release(mark);

@@ -69,7 +69,14 @@ impl Compiler<'_> {
     }
 
     /// Runs an extension op on the values of some expressions, after any other operands.
-    fn apply(&mut self, name: &'static str, leading: &[Src], operands: &[&Expr<'_>], span: php_ast::Span, wanted: Option<Reg>) -> Result<Reg> {
+    fn apply(
+        &mut self,
+        name: &'static str,
+        leading: &[Src],
+        operands: &[&Expr<'_>],
+        span: php_ast::Span,
+        wanted: Option<Reg>,
+    ) -> Result<Reg> {
         let (mark, mut values) = (self.code().mark(), leading.to_vec());
         operands.iter().try_for_each(|operand| self.value(operand).map(|value| values.push(value)))?;
         let out = self.at(span).result(mark, wanted);
@@ -104,7 +111,14 @@ impl Compiler<'_> {
     }
 
     fn cast(&mut self, kind: CastKind, operand: &Expr<'_>, span: php_ast::Span, wanted: Option<Reg>) -> Result<Reg> {
-        let word = self.text.slice(span).split(')').next().unwrap_or_default().trim_matches(['(', ' ', '\t']).to_ascii_lowercase();
+        let word = self
+            .text
+            .slice(span)
+            .split(')')
+            .next()
+            .unwrap_or_default()
+            .trim_matches(['(', ' ', '\t'])
+            .to_ascii_lowercase();
         let old = [("integer", "int"), ("double", "float"), ("boolean", "bool"), ("binary", "string")];
         if let Some((old, new)) = old.into_iter().find(|(old, _)| *old == word) {
             self.deprecate(format!("Non-canonical cast ({old}) is deprecated, use the ({new}) cast instead"), span);
@@ -170,7 +184,9 @@ impl Compiler<'_> {
             ExprKind::ShellExec(parts) => {
                 self.deprecate("The backtick (`) operator is deprecated, use shell_exec() instead".into(), span);
                 let pieces = self.interpolated(parts);
-                self.call_builtin("shell_exec", span, |this| Ok(vec![Src::Take(this.join(None, &pieces, span, None)?)]))?
+                self.call_builtin("shell_exec", span, |this| {
+                    Ok(vec![Src::Take(this.join(None, &pieces, span, None)?)])
+                })?
             }
             ExprKind::Binary(binary) => self.binary(expression, binary, wanted)?,
             ExprKind::Isset(_) | ExprKind::Empty(_) => self.truth_value(expression)?,
@@ -202,8 +218,12 @@ impl Compiler<'_> {
                 let table = self.table();
                 self.apply("php.eval", &[table], &[source], span, wanted)?
             }
-            ExprKind::Print(value) => return self.apply("php.echo", &[], &[value], span, None).map(|_| self.code().int(1)),
-            ExprKind::Exit(status) => self.call_builtin("exit", span, |this| status.iter().map(|it| this.value(it)).collect())?,
+            ExprKind::Print(value) => {
+                return self.apply("php.echo", &[], &[value], span, None).map(|_| self.code().int(1));
+            }
+            ExprKind::Exit(status) => {
+                self.call_builtin("exit", span, |this| status.iter().map(|it| this.value(it)).collect())?
+            }
             ExprKind::Clone(object) => self.apply("php.clone", &[], &[object], span, wanted)?,
             ExprKind::CloneWith(object, changes) => {
                 self.call_builtin("clone", span, |this| Ok(vec![this.value(object)?, this.value(changes)?]))?
@@ -212,7 +232,12 @@ impl Compiler<'_> {
             ExprKind::New(new) => return self.instantiate(new, span, wanted),
             ExprKind::CallableCreate(callable) => self.callable(&callable.kind, span)?,
             ExprKind::ClassConstAccess(access) => {
-                return self.class_constant_value(access.class, &written(access.member).unwrap_or_default(), span, wanted);
+                return self.class_constant_value(
+                    access.class,
+                    &written(access.member).unwrap_or_default(),
+                    span,
+                    wanted,
+                );
             }
             ExprKind::ClassConstAccessDynamic { class, member } => {
                 let operands = [self.class_of(class, 0)?, self.value(member)?];
@@ -232,7 +257,13 @@ impl Compiler<'_> {
         Ok(Src::Take(out))
     }
 
-    fn class_constant_value(&mut self, class: &Expr<'_>, name: &str, span: php_ast::Span, wanted: Option<Reg>) -> Result<Src> {
+    fn class_constant_value(
+        &mut self,
+        class: &Expr<'_>,
+        name: &str,
+        span: php_ast::Span,
+        wanted: Option<Reg>,
+    ) -> Result<Src> {
         let (mark, wants_name) = (self.code().mark(), name.eq_ignore_ascii_case("class"));
         let class = match written(class) {
             Some(written) if wants_name && !is_relative_class(&written) => {

@@ -185,8 +185,8 @@ impl Compiler<'_> {
             self.take_receiver(receiver);
         }
         // The library's methods count their arguments, as builtins do.
-self.code().proto.flags.drops_surplus = !self.internal || receiver == Receiver::None;
-self.declare_parameters(&parameters);
+        self.code().proto.flags.drops_surplus = !self.internal || receiver == Receiver::None;
+        self.declare_parameters(&parameters);
         captures(self);
         self.note_boxes()?;
 

@@ -20,7 +20,9 @@ impl Compiler<'_> {
         let by_reference = self.code().proto.declaration.returns_reference;
         let given_key = node.key.map(|key| self.value(key)).transpose()?;
         let value = match node.value {
-            Some(_) if by_reference => self.reference_or(node.value, "Only variable references should be yielded by reference")?,
+            Some(_) if by_reference => {
+                self.reference_or(node.value, "Only variable references should be yielded by reference")?
+            }
             None if by_reference => self.reference_or(None, "")?,
             Some(value) => self.value(value)?,
             None => self.code().null(),
@@ -29,7 +31,11 @@ impl Compiler<'_> {
         if node.is_from {
             self.delegate(value, key, out);
         } else {
-            if by_reference { emit!(code, Bind, current, value) } else { code.copy(current, value) }
+            if by_reference {
+                emit!(code, Bind, current, value)
+            } else {
+                code.copy(current, value)
+            }
             code.copy(key, given_key.unwrap_or(Src::Keep(counter)));
             match given_key {
                 Some(_) => code.extension(counter, "php.next_key", &[Src::Keep(counter), Src::Keep(key)]),
@@ -43,7 +49,8 @@ impl Compiler<'_> {
 
     fn delegate(&mut self, iterable: Src, key: Reg, out: Reg) {
         let (code, current) = (self.code(), key.offset(1));
-        let (source, [again, thrown, stepped, done]) = (code.compute("php.delegate", &[iterable]), [(); 4].map(|()| code.label()));
+        let (source, [again, thrown, stepped, done]) =
+            (code.compute("php.delegate", &[iterable]), [(); 4].map(|()| code.label()));
         let (sent, null) = (code.temp(), code.null());
         code.copy(sent, null);
         code.bind(again);

@@ -28,7 +28,9 @@ mod write;
 
 pub use boxes::{box_bindings, compile_box};
 
-use creole_bytecode::{Boxes, Builder, Diagnostic, Embedded, Proto, Remark, Severity, Span, Surroundings, Unit, UnitBuilder};
+use creole_bytecode::{
+    Boxes, Builder, Diagnostic, Embedded, Proto, Remark, Severity, Span, Surroundings, Unit, UnitBuilder,
+};
 use function::Function;
 use php_rs_parser::bumpalo::Bump;
 

@@ -24,18 +24,22 @@ impl Compiler<'_> {
             ExprKind::Float(value) => Constant::float(*value),
             ExprKind::String(text) => Constant::Str(self.text.bytes(text.as_bytes())),
             ExprKind::Nowdoc { value, .. } => Constant::Str(self.text.bytes(value.as_bytes())),
-            ExprKind::Name(name) if name.parts_slice().len() == 1 => match name.join_parts().to_ascii_lowercase().as_str() {
-                "null" => Constant::Null,
-                word @ ("true" | "false") => Constant::Bool(word == "true"),
-                "__compiler_halt_offset__" => Constant::Int(self.halt_offset? as i64),
-                _ => return None,
-            },
+            ExprKind::Name(name) if name.parts_slice().len() == 1 => {
+                match name.join_parts().to_ascii_lowercase().as_str() {
+                    "null" => Constant::Null,
+                    word @ ("true" | "false") => Constant::Bool(word == "true"),
+                    "__compiler_halt_offset__" => Constant::Int(self.halt_offset? as i64),
+                    _ => return None,
+                }
+            }
             ExprKind::UnaryPrefix(unary) if unary.op == UnaryPrefixOp::Negate => match unary.operand.kind {
                 ExprKind::Int(value) => Constant::Int(value.checked_neg()?),
                 ExprKind::Float(value) => Constant::float(-value),
                 _ => return None,
             },
-            ExprKind::Array(elements) => Constant::Array(elements.iter().map(|it| self.constant_element(it)).collect::<Option<_>>()?),
+            ExprKind::Array(elements) => {
+                Constant::Array(elements.iter().map(|it| self.constant_element(it)).collect::<Option<_>>()?)
+            }
             _ => return None,
         })
     }
@@ -89,7 +93,9 @@ impl Compiler<'_> {
             StringPart::Expr(value) => {
                 if self.text.opens_with_dollar_brace(value.span) {
                     let message = match value.kind {
-                        ExprKind::VariableVariable(_) => "Using ${expr} (variable variables) in strings is deprecated, use {${expr}} instead",
+                        ExprKind::VariableVariable(_) => {
+                            "Using ${expr} (variable variables) in strings is deprecated, use {${expr}} instead"
+                        }
                         _ => "Using ${var} in strings is deprecated, use {$var} instead",
                     };
                     self.deprecate(message.into(), value.span);
@@ -111,15 +117,24 @@ impl Compiler<'_> {
         let mut pieces = Vec::new();
         for operand in std::iter::once(rest).chain(chain.into_iter().rev()) {
             match &operand.kind {
-                ExprKind::InterpolatedString(parts) | ExprKind::Heredoc { parts, .. } => pieces.extend(self.interpolated(parts)),
+                ExprKind::InterpolatedString(parts) | ExprKind::Heredoc { parts, .. } => {
+                    pieces.extend(self.interpolated(parts))
+                }
                 _ => pieces.push(Piece::Value(operand)),
             }
         }
         self.join(head, &pieces, expression.span, wanted)
     }
 
-    pub fn join(&mut self, head: Option<Reg>, pieces: &[Piece<'_, '_>], span: php_ast::Span, wanted: Option<Reg>) -> Result<Reg> {
-        let values: Vec<_> = pieces.iter().map(|it| if let Piece::Value(value) = it { Some(*value) } else { None }).collect();
+    pub fn join(
+        &mut self,
+        head: Option<Reg>,
+        pieces: &[Piece<'_, '_>],
+        span: php_ast::Span,
+        wanted: Option<Reg>,
+    ) -> Result<Reg> {
+        let values: Vec<_> =
+            pieces.iter().map(|it| if let Piece::Value(value) = it { Some(*value) } else { None }).collect();
         let (mark, mut overtaken, mut parts) = (self.code().mark(), self.overtaken(&values), Vec::new());
         // The two operands of an operator are read together.
         if let [first, _] = &mut overtaken[..] {
@@ -143,7 +158,9 @@ impl Compiler<'_> {
 
     pub fn array(&mut self, elements: &[ArrayElement<'_, '_>], wanted: Option<Reg>) -> Result<Reg> {
         let mark = self.code().mark();
-        if elements.len() <= MAX_OPERANDS && elements.iter().all(|it| it.key.is_none() && !it.is_spread() && !it.is_by_ref()) {
+        if elements.len() <= MAX_OPERANDS
+            && elements.iter().all(|it| it.key.is_none() && !it.is_spread() && !it.is_by_ref())
+        {
             let overtaken = self.overtaken(&elements.iter().map(|it| Some(it.value())).collect::<Vec<_>>());
             let items = elements.iter().zip(overtaken).map(|(it, is_overtaken)| self.operand(it.value(), is_overtaken));
             let (items, out) = (items.collect::<Result<Vec<_>>>()?, self.code().result(mark, wanted));
@@ -154,7 +171,8 @@ impl Compiler<'_> {
         self.code().pack(Tag::Array, out, &[]);
         for element in elements {
             let key = element.key.as_ref().map(|key| self.value(key)).transpose()?;
-            let value = if element.is_by_ref() { self.reference(element.value())? } else { self.value(element.value())? };
+            let value =
+                if element.is_by_ref() { self.reference(element.value())? } else { self.value(element.value())? };
             match key {
                 _ if element.is_spread() => self.code().extension(out, "php.unpack_into", &[Src::Take(out), value]),
                 _ if element.is_by_ref() => self.bind_place(&Place::element(Src::Keep(out), key), value),
@@ -186,7 +204,9 @@ impl Compiler<'_> {
             MagicConstKind::Trait => class.filter(|class| class.is_trait).map(|class| class.name.clone()),
             MagicConstKind::Function => function.map(|proto| proto.name.clone()),
             MagicConstKind::Method => function.map(|proto| proto.qualified_name.clone()),
-            _ => class.and_then(|class| class.property.clone()).filter(|_| function.is_none_or(|it| it.name.starts_with('$'))),
+            _ => class
+                .and_then(|class| class.property.clone())
+                .filter(|_| function.is_none_or(|it| it.name.starts_with('$'))),
         };
         self.code().text(text.unwrap_or_default())
     }

@@ -36,14 +36,19 @@ impl Compiler<'_> {
     }
 
     pub fn leave_loop(&mut self, levels: Option<&Expr<'_>>, breaks: bool, span: php_ast::Span) -> Result<()> {
-        let levels = levels.map_or(1, |levels| if let ExprKind::Int(levels) = levels.kind { levels as usize } else { 0 });
+        let levels =
+            levels.map_or(1, |levels| if let ExprKind::Int(levels) = levels.kind { levels as usize } else { 0 });
         let open = self.function().breakables.clone();
         let Some(target) = open.iter().rev().nth(levels.wrapping_sub(1)) else {
             return self.refuse("'break' not in the 'loop' or 'switch' context", span);
         };
         if !breaks && target.again == target.exit {
             let count = if levels == 1 { String::new() } else { format!(" {levels}") };
-            let hint = if open.len() > levels { format!(". Did you mean to use \"continue {}\"?", levels + 1) } else { String::new() };
+            let hint = if open.len() > levels {
+                format!(". Did you mean to use \"continue {}\"?", levels + 1)
+            } else {
+                String::new()
+            };
             let message = format!("\"continue{count}\" targeting switch is equivalent to \"break{count}\"{hint}");
             self.remark(Severity::Warning, message, span);
         }
@@ -85,7 +90,8 @@ impl Compiler<'_> {
         let (exit, state) = (self.code().destination(), self.code().temps(3));
         let subject = self.value(&node.expr)?;
         emit!(self.code(), Iterate, state, subject);
-        let (value, key) = (self.loop_register(&node.value)?, node.key.as_ref().map(|key| self.loop_register(key)).transpose()?);
+        let (value, key) =
+            (self.loop_register(&node.value)?, node.key.as_ref().map(|key| self.loop_register(key)).transpose()?);
         self.code().open_temporary(state);
         let again = self.code().destination();
         emit!(self.code(), Jump, again.label);

@@ -11,8 +11,19 @@ use php_ast::{Name, PropertyHook, PropertyHookBody, PropertyHookKind, TraitAdapt
 
 /// The magic methods that the engine calls from any scope.
 const PUBLIC_MAGIC: [&str; 13] = [
-    "__get", "__set", "__isset", "__unset", "__call", "__callstatic", "__tostring", "__debuginfo", "__serialize",
-    "__unserialize", "__set_state", "__invoke", "__sleep",
+    "__get",
+    "__set",
+    "__isset",
+    "__unset",
+    "__call",
+    "__callstatic",
+    "__tostring",
+    "__debuginfo",
+    "__serialize",
+    "__unserialize",
+    "__set_state",
+    "__invoke",
+    "__sleep",
 ];
 
 fn visibility(visibility: Option<Visibility>, protected: Modifiers, private: Modifiers) -> Modifiers {
@@ -26,7 +37,8 @@ fn modifiers(written: &php_ast::Modifiers) -> Modifiers {
         | Modifiers::PUBLIC_SET.when(written.set_visibility == Some(Visibility::Public))
         | Modifiers::SHARED.when(written.is_static)
         | Modifiers::ABSTRACT.when(written.is_abstract)
-        | Modifiers::FINAL.when(written.is_final || (is_narrower && written.set_visibility == Some(Visibility::Private)))
+        | Modifiers::FINAL
+            .when(written.is_final || (is_narrower && written.set_visibility == Some(Visibility::Private)))
         | Modifiers::READONLY.when(written.is_readonly)
 }
 
@@ -43,7 +55,12 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    pub fn method(&mut self, plan: &mut ClassPlan, method: &php_ast::MethodDecl<'_, '_>, span: php_ast::Span) -> Result<()> {
+    pub fn method(
+        &mut self,
+        plan: &mut ClassPlan,
+        method: &php_ast::MethodDecl<'_, '_>,
+        span: php_ast::Span,
+    ) -> Result<()> {
         for parameter in method.params.iter().filter(|&parameter| Formal::from(parameter).promoted) {
             let flags = modifiers(&parameter.modifiers) | Modifiers::PROMOTED;
             let property = MemberPlan {
@@ -59,7 +76,8 @@ impl Compiler<'_> {
             let message = "Private methods cannot be final as they are never overridden by other classes";
             self.remark(Severity::Unhandled, message.into(), span);
         }
-        if flags.has(Modifiers::PRIVATE | Modifiers::PROTECTED) && (PUBLIC_MAGIC.contains(&&*key) || key == "__wakeup") {
+        if flags.has(Modifiers::PRIVATE | Modifiers::PROTECTED) && (PUBLIC_MAGIC.contains(&&*key) || key == "__wakeup")
+        {
             let message = format!("The magic method {}::{name}() must have public visibility", plan.name);
             self.remark(Severity::Warning, message, span);
         }
@@ -86,7 +104,8 @@ impl Compiler<'_> {
         let (name, mut is_backed) = (property.name.clone(), hooks.is_empty());
         self.class.iter_mut().for_each(|class| class.property = Some(name.clone()));
         for hook in hooks {
-            let (is_get, span) = (hook.kind == PropertyHookKind::Get, self.after_attributes(hook.span, &hook.attributes));
+            let (is_get, span) =
+                (hook.kind == PropertyHookKind::Get, self.after_attributes(hook.span, &hook.attributes));
             let body = match &hook.body {
                 PropertyHookBody::Block(block) => Body::Statements(&block.stmts),
                 PropertyHookBody::Expression(value) if is_get => Body::Expression(value),
@@ -95,7 +114,8 @@ impl Compiler<'_> {
             };
             is_backed |= matches!(body, Body::Store(..)) || body.facts().own_properties.contains(&name);
             let (by_reference, variadic, promoted) = (false, false, false);
-            let implied = Formal { name: "value", hint, default: None, by_reference, variadic, promoted, attributes: &[], span };
+            let implied =
+                Formal { name: "value", hint, default: None, by_reference, variadic, promoted, attributes: &[], span };
             let definition = Definition {
                 name: format!("${name}::{}", if is_get { "get" } else { "set" }),
                 span,
@@ -115,7 +135,12 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    pub fn property(&mut self, plan: &mut ClassPlan, it: &php_ast::PropertyDecl<'_, '_>, span: php_ast::Span) -> Result<()> {
+    pub fn property(
+        &mut self,
+        plan: &mut ClassPlan,
+        it: &php_ast::PropertyDecl<'_, '_>,
+        span: php_ast::Span,
+    ) -> Result<()> {
         if let Some(embedded) = self.text.box_at(span) {
             return self.member_box(plan, embedded, span);
         }

@@ -112,7 +112,8 @@ impl Compiler<'_> {
 
     /// What `self` or `parent` links to, where that is the same whenever the code runs.
     fn relative_links(&self, keyword: &str) -> Option<Vec<Link>> {
-        let class = self.class.as_ref().filter(|_| !self.functions[self.class_floor..].iter().any(|it| it.is_closure))?;
+        let class =
+            self.class.as_ref().filter(|_| !self.functions[self.class_floor..].iter().any(|it| it.is_closure))?;
         match keyword {
             "self" => class.own.clone(),
             "parent" => class.parent.clone(),

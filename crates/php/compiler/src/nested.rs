@@ -68,7 +68,8 @@ impl Compiler<'_> {
         // The old element dies only when everything is back in its place.
         last.inspect(|key| emit!(code, Element[aux::QUIET], old, inner, key.kept()));
         if let Some((holder, access, site)) = member {
-            let empty = if appends && path.is_empty() { code.text("") } else { code.constant(Constant::Array(Vec::new())) };
+            let empty =
+                if appends && path.is_empty() { code.text("") } else { code.constant(Constant::Array(Vec::new())) };
             emit!(code, SetMember[access], holder.kept(), site, empty);
         }
         path.iter().zip(&held).for_each(|(key, &array)| emit!(code, SetElement, array, key.kept(), null));

@@ -27,7 +27,9 @@ impl Compiler<'_> {
     fn attribute_arguments(&mut self, arguments: &[Arg<'_, '_>], span: php_ast::Span) -> Result<Initial> {
         let key = |argument: &Arg<'_, '_>| argument.name.as_ref().map(|name| Constant::text(spelled(name)));
         for (index, argument) in arguments.iter().enumerate() {
-            if let Some(name) = argument.name.as_ref().filter(|_| arguments[..index].iter().any(|it| key(it) == key(argument))) {
+            if let Some(name) =
+                argument.name.as_ref().filter(|_| arguments[..index].iter().any(|it| key(it) == key(argument)))
+            {
                 return self.refuse(format!("Duplicate named parameter ${}", spelled(name)), span);
             }
         }

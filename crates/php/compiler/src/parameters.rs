@@ -58,17 +58,28 @@ impl Compiler<'_> {
 
     fn default_value(&mut self, value: &Expr<'_>) -> Result<DefaultValue> {
         let name = match &value.kind {
-            ExprKind::ClassConstAccess(access) => written(access.class).zip(written(access.member)).map(|(class, name)| {
-                let class = if is_relative_class(&class) { class } else { self.namespace.resolve(CLASSES, &class).remove(0) };
-                format!("{class}::{name}")
-            }),
+            ExprKind::ClassConstAccess(access) => {
+                written(access.class).zip(written(access.member)).map(|(class, name)| {
+                    let class = if is_relative_class(&class) {
+                        class
+                    } else {
+                        self.namespace.resolve(CLASSES, &class).remove(0)
+                    };
+                    format!("{class}::{name}")
+                })
+            }
             _ => written(value).map(|name| self.namespace.resolve(CONSTANTS, &name).remove(0)),
         };
         let (is_name, spelling) = (name.is_some(), name.unwrap_or_else(|| self.text.slice(value.span).into()));
         Ok(DefaultValue { initial: self.initial(Some(value))?, spelling, is_name })
     }
 
-    fn describe(&mut self, parameters: &[Formal<'_, '_>], index: usize, span: php_ast::Span) -> Result<DeclaredParameter> {
+    fn describe(
+        &mut self,
+        parameters: &[Formal<'_, '_>],
+        index: usize,
+        span: php_ast::Span,
+    ) -> Result<DeclaredParameter> {
         let (formal, required) = (&parameters[index], required(parameters));
         let (function, name) = (self.code().proto.qualified_name.clone(), formal.name);
         let defaults_to_null = formal.default.is_some_and(|default| matches!(default.kind, ExprKind::Null));
@@ -76,10 +87,14 @@ impl Compiler<'_> {
         if defaults_to_null && constraint.as_ref().is_some_and(|it| !it.tags.has(Tag::Null)) {
             constraint = formal.hint.map(|hint| self.quietly(|this| this.constraint(hint, true)));
             let advice = "the explicit nullable type must be used instead";
-            self.deprecate(format!("{function}(): Implicitly marking parameter ${name} as nullable is deprecated, {advice}"), span);
+            self.deprecate(
+                format!("{function}(): Implicitly marking parameter ${name} as nullable is deprecated, {advice}"),
+                span,
+            );
         } else if formal.default.is_some() && index < required {
             let later = parameters[required - 1].name;
-            let subject = format!("{function}(): Optional parameter ${name} declared before required parameter ${later}");
+            let subject =
+                format!("{function}(): Optional parameter ${name} declared before required parameter ${later}");
             self.deprecate(subject + " is implicitly treated as a required parameter", span);
         }
         Ok(DeclaredParameter {

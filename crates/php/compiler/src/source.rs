@@ -47,7 +47,11 @@ impl Text {
             part.fill(b' ');
             part[..placeholder.len()].copy_from_slice(placeholder);
         }
-        let shebang = if inside.is_none() && masked.starts_with(b"#!") { masked.split_inclusive(|&byte| byte == b'\n').next() } else { None };
+        let shebang = if inside.is_none() && masked.starts_with(b"#!") {
+            masked.split_inclusive(|&byte| byte == b'\n').next()
+        } else {
+            None
+        };
         let skipped = shebang.map_or(0, <[u8]>::len);
         let (mut text, mut strays) = (String::from(if inside.is_some() { OPENING } else { "" }), Vec::new());
         let base = (range.start + skipped) as i64 - text.len() as i64;
@@ -67,7 +71,9 @@ impl Text {
         if self.text.matches("else").count() > MAX_DEPTH / 4 {
             for pair in crate::syntax::tokens(&self.text).windows(2) {
                 let range = pair[0].span.start as usize..pair[1].span.end as usize;
-                if (pair[0].kind, pair[1].kind) == (TokenKind::Else, TokenKind::If) && self.text[range.clone()].is_ascii() {
+                if (pair[0].kind, pair[1].kind) == (TokenKind::Else, TokenKind::If)
+                    && self.text[range.clone()].is_ascii()
+                {
                     let gap = self.text[pair[0].span.end as usize..pair[1].span.start as usize].to_owned();
                     self.text.replace_range(range, &format!("elseif{gap}"));
                 }
@@ -86,7 +92,11 @@ impl Text {
         for (index, token) in tokens.iter().enumerate() {
             depth += i32::from(token.kind == LeftBrace) - i32::from(token.kind == RightBrace);
             if depth == 0 && token.kind == Function && tokens.get(index + 1).is_some_and(|it| it.kind == Identifier) {
-                for modifier in tokens[..index].iter().rev().take_while(|it| matches!(it.kind, Public | Protected | Private | Static)) {
+                for modifier in tokens[..index]
+                    .iter()
+                    .rev()
+                    .take_while(|it| matches!(it.kind, Public | Protected | Private | Static))
+                {
                     let range = modifier.span.start as usize..modifier.span.end as usize;
                     self.text.replace_range(range.clone(), &" ".repeat(range.len()));
                     self.static_functions.extend((modifier.kind == Static).then_some(token.span.start));

@@ -71,7 +71,8 @@ impl Compiler<'_> {
             StmtKind::Class(_) | StmtKind::Interface(_) | StmtKind::Trait(_) | StmtKind::Enum(_) => {
                 let index = self.class_statement(statement)?.expect("it declares a class");
                 if self.function().is_box {
-                    let (class, name) = (self.compose_class(index), self.unit.unit.classes[index as usize].name.clone());
+                    let (class, name) =
+                        (self.compose_class(index), self.unit.unit.classes[index as usize].name.clone());
                     self.bind_outside(&name, class);
                 } else {
                     self.declare_class(index, Moment::InPlace);
@@ -79,9 +80,13 @@ impl Compiler<'_> {
             }
             StmtKind::Const(items) => items.iter().try_for_each(|item| self.constant_item(item))?,
             StmtKind::Use(declaration) => {
-                for item in declaration.uses.iter().filter(|it| it.alias.is_none() && it.name.parts_slice().len() == 1) {
+                for item in declaration.uses.iter().filter(|it| it.alias.is_none() && it.name.parts_slice().len() == 1)
+                {
                     if self.namespace.name.is_empty() {
-                        let message = format!("The use statement with non-compound name '{}' has no effect", item.name.join_parts());
+                        let message = format!(
+                            "The use statement with non-compound name '{}' has no effect",
+                            item.name.join_parts()
+                        );
                         self.remark(Severity::Warning, message, span);
                     }
                 }
@@ -96,7 +101,8 @@ impl Compiler<'_> {
 
     fn if_statement(&mut self, node: &php_ast::IfStmt<'_, '_>) -> Result<()> {
         let (done, others) = (self.code().label(), node.elseif_branches.iter().map(|it| (&it.condition, &it.body)));
-        for (index, (condition, body)) in std::iter::once((&node.condition, node.then_branch)).chain(others).enumerate() {
+        for (index, (condition, body)) in std::iter::once((&node.condition, node.then_branch)).chain(others).enumerate()
+        {
             let next = self.code().label();
             self.condition(condition, false, next)?;
             self.statement(body)?;
@@ -114,7 +120,9 @@ impl Compiler<'_> {
         for (name, _) in node.directives.iter() {
             let message = match name.to_ascii_lowercase().as_str() {
                 "strict_types" | "ticks" => continue,
-                "encoding" => "declare(encoding=...) ignored because Zend multibyte feature is turned off by settings".into(),
+                "encoding" => {
+                    "declare(encoding=...) ignored because Zend multibyte feature is turned off by settings".into()
+                }
                 _ => format!("Unsupported declare '{name}'"),
             };
             self.remark(Severity::Unhandled, message, span);
@@ -127,7 +135,8 @@ impl Compiler<'_> {
         if ["true", "false", "null"].iter().any(|word| name.eq_ignore_ascii_case(word)) {
             return self.refuse(format!("Cannot redeclare constant '{name}'"), item.span);
         }
-        let (name, notes, value) = (self.namespace.qualify(name), self.notes(None, &item.attributes)?, self.value(&item.value)?);
+        let (name, notes, value) =
+            (self.namespace.qualify(name), self.notes(None, &item.attributes)?, self.value(&item.value)?);
         let (name, code) = (self.literal(name.as_bytes()), self.at(item.span));
         match notes.attribute("Deprecated").map(|attribute| attribute.arguments.clone()) {
             Some(arguments) => {
@@ -219,7 +228,8 @@ impl Compiler<'_> {
         emit!(self.code(), Jump, done);
         self.code().bind(handlers);
         let catches: Vec<_> = node.catches.iter().map(|catch| (catch, self.code().label())).collect();
-        for (class, label) in catches.iter().flat_map(|(catch, label)| catch.types.iter().map(|class| (class, *label))) {
+        for (class, label) in catches.iter().flat_map(|(catch, label)| catch.types.iter().map(|class| (class, *label)))
+        {
             let (mark, class) = (self.code().mark(), self.named_class(&spelled(class), aux::QUIET));
             let out = self.code().result(mark, None);
             emit!(self.code(), IsA, out, exception, class);

@@ -59,8 +59,12 @@ fn unbalanced(text: &str, tokens: &[Token], limit: u32) -> Option<(String, Span)
         let message = match open.pop() {
             Some((last, _)) if last == opener => continue,
             Some((last, at)) => {
-                let place = if line(at) == line(token.span.start) { String::new() } else { format!(" on line {}", line(at)) };
-                format!("Unclosed '{last}'{place}{}", closer.map(|it| format!(" does not match '{it}'")).unwrap_or_default())
+                let place =
+                    if line(at) == line(token.span.start) { String::new() } else { format!(" on line {}", line(at)) };
+                format!(
+                    "Unclosed '{last}'{place}{}",
+                    closer.map(|it| format!(" does not match '{it}'")).unwrap_or_default()
+                )
             }
             None => format!("Unmatched '{}'", closer?),
         };
@@ -72,11 +76,15 @@ fn unbalanced(text: &str, tokens: &[Token], limit: u32) -> Option<(String, Span)
 /// What PHP says that it expected, where the parser's wish tells.
 fn expecting(error: &ParseError, before: &[Token]) -> Option<&'static str> {
     use TokenKind as T;
-    let (ParseError::Expected { expected, .. } | ParseError::ExpectedAfter { expected, .. }) = error else { return None };
+    let (ParseError::Expected { expected, .. } | ParseError::ExpectedAfter { expected, .. }) = error else {
+        return None;
+    };
     let is_boundary = |token: &Token| matches!(token.kind, T::Semicolon | T::LeftBrace | T::RightBrace | T::OpenTag);
     let first = before.rsplit(is_boundary).next()?.first().map(|token| token.kind);
     Some(match (&**expected, first) {
-        ("';'", Some(T::Echo | T::Global | T::Const | T::Static | T::Use | T::Public | T::Protected | T::Private)) => "\",\" or \";\"",
+        ("';'", Some(T::Echo | T::Global | T::Const | T::Static | T::Use | T::Public | T::Protected | T::Private)) => {
+            "\",\" or \";\""
+        }
         ("';'", Some(T::Return | T::Break | T::Continue)) => "\";\"",
         ("'('", _) => "\"(\"",
         ("'{'", _) => "\"{\"",
@@ -96,20 +104,32 @@ pub fn worded(text: &str, error: &ParseError) -> (Stage, String, Span) {
         }
         _ if error.phase() == Phase::Compile => Stage::Meaning,
         Some(
-            R::MultipleVisibilityModifiers | R::MultipleSetVisibilityModifiers | R::DuplicateModifier | R::AbstractFinalConflict
-            | R::InvalidConstantModifier | R::ModifierNotAllowed | R::ReservedClassName | R::OutermostScopeOnly,
+            R::MultipleVisibilityModifiers
+            | R::MultipleSetVisibilityModifiers
+            | R::DuplicateModifier
+            | R::AbstractFinalConflict
+            | R::InvalidConstantModifier
+            | R::ModifierNotAllowed
+            | R::ReservedClassName
+            | R::OutermostScopeOnly,
         ) => Stage::Meaning,
         Some(
-            R::InvalidNumericLiteral | R::InvalidCodepointEscape | R::MixedHeredocIndentation | R::HeredocBodyIndentation
-            | R::RealCast | R::UnterminatedComment,
+            R::InvalidNumericLiteral
+            | R::InvalidCodepointEscape
+            | R::MixedHeredocIndentation
+            | R::HeredocBodyIndentation
+            | R::RealCast
+            | R::UnterminatedComment,
         ) => Stage::Syntax,
         _ if error.to_string().starts_with("syntax error") => Stage::Syntax,
         _ => {
             let tokens = tokens(text);
-            let at = tokens.partition_point(|token| token.span.end <= error.span().start && token.kind != TokenKind::Eof);
+            let at =
+                tokens.partition_point(|token| token.span.end <= error.span().start && token.kind != TokenKind::Eof);
             let found = tokens.get(at).copied().unwrap_or(Token::eof(text.len() as u32));
             let (message, span) = unbalanced(text, &tokens, found.span.start).unwrap_or_else(|| {
-                let wish = expecting(error, &tokens[..at]).map(|wish| format!(", expecting {wish}")).unwrap_or_default();
+                let wish =
+                    expecting(error, &tokens[..at]).map(|wish| format!(", expecting {wish}")).unwrap_or_default();
                 (format!("syntax error, unexpected {}{wish}", described(text, &found)), found.span)
             });
             return (Stage::Syntax, message, span);

@@ -45,7 +45,9 @@ impl Compiler<'_> {
         let written = spelled(name);
         let full = self.namespace.resolve(CLASSES, &written).remove(0);
         let meant = [("boolean", "bool"), ("integer", "int"), ("double", "float"), ("resource", "")];
-        if let Some((_, meant)) = meant.into_iter().find(|(it, _)| *it == written && self.namespace.imported(CLASSES, it).is_none()) {
+        if let Some((_, meant)) =
+            meant.into_iter().find(|(it, _)| *it == written && self.namespace.imported(CLASSES, it).is_none())
+        {
             let problem = match meant {
                 "" => "is not a supported builtin type and will be interpreted as a class name.".into(),
                 _ => format!("will be interpreted as a class name. Did you mean \"{meant}\"?"),
@@ -66,10 +68,13 @@ impl Compiler<'_> {
             }
             TypeHintKind::Union(parts) => parts.iter().for_each(|part| self.add_type(part, constraint, words)),
             TypeHintKind::Named(_) | TypeHintKind::Intersection(_) => {
-                let parts = if let TypeHintKind::Intersection(parts) = &hint.kind { parts } else { std::slice::from_ref(hint) };
+                let parts =
+                    if let TypeHintKind::Intersection(parts) = &hint.kind { parts } else { std::slice::from_ref(hint) };
                 let named = parts.iter().filter_map(|part| match &part.kind {
                     TypeHintKind::Named(name) => Some(self.class_type(name)),
-                    TypeHintKind::Keyword(keyword, _) => self.relative_name(keyword.as_str()).map(|it| (vec![Link::new(CLASSES, &it)], it)),
+                    TypeHintKind::Keyword(keyword, _) => {
+                        self.relative_name(keyword.as_str()).map(|it| (vec![Link::new(CLASSES, &it)], it))
+                    }
                     _ => None,
                 });
                 let (links, names): (_, Vec<_>) = named.unzip();

@@ -101,7 +101,9 @@ impl Compiler<'_> {
                 self.code().release(mark);
                 return Ok(Src::Take(out));
             }
-            Some(call) if call::parts(call).is_some() && !crate::chain::is_optional_chain(call) => self.call(call, aux::RAW, None)?,
+            Some(call) if call::parts(call).is_some() && !crate::chain::is_optional_chain(call) => {
+                self.call(call, aux::RAW, None)?
+            }
             Some(other) => self.value(other)?,
             None => self.code().null(),
         };

@@ -57,9 +57,9 @@ pub fn to_array(cx: &mut Cx, value: &Value) -> Result<Array> {
     Ok(match (as_array(cx, value)?, value.as_object()) {
         (Some(array), _) => array,
         _ if let Some(shown) = crate::restore::ask_library(cx, value, "__toarray", &[])? => to_array(cx, &shown)?,
-(_, Some(object)) if let Some(instance) = crate::lazy::instance(cx, object) => to_array(cx, &instance.into())?,
-(_, Some(object)) if convert::is_object(value) && !crate::callable::is_closure(value) => {
-crate::exception::settle_trace(cx, object);
+        (_, Some(object)) if let Some(instance) = crate::lazy::instance(cx, object) => to_array(cx, &instance.into())?,
+        (_, Some(object)) if convert::is_object(value) && !crate::callable::is_closure(value) => {
+            crate::exception::settle_trace(cx, object);
             let mut array = Array::new();
             let stored = member::stored(cx, object).into_iter().filter(|property| !property.value.is_unset());
             stored.for_each(|property| array.insert(&property.mangled_name(), property.value));
@@ -90,15 +90,20 @@ pub fn to_key(cx: &mut Cx, value: &Value) -> Result<Key> {
 pub(crate) fn key_for(cx: &mut Cx, value: &Value, verb: &str) -> Result<Key> {
     match (value.kind(), resource::of(value)) {
         (Kind::Float(number), _) => return convert::implicit_int(cx, number, None).map(Key::Int),
-        (Kind::Null, _) if verb != "unset" => warn(cx, Level::Deprecated, "Using null as an array offset is deprecated, use an empty string instead")?,
+        (Kind::Null, _) if verb != "unset" => {
+            warn(cx, Level::Deprecated, "Using null as an array offset is deprecated, use an empty string instead")?
+        }
         (_, Some(&resource::Resource { id, .. })) => {
-            return warn(cx, Level::Warning, format!("Resource ID#{id} used as offset, casting to integer ({id})")).map(|()| Key::Int(id));
+            return warn(cx, Level::Warning, format!("Resource ID#{id} used as offset, casting to integer ({id})"))
+                .map(|()| Key::Int(id));
         }
         _ => {}
     }
     match plain_key(value) {
         Some(key) => Ok(key),
-        None if verb == "isset" => throw!(cx, "TypeError", "Cannot access offset of type {} in isset or empty", type_name(value)),
+        None if verb == "isset" => {
+            throw!(cx, "TypeError", "Cannot access offset of type {} in isset or empty", type_name(value))
+        }
         None => throw!(cx, "TypeError", "Cannot {verb} offset of type {} on array", type_name(value)),
     }
 }
@@ -190,12 +195,15 @@ pub fn element(cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Resul
                 || member::call(cx, container, "offsetexists", std::slice::from_ref(key))
                     .and_then(|it| convert::to_bool(cx, &it))?;
             match present && flags & purpose::PRESENCE == 0 {
-                true => member::call(cx, container, "offsetget", std::slice::from_ref(key)).map(|it| it.resolve(cx).clone()),
+                true => {
+                    member::call(cx, container, "offsetget", std::slice::from_ref(key)).map(|it| it.resolve(cx).clone())
+                }
                 false => Ok(present.then_some(true).into()),
             }
         }
         _ if is_array(container) || (writes && (container.is_null() || container.as_bool() == Some(false))) => {
-            let (key, keeper) = (key_for(cx, key, if quiet { "isset" } else { "access" })?, cx.keeper(container).unwrap_or(&PHP));
+            let (key, keeper) =
+                (key_for(cx, key, if quiet { "isset" } else { "access" })?, cx.keeper(container).unwrap_or(&PHP));
             match stored(cx, container, &key).cloned() {
                 Some(element) => PHP.admit(cx, keeper, element),
                 None if quiet || flags & purpose::HOLDER != 0 => Ok(Value::NULL),
@@ -204,7 +212,9 @@ pub fn element(cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Resul
         }
         _ if writes => throw!(cx, "Error", "Cannot use a scalar value as an array"),
         _ if quiet || (destructures && container.is_null()) => Ok(Value::NULL),
-        _ if destructures => warn(cx, Level::Warning, format!("Cannot use {} as array", type_name(container))).map(|()| Value::NULL),
+        _ if destructures => {
+            warn(cx, Level::Warning, format!("Cannot use {} as array", type_name(container))).map(|()| Value::NULL)
+        }
         _ => warn(cx, Level::Warning, format!("Trying to access array offset on {}", convert::value_name(container)))
             .map(|()| Value::NULL),
     }

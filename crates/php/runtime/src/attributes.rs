@@ -14,13 +14,24 @@ fn argument(cx: &mut Cx, arguments: &Value, position: i64, name: &str, prefix: &
 }
 
 pub(crate) fn deprecation(cx: &mut Cx, subject: &str, arguments: &Value) -> Result<String> {
-    Ok(format!("{subject} is deprecated{}{}", argument(cx, arguments, 1, "since", " since ")?, argument(cx, arguments, 0, "message", ", ")?))
+    Ok(format!(
+        "{subject} is deprecated{}{}",
+        argument(cx, arguments, 1, "since", " since ")?,
+        argument(cx, arguments, 0, "message", ", ")?
+    ))
 }
 
 /// Reports the use of something if it is deprecated, and says whether it is.
-pub(crate) fn report_deprecated(cx: &mut Cx, unit: &'static Linked, notes: &Notes, scope: Option<&'static Type>, subject: &str) -> Result<bool> {
+pub(crate) fn report_deprecated(
+    cx: &mut Cx,
+    unit: &'static Linked,
+    notes: &Notes,
+    scope: Option<&'static Type>,
+    subject: &str,
+) -> Result<bool> {
     let Some(attribute) = notes.attribute("Deprecated") else { return Ok(false) };
-    let message = class::evaluate(cx, unit, &attribute.arguments, scope).and_then(|it| deprecation(cx, subject, &it))?;
+    let message =
+        class::evaluate(cx, unit, &attribute.arguments, scope).and_then(|it| deprecation(cx, subject, &it))?;
     warn(cx, if class::is_library(unit) { Level::Deprecated } else { Level::UserDeprecated }, message).map(|()| true)
 }
 
@@ -32,19 +43,25 @@ impl Extensions {
         let (code, caller) = (cx.guest_frame().expect("a function is running").code(), cx.frames().nth(1));
         let Some(found) = code.proto.declaration.notes.attribute(&attribute.lossy()) else { return Ok(()) };
         let visible = cx.frames().skip(1).find(|frame| !frame.code().proto.flags.internal);
-        let place = visible.and_then(|frame| Some((frame.code().path()?, frame.line()))).unwrap_or(errors::location(cx));
-        let subject = format!("{} {}()", if code.scope.is_some() { "Method" } else { "Function" }, trace::function_name(code));
+        let place =
+            visible.and_then(|frame| Some((frame.code().path()?, frame.line()))).unwrap_or(errors::location(cx));
+        let subject =
+            format!("{} {}()", if code.scope.is_some() { "Method" } else { "Function" }, trace::function_name(code));
         let is_discarded = caller.filter(|it| it.code().builtin.is_none()).is_some_and(|it| {
             let (call, next) = (it.instruction(), Instruction::at(&it.code().proto.code, it.instruction().next()));
-            call.op == Op::Call && next.is_some_and(|next| next.op == Op::Clear && next.word(0).register() == call.word(0).register())
+            call.op == Op::Call
+                && next.is_some_and(|next| next.op == Op::Clear && next.word(0).register() == call.word(0).register())
         });
         let arguments = class::evaluate(cx, code.unit(), &found.arguments, code.scope)?;
         if attribute == "Deprecated" {
             let level = if code.proto.flags.internal { Level::Deprecated } else { Level::UserDeprecated };
             deprecation(cx, &subject, &arguments).and_then(|message| warn_at(cx, level, message, place))?;
         } else if is_discarded {
-            let (subject, reason) = (subject[..1].to_lowercase() + &subject[1..], argument(cx, &arguments, 0, "message", ", ")?);
-            let message = format!("The return value of {subject} should either be used or intentionally ignored by casting it as (void){reason}");
+            let (subject, reason) =
+                (subject[..1].to_lowercase() + &subject[1..], argument(cx, &arguments, 0, "message", ", ")?);
+            let message = format!(
+                "The return value of {subject} should either be used or intentionally ignored by casting it as (void){reason}"
+            );
             warn_at(cx, Level::UserWarning, message, place)?;
         }
         Ok(())

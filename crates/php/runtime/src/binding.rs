@@ -13,8 +13,10 @@ pub(crate) fn called_in(cx: &Cx, frames_up: usize) -> Option<String> {
 }
 
 pub(crate) fn bind_error(cx: &mut Cx, code: &'static Code, error: BindError) -> Value {
-    let (name, signature, hidden) = (trace::function_name(code), &code.proto.signature, usize::from(trace::has_receiver(code)));
-    let (most, fewest) = (signature.positional() - hidden, signature.parameters.iter().filter(|it| !it.optional).count() - hidden);
+    let (name, signature, hidden) =
+        (trace::function_name(code), &code.proto.signature, usize::from(trace::has_receiver(code)));
+    let (most, fewest) =
+        (signature.positional() - hidden, signature.parameters.iter().filter(|it| !it.optional).count() - hidden);
     let is_variadic = signature.takes_rest && code.proto.flags.internal;
     let bound = |too_few| match too_few {
         _ if most == fewest && !is_variadic => "exactly",
@@ -32,13 +34,27 @@ pub(crate) fn bind_error(cx: &mut Cx, code: &'static Code, error: BindError) -> 
             ("ArgumentCountError", format!("{name}(): Argument #{number} (${parameter}) not passed"))
         }
         BindError::Missing { given, .. } if !code.proto.flags.internal => {
-            let (given, place) = (given.saturating_sub(hidden), called_in(cx, 0).map(|place| format!(" {place}")).unwrap_or_default());
-            ("ArgumentCountError", format!("Too few arguments to function {name}(), {given} passed{place} and {} {fewest} expected", bound(true)))
+            let (given, place) =
+                (given.saturating_sub(hidden), called_in(cx, 0).map(|place| format!(" {place}")).unwrap_or_default());
+            (
+                "ArgumentCountError",
+                format!(
+                    "Too few arguments to function {name}(), {given} passed{place} and {} {fewest} expected",
+                    bound(true)
+                ),
+            )
         }
         BindError::Missing { given, .. } | BindError::TooMany { given } => {
             let (given, too_few) = (given.saturating_sub(hidden), *given < fewest + hidden);
             let count = if too_few { fewest } else { most };
-            ("ArgumentCountError", format!("{name}() expects {} {count} argument{}, {given} given", bound(too_few), if count == 1 { "" } else { "s" }))
+            (
+                "ArgumentCountError",
+                format!(
+                    "{name}() expects {} {count} argument{}, {given} given",
+                    bound(too_few),
+                    if count == 1 { "" } else { "s" }
+                ),
+            )
         }
     };
     let exception = errors::new_exception(cx, class, message);
@@ -52,14 +68,21 @@ pub(crate) fn bind_error(cx: &mut Cx, code: &'static Code, error: BindError) -> 
 fn is_result(frame: FrameRef, index: usize) -> bool {
     let (call, code) = (frame.instruction(), &frame.code().proto.code);
     let Some(word) = call.rest().nth(index).filter(|_| !call.has(aux::SHAPED)) else { return true };
-    let earlier = std::iter::successors(Instruction::at(code, 0), |it| Instruction::at(code, it.next())).take_while(|it| it.pc < call.pc);
-    let writes = |it: &Instruction| it.op.roles().first() == Some(&creole_bytecode::Role::Out) && it.word(0).register() == word.register();
+    let earlier = std::iter::successors(Instruction::at(code, 0), |it| Instruction::at(code, it.next()))
+        .take_while(|it| it.pc < call.pc);
+    let writes = |it: &Instruction| {
+        it.op.roles().first() == Some(&creole_bytecode::Role::Out) && it.word(0).register() == word.register()
+    };
     word.constant().is_none() && earlier.filter(writes).last().is_some_and(|it| it.op == Op::Call)
 }
 
 pub(crate) fn report_value_for_reference(cx: &mut Cx, callee: &'static Code, index: usize) -> Result<()> {
-    let Some(caller) = cx.frames().next().filter(|_| !matches!(&*callee.proto.name, "array_multisort" | "extract")) else { return Ok(()) };
-    let parameter = callee.proto.signature.parameters.get(index).map(|it| format!(" (${})", it.name)).unwrap_or_default();
+    let Some(caller) = cx.frames().next().filter(|_| !matches!(&*callee.proto.name, "array_multisort" | "extract"))
+    else {
+        return Ok(());
+    };
+    let parameter =
+        callee.proto.signature.parameters.get(index).map(|it| format!(" (${})", it.name)).unwrap_or_default();
     let index = index.saturating_sub(trace::has_receiver(callee).into());
     let subject = format!("{}(): Argument #{}{parameter}", trace::function_name(callee), index + 1);
     if caller.code().proto.flags.internal || caller.instruction().op != Op::Call {

@@ -22,7 +22,8 @@ impl Callable {
 impl FromArg<'_> for Callable {
     fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
         let resolved = resolve(cx, value)?.map(Self);
-        resolved.map_err(|why| errors::argument_error(cx, "TypeError", index, &format!("must be a valid callback, {why}")))
+        resolved
+            .map_err(|why| errors::argument_error(cx, "TypeError", index, &format!("must be a valid callback, {why}")))
     }
 }
 
@@ -68,16 +69,22 @@ pub fn unwrap(mut callee: &Value) -> Option<(Native<Function>, Vec<Value>)> {
 
 /// Whether two callees call the same function on the same receivers.
 pub fn same_target(left: &Value, right: &Value) -> bool {
-    let is_same = |(left, right): (&Value, &Value)| left.is(right) || left.as_str().is_some_and(|it| Some(it) == right.as_str());
+    let is_same =
+        |(left, right): (&Value, &Value)| left.is(right) || left.as_str().is_some_and(|it| Some(it) == right.as_str());
     left.is(right)
         || unwrap(left).zip(unwrap(right)).is_some_and(|((left, own), (right, other))| {
-            std::ptr::eq(left.code, right.code) && !crate::closure::is_literal(left.code) && own.iter().zip(&other).all(is_same)
+            std::ptr::eq(left.code, right.code)
+                && !crate::closure::is_literal(left.code)
+                && own.iter().zip(&other).all(is_same)
         })
 }
 
 /// A callee that calls a function with this first argument. It has no number, so programs must not see it.
 pub fn bind(cx: &mut Cx, function: Value, receiver: Value) -> Value {
-    let shape = cx.state::<State>().bound_shape.get_or_init(|| crate::closure::function_type(cx).shape_with(PayloadKind::of::<Bound>()));
+    let shape = cx
+        .state::<State>()
+        .bound_shape
+        .get_or_init(|| crate::closure::function_type(cx).shape_with(PayloadKind::of::<Bound>()));
     Object::with(shape, Bound { function, receiver }).into()
 }
 
@@ -96,14 +103,27 @@ pub(crate) fn ignoring_receiver(cx: &mut Cx, callee: Value) -> Value {
 #[builtins]
 impl Trampolines {
     #[name(".magic")]
-    fn magic(cx: &mut Cx, handler: &Value, receiver: Value, name: Value, named: Keywords, arguments: &[Value]) -> Result<Value> {
+    fn magic(
+        cx: &mut Cx,
+        handler: &Value,
+        receiver: Value,
+        name: Value,
+        named: Keywords,
+        arguments: &[Value],
+    ) -> Result<Value> {
         let mut arguments: Array = arguments.iter().collect();
         named.pairs(cx).into_iter().for_each(|(name, value)| arguments.insert(&name, value));
         call(cx, handler, &[receiver, name, arguments.into()])
     }
 
     #[name(".forward")]
-    fn forward(cx: &mut Cx, callee: &Value, _receiver: Option<&Value>, named: Keywords, arguments: &[Value]) -> Result<Value> {
+    fn forward(
+        cx: &mut Cx,
+        callee: &Value,
+        _receiver: Option<&Value>,
+        named: Keywords,
+        arguments: &[Value],
+    ) -> Result<Value> {
         cx.call_from(&PHP, callee, Arguments::new(arguments).with_named(named.pairs(cx)))
     }
 }
@@ -120,7 +140,9 @@ type Resolved<T> = Result<std::result::Result<T, String>>;
 fn class_named(cx: &mut Cx, name: &Str, scope: Option<&'static Type>, reports: bool) -> Resolved<&'static Type> {
     let keyword = names::lowercase(name).to_string();
     let class = match (keyword.as_str(), scope) {
-        ("self" | "parent" | "static", None) => return Ok(Err(format!("cannot access \"{keyword}\" when no class scope is active"))),
+        ("self" | "parent" | "static", None) => {
+            return Ok(Err(format!("cannot access \"{keyword}\" when no class scope is active")));
+        }
         ("self", _) => scope,
         ("parent", Some(scope)) => class::parent(scope),
         ("static", _) => scope::called_class(cx),
@@ -148,7 +170,9 @@ fn method_of(cx: &mut Cx, holder: &Value, name: &Str) -> Resolved<Value> {
     };
     let class = match qualifier.as_ref().map(|it| class_named(cx, it, Some(own), false)).transpose()? {
         Some(Err(why)) => return Ok(Err(why)),
-        Some(Ok(class)) if !own.is_subtype(class) => return Ok(Err(format!("class {} is not a subclass of {}", own.name, class.name))),
+        Some(Ok(class)) if !own.is_subtype(class) => {
+            return Ok(Err(format!("class {} is not a subclass of {}", own.name, class.name)));
+        }
         Some(Ok(class)) => {
             let written = format!("[\"{}\", \"{}::{name}\"]", own.name, qualifier.unwrap_or_default());
             warn(cx, Level::Deprecated, format!("Callables of the form {written} are deprecated")).map(|()| class)?
@@ -157,13 +181,18 @@ fn method_of(cx: &mut Cx, holder: &Value, name: &Str) -> Resolved<Value> {
     };
     let instance = holder.as_object().filter(|_| Type::from_value(holder).is_none()).map(Value::from);
     let receiver = instance.clone().filter(|_| class == own).unwrap_or_else(|| class.value().clone());
-    let (request, instance) = (member::request(cx, &receiver, &name, 0), instance.or_else(|| method::current_instance(cx, class)));
-    let is_relative = string_of(holder).is_some_and(|it| ["self", "parent"].iter().any(|word| names::lowercase(it) == *word));
+    let (request, instance) =
+        (member::request(cx, &receiver, &name, 0), instance.or_else(|| method::current_instance(cx, class)));
+    let is_relative =
+        string_of(holder).is_some_and(|it| ["self", "parent"].iter().any(|word| names::lowercase(it) == *word));
     let found = method::named(cx, class, request);
     if let Some(found) = found.as_ref().filter(|it| it.is_visible(request.scope) && it.source.is_some()) {
-        let (label, called) = (format!("{}::{}()", class.name, found.name), scope::called_class(cx).filter(|_| is_relative));
+        let (label, called) =
+            (format!("{}::{}()", class.name, found.name), scope::called_class(cx).filter(|_| is_relative));
         let first = match instance {
-            _ if found.modifiers.has(Modifiers::ABSTRACT) => return Ok(Err(format!("cannot call abstract method {label}"))),
+            _ if found.modifiers.has(Modifiers::ABSTRACT) => {
+                return Ok(Err(format!("cannot call abstract method {label}")));
+            }
             _ if found.modifiers.has(Modifiers::SHARED) => called.unwrap_or(own).value().clone(),
             Some(instance) => instance,
             None => return Ok(Err(format!("non-static method {label} cannot be called statically"))),
@@ -181,13 +210,16 @@ pub fn resolve(cx: &mut Cx, value: &Value) -> Resolved<Value> {
     if let Some(text) = string_of(value) {
         return match split(text) {
             Some((class, name)) => method_of(cx, &class.into(), &name),
-            None => Ok(names::declared(cx, names::FUNCTIONS, text).ok_or_else(|| format!("function \"{text}\" not found or invalid function name"))),
+            None => Ok(names::declared(cx, names::FUNCTIONS, text)
+                .ok_or_else(|| format!("function \"{text}\" not found or invalid function name"))),
         };
     }
     if let Some(pair) = arrays::as_array(cx, value)? {
         return match (pair.len(), [0, 1].map(|index| pair.get(index).map(|it| it.resolve(cx).clone()))) {
             (2, [Some(holder), Some(name)]) => match string_of(&name) {
-                None if string_of(&holder).is_some() || holder.as_object().is_some() => Ok(Err("second array member is not a valid method".into())),
+                None if string_of(&holder).is_some() || holder.as_object().is_some() => {
+                    Ok(Err("second array member is not a valid method".into()))
+                }
                 name => method_of(cx, &holder, &name.cloned().unwrap_or_default()),
             },
             (2, _) => Ok(Err("array callback has to contain indices 0 and 1".into())),
@@ -208,15 +240,21 @@ pub(crate) fn require(cx: &mut Cx, value: &Value) -> Result<Value> {
         Err(why) => why.replace("two members", "two elements"),
     };
     let pair = |array: &Array| Some((array.get(0)?.resolve(cx).clone(), array.get(1)?.resolve(cx).as_str()?.clone()));
-    let parts = value.as_array().and_then(pair).or_else(|| split(value.as_str()?).map(|(class, name)| (class.into(), name)));
+    let parts =
+        value.as_array().and_then(pair).or_else(|| split(value.as_str()?).map(|(class, name)| (class.into(), name)));
     match (parts.filter(|_| why.contains("have a method") || why.starts_with("cannot access p")), string_of(value)) {
         (Some((holder, name)), _) => {
-            let holder = string_of(&holder).and_then(|class| names::declared(cx, names::CLASSES, class)).unwrap_or(holder);
+            let holder =
+                string_of(&holder).and_then(|class| names::declared(cx, names::CLASSES, class)).unwrap_or(holder);
             member::missing(cx, Request { for_call: true, ..member::request(cx, &holder, &name, 0) })
         }
         (_, Some(name)) if split(name).is_none() => throw!(cx, "Error", "Call to undefined function {name}()"),
-        (_, name) if name.is_some() || arrays::is_array(value) => throw!(cx, "Error", "{}", crate::inheritance::capitalised(&why)),
-        _ if crate::convert::is_object(value) => throw!(cx, "Error", "Object of type {} is not callable", type_name(value)),
+        (_, name) if name.is_some() || arrays::is_array(value) => {
+            throw!(cx, "Error", "{}", crate::inheritance::capitalised(&why))
+        }
+        _ if crate::convert::is_object(value) => {
+            throw!(cx, "Error", "Object of type {} is not callable", type_name(value))
+        }
         _ => throw!(cx, "Error", "Value of type {} is not callable", type_name(value)),
     }
 }

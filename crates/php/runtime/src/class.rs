@@ -178,12 +178,14 @@ impl Method {
     }
 
     /// Whether programs can find it among the methods. The library keeps its helpers and its hooks to itself.
-pub fn is_shown(&self) -> bool {
-let is_helper = self.modifiers.has(Modifiers::PRIVATE) && !["__construct", "__clone"].iter().any(|name| self.name == *name);
-self.is_listed() && !(is_internal(self.owner) && (is_helper || crate::restore::HOOKS.iter().any(|hook| self.name == *hook)))
-}
+    pub fn is_shown(&self) -> bool {
+        let is_helper =
+            self.modifiers.has(Modifiers::PRIVATE) && !["__construct", "__clone"].iter().any(|name| self.name == *name);
+        self.is_listed()
+            && !(is_internal(self.owner) && (is_helper || crate::restore::HOOKS.iter().any(|hook| self.name == *hook)))
+    }
 
-/// Whether it is a method, and not a hook or the runtime's own.
+    /// Whether it is a method, and not a hook or the runtime's own.
     pub fn is_listed(&self) -> bool {
         !matches!(self.name.first(), Some(b'$' | b'.'))
     }
@@ -238,7 +240,9 @@ impl Property {
 
     /// The cell of a static property, a constant or a case, with its first value if it has had none.
     pub fn cell(&'static self, cx: &mut Cx) -> Result<&'static Cell> {
-        let Storage::Cell(cell, is_computing) = &self.storage else { unreachable!("an instance's property has no cell") };
+        let Storage::Cell(cell, is_computing) = &self.storage else {
+            unreachable!("an instance's property has no cell")
+        };
         if cell.get(cx).is_unset() {
             if is_computing.replace(true) {
                 let is_own = current_scope(cx) == Some(self.owner);

@@ -10,12 +10,18 @@ use crate::{NativeClass, PHP, State, class, errors, names, scope, throw, trace};
 use creole_heap::{Array, Cell, Object, PayloadKind, Str, Tag, Value};
 use creole_vm::{Arguments, Bound, Code, Cx, Function, Keywords, Result, Type, builtins};
 
-pub(crate) const CLOSURE: NativeClass =
-    NativeClass { name: "Closure", payload: PayloadKind::of::<Function>(), methods: Methods::BUILTINS, static_methods: Statics::BUILTINS };
+pub(crate) const CLOSURE: NativeClass = NativeClass {
+    name: "Closure",
+    payload: PayloadKind::of::<Function>(),
+    methods: Methods::BUILTINS,
+    static_methods: Statics::BUILTINS,
+};
 
 /// The type of named functions and methods.
 pub(crate) fn function_type(cx: &mut Cx) -> &'static Type {
-    cx.state::<State>().function_type.get_or_init(|| crate::compose::hidden_type(cx, "Closure", PayloadKind::of::<Function>()))
+    cx.state::<State>()
+        .function_type
+        .get_or_init(|| crate::compose::hidden_type(cx, "Closure", PayloadKind::of::<Function>()))
 }
 
 pub fn is_literal(code: &Code) -> bool {
@@ -29,16 +35,25 @@ pub fn of(cx: &mut Cx, callee: Value) -> Value {
 
 /// A closure's captures, with cells of its own for its static variables.
 fn copied_captures(cx: &Cx, function: &Function) -> Vec<Value> {
-    let own = |it: &Value| if it.tag() == Tag::Var { Value::cell(Tag::Var, Cell::new(it.resolve(cx).clone())) } else { it.clone() };
-    function.captures().iter().map(|it| if function.code.proto.declaration.lasting.is_empty() { it.clone() } else { own(it) }).collect()
+    let own = |it: &Value| {
+        if it.tag() == Tag::Var { Value::cell(Tag::Var, Cell::new(it.resolve(cx).clone())) } else { it.clone() }
+    };
+    function
+        .captures()
+        .iter()
+        .map(|it| if function.code.proto.declaration.lasting.is_empty() { it.clone() } else { own(it) })
+        .collect()
 }
 
 pub(crate) fn copy(cx: &mut Cx, closure: &Value) -> Value {
     let class = names::builtin_class(cx, "Closure");
     match (closure.payload::<Function>(), closure.payload::<Bound>()) {
-        (Some(function), _) => Object::with(class.shape, Function::new(function.code, copied_captures(cx, function))).into(),
+        (Some(function), _) => {
+            Object::with(class.shape, Function::new(function.code, copied_captures(cx, function))).into()
+        }
         (_, Some(Bound { function, receiver })) => {
-            let shape = cx.state::<State>().bound_closure_shape.get_or_init(|| class.shape_with(PayloadKind::of::<Bound>()));
+            let shape =
+                cx.state::<State>().bound_closure_shape.get_or_init(|| class.shape_with(PayloadKind::of::<Bound>()));
             Object::with(shape, Bound { function: function.clone(), receiver: receiver.clone() }).into()
         }
         _ => closure.clone(),
@@ -62,8 +77,11 @@ pub fn variables(cx: &mut Cx, function: &Function, lasting: bool) -> Array {
         let value = match (function.captures().get(index), function.code.linked) {
             (Some(captured), _) => crate::instance::carried(cx, captured),
             (_, Some(unit)) => {
-                let scope = function.code.scope.filter(|it| !proto.qualified_name.starts_with(&format!("{}::", it.name)));
-                names::static_cell(cx, unit, &format!("{} {} {name}", proto.qualified_name, proto.line).into(), scope).get(cx).clone()
+                let scope =
+                    function.code.scope.filter(|it| !proto.qualified_name.starts_with(&format!("{}::", it.name)));
+                names::static_cell(cx, unit, &format!("{} {} {name}", proto.qualified_name, proto.line).into(), scope)
+                    .get(cx)
+                    .clone()
             }
             _ => Value::NULL,
         };
@@ -74,7 +92,12 @@ pub fn variables(cx: &mut Cx, function: &Function, lasting: bool) -> Array {
 
 fn rebind(cx: &mut Cx, closure: &Value, this: Option<Object>, new_scope: Option<&Value>) -> Result<Value> {
     let Some((function, bound)) = unwrap(closure) else {
-        return Err(errors::argument_error(cx, "TypeError", 1, &format!("must be of type Closure, {} given", convert::value_name(closure))));
+        return Err(errors::argument_error(
+            cx,
+            "TypeError",
+            1,
+            &format!("must be of type Closure, {} given", convert::value_name(closure)),
+        ));
     };
     let (code, is_literal) = (function.code, is_literal(function.code));
     let scope = match new_scope.map(|scope| (scope, string_of(scope))) {
@@ -85,17 +108,29 @@ fn rebind(cx: &mut Cx, closure: &Value, this: Option<Object>, new_scope: Option<
         Some((scope, None)) => Type::of(scope),
         _ => code.scope,
     };
-    let has_instance = receiver(closure).is_some_and(|it| Type::from_value(&it).is_none()) && !code.proto.declaration.is_shared;
+    let has_instance =
+        receiver(closure).is_some_and(|it| Type::from_value(&it).is_none()) && !code.proto.declaration.is_shared;
     let problem = match (&this, code.scope) {
         (Some(_), _) if code.proto.declaration.is_shared => Some("Cannot bind an instance to a static closure".into()),
-        (Some(this), Some(owner)) if !is_literal && !Type::of_object(this).is_subtype(owner) => {
-            Some(format!("Cannot bind method {}() to object of class {}", trace::function_name(code), Type::of_object(this).name))
-        }
+        (Some(this), Some(owner)) if !is_literal && !Type::of_object(this).is_subtype(owner) => Some(format!(
+            "Cannot bind method {}() to object of class {}",
+            trace::function_name(code),
+            Type::of_object(this).name
+        )),
         (None, _) if has_instance && !is_literal => Some("Cannot unbind $this of method".into()),
-        (None, _) if has_instance && code.proto.declaration.uses_instance => Some("Cannot unbind $this of closure using $this".into()),
+        (None, _) if has_instance && code.proto.declaration.uses_instance => {
+            Some("Cannot unbind $this of closure using $this".into())
+        }
         _ if scope == code.scope => None,
-        _ if let Some(scope) = scope.filter(|it| class::is_internal(it)) => Some(format!("Cannot bind closure to scope of internal class {}", scope.name)),
-        _ => (!is_literal).then(|| format!("Cannot rebind scope of closure created from {}", if bound.is_empty() { "function" } else { "method" })),
+        _ if let Some(scope) = scope.filter(|it| class::is_internal(it)) => {
+            Some(format!("Cannot bind closure to scope of internal class {}", scope.name))
+        }
+        _ => (!is_literal).then(|| {
+            format!(
+                "Cannot rebind scope of closure created from {}",
+                if bound.is_empty() { "function" } else { "method" }
+            )
+        }),
     };
     if let Some(problem) = problem {
         return warn(cx, Level::Warning, problem + ", this will be an error in PHP 9").map(|()| Value::NULL);
@@ -106,7 +141,8 @@ fn rebind(cx: &mut Cx, closure: &Value, this: Option<Object>, new_scope: Option<
     }
     let index = code.unit().unit.functions.iter().position(|proto| std::ptr::eq(proto, code.proto));
     let scope = scope.or_else(|| this.as_ref().map(|_| names::builtin_class(cx, "Closure")));
-    let (code, mut captures) = (code.unit().code(cx, index.expect("its unit has it") as u32, scope)?, copied_captures(cx, &function));
+    let (code, mut captures) =
+        (code.unit().code(cx, index.expect("its unit has it") as u32, scope)?, copied_captures(cx, &function));
     if let [.., instance, class] = &mut captures[..] {
         *instance = this.map(Value::from).unwrap_or_default();
         *class = instance.if_set().or(scope.map(Type::value)).cloned().unwrap_or_default();
@@ -139,10 +175,20 @@ impl Methods {
         } else {
             all.put("function", trace::function_name(code));
         }
-        Some(variables(cx, &function, true)).filter(|it| !it.is_empty()).into_iter().for_each(|it| all.put("static", it));
+        Some(variables(cx, &function, true))
+            .filter(|it| !it.is_empty())
+            .into_iter()
+            .for_each(|it| all.put("static", it));
         receiver(this).filter(|it| Type::from_value(it).is_none()).inspect(|instance| all.put("this", instance));
-        let listed = code.proto.signature.parameters.iter().skip(bound.len()).map(|it| (&it.name, it.by_reference, it.optional));
-        let variadic = code.proto.declaration.parameters.iter().filter(|it| it.variadic).map(|it| (&it.name, it.by_reference, true));
+        let listed =
+            code.proto.signature.parameters.iter().skip(bound.len()).map(|it| (&it.name, it.by_reference, it.optional));
+        let variadic = code
+            .proto
+            .declaration
+            .parameters
+            .iter()
+            .filter(|it| it.variadic)
+            .map(|it| (&it.name, it.by_reference, true));
         for (name, by_reference, optional) in listed.chain(variadic) {
             let key = Str::from(format!("{}${name}", if by_reference { "&" } else { "" }));
             parameters.insert(&key, if optional { "<optional>" } else { "<required>" });
@@ -154,7 +200,13 @@ impl Methods {
 
 #[builtins]
 impl Statics {
-    fn bind(cx: &mut Cx, _class: &Value, closure: &Value, newThis: Option<Object>, newScope: Option<&Value>) -> Result<Value> {
+    fn bind(
+        cx: &mut Cx,
+        _class: &Value,
+        closure: &Value,
+        newThis: Option<Object>,
+        newScope: Option<&Value>,
+    ) -> Result<Value> {
         rebind(cx, closure, newThis, newScope)
     }
 

@@ -42,7 +42,10 @@ fn arrays(cx: &mut Cx, left: &Array, right: &Array) -> Result<Option<Ordering>> 
 }
 
 fn overflows(text: &Value, number: &Value) -> bool {
-    number.as_float().is_some_and(|number| number.is_infinite() || string_of(text).is_some_and(|text| text.iter().all(|&it| it == b'-' || it.is_ascii_digit())))
+    number.as_float().is_some_and(|number| {
+        number.is_infinite()
+            || string_of(text).is_some_and(|text| text.iter().all(|&it| it == b'-' || it.is_ascii_digit()))
+    })
 }
 
 /// `<=>`, with `None` for values that have no order.
@@ -68,16 +71,21 @@ pub fn order(cx: &mut Cx, left: &Value, right: &Value) -> Result<Option<Ordering
             {
                 verdict.as_int().map(|verdict| verdict.cmp(&0))
             }
-            _ if crate::callable::is_closure(left) => crate::callable::same_target(left, right).then_some(Ordering::Equal),
-class if class != Type::of_object(other) || class::modifiers(class).has(Modifiers::ENUM)
+            _ if crate::callable::is_closure(left) => {
+                crate::callable::same_target(left, right).then_some(Ordering::Equal)
+            }
+            class
+                if class != Type::of_object(other)
+                    || class::modifiers(class).has(Modifiers::ENUM)
                     || !class.shape.plan().numbered =>
             {
                 None
             }
             _ => {
-                let (own, other) = (crate::lazy::initialised(cx, own)?.into(), crate::lazy::initialised(cx, other)?.into());
-let (own, other) = (arrays::to_array(cx, &own)?, arrays::to_array(cx, &other)?);
-inside(cx, left, |cx| arrays(cx, &own, &other))?
+                let (own, other) =
+                    (crate::lazy::initialised(cx, own)?.into(), crate::lazy::initialised(cx, other)?.into());
+                let (own, other) = (arrays::to_array(cx, &own)?, arrays::to_array(cx, &other)?);
+                inside(cx, left, |cx| arrays(cx, &own, &other))?
             }
         },
         (Kind::Object(object), _)
@@ -87,12 +95,18 @@ inside(cx, left, |cx| arrays(cx, &own, &other))?
             order(cx, &text.into(), right)?
         }
         (Kind::Object(_), _) if crate::enums::case_name(cx, left).is_some() => None,
-(Kind::Object(_), _) if let Some(text) = crate::restore::ask_library(cx, left, "__tonumber", &[])? => order(cx, &text, right)?,
-(Kind::Object(_), _) if is_number(right) => {
-let message = format!("Object of class {} could not be converted to {}", convert::type_name(left), convert::type_name(right));
-crate::warn(cx, crate::Level::Notice, message).map(|()| numbers(&1.into(), right))?
-}
-(Kind::Object(_), _) => Some(Ordering::Greater),
+        (Kind::Object(_), _) if let Some(text) = crate::restore::ask_library(cx, left, "__tonumber", &[])? => {
+            order(cx, &text, right)?
+        }
+        (Kind::Object(_), _) if is_number(right) => {
+            let message = format!(
+                "Object of class {} could not be converted to {}",
+                convert::type_name(left),
+                convert::type_name(right)
+            );
+            crate::warn(cx, crate::Level::Notice, message).map(|()| numbers(&1.into(), right))?
+        }
+        (Kind::Object(_), _) => Some(Ordering::Greater),
         (_, Kind::Object(_)) => order(cx, right, left)?.map(Ordering::reverse),
         _ if is_array(left) || is_array(right) => match (arrays::as_array(cx, left)?, arrays::as_array(cx, right)?) {
             (Some(own), Some(other)) => inside(cx, left, |cx| arrays(cx, &own, &other))?,
@@ -100,11 +114,16 @@ crate::warn(cx, crate::Level::Notice, message).map(|()| numbers(&1.into(), right
         },
         _ => match as_number(left).and_then(|left| Some((left, as_number(right)?))) {
             // Strings of digits that are too long for integers may differ although their floats do not.
-Some((own, other)) if is_text(left) && is_text(right) && overflows(left, &own) && numbers(&own, &other) == Some(Ordering::Equal) => {
-string_of(left).zip(string_of(right)).map(|(left, right)| left[..].cmp(right))
-}
-Some((left, right)) => numbers(&left, &right),
-None if [left, right].iter().any(|it| it.as_float().is_some_and(f64::is_nan)) => None,
+            Some((own, other))
+                if is_text(left)
+                    && is_text(right)
+                    && overflows(left, &own)
+                    && numbers(&own, &other) == Some(Ordering::Equal) =>
+            {
+                string_of(left).zip(string_of(right)).map(|(left, right)| left[..].cmp(right))
+            }
+            Some((left, right)) => numbers(&left, &right),
+            None if [left, right].iter().any(|it| it.as_float().is_some_and(f64::is_nan)) => None,
             None => Some(convert::to_string(cx, left)?.cmp(&convert::to_string(cx, right)?)),
         },
     })
@@ -124,14 +143,14 @@ pub fn same(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
         return Ok(left.as_float().zip(right.as_float()).map_or(left.is(right), |(left, right)| left == right));
     }
     let (own, other) = (arrays::to_array(cx, left)?, arrays::to_array(cx, right)?);
-if own.len() != other.len() || own.is_empty() {
-return Ok(own.len() == other.len());
-}
-inside(cx, left, |cx| {
-own.iter().zip(other.iter()).try_fold(true, |so_far, (own, other)| {
-Ok(so_far && own.0 == other.0 && same(cx, &own.1.resolve(cx).clone(), &other.1.resolve(cx).clone())?)
-})
-})
+    if own.len() != other.len() || own.is_empty() {
+        return Ok(own.len() == other.len());
+    }
+    inside(cx, left, |cx| {
+        own.iter().zip(other.iter()).try_fold(true, |so_far, (own, other)| {
+            Ok(so_far && own.0 == other.0 && same(cx, &own.1.resolve(cx).clone(), &other.1.resolve(cx).clone())?)
+        })
+    })
 }
 
 pub(crate) fn compare(cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<Value> {

@@ -37,7 +37,12 @@ pub fn hidden_type(cx: &mut Cx, name: &str, payload: PayloadKind) -> &'static Ty
 }
 
 /// The class that a unit declares. With `if_ready`, gives `None` instead of loading a relative that is not declared.
-pub(crate) fn class_of(cx: &mut Cx, unit: &'static Linked, index: usize, if_ready: bool) -> Result<Option<&'static Type>> {
+pub(crate) fn class_of(
+    cx: &mut Cx,
+    unit: &'static Linked,
+    index: usize,
+    if_ready: bool,
+) -> Result<Option<&'static Type>> {
     let (plan, mut relatives) = (&unit.unit.classes[index], Vec::new());
     for (relation, links) in &plan.parents {
         let name = links.iter().find(|it| it.space == names::CLASSES).map_or("", |it| &it.name);
@@ -77,9 +82,15 @@ fn check_relatives(plan: &ClassPlan, relatives: &[(Relation, &'static Type)]) ->
     })
 }
 
-fn compose(cx: &mut Cx, unit: &'static Linked, plan: &'static ClassPlan, relatives: &[(Relation, &'static Type)]) -> Result<&'static Type> {
+fn compose(
+    cx: &mut Cx,
+    unit: &'static Linked,
+    plan: &'static ClassPlan,
+    relatives: &[(Relation, &'static Type)],
+) -> Result<&'static Type> {
     let related = |wanted| relatives.iter().filter(|it| it.0 == wanted).map(|it| it.1).collect::<Vec<_>>();
-    let (parent, mut interfaces, traits) = (related(Relation::Extends).pop(), related(Relation::Implements), related(Relation::Uses));
+    let (parent, mut interfaces, traits) =
+        (related(Relation::Extends).pop(), related(Relation::Implements), related(Relation::Uses));
     let flattened = check_relatives(plan, relatives).map_or_else(|| traits::flatten(cx, unit, plan, &traits), Err);
     let flattened = flattened.map_err(|problem| refuse(cx, unit, plan, &problem))?;
     let is_textual = flattened.members.iter().any(|it| own_spelling(&it.name).eq_ignore_ascii_case(b"__tostring"));
@@ -90,13 +101,17 @@ fn compose(cx: &mut Cx, unit: &'static Linked, plan: &'static ClassPlan, relativ
     let mut natives = cx.state::<State>().host().libraries.iter().flat_map(|library| library.native_classes);
     let native: Option<&NativeClass> = natives.find(|native| is_internal && native.name == plan.name);
     let inherited = crate::merge::inherited(cx, parent);
-    let modifiers = plan.modifiers | Modifiers::OPEN.when(parent.is_some_and(|it| class::modifiers(it).has(Modifiers::OPEN)));
+    let modifiers =
+        plan.modifiers | Modifiers::OPEN.when(parent.is_some_and(|it| class::modifiers(it).has(Modifiers::OPEN)));
 
     let mut builder = TypeBuilder::new(&PHP, &plan.name);
     (builder.payload, builder.numbered) = (native.map_or(PayloadKind::NONE, |native| native.payload), true);
     builder.spare_slots = if modifiers.has(Modifiers::OPEN) { SPARE_SLOTS } else { 0 };
     parent.iter().chain(&interfaces).for_each(|relative| builder.add_parent(relative));
-    let reusable = inherited.properties.values().filter(|it| matches!(it.storage, Storage::Slot(_)) && !it.modifiers.has(Modifiers::PRIVATE));
+    let reusable = inherited
+        .properties
+        .values()
+        .filter(|it| matches!(it.storage, Storage::Slot(_)) && !it.modifiers.has(Modifiers::PRIVATE));
     let reusable: HashSet<_> = reusable.map(|property| &property.name).collect();
     for member in flattened.members.iter().filter(|it| takes_slot(it) && !modifiers.has(Modifiers::INTERFACE)) {
         (!reusable.contains(&member.name)).then(|| builder.add_attribute(member.name.clone()));
@@ -135,10 +150,17 @@ fn review(cx: &mut Cx, class: &'static Type, meta: &'static Class, repeated: &[(
     }
     problem.map_or(Ok(()), |problem| Err(refuse(cx, meta.unit, plan, &problem)))?;
     for (later, first) in repeated.iter().filter(|(later, _)| later.plan.kind != MemberKind::Method) {
-        traits::disagreement(cx, class, later, first)?.map_or(Ok(()), |problem| Err(refuse(cx, meta.unit, plan, &problem)))?;
+        traits::disagreement(cx, class, later, first)?
+            .map_or(Ok(()), |problem| Err(refuse(cx, meta.unit, plan, &problem)))?;
     }
     for used in meta.traits.iter().filter_map(|used| used.meta::<Class>()) {
-        attributes::report_deprecated(cx, used.unit, &used.plan.notes, None, &format!("Trait {} used by {}", used.plan.name, plan.name))?;
+        attributes::report_deprecated(
+            cx,
+            used.unit,
+            &used.plan.notes,
+            None,
+            &format!("Trait {} used by {}", used.plan.name, plan.name),
+        )?;
     }
     Ok(())
 }

@@ -35,7 +35,7 @@ pub fn type_name(value: &Value) -> String {
         Kind::Float(_) => "float",
         Kind::Str(_) | Kind::Bytes(_) => "string",
         Kind::Object(_) if !is_object(value) => "resource",
-Kind::Object(object) => return class::short_name(Type::of_object(object)),
+        Kind::Object(object) => return class::short_name(Type::of_object(object)),
         _ => "array",
     }
     .into()
@@ -107,7 +107,11 @@ pub fn float_to_int(number: f64) -> i64 {
 /// [`float_to_int`], with a warning if the number is out of range.
 fn cast_float(cx: &mut Cx, number: f64) -> Result<i64> {
     if !(i64::MIN as f64..i64::MAX as f64).contains(&number) {
-        warn(cx, Level::Warning, format!("The float {} is not representable as an int, cast occurred", format_float(number, None)))?;
+        warn(
+            cx,
+            Level::Warning,
+            format!("The float {} is not representable as an int, cast occurred", format_float(number, None)),
+        )?;
     }
     Ok(float_to_int(number))
 }
@@ -116,7 +120,8 @@ fn cast_float(cx: &mut Cx, number: f64) -> Result<i64> {
 pub(crate) fn implicit_int(cx: &mut Cx, number: f64, spelling: Option<&Str>) -> Result<i64> {
     let int = if spelling.is_some() && number.is_finite() { number as i64 } else { cast_float(cx, number)? };
     if (number.fract() != 0.0 && !number.is_infinite()) || (spelling.is_some() && int as f64 != number) {
-        let shown = spelling.map_or_else(|| format!("float {}", format_float(number, None)), |text| format!("float-string \"{text}\""));
+        let shown = spelling
+            .map_or_else(|| format!("float {}", format_float(number, None)), |text| format!("float-string \"{text}\""));
         warn(cx, Level::Deprecated, format!("Implicit conversion from {shown} to int loses precision"))?;
     }
     Ok(int)
@@ -126,7 +131,9 @@ pub fn to_bool(cx: &mut Cx, value: &Value) -> Result<bool> {
     Ok(match (value.kind(), foreign(value)) {
         (Kind::Str(text) | Kind::Bytes(text), _) => !matches!(**text, [] | [b'0']),
         (_, Some(language)) => language.rules.truth(cx, value)?,
-        (Kind::Object(_), _) => crate::restore::ask_library(cx, value, "__tobool", &[])?.is_none_or(|it| it.as_bool() == Some(true)),
+        (Kind::Object(_), _) => {
+            crate::restore::ask_library(cx, value, "__tobool", &[])?.is_none_or(|it| it.as_bool() == Some(true))
+        }
         _ => creole_vm::quick::truth(cx, value)
             .unwrap_or_else(|| crate::arrays::count(cx, value).is_some_and(|count| count > 0)),
     })
@@ -138,8 +145,10 @@ pub fn to_number(cx: &mut Cx, value: &Value, target: &str) -> Result<Value> {
         Kind::Int(_) | Kind::Float(_) => value.clone(),
         Kind::Str(text) | Kind::Bytes(text) => leading_number(text).map_or(Value::int(0), |(number, _)| number),
         _ if let Some(resource) = crate::resource::of(value) => resource.id.into(),
-        Kind::Object(_) if let Some(text) = crate::restore::ask_library(cx, value, "__tonumber", &[])? => to_number(cx, &text, target)?,
-Kind::Object(_) if foreign(value).is_some() => {
+        Kind::Object(_) if let Some(text) = crate::restore::ask_library(cx, value, "__tonumber", &[])? => {
+            to_number(cx, &text, target)?
+        }
+        Kind::Object(_) if foreign(value).is_some() => {
             throw!(cx, "TypeError", "Object of class {} could not be converted to {target}", type_name(value))
         }
         Kind::Object(_) => {
@@ -158,10 +167,10 @@ Kind::Object(_) if foreign(value).is_some() => {
 pub fn to_int(cx: &mut Cx, value: &Value) -> Result<i64> {
     let number = to_number(cx, value, "int")?;
     match number.as_float() {
-None => Ok(number.bits() as i64),
-Some(float) if string_of(value).is_some() => Ok(if float.is_finite() { float as i64 } else { 0 }),
-Some(float) => cast_float(cx, float),
-}
+        None => Ok(number.bits() as i64),
+        Some(float) if string_of(value).is_some() => Ok(if float.is_finite() { float as i64 } else { 0 }),
+        Some(float) => cast_float(cx, float),
+    }
 }
 
 #[inline]
@@ -180,9 +189,9 @@ pub fn to_string(cx: &mut Cx, value: &Value) -> Result<Str> {
         (Kind::Str(text) | Kind::Bytes(text), _) => text.clone(),
         (Kind::Int(number), _) => Str::from_int(number),
         (Kind::Float(number), _) if number.is_nan() => {
-warn(cx, Level::Warning, "unexpected NAN value was coerced to string").map(|()| "NAN".into())?
-}
-(Kind::Float(number), _) => format_float(number, crate::settings::of(cx).precision).into(),
+            warn(cx, Level::Warning, "unexpected NAN value was coerced to string").map(|()| "NAN".into())?
+        }
+        (Kind::Float(number), _) => format_float(number, crate::settings::of(cx).precision).into(),
         (Kind::Bool(true), _) => Str::byte(b'1'),
         (Kind::Bool(false) | Kind::Null | Kind::Unset, _) => Str::empty(),
         (Kind::Indirect(cell), _) => return to_string(cx, &cell.get(cx).clone()),

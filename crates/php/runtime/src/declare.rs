@@ -15,7 +15,8 @@ const UNLESS_EARLY: i64 = 1;
 impl Extensions {
     #[name("php.declare")]
     fn declare(cx: &mut Cx, space: Str, name: Str, value: Value) -> Result<()> {
-        let space = [names::FUNCTIONS, names::CLASSES].into_iter().find(|known| space == *known).unwrap_or(names::CONSTANTS);
+        let space =
+            [names::FUNCTIONS, names::CLASSES].into_iter().find(|known| space == *known).unwrap_or(names::CONSTANTS);
         Type::from_value(&value).map(|class| class.foreign_name.replace(Some(name.to_string())));
         names::declare(cx, space, &name, value).map(drop)
     }
@@ -47,11 +48,17 @@ impl Extensions {
         let (unit, index) = (scope::unit(cx), index as usize);
         let (plan, name) = (&unit.unit.classes[index], Str::from(&unit.unit.classes[index].name));
         if let Some(known) = names::declared(cx, names::CLASSES, &name) {
-            let is_this = |class: &&Type| class.meta::<class::Class>().is_some_and(|meta| std::ptr::eq(meta.plan, plan));
+            let is_this =
+                |class: &&Type| class.meta::<class::Class>().is_some_and(|meta| std::ptr::eq(meta.plan, plan));
             return match (Type::from_value(&known).filter(is_this), moment) {
                 (Some(class), UNLESS_EARLY) => variance::verify(cx, class, true),
                 (None, EARLY) => Ok(()),
-                _ => Err(fatal_at(cx, Level::CompileError, &names::redeclaration(&name, &known), (&unit.unit.path, plan.line))),
+                _ => Err(fatal_at(
+                    cx,
+                    Level::CompileError,
+                    &names::redeclaration(&name, &known),
+                    (&unit.unit.path, plan.line),
+                )),
             };
         }
         session(cx).linking.0.push(names::lowercase(&name));

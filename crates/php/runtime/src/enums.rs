@@ -34,7 +34,8 @@ fn backing(cx: &mut Cx, class: &Type, value: &Value) -> Result<Value> {
 }
 
 fn find(cx: &mut Cx, class: &Value, wanted: &Value) -> Result<Option<Value>> {
-    let backs = |backing: &Value| backing.is(wanted) || backing.as_str().is_some_and(|text| Some(text) == wanted.as_str());
+    let backs =
+        |backing: &Value| backing.is(wanted) || backing.as_str().is_some_and(|text| Some(text) == wanted.as_str());
     let cases = Methods::cases(cx, class)?;
     Ok(cases.values().find(|case| case.as_object().and_then(|case| case.slots(cx).get(1)).is_some_and(backs)).cloned())
 }

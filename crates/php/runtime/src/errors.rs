@@ -95,7 +95,9 @@ fn show(cx: &mut Cx, level: Level, message: Str, (file, line): Place<'_>, trace:
         Display::Output if is_html => {
             let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
             let (message, file, trace) = (escape(&message.lossy()), escape(file), escape(trace));
-            cx.print(format!("<br />\n<b>{label}</b>:  {message} in <b>{file}</b> on line <b>{line}</b>{trace}<br />\n"))
+            cx.print(format!(
+                "<br />\n<b>{label}</b>:  {message} in <b>{file}</b> on line <b>{line}</b>{trace}<br />\n"
+            ))
         }
         Display::Output => cx.print(around(format!("\n{label}: "), end)),
     }
@@ -117,13 +119,18 @@ pub fn warn_at(cx: &mut Cx, level: Level, message: impl Into<Str>, place: Place<
             return Ok(());
         }
     }
-    if level == Level::UserError { Err(fatal_at(cx, level, &message.lossy(), place)) } else { show(cx, level, message, place, "") }
+    if level == Level::UserError {
+        Err(fatal_at(cx, level, &message.lossy(), place))
+    } else {
+        show(cx, level, message, place, "")
+    }
 }
 
 /// Reports an error that ends the program.
 pub fn fatal_at(cx: &mut Cx, level: Level, message: &str, place: Place<'_>) -> Raised {
     cx.set_limit(None);
-    let is_traced = settings::of(cx).fatal_error_backtraces && level != Level::Parse && !message.starts_with("Uncaught ");
+    let is_traced =
+        settings::of(cx).fatal_error_backtraces && level != Level::Parse && !message.starts_with("Uncaught ");
     let trace = if is_traced { format!("\nStack trace:\n{}", crate::trace::current_text(cx)) } else { String::new() };
     show(cx, level, message.into(), place, &trace).err().unwrap_or_else(|| cx.abort(FATAL_STATUS))
 }

@@ -86,7 +86,8 @@ pub(crate) struct Details {
 pub(crate) fn details(cx: &mut Cx, exception: &Native<Thrown>) -> Result<Details> {
     let object = exception.object();
     if is_own(object) {
-        let [message, file, line, previous] = [MESSAGE, FILE, LINE, PREVIOUS].map(|slot| object.slots(cx)[slot].resolve(cx).clone());
+        let [message, file, line, previous] =
+            [MESSAGE, FILE, LINE, PREVIOUS].map(|slot| object.slots(cx)[slot].resolve(cx).clone());
         let (message, file) = (convert::to_string(cx, &message)?, convert::to_string(cx, &file)?);
         return Ok(Details { message, file, line: line.as_int().unwrap_or(0), previous });
     }
@@ -106,8 +107,17 @@ fn report(cx: &mut Cx, exception: &Native<Thrown>) -> Result<Raised> {
     let Details { message, file, line, .. } = details(cx, exception)?;
     let place = (&*if file.is_empty() { "Unknown".into() } else { file.lossy() }, line as u32);
     if *class == "ParseError" || *class == "CompileError" {
-        let exit = fatal_at(cx, if *class == "ParseError" { Level::Parse } else { Level::CompileError }, &message.lossy(), place);
-        exception.arguments.get(cx).as_int().inspect(|&column| show_column(cx, &message.lossy(), place, column as usize));
+        let exit = fatal_at(
+            cx,
+            if *class == "ParseError" { Level::Parse } else { Level::CompileError },
+            &message.lossy(),
+            place,
+        );
+        exception
+            .arguments
+            .get(cx)
+            .as_int()
+            .inspect(|&column| show_column(cx, &message.lossy(), place, column as usize));
         return Ok(exit);
     }
     let text = match convert::foreign(&value) {
@@ -166,9 +176,11 @@ impl Methods {
     fn __toString(cx: &mut Cx, this: Native<Thrown>) -> Result<String> {
         let (mut parts, mut seen, mut link) = (Vec::new(), HashSet::default(), Some(this));
         while let Some(exception) = link.filter(|exception| seen.insert(exception.object().address())) {
-            let (Details { message, file, line, previous }, name) = (details(cx, &exception)?, convert::type_name(&(&exception).into()));
+            let (Details { message, file, line, previous }, name) =
+                (details(cx, &exception)?, convert::type_name(&(&exception).into()));
             let colon = if message.is_empty() { "" } else { ": " };
-            let defined = if name == "TypeError" && message.lossy().contains(", called in ") { " and defined" } else { "" };
+            let defined =
+                if name == "TypeError" && message.lossy().contains(", called in ") { " and defined" } else { "" };
             let trace = Self::getTraceAsString(cx, exception);
             parts.push(format!("{name}{colon}{message}{defined} in {file}:{line}\nStack trace:\n{trace}"));
             link = previous.as_object().and_then(Object::native);

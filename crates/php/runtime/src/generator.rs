@@ -49,7 +49,8 @@ impl Types {
 /// Whether it is known to have gone past its first `yield`. Its methods record that where its result will be.
 fn has_advanced(cx: &Cx, generator: &Generator) -> bool {
     let counter = generator.resting_frame().zip(generator.code().proto.key_register);
-    !generator.result.get(cx).is_unset() || counter.is_some_and(|(frame, key)| frame.registers(cx)[key as usize + 2].as_int() > Some(1))
+    !generator.result.get(cx).is_unset()
+        || counter.is_some_and(|(frame, key)| frame.registers(cx)[key as usize + 2].as_int() > Some(1))
 }
 
 fn start(cx: &mut Cx, generator: &Native<Generator>) -> Result<()> {
@@ -62,24 +63,24 @@ fn start(cx: &mut Cx, generator: &Native<Generator>) -> Result<()> {
 
 fn advance(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Option<Value>> {
     start(cx, generator)?;
-if generator.state() == GeneratorState::Suspended {
-generator.result.set(cx, Value::NULL);
-}
-Ok(if let Resumed::Yielded(value) = resume(cx, generator, how)? { Some(value) } else { None })
+    if generator.state() == GeneratorState::Suspended {
+        generator.result.set(cx, Value::NULL);
+    }
+    Ok(if let Resumed::Yielded(value) = resume(cx, generator, how)? { Some(value) } else { None })
 }
 
 #[builtins]
 impl Methods {
     fn __debugInfo(this: Native<Generator>) -> creole_heap::Array {
-let mut shown = creole_heap::Array::new();
-shown.put("function", crate::trace::function_name(this.code()));
-shown
-}
+        let mut shown = creole_heap::Array::new();
+        shown.put("function", crate::trace::function_name(this.code()));
+        shown
+    }
 
-fn rewind(cx: &mut Cx, this: Native<Generator>) -> Result<()> {
-if this.state() == GeneratorState::Suspended && has_advanced(cx, &this) {
-throw!(cx, "Exception", "Cannot rewind a generator that was already run");
-}
+    fn rewind(cx: &mut Cx, this: Native<Generator>) -> Result<()> {
+        if this.state() == GeneratorState::Suspended && has_advanced(cx, &this) {
+            throw!(cx, "Exception", "Cannot rewind a generator that was already run");
+        }
         start(cx, &this)
     }
 
@@ -160,13 +161,19 @@ impl Extensions {
             throw!(cx, "Error", "Can use \"yield from\" only with arrays and Traversables");
         }
         let generator = source.as_object().and_then(Object::native::<Generator>);
-match generator.as_ref().map(|it| (it.state(), it.result.get(cx).is_unset())) {
-Some((GeneratorState::Running, _)) => throw!(cx, "Error", "Impossible to yield from the Generator being currently run"),
-Some((GeneratorState::Finished, true)) => {
-throw!(cx, "Error", "Generator passed to yield from was aborted without proper return and is unable to continue")
-}
-_ => {}
-}
+        match generator.as_ref().map(|it| (it.state(), it.result.get(cx).is_unset())) {
+            Some((GeneratorState::Running, _)) => {
+                throw!(cx, "Error", "Impossible to yield from the Generator being currently run")
+            }
+            Some((GeneratorState::Finished, true)) => {
+                throw!(
+                    cx,
+                    "Error",
+                    "Generator passed to yield from was aborted without proper return and is unable to continue"
+                )
+            }
+            _ => {}
+        }
         let entries = Locked::new(generator.is_none().then(|| Entries::new(cx, source)).transpose()?);
         let class = cx
             .state::<Types>()

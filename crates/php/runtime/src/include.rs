@@ -12,7 +12,8 @@ pub const KINDS: [&str; 4] = ["include", "include_once", "require", "require_onc
 
 fn refuse(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) -> Raised {
     let lines = Lines::new(source.text);
-    let (place, column) = ((source.path, lines.line(diagnostic.span.start)), lines.column(source.text, diagnostic.span.start));
+    let (place, column) =
+        ((source.path, lines.line(diagnostic.span.start)), lines.column(source.text, diagnostic.span.start));
     if diagnostic.stage == Stage::Meaning {
         let exit = errors::fatal_at(cx, Level::CompileError, &diagnostic.message, place);
         exception::show_column(cx, &diagnostic.message, place, column);
@@ -50,7 +51,8 @@ pub fn run(cx: &mut Cx, source: Source<'_>, variables: Option<Dict>) -> Result<V
     let is_inside = variables.is_some();
     let (scope, this) = (scope::class(cx).filter(|_| is_inside), scope::this(cx).filter(|_| is_inside));
     let called = scope::called_class(cx).filter(|_| is_inside).map(|class| class.value().clone());
-    let (code, variables) = (unit.code(cx, unit.unit.main, scope)?, variables.unwrap_or_else(|| cx.state::<State>().globals.clone()));
+    let (code, variables) =
+        (unit.code(cx, unit.unit.main, scope)?, variables.unwrap_or_else(|| cx.state::<State>().globals.clone()));
     let main = cx.function(code, Vec::new());
     callable::call(cx, &main, &[variables.into(), this.unwrap_or_default(), called.unwrap_or_default()])
 }
@@ -60,8 +62,12 @@ pub fn resolve(cx: &mut Cx, name: &str) -> Option<String> {
     let is_anchored = ["/", "./", "../"].iter().any(|start| name.starts_with(start));
     let folders = if is_anchored { ".".into() } else { settings::of(cx).include_path.clone() };
     let beside = Path::new(errors::location(cx).0).parent().filter(|_| !is_anchored);
-    let candidates = folders.split(':').filter(|folder| !folder.is_empty()).map(Path::new).chain(beside).chain([Path::new(".")]);
-    candidates.filter_map(|folder| folder.join(name).canonicalize().ok()).next().map(|path| path.to_string_lossy().into())
+    let candidates =
+        folders.split(':').filter(|folder| !folder.is_empty()).map(Path::new).chain(beside).chain([Path::new(".")]);
+    candidates
+        .filter_map(|folder| folder.join(name).canonicalize().ok())
+        .next()
+        .map(|path| path.to_string_lossy().into())
 }
 
 /// The text behind a URL, as the library's streams read it, or else why there is none.
@@ -72,7 +78,10 @@ fn read_url(cx: &mut Cx, url: &str) -> Result<std::result::Result<Vec<u8>, Strin
     let (handler, levels) = (session(cx).error_handler.take(), std::mem::take(&mut settings::of(cx).error_reporting));
     let text = callable::call(cx, &"file_get_contents".into(), &[url.into()]);
     (session(cx).error_handler, settings::of(cx).error_reporting) = (handler, levels);
-    let reason = session(cx).last_error.as_ref().and_then(|last| Some(last.message.lossy().split_once("Failed to open stream: ")?.1.into()));
+    let reason = session(cx)
+        .last_error
+        .as_ref()
+        .and_then(|last| Some(last.message.lossy().split_once("Failed to open stream: ")?.1.into()));
     Ok(text?.as_str().map(|text| text.to_vec()).ok_or_else(|| reason.unwrap_or_else(|| "operation failed".into())))
 }
 
@@ -103,7 +112,8 @@ pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) ->
     if keyword.starts_with("require") {
         throw!(cx, "Error", "Failed opening required '{name}' {folders}");
     }
-    warn(cx, Level::Warning, format!("{keyword}(): Failed opening '{name}' for inclusion {folders}")).map(|()| false.into())
+    warn(cx, Level::Warning, format!("{keyword}(): Failed opening '{name}' for inclusion {folders}"))
+        .map(|()| false.into())
 }
 
 #[builtins]
@@ -116,6 +126,15 @@ impl Extensions {
     #[name("php.eval")]
     pub fn eval(cx: &mut Cx, variables: Option<Dict>, code: &Value) -> Result<Value> {
         let (text, (file, line)) = (convert::to_string(cx, code)?, errors::location(cx));
-        run(cx, Source { path: &format!("{file}({line}) : eval()'d code"), text: &text, starts_in_code: true, internal: false }, variables)
+        run(
+            cx,
+            Source {
+                path: &format!("{file}({line}) : eval()'d code"),
+                text: &text,
+                starts_in_code: true,
+                internal: false,
+            },
+            variables,
+        )
     }
 }

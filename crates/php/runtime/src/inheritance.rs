@@ -12,9 +12,13 @@ pub(crate) fn relative(plan: &ClassPlan, relation: Relation, relative: &Type) ->
     let (own, other, modifiers) = (&plan.name, &relative.name, class::modifiers(relative));
     let is_readonly = plan.modifiers.has(Modifiers::READONLY);
     Some(match (relation, kind_word(modifiers)) {
-        (Relation::Extends, "class") if modifiers.has(Modifiers::FINAL) => format!("Class {own} cannot extend final class {other}"),
+        (Relation::Extends, "class") if modifiers.has(Modifiers::FINAL) => {
+            format!("Class {own} cannot extend final class {other}")
+        }
         (Relation::Extends, "class") if is_readonly == modifiers.has(Modifiers::READONLY) => return None,
-        (Relation::Extends, "class") if is_readonly => format!("Readonly class {own} cannot extend non-readonly class {other}"),
+        (Relation::Extends, "class") if is_readonly => {
+            format!("Readonly class {own} cannot extend non-readonly class {other}")
+        }
         (Relation::Extends, "class") => format!("Non-readonly class {own} cannot extend readonly class {other}"),
         (Relation::Extends, kind) => format!("Class {own} cannot extend {kind} {other}"),
         (Relation::Implements, "interface") | (Relation::Uses, "trait") => return None,
@@ -34,10 +38,18 @@ pub(crate) fn special_interfaces(class: &Type, plan: &ClassPlan) -> Option<Strin
         }
         () if has("BackedEnum") && !is_enum => format!("Non-enum class {own} cannot implement interface BackedEnum"),
         () if has("UnitEnum") && !is_enum => format!("Non-enum class {own} cannot implement interface UnitEnum"),
-        () if has("BackedEnum") && class.slots.len() < 2 => format!("Non-backed enum {own} cannot implement interface BackedEnum"),
+        () if has("BackedEnum") && class.slots.len() < 2 => {
+            format!("Non-backed enum {own} cannot implement interface BackedEnum")
+        }
         () if has("Serializable") && is_enum => format!("Enum {own} cannot implement the Serializable interface"),
-        () if has("Iterator") && has("IteratorAggregate") => format!("Class {own} cannot implement both Iterator and IteratorAggregate"),
-        () if has("Traversable") && !has("Iterator") && !has("IteratorAggregate") && !plan.modifiers.has(Modifiers::ABSTRACT) => {
+        () if has("Iterator") && has("IteratorAggregate") => {
+            format!("Class {own} cannot implement both Iterator and IteratorAggregate")
+        }
+        () if has("Traversable")
+            && !has("Iterator")
+            && !has("IteratorAggregate")
+            && !plan.modifiers.has(Modifiers::ABSTRACT) =>
+        {
             format!("{kind} {own} must implement interface Traversable as part of either Iterator or IteratorAggregate")
         }
         () => return None,
@@ -46,8 +58,20 @@ pub(crate) fn special_interfaces(class: &Type, plan: &ClassPlan) -> Option<Strin
 
 pub(crate) fn enum_magic(plan: &ClassPlan, members: &Members) -> Option<String> {
     const MAGIC: [&str; 14] = [
-        "__construct", "__destruct", "__clone", "__get", "__set", "__unset", "__isset", "__toString", "__debugInfo",
-        "__serialize", "__unserialize", "__sleep", "__wakeup", "__set_state",
+        "__construct",
+        "__destruct",
+        "__clone",
+        "__get",
+        "__set",
+        "__unset",
+        "__isset",
+        "__toString",
+        "__debugInfo",
+        "__serialize",
+        "__unserialize",
+        "__sleep",
+        "__wakeup",
+        "__set_state",
     ];
     let is_declared = |name: &&str| members.methods.values().any(|it| it.name.eq_ignore_ascii_case(name.as_bytes()));
     let name = MAGIC.into_iter().filter(|_| plan.modifiers.has(Modifiers::ENUM)).find(is_declared)?;
@@ -56,7 +80,8 @@ pub(crate) fn enum_magic(plan: &ClassPlan, members: &Members) -> Option<String> 
 
 fn access_level(subject: String, own: Modifiers, other: Modifiers, parent: &Type) -> Option<String> {
     let (word, weaker) = (visibility_word(other), if privacy(other) == 0 { "" } else { " or weaker" });
-    (privacy(own) > privacy(other)).then(|| format!("Access level to {subject} must be {word} (as in class {}){weaker}", parent.name))
+    (privacy(own) > privacy(other))
+        .then(|| format!("Access level to {subject} must be {word} (as in class {}){weaker}", parent.name))
 }
 
 /// Whether a method is bound by the signature and the visibility of one that it overrides.
@@ -69,13 +94,24 @@ pub(crate) fn method(child: &Method, parent: &Method) -> Option<String> {
     let (own, other) = (|it| child.modifiers.has(it), |it| parent.modifiers.has(it));
     let (name, class) = (format!("{}::{}()", parent.owner.name, parent.name), &child.owner.name);
     Some(match () {
-        () if other(Modifiers::PRIVATE) && !other(Modifiers::ABSTRACT) && !child.name.eq_ignore_ascii_case(b"__construct") => return None,
+        () if other(Modifiers::PRIVATE)
+            && !other(Modifiers::ABSTRACT)
+            && !child.name.eq_ignore_ascii_case(b"__construct") =>
+        {
+            return None;
+        }
         () if other(Modifiers::FINAL) && parent.is_listed() => format!("Cannot override final method {name}"),
         () if other(Modifiers::FINAL) => format!("Cannot override final property hook {name}"),
-        () if own(Modifiers::SHARED) && !other(Modifiers::SHARED) => format!("Cannot make non static method {name} static in class {class}"),
-        () if other(Modifiers::SHARED) && !own(Modifiers::SHARED) => format!("Cannot make static method {name} non static in class {class}"),
+        () if own(Modifiers::SHARED) && !other(Modifiers::SHARED) => {
+            format!("Cannot make non static method {name} static in class {class}")
+        }
+        () if other(Modifiers::SHARED) && !own(Modifiers::SHARED) => {
+            format!("Cannot make static method {name} non static in class {class}")
+        }
         () if !parent.is_listed() || !binds(parent) => return None,
-        () if own(Modifiers::ABSTRACT) && !other(Modifiers::ABSTRACT) => format!("Cannot make non abstract method {name} abstract in class {class}"),
+        () if own(Modifiers::ABSTRACT) && !other(Modifiers::ABSTRACT) => {
+            format!("Cannot make non abstract method {name} abstract in class {class}")
+        }
         () => access_level(format!("{class}::{}()", child.name), child.modifiers, parent.modifiers, parent.owner)?,
     })
 }
@@ -86,16 +122,25 @@ pub(crate) fn value(child: &Property, parent: &Property) -> Option<String> {
     let differs = |modifier| child.modifiers.has(modifier) != parent.modifiers.has(modifier);
     let redeclared = |modifier, [has, lacks]: [&str; 2]| {
         let (before, after) = if parent.modifiers.has(modifier) { (has, lacks) } else { (lacks, has) };
-        format!("Cannot redeclare {before} {}{other} as {after} {own}", if modifier == Modifiers::READONLY { "property " } else { "" })
+        format!(
+            "Cannot redeclare {before} {}{other} as {after} {own}",
+            if modifier == Modifiers::READONLY { "property " } else { "" }
+        )
     };
-    let (writers, may_write) = (parent.set_visibility(), !parent.modifiers.has(Modifiers::VIRTUAL) || parent.hook(class::Hook::Set).is_some());
+    let (writers, may_write) =
+        (parent.set_visibility(), !parent.modifiers.has(Modifiers::VIRTUAL) || parent.hook(class::Hook::Set).is_some());
     Some(match () {
-        () if parent.modifiers.has(Modifiers::FINAL) && child.kind == MemberKind::Attribute => format!("Cannot override final property {other}"),
+        () if parent.modifiers.has(Modifiers::FINAL) && child.kind == MemberKind::Attribute => {
+            format!("Cannot override final property {other}")
+        }
         () if parent.modifiers.has(Modifiers::FINAL) => format!("{own} cannot override final constant {other}"),
         () if differs(Modifiers::SHARED) => redeclared(Modifiers::SHARED, ["static", "non static"]),
-        () if differs(Modifiers::READONLY) && !parent.modifiers.has(Modifiers::ABSTRACT) => redeclared(Modifiers::READONLY, ["readonly", "non-readonly"]),
+        () if differs(Modifiers::READONLY) && !parent.modifiers.has(Modifiers::ABSTRACT) => {
+            redeclared(Modifiers::READONLY, ["readonly", "non-readonly"])
+        }
         () if may_write && privacy(child.set_visibility()) > privacy(writers).max(privacy(parent.modifiers)) => {
-            let (level, weaker) = if privacy(writers) == 0 { ("omitted", "") } else { ("protected(set)", " or weaker") };
+            let (level, weaker) =
+                if privacy(writers) == 0 { ("omitted", "") } else { ("protected(set)", " or weaker") };
             format!("Set access level of {own} must be {level} (as in class {}){weaker}", parent.owner.name)
         }
         () => access_level(own.clone(), child.modifiers, parent.modifiers, parent.owner)?,
@@ -104,7 +149,8 @@ pub(crate) fn value(child: &Property, parent: &Property) -> Option<String> {
 
 pub(crate) fn unimplemented(plan: &ClassPlan, members: &Members) -> Option<String> {
     let is_abstract = plan.modifiers.has(Modifiers::ABSTRACT);
-    let counts = |it: &&Method| it.modifiers.has(Modifiers::ABSTRACT) && (!is_abstract || it.modifiers.has(Modifiers::PRIVATE));
+    let counts =
+        |it: &&Method| it.modifiers.has(Modifiers::ABSTRACT) && (!is_abstract || it.modifiers.has(Modifiers::PRIVATE));
     let (methods, hooks): (Vec<_>, Vec<_>) = members.methods.values().filter(counts).partition(|it| it.is_listed());
     let missing: Vec<_> = methods.iter().chain(&hooks).map(|it| format!("{}::{}", it.owner.name, it.name)).collect();
     if missing.is_empty() || plan.modifiers.has(Modifiers::INTERFACE | Modifiers::TRAIT) {
@@ -113,7 +159,10 @@ pub(crate) fn unimplemented(plan: &ClassPlan, members: &Members) -> Option<Strin
     let (count, s, own) = (missing.len(), if missing.len() == 1 { "" } else { "s" }, &plan.name);
     let list = missing[..count.min(3)].join(", ") + if count > 3 { ", ..." } else { "" };
     Some(match plan.modifiers.has(Modifiers::ENUM | Modifiers::ANONYMOUS) || is_abstract {
-        true => format!("{} {own} must implement {count} abstract method{s} ({list})", capitalised(kind_word(plan.modifiers))),
+        true => format!(
+            "{} {own} must implement {count} abstract method{s} ({list})",
+            capitalised(kind_word(plan.modifiers))
+        ),
         false => format!(
             "Class {own} contains {count} abstract method{s} and must therefore be declared abstract or implement the remaining method{s} ({list})"
         ),

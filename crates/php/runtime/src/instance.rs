@@ -23,7 +23,9 @@ fn plan_construction(cx: &mut Cx, class: &'static Type) -> Result<Constructor> {
 fn refuse_uninstantiable(cx: &mut Cx, class: &'static Type) -> Result<()> {
     let (modifiers, name) = (class::modifiers(class), &class.name);
     match class::kind_word(modifiers) {
-        "class" if modifiers.has(Modifiers::ABSTRACT) => throw!(cx, "Error", "Cannot instantiate abstract class {name}"),
+        "class" if modifiers.has(Modifiers::ABSTRACT) => {
+            throw!(cx, "Error", "Cannot instantiate abstract class {name}")
+        }
         "class" if class.shape.plan().payload.has_default() => Ok(()),
         "class" if *name == "Generator" => {
             throw!(cx, "Error", "The \"{name}\" class is reserved for internal use and cannot be manually instantiated")
@@ -70,7 +72,9 @@ fn construction(cx: &mut Cx, class: &'static Type) -> Result<&'static Constructo
     }
     let constructor = Box::leak(Box::new(plan_construction(cx, class)?));
     known.all.borrow_mut().insert(class.shape.address(), constructor);
-    if class::members(cx, class).is_some_and(|all| all.slots.iter().any(|it| matches!(it.plan.initial, Initial::Function(_)))) {
+    if class::members(cx, class)
+        .is_some_and(|all| all.slots.iter().any(|it| matches!(it.plan.initial, Initial::Function(_))))
+    {
         known.computed.borrow_mut().push(class);
     }
     Ok(constructor)
@@ -96,7 +100,10 @@ pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Result<&'static 
 
 pub(crate) fn destruct(cx: &mut Cx, object: &Object) -> Result<()> {
     let class = Type::of_object(object);
-    let Some(method) = class::method(cx, class, "__destruct").filter(|_| crate::lazy::state(cx, object).is_none()) else { return Ok(()) };
+    let Some(method) = class::method(cx, class, "__destruct").filter(|_| crate::lazy::state(cx, object).is_none())
+    else {
+        return Ok(());
+    };
     if cx.guest_frame().is_none() && !method.is_visible(None) {
         let subject = format!("Call to {} {}::__destruct()", visibility_word(method.modifiers), class.name);
         return warn(cx, Level::Warning, subject + " from global scope during shutdown ignored");
@@ -128,7 +135,12 @@ pub fn is_cloneable(cx: &Cx, class: &Type) -> bool {
 /// `clone`, and then the changes to properties.
 pub fn clone(cx: &mut Cx, value: &Value, changes: Option<&Array>) -> Result<Value> {
     let Some(original) = value.as_object().filter(|_| convert::is_object(value)) else {
-        throw!(cx, "TypeError", "clone(): Argument #1 ($object) must be of type object, {} given", convert::value_name(value))
+        throw!(
+            cx,
+            "TypeError",
+            "clone(): Argument #1 ($object) must be of type object, {} given",
+            convert::value_name(value)
+        )
     };
     let class = Type::of_object(original);
     if callable::is_closure(value) && class.language == &PHP {
@@ -139,12 +151,12 @@ pub fn clone(cx: &mut Cx, value: &Value, changes: Option<&Array>) -> Result<Valu
     let hook = class::method(cx, class, "__clone");
     hook.iter().try_for_each(|method| require_visible(cx, class, method, "method "))?;
     let real = crate::lazy::initialised(cx, original)?;
-let copy = Object::new(class.shape);
-if real != *original {
-let instance = clone(cx, &real.into(), changes)?;
-crate::lazy::stand_for(cx, &copy, instance);
-return Ok(copy.into());
-}
+    let copy = Object::new(class.shape);
+    if real != *original {
+        let instance = clone(cx, &real.into(), changes)?;
+        crate::lazy::stand_for(cx, &copy, instance);
+        return Ok(copy.into());
+    }
     copy.set_shape(if original.shape().is_spilled() { class.shape } else { original.shape() });
     let slots: Vec<_> = original.slots(cx).iter().map(|slot| carried(cx, slot)).collect();
     copy.slots_mut(cx).iter_mut().zip(slots).for_each(|(slot, value)| *slot = value);
@@ -174,7 +186,7 @@ pub fn to_object(cx: &mut Cx, value: &Value) -> Result<Object> {
     match crate::arrays::as_array(cx, value)? {
         Some(array) => array.iter().try_for_each(|(key, element)| {
             let element = carried(cx, element);
-convert::to_string(cx, &key.into()).map(|name| object.set_attribute(cx, &name, element))
+            convert::to_string(cx, &key.into()).map(|name| object.set_attribute(cx, &name, element))
         })?,
         None if value.is_null() => {}
         None => object.set_attribute(cx, &"scalar".into(), value.clone()),

@@ -2,7 +2,7 @@
 
 use crate::convert::{self, foreign};
 use crate::errors::{Level, warn};
-use crate::{PHP, State, arrays, class, scope, generator, member, names, throw};
+use crate::{PHP, State, arrays, class, generator, member, names, scope, throw};
 use creole_heap::{Array, Object, PayloadKind, Trace, Value};
 use creole_vm::{Cx, Generator, GeneratorState, LoopStart, Part, Result, Resumed, Resumption};
 use std::cell::Cell;
@@ -16,8 +16,8 @@ struct Cursor {
 
 /// What an `IteratorAggregate` stands for; any other value as it is.
 pub(crate) fn innermost(cx: &mut Cx, mut value: Value) -> Result<Value> {
-while names::is_instance(&value, "IteratorAggregate") && foreign(&value).is_none() {
-cx.poll()?;
+    while names::is_instance(&value, "IteratorAggregate") && foreign(&value).is_none() {
+        cx.poll()?;
         let class = convert::type_name(&value);
         value = member::call(cx, &value, "getiterator", &[])?;
         if foreign(&value).is_none() && !names::is_instance(&value, "Traversable") {
@@ -32,8 +32,8 @@ cx.poll()?;
 }
 
 pub(crate) fn iterate(cx: &mut Cx, value: Value) -> Result<LoopStart> {
-let value = innermost(cx, value)?;
-let subject = match (value.payload::<Generator>().map(Generator::state), foreign(&value), value.as_object()) {
+    let value = innermost(cx, value)?;
+    let subject = match (value.payload::<Generator>().map(Generator::state), foreign(&value), value.as_object()) {
         (_, Some(language), _) => return language.rules.iterate(cx, value),
         (Some(GeneratorState::Fresh), ..) => value,
         (Some(GeneratorState::Finished), ..) => throw!(cx, "Exception", "Cannot traverse an already closed generator"),

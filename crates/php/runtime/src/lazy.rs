@@ -53,7 +53,8 @@ pub fn instance(cx: &Cx, object: &Object) -> Option<Object> {
 
 /// The record of an object that has yet to be initialised, perhaps behind proxies.
 pub fn pending(cx: &Cx, object: &Object) -> Option<Native<Lazy>> {
-    std::iter::successors(state(cx, object), |lazy| state(cx, lazy.instance.as_ref()?)).find(|lazy| lazy.instance.is_none())
+    std::iter::successors(state(cx, object), |lazy| state(cx, lazy.instance.as_ref()?))
+        .find(|lazy| lazy.instance.is_none())
 }
 
 fn forget(cx: &mut Cx, object: &Object) {
@@ -70,7 +71,11 @@ pub(crate) fn stand_for(cx: &mut Cx, proxy: &Object, instance: Value) {
     proxy.slots_mut(cx).fill(Value::UNSET);
     proxy.spill(cx).clear(cx);
     let (instance, initialiser) = (instance.as_object().cloned(), Default::default());
-    record(cx, proxy, Lazy { initialiser, is_proxy: true, serializes_as_is: false, instance, waiting: Locked::default() });
+    record(
+        cx,
+        proxy,
+        Lazy { initialiser, is_proxy: true, serializes_as_is: false, instance, waiting: Locked::default() },
+    );
 }
 
 fn slots_of(cx: &Cx, class: &Type) -> Vec<&'static Property> {
@@ -78,16 +83,30 @@ fn slots_of(cx: &Cx, class: &Type) -> Vec<&'static Property> {
 }
 
 /// Makes lazy the properties of an object that a class, its own or an ancestor, has.
-pub fn begin(cx: &mut Cx, object: &Object, class: &'static Type, initialiser: (Value, Value), is_proxy: bool, serializes_as_is: bool) {
+pub fn begin(
+    cx: &mut Cx,
+    object: &Object,
+    class: &'static Type,
+    initialiser: (Value, Value),
+    is_proxy: bool,
+    serializes_as_is: bool,
+) {
     let is_settled = |slot: usize, property: &Property| {
         property.modifiers.has(Modifiers::READONLY) && property.owner != class && !object.slots(cx)[slot].is_unset()
     };
     let slots = slots_of(cx, class).into_iter().enumerate();
-    let waiting: Vec<_> = slots.filter(|(slot, it)| !it.modifiers.has(Modifiers::VIRTUAL) && !is_settled(*slot, it)).map(|(slot, _)| slot).collect();
+    let waiting: Vec<_> = slots
+        .filter(|(slot, it)| !it.modifiers.has(Modifiers::VIRTUAL) && !is_settled(*slot, it))
+        .map(|(slot, _)| slot)
+        .collect();
     waiting.iter().for_each(|&slot| object.slots_mut(cx)[slot] = Value::UNSET);
     object.spill(cx).clear(cx);
     if !waiting.is_empty() {
-        record(cx, object, Lazy { initialiser, is_proxy, serializes_as_is, instance: None, waiting: Locked::new(waiting) });
+        record(
+            cx,
+            object,
+            Lazy { initialiser, is_proxy, serializes_as_is, instance: None, waiting: Locked::new(waiting) },
+        );
     }
 }
 
@@ -117,10 +136,19 @@ pub fn settle(cx: &mut Cx, object: &Object) -> Result<()> {
 fn require_compatible(cx: &mut Cx, proxy: &Object, made: &Value) -> Result<()> {
     let class = Type::of_object(proxy);
     let Some(real) = Type::of(made) else {
-        throw!(cx, "TypeError", "Lazy proxy factory must return an instance of a class compatible with {}, {} returned", class.name, convert::type_name(made))
+        throw!(
+            cx,
+            "TypeError",
+            "Lazy proxy factory must return an instance of a class compatible with {}, {} returned",
+            class.name,
+            convert::type_name(made)
+        )
     };
     let owner = |class, name| class::method(cx, class, name).map(|method| method.owner);
-    if !class.is_subtype(real) || class.slots.len() != real.slots.len() || ["__destruct", "__clone"].iter().any(|name| owner(class, name) != owner(real, name)) {
+    if !class.is_subtype(real)
+        || class.slots.len() != real.slots.len()
+        || ["__destruct", "__clone"].iter().any(|name| owner(class, name) != owner(real, name))
+    {
         throw!(
             cx,
             "TypeError",
@@ -136,7 +164,11 @@ fn require_compatible(cx: &mut Cx, proxy: &Object, made: &Value) -> Result<()> {
 }
 
 fn run_initialiser(cx: &mut Cx, object: &Object, lazy: &Lazy) -> Result<()> {
-    if lazy.is_proxy { forget(cx, object) } else { settle(cx, object)? }
+    if lazy.is_proxy {
+        forget(cx, object)
+    } else {
+        settle(cx, object)?
+    }
     let made = callable::call(cx, &lazy.initialiser.1, &[object.into()])?;
     if lazy.is_proxy {
         require_compatible(cx, object, &made)?;
@@ -184,9 +216,17 @@ pub(crate) fn redirect(cx: &mut Cx, request: Request<'_>, object: &Object, acces
     };
     let needs = match property::meaning(cx, Request { flags: request.flags | aux::QUIET, ..request }, object)? {
         Meaning::Slot(it, _) if it.modifiers.has(Modifiers::VIRTUAL) => false,
-        Meaning::Slot(it, _) if hook.and_then(|hook| it.hook(hook)).is_some() && !property::is_in_hook(cx, it, object) => false,
-        Meaning::Slot(Property { storage: Storage::Slot(slot), .. }, _) => lazy.instance.is_some() || lazy.waiting.get(cx).contains(slot),
-        Meaning::Dynamic if lazy.instance.as_ref().is_some_and(|real| real.attribute(cx, request.name).is_some()) => true,
+        Meaning::Slot(it, _)
+            if hook.and_then(|hook| it.hook(hook)).is_some() && !property::is_in_hook(cx, it, object) =>
+        {
+            false
+        }
+        Meaning::Slot(Property { storage: Storage::Slot(slot), .. }, _) => {
+            lazy.instance.is_some() || lazy.waiting.get(cx).contains(slot)
+        }
+        Meaning::Dynamic if lazy.instance.as_ref().is_some_and(|real| real.attribute(cx, request.name).is_some()) => {
+            true
+        }
         Meaning::Dynamic => {
             let guard = (request.receiver.bits(), magic, request.name.clone());
             class::method(cx, Type::of_object(object), magic).is_none() || session(cx).guards.contains(&guard)

@@ -68,8 +68,20 @@ pub use settings::DEFAULT_MEMORY_LIMIT;
 /// The classes that the language itself needs.
 static CORE: Library = Library {
     name: "Core",
-classes: &[include_str!("prelude/interfaces.php"), include_str!("prelude/exceptions.php"), include_str!("prelude/attributes.php"), include_str!("prelude/weak.php")],
-native_classes: &[exception::EXCEPTION, exception::ERROR, closure::CLOSURE, generator::GENERATOR, weak::REFERENCE, weak::MAP],
+    classes: &[
+        include_str!("prelude/interfaces.php"),
+        include_str!("prelude/exceptions.php"),
+        include_str!("prelude/attributes.php"),
+        include_str!("prelude/weak.php"),
+    ],
+    native_classes: &[
+        exception::EXCEPTION,
+        exception::ERROR,
+        closure::CLOSURE,
+        generator::GENERATOR,
+        weak::REFERENCE,
+        weak::MAP,
+    ],
     ..Library::EMPTY
 };
 
@@ -79,13 +91,13 @@ pub fn install(cx: &mut Cx, mut host: Host) {
     names::SPACES.iter().for_each(|space| cx.add_space(space));
     for extensions in [
         attributes::Extensions::BUILTINS,
-closure::Extensions::BUILTINS,
-declare::Extensions::BUILTINS,
-ops::calls::Extensions::BUILTINS,
-ops::classes::Extensions::BUILTINS,
-ops::values::Extensions::BUILTINS,
-ops::variables::Extensions::BUILTINS,
-walk::Extensions::BUILTINS,
+        closure::Extensions::BUILTINS,
+        declare::Extensions::BUILTINS,
+        ops::calls::Extensions::BUILTINS,
+        ops::classes::Extensions::BUILTINS,
+        ops::values::Extensions::BUILTINS,
+        ops::variables::Extensions::BUILTINS,
+        walk::Extensions::BUILTINS,
         write::Extensions::BUILTINS,
         generator::Extensions::BUILTINS,
         include::Extensions::BUILTINS,

@@ -34,7 +34,8 @@ fn index(cx: &mut Cx) -> &'static HashMap<Str, Vec<&'static Text>> {
 impl Text {
     fn unit(&self, cx: &mut Cx) -> &'static Linked {
         self.unit.get_or_init(|| {
-            let source = Source { path: "<library>", text: self.source.as_bytes(), starts_in_code: false, internal: true };
+            let source =
+                Source { path: "<library>", text: self.source.as_bytes(), starts_in_code: false, internal: true };
             let unit = (cx.state::<State>().host().compile)(source).expect("the library compiles");
             cx.link(unit, Dict::new()).expect("the library links")
         })
@@ -51,9 +52,13 @@ pub(crate) fn find(cx: &mut Cx, key: &str) -> Option<(&'static Linked, usize)> {
 
 /// The classes that a library shows to programs. This compiles all its sources.
 pub fn all(cx: &mut Cx, library: &crate::Library) -> Vec<&'static ClassPlan> {
-    let text_of = |cx: &mut Cx, source: &str| index(cx).values().flatten().find(|text| std::ptr::eq(text.source, source));
+    let text_of =
+        |cx: &mut Cx, source: &str| index(cx).values().flatten().find(|text| std::ptr::eq(text.source, source));
     let units = library.classes.iter().filter_map(|source| Some(text_of(cx, source)?.unit(cx)));
-    let is_public = |plan: &&ClassPlan| !plan.modifiers.has(Modifiers::TRAIT | Modifiers::ANONYMOUS) && (!plan.name.starts_with("__") || plan.name.starts_with("__PHP"));
+    let is_public = |plan: &&ClassPlan| {
+        !plan.modifiers.has(Modifiers::TRAIT | Modifiers::ANONYMOUS)
+            && (!plan.name.starts_with("__") || plan.name.starts_with("__PHP"))
+    };
     units.flat_map(|unit| &unit.unit.classes).filter(is_public).collect()
 }
 

@@ -34,11 +34,18 @@ impl Listed {
 
 /// Every property in order, as it is stored: unset, or perhaps a reference.
 pub fn stored(cx: &Cx, object: &Object) -> Vec<Listed> {
-    let declared = class::members(cx, Type::of_object(object)).into_iter().flat_map(|it| &it.slots).zip(object.slots(cx));
+    let declared =
+        class::members(cx, Type::of_object(object)).into_iter().flat_map(|it| &it.slots).zip(object.slots(cx));
     let carried = |value| crate::instance::carried(cx, value);
-    let declared = declared.filter(|(it, _)| !crate::restore::is_hidden(it)).map(|(&it, value)| Listed { name: it.name.clone(), declared: Some(it), value: carried(value) });
+    let declared = declared.filter(|(it, _)| !crate::restore::is_hidden(it)).map(|(&it, value)| Listed {
+        name: it.name.clone(),
+        declared: Some(it),
+        value: carried(value),
+    });
     let added = object.attributes(cx).into_iter();
-    declared.chain(added.filter_map(|(name, value)| Some(Listed { name: name.as_str()?.clone(), declared: None, value }))).collect()
+    declared
+        .chain(added.filter_map(|(name, value)| Some(Listed { name: name.as_str()?.clone(), declared: None, value })))
+        .collect()
 }
 
 /// The properties of an object that have values, in order.
@@ -59,7 +66,7 @@ pub(crate) fn reachable(cx: &Cx, object: &Object, scope: Option<&'static Type>) 
 /// What `get_object_vars` gives: the properties that a scope sees, through their hooks.
 pub fn variables(cx: &mut Cx, object: &Object, scope: Option<&'static Type>) -> Result<Array> {
     let (mut all, real) = (Array::new(), crate::lazy::initialised(cx, object)?);
-for Listed { name, declared, value } in reachable(cx, &real, scope) {
+    for Listed { name, declared, value } in reachable(cx, &real, scope) {
         match declared.and_then(|property| property.hook(Hook::Get)) {
             Some(hook) => all.insert(&name, crate::callable::call(cx, hook.function, &[object.into()])?),
             None if value.is_unset() => {}
@@ -133,16 +140,21 @@ pub(crate) fn member(cx: &mut Cx, request: Request<'_>) -> Result<Found> {
     const MAGIC_METHOD: Step = |cx, request, class, _| method::find_magic(cx, request, class);
 
     let Some(object) = request.receiver.as_object() else { return Ok(Found::Missing) };
-    let class = Type::from_value(request.receiver).unwrap_or_else(|| method::class_for(cx, request.receiver, Type::of_object(object)));
+    let class = Type::from_value(request.receiver)
+        .unwrap_or_else(|| method::class_for(cx, request.receiver, Type::of_object(object)));
     let steps: &[Step] = match (request.language == &PHP, request.for_call) {
-        (true, false) if wants_class(request) => return Ok(Found::Recipe(creole_vm::Action::Constant(class.value()).into())),
+        (true, false) if wants_class(request) => {
+            return Ok(Found::Recipe(creole_vm::Action::Constant(class.value()).into()));
+        }
         (true, false) if request.name.starts_with(b"\0") => return property::probe(cx, request, class, object),
         (true, false) => &[VALUE, MAGIC_VALUE],
         (true, true) => &[METHOD, MAGIC_METHOD],
         (false, false) => &[VALUE, METHOD, MAGIC_VALUE, MAGIC_METHOD],
         (false, true) => &[METHOD, MAGIC_METHOD, VALUE],
     };
-    steps.iter().try_fold(Found::Missing, |found, step| if let Found::Missing = found { step(cx, request, class, object) } else { Ok(found) })
+    steps.iter().try_fold(Found::Missing, |found, step| {
+        if let Found::Missing = found { step(cx, request, class, object) } else { Ok(found) }
+    })
 }
 
 pub(crate) fn missing(cx: &mut Cx, request: Request<'_>) -> Result<Value> {
@@ -154,8 +166,11 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>) -> Result<Value> {
         Some(class) => property::missing(cx, request, class),
         None if request.for_call => throw!(cx, "Error", "Call to a member function {name}() on {given}"),
         None if flags & purpose::HOLDER != 0 => throw!(cx, "Error", "Attempt to modify property \"{name}\" on {given}"),
-        None if flags & purpose::STEP != 0 => throw!(cx, "Error", "Attempt to increment/decrement property \"{name}\" on {given}"),
+        None if flags & purpose::STEP != 0 => {
+            throw!(cx, "Error", "Attempt to increment/decrement property \"{name}\" on {given}")
+        }
         None if flags & purpose::UPDATE != 0 => throw!(cx, "Error", "Attempt to assign property \"{name}\" on {given}"),
-        None => crate::warn(cx, crate::Level::Warning, format!("Attempt to read property \"{name}\" on {given}")).map(|()| Value::NULL),
+        None => crate::warn(cx, crate::Level::Warning, format!("Attempt to read property \"{name}\" on {given}"))
+            .map(|()| Value::NULL),
     }
 }

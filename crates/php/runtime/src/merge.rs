@@ -63,14 +63,23 @@ impl Merger {
     }
 
     fn method(&self, cx: &mut Cx, member: &Declared) -> Result<Method> {
-        let (Initial::Function(index) | Initial::Defined(index, _)) = member.plan.initial else { unreachable!("a method has code") };
+        let (Initial::Function(index) | Initial::Defined(index, _)) = member.plan.initial else {
+            unreachable!("a method has code")
+        };
         let (owner, code) = (self.class, member.unit.code(cx, index, Some(self.class))?);
         let (mut function, mut source) = (cx.function(code, Vec::new()), Some((member.unit, code.proto)));
         if let Initial::Defined(_, link) = &member.plan.initial {
             callable::call(cx, &function, &[])?;
             (function, source) = (cx.link_cell(member.unit, link).get(cx).clone(), None);
         }
-        Ok(Method { name: own_spelling(&member.name), function: function.pin(), modifiers: member.modifiers, owner, root: owner, source })
+        Ok(Method {
+            name: own_spelling(&member.name),
+            function: function.pin(),
+            modifiers: member.modifiers,
+            owner,
+            root: owner,
+            source,
+        })
     }
 
     fn add_value(&mut self, cx: &mut Cx, member: &Declared) {
@@ -134,8 +143,12 @@ impl Merger {
         for member in &self.meta.declared {
             if member.plan.kind != MemberKind::Method {
                 self.add_value(cx, member);
-            } else if let Some(native) = self.method(cx, member).map(|it| self.members.methods.insert(method_key(&it.name), it))? {
-                return Err(self.refuse(cx, &format!("Cannot redeclare {}::{}()", self.class.name, method_key(&native.name))));
+            } else if let Some(native) =
+                self.method(cx, member).map(|it| self.members.methods.insert(method_key(&it.name), it))?
+            {
+                return Err(
+                    self.refuse(cx, &format!("Cannot redeclare {}::{}()", self.class.name, method_key(&native.name)))
+                );
             }
         }
         if let Some(native) = native {
@@ -155,16 +168,21 @@ impl Merger {
     }
 
     fn is_abstract_of_trait(&self, method: &Method) -> bool {
-        let is_borrowed = |it: &Declared| it.from.is_some() && it.plan.kind == MemberKind::Method && it.name == method.name;
-        method.modifiers.has(Modifiers::ABSTRACT) && method.owner == self.class && self.meta.declared.iter().any(is_borrowed)
+        let is_borrowed =
+            |it: &Declared| it.from.is_some() && it.plan.kind == MemberKind::Method && it.name == method.name;
+        method.modifiers.has(Modifiers::ABSTRACT)
+            && method.owner == self.class
+            && self.meta.declared.iter().any(is_borrowed)
     }
 
     fn inherit_method(&mut self, cx: &mut Cx, key: &Str, parent: &Method) -> Result<()> {
         let Some(child) = self.members.methods.get(key).cloned() else {
             let property = key.strip_prefix(b"$").map(|rest| Str::new(&rest[..rest.len() - "::get".len()]));
-            let property = property.and_then(|name| self.members.properties.get(&name)).filter(|it| it.owner != parent.owner);
+            let property =
+                property.and_then(|name| self.members.properties.get(&name)).filter(|it| it.owner != parent.owner);
             let is_met = property.is_some_and(|it| {
-                let can_do = !it.modifiers.has(Modifiers::VIRTUAL) && (key.ends_with(b"get") || !it.modifiers.has(Modifiers::READONLY));
+                let can_do = !it.modifiers.has(Modifiers::VIRTUAL)
+                    && (key.ends_with(b"get") || !it.modifiers.has(Modifiers::READONLY));
                 parent.modifiers.has(Modifiers::PRIVATE) || (parent.modifiers.has(Modifiers::ABSTRACT) && can_do)
             });
             return Ok(drop((!is_met).then(|| self.members.methods.insert(key.clone(), parent.clone()))));
@@ -173,14 +191,20 @@ impl Merger {
             return Ok(());
         } else if !parent.modifiers.has(Modifiers::ABSTRACT) && self.is_abstract_of_trait(&child) {
             self.members.methods[key] = parent.clone();
-            return self.require(cx, parent, &Method { modifiers: child.modifiers.without(Modifiers::PRIVATE) | Modifiers::PRIVATE, ..child });
+            return self.require(
+                cx,
+                parent,
+                &Method { modifiers: child.modifiers.without(Modifiers::PRIVATE) | Modifiers::PRIVATE, ..child },
+            );
         }
         if inheritance::binds(parent) && child.owner == self.class && child.root == self.class {
             self.members.methods[key].root = parent.root;
         }
         self.require(cx, &child, parent)?;
         // A constructor is bound only by an abstract one, however far up.
-        match class::method_named(cx, parent.root, key).filter(|_| !inheritance::binds(parent) && parent.root != parent.owner) {
+        match class::method_named(cx, parent.root, key)
+            .filter(|_| !inheritance::binds(parent) && parent.root != parent.owner)
+        {
             Some(root) => (self.members.methods[key].root = root.owner, self.require(cx, &child, &root)).1,
             None => Ok(()),
         }
@@ -188,12 +212,23 @@ impl Merger {
 
     fn inherit_value(&mut self, cx: &mut Cx, parent: &'static Property) -> Result<()> {
         let is_property = parent.kind == MemberKind::Attribute;
-        let own = if is_property { self.members.properties.get(&parent.name) } else { self.members.constants_by_name.get(&parent.name) };
+        let own = if is_property {
+            self.members.properties.get(&parent.name)
+        } else {
+            self.members.constants_by_name.get(&parent.name)
+        };
         match own.copied() {
             None if is_property || !parent.modifiers.has(Modifiers::PRIVATE) => self.list(parent),
             Some(child) if !parent.modifiers.has(Modifiers::PRIVATE) && !std::ptr::eq(child, parent) => {
                 let is_ambiguous = !is_property && child.owner != self.class && !child.owner.is_subtype(parent.owner);
-                let ambiguity = || format!("Class {} inherits both {} and {}, which is ambiguous", self.class.name, child.label(), parent.label());
+                let ambiguity = || {
+                    format!(
+                        "Class {} inherits both {} and {}, which is ambiguous",
+                        self.class.name,
+                        child.label(),
+                        parent.label()
+                    )
+                };
                 if let Some(problem) = inheritance::value(child, parent).or(is_ambiguous.then(ambiguity)) {
                     return Err(self.refuse(cx, &problem));
                 }
@@ -204,7 +239,12 @@ impl Merger {
         Ok(())
     }
 
-    pub fn inherit(&mut self, cx: &mut Cx, interfaces: &[&'static Type], repeated: &[(Declared, Declared)]) -> Result<()> {
+    pub fn inherit(
+        &mut self,
+        cx: &mut Cx,
+        interfaces: &[&'static Type],
+        repeated: &[(Declared, Declared)],
+    ) -> Result<()> {
         for (wanted, given) in repeated.iter().filter(|(wanted, _)| wanted.plan.kind == MemberKind::Method) {
             let (child, mut parent) = (self.method(cx, given)?, self.method(cx, wanted)?);
             // A trait does not bind the visibility of what implements its abstract methods.
@@ -224,12 +264,20 @@ impl Merger {
         let (class, claim) = (&self.class.name, "has #[\\Override] attribute, but no matching parent");
         for member in self.meta.declared.iter().filter(|_| !self.meta.modifiers.has(Modifiers::TRAIT)) {
             let (name, key) = (&member.name, method_key(&member.name));
-            let has_property = |name: &Str| sources.iter().any(|it| it.properties.get(name).is_some_and(|it| !it.modifiers.has(Modifiers::PRIVATE)));
-            if member.plan.notes.attribute("Override").is_some() && member.plan.kind == MemberKind::Attribute && !has_property(name) {
+            let has_property = |name: &Str| {
+                sources.iter().any(|it| it.properties.get(name).is_some_and(|it| !it.modifiers.has(Modifiers::PRIVATE)))
+            };
+            if member.plan.notes.attribute("Override").is_some()
+                && member.plan.kind == MemberKind::Attribute
+                && !has_property(name)
+            {
                 return Err(self.refuse(cx, &format!("{class}::${name} {claim} property exists")));
             }
-            let claims = |it: &&Method| it.source.is_some_and(|(_, proto)| proto.declaration.notes.attribute("Override").is_some());
-            if let Some(method) = self.members.methods.get(&key).filter(|_| member.plan.kind == MemberKind::Method).filter(claims)
+            let claims = |it: &&Method| {
+                it.source.is_some_and(|(_, proto)| proto.declaration.notes.attribute("Override").is_some())
+            };
+            if let Some(method) =
+                self.members.methods.get(&key).filter(|_| member.plan.kind == MemberKind::Method).filter(claims)
                 && !sources.iter().any(|it| it.methods.get(&key).is_some_and(inheritance::binds))
                 && !repeated.iter().any(|(wanted, _)| method_key(&wanted.name) == key)
                 && !(key.starts_with(b"$") && has_property(&key.slice(1..key.len() - "::get".len())))
@@ -244,13 +292,18 @@ impl Merger {
     pub fn finish(self, cx: &mut Cx) -> (Members, Vec<Obligation>) {
         let has_hooks = self.members.methods.keys().any(|key| key.starts_with(b"$"));
         for property in self.members.properties.values().filter(|it| has_hooks && it.owner == self.class) {
-            let hooks = [Hook::Get, Hook::Set].map(|hook| self.members.methods.get(&hook_key(&property.name, hook)).cloned());
+            let hooks =
+                [Hook::Get, Hook::Set].map(|hook| self.members.methods.get(&hook_key(&property.name, hook)).cloned());
             hooks.iter().any(Option::is_some).then(|| property.hooks.get_or_init(|| hooks));
         }
         for method in self.members.methods.values().filter(|it| it.owner == self.class && it.is_listed()) {
             let foreign = FOREIGN_NAMES.iter().find(|(_, own)| method.name.eq_ignore_ascii_case(own.as_bytes()));
             if !method.modifiers.has(Modifiers::ABSTRACT) {
-                self.class.members.set(cx, foreign.map_or_else(|| method.name.clone(), |it| it.0.into()), method.function);
+                self.class.members.set(
+                    cx,
+                    foreign.map_or_else(|| method.name.clone(), |it| it.0.into()),
+                    method.function,
+                );
             }
         }
         (self.members, self.obligations)

@@ -42,22 +42,37 @@ pub(crate) fn find(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> R
     if callable::is_closure(request.receiver) && request.name.eq_ignore_ascii_case(b"__invoke") {
         return Ok(Found::Value(request.receiver.clone()));
     }
-    let Some(method) = named(cx, class, request).filter(|it| it.is_visible(request.scope)) else { return Ok(Found::Missing) };
-    let (is_shared, through_class) = (method.modifiers.has(Modifiers::SHARED), Type::from_value(request.receiver).is_some());
+    let Some(method) = named(cx, class, request).filter(|it| it.is_visible(request.scope)) else {
+        return Ok(Found::Missing);
+    };
+    let (is_shared, through_class) =
+        (method.modifiers.has(Modifiers::SHARED), Type::from_value(request.receiver).is_some());
     let takes_receiver = !is_shared || method.function.payload::<Function>().is_some_and(|it| it.code.language == &PHP);
     let passes_instance = request.flags & (aux::RECEIVER | aux::CONSTANT) == aux::RECEIVER;
     let receiver = match through_class && !is_shared {
-        _ if method.modifiers.has(Modifiers::ABSTRACT) => throw!(cx, "Error", "Cannot call abstract method {}::{}()", method.owner.name, method.name),
+        _ if method.modifiers.has(Modifiers::ABSTRACT) => {
+            throw!(cx, "Error", "Cannot call abstract method {}::{}()", method.owner.name, method.name)
+        }
         needs_instance if !takes_receiver || (needs_instance && request.language != &PHP) => {
             return Ok(Found::Recipe(Action::Constant(method.function).into()));
         }
         true if !passes_instance => match current_instance(cx, class) {
             Some(this) => this,
-            None => throw!(cx, "Error", "Non-static method {}::{}() cannot be called statically", method.owner.name, method.name),
+            None => throw!(
+                cx,
+                "Error",
+                "Non-static method {}::{}() cannot be called statically",
+                method.owner.name,
+                method.name
+            ),
         },
         _ if class::modifiers(class).has(Modifiers::TRAIT) => {
             let advice = "it should only be called on a class using the trait";
-            warn(cx, Level::Deprecated, format!("Calling static trait method {}::{} is deprecated, {advice}", class.name, method.name))?;
+            warn(
+                cx,
+                Level::Deprecated,
+                format!("Calling static trait method {}::{} is deprecated, {advice}", class.name, method.name),
+            )?;
             request.receiver.clone()
         }
         _ if request.for_call => return Ok(Found::Recipe(Action::Method(method.function).into())),
@@ -74,8 +89,11 @@ pub(crate) fn find_magic(cx: &mut Cx, request: Request<'_>, class: &'static Type
         Some((class::method(cx, class, "__call").and(class::method(cx, Type::of(&instance)?, "__call"))?, instance))
     });
     let called = if request.flags & aux::RECEIVER == 0 { class } else { scope::called_class(cx).unwrap_or(class) };
-    let handler = on_instance.or_else(|| Some((class::method(cx, class, "__callstatic").filter(|_| through_class)?, called.value().clone())));
-    let is_special = request.name.starts_with(b"__") && (request.language != &PHP || (through_class && *request.name == "__construct"));
+    let handler = on_instance.or_else(|| {
+        Some((class::method(cx, class, "__callstatic").filter(|_| through_class)?, called.value().clone()))
+    });
+    let is_special = request.name.starts_with(b"__")
+        && (request.language != &PHP || (through_class && *request.name == "__construct"));
     let Some((method, receiver)) = handler.filter(|_| !is_special) else { return Ok(Found::Missing) };
     let forwarder = callable::forwarder(cx, method.function.clone(), receiver, request.name);
     Ok(complete(cx, request, forwarder))
@@ -87,7 +105,14 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -
     match (exception::foreign_method(cx, receiver, name), named(cx, class, request)) {
         (Some(method), _) => Ok(method),
         (_, Some(_)) if is_constructor => throw!(cx, "Error", "Cannot call private {class_name}::__construct()"),
-        (_, Some(it)) => throw!(cx, "Error", "Call to {} method {}::{name}() from {}", visibility_word(it.modifiers), it.owner.name, scope_words(scope)),
+        (_, Some(it)) => throw!(
+            cx,
+            "Error",
+            "Call to {} method {}::{name}() from {}",
+            visibility_word(it.modifiers),
+            it.owner.name,
+            scope_words(scope)
+        ),
         _ if is_constructor => throw!(cx, "Error", "Cannot call constructor"),
         _ => throw!(cx, "Error", "Call to undefined method {class_name}::{name}()"),
     }

@@ -30,7 +30,13 @@ pub(crate) static SPACES: [Space; 5] = [
         bind: None,
     },
     Space { name: CONSTANTS, language: &PHP, cell: |cx, _, name| cell(cx, CONSTANTS, name), load: None, bind: None },
-    Space { name: STATICS, language: &PHP, cell: |cx, unit, name| static_cell(cx, unit, name, None), load: None, bind: None },
+    Space {
+        name: STATICS,
+        language: &PHP,
+        cell: |cx, unit, name| static_cell(cx, unit, name, None),
+        load: None,
+        bind: None,
+    },
     Space { name: VARIABLES, language: &PHP, cell: |cx, _, name| global(cx, name), load: None, bind: None },
 ];
 
@@ -154,7 +160,8 @@ pub fn call_autoloaders(cx: &mut Cx, name: &Str) -> Result<()> {
 
 fn autoload(cx: &mut Cx, name: &Str) -> Result<()> {
     let (cell, name) = (cell(cx, CLASSES, name), name.slice(usize::from(name.starts_with(b"\\"))..name.len()));
-    let is_name = !name.is_empty() && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..));
+    let is_name = !name.is_empty()
+        && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..));
     if !cell.get(cx).is_unset() || !is_name || !session(cx).autoloading.insert(lowercase(&name)) {
         return Ok(());
     }
@@ -166,10 +173,10 @@ fn autoload(cx: &mut Cx, name: &Str) -> Result<()> {
 /// A class by name, which is autoloaded if need be.
 pub fn find_class(cx: &mut Cx, name: &Str) -> Result<Option<&'static Type>> {
     let cell = cell(cx, CLASSES, name);
-if cell.get(cx).is_unset() {
-autoload(cx, name)?;
-}
-Ok(Type::from_value(cell.get(cx)))
+    if cell.get(cx).is_unset() {
+        autoload(cx, name)?;
+    }
+    Ok(Type::from_value(cell.get(cx)))
 }
 
 /// A class of the library.
@@ -196,5 +203,3 @@ pub fn global(cx: &mut Cx, name: &Str) -> Cell {
     let globals = &cx.state::<State>().globals;
     variable(cx, globals, name)
 }
-
-

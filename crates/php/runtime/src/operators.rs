@@ -32,8 +32,10 @@ fn operand(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
         Some(Some((number, false))) => {
             warn(cx, Level::Warning, "A non-numeric value encountered").map(|()| Some(number))
         }
-        None if let Some(text) = crate::restore::ask_library(cx, value, "__tonumber", &[])? => convert::to_number(cx, &text, "number").map(Some),
-None if value.tag().is_counted() => Ok(None),
+        None if let Some(text) = crate::restore::ask_library(cx, value, "__tonumber", &[])? => {
+            convert::to_number(cx, &text, "number").map(Some)
+        }
+        None if value.tag().is_counted() => Ok(None),
         None => convert::to_number(cx, value, "number").map(Some),
     }
 }
@@ -55,16 +57,16 @@ fn on_integers(cx: &mut Cx, op: BinaryOp, left: i64, right: i64) -> Result<i64> 
 
 fn on_numbers(cx: &mut Cx, op: BinaryOp, left: &Value, right: &Value) -> Result<Value> {
     if op == BinaryOp::Pow && as_float(left) == 0.0 && as_float(right) < 0.0 {
-warn(cx, Level::Deprecated, "Power of base 0 and negative exponent is deprecated")?;
-}
-let integers = left.as_int().zip(right.as_int());
+        warn(cx, Level::Deprecated, "Power of base 0 and negative exponent is deprecated")?;
+    }
+    let integers = left.as_int().zip(right.as_int());
     let exact = match (op, integers) {
         (BinaryOp::Div, _) if as_float(right) == 0.0 => throw!(cx, "DivisionByZeroError", "Division by zero"),
         (BinaryOp::Div, Some((left, right))) => left.checked_rem(right).filter(|&rest| rest == 0).map(|_| left / right),
         (BinaryOp::Pow, Some((left, right))) => {
             u32::try_from(right).ok().and_then(|exponent| left.checked_pow(exponent))
         }
-        
+
         (_, Some((left, right))) => quick::int_binary(op, left, right),
         _ => None,
     };
@@ -118,16 +120,18 @@ fn step(cx: &mut Cx, op: BinaryOp, value: &Value) -> Result<Value> {
             Ok(Str::from(next_string(text)).into())
         }
         (Kind::Str(text) | Kind::Bytes(text), _) if text.is_empty() => {
-warn(cx, Level::Deprecated, "Decrement on empty string is deprecated as non-numeric").map(|()| (-1).into())
-}
-(Kind::Str(_) | Kind::Bytes(_), _) => {
-warn(cx, Level::Deprecated, "Decrement on non-numeric string has no effect and is deprecated").map(|()| value.clone())
-}
-(Kind::Null | Kind::Bool(_), _) => {
-let (verb, kind) = (if up { "Increment" } else { "Decrement" }, type_name(value));
-let message = format!("{verb} on type {kind} has no effect, this will change in the next major version of PHP");
-warn(cx, Level::Warning, message).map(|()| value.clone())
-}
+            warn(cx, Level::Deprecated, "Decrement on empty string is deprecated as non-numeric").map(|()| (-1).into())
+        }
+        (Kind::Str(_) | Kind::Bytes(_), _) => {
+            warn(cx, Level::Deprecated, "Decrement on non-numeric string has no effect and is deprecated")
+                .map(|()| value.clone())
+        }
+        (Kind::Null | Kind::Bool(_), _) => {
+            let (verb, kind) = (if up { "Increment" } else { "Decrement" }, type_name(value));
+            let message =
+                format!("{verb} on type {kind} has no effect, this will change in the next major version of PHP");
+            warn(cx, Level::Warning, message).map(|()| value.clone())
+        }
         _ => throw!(cx, "TypeError", "Cannot {} {}", if up { "increment" } else { "decrement" }, type_name(value)),
     }
 }
@@ -159,12 +163,17 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
         _ => {}
     }
     let first = operand(cx, left)?;
-let second = if first.is_some() { operand(cx, right)? } else { None };
-match (first, second) {
-(Some(first), Some(second)) if matches!(op, BinaryOp::Rem | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Shl | BinaryOp::Shr) => {
-let (left, right) = (integer(cx, &first, left)?, integer(cx, &second, right)?);
-on_integers(cx, op, left, right).map(Value::int)
-}
+    let second = if first.is_some() { operand(cx, right)? } else { None };
+    match (first, second) {
+        (Some(first), Some(second))
+            if matches!(
+                op,
+                BinaryOp::Rem | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Shl | BinaryOp::Shr
+            ) =>
+        {
+            let (left, right) = (integer(cx, &first, left)?, integer(cx, &second, right)?);
+            on_integers(cx, op, left, right).map(Value::int)
+        }
         (Some(left), Some(right)) => on_numbers(cx, op, &left, &right),
         _ => throw!(
             cx,

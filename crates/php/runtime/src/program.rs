@@ -8,16 +8,21 @@ use creole_vm::{Cx, Result};
 /// Sets the superglobals, `$argv` and `$argc`.
 pub fn prepare_globals(cx: &mut Cx, arguments: &[&str]) {
     let (argv, mut environment) = (Value::from(arguments.iter().copied().collect::<Array>()), Array::new());
-    std::env::vars_os().for_each(|(name, value)| environment.insert(&Str::new(name.as_encoded_bytes()), Str::new(value.as_encoded_bytes())));
+    std::env::vars_os().for_each(|(name, value)| {
+        environment.insert(&Str::new(name.as_encoded_bytes()), Str::new(value.as_encoded_bytes()))
+    });
     let (mut server, now) = (environment.clone(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
-    ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"].iter().for_each(|name| server.put(name, arguments[0]));
+    ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"]
+        .iter()
+        .for_each(|name| server.put(name, arguments[0]));
     server.put("DOCUMENT_ROOT", "");
     server.put("REQUEST_TIME", now.as_secs() as i64);
     server.put("REQUEST_TIME_FLOAT", now.as_secs_f64());
     server.put("argv", &argv);
     server.put("argc", arguments.len());
     let empty = ["_GET", "_POST", "_COOKIE", "_FILES", "_REQUEST"].map(|name| (name, Array::new().into()));
-    let filled = [("argv", argv), ("argc", arguments.len().into()), ("_ENV", environment.into()), ("_SERVER", server.into())];
+    let filled =
+        [("argv", argv), ("argc", arguments.len().into()), ("_ENV", environment.into()), ("_SERVER", server.into())];
     for (name, value) in empty.into_iter().chain(filled) {
         names::global(cx, &name.into()).set(cx, value);
     }

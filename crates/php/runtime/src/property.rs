@@ -5,8 +5,8 @@
 
 use crate::class::{self, Hook, Property, Storage, is_visible, scope_words, visibility_word};
 use crate::errors::{Level, warn};
-use crate::state::session;
 use crate::lazy::{self, Access};
+use crate::state::session;
 use crate::{PHP, callable, convert, member, purpose, statics, throw, types};
 use creole_bytecode::Modifiers;
 use creole_heap::{Lookup, Object, Str, Tag, Value};
@@ -15,7 +15,9 @@ use creole_vm::{Action, Cx, Found, Recipe, Request, Result, Type};
 /// The declared property that a name means in a scope. It may be out of that scope's reach.
 pub fn declared(cx: &Cx, class: &'static Type, name: &Str, scope: Option<&'static Type>) -> Option<&'static Property> {
     let of = |class: &'static Type| class::members(cx, class)?.properties.get(name).copied();
-    let is_private_to = |it: &&Property| it.modifiers.has(Modifiers::PRIVATE) && !it.modifiers.has(Modifiers::SHARED) && Some(it.owner) == scope;
+    let is_private_to = |it: &&Property| {
+        it.modifiers.has(Modifiers::PRIVATE) && !it.modifiers.has(Modifiers::SHARED) && Some(it.owner) == scope
+    };
     let private = scope.filter(|&scope| scope != class && class.is_subtype(scope)).and_then(of).filter(is_private_to);
     private.or_else(|| of(class).filter(|it| it.owner == class || !it.modifiers.has(Modifiers::PRIVATE)))
 }
@@ -34,7 +36,11 @@ pub(crate) fn meaning(cx: &mut Cx, request: Request<'_>, object: &Object) -> Res
         Some(found) if !found.is_visible(request.scope) => Meaning::Hidden(found),
         Some(found @ &Property { storage: Storage::Slot(slot), .. }) => Meaning::Slot(found, slot),
         Some(_) if request.flags & purpose::QUIET == 0 && request.language == &PHP => {
-            warn(cx, Level::Notice, format!("Accessing static property {}::${} as non static", class.name, request.name))?;
+            warn(
+                cx,
+                Level::Notice,
+                format!("Accessing static property {}::${} as non static", class.name, request.name),
+            )?;
             Meaning::Dynamic
         }
         _ => Meaning::Dynamic,
@@ -42,7 +48,14 @@ pub(crate) fn meaning(cx: &mut Cx, request: Request<'_>, object: &Object) -> Res
 }
 
 pub(crate) fn hidden<T>(cx: &mut Cx, class: &Type, property: &Property) -> Result<T> {
-    throw!(cx, "Error", "Cannot access {} property {}::${}", visibility_word(property.modifiers), class.name, property.name)
+    throw!(
+        cx,
+        "Error",
+        "Cannot access {} property {}::${}",
+        visibility_word(property.modifiers),
+        class.name,
+        property.name
+    )
 }
 
 /// Whether the running code is a hook of this property on this object, and so means its stored value.
@@ -50,20 +63,29 @@ pub(crate) fn is_in_hook(cx: &Cx, property: &Property, object: &Object) -> bool 
     cx.guest_frame().is_some_and(|frame| {
         let name = frame.code().proto.name.strip_prefix('$').and_then(|name| name.split_once("::"));
         let is_own = |this: &Object| this == object || lazy::instance(cx, this).is_some_and(|real| real == *object);
-name.is_some_and(|(name, _)| property.name == name) && frame.registers(cx)[0].resolve(cx).as_object().is_some_and(is_own)
+        name.is_some_and(|(name, _)| property.name == name)
+            && frame.registers(cx)[0].resolve(cx).as_object().is_some_and(is_own)
     })
 }
 
 /// Whether an empty slot is left to the magic methods.
 pub(crate) fn was_unset(cx: &Cx, object: &Object, property: &Property, slot: usize) -> bool {
-    let is_recorded = || object.spilled(cx).is_some_and(|names| matches!(names.lookup(cx, &slot.into()), Lookup::Found(_)));
+    let is_recorded =
+        || object.spilled(cx).is_some_and(|names| matches!(names.lookup(cx, &slot.into()), Lookup::Found(_)));
     object.slots(cx)[slot].is_unset() && !property.is_hooked() && (property.constraint.is_none() || is_recorded())
 }
 
 /// Calls a magic method, unless the class lacks it or it is already running for this property.
-pub(crate) fn magic(cx: &mut Cx, request: Request<'_>, key: &'static str, value: Option<&Value>) -> Result<Option<Value>> {
+pub(crate) fn magic(
+    cx: &mut Cx,
+    request: Request<'_>,
+    key: &'static str,
+    value: Option<&Value>,
+) -> Result<Option<Value>> {
     let is_special = request.language != &PHP && request.name.starts_with(b"__") && request.name.ends_with(b"__");
-    let Some(method) = Type::of(request.receiver).and_then(|class| class::method(cx, class, key)) else { return Ok(None) };
+    let Some(method) = Type::of(request.receiver).and_then(|class| class::method(cx, class, key)) else {
+        return Ok(None);
+    };
     let guard = (request.receiver.bits(), key, request.name.clone());
     if is_special || !session(cx).guards.insert(guard.clone()) {
         return Ok(None);
@@ -88,7 +110,9 @@ pub(crate) fn probe(cx: &mut Cx, request: Request<'_>, class: &'static Type, obj
     let is_plain = |it: &&Property| !it.is_hooked() && !it.modifiers.has(Modifiers::READONLY) && !it.tied.0.get();
     let found = found.filter(is_plain).filter(|it| it.is_visible(request.scope) && may_write(it, request.scope));
     let action = match found.map(|it| (it, &it.storage)) {
-        Some((_, &Storage::Slot(slot))) if slot < object.slots(cx).len() => Action::Slot { slot: slot as u32, ties: false },
+        Some((_, &Storage::Slot(slot))) if slot < object.slots(cx).len() => {
+            Action::Slot { slot: slot as u32, ties: false }
+        }
         Some((found, Storage::Cell(..))) if is_class => Action::Cell(found.cell(cx)?),
         _ => Action::Constant(cx.state::<crate::State>().null.get_or_init(|| Value::NULL)),
     };
@@ -97,18 +121,24 @@ pub(crate) fn probe(cx: &mut Cx, request: Request<'_>, class: &'static Type, obj
 
 pub(crate) fn read(cx: &mut Cx, request: Request<'_>, object: &Object) -> Result<Found> {
     if let Some(real) = lazy::redirect(cx, request, object, Access::Read)? {
-return Ok(cx.find_member(Request { receiver: &real, ..request })?.map_or(Found::Missing, |(value, _)| Found::Value(value)));
-}
-let slot = |slot: usize, ties| Found::Recipe(Action::Slot { slot: slot as u32, ties }.into());
+        return Ok(cx
+            .find_member(Request { receiver: &real, ..request })?
+            .map_or(Found::Missing, |(value, _)| Found::Value(value)));
+    }
+    let slot = |slot: usize, ties| Found::Recipe(Action::Slot { slot: slot as u32, ties }.into());
     Ok(match meaning(cx, request, object)? {
-        Meaning::Slot(found, at) if found.is_hooked() => match found.hook(Hook::Get).filter(|_| !is_in_hook(cx, found, object)) {
-            Some(hook) => Found::Value(callable::call(cx, hook.function, std::slice::from_ref(request.receiver))?),
-            None if found.modifiers.has(Modifiers::VIRTUAL) && is_in_hook(cx, found, object) => {
-                throw!(cx, "Error", "Must not read from virtual property {}", found.label())
+        Meaning::Slot(found, at) if found.is_hooked() => {
+            match found.hook(Hook::Get).filter(|_| !is_in_hook(cx, found, object)) {
+                Some(hook) => Found::Value(callable::call(cx, hook.function, std::slice::from_ref(request.receiver))?),
+                None if found.modifiers.has(Modifiers::VIRTUAL) && is_in_hook(cx, found, object) => {
+                    throw!(cx, "Error", "Must not read from virtual property {}", found.label())
+                }
+                None if found.modifiers.has(Modifiers::VIRTUAL) => {
+                    throw!(cx, "Error", "Property {} is write-only", found.label())
+                }
+                None => object.slots(cx)[at].resolve(cx).if_set().cloned().map_or(Found::Missing, Found::Value),
             }
-            None if found.modifiers.has(Modifiers::VIRTUAL) => throw!(cx, "Error", "Property {} is write-only", found.label()),
-            None => object.slots(cx)[at].resolve(cx).if_set().cloned().map_or(Found::Missing, Found::Value),
-        },
+        }
         Meaning::Slot(found, at) if !object.slots(cx)[at].is_unset() => {
             (request.language != &PHP).then(|| mark_tied(cx, found));
             slot(at, !found.modifiers.has(Modifiers::READONLY))
@@ -122,19 +152,26 @@ let slot = |slot: usize, ties| Found::Recipe(Action::Slot { slot: slot as u32, t
 }
 
 pub(crate) fn read_magic(cx: &mut Cx, request: Request<'_>, object: &Object) -> Result<Found> {
-    let found = declared(cx, Type::of_object(object), request.name, request.scope).filter(|it| it.is_visible(request.scope));
+    let found =
+        declared(cx, Type::of_object(object), request.name, request.scope).filter(|it| it.is_visible(request.scope));
     if matches!(found, Some(it @ &Property { storage: Storage::Slot(slot), .. }) if !was_unset(cx, object, it, slot)) {
         return Ok(Found::Missing);
     }
     if request.flags & purpose::QUIET != 0 {
-        match magic(cx, request, "__isset", None)?.map(|is_set| convert::to_bool(cx, &is_set.resolve(cx).clone())).transpose()? {
+        match magic(cx, request, "__isset", None)?
+            .map(|is_set| convert::to_bool(cx, &is_set.resolve(cx).clone()))
+            .transpose()?
+        {
             Some(true) if request.flags & purpose::PRESENCE != 0 => return Ok(Found::Value(true.into())),
-            None if request.flags & purpose::PRESENCE == 0 && class::method(cx, Type::of_object(object), "__isset").is_some() => {}
+            None if request.flags & purpose::PRESENCE == 0
+                && class::method(cx, Type::of_object(object), "__isset").is_some() => {}
             Some(true) => {}
             _ => return Ok(Found::Missing),
         }
     }
-    let Some(value) = magic(cx, request, "__get", None)?.map(|it| it.resolve(cx).clone()) else { return Ok(Found::Missing) };
+    let Some(value) = magic(cx, request, "__get", None)?.map(|it| it.resolve(cx).clone()) else {
+        return Ok(Found::Missing);
+    };
     found.map_or(Ok(value.clone()), |property| types::for_magic(cx, property, value)).map(Found::Value)
 }
 
@@ -146,7 +183,8 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -
             throw!(cx, "Error", "{kind} {} must not be accessed before initialization", it.label())
         }
         _ if request.flags & purpose::HOLDER != 0 => Ok(Value::NULL),
-        _ => warn(cx, Level::Warning, format!("Undefined property: {}::${}", class::short_name(class), request.name)).map(|()| Value::NULL),
+        _ => warn(cx, Level::Warning, format!("Undefined property: {}::${}", class::short_name(class), request.name))
+            .map(|()| Value::NULL),
     }
 }
 
@@ -160,8 +198,16 @@ pub(crate) fn require_writer(cx: &mut Cx, property: &Property, scope: Option<&Ty
         return Ok(());
     }
     let needed = property.set_visibility();
-    let kind = if property.modifiers.has(Modifiers::READONLY) && needed != Modifiers::PRIVATE { " readonly" } else { "" };
-    throw!(cx, "Error", "Cannot {verb} {}(set){kind} property {} from {}", visibility_word(needed), property.label(), scope_words(scope))
+    let kind =
+        if property.modifiers.has(Modifiers::READONLY) && needed != Modifiers::PRIVATE { " readonly" } else { "" };
+    throw!(
+        cx,
+        "Error",
+        "Cannot {verb} {}(set){kind} property {} from {}",
+        visibility_word(needed),
+        property.label(),
+        scope_words(scope)
+    )
 }
 
 /// Refuses to change a readonly property that has a value, unless its object is being cloned.
@@ -178,27 +224,47 @@ fn require_open(cx: &mut Cx, object: &Object, property: &Property, slot: usize, 
 /// A value for a property, converted to its type.
 pub fn checked(cx: &mut Cx, property: &Property, flags: u32, value: Value) -> Result<Value> {
     match (property.constraint, value.as_float()) {
-        (Some(hint), Some(number)) if flags & purpose::STEP != 0 && !hint.tags.has(Tag::Float) && number.abs() >= i64::MAX as f64 => {
+        (Some(hint), Some(number))
+            if flags & purpose::STEP != 0 && !hint.tags.has(Tag::Float) && number.abs() >= i64::MAX as f64 =>
+        {
             let (verb, end) = if number > 0.0 { ("increment", "maximal") } else { ("decrement", "minimal") };
-            throw!(cx, "TypeError", "Cannot {verb} property {} of type {} past its {end} value", property.label(), hint.spelling)
+            throw!(
+                cx,
+                "TypeError",
+                "Cannot {verb} property {} of type {} past its {end} value",
+                property.label(),
+                hint.spelling
+            )
         }
         _ => types::for_property(cx, property, value),
     }
 }
 
-fn write_slot(cx: &mut Cx, request: Request<'_>, object: &Object, (property, slot): (&'static Property, usize), value: Value) -> Result<Option<Recipe>> {
+fn write_slot(
+    cx: &mut Cx,
+    request: Request<'_>,
+    object: &Object,
+    (property, slot): (&'static Property, usize),
+    value: Value,
+) -> Result<Option<Recipe>> {
     require_open(cx, object, property, slot, "modify")?;
     require_writer(cx, property, request.scope, "modify")?;
     match (property.hook(Hook::Set), property.is_hooked() && is_in_hook(cx, property, object)) {
         (Some(hook), false) => return callable::call(cx, hook.function, &[object.into(), value]).map(|_| None),
-        (_, true) if property.modifiers.has(Modifiers::VIRTUAL) => throw!(cx, "Error", "Must not write to virtual property {}", property.label()),
-        _ if property.modifiers.has(Modifiers::VIRTUAL) => throw!(cx, "Error", "Property {} is read-only", property.label()),
+        (_, true) if property.modifiers.has(Modifiers::VIRTUAL) => {
+            throw!(cx, "Error", "Must not write to virtual property {}", property.label())
+        }
+        _ if property.modifiers.has(Modifiers::VIRTUAL) => {
+            throw!(cx, "Error", "Property {} is read-only", property.label())
+        }
         _ => {}
     }
     let value = checked(cx, property, request.flags, value)?;
     object.assign(cx, slot, value);
-    let (if_set, accepts) = (!property.modifiers.has(Modifiers::READONLY), property.constraint.map(|_| &property.accepts));
-    let if_unset = !object.shape().is_spilled() && (accepts.is_some() || class::method(cx, Type::of_object(object), "__set").is_none());
+    let (if_set, accepts) =
+        (!property.modifiers.has(Modifiers::READONLY), property.constraint.map(|_| &property.accepts));
+    let if_unset = !object.shape().is_spilled()
+        && (accepts.is_some() || class::method(cx, Type::of_object(object), "__set").is_none());
     Ok((!property.is_hooked()).then(|| Action::Store { slot: slot as u32, if_unset, if_set, accepts }.into()))
 }
 
@@ -212,7 +278,9 @@ pub(crate) fn allow_dynamic(cx: &mut Cx, class: &Type, name: &Str) -> Result<()>
         false if is_sealed || modifiers.has(Modifiers::READONLY | Modifiers::ENUM) => {
             throw!(cx, "Error", "Cannot create dynamic property {}::${name}", class.name)
         }
-        false => warn(cx, Level::Deprecated, format!("Creation of dynamic property {}::${name} is deprecated", class.name)),
+        false => {
+            warn(cx, Level::Deprecated, format!("Creation of dynamic property {}::${name} is deprecated", class.name))
+        }
     }
 }
 
@@ -225,9 +293,9 @@ pub(crate) fn write(cx: &mut Cx, request: Request<'_>, value: Value) -> Result<O
         return statics::write(cx, request, class, value);
     }
     if let Some(real) = lazy::redirect(cx, request, object, Access::Write)? {
-return write(cx, Request { receiver: &real, ..request }, value).map(|_| None);
-}
-let (class, shape, meant) = (Type::of_object(object), object.shape(), meaning(cx, request, object)?);
+        return write(cx, Request { receiver: &real, ..request }, value).map(|_| None);
+    }
+    let (class, shape, meant) = (Type::of_object(object), object.shape(), meaning(cx, request, object)?);
     let is_present = match meant {
         Meaning::Slot(property, slot) => !was_unset(cx, object, property, slot),
         Meaning::Hidden(_) => false,
@@ -252,21 +320,25 @@ pub(crate) fn delete(cx: &mut Cx, request: Request<'_>) -> Result<()> {
     let Some(object) = request.receiver.as_object() else { return Ok(()) };
     if Type::from_value(request.receiver).is_some() {
         throw!(cx, "Error", "Attempt to unset static property");
-} else if let Some(real) = lazy::redirect(cx, request, object, Access::Unset)? {
-return delete(cx, Request { receiver: &real, ..request });
-}
+    } else if let Some(real) = lazy::redirect(cx, request, object, Access::Unset)? {
+        return delete(cx, Request { receiver: &real, ..request });
+    }
     match meaning(cx, request, object)? {
         Meaning::Slot(it, _) if it.is_hooked() => throw!(cx, "Error", "Cannot unset hooked property {}", it.label()),
         Meaning::Slot(property, slot) if !was_unset(cx, object, property, slot) => {
             require_open(cx, object, property, slot, "unset")?;
             require_writer(cx, property, request.scope, "unset")?;
             object.slots_mut(cx)[slot] = Value::UNSET;
-            let is_magic = ["__get", "__set", "__isset", "__unset"].iter().any(|key| class::method(cx, Type::of_object(object), key).is_some());
+            let is_magic = ["__get", "__set", "__isset", "__unset"]
+                .iter()
+                .any(|key| class::method(cx, Type::of_object(object), key).is_some());
             if is_magic && !was_unset(cx, object, property, slot) {
                 object.spill(cx).add(cx, slot as u64, slot.into(), Value::NULL);
             }
         }
-        Meaning::Dynamic if object.attribute(cx, request.name).is_some() => drop(object.spill(cx).remove(cx, request.name)),
+        Meaning::Dynamic if object.attribute(cx, request.name).is_some() => {
+            drop(object.spill(cx).remove(cx, request.name))
+        }
         _ if magic(cx, request, "__unset", None)?.is_some() => {}
         Meaning::Hidden(property) => return hidden(cx, Type::of_object(object), property),
         _ => member::refuse_mangled(cx, request.name)?,

@@ -2,7 +2,10 @@
 
 use crate::errors::{self, Level, warn};
 use crate::write::{self, Change, Root};
-use crate::{State, arrays, binding, callable, class, closure, compare, convert, exception, generator, instance, iteration, member, names, operators, property, throw, types};
+use crate::{
+    State, arrays, binding, callable, class, closure, compare, convert, exception, generator, instance, iteration,
+    member, names, operators, property, throw, types,
+};
 use creole_bytecode::{BinaryOp, Comparison, Constraint, Link, UnaryOp};
 use creole_heap::{Cell, Kind, Object, Str, Value};
 use creole_vm::{
@@ -67,17 +70,17 @@ impl Rules for PhpRules {
 
     fn unbound_name(&self, cx: &mut Cx, links: &[Link]) -> Result<Value> {
         for link in links.iter().filter(|link| link.space == names::CONSTANTS) {
-if let Some(deprecated) = names::constant(cx, &(&link.name).into())? {
-return Ok(deprecated);
-}
-}
-let Link { space, name } = links.iter().find(|link| link.space.starts_with("php.")).unwrap_or(&links[0]);
+            if let Some(deprecated) = names::constant(cx, &(&link.name).into())? {
+                return Ok(deprecated);
+            }
+        }
+        let Link { space, name } = links.iter().find(|link| link.space.starts_with("php.")).unwrap_or(&links[0]);
         match *space {
             names::FUNCTIONS => throw!(cx, "Error", "Call to undefined function {name}()"),
             names::CLASSES => throw!(cx, "Error", "Class \"{name}\" not found"),
             names::CONSTANTS => throw!(cx, "Error", "Undefined constant \"{name}\""),
             _ if name == "_SESSION" => self.unset_variable(cx, name),
-_ => warn(cx, Level::Warning, format!("Undefined global variable ${name}")).map(|()| Value::NULL),
+            _ => warn(cx, Level::Warning, format!("Undefined global variable ${name}")).map(|()| Value::NULL),
         }
     }
 
@@ -134,8 +137,8 @@ _ => warn(cx, Level::Warning, format!("Undefined global variable ${name}")).map(
     }
 
     fn reference_to(&self, cx: &mut Cx, callee: &'static Code, index: usize, value: Value) -> Result<Cell> {
-binding::report_value_for_reference(cx, callee, index).map(|()| Cell::new(value))
-}
+        binding::report_value_for_reference(cx, callee, index).map(|()| Cell::new(value))
+    }
 
     fn convert_argument(&self, cx: &mut Cx, index: usize, value: &Value, want: Want) -> Result<Value> {
         types::convert_argument(cx, index, value, want)
@@ -185,20 +188,22 @@ binding::report_value_for_reference(cx, callee, index).map(|()| Cell::new(value)
             Some(running) => generator::close(cx, &running),
             None if object.payload::<crate::resource::Resource>().is_some() => crate::resource::finalize(cx, object),
             None => instance::destruct(cx, object),
-}
-}
+        }
+    }
 
-fn notify(&self, cx: &mut Cx, listener: &Object) -> Result<()> {
-crate::weak::notify(cx, listener)
-}
+    fn notify(&self, cx: &mut Cx, listener: &Object) -> Result<()> {
+        crate::weak::notify(cx, listener)
+    }
 
     fn type_for(&self, cx: &mut Cx, role: Role, code: &'static Code) -> &'static Type {
-match role {
-Role::Generator => names::builtin_class(cx, "Generator"),
-_ if closure::is_literal(code) => cx.state::<State>().closure_type.get_or_init(|| names::builtin_class(cx, "Closure")),
-_ => closure::function_type(cx),
-}
-}
+        match role {
+            Role::Generator => names::builtin_class(cx, "Generator"),
+            _ if closure::is_literal(code) => {
+                cx.state::<State>().closure_type.get_or_init(|| names::builtin_class(cx, "Closure"))
+            }
+            _ => closure::function_type(cx),
+        }
+    }
 
     fn end_environment(&self, cx: &mut Cx) {
         crate::program::end_environment(cx);

@@ -1,8 +1,8 @@
 //! What PHP keeps on a worker, and what belongs to the current environment.
 
+use crate::callable::Callback;
 use creole_bytecode::{Diagnostic, Unit};
 use creole_heap::{Cell, Dict, HashMap, HashSet, Locked, PayloadKind, Str, Value};
-use crate::callable::Callback;
 use creole_vm::{Builtin, Cx, FrameRef, Linked, Type};
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
@@ -40,7 +40,8 @@ pub struct Library {
 }
 
 impl Library {
-    pub const EMPTY: Self = Self { name: "standard", functions: &[], constant: |_, _| None, classes: &[], native_classes: &[] };
+    pub const EMPTY: Self =
+        Self { name: "standard", functions: &[], constant: |_, _| None, classes: &[], native_classes: &[] };
 }
 
 /// What the program that embeds PHP gives it.

@@ -13,9 +13,14 @@ pub(crate) fn named(cx: &Cx, class: &Type, name: &Str) -> Option<&'static Proper
 
 /// Says whether the class is a trait.
 fn report_trait(cx: &mut Cx, class: &Type, name: &Str) -> Result<bool> {
-    let (is_trait, advice) = (class::modifiers(class).has(Modifiers::TRAIT), "it should only be accessed on a class using the trait");
+    let (is_trait, advice) =
+        (class::modifiers(class).has(Modifiers::TRAIT), "it should only be accessed on a class using the trait");
     if is_trait {
-        warn(cx, Level::Deprecated, format!("Accessing static trait property {}::${name} is deprecated, {advice}", class.name))?;
+        warn(
+            cx,
+            Level::Deprecated,
+            format!("Accessing static trait property {}::${name} is deprecated, {advice}", class.name),
+        )?;
     }
     Ok(is_trait)
 }
@@ -30,15 +35,22 @@ pub(crate) fn read(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> R
     let Some(found) = found.filter(|it| it.is_visible(request.scope)) else { return Ok(Found::Missing) };
     let is_reported = match found.kind {
         MemberKind::Attribute => report_trait(cx, class, request.name)?,
-        _ if class::modifiers(class).has(Modifiers::TRAIT) => throw!(cx, "Error", "Cannot access trait constant {} directly", found.label()),
+        _ if class::modifiers(class).has(Modifiers::TRAIT) => {
+            throw!(cx, "Error", "Cannot access trait constant {} directly", found.label())
+        }
         _ if found.plan.notes.attributes.is_empty() => false,
         kind => {
-            let subject = format!("{} {}", if kind == MemberKind::Case { "Enum case" } else { "Constant" }, found.label());
+            let subject =
+                format!("{} {}", if kind == MemberKind::Case { "Enum case" } else { "Constant" }, found.label());
             attributes::report_deprecated(cx, found.unit, &found.plan.notes, Some(found.owner), &subject)?
         }
     };
     let cell = found.cell(cx)?;
-    Ok(if is_reported && !cell.get(cx).is_unset() { Found::Value(cell.get(cx).clone()) } else { Found::Recipe(Action::Cell(cell).into()) })
+    Ok(if is_reported && !cell.get(cx).is_unset() {
+        Found::Value(cell.get(cx).clone())
+    } else {
+        Found::Recipe(Action::Cell(cell).into())
+    })
 }
 
 pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> Result<Value> {
@@ -48,7 +60,9 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -
             let label = require(cx, request, class)?.label();
             throw!(cx, "Error", "Typed static property {label} must not be accessed before initialization")
         }
-        Some(it) => throw!(cx, "Error", "Cannot access {} constant {class_name}::{name}", visibility_word(it.modifiers)),
+        Some(it) => {
+            throw!(cx, "Error", "Cannot access {} constant {class_name}::{name}", visibility_word(it.modifiers))
+        }
         None => throw!(cx, "Error", "Undefined constant {class_name}::{name}"),
     }
 }
@@ -57,14 +71,23 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -
 pub(crate) fn require(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> Result<&'static Property> {
     match class::members(cx, class).and_then(|members| members.properties.get(request.name).copied()) {
         Some(found) if !found.is_visible(request.scope) => property::hidden(cx, class, found),
-        Some(found @ Property { storage: Storage::Cell(..), .. }) => report_trait(cx, class, request.name).map(|_| found),
-        _ => throw!(cx, "Error", "Access to undeclared static property {}::${}", class::short_name(class), request.name),
+        Some(found @ Property { storage: Storage::Cell(..), .. }) => {
+            report_trait(cx, class, request.name).map(|_| found)
+        }
+        _ => {
+            throw!(cx, "Error", "Access to undeclared static property {}::${}", class::short_name(class), request.name)
+        }
     }
 }
 
 pub(crate) fn write(cx: &mut Cx, request: Request<'_>, class: &'static Type, value: Value) -> Result<Option<Recipe>> {
     let found = require(cx, request, class)?;
-    property::require_writer(cx, found, request.scope, if request.flags & crate::purpose::STEP == 0 { "modify" } else { "indirectly modify" })?;
+    property::require_writer(
+        cx,
+        found,
+        request.scope,
+        if request.flags & crate::purpose::STEP == 0 { "modify" } else { "indirectly modify" },
+    )?;
     let (cell, value) = (found.cell(cx)?, property::checked(cx, found, request.flags, value)?);
     cell.set(cx, value);
     Ok(Some(Action::StoreCell(cell, found.constraint.map(|_| &found.accepts)).into()))

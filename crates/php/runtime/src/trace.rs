@@ -55,7 +55,8 @@ pub fn record(cx: &Cx, frames: impl Iterator<Item = FrameRef>, detail: Detail) -
             true => frame.registers(cx).first().filter(|_| !code.proto.declaration.is_shared),
             false => code.scope.and_then(|_| crate::scope::local(cx, frame, "this")),
         };
-        let instance = receiver.map(|it| it.resolve(cx)).filter(|it| it.as_object().is_some() && Type::from_value(it).is_none());
+        let instance =
+            receiver.map(|it| it.resolve(cx)).filter(|it| it.as_object().is_some() && Type::from_value(it).is_none());
         let instance = instance.map(|it| if detail.instances { it.clone() } else { true.into() });
         (entry, std::iter::once(instance.into()).chain(arguments(cx, frame).filter(|_| detail.arguments)).collect())
     };
@@ -70,7 +71,8 @@ pub(crate) fn of_exception(cx: &Cx, thrown: &Thrown) -> Frames {
 
 /// Builtins that only pass a call on, and so have no line in a trace.
 fn is_transparent(code: &Code) -> bool {
-    code.builtin.is_some_and(|it| it.name.starts_with('.') || matches!(it.name, "call_user_func" | "call_user_func_array"))
+    code.builtin
+        .is_some_and(|it| it.name.starts_with('.') || matches!(it.name, "call_user_func" | "call_user_func_array"))
 }
 
 /// The keyword with which a frame is running another file.
@@ -104,7 +106,8 @@ pub fn calls(cx: &mut Cx, frames: &[(TraceEntry, Vec<Value>)], with_arguments: b
     for (index, (entry, values)) in frames.iter().enumerate() {
         let (code, caller, mut call) = (entry.code, frames.get(index + 1).map(|(caller, _)| caller), Array::new());
         let (proto, keyword) = (code.proto, caller.and_then(inclusion).filter(|_| code.proto.flags.top_level));
-        let is_inner = proto.flags.internal && caller.is_some_and(|it| it.code.proto.flags.internal && it.code.builtin.is_none());
+        let is_inner =
+            proto.flags.internal && caller.is_some_and(|it| it.code.proto.flags.internal && it.code.builtin.is_none());
         if proto.flags.inline || is_inner || (proto.flags.top_level && keyword.is_none()) {
             continue;
         }
@@ -125,7 +128,10 @@ pub fn calls(cx: &mut Cx, frames: &[(TraceEntry, Vec<Value>)], with_arguments: b
         if let Some(owner) = code.scope.map(class::name).or(owner) {
             call.put("class", owner);
             values.first().and_then(Value::as_object).inspect(|&instance| call.put("object", instance));
-            call.put("type", if values.first().is_some_and(Value::is_null) && code.language == &PHP { "::" } else { "->" });
+            call.put(
+                "type",
+                if values.first().is_some_and(Value::is_null) && code.language == &PHP { "::" } else { "->" },
+            );
         }
         if with_arguments {
             let shown = values.iter().skip(1).enumerate().map(|(index, value)| shown_argument(cx, code, index, value));
@@ -172,7 +178,9 @@ pub fn lines(cx: &mut Cx, calls: &Array) -> String {
     let mut text = String::new();
     for (number, call) in calls.values().filter_map(Value::as_array).enumerate() {
         let field = |name: &str| call.get(&creole_heap::Str::from(name));
-        let word = |name: &str| field(name).and_then(Value::as_str).map(|it| it.lossy().split('\0').take(1).collect::<String>());
+        let word = |name: &str| {
+            field(name).and_then(Value::as_str).map(|it| it.lossy().split('\0').take(1).collect::<String>())
+        };
         let line = field("line").and_then(Value::as_int).unwrap_or(0);
         let from = word("file").map_or("[internal function]".into(), |file| format!("{file}({line})"));
         let arguments = field("args").and_then(Value::as_array).into_iter().flat_map(Array::values);

@@ -35,11 +35,16 @@ fn members_of(used: &'static Type) -> &'static [Declared] {
 }
 
 fn has_method(used: &'static Type, name: &str) -> bool {
-    members_of(used).iter().any(|it| it.plan.kind == MemberKind::Method && it.name.eq_ignore_ascii_case(name.as_bytes()))
+    members_of(used)
+        .iter()
+        .any(|it| it.plan.kind == MemberKind::Method && it.name.eq_ignore_ascii_case(name.as_bytes()))
 }
 
 fn check_rules(cx: &mut Cx, plan: &ClassPlan, traits: &[&'static Type]) -> std::result::Result<(), String> {
-    let mut find = |name: &String| match names::declared(cx, names::CLASSES, &name.into()).as_ref().and_then(Type::from_value) {
+    let mut find = |name: &String| match names::declared(cx, names::CLASSES, &name.into())
+        .as_ref()
+        .and_then(Type::from_value)
+    {
         None => Err(format!("Could not find trait {name}")),
         Some(it) if !class::modifiers(it).has(Modifiers::TRAIT) => {
             Err(format!("Class {} is not a trait, Only traits may be used in 'as' and 'insteadof' statements", it.name))
@@ -56,9 +61,12 @@ fn check_rules(cx: &mut Cx, plan: &ClassPlan, traits: &[&'static Type]) -> std::
                 let kind = if rule.instead_of.is_empty() { "An alias" } else { "A precedence rule" };
                 return Err(format!("{kind} was defined for {}::{method} but this method does not exist", from.name));
             }
-            (None, []) => return Err(format!("An alias was defined for method {method}(), but this method does not exist")),
+            (None, []) => {
+                return Err(format!("An alias was defined for method {method}(), but this method does not exist"));
+            }
             (None, [first, second, ..]) => {
-                let problem = format!("An alias was defined for method {method}(), which exists in both {first} and {second}.");
+                let problem =
+                    format!("An alias was defined for method {method}(), which exists in both {first} and {second}.");
                 return Err(format!("{problem} Use {first}::{method} or {second}::{method} to resolve the ambiguity"));
             }
             _ => {}
@@ -70,7 +78,8 @@ fn check_rules(cx: &mut Cx, plan: &ClassPlan, traits: &[&'static Type]) -> std::
                 let problem = format!("Failed to evaluate a trait precedence ({method}).");
                 return Err(format!("{problem} Method of trait {name} was defined to be excluded multiple times"));
             } else if Some(entry.0) == from {
-                let problem = format!("Inconsistent insteadof definition. The method {method} is to be used from {name},");
+                let problem =
+                    format!("Inconsistent insteadof definition. The method {method} is to be used from {name},");
                 return Err(format!("{problem} but {name} is also on the exclude list"));
             }
             excluded.push(entry);
@@ -96,7 +105,10 @@ impl Flattened {
                 self.repeated.push((std::mem::replace(known, member.clone()), member));
             }
             (Some(first), Some(second)) if !member.name.starts_with(b"$") => {
-                let subject = format!("Trait method {}::{} has not been applied as {class}::{}", second.name, member.plan.name, member.name);
+                let subject = format!(
+                    "Trait method {}::{} has not been applied as {class}::{}",
+                    second.name, member.plan.name, member.name
+                );
                 return Err(format!("{subject}, because of collision with {}::{}", first.name, known.name));
             }
             _ => {}
@@ -106,11 +118,17 @@ impl Flattened {
 }
 
 /// The members that a class declares, then those that its traits give it.
-pub(crate) fn flatten(cx: &mut Cx, unit: &'static Linked, plan: &'static ClassPlan, traits: &[&'static Type]) -> std::result::Result<Flattened, String> {
+pub(crate) fn flatten(
+    cx: &mut Cx,
+    unit: &'static Linked,
+    plan: &'static ClassPlan,
+    traits: &[&'static Type],
+) -> std::result::Result<Flattened, String> {
     check_rules(cx, plan, traits)?;
     let (mut all, is_readonly) = (Flattened::default(), plan.modifiers.has(Modifiers::READONLY));
     for member in &plan.members {
-        let modifiers = member.modifiers | Modifiers::READONLY.when(is_readonly && member.kind == MemberKind::Attribute);
+        let modifiers =
+            member.modifiers | Modifiers::READONLY.when(is_readonly && member.kind == MemberKind::Attribute);
         all.add(&plan.name, Declared { unit, plan: member, name: (&member.name).into(), modifiers, from: None })?;
     }
     for &used in traits {
@@ -118,14 +136,25 @@ pub(crate) fn flatten(cx: &mut Cx, unit: &'static Linked, plan: &'static ClassPl
         for mut member in members_of(used).iter().map(|it| Declared { from: Some(used), ..it.clone() }) {
             if member.plan.kind == MemberKind::Attribute && plan.modifiers.has(Modifiers::ENUM) {
                 return Err(format!("Enum {} cannot include properties", plan.name));
-            } else if member.plan.kind == MemberKind::Attribute && is_readonly && !member.modifiers.has(Modifiers::READONLY) {
+            } else if member.plan.kind == MemberKind::Attribute
+                && is_readonly
+                && !member.modifiers.has(Modifiers::READONLY)
+            {
                 let (own, other) = (&plan.name, &used.name);
-                return Err(format!("Readonly class {own} cannot use trait with a non-readonly property {other}::${}", member.name));
+                return Err(format!(
+                    "Readonly class {own} cannot use trait with a non-readonly property {other}::${}",
+                    member.name
+                ));
             }
             let (name, original) = (member.name.clone(), member.modifiers);
-            let rules = plan.aliases.iter().filter(|it| member.plan.kind == MemberKind::Method && name.eq_ignore_ascii_case(it.method.as_bytes()));
+            let rules = plan
+                .aliases
+                .iter()
+                .filter(|it| member.plan.kind == MemberKind::Method && name.eq_ignore_ascii_case(it.method.as_bytes()));
             for rule in rules.clone().filter(|rule| rule.from.as_ref().is_none_or(is_used)) {
-                let modifiers = rule.visibility.map_or(original, |new| original.without(Modifiers::PRIVATE | Modifiers::PROTECTED) | new);
+                let modifiers = rule
+                    .visibility
+                    .map_or(original, |new| original.without(Modifiers::PRIVATE | Modifiers::PROTECTED) | new);
                 match &rule.new_name {
                     Some(name) => all.add(&plan.name, Declared { name: name.into(), modifiers, ..member.clone() })?,
                     None => member.modifiers = modifiers,
@@ -140,7 +169,12 @@ pub(crate) fn flatten(cx: &mut Cx, unit: &'static Linked, plan: &'static ClassPl
 }
 
 /// What is wrong with two definitions of one property or constant, if they differ.
-pub(crate) fn disagreement(cx: &mut Cx, class: &'static Type, later: &Declared, first: &Declared) -> Result<Option<String>> {
+pub(crate) fn disagreement(
+    cx: &mut Cx,
+    class: &'static Type,
+    later: &Declared,
+    first: &Declared,
+) -> Result<Option<String>> {
     let spelling = |it: &Declared| it.plan.constraint.as_ref().map(|constraint| constraint.spelling.to_lowercase());
     let modifiers = |it: &Declared| it.modifiers.without(Modifiers::PROMOTED);
     let mut value = |it: &Declared| {
@@ -155,6 +189,7 @@ pub(crate) fn disagreement(cx: &mut Cx, class: &'static Type, later: &Declared, 
     }
     let [one, other] = [first, later].map(|it| &it.from.unwrap_or(class).name);
     let what = if later.plan.kind == MemberKind::Attribute { "property ($" } else { "constant (" };
-    let subject = format!("{one} and {other} define the same {what}{}) in the composition of {}.", later.name, class.name);
+    let subject =
+        format!("{one} and {other} define the same {what}{}) in the composition of {}.", later.name, class.name);
     Ok(Some(subject + " However, the definition differs and is considered incompatible. Class was composed"))
 }

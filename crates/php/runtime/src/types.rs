@@ -1,9 +1,9 @@
 //! Checking values against declared types, and the conversions that weak mode allows.
 
+use crate::binding::called_in;
 use crate::class::{self, Property};
 use crate::convert::{self, string_of, value_name};
 use crate::errors::{self, Level, warn};
-use crate::binding::called_in;
 use crate::{arrays, callable, names, scope, throw, trace};
 use creole_bytecode::{Constraint, Tags};
 use creole_heap::{Kind, Tag, Value};
@@ -32,9 +32,11 @@ fn coerce(cx: &mut Cx, tags: Tags, value: &Value, strict: bool) -> Result<Option
         Some(Kind::Int(int)) if tags.has(Tag::Int) => int.into(),
         Some(Kind::Int(int)) if tags.has(Tag::Float) => (int as f64).into(),
         Some(Kind::Float(float)) if tags.has(Tag::Float) => float.into(),
-        Some(Kind::Float(float)) if tags.has(Tag::Int) && fits(float) && (float.fract() == 0.0 || !tags.has(Tag::Str)) => {
-convert::implicit_int(cx, float, string_of(value))?.into()
-}
+        Some(Kind::Float(float))
+            if tags.has(Tag::Int) && fits(float) && (float.fract() == 0.0 || !tags.has(Tag::Str)) =>
+        {
+            convert::implicit_int(cx, float, string_of(value))?.into()
+        }
         _ if tags.has(Tag::Str) => convert::to_string(cx, value)?.into(),
         _ if tags.has(Tag::Bool) => convert::to_bool(cx, value)?.into(),
         _ => return Ok(None),
@@ -50,7 +52,12 @@ fn matches(
 ) -> Result<bool> {
     let mut found = constraint.tags.has(value.tag());
     found &= crate::resource::of(value).is_none() || constraint.tags == Tags::PLAIN;
-for all in constraint.classes.iter().filter(|_| !found && value.as_object().is_some()).collect::<smallvec::SmallVec<[_; 2]>>() {
+    for all in constraint
+        .classes
+        .iter()
+        .filter(|_| !found && value.as_object().is_some())
+        .collect::<smallvec::SmallVec<[_; 2]>>()
+    {
         found |= all.iter().try_fold(true, |so_far, links| {
             let class = cx
                 .resolve(unit, links, convert::foreign(value).is_some())?
@@ -64,7 +71,7 @@ for all in constraint.classes.iter().filter(|_| !found && value.as_object().is_s
             "callable" => (found |= callable::resolve(cx, value)?.is_ok(), None).1,
             "iterable" => Some(names::builtin_class(cx, "Traversable")),
             "self" => scope,
-"static" => scope::called_class(cx),
+            "static" => scope::called_class(cx),
             "parent" => scope.and_then(class::parent),
             _ => None,
         };
@@ -88,7 +95,9 @@ fn conform(
 }
 
 fn for_member(cx: &mut Cx, property: &Property, value: &Value, strict: bool) -> Result<Option<Value>> {
-    let Some(constraint) = property.constraint.filter(|_| !property.accepts.passes(value)) else { return Ok(Some(value.clone())) };
+    let Some(constraint) = property.constraint.filter(|_| !property.accepts.passes(value)) else {
+        return Ok(Some(value.clone()));
+    };
     let conformed = conform(cx, constraint, (property.unit, Some(property.owner)), value, strict)?;
     conformed.as_ref().is_some_and(|it| it.is(value)).then(|| property.accepts.learn(value));
     Ok(conformed)
@@ -112,36 +121,61 @@ pub(crate) fn for_initial(cx: &mut Cx, property: &Property, value: Value) -> Res
 /// What `__get` gives for a property that has been unset.
 pub(crate) fn for_magic(cx: &mut Cx, property: &Property, value: Value) -> Result<Value> {
     let Some(conformed) = for_member(cx, property, &value, false)? else {
-        let (given, wanted) = (convert::type_name(&value), property.constraint.map_or("", |constraint| &constraint.spelling));
+        let (given, wanted) =
+            (convert::type_name(&value), property.constraint.map_or("", |constraint| &constraint.spelling));
         let (class, label) = (&property.owner.name, property.label());
-        throw!(cx, "TypeError", "Value of type {given} returned from {class}::__get() must be compatible with unset property {label} of type {wanted}")
+        throw!(
+            cx,
+            "TypeError",
+            "Value of type {given} returned from {class}::__get() must be compatible with unset property {label} of type {wanted}"
+        )
     };
     Ok(conformed)
 }
 
 /// What null becomes for a scalar parameter of the library, with a deprecation.
 fn null_for(cx: &mut Cx, tags: Tags, label: &str, wanted: &str) -> Result<Option<Value>> {
-    let Some(value) = [Value::int(0), Value::float(0.0), "".into(), false.into()].into_iter().find(|it| tags.has(it.tag())) else { return Ok(None) };
-    let message = format!("{}(): Passing null to parameter {label} of type {wanted} is deprecated", errors::current_function(cx));
+    let Some(value) =
+        [Value::int(0), Value::float(0.0), "".into(), false.into()].into_iter().find(|it| tags.has(it.tag()))
+    else {
+        return Ok(None);
+    };
+    let message =
+        format!("{}(): Passing null to parameter {label} of type {wanted} is deprecated", errors::current_function(cx));
     warn(cx, Level::Deprecated, message).map(|()| Some(value))
 }
 
 /// Checks a parameter or the result of the running function.
 pub(crate) fn check(cx: &mut Cx, constraint: &Constraint, parameter: Option<usize>, value: Value) -> Result<Value> {
-    let (code, strict) = (cx.frames().next().expect("a function is running").code(), is_strict(cx, usize::from(parameter.is_some())));
+    let (code, strict) =
+        (cx.frames().next().expect("a function is running").code(), is_strict(cx, usize::from(parameter.is_some())));
     if let Some(conformed) = conform(cx, constraint, (code.unit(), code.scope), &value, strict)? {
         return Ok(conformed);
     }
     let (name, given, is_internal) = (trace::function_name(code), value_name(&value), code.proto.flags.internal);
     let called = scope::called_class(cx).filter(|_| constraint.keywords.contains(&"static")).map(class::short_name);
     let wanted = called.map_or(constraint.spelling.clone(), |called| constraint.spelling.replace("static", &called));
-    let Some(index) = parameter else { throw!(cx, "TypeError", "{name}(): Return value must be of type {wanted}, {given} returned") };
+    let Some(index) = parameter else {
+        throw!(cx, "TypeError", "{name}(): Return value must be of type {wanted}, {given} returned")
+    };
     let declared = code.proto.declaration.parameters.get(index).filter(|it| !it.variadic);
     let label = format!("#{}{}", index + 1, declared.map(|it| format!(" (${})", it.name)).unwrap_or_default());
-    if is_internal && value.is_null() && !strict && let Some(converted) = null_for(cx, constraint.tags, &label, &wanted)? {
+    if is_internal
+        && value.is_null()
+        && !strict
+        && let Some(converted) = null_for(cx, constraint.tags, &label, &wanted)?
+    {
         return Ok(converted);
-    } else if is_internal && wanted.ends_with("callable") && let Err(why) = callable::resolve(cx, &value)? {
-        throw!(cx, "TypeError", "{name}(): Argument {label} must be a valid callback{}, {why}", if wanted.starts_with('?') { " or null" } else { "" });
+    } else if is_internal
+        && wanted.ends_with("callable")
+        && let Err(why) = callable::resolve(cx, &value)?
+    {
+        throw!(
+            cx,
+            "TypeError",
+            "{name}(): Argument {label} must be a valid callback{}, {why}",
+            if wanted.starts_with('?') { " or null" } else { "" }
+        );
     }
     let caller = called_in(cx, 1).filter(|_| !is_internal).map(|place| format!(", called {place}")).unwrap_or_default();
     throw!(cx, "TypeError", "{name}(): Argument {label} must be of type {wanted}, {given} given{caller}")
@@ -173,5 +207,3 @@ pub(crate) fn convert_argument(cx: &mut Cx, index: usize, value: &Value, want: W
         )
     })
 }
-
-

@@ -38,14 +38,21 @@ impl Scoped<'_> {
 
     /// The alternatives that are classes, each an intersection.
     fn classes(self) -> Vec<Vec<String>> {
-        let name = |links: &Vec<creole_bytecode::Link>| links.iter().find(|it| it.space == names::CLASSES).map(|it| it.name.clone());
+        let name = |links: &Vec<creole_bytecode::Link>| {
+            links.iter().find(|it| it.space == names::CLASSES).map(|it| it.name.clone())
+        };
         let relative = self.0.keywords.iter().filter_map(|keyword| match *keyword {
             "self" => Some(class::name(self.1)),
             "parent" => class::parent(self.1).map(class::name),
             "iterable" => Some("Traversable".into()),
             _ => None,
         });
-        self.0.classes.iter().map(|all| all.iter().filter_map(name).collect()).chain(relative.map(|it| vec![it])).collect()
+        self.0
+            .classes
+            .iter()
+            .map(|all| all.iter().filter_map(name).collect())
+            .chain(relative.map(|it| vec![it]))
+            .collect()
     }
 
     fn spelling(self) -> String {
@@ -59,7 +66,10 @@ impl Scoped<'_> {
 }
 
 fn lookup(cx: &mut Cx, name: &str) -> std::result::Result<&'static Type, Verdict> {
-    names::declared(cx, names::CLASSES, &name.into()).as_ref().and_then(Type::from_value).ok_or_else(|| Verdict::Unknown(name.into()))
+    names::declared(cx, names::CLASSES, &name.into())
+        .as_ref()
+        .and_then(Type::from_value)
+        .ok_or_else(|| Verdict::Unknown(name.into()))
 }
 
 fn derives(cx: &mut Cx, own: &str, other: &str) -> Verdict {
@@ -73,7 +83,8 @@ fn intersection_fits(cx: &mut Cx, own: &[String], other: Scoped<'_>) -> Verdict 
         best = best.max(lookup(cx, name).err().unwrap_or(Verdict::Yes));
     }
     for all in other.classes() {
-        let met = all.iter().map(|wanted| own.iter().map(|name| derives(cx, name, wanted)).max().unwrap_or(Verdict::No));
+        let met =
+            all.iter().map(|wanted| own.iter().map(|name| derives(cx, name, wanted)).max().unwrap_or(Verdict::No));
         best = best.max(met.reduce(both).unwrap_or(Verdict::No));
     }
     best
@@ -140,7 +151,11 @@ fn signature(method: &Method) -> String {
     let describe = |it: &DeclaredParameter| {
         let default = it.default.as_ref().map(|default| match &default.initial {
             Initial::Constant(Constant::Str(text)) => {
-                format!("'{}{}'", String::from_utf8_lossy(&text[..text.len().min(10)]), if text.len() > 10 { "..." } else { "" })
+                format!(
+                    "'{}{}'",
+                    String::from_utf8_lossy(&text[..text.len().min(10)]),
+                    if text.len() > 10 { "..." } else { "" }
+                )
             }
             Initial::Constant(Constant::Array(items)) => if items.is_empty() { "[]" } else { "[...]" }.into(),
             Initial::Constant(_) => default.spelling.to_lowercase(),
@@ -152,8 +167,14 @@ fn signature(method: &Method) -> String {
         format!("{hint}{reference}{dots}${}{}", it.name, default.map(|it| format!(" = {it}")).unwrap_or_default())
     };
     let parameters = declaration.parameters.iter().map(describe).collect::<Vec<_>>().join(", ");
-    let result = declaration.result.as_ref().map(|it| format!(": {}", Scoped(it, method.owner).spelling())).unwrap_or_default();
-    format!("{}{}::{}({parameters}){result}", if declaration.returns_reference { "& " } else { "" }, method.owner.name, method.name)
+    let result =
+        declaration.result.as_ref().map(|it| format!(": {}", Scoped(it, method.owner).spelling())).unwrap_or_default();
+    format!(
+        "{}{}::{}({parameters}){result}",
+        if declaration.returns_reference { "& " } else { "" },
+        method.owner.name,
+        method.name
+    )
 }
 
 /// The verdict on a property or a constant, and how its type must relate to the parent's.
@@ -189,7 +210,9 @@ impl Obligation {
             Self::Method(child, parent) => {
                 let Some((unit, proto)) = child.source else { return Ok(()) };
                 let is_exempt = proto.declaration.notes.attribute("ReturnTypeWillChange").is_some();
-                if verdict == Verdict::Yes && (is_exempt || !is_tentative(parent) || signature_fits(cx, child, parent).1 == Verdict::Yes) {
+                if verdict == Verdict::Yes
+                    && (is_exempt || !is_tentative(parent) || signature_fits(cx, child, parent).1 == Verdict::Yes)
+                {
                     return Ok(());
                 }
                 place = (&unit.unit.path, proto.line);
@@ -197,11 +220,14 @@ impl Obligation {
                 match verdict {
                     Verdict::No => format!("Declaration of {own} must be compatible with {other}"),
                     Verdict::Unknown(name) => {
-                        format!("Could not check compatibility between {own} and {other}, because class {name} is not available")
+                        format!(
+                            "Could not check compatibility between {own} and {other}, because class {name} is not available"
+                        )
                     }
                     Verdict::Yes => {
                         let advice = "or the #[\\ReturnTypeWillChange] attribute should be used to temporarily suppress the notice";
-                        let message = format!("Return type of {own} should either be compatible with {other}, {advice}");
+                        let message =
+                            format!("Return type of {own} should either be compatible with {other}, {advice}");
                         return warn_at(cx, Level::Deprecated, message, place);
                     }
                 }
@@ -209,10 +235,21 @@ impl Obligation {
             Self::Value(..) if verdict == Verdict::Yes => return Ok(()),
             Self::Value(child, parent) => match parent.constraint.map(|it| Scoped(it, parent.owner).spelling()) {
                 Some(wanted) if child.kind == MemberKind::Attribute => {
-                    format!("Type of {} must be {}{wanted} (as in class {})", child.label(), value_fits(cx, child, parent).1, parent.owner.name)
+                    format!(
+                        "Type of {} must be {}{wanted} (as in class {})",
+                        child.label(),
+                        value_fits(cx, child, parent).1,
+                        parent.owner.name
+                    )
                 }
-                Some(wanted) => format!("Type of {} must be compatible with {} of type {wanted}", child.label(), parent.label()),
-                None => format!("Type of {} must be omitted to match the parent definition in class {}", child.label(), parent.owner.name),
+                Some(wanted) => {
+                    format!("Type of {} must be compatible with {} of type {wanted}", child.label(), parent.label())
+                }
+                None => format!(
+                    "Type of {} must be omitted to match the parent definition in class {}",
+                    child.label(),
+                    parent.owner.name
+                ),
             },
         };
         Err(fatal_at(cx, Level::CompileError, &message, place))
@@ -221,18 +258,20 @@ impl Obligation {
 
 /// Finishes checking a class that has been declared. Unless it may load classes, a check that needs one waits.
 pub(crate) fn verify(cx: &mut Cx, class: &'static Type, may_load: bool) -> Result<()> {
-    let Some((meta, obligations)) = class.meta::<Class>().and_then(|meta| Some((meta, meta.obligations.borrow().clone()?))) else {
+    let Some((meta, obligations)) =
+        class.meta::<Class>().and_then(|meta| Some((meta, meta.obligations.borrow().clone()?)))
+    else {
         return Ok(());
     };
     for obligation in &obligations {
         while let Verdict::Unknown(name) = obligation.verdict(cx) {
             let (linking, waiting) = &mut crate::session(cx).linking;
-if !may_load {
-return Ok(());
-} else if linking.contains(&name.to_ascii_lowercase().into()) {
-waiting.push(class);
-return Ok(());
-} else if names::find_class(cx, &name.into())?.is_none() {
+            if !may_load {
+                return Ok(());
+            } else if linking.contains(&name.to_ascii_lowercase().into()) {
+                waiting.push(class);
+                return Ok(());
+            } else if names::find_class(cx, &name.into())?.is_none() {
                 break;
             }
         }

@@ -40,7 +40,8 @@ impl Walk {
 
     fn in_array(&self, cx: &mut Cx) -> Option<Value> {
         let array = self.subject.get(cx).as_array()?;
-        let (position, key) = array.at(self.resumption(cx, array)).map(|(position, key, _)| (position, Value::from(key)))?;
+        let (position, key) =
+            array.at(self.resumption(cx, array)).map(|(position, key, _)| (position, Value::from(key)))?;
         let reference = self.subject.get_mut(cx).as_array_mut()?.value_at_mut(position).make_reference();
         self.key.set(cx, key);
         self.last.set((position, reference.address()));
@@ -52,8 +53,12 @@ impl Walk {
         let listed = member::reachable(cx, &real, scope::class(cx));
         let last = self.key.get(cx).as_str().map(|name| listed.iter().position(|it| it.name == *name));
         let start = last.map_or(0, |found| found.map_or(self.last.get().0, |at| at + 1));
-        let is_there = |it: &member::Listed| !it.value.is_unset() || it.declared.is_some_and(|it| it.hook(class::Hook::Get).is_some());
-        let Some((position, next)) = listed.into_iter().enumerate().skip(start).find(|(_, it)| is_there(it)) else { return Ok(None) };
+        let is_there = |it: &member::Listed| {
+            !it.value.is_unset() || it.declared.is_some_and(|it| it.hook(class::Hook::Get).is_some())
+        };
+        let Some((position, next)) = listed.into_iter().enumerate().skip(start).find(|(_, it)| is_there(it)) else {
+            return Ok(None);
+        };
         if let Some(property) = next.declared.filter(|it| it.modifiers.has(Modifiers::READONLY)) {
             throw!(cx, "Error", "Cannot acquire reference to readonly property {}", property.label());
         }
@@ -68,7 +73,9 @@ impl Walk {
         {
             return Ok(None);
         }
-        let Some((frame, key)) = running.resting_frame().zip(running.code().proto.key_register) else { return Ok(None) };
+        let Some((frame, key)) = running.resting_frame().zip(running.code().proto.key_register) else {
+            return Ok(None);
+        };
         let [key, value] = [key, key + 1].map(|register| frame.registers(cx)[register as usize].clone());
         self.key.set(cx, key);
         Ok(Some(if value.tag() == Tag::Ref { value } else { Value::cell(Tag::Ref, Cell::new(value)) }))
@@ -81,9 +88,15 @@ fn walkable(cx: &mut Cx, value: Value) -> Result<Value> {
     let value = crate::restore::ask_library(cx, &value, "__references", &[])?.unwrap_or(value);
     match value.payload::<Generator>() {
         Some(it) if !it.code().proto.declaration.returns_reference => {
-            throw!(cx, "Exception", "You can only iterate a generator by-reference if it declared that it yields by-reference")
+            throw!(
+                cx,
+                "Exception",
+                "You can only iterate a generator by-reference if it declared that it yields by-reference"
+            )
         }
-        None if names::is_instance(&value, "Iterator") => throw!(cx, "Error", "An iterator cannot be used with foreach by reference"),
+        None if names::is_instance(&value, "Iterator") => {
+            throw!(cx, "Error", "An iterator cannot be used with foreach by reference")
+        }
         _ => Ok(value),
     }
 }
@@ -96,12 +109,17 @@ impl Extensions {
         if convert::is_object(&value) {
             subject = Cell::new(walkable(cx, value)?);
         } else if !arrays::is_array(&value) {
-            warn(cx, Level::Warning, format!("foreach() argument must be of type array|object, {} given", convert::value_name(&value)))?;
+            warn(
+                cx,
+                Level::Warning,
+                format!("foreach() argument must be of type array|object, {} given", convert::value_name(&value)),
+            )?;
         } else if value.tag() != Tag::Array {
             let array = arrays::to_array(cx, &value)?;
             subject.set(cx, array.into());
         }
-        let class = cx.state::<WalkType>().0.get_or_init(|| compose::hidden_type(cx, "Walk", PayloadKind::of::<Walk>()));
+        let class =
+            cx.state::<WalkType>().0.get_or_init(|| compose::hidden_type(cx, "Walk", PayloadKind::of::<Walk>()));
         Ok(Object::with(class.shape, Walk { subject, key: Locked::default(), last: Default::default() }))
     }
 

@@ -33,16 +33,20 @@ struct Watcher {
 struct WatcherType(OnceCell<&'static Type>);
 
 pub(crate) fn notify(cx: &mut Cx, listener: &Object) -> Result<()> {
-    let Some((watcher, map)) = listener.payload::<Watcher>().and_then(|it| Some((it, it.map.upgrade()?))) else { return Ok(()) };
+    let Some((watcher, map)) = listener.payload::<Watcher>().and_then(|it| Some((it, it.map.upgrade()?))) else {
+        return Ok(());
+    };
     member::call(cx, &map.into(), "forget", &[watcher.address.into()]).map(drop)
 }
 
 #[builtins]
 impl ReferenceStatics {
     fn create(cx: &mut Cx, _class: &Value, object: Object) -> Native<Reference> {
-        let known = local::<References>(cx).0.get(&object.address()).and_then(|known| known.upgrade()?.native::<Reference>());
+        let known =
+            local::<References>(cx).0.get(&object.address()).and_then(|known| known.upgrade()?.native::<Reference>());
         known.filter(|known| known.0.upgrade().is_some()).unwrap_or_else(|| {
-            let reference = Object::with(names::builtin_class(cx, "WeakReference").shape, Reference(Untraced(Weak::new(&object))));
+            let reference =
+                Object::with(names::builtin_class(cx, "WeakReference").shape, Reference(Untraced(Weak::new(&object))));
             let all = &mut local::<References>(cx).0;
             if all.len() == all.capacity() {
                 all.retain(|_, known| known.upgrade().is_some());
@@ -71,13 +75,23 @@ impl ReferenceMethods {
 impl MapMethods {
     #[name(".address")]
     fn address(cx: &mut Cx, _this: &Value, key: &Value) -> Result<i64> {
-        if convert::is_object(key) { Ok(key.bits() as i64) } else { throw!(cx, "TypeError", "WeakMap key must be an object") }
+        if convert::is_object(key) {
+            Ok(key.bits() as i64)
+        } else {
+            throw!(cx, "TypeError", "WeakMap key must be an object")
+        }
     }
 
     #[name(".watch")]
     fn watch(cx: &mut Cx, this: Object, key: Object) -> Native<Watcher> {
-        let class = cx.state::<WatcherType>().0.get_or_init(|| compose::hidden_type(cx, "Watcher", PayloadKind::of::<Watcher>()));
-        let watcher = Object::with(class.shape, Watcher { key: Untraced(Weak::new(&key)), address: key.address(), map: Untraced(Weak::new(&this)) });
+        let class = cx
+            .state::<WatcherType>()
+            .0
+            .get_or_init(|| compose::hidden_type(cx, "Watcher", PayloadKind::of::<Watcher>()));
+        let watcher = Object::with(
+            class.shape,
+            Watcher { key: Untraced(Weak::new(&key)), address: key.address(), map: Untraced(Weak::new(&this)) },
+        );
         watcher.key.listen(watcher.object());
         watcher
     }

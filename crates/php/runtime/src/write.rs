@@ -42,7 +42,7 @@ impl<'a> Root<'a> {
             Self::Entry(names, name) => {
                 names.position_of(cx, name).is_none().then(|| names.set(cx, name, Value::NULL));
                 let position = names.position_of(cx, name).expect("the name is there");
-names.place_at(cx, position)
+                names.place_at(cx, position)
             }
         }
     }
@@ -72,7 +72,9 @@ fn descend(mut place: &mut Value, keys: &[Step<'_>], change: &mut Option<Change>
             _ => return (depth, Stop::Other(place.clone())),
         }
         let array = place.as_array_mut().expect("the place holds an array");
-        let Some(key) = step.map_or_else(|| array.next_key().map(KeyRef::Int), KeyRef::of) else { return (depth, Stop::OddKey) };
+        let Some(key) = step.map_or_else(|| array.next_key().map(KeyRef::Int), KeyRef::of) else {
+            return (depth, Stop::OddKey);
+        };
         if unsets && (depth + 1 == keys.len() || array.position(key).is_none()) {
             array.remove(key);
             return (depth, Stop::Done(Value::NULL));
@@ -82,7 +84,9 @@ fn descend(mut place: &mut Value, keys: &[Step<'_>], change: &mut Option<Change>
         place = array.entry(key);
     }
     match (place.kind(), &*change) {
-        (Kind::Indirect(cell), Some(Change::Assign(_) | Change::Append(_) | Change::Tie)) if place.tag() != Tag::Tie => {
+        (Kind::Indirect(cell), Some(Change::Assign(_) | Change::Append(_) | Change::Tie))
+            if place.tag() != Tag::Tie =>
+        {
             return (keys.len(), Stop::Cell(cell.clone()));
         }
         (_, Some(Change::Append(_))) if place.tag() != Tag::Str => return (keys.len(), Stop::Other(place.clone())),
@@ -111,11 +115,18 @@ pub(crate) fn write(cx: &mut Cx, root: Root<'_>, keys: &[Step<'_>], change: Chan
     let (change, result, rest) = match (stop, change) {
         (_, Change::Tie) => return Ok(Value::NULL),
         (Stop::OddKey, change) => {
-            let Some(key) = rest[0] else { throw!(cx, "Error", "Cannot add element to the array as the next element is already occupied") };
-            path.push(KeyRef::from(&arrays::key_for(cx, key, if let Change::Unset = change { "unset" } else { "access" })?).into());
+            let Some(key) = rest[0] else {
+                throw!(cx, "Error", "Cannot add element to the array as the next element is already occupied")
+            };
+            path.push(
+                KeyRef::from(&arrays::key_for(cx, key, if let Change::Unset = change { "unset" } else { "access" })?)
+                    .into(),
+            );
             (change, None, &rest[1..])
         }
-        (Stop::Missing(key), Change::Append(tail)) => arrays::undefined_key(cx, &key).map(|()| (Change::Assign(tail.into()), None, rest))?,
+        (Stop::Missing(key), Change::Append(tail)) => {
+            arrays::undefined_key(cx, &key).map(|()| (Change::Assign(tail.into()), None, rest))?
+        }
         (Stop::Other(old), Change::Append(tail)) if rest.is_empty() => {
             (Change::Assign(Str::concat(&convert::to_string(cx, &old)?, &tail).into()), None, rest)
         }
@@ -138,7 +149,9 @@ pub(crate) fn write(cx: &mut Cx, root: Root<'_>, keys: &[Step<'_>], change: Chan
 fn settled(cx: &mut Cx, root: Root<'_>, keys: &[Step<'_>]) -> Vec<Value> {
     let mut holder = &*root.place(cx);
     let settle = |step: &Step<'_>| {
-        let key = step.cloned().unwrap_or_else(|| holder.as_array().and_then(|array| Some(array.before(usize::MAX)?.1)).into());
+        let key = step
+            .cloned()
+            .unwrap_or_else(|| holder.as_array().and_then(|array| Some(array.before(usize::MAX)?.1)).into());
         holder = holder.as_array().and_then(|array| array.get(KeyRef::of(&key)?)).unwrap_or(holder);
         key
     };
@@ -160,7 +173,8 @@ fn string_change(cx: &mut Cx, keys: &[Step<'_>], change: Change) -> Result<(i64,
     match *value {
         [] => throw!(cx, "Error", "Cannot assign an empty string to a string offset"),
         [byte] => Ok((offset, byte)),
-        [byte, ..] => warn(cx, Level::Warning, "Only the first byte will be assigned to the string offset").map(|()| (offset, byte)),
+        [byte, ..] => warn(cx, Level::Warning, "Only the first byte will be assigned to the string offset")
+            .map(|()| (offset, byte)),
     }
 }
 
@@ -189,7 +203,9 @@ pub(crate) fn set_item(cx: &mut Cx, holder: &Value, key: Step<'_>, value: Value)
         let length = list.items(cx).len() as i64;
         key = match index {
             KeyRef::Int(index) if index == length && !value.is_unset() => None,
-            KeyRef::Int(index) if (0..length).contains(&index) && (!value.is_unset() || index + 1 == length) => Some(index.into()),
+            KeyRef::Int(index) if (0..length).contains(&index) && (!value.is_unset() || index + 1 == length) => {
+                Some(index.into())
+            }
             _ => throw!(cx, "TypeError", "Cannot change a list in place so that its keys are not 0, 1, 2, …"),
         };
     }
@@ -210,18 +226,30 @@ fn in_container(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, 
     let value = match (rest.is_empty(), change) {
         (true, Change::Assign(value)) => value,
         (true, Change::Unset) => Value::UNSET,
-        (true, Change::Append(tail)) => {
-            Str::concat(&arrays::element(cx, holder, &key.into(), 0).and_then(|old| convert::to_string(cx, &old))?, &tail).into()
-        }
+        (true, Change::Append(tail)) => Str::concat(
+            &arrays::element(cx, holder, &key.into(), 0).and_then(|old| convert::to_string(cx, &old))?,
+            &tail,
+        )
+        .into(),
         (is_last, change) if cx.owner(holder) == Some(&PHP) => {
             arrays::require_array_access(cx, holder)?;
-            let Some(method) = Type::of(holder).and_then(|class| class::method(cx, class, "offsetget")) else { return Ok(Value::NULL) };
-            let (given, binds) = (callable::call_for_reference(cx, method.function, &[holder.clone(), key.into()])?, matches!(change, Change::Bind(_)));
+            let Some(method) = Type::of(holder).and_then(|class| class::method(cx, class, "offsetget")) else {
+                return Ok(Value::NULL);
+            };
+            let (given, binds) = (
+                callable::call_for_reference(cx, method.function, &[holder.clone(), key.into()])?,
+                matches!(change, Change::Bind(_)),
+            );
             let result = in_accessed(cx, given, format!("element of {}", type_name(holder)), rest, change)?;
-            return if is_last && binds { throw!(cx, "Error", "Cannot assign by reference to an array dimension of an object") } else { Ok(result) };
+            return if is_last && binds {
+                throw!(cx, "Error", "Cannot assign by reference to an array dimension of an object")
+            } else {
+                Ok(result)
+            };
         }
         (_, change) => {
-            let old = arrays::element(cx, holder, &key.into(), if holder.as_object().is_none() { aux::QUIET } else { 0 })?;
+            let old =
+                arrays::element(cx, holder, &key.into(), if holder.as_object().is_none() { aux::QUIET } else { 0 })?;
             let inner = Cell::new(old.clone());
             let result = write(cx, Root::Cell(&inner), rest, change, aliases || holder.as_object().is_some())?;
             let new = inner.get(cx).clone();
@@ -232,7 +260,13 @@ fn in_container(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, 
 }
 
 /// Writes under what is not an array. Gives what must replace it, if anything, and the change's result.
-fn in_other(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, aliases: bool) -> Result<(Option<Value>, Value)> {
+fn in_other(
+    cx: &mut Cx,
+    holder: &Value,
+    keys: &[Step<'_>],
+    change: Change,
+    aliases: bool,
+) -> Result<(Option<Value>, Value)> {
     // Only the place and the walk hold such a list, so changing it is the same as changing a copy.
     let is_private = holder.as_list().is_some_and(|list| {
         let is_within = |key: &Value| key.as_int().is_some_and(|index| index as usize <= list.items(cx).len());
@@ -242,7 +276,8 @@ fn in_other(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, alia
         Kind::Bool(false) => warn(cx, Level::Deprecated, "Automatic conversion of false to array is deprecated")?,
         Kind::Bytes(text) => {
             let copy = Cell::new(text.into());
-            return write(cx, Root::Cell(&copy), keys, change, false).map(|result| (Some(copy.get(cx).clone()), result));
+            return write(cx, Root::Cell(&copy), keys, change, false)
+                .map(|result| (Some(copy.get(cx).clone()), result));
         }
         _ if convert::is_object(holder) || (arrays::is_array(holder) && (aliases || is_private)) => {
             return in_container(cx, holder, keys, change, aliases).map(|result| (None, result));
@@ -251,7 +286,10 @@ fn in_other(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, alia
         _ if matches!(change, Change::Unset) => throw!(cx, "Error", "Cannot unset offset in a non-array variable"),
         _ => throw!(cx, "Error", "Cannot use a scalar value as an array"),
     }
-    let (stays, copy) = (holder.as_bool().is_some() && matches!(change, Change::Unset), Cell::new(arrays::as_array(cx, holder)?.unwrap_or_default().into()));
+    let (stays, copy) = (
+        holder.as_bool().is_some() && matches!(change, Change::Unset),
+        Cell::new(arrays::as_array(cx, holder)?.unwrap_or_default().into()),
+    );
     let (result, written) = (write(cx, Root::Cell(&copy), keys, change, false)?, copy.get(cx).clone());
     let plain = written.as_array().filter(|array| array.is_list() && array.values().all(|it| !it.tag().is_indirect()));
     if let (Some(language), Some(array)) = (cx.keeper(holder).filter(|_| holder.tag() == Tag::List), plain) {
@@ -261,7 +299,14 @@ fn in_other(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, alia
     Ok(((!stays).then_some(written), result))
 }
 
-fn in_declared(cx: &mut Cx, request: Request<'_>, property: &Property, root: Root<'_>, keys: &[Step<'_>], mut change: Change) -> Result<Value> {
+fn in_declared(
+    cx: &mut Cx,
+    request: Request<'_>,
+    property: &Property,
+    root: Root<'_>,
+    keys: &[Step<'_>],
+    mut change: Change,
+) -> Result<Value> {
     let current = root.place(cx).clone().resolve(cx).tag();
     if matches!(change, Change::Tie) {
         property::mark_tied(cx, property);
@@ -282,8 +327,16 @@ fn in_declared(cx: &mut Cx, request: Request<'_>, property: &Property, root: Roo
         (Some(hint), true, Change::Refer) if current == Tag::Unset && !hint.tags.has(Tag::Null) => {
             throw!(cx, "Error", "Cannot access uninitialized non-nullable property {} by reference", property.label());
         }
-        (Some(hint), false, change) if current <= Tag::Bool && !hint.tags.has(Tag::Array) && !matches!(change, Change::Unset) => {
-            throw!(cx, "TypeError", "Cannot auto-initialize an array inside property {} of type {}", property.label(), hint.spelling);
+        (Some(hint), false, change)
+            if current <= Tag::Bool && !hint.tags.has(Tag::Array) && !matches!(change, Change::Unset) =>
+        {
+            throw!(
+                cx,
+                "TypeError",
+                "Cannot auto-initialize an array inside property {} of type {}",
+                property.label(),
+                hint.spelling
+            );
         }
         _ => {}
     }
@@ -292,22 +345,31 @@ fn in_declared(cx: &mut Cx, request: Request<'_>, property: &Property, root: Roo
 
 fn in_instance(cx: &mut Cx, request: Request<'_>, object: &Object, keys: &[Step<'_>], change: Change) -> Result<Value> {
     if let Some(real) = crate::lazy::redirect(cx, request, object, crate::lazy::Access::Read)? {
-return in_member(cx, Request { receiver: &real, ..request }, keys, change);
-}
-let (class, name, meant) = (Type::of_object(object), request.name, property::meaning(cx, request, object)?);
+        return in_member(cx, Request { receiver: &real, ..request }, keys, change);
+    }
+    let (class, name, meant) = (Type::of_object(object), request.name, property::meaning(cx, request, object)?);
     let (binds, what) = (keys.is_empty() && matches!(change, Change::Bind(_)), || format!("{}::${name}", class.name));
     let is_present = match meant {
         Meaning::Slot(it, _) if it.is_hooked() && !property::is_in_hook(cx, it, object) => {
             let given = it.hook(Hook::Get).filter(|_| !binds && !matches!(change, Change::Tie));
-            return match given.map(|hook| callable::call_for_reference(cx, hook.function, &[object.into()])).transpose()? {
+            return match given
+                .map(|hook| callable::call_for_reference(cx, hook.function, &[object.into()]))
+                .transpose()?
+            {
                 _ if matches!(change, Change::Tie) => Ok(Value::NULL),
                 _ if binds => throw!(cx, "Error", "Cannot assign by reference to overloaded object"),
-                Some(given) if given.tag() == Tag::Ref || given.as_object().is_some() => in_accessed(cx, given, what(), keys, change),
-                None if let Some(held) = member::read(cx, request)?.as_object() => in_accessed(cx, held.into(), what(), keys, change),
+                Some(given) if given.tag() == Tag::Ref || given.as_object().is_some() => {
+                    in_accessed(cx, given, what(), keys, change)
+                }
+                None if let Some(held) = member::read(cx, request)?.as_object() => {
+                    in_accessed(cx, held.into(), what(), keys, change)
+                }
                 _ => throw!(cx, "Error", "Indirect modification of {} is not allowed", what()),
             };
         }
-        Meaning::Slot(it, _) if matches!(change, Change::Tie) && it.set_visibility() != Modifiers::PUBLIC => return Ok(Value::NULL),
+        Meaning::Slot(it, _) if matches!(change, Change::Tie) && it.set_visibility() != Modifiers::PUBLIC => {
+            return Ok(Value::NULL);
+        }
         Meaning::Slot(property, slot) => !property::was_unset(cx, object, property, slot),
         Meaning::Hidden(_) => false,
         Meaning::Dynamic => object.attribute(cx, name).is_some(),
@@ -324,7 +386,7 @@ let (class, name, meant) = (Type::of_object(object), request.name, property::mea
         Meaning::Dynamic => {
             (!is_present).then(|| property::allow_dynamic(cx, class, name)).transpose()?;
             let names = object.spill(cx);
-write(cx, Root::Entry(&names, name), keys, change, false)
+            write(cx, Root::Entry(&names, name), keys, change, false)
         }
     }
 }
@@ -340,7 +402,9 @@ pub(crate) fn in_member(cx: &mut Cx, request: Request<'_>, keys: &[Step<'_>], ch
         }
         (true, Change::Unset, _) => language.unwrap_or(&PHP).rules.delete_member(cx, request).map(|()| Value::NULL),
         (_, Change::Unset, None) => Ok(Value::NULL),
-        (.., None) => throw!(cx, "Error", "Attempt to modify property \"{}\" on {}", request.name, convert::value_name(holder)),
+        (.., None) => {
+            throw!(cx, "Error", "Attempt to modify property \"{}\" on {}", request.name, convert::value_name(holder))
+        }
         (_, Change::Tie, _) if language.is_some() => Ok(Value::NULL),
         (_, change, _) if language.is_some() => {
             let inner = Cell::aliasing(member::read(cx, request)?);
@@ -361,15 +425,24 @@ impl Extensions {
     /// The plan has a letter for the root, one for each key, and one for the change.
     #[name("php.write")]
     fn write(cx: &mut Cx, root: &Value, plan: Str, operands: &[Value]) -> Result<Value> {
-        let (Some(root), [kind, steps @ .., action]) = (root.as_cell(), &plan[..]) else { unreachable!("the compiler makes the plan") };
+        let (Some(root), [kind, steps @ .., action]) = (root.as_cell(), &plan[..]) else {
+            unreachable!("the compiler makes the plan")
+        };
         let mut operands = operands.iter();
-        let name = matches!(kind, b'p' | b's').then(|| operands.next()).flatten().map(|name| convert::to_string(cx, name)).transpose()?;
-        let keys: smallvec::SmallVec<[_; 4]> = steps.iter().map(|&step| (step == b'e').then(|| operands.next()).flatten()).collect();
+        let name = matches!(kind, b'p' | b's')
+            .then(|| operands.next())
+            .flatten()
+            .map(|name| convert::to_string(cx, name))
+            .transpose()?;
+        let keys: smallvec::SmallVec<[_; 4]> =
+            steps.iter().map(|&step| (step == b'e').then(|| operands.next()).flatten()).collect();
         let value = operands.next();
         let change = match (action, value) {
             (b'=', Some(value)) => Change::Assign(value.resolve(cx).clone()),
             (b'&', Some(reference)) => Change::Bind(reference.clone()),
-            (b'.', Some(value)) => Change::Append(convert::to_string(cx, value).and_then(|tail| cx.reserve(tail.len(), 1).map(|()| tail))?),
+            (b'.', Some(value)) => {
+                Change::Append(convert::to_string(cx, value).and_then(|tail| cx.reserve(tail.len(), 1).map(|()| tail))?)
+            }
             (b'r', _) => Change::Refer,
             (b't', _) => Change::Tie,
             _ => Change::Unset,
@@ -377,7 +450,12 @@ impl Extensions {
         let result = match name {
             Some(name) => {
                 let holder = root.get(cx).clone();
-                in_member(cx, member::request(cx, &holder, &name, if *kind == b's' { aux::SHARED } else { 0 }), &keys, change)
+                in_member(
+                    cx,
+                    member::request(cx, &holder, &name, if *kind == b's' { aux::SHARED } else { 0 }),
+                    &keys,
+                    change,
+                )
             }
             None => write(cx, Root::Cell(root), &keys, change, *kind == b'o'),
         }?;

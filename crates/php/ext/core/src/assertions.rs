@@ -20,15 +20,18 @@ fn callback(cx: &mut Cx) -> Value {
 #[builtins]
 impl Functions {
     fn assert(cx: &mut Cx, assertion: &Value, #[default(Value::NULL)] description: Value) -> Result<bool> {
-        if convert::to_bool(cx, assertion)? || settings::of(cx).assertions <= 0 || ini::number(cx, "assert.active") == 0 {
+        if convert::to_bool(cx, assertion)? || settings::of(cx).assertions <= 0 || ini::number(cx, "assert.active") == 0
+        {
             return Ok(true);
         } else if description.payload::<Thrown>().is_some() {
             return Err(cx.raise(description));
         }
-        let (text, (file, line)) = ((!description.is_null()).then(|| convert::to_string(cx, &description)).transpose()?, errors::location(cx));
+        let (text, (file, line)) =
+            ((!description.is_null()).then(|| convert::to_string(cx, &description)).transpose()?, errors::location(cx));
         let callback = callback(cx);
         if !callback.is_null() {
-            let arguments: Vec<_> = [file.into(), line.into(), Value::NULL].into_iter().chain(text.clone().map(Value::from)).collect();
+            let arguments: Vec<_> =
+                [file.into(), line.into(), Value::NULL].into_iter().chain(text.clone().map(Value::from)).collect();
             callable::call(cx, &callback, &arguments)?;
         }
         if settings::of(cx).assertions_throw {
@@ -41,7 +44,9 @@ impl Functions {
 
     fn assert_options(cx: &mut Cx, option: i64, value: Option<Value>) -> Result<Value> {
         deprecated_function(cx, "8.3")?;
-        let Some(&name) = OPTIONS.get((option as usize).wrapping_sub(1)) else { return Err(value_error(cx, 0, "must be an ASSERT_* constant")) };
+        let Some(&name) = OPTIONS.get((option as usize).wrapping_sub(1)) else {
+            return Err(value_error(cx, 0, "must be an ASSERT_* constant"));
+        };
         let before = if name == "assert.callback" { callback(cx) } else { ini::number(cx, name).into() };
         match value {
             Some(value) if name == "assert.callback" => local::<Callback>(cx).0 = Some(value),

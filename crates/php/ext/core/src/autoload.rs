@@ -31,7 +31,12 @@ fn listed(loader: &Callback) -> Value {
 
 #[builtins]
 impl Functions {
-    fn spl_autoload_register(cx: &mut Cx, callback: Option<Callback>, #[default(true)] throw: bool, #[default(false)] prepend: bool) -> Result<bool> {
+    fn spl_autoload_register(
+        cx: &mut Cx,
+        callback: Option<Callback>,
+        #[default(true)] throw: bool,
+        #[default(false)] prepend: bool,
+    ) -> Result<bool> {
         if !throw {
             notice(cx, "Argument #2 ($do_throw) has been ignored, spl_autoload_register() will always throw")?;
         }
@@ -67,7 +72,9 @@ impl Functions {
         let extensions = file_extensions.unwrap_or_else(|| local::<Extensions>(cx).0.clone());
         for extension in extensions.lossy().split(',').filter(|extension| !extension.is_empty()) {
             let name = class.lossy().to_ascii_lowercase().replace('\\', "/") + extension;
-            if let Some(path) = include::resolve(cx, &name).filter(|_| names::declared(cx, names::CLASSES, &class).is_none()) {
+            if let Some(path) =
+                include::resolve(cx, &name).filter(|_| names::declared(cx, names::CLASSES, &class).is_none())
+            {
                 include::include(cx, 1, &path, Some(Default::default()))?;
             }
         }

@@ -49,7 +49,9 @@ impl Functions {
     fn exit(cx: &mut Cx, #[default(0.into())] status: Value) -> Result<()> {
         let status = match convert::string_of(&status) {
             Some(text) => cx.print(text).map(|()| 0)?,
-            None if names::is_instance(&status, "Stringable") => convert::to_string(cx, &status).and_then(|text| cx.print(text)).map(|()| 0)?,
+            None if names::is_instance(&status, "Stringable") => {
+                convert::to_string(cx, &status).and_then(|text| cx.print(text)).map(|()| 0)?
+            }
             None if status.tag().is_counted() => return Err(type_error(cx, 0, "string|int", &status)),
             None if status.is_null() => creole_php_support::deprecate_null(cx, 0, "string|int").map(|()| 0)?,
             None => <i64 as creole_vm::FromArg>::from_arg(cx, &status, 0)?,
@@ -84,26 +86,44 @@ impl Functions {
     }
 
     fn func_num_args(cx: &mut Cx) -> Result<usize> {
-        let Some(frame) = caller(cx)? else { throw!(cx, "Error", "func_num_args() must be called from a function context") };
+        let Some(frame) = caller(cx)? else {
+            throw!(cx, "Error", "func_num_args() must be called from a function context")
+        };
         Ok(frame.argument_count().saturating_sub(trace::has_receiver(frame.code()).into()))
     }
 
     fn func_get_args(cx: &mut Cx) -> Result<Array> {
-        let Some(frame) = caller(cx)? else { throw!(cx, "Error", "func_get_args() cannot be called from the global scope") };
+        let Some(frame) = caller(cx)? else {
+            throw!(cx, "Error", "func_get_args() cannot be called from the global scope")
+        };
         Ok(trace::arguments(cx, frame).collect())
     }
 
     fn func_get_arg(cx: &mut Cx, position: i64) -> Result<Value> {
-        let Ok(position) = usize::try_from(position) else { return Err(value_error(cx, 0, "must be greater than or equal to 0")) };
-        let Some(frame) = caller(cx)? else { throw!(cx, "Error", "func_get_arg() cannot be called from the global scope") };
+        let Ok(position) = usize::try_from(position) else {
+            return Err(value_error(cx, 0, "must be greater than or equal to 0"));
+        };
+        let Some(frame) = caller(cx)? else {
+            throw!(cx, "Error", "func_get_arg() cannot be called from the global scope")
+        };
         let found = trace::arguments(cx, frame).nth(position);
-        found.ok_or_else(|| errors::argument_error(cx, "Error", 0, "must be less than the number of the arguments passed to the currently executed function"))
+        found.ok_or_else(|| {
+            errors::argument_error(
+                cx,
+                "Error",
+                0,
+                "must be less than the number of the arguments passed to the currently executed function",
+            )
+        })
     }
 
     fn get_defined_vars(cx: &mut Cx) -> Result<Array> {
-        let Some(table) = caller(cx).map(|_| scope::variables(cx))? else { throw!(cx, "Error", "Cannot call get_defined_vars() dynamically") };
+        let Some(table) = caller(cx).map(|_| scope::variables(cx))? else {
+            throw!(cx, "Error", "Cannot call get_defined_vars() dynamically")
+        };
         let mut all = Array::new();
-        for name in table.pairs(cx).iter().filter(|(_, value)| !value.is_unset()).filter_map(|(name, _)| name.as_str()) {
+        for name in table.pairs(cx).iter().filter(|(_, value)| !value.is_unset()).filter_map(|(name, _)| name.as_str())
+        {
             let variable = names::variable(cx, &table, name);
             all.insert(name, instance::carried(cx, variable.raw(cx)));
         }

@@ -3,12 +3,19 @@
 use creole_bytecode::Modifiers;
 use creole_heap::{Array, Object, Str, Value};
 use creole_php_runtime::class::{self, Storage};
-use creole_php_runtime::{Level, arrays, callable, convert, errors, lazy, library_classes, member, names, property, restore, scope, session, throw, warn};
+use creole_php_runtime::{
+    Level, arrays, callable, convert, errors, lazy, library_classes, member, names, property, restore, scope, session,
+    throw, warn,
+};
 use creole_php_support::{FALSE, OrFalse, type_error, warning};
 use creole_vm::{Cx, Result, Type, builtins};
 
 fn named(cx: &mut Cx, name: &Str, autoload: bool) -> Result<Option<&'static Type>> {
-    if autoload { names::find_class(cx, name) } else { Ok(names::declared(cx, names::CLASSES, name).as_ref().and_then(Type::from_value)) }
+    if autoload {
+        names::find_class(cx, name)
+    } else {
+        Ok(names::declared(cx, names::CLASSES, name).as_ref().and_then(Type::from_value))
+    }
 }
 
 /// The class of an object, or the one that a string names.
@@ -29,7 +36,11 @@ fn type_complaint(cx: &mut Cx, wanted: &str, value: &Value) -> creole_vm::Raised
 }
 
 fn require_object_or_string(cx: &mut Cx, value: &Value) -> Result<()> {
-    if convert::is_object(value) || convert::string_of(value).is_some() { Ok(()) } else { Err(type_error(cx, 0, "object|string", value)) }
+    if convert::is_object(value) || convert::string_of(value).is_some() {
+        Ok(())
+    } else {
+        Err(type_error(cx, 0, "object|string", value))
+    }
 }
 
 fn exists(cx: &mut Cx, name: &Str, autoload: bool, kinds: &[&str]) -> Result<bool> {
@@ -45,7 +56,8 @@ fn derives(cx: &mut Cx, value: &Value, name: &Str, allow_string: bool, or_same: 
 fn declared(cx: &mut Cx, kinds: &[&str]) -> Array {
     let libraries = &cx.state::<creole_php_runtime::State>().host().libraries;
     let plans: Vec<_> = libraries.iter().flat_map(|library| library_classes::all(cx, library)).collect();
-    let mut all: Array = plans.iter().filter(|plan| kinds.contains(&class::kind_word(plan.modifiers))).map(|plan| &*plan.name).collect();
+    let mut all: Array =
+        plans.iter().filter(|plan| kinds.contains(&class::kind_word(plan.modifiers))).map(|plan| &*plan.name).collect();
     for (_, name) in session(cx).declared.clone().into_iter().filter(|(space, _)| *space == names::CLASSES) {
         matches!(exists(cx, &name, false, kinds), Ok(true)).then(|| all.push(name));
     }
@@ -53,11 +65,20 @@ fn declared(cx: &mut Cx, kinds: &[&str]) -> Array {
 }
 
 /// The names of some relatives of a class, each under itself.
-fn relatives(cx: &mut Cx, value: &Value, autoload: bool, choose: fn(&'static Type) -> Vec<&'static Type>) -> Result<Value> {
+fn relatives(
+    cx: &mut Cx,
+    value: &Value,
+    autoload: bool,
+    choose: fn(&'static Type) -> Vec<&'static Type>,
+) -> Result<Value> {
     require_object_or_string(cx, value)?;
     let class = match convert::string_of(value) {
         Some(name) if named(cx, name, autoload)?.is_none() => {
-            return warning(cx, format!("Class {name} does not exist{}", if autoload { " and could not be loaded" } else { "" })).map(|()| FALSE);
+            return warning(
+                cx,
+                format!("Class {name} does not exist{}", if autoload { " and could not be loaded" } else { "" }),
+            )
+            .map(|()| FALSE);
         }
         _ => valid_class(cx, value)?,
     };
@@ -85,7 +106,8 @@ impl Functions {
     }
 
     fn class_alias(cx: &mut Cx, class: Str, alias: Str, #[default(true)] autoload: bool) -> Result<bool> {
-        const RESERVED: &str = "bool false float int null parent self static string true void never iterable object mixed array callable";
+        const RESERVED: &str =
+            "bool false float int null parent self static string true void never iterable object mixed array callable";
         let Some(found) = named(cx, &class, autoload)? else {
             return warn(cx, Level::Warning, format!("Class \"{class}\" not found")).map(|()| false);
         };
@@ -100,22 +122,28 @@ impl Functions {
 
     fn get_class(cx: &mut Cx, object: Option<&Value>) -> Result<String> {
         match (object, scope::class(cx)) {
-            (Some(object), _) if convert::is_object(object) => Ok(Type::of(object).map(class::name).unwrap_or_default()),
+            (Some(object), _) if convert::is_object(object) => {
+                Ok(Type::of(object).map(class::name).unwrap_or_default())
+            }
             (Some(other), _) => Err(type_error(cx, 0, "object", other)),
-            (None, Some(scope)) => warn(cx, Level::Deprecated, "Calling get_class() without arguments is deprecated").map(|()| class::name(scope)),
+            (None, Some(scope)) => warn(cx, Level::Deprecated, "Calling get_class() without arguments is deprecated")
+                .map(|()| class::name(scope)),
             (None, None) => throw!(cx, "Error", "get_class() without arguments must be called from within a class"),
         }
     }
 
     fn get_called_class(cx: &mut Cx) -> Result<String> {
-        let Some(called) = scope::called_class(cx) else { throw!(cx, "Error", "get_called_class() must be called from within a class") };
+        let Some(called) = scope::called_class(cx) else {
+            throw!(cx, "Error", "get_called_class() must be called from within a class")
+        };
         Ok(class::name(called))
     }
 
     fn get_parent_class(cx: &mut Cx, object_or_class: Option<&Value>) -> Result<Value> {
         let class = match object_or_class {
             Some(value) => Some(valid_class(cx, value)?),
-            None => warn(cx, Level::Deprecated, "Calling get_parent_class() without arguments is deprecated").map(|()| scope::class(cx))?,
+            None => warn(cx, Level::Deprecated, "Calling get_parent_class() without arguments is deprecated")
+                .map(|()| scope::class(cx))?,
         };
         Ok(class.and_then(class::parent).map(class::name).or_false())
     }
@@ -124,17 +152,27 @@ impl Functions {
         derives(cx, object_or_class, &class, allow_string, true)
     }
 
-    fn is_subclass_of(cx: &mut Cx, object_or_class: &Value, class: Str, #[default(true)] allow_string: bool) -> Result<bool> {
+    fn is_subclass_of(
+        cx: &mut Cx,
+        object_or_class: &Value,
+        class: Str,
+        #[default(true)] allow_string: bool,
+    ) -> Result<bool> {
         derives(cx, object_or_class, &class, allow_string, false)
     }
 
     fn method_exists(cx: &mut Cx, object_or_class: &Value, method: Str) -> Result<bool> {
         require_object_or_string(cx, object_or_class)?;
         let Some(class) = class_of(cx, object_or_class)? else { return Ok(false) };
-        let is_own = |it: &class::Method| object_or_class.as_object().is_some() || it.owner == class || !it.modifiers.has(Modifiers::PRIVATE);
+        let is_own = |it: &class::Method| {
+            object_or_class.as_object().is_some() || it.owner == class || !it.modifiers.has(Modifiers::PRIVATE)
+        };
         Ok(match class::method_named(cx, class, &names::lowercase(&method)) {
             Some(found) => found.is_shown() && is_own(&found),
-            None => class.language != &creole_php_runtime::PHP && class.find_member(cx, &method).is_some_and(|(_, it)| callable::is_closure(it)),
+            None => {
+                class.language != &creole_php_runtime::PHP
+                    && class.find_member(cx, &method).is_some_and(|(_, it)| callable::is_closure(it))
+            }
         })
     }
 
@@ -142,7 +180,11 @@ impl Functions {
         require_object_or_string(cx, object_or_class)?;
         let Some(class) = class_of(cx, object_or_class)? else { return Ok(false) };
         let is_declared = property::declared(cx, class, &property, None).is_some_and(|it| !restore::is_hidden(it));
-        let object = object_or_class.as_object().filter(|_| !is_declared).map(|object| lazy::initialised(cx, object)).transpose()?;
+        let object = object_or_class
+            .as_object()
+            .filter(|_| !is_declared)
+            .map(|object| lazy::initialised(cx, object))
+            .transpose()?;
         Ok(is_declared || object.is_some_and(|object| object.attribute(cx, &property).is_some()))
     }
 
@@ -154,12 +196,20 @@ impl Functions {
 
     fn get_class_vars(cx: &mut Cx, class: Str) -> Result<Array> {
         let Some(class) = names::find_class(cx, &class)? else {
-            return Err(errors::argument_error(cx, "TypeError", 0, &format!("must be a valid class name, {class} given")));
+            return Err(errors::argument_error(
+                cx,
+                "TypeError",
+                0,
+                &format!("must be a valid class name, {class} given"),
+            ));
         };
         let (mut all, scope) = (Array::new(), scope::class(cx));
-        let mut properties: Vec<_> = class::members(cx, class).into_iter().flat_map(|members| members.properties.values().copied()).collect();
+        let mut properties: Vec<_> =
+            class::members(cx, class).into_iter().flat_map(|members| members.properties.values().copied()).collect();
         properties.sort_by_key(|it| matches!(it.storage, Storage::Cell(..)));
-        for property in properties.into_iter().filter(|it| it.is_visible(scope) && !it.modifiers.has(Modifiers::VIRTUAL)) {
+        for property in
+            properties.into_iter().filter(|it| it.is_visible(scope) && !it.modifiers.has(Modifiers::VIRTUAL))
+        {
             all.insert(&property.name, Value::from(property.first_value(cx)?.if_set()));
         }
         Ok(all)
@@ -174,7 +224,10 @@ impl Functions {
 
     fn get_mangled_object_vars(cx: &mut Cx, object: Object) -> Array {
         let (mut all, object) = (Array::new(), lazy::instance(cx, &object).unwrap_or(object));
-        member::stored(cx, &object).into_iter().filter(|it| !it.value.is_unset()).for_each(|it| all.insert(&it.mangled_name(), it.value));
+        member::stored(cx, &object)
+            .into_iter()
+            .filter(|it| !it.value.is_unset())
+            .for_each(|it| all.insert(&it.mangled_name(), it.value));
         all
     }
 
@@ -195,7 +248,9 @@ impl Functions {
     }
 
     fn class_parents(cx: &mut Cx, object_or_class: &Value, #[default(true)] autoload: bool) -> Result<Value> {
-        relatives(cx, object_or_class, autoload, |class| std::iter::successors(class::parent(class), |it| class::parent(it)).collect())
+        relatives(cx, object_or_class, autoload, |class| {
+            std::iter::successors(class::parent(class), |it| class::parent(it)).collect()
+        })
     }
 
     fn class_uses(cx: &mut Cx, object_or_class: &Value, #[default(true)] autoload: bool) -> Result<Value> {

@@ -10,7 +10,12 @@ use creole_vm::{Cx, Result, builtins};
 fn callback_or_null(cx: &mut Cx, value: &Value) -> Result<Option<Callback>> {
     match (!value.is_null()).then(|| creole_php_runtime::callable::resolve(cx, value)).transpose()?.transpose() {
         Ok(callee) => Ok(callee.map(|callee| Callback { given: value.clone(), callee })),
-        Err(why) => Err(creole_php_runtime::errors::argument_error(cx, "TypeError", 0, &format!("must be a valid callback or null, {why}"))),
+        Err(why) => Err(creole_php_runtime::errors::argument_error(
+            cx,
+            "TypeError",
+            0,
+            &format!("must be a valid callback or null, {why}"),
+        )),
     }
 }
 
@@ -27,16 +32,28 @@ impl Functions {
     fn trigger_error(cx: &mut Cx, message: Str, #[default(Level::UserNotice as i64)] error_level: i64) -> Result<bool> {
         let levels = [Level::UserError, Level::UserWarning, Level::UserNotice, Level::UserDeprecated];
         let Some(level) = levels.into_iter().find(|&level| level as i64 == error_level) else {
-            return Err(value_error(cx, 1, "must be one of E_USER_ERROR, E_USER_WARNING, E_USER_NOTICE, or E_USER_DEPRECATED"));
+            return Err(value_error(
+                cx,
+                1,
+                "must be one of E_USER_ERROR, E_USER_WARNING, E_USER_NOTICE, or E_USER_DEPRECATED",
+            ));
         };
         if level == Level::UserError {
             let advice = "throw an exception or call exit with a string message instead";
-            warn(cx, Level::Deprecated, format!("Passing E_USER_ERROR to trigger_error() is deprecated since 8.4, {advice}"))?;
+            warn(
+                cx,
+                Level::Deprecated,
+                format!("Passing E_USER_ERROR to trigger_error() is deprecated since 8.4, {advice}"),
+            )?;
         }
         warn(cx, level, message).map(|()| true)
     }
 
-    fn set_error_handler(cx: &mut Cx, callback: &Value, #[default(settings::ALL_LEVELS)] error_levels: i64) -> Result<Option<Value>> {
+    fn set_error_handler(
+        cx: &mut Cx,
+        callback: &Value,
+        #[default(settings::ALL_LEVELS)] error_levels: i64,
+    ) -> Result<Option<Value>> {
         let handler = callback_or_null(cx, callback)?.map(|callback| ErrorHandler { callback, levels: error_levels });
         let (before, session) = (Self::get_error_handler(cx), session(cx));
         session.earlier_error_handlers.push(std::mem::replace(&mut session.error_handler, handler));
@@ -53,7 +70,8 @@ impl Functions {
     }
 
     fn set_exception_handler(cx: &mut Cx, callback: &Value) -> Result<Option<Value>> {
-        let (handler, before, session) = (callback_or_null(cx, callback)?, Self::get_exception_handler(cx), session(cx));
+        let (handler, before, session) =
+            (callback_or_null(cx, callback)?, Self::get_exception_handler(cx), session(cx));
         session.earlier_exception_handlers.push(std::mem::replace(&mut session.exception_handler, handler));
         Ok(before)
     }
@@ -69,7 +87,9 @@ impl Functions {
 
     fn error_get_last(cx: &mut Cx) -> Option<Array> {
         let last = session(cx).last_error.clone()?;
-        Some(record! { "type" => last.level as i64, "message" => last.message, "file" => last.file, "line" => last.line })
+        Some(
+            record! { "type" => last.level as i64, "message" => last.message, "file" => last.file, "line" => last.line },
+        )
     }
 
     fn error_clear_last(cx: &mut Cx) {

@@ -5,7 +5,8 @@ use creole_php_runtime::{Callable, Library, NativeClass, PHP, local, throw};
 use creole_vm::{Arguments, Coroutine, Cx, Keywords, Result, Resumed, Resumption, Thrown, TypeBuilder, builtins};
 use std::cell::{Cell, OnceCell};
 
-pub static LIBRARY: Library = Library { name: "Core",
+pub static LIBRARY: Library = Library {
+    name: "Core",
     classes: &[include_str!("classes.php")],
     native_classes: &[NativeClass {
         name: "Fiber",
@@ -68,7 +69,8 @@ impl Methods {
         if this.coroutine.get().is_some() {
             throw!(cx, "FiberError", "Cannot start a fiber that has already been started");
         }
-        let (function, arguments) = (this.function.replace(cx, Value::NULL), Arguments::new(args).with_named(named.pairs(cx)));
+        let (function, arguments) =
+            (this.function.replace(cx, Value::NULL), Arguments::new(args).with_named(named.pairs(cx)));
         let coroutine = cx.coroutine(move |cx| cx.call_from(&PHP, &function, arguments))?;
         this.coroutine.get_or_init(|| coroutine);
         switch_to(cx, &this, Resumption::Send(Value::NULL))

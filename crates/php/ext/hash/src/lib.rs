@@ -6,7 +6,8 @@ mod passwords;
 
 use creole_php_runtime::Library;
 
-pub static LIBRARY: Library = Library { name: "hash",
+pub static LIBRARY: Library = Library {
+    name: "hash",
     functions: &[digests::Functions::BUILTINS, passwords::Functions::BUILTINS],
     constant,
     classes: &[include_str!("classes.php")],

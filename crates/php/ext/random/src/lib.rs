@@ -8,7 +8,8 @@ mod source;
 use creole_php_runtime::Library;
 use creole_php_support::methods;
 
-pub static LIBRARY: Library = Library { name: "random",
+pub static LIBRARY: Library = Library {
+    name: "random",
     functions: &[functions::Functions::BUILTINS],
     constant,
     classes: &[include_str!("classes.php")],

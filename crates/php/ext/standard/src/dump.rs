@@ -2,7 +2,7 @@
 
 use creole_bytecode::Modifiers;
 use creole_heap::{Array, HashSet, KeyRef, Kind, Object, Str, Tag, Value};
-use creole_php_runtime::{lazy,arrays, callable, class, convert, errors, member, resource, restore, settings};
+use creole_php_runtime::{arrays, callable, class, convert, errors, lazy, member, resource, restore, settings};
 use creole_php_support::resolved;
 use creole_vm::{Cx, Result, Type, builtins};
 
@@ -35,7 +35,9 @@ fn own_properties(cx: &mut Cx, object: &Object) -> Result<Entries> {
     for (&property, slot) in declared.iter().zip(object.slots(cx)).filter(|(it, _)| !restore::is_hidden(it)) {
         let key =
             member::Listed { name: property.name.clone(), declared: Some(property), value: Value::NULL }.mangled_name();
-        if let Some(constraint) = property.constraint.filter(|_| slot.is_unset() && !property.modifiers.has(Modifiers::VIRTUAL)) {
+        if let Some(constraint) =
+            property.constraint.filter(|_| slot.is_unset() && !property.modifiers.has(Modifiers::VIRTUAL))
+        {
             entries.types.insert(0, &constraint.spelling);
             entries.array.insert(&key, Value::UNSET);
         } else if cast.get(&key).is_some() {
@@ -94,7 +96,9 @@ impl Writer {
                 arrays::as_array(cx, &info)?.ok_or_else(|| errors::fatal(cx, "__debuginfo() must return an array"))?
             }
             None if callable::is_closure(container) => Array::new(),
-None if let Some(instance) = lazy::instance(cx, object) => creole_php_support::record! { "instance" => instance },
+            None if let Some(instance) = lazy::instance(cx, object) => {
+                creole_php_support::record! { "instance" => instance }
+            }
             None => return own_properties(cx, object),
         };
         Ok(Entries { array, types: Vec::new() })
@@ -140,9 +144,9 @@ None if let Some(instance) = lazy::instance(cx, object) => creole_php_support::r
     fn dump_entries(&mut self, cx: &mut Cx, container: &Value, depth: usize) -> Result<()> {
         let (Entries { array, mut types }, object) = (self.entries(cx, container)?, container.as_object());
         if let Some(lazy) = object.and_then(|object| lazy::state(cx, object)) {
-self.put(if lazy.is_proxy { "lazy proxy " } else { "lazy ghost " });
-}
-self.put(object.map_or("array(".into(), |it| format!("object({})#{} (", class_name(it), it.number())));
+            self.put(if lazy.is_proxy { "lazy proxy " } else { "lazy ghost " });
+        }
+        self.put(object.map_or("array(".into(), |it| format!("object({})#{} (", class_name(it), it.number())));
         self.put(format!("{}) {{\n", array.len() - types.len()));
         let has_names = object.is_some_and(|it| class::method(cx, Type::of_object(it), "__debuginfo").is_none());
         for (key, element) in array.iter() {

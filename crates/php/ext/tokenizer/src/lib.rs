@@ -10,9 +10,12 @@ use creole_php_support::{FALSE, Path, TRUE, call_named, ini, list, methods, warn
 use creole_vm::{Cx, Result, Type, builtins};
 use lexer::Token;
 
-pub static LIBRARY: Library = Library { name: "tokenizer",
+pub static LIBRARY: Library = Library {
+    name: "tokenizer",
     functions: &[Functions::BUILTINS],
-    constant: |_, name| if name == "TOKEN_PARSE" { Some(PARSE.into()) } else { kinds::named(name).map(|kind| i64::from(kind).into()) },
+    constant: |_, name| {
+        if name == "TOKEN_PARSE" { Some(PARSE.into()) } else { kinds::named(name).map(|kind| i64::from(kind).into()) }
+    },
     classes: &[include_str!("classes.php")],
     native_classes: &[methods("PhpToken", &[], StaticMethods::BUILTINS)],
     ..Library::EMPTY

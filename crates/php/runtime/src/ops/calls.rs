@@ -30,7 +30,9 @@ impl Extensions {
         let request = Request { for_call: true, ..member::request(cx, holder, name, 0) };
         let callee = callable::method(cx, holder, name)?.map_or_else(|| member::missing(cx, request), Ok)?;
         Ok(match (callable::unwrap(&callee), scope::called_class(cx).filter(|_| forwards)) {
-            (Some((function, _)), Some(called)) if function.code.proto.declaration.is_shared => callable::bind(cx, function.into(), called.value().clone()),
+            (Some((function, _)), Some(called)) if function.code.proto.declaration.is_shared => {
+                callable::bind(cx, function.into(), called.value().clone())
+            }
             _ => callee,
         })
     }
@@ -52,19 +54,29 @@ impl Extensions {
     fn spread(cx: &mut Cx, items: &Value, callee: &Value, position: i64) -> Result<Array> {
         let (variable, items) = (items.as_cell().filter(|_| items.tag() == Tag::Var), items.resolve(cx).clone());
         if !iteration::is_iterable(cx, &items) {
-            throw!(cx, "TypeError", "Only arrays and Traversables can be unpacked, {} given", convert::value_name(&items));
+            throw!(
+                cx,
+                "TypeError",
+                "Only arrays and Traversables can be unpacked, {} given",
+                convert::value_name(&items)
+            );
         }
-        let referring = target(cx, callee)?.filter(|(code, _)| code.by_reference != 0 || code.proto.signature.rest_by_reference);
+        let referring =
+            target(cx, callee)?.filter(|(code, _)| code.by_reference != 0 || code.proto.signature.rest_by_reference);
         if let (Some(array), None) = (items.as_array().filter(|array| array.packed().is_some()), referring) {
             return Ok(array.clone());
         }
         let (mut arguments, mut any_named) = (Array::new(), false);
         iteration::for_each(cx, &items, |cx, given, mut value| {
-            let Some(key) = KeyRef::of(&given) else { throw!(cx, "Error", "Keys must be of type int|string during argument unpacking") };
-            let (name, index) = (if let KeyRef::Str(name) = key { Some(name) } else { None }, position as usize + arguments.len());
+            let Some(key) = KeyRef::of(&given) else {
+                throw!(cx, "Error", "Keys must be of type int|string during argument unpacking")
+            };
+            let (name, index) =
+                (if let KeyRef::Str(name) = key { Some(name) } else { None }, position as usize + arguments.len());
             if let Some((code, _)) = referring.filter(|(code, leading)| code.takes_reference(leading + index, name)) {
                 if !arrays::is_array(&items) {
-                    let subject = format!("Cannot pass by-reference argument {} of {}()", index + 1, trace::function_name(code));
+                    let subject =
+                        format!("Cannot pass by-reference argument {} of {}()", index + 1, trace::function_name(code));
                     warn(cx, Level::Warning, subject + " by unpacking a Traversable, passing by-value instead")?;
                 }
                 let place = variable.and_then(|variable| variable.get_mut(cx).as_array_mut()?.get_mut(key));
@@ -73,9 +85,13 @@ impl Extensions {
                 value = stored.or_else(shared).unwrap_or_else(|| new_reference(value));
             }
             match name {
-                Some(name) if arguments.position(name).is_some() => throw!(cx, "Error", "Named parameter ${name} overwrites previous argument"),
+                Some(name) if arguments.position(name).is_some() => {
+                    throw!(cx, "Error", "Named parameter ${name} overwrites previous argument")
+                }
                 Some(name) => arguments.insert(name, value),
-                None if any_named => throw!(cx, "Error", "Cannot use positional argument after named argument during unpacking"),
+                None if any_named => {
+                    throw!(cx, "Error", "Cannot use positional argument after named argument during unpacking")
+                }
                 None => _ = arguments.push(value),
             }
             any_named |= name.is_some();
@@ -87,7 +103,10 @@ impl Extensions {
     #[name("php.variadic")]
     fn variadic(cx: &mut Cx, named: Dict, positional: Tuple) -> Result<Array> {
         let mut all: Array = positional.iter().collect();
-        named.iter(cx).filter_map(|(name, value)| Some((KeyRef::of(name)?, value))).for_each(|(name, value)| all.insert(name, value));
+        named
+            .iter(cx)
+            .filter_map(|(name, value)| Some((KeyRef::of(name)?, value)))
+            .for_each(|(name, value)| all.insert(name, value));
         let parameters = &cx.guest_frame().expect("a function is running").code().proto.declaration.parameters;
         let Some(constraint) = parameters.last().and_then(|last| last.constraint.as_ref()) else { return Ok(all) };
         for position in 0..all.len() {
@@ -127,7 +146,8 @@ impl Extensions {
     #[name("php.no_result")]
     fn no_result(cx: &mut Cx) -> Result<()> {
         let code = cx.guest_frame().expect("a function is running").code();
-        let (name, wanted) = (trace::function_name(code), code.proto.declaration.result.as_ref().map_or("", |it| &it.spelling));
+        let (name, wanted) =
+            (trace::function_name(code), code.proto.declaration.result.as_ref().map_or("", |it| &it.spelling));
         if wanted == "never" {
             let kind = if code.scope.is_some() { "method" } else { "function" };
             throw!(cx, "TypeError", "{name}(): never-returning {kind} must not implicitly return");

@@ -88,7 +88,9 @@ impl Extensions {
         match string_of(name) {
             Some(name) if name.eq_ignore_ascii_case(b"class") => Self::class_name(cx, class).map(Value::from),
             Some(name) => member::get(cx, class, name, aux::CONSTANT),
-            None => throw!(cx, "TypeError", "Cannot use value of type {} as class constant name", convert::type_name(name)),
+            None => {
+                throw!(cx, "TypeError", "Cannot use value of type {} as class constant name", convert::type_name(name))
+            }
         }
     }
 
@@ -101,7 +103,9 @@ impl Extensions {
     #[name("php.read_append")]
     fn read_append(cx: &mut Cx, container: &Value, flags: i64) -> Result<Value> {
         match string_of(container) {
-            _ if flags as u32 & (aux::UPDATE | crate::purpose::HOLDER) == 0 => throw!(cx, "Error", "Cannot use [] for reading"),
+            _ if flags as u32 & (aux::UPDATE | crate::purpose::HOLDER) == 0 => {
+                throw!(cx, "Error", "Cannot use [] for reading")
+            }
             Some(_) => throw!(cx, "Error", "[] operator not supported for strings"),
             None if convert::is_object(container) => arrays::element(cx, container, &Value::NULL, 0),
             None => Ok(Value::NULL),
@@ -116,7 +120,9 @@ impl Extensions {
         let hook = if hook == "get" { Hook::Get } else { Hook::Set };
         let callee = match class::members(cx, parent).and_then(|members| members.properties.get(&name).copied()) {
             None => throw!(cx, "Error", "Undefined property {}::${name}", parent.name),
-            Some(it) if it.modifiers.has(Modifiers::PRIVATE) => throw!(cx, "Error", "Cannot access private property {}::${name}", parent.name),
+            Some(it) if it.modifiers.has(Modifiers::PRIVATE) => {
+                throw!(cx, "Error", "Cannot access private property {}::${name}", parent.name)
+            }
             Some(it) if let Some(method) = it.hook(hook) => method.function.clone(),
             Some(_) => {
                 let accessor = cx.builtin(&PHP, &Accessors::BUILTINS[hook as usize], "");

@@ -16,14 +16,21 @@ impl Extensions {
     #[name("php.unpack_into")]
     fn unpack_into(cx: &mut Cx, mut array: Array, items: &Value) -> Result<Array> {
         if !iteration::is_iterable(cx, items) {
-            let (class, given) = (if items.as_object().is_some() { "TypeError" } else { "Error" }, convert::value_name(items));
-            return Err(crate::throw_error(cx, class, format!("Only arrays and Traversables can be unpacked, {given} given")));
+            let (class, given) =
+                (if items.as_object().is_some() { "TypeError" } else { "Error" }, convert::value_name(items));
+            return Err(crate::throw_error(
+                cx,
+                class,
+                format!("Only arrays and Traversables can be unpacked, {given} given"),
+            ));
         }
         iteration::for_each(cx, items, |cx, key, value| {
             match KeyRef::of(&key) {
                 Some(key @ KeyRef::Str(_)) => array.insert(key, value),
                 Some(_) if array.push(value) => {}
-                Some(_) => throw!(cx, "Error", "Cannot add element to the array as the next element is already occupied"),
+                Some(_) => {
+                    throw!(cx, "Error", "Cannot add element to the array as the next element is already occupied")
+                }
                 None => throw!(cx, "Error", "Keys must be of type int|string during array unpacking"),
             }
             Ok(())
@@ -59,7 +66,12 @@ impl Extensions {
     #[name("php.unmatched")]
     fn unmatched(cx: &mut Cx, subject: &Value) -> Result<()> {
         let shown = trace::literal(cx, subject).filter(|_| !settings::of(cx).traces_ignore_arguments);
-        throw!(cx, "UnhandledMatchError", "Unhandled match case {}", shown.unwrap_or_else(|| format!("of type {}", convert::type_name(subject))))
+        throw!(
+            cx,
+            "UnhandledMatchError",
+            "Unhandled match case {}",
+            shown.unwrap_or_else(|| format!("of type {}", convert::type_name(subject)))
+        )
     }
 
     /// Starts `@`, and gives what its end must restore.

@@ -25,7 +25,9 @@ impl Extensions {
         let (name, kind) = (convert::to_string(cx, name)?, if table.is_none() { "global " } else { "" });
         let this = scope::this(cx).filter(|_| table.is_some() && name == "this");
         match this.or(or_globals(cx, table).get(cx, &name).and_then(Value::if_set).cloned()) {
-            None if !quiet => warn(cx, Level::Warning, format!("Undefined {kind}variable ${name}")).map(|()| Value::NULL),
+            None if !quiet => {
+                warn(cx, Level::Warning, format!("Undefined {kind}variable ${name}")).map(|()| Value::NULL)
+            }
             found => Ok(found.into()),
         }
     }
@@ -40,7 +42,9 @@ impl Extensions {
     fn globals(cx: &mut Cx) -> Array {
         let (mut array, globals) = (Array::new(), &cx.state::<State>().globals);
         for (name, _) in globals.pairs(cx) {
-            let Some((key, cell)) = KeyRef::of(&name).zip(name.as_str().map(|name| names::global(cx, name))) else { continue };
+            let Some((key, cell)) = KeyRef::of(&name).zip(name.as_str().map(|name| names::global(cx, name))) else {
+                continue;
+            };
             cell.get(cx).if_set().inspect(|_| array.insert(key, instance::carried(cx, cell.raw(cx))));
         }
         array
