@@ -10,6 +10,7 @@ pub fn install(cx: &mut Cx) {
         &creole_php_streams::LIBRARY,
         &creole_php_ctype::LIBRARY,
         &creole_php_core::LIBRARY,
+        &creole_php_reflection::LIBRARY,
         &creole_php_fiber::LIBRARY,
         &creole_php_tokenizer::LIBRARY,
         &creole_php_hash::LIBRARY,

@@ -126,6 +126,11 @@ struct Delegate {
     started: std::cell::Cell<bool>,
 }
 
+/// The generator that a register's `yield from` goes through.
+pub fn delegated(register: &Value) -> Option<Native<Generator>> {
+    register.payload::<Delegate>()?.generator.clone()
+}
+
 impl Delegate {
     /// The next value, or unset at the end.
     fn step(&self, cx: &mut Cx, how: Resumption) -> Result<Value> {

@@ -98,7 +98,7 @@ pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Result<&'static 
     Ok(constructor)
 }
 
-pub(crate) fn destruct(cx: &mut Cx, object: &Object) -> Result<()> {
+pub fn destruct(cx: &mut Cx, object: &Object) -> Result<()> {
     let class = Type::of_object(object);
     let Some(method) = class::method(cx, class, "__destruct").filter(|_| crate::lazy::state(cx, object).is_none())
     else {
@@ -128,7 +128,8 @@ fn reopened(cx: &mut Cx, object: &Object, work: impl FnOnce(&mut Cx) -> Result<(
 /// Whether `clone` can copy instances. One with a payload needs a method `.copy`, which takes the original.
 pub fn is_cloneable(cx: &Cx, class: &Type) -> bool {
     let payload = class.shape.plan().payload;
-    class.meta::<Class>().is_some_and(|meta| !meta.modifiers.has(Modifiers::ENUM))
+    let is_forbidden = class::method(cx, class, "__clone").is_some_and(|it| it.modifiers.has(Modifiers::PRIVATE) && class::is_internal(it.owner));
+class.meta::<Class>().is_some_and(|meta| !meta.modifiers.has(Modifiers::ENUM)) && !is_forbidden
         && (payload.is::<()>() || (payload.has_default() && class::method(cx, class, ".copy").is_some()))
 }
 

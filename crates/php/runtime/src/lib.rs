@@ -13,7 +13,7 @@ mod declare;
 pub mod enums;
 pub mod errors;
 pub mod exception;
-mod generator;
+pub mod generator;
 pub mod include;
 mod inheritance;
 pub mod instance;

@@ -3,7 +3,8 @@
 use creole_heap::{Dict, Value};
 use creole_vm::{Cx, FrameRef, Linked, Type};
 
-pub(crate) fn local<'a>(cx: &'a Cx, frame: FrameRef, name: &str) -> Option<&'a Value> {
+/// A frame's variable, if it is set.
+pub fn local<'a>(cx: &'a Cx, frame: FrameRef, name: &str) -> Option<&'a Value> {
     let index = frame.code().proto.locals.iter().position(|local| local == name)?;
     frame.registers(cx)[index].resolve(cx).if_set()
 }

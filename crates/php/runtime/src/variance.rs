@@ -110,9 +110,12 @@ fn fits(cx: &mut Cx, own: Scoped<'_>, other: Scoped<'_>) -> Verdict {
     verdict
 }
 
-fn is_tentative(method: &Method) -> bool {
-    let is_exact = ["Throwable", "Stringable", "UnitEnum", "BackedEnum"].iter().any(|name| method.owner.name == *name);
-    method.source.is_some_and(|(_, proto)| proto.flags.internal) && !is_exact && method.name != "__toString"
+impl Method {
+    /// Whether overriding it with another result type is only deprecated, as for most of the library's.
+    pub fn has_tentative_result(&self) -> bool {
+        let is_exact = ["Throwable", "Stringable", "UnitEnum", "BackedEnum"].iter().any(|name| self.owner.name == *name);
+        self.source.is_some_and(|(_, proto)| proto.flags.internal) && !is_exact && self.name != "__toString"
+    }
 }
 
 /// The verdicts on the parameters and on the result.
@@ -198,7 +201,7 @@ impl Obligation {
         match self {
             Self::Method(child, parent) => {
                 let (parameters, result) = signature_fits(cx, child, parent);
-                both(parameters, if result == Verdict::No && is_tentative(parent) { Verdict::Yes } else { result })
+                both(parameters, if result == Verdict::No && parent.has_tentative_result() { Verdict::Yes } else { result })
             }
             Self::Value(child, parent) => value_fits(cx, child, parent).0,
         }
@@ -211,7 +214,7 @@ impl Obligation {
                 let Some((unit, proto)) = child.source else { return Ok(()) };
                 let is_exempt = proto.declaration.notes.attribute("ReturnTypeWillChange").is_some();
                 if verdict == Verdict::Yes
-                    && (is_exempt || !is_tentative(parent) || signature_fits(cx, child, parent).1 == Verdict::Yes)
+                    && (is_exempt || !parent.has_tentative_result() || signature_fits(cx, child, parent).1 == Verdict::Yes)
                 {
                     return Ok(());
                 }
