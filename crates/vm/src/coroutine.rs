@@ -37,7 +37,9 @@ impl Drop for Stacks {
     fn drop(&mut self) {
         creole_heap::refund(FOOTPRINT);
         let frames = std::iter::successors(Some(self.innermost), |frame| Some(frame.caller()));
-        let on_stack = frames.take_while(|frame| *frame != self.frames.base()).filter(|frame| frame.header().exit & exit::GENERATOR == 0);
+        let on_stack = frames
+            .take_while(|frame| *frame != self.frames.base())
+            .filter(|frame| frame.header().exit & exit::GENERATOR == 0);
         // SAFETY: the frames are complete and will never run again, and each owns its registers.
         on_stack.collect::<Vec<_>>().into_iter().for_each(|frame| unsafe { frame.all().drop_in_place() });
         if self.native.started() {
@@ -62,7 +64,8 @@ impl Cx {
     pub fn coroutine(&mut self, work: impl FnOnce(&mut Cx) -> Result<Value> + 'static) -> Result<Coroutine> {
         self.reserve(FOOTPRINT, 1)?;
         let native = DefaultStack::new(NATIVE_STACK_SIZE).ok();
-        let frames = native.as_ref().and_then(|native| Stack::new(FRAME_STACK_SIZE, native.base().get() - NATIVE_STACK_SIZE));
+        let frames =
+            native.as_ref().and_then(|native| Stack::new(FRAME_STACK_SIZE, native.base().get() - NATIVE_STACK_SIZE));
         let (Some(native), Some(frames)) = (native, frames) else {
             return Err(self.fault(Fault::OutOfMemory { wanted: NATIVE_STACK_SIZE }));
         };
@@ -73,7 +76,10 @@ impl Cx {
             work(cx)
         });
         creole_heap::charge(FOOTPRINT);
-        Ok(Coroutine { stacks: RefCell::new(Some(Stacks { native, innermost: frames.base(), frames })), switch: Cell::new(None) })
+        Ok(Coroutine {
+            stacks: RefCell::new(Some(Stacks { native, innermost: frames.base(), frames })),
+            switch: Cell::new(None),
+        })
     }
 
     /// Runs a coroutine until it suspends or ends. Only a builtin may call this; traces go on through its frame.
@@ -95,9 +101,9 @@ impl Cx {
         match outcome {
             CoroutineResult::Yield(value) => Ok(Resumed::Yielded(value)),
             CoroutineResult::Return(result) => {
-*state = None;
-result.map(Resumed::Returned)
-}
+                *state = None;
+                result.map(Resumed::Returned)
+            }
         }
     }
 
