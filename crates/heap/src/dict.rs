@@ -12,7 +12,7 @@ const SELF_HASHED: u64 = (1 << 61) - 1;
 
 pub(crate) struct Contents {
     pub table: Table,
-    #[expect(clippy::box_collection, reason = "few dicts have one, and the box keeps the others small")]
+    /// Few dicts have one, and the box keeps the others small.
     pub unbound: Option<Box<HashMap<Str, Cell>>>,
 }
 

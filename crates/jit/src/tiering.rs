@@ -137,7 +137,6 @@ impl State {
 
 impl Jit {
     /// Gives a worker a JIT. Machine code holds the worker's address, which the box keeps steady.
-    #[expect(clippy::borrowed_box, reason = "the address must not change")]
     pub fn install(cx: &mut Box<Cx>, mode: Mode, log: Log) -> &'static Self {
         let (buffer, random) = (vec![Cell::new(0); BUFFER_WORDS].into(), Cell::new(0x9E37_79B9_7F4A_7C15));
         let (compilations, state) = Default::default();

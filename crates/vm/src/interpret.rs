@@ -489,12 +489,11 @@ impl Cx {
                     if let Some(left) = m.register(1).as_int() {
                         branch_ints!(left, m.int(2))
                     }
-                    if !m.word(1).is_taken() || !m.register(1).tag().is_counted() {
-                        if let Some(holds) =
+                    if (!m.word(1).is_taken() || !m.register(1).tag().is_counted())
+                        && let Some(holds) =
                             compare(*m.pc.cast::<Comparison>().add(1), m.peek(1), &Value::int(m.int(2)))
-                        {
-                            branch!(holds, 3)
-                        }
+                    {
+                        branch!(holds, 3)
                     }
                 }
                 Op::BranchTruth => {

@@ -40,7 +40,10 @@ impl Intrinsic {
             (Self::SquareRoot, Kind::Float(number), None) if number >= 0.0 => number.sqrt().into(),
             (Self::Absolute, Kind::Float(number), None) => number.abs().into(),
             (Self::Absolute, Kind::Int(number), None) => number.checked_abs()?.into(),
-            (Self::Push, Kind::List(list), Some(item)) if third.is_none() => list.push(cx, item).into(),
+            (Self::Push, Kind::List(list), Some(item)) if third.is_none() => {
+                list.push(cx, item);
+                Value::NULL
+            }
             (Self::GetOr, Kind::Dict(dict), Some(key)) => match dict.lookup(cx, key) {
                 Lookup::Found(position) => dict.value_at(cx, position).clone(),
                 Lookup::Missing { .. } => third.map_or(Value::NULL, Value::clone),

@@ -12,8 +12,10 @@ pub struct Space {
     /// Tries to bind an unbound name, for instance by loading a file.
     pub load: Option<fn(&mut Cx, &Str) -> Result<()>>,
     /// Binds an unbound name, where setting its cell is not enough.
-    pub bind: Option<fn(&mut Cx, &'static Linked, &Str, Value) -> Result<()>>,
+    pub bind: Option<Binder>,
 }
+
+type Binder = fn(&mut Cx, &'static Linked, &Str, Value) -> Result<()>;
 
 impl Cx {
     pub fn add_space(&mut self, space: &'static Space) {

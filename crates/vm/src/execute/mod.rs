@@ -335,9 +335,8 @@ impl Cx {
         let key = (it.op == Op::SetElement).then(|| self.read(frame, it.word(1))).transpose()?;
         let value = self.read(frame, it.word(if key.is_some() { 2 } else { 1 }))?;
         // SAFETY: the verifier has checked the register, and we hold the token while no guest code runs.
-        if let Some(array) =
-            unsafe { (*Value::end_of_chain(frame.register(it.word(0).register()), Tag::Tie)).as_array_mut() }
-        {
+        let container = unsafe { &mut *Value::end_of_chain(frame.register(it.word(0).register()), Tag::Tie) };
+        if let Some(array) = container.as_array_mut() {
             match key.as_ref().map(KeyRef::of) {
                 None if array.next_key().is_some() => {
                     array.push(value);
