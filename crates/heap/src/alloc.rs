@@ -4,7 +4,8 @@
 //! allocating nor freeing records anything for it, and bytes are counted a page at a time.
 
 use crate::header::Header;
-use crate::{Death, HashMap, Tag};
+use crate::pages::{Page, new_page};
+use crate::{Death, HashMap};
 use allocator_api2::alloc::{AllocError, Allocator};
 use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
@@ -17,14 +18,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 pub(crate) const GRAIN: usize = 16;
 const MAX_GRAINS: usize = 32;
-const PAGE: usize = 16 << 10;
-/// The heap may grow by this much, or by its own size if that is more, between two collections.
-pub(crate) const MIN_COLLECTION_STEP: usize = 4 << 20;
+/// The heap may grow by this much, or by what is alive if that is more, between two collections.
+const MIN_COLLECTION_STEP: usize = 4 << 20;
 
 #[repr(C)]
 pub(crate) struct FreeBlock {
-    header: u64,
-    next: *mut FreeBlock,
+    pub header: u64,
+    pub next: *mut FreeBlock,
 }
 
 type Pools = [Cell<*mut FreeBlock>; MAX_GRAINS + 1];
@@ -35,7 +35,7 @@ pub(crate) struct State {
     /// Raised by other threads.
     pub interrupted: AtomicU32,
     pub traced: Pools,
-    plain: Pools,
+    pub plain: Pools,
     pub bytes: Cell<usize>,
     pub limit: Cell<usize>,
     pub collect_at: Cell<usize>,
@@ -50,7 +50,7 @@ pub(crate) struct State {
 
 #[derive(Default)]
 pub(crate) struct Cold {
-    pub pages: Vec<(NonNull<u8>, usize)>,
+    pub pages: Vec<Page>,
     pub large_traced: BTreeMap<NonNull<Header>, usize>,
     pub postponed: Vec<NonNull<Header>>,
     pub deaths: Vec<Death>,
@@ -143,6 +143,13 @@ pub fn charge(bytes: usize) {
     }
 }
 
+/// Asks for a collection once the heap has grown by `step`, or sooner if garbage could otherwise reach the limit.
+pub(crate) fn schedule_collection(step: usize) {
+    let (bytes, limit) = (bytes_in_use(), state().limit.get());
+    let room = limit.saturating_sub(bytes) / 4 * 3;
+    state().collect_at.set(bytes + step.min(room).max(MIN_COLLECTION_STEP));
+}
+
 pub fn refund(bytes: usize) {
     state().bytes.update(|total| total - bytes);
 }
@@ -158,27 +165,11 @@ fn large_layout(size: usize) -> Layout {
 }
 
 #[inline(never)]
-fn allocate_large(size: usize) -> NonNull<u8> {
+pub(crate) fn allocate_large(size: usize) -> NonNull<u8> {
     charge(size);
     // SAFETY: only sizes above the pools' come here, so the layout is not empty.
     NonNull::new(unsafe { std::alloc::alloc(large_layout(size)) })
         .unwrap_or_else(|| std::alloc::handle_alloc_error(large_layout(size)))
-}
-
-#[cold]
-fn new_page(grains: usize, traced: bool) -> *mut FreeBlock {
-    let (page, size) = (allocate_large(PAGE), grains * GRAIN);
-    if traced {
-        cold(|cold| cold.pages.push((page, size)));
-    }
-    (0..PAGE / size).rev().fold(null_mut(), |next, index| {
-        // SAFETY: the block lies inside the new page.
-        unsafe {
-            let block = page.as_ptr().add(index * size).cast::<FreeBlock>();
-            block.write(FreeBlock { header: 0, next });
-            block
-        }
-    })
 }
 
 #[inline(always)]
@@ -275,19 +266,6 @@ pub(crate) unsafe fn free_traced(block: NonNull<Header>) {
             grains => push(state().traced.get_unchecked(grains), block.cast()),
         }
     }
-}
-
-/// Every live block that can be part of a cycle.
-pub(crate) fn traced_blocks() -> Vec<NonNull<Header>> {
-    cold(|cold| {
-        let pooled = cold.pages.iter().flat_map(|&(page, size)| {
-            // SAFETY: the blocks tile the page, and pages are never freed.
-            (0..PAGE / size).map(move |index| unsafe { page.add(index * size) }.cast::<Header>())
-        });
-        // SAFETY: free blocks have a header too, which is zero.
-        let live = pooled.filter(|block| unsafe { block.as_ref() }.kind != Tag::Unset as u8);
-        live.chain(cold.large_traced.keys().copied()).collect()
-    })
 }
 
 /// A vector whose memory the heap counts.

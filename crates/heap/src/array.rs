@@ -252,21 +252,18 @@ impl Array {
             body.items.push(value);
             return body.items.len() - 1;
         }
-        let before = body.cursor;
+        // Growing the table closes its gaps, and the cursor must stay at its element.
+        if let Some(Hashed { table, .. }) = body.hashed.as_deref().filter(|hashed| hashed.table.is_full()) {
+            body.cursor -= table.entries.iter().take(body.cursor).filter(|entry| entry.key.is_unset()).count();
+        }
         let hashed = Self::hashed(body);
-        let gaps = |table: &Table| table.entries.iter().take(before).filter(|entry| entry.key.is_unset()).count();
-        let (length, gaps) = (hashed.table.entries.len(), if before == 0 { 0 } else { gaps(&hashed.table) });
-        let position = match key {
+        match key {
             KeyRef::Int(key) => {
                 hashed.highest = hashed.highest.max(Some(key));
                 hashed.table.push(key as u64, key.into(), value)
             }
             KeyRef::Str(key) => hashed.table.push(key.hash_code(), key.into(), value),
-        };
-        if position < length {
-            body.cursor -= gaps;
         }
-        position
     }
 
     fn hashed(body: &mut ArrayBody) -> &mut Hashed {

@@ -3,7 +3,7 @@
 //! Subtracting the counts that blocks hold of each other leaves those held from outside: by registers, by Rust
 //! code, by the worker. Whatever such blocks cannot reach is garbage. So the collector needs no list of roots.
 
-use crate::alloc::{MIN_COLLECTION_STEP, free_traced, state, traced_blocks};
+use crate::alloc::{bytes_in_use, free_traced, schedule_collection};
 use crate::array::ArrayBody;
 use crate::cell::CellBody;
 use crate::dict::DictBody;
@@ -11,6 +11,7 @@ use crate::free::{announce_death, drop_contents};
 use crate::header::{Counted, Header};
 use crate::list::{ListBody, TupleBody};
 use crate::object::{FINALIZE, ObjectBody, WEAKLY_HELD};
+use crate::pages::{release_empty_pages, traced_blocks};
 use crate::table::Table;
 use crate::{Heap, Object, Tag, Trace, Tracer, weak};
 use std::ptr::NonNull;
@@ -128,8 +129,8 @@ impl Heap {
             garbage.iter().for_each(|block| drop_contents(block.0));
             garbage.iter().for_each(|block| free_traced(block.0));
         }
-        let bytes = state().bytes.get();
-        state().collect_at.set(bytes + bytes.max(MIN_COLLECTION_STEP));
+        let idle = release_empty_pages();
+        schedule_collection(bytes_in_use() - idle);
         Census { freed: garbage.len(), finalizing: finalizing_count }
     }
 }

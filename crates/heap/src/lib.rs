@@ -14,6 +14,7 @@ mod interrupt;
 pub mod layout;
 mod list;
 mod object;
+mod pages;
 mod shape;
 mod string;
 mod table;

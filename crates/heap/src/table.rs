@@ -94,10 +94,16 @@ impl Table {
         self.find(key as u64, |other| other.tag() == Tag::Int)
     }
 
+    /// Whether the next push rebuilds the table.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.filled as usize * 2 >= self.index.len()
+    }
+
     /// Adds a key that is absent, and gives its position.
     #[inline]
     pub fn push(&mut self, hash: u64, key: Value, value: Value) -> usize {
-        if self.filled as usize * 2 >= self.index.len() {
+        if self.is_full() {
             self.rebuild(self.live as usize + self.live as usize / 2 + 1);
         }
         let position = self.entries.len();

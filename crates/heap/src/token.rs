@@ -1,6 +1,7 @@
 //! The one token of a thread, which unlocks its mutable containers.
 
-use crate::alloc::{cold, state};
+use crate::alloc::{bytes_in_use, cold, schedule_collection, state};
+use crate::pages::release_empty_pages;
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 
@@ -19,14 +20,17 @@ impl Heap {
 
     pub fn set_limit(&mut self, limit: Option<usize>) {
         state().limit.set(limit.unwrap_or(usize::MAX));
+        let planned = state().collect_at.get();
+        schedule_collection(usize::MAX / 2);
+        state().collect_at.update(|latest| latest.min(planned));
     }
 
     /// Whether `bytes` more fit under the limit, and in the machine.
     #[inline]
     pub fn has_room(&self, bytes: usize) -> bool {
         const ALWAYS_AVAILABLE: usize = 64 << 20;
-        state().bytes.get().saturating_add(bytes) <= state().limit.get()
-            && (bytes <= ALWAYS_AVAILABLE || system_can_commit(bytes))
+        let fits = || bytes_in_use().saturating_add(bytes) <= state().limit.get();
+        (fits() || (release_empty_pages(), fits()).1) && (bytes <= ALWAYS_AVAILABLE || system_can_commit(bytes))
     }
 
     /// The addresses of the watched cells that were written since the last call.

@@ -179,6 +179,7 @@ impl Cx {
 
     /// Frees garbage cycles after running their finalizers, and gives the number of blocks freed.
     pub fn collect_cycles(&mut self) -> Result<usize> {
+        self.refund_unused_stack();
         let census = self.heap.collect();
         self.serve()?;
         let freed = census.freed + if census.finalizing > 0 { self.heap.collect().freed } else { 0 };
@@ -197,10 +198,15 @@ impl Cx {
         if Interrupter::take() {
             self.ring_alarm()?;
         }
-        if Signal::Collect.take() && self.collects_cycles {
+        let (is_due, is_over_limit) = (Signal::Collect.take(), Signal::OverLimit.take());
+        if (is_due || is_over_limit) && self.collects_cycles {
             self.collect_cycles()?;
         }
-        if Signal::OverLimit.take() { self.reserve(0, 0) } else { Ok(()) }
+        if is_over_limit && !self.has_room(0) {
+            let wanted = creole_heap::bytes_in_use() - self.limit().unwrap_or(0);
+            return Err(self.fault(Fault::OutOfMemory { wanted }));
+        }
+        Ok(())
     }
 }
 

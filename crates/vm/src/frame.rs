@@ -230,13 +230,17 @@ impl Cx {
         self.frames().find(|frame| frame.code().builtin.is_none())
     }
 
-    /// Makes sure that a frame of so many registers, and that deep, can be pushed.
+    /// Makes sure that a frame of this code is not too deep. The error is its own language's, whoever calls it.
     #[inline]
-    pub(crate) fn make_room(&mut self, registers: usize, weight: u32) -> Result<()> {
+    pub(crate) fn check_weight(&mut self, code: &Code) -> Result<()> {
+        let is_too_deep = self.frame.depth() + code.frame_weight > self.depth_limit && code.frame_weight > 0;
+        if is_too_deep { Err(code.language.rules.fault(self, Fault::TooDeep)) } else { Ok(()) }
+    }
+
+    /// Makes sure that a frame of so many registers can be pushed.
+    #[inline]
+    pub(crate) fn make_room(&mut self, registers: usize) -> Result<()> {
         let end = self.frame.header().top as usize + size_of::<Frame>() + registers * size_of::<Value>();
-        if self.frame.depth() + weight > self.depth_limit && weight > 0 {
-            return Err(self.fault(Fault::TooDeep));
-        }
         while end > self.stack.end {
             // The last step is slack for machine code.
             if self.stack.end + 2 * STACK_STEP > self.stack.memory.as_ptr() as usize + self.stack.memory.len() {
@@ -249,10 +253,18 @@ impl Cx {
         Ok(())
     }
 
+    /// Stops counting the stack that deeper calls reached. It stays mapped, so frames that were promised room keep it.
+    pub(crate) fn refund_unused_stack(&mut self) {
+        let unused = self.stack.end.saturating_sub(self.frame.header().top as usize) / STACK_STEP * STACK_STEP;
+        creole_heap::refund(unused);
+        self.stack.end -= unused;
+    }
+
     /// Pushes a frame with unset registers.
     #[inline]
     pub(crate) fn push_frame(&mut self, function: &Object, code: &'static Code, registers: usize) -> Result<FrameRef> {
-        self.make_room(registers, code.frame_weight)?;
+        self.check_weight(code)?;
+        self.make_room(registers)?;
         let (caller, at) = (self.frame, self.frame.header().top);
         // SAFETY: there is room for the frame, and every register is written before it becomes the current one.
         unsafe {

@@ -122,9 +122,7 @@ impl Cx {
     pub(crate) fn enter_generator(&mut self, generator: &Generator, how: u8) -> Result<()> {
         let (caller, frame) = (self.frame, generator.frame);
         let depth = caller.depth() + frame.code().frame_weight;
-        if depth > self.depth_limit {
-            return Err(self.fault(Fault::TooDeep));
-        }
+        self.check_weight(frame.code())?;
         let header = frame.header();
         (header.caller, header.top, header.depth) = (caller.0.as_ptr(), caller.header().top, depth);
         header.exit = exit::GENERATOR | how;

@@ -91,6 +91,6 @@ impl Cx {
 
     /// Counts the part of the stack that the current frame reaches.
     pub fn claim_stack(&mut self) -> Result<()> {
-        self.make_room(0, 0)
+        self.make_room(0)
     }
 }
