@@ -11,6 +11,18 @@ struct Scanner<'a> {
     depth: usize,
 }
 
+/// The syntax that opens code inside a string.
+#[derive(Clone, Copy, PartialEq)]
+enum Fields {
+    None,
+    Php,
+    Python,
+}
+
+fn is_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_' || *byte >= 0x80
+}
+
 /// The outermost boxes in a file, or in the code inside a span of it.
 pub fn boxes(is_php: bool, source: &[u8], inside: Option<Span>) -> Result<Vec<Embedded>> {
     let range = inside.map_or(0..source.len(), Span::range);
@@ -48,27 +60,47 @@ impl Scanner<'_> {
         self.at += 2;
     }
 
-    /// Skips a string from its opening quote. `fields` opens code inside it, whose own strings may hold the quote.
-    fn skip_string(&mut self, quote: &[u8], fields: Option<&[u8]>) {
+    /// Skips a string from its opening quote.
+    fn skip_string(&mut self, quote: &[u8], fields: Fields) {
         self.at += quote.len();
-        let mut open_fields = 0_usize;
+        while !self.rest().is_empty() && !self.rest().starts_with(quote) {
+            match (fields, self.rest()) {
+                (_, [b'\\', ..]) | (Fields::Python, [b'{', b'{', ..]) => self.at += 2,
+                (Fields::Php, [b'{', b'$', ..]) | (Fields::Python, [b'{', ..]) => self.skip_field(fields),
+                _ => self.at += 1,
+            }
+        }
+        self.at += quote.len();
+    }
+
+    /// Skips the code of a field, whose own strings may hold any quote. A format specification is text again.
+    fn skip_field(&mut self, fields: Fields) {
+        let mut brackets = 0_usize;
         while let Some(&byte) = self.rest().first() {
             match byte {
-                b'\'' | b'"' if open_fields > 0 => self.skip_string(&[byte], None),
-                _ if self.rest().starts_with(quote) => return self.at += quote.len(),
-                b'\\' => self.at += 2,
-                b'{' if open_fields == 0 && fields == Some(b"{") && self.rest().starts_with(b"{{") => self.at += 2,
-                _ => {
-                    open_fields += usize::from(fields.is_some_and(|opening| self.rest().starts_with(opening)));
-                    open_fields = open_fields.saturating_sub(usize::from(byte == b'}'));
-                    self.at += 1;
+                b'\'' | b'"' => {
+                    self.skip_string(&[byte], Fields::None);
+                    continue;
                 }
+                b'(' | b'[' | b'{' => brackets += 1,
+                b')' | b']' | b'}' if brackets > 1 => brackets -= 1,
+                b'}' => return,
+                b':' if brackets == 1 && fields == Fields::Python => return,
+                _ => {}
             }
+            self.at += 1;
         }
     }
 
+    /// Skips a word. What follows `__halt_compiler` in a file is data.
+    fn skip_php_word(&mut self) {
+        let (before, length) = (&self.source[..self.at], self.rest().iter().take_while(|byte| is_word(byte)).count());
+        let is_keyword = ![&b"$"[..], b"->", b"::", b"\\"].iter().any(|prefix| before.ends_with(prefix));
+        let halts = is_keyword && self.depth == 0 && self.rest()[..length].eq_ignore_ascii_case(b"__halt_compiler");
+        self.at = if halts { self.source.len() } else { self.at + length };
+    }
+
     fn skip_heredoc(&mut self) {
-        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || *byte >= 0x80;
         self.at += 3 + self.rest()[3..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'"' | b'\'')).count();
         let label: Vec<_> = self.rest().iter().copied().take_while(is_word).collect();
         self.skip_to(|rest| {
@@ -85,9 +117,10 @@ impl Scanner<'_> {
             [b'/', b'*', ..] => {
                 self.at += memchr::memmem::find(&self.rest()[2..], b"*/").map_or(self.rest().len(), |end| end + 4)
             }
-            [b'\'', ..] => self.skip_string(b"'", None),
-            [quote @ (b'"' | b'`'), ..] => self.skip_string(&[quote], Some(b"{$")),
+            [b'\'', ..] => self.skip_string(b"'", Fields::None),
+            [quote @ (b'"' | b'`'), ..] => self.skip_string(&[quote], Fields::Php),
             [b'<', b'<', b'<', ..] => self.skip_heredoc(),
+            [first, ..] if is_word(&first) => self.skip_php_word(),
             _ => self.at += 1,
         }
     }
@@ -107,7 +140,7 @@ impl Scanner<'_> {
                 let quotes = [quote; 3];
                 self.skip_string(
                     &quotes[..if self.rest().starts_with(&quotes) { 3 } else { 1 }],
-                    has_fields.then_some(b"{"),
+                    if has_fields { Fields::Python } else { Fields::None },
                 );
             }
             _ => self.at += 1,
