@@ -96,7 +96,7 @@ impl Machine {
     unsafe fn pass(self, count: usize, to: *mut Value, by_reference: u32) -> bool {
         for index in 0..count {
             let stored = self.any(3 + index);
-            let value = if by_reference.wrapping_shr(index as u32) & 1 != 0 {
+            let value = if by_reference.unbounded_shr(index as u32) & 1 != 0 {
                 let bound = &*Value::end_of_chain(std::ptr::from_ref(stored).cast_mut(), Tag::Var);
                 if bound.tag() != Tag::Ref || self.word(3 + index).is_taken() {
                     return self.take_back(index, to);

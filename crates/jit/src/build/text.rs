@@ -47,7 +47,7 @@ impl Builder<'_> {
         self.ir.load(Width::Byte, address, layout::STR_BYTES)
     }
 
-    /// Every string has room for a first byte, even if it is empty.
+    /// The string is known not to be empty.
     pub(super) fn first_byte(&mut self, text: Ref) -> Ref {
         self.read_as(Width::Byte, Place::new(Region::Frozen, text, layout::STR_BYTES))
     }

@@ -5,7 +5,7 @@ pub mod services;
 
 use crate::frame::FrameRef;
 use crate::{Code, Cx, Raised, Result};
-use creole_heap::{Tag, Value};
+use creole_heap::{Signal, Tag, Value};
 
 pub use crate::execute::DICT_PARTS;
 pub use crate::frame::{Frame, exit};
@@ -91,7 +91,9 @@ impl Cx {
             }
         }
         let frame = self.frame;
-        let Some(entry) = frame.code().entry_at(frame.pc()).filter(|_| self.stack.has_native_room()) else {
+        // A builtin that is calling back may have broken an assumption that the tier has not heard of yet.
+        let may_enter = || self.stack.has_native_room() && !Signal::is_urgent();
+        let Some(entry) = frame.code().entry_at(frame.pc()).filter(|_| may_enter()) else {
             return Ok(Value::UNSET);
         };
         self.machine_code_depth += 1;
