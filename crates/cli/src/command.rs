@@ -39,7 +39,10 @@ fn language_named(name: &str) -> Option<Language> {
 
 fn language_of(path: &str, source: &[u8]) -> Option<Language> {
     let first_line = String::from_utf8_lossy(source.split(|&byte| byte == b'\n').next()?);
-    let by_shebang = || first_line.strip_prefix("#!")?.split([' ', '/', '\r']).find_map(language_named);
+    let by_shebang = || {
+        let mut words = first_line.strip_prefix("#!")?.split_whitespace();
+        words.find_map(|word| language_named(word.rsplit('/').next()?))
+    };
     Path::new(path).extension().and_then(|extension| language_named(extension.to_str()?)).or_else(by_shebang)
 }
 
