@@ -38,6 +38,8 @@ pub(crate) struct State {
     pub plain: Pools,
     pub bytes: Cell<usize>,
     pub limit: Cell<usize>,
+    /// The size of the latest charge that left the heap over its limit.
+    pub overdraft: Cell<usize>,
     pub collect_at: Cell<usize>,
     pub free_depth: Cell<u32>,
     pub has_postponed: Cell<bool>,
@@ -68,6 +70,7 @@ thread_local! {
         plain: [const { Cell::new(null_mut()) }; MAX_GRAINS + 1],
         bytes: Cell::new(0),
         limit: Cell::new(usize::MAX),
+        overdraft: Cell::new(0),
         collect_at: Cell::new(MIN_COLLECTION_STEP),
         free_depth: Cell::new(0),
         has_postponed: Cell::new(false),
@@ -139,6 +142,7 @@ pub fn charge(bytes: usize) {
         Signal::Collect.raise();
     }
     if state.bytes.get() > state.limit.get() {
+        state.overdraft.set(bytes);
         Signal::OverLimit.raise();
     }
 }

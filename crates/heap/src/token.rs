@@ -33,6 +33,11 @@ impl Heap {
         (fits() || (release_empty_pages(), fits()).1) && (bytes <= ALWAYS_AVAILABLE || system_can_commit(bytes))
     }
 
+    /// The size of the allocation that has left the heap over its limit, if it is.
+    pub fn overdraft(&self) -> Option<usize> {
+        (!self.has_room(0)).then(|| state().overdraft.get())
+    }
+
     /// The addresses of the watched cells that were written since the last call.
     pub fn take_broken_cells(&mut self) -> Vec<usize> {
         cold(|cold| std::mem::take(&mut cold.broken_cells))

@@ -202,8 +202,7 @@ impl Cx {
         if (is_due || is_over_limit) && self.collects_cycles {
             self.collect_cycles()?;
         }
-        if is_over_limit && !self.has_room(0) {
-            let wanted = creole_heap::bytes_in_use() - self.limit().unwrap_or(0);
+        if is_over_limit && let Some(wanted) = self.overdraft() {
             return Err(self.fault(Fault::OutOfMemory { wanted }));
         }
         Ok(())
