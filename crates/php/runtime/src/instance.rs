@@ -128,8 +128,10 @@ fn reopened(cx: &mut Cx, object: &Object, work: impl FnOnce(&mut Cx) -> Result<(
 /// Whether `clone` can copy instances. One with a payload needs a method `.copy`, which takes the original.
 pub fn is_cloneable(cx: &Cx, class: &Type) -> bool {
     let payload = class.shape.plan().payload;
-    let is_forbidden = class::method(cx, class, "__clone").is_some_and(|it| it.modifiers.has(Modifiers::PRIVATE) && class::is_internal(it.owner));
-class.meta::<Class>().is_some_and(|meta| !meta.modifiers.has(Modifiers::ENUM)) && !is_forbidden
+    let is_forbidden = class::method(cx, class, "__clone")
+        .is_some_and(|it| it.modifiers.has(Modifiers::PRIVATE) && class::is_internal(it.owner));
+    class.meta::<Class>().is_some_and(|meta| !meta.modifiers.has(Modifiers::ENUM))
+        && !is_forbidden
         && (payload.is::<()>() || (payload.has_default() && class::method(cx, class, ".copy").is_some()))
 }
 

@@ -113,7 +113,8 @@ fn fits(cx: &mut Cx, own: Scoped<'_>, other: Scoped<'_>) -> Verdict {
 impl Method {
     /// Whether overriding it with another result type is only deprecated, as for most of the library's.
     pub fn has_tentative_result(&self) -> bool {
-        let is_exact = ["Throwable", "Stringable", "UnitEnum", "BackedEnum"].iter().any(|name| self.owner.name == *name);
+        let is_exact =
+            ["Throwable", "Stringable", "UnitEnum", "BackedEnum"].iter().any(|name| self.owner.name == *name);
         self.source.is_some_and(|(_, proto)| proto.flags.internal) && !is_exact && self.name != "__toString"
     }
 }
@@ -201,7 +202,10 @@ impl Obligation {
         match self {
             Self::Method(child, parent) => {
                 let (parameters, result) = signature_fits(cx, child, parent);
-                both(parameters, if result == Verdict::No && parent.has_tentative_result() { Verdict::Yes } else { result })
+                both(
+                    parameters,
+                    if result == Verdict::No && parent.has_tentative_result() { Verdict::Yes } else { result },
+                )
             }
             Self::Value(child, parent) => value_fits(cx, child, parent).0,
         }
@@ -214,7 +218,9 @@ impl Obligation {
                 let Some((unit, proto)) = child.source else { return Ok(()) };
                 let is_exempt = proto.declaration.notes.attribute("ReturnTypeWillChange").is_some();
                 if verdict == Verdict::Yes
-                    && (is_exempt || !parent.has_tentative_result() || signature_fits(cx, child, parent).1 == Verdict::Yes)
+                    && (is_exempt
+                        || !parent.has_tentative_result()
+                        || signature_fits(cx, child, parent).1 == Verdict::Yes)
                 {
                     return Ok(());
                 }

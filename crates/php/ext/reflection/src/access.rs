@@ -20,8 +20,17 @@ fn inside<'a>(cx: &Cx, property: &'a Property, object: Option<&'a Value>, flags:
 pub fn slot_of(cx: &mut Cx, declared: &Property, object: &Object) -> Result<(&'static Property, usize)> {
     let class = Type::of_object(object);
     match declared.storage {
-        Storage::Slot(slot) if class.is_subtype(declared.owner) && let Some(&own) = class::members(cx, class).and_then(|it| it.slots.get(slot)) => Ok((own, slot)),
-        _ => throw!(cx, "ReflectionException", "Given object is not an instance of the class this property was declared in"),
+        Storage::Slot(slot)
+            if class.is_subtype(declared.owner)
+                && let Some(&own) = class::members(cx, class).and_then(|it| it.slots.get(slot)) =>
+        {
+            Ok((own, slot))
+        }
+        _ => throw!(
+            cx,
+            "ReflectionException",
+            "Given object is not an instance of the class this property was declared in"
+        ),
     }
 }
 
@@ -37,7 +46,11 @@ pub fn store(cx: &mut Cx, object: &Object, (property, slot): (&Property, usize),
 
 /// The object that holds a slot's value, once it is initialised if that slot is lazy.
 fn holder(cx: &mut Cx, object: &Object, slot: usize) -> Result<Object> {
-    if lazy::is_waiting(cx, object, slot) || lazy::instance(cx, object).is_some() { lazy::initialised(cx, object) } else { Ok(object.clone()) }
+    if lazy::is_waiting(cx, object, slot) || lazy::instance(cx, object).is_some() {
+        lazy::initialised(cx, object)
+    } else {
+        Ok(object.clone())
+    }
 }
 
 #[builtins]
@@ -70,7 +83,8 @@ impl Statics {
             return Self::constant(cx, &Value::NULL, member).map(|value| !value.is_unset());
         };
         let (property, slot) = slot_of(cx, &member.0, &object)?;
-        Ok(property.modifiers.has(Modifiers::VIRTUAL) || holder(cx, &object, slot)?.slots(cx).get(slot).is_some_and(|value| !value.is_unset()))
+        Ok(property.modifiers.has(Modifiers::VIRTUAL)
+            || holder(cx, &object, slot)?.slots(cx).get(slot).is_some_and(|value| !value.is_unset()))
     }
 
     fn getRaw(cx: &mut Cx, _: &Value, member: Member, object: Object) -> Result<Value> {
@@ -78,8 +92,12 @@ impl Statics {
         match holder(cx, &object, slot)?.slots(cx)[slot].resolve(cx).if_set() {
             Some(value) => Ok(value.clone()),
             None if !property.is_hooked() => Self::get(cx, &Value::NULL, member, Some(&object.into())),
-            None if property.modifiers.has(Modifiers::VIRTUAL) => throw!(cx, "Error", "Must not read from virtual property {}", property.label()),
-            None => throw!(cx, "Error", "Typed property {} must not be accessed before initialization", property.label()),
+            None if property.modifiers.has(Modifiers::VIRTUAL) => {
+                throw!(cx, "Error", "Must not read from virtual property {}", property.label())
+            }
+            None => {
+                throw!(cx, "Error", "Typed property {} must not be accessed before initialization", property.label())
+            }
         }
     }
 
@@ -135,7 +153,9 @@ impl Statics {
 
     /// What tells the reference in an element from all others, if it is one that something else shares.
     fn reference(cx: &Cx, _: &Value, array: Array, key: &Value) -> Option<Str> {
-        let is_shared = |it: &&Value| it.count() > 1 || it.resolve(cx).as_array().is_some_and(|inner| inner.address() == array.address());
+        let is_shared = |it: &&Value| {
+            it.count() > 1 || it.resolve(cx).as_array().is_some_and(|inner| inner.address() == array.address())
+        };
         let element = array.get(KeyRef::of(key)?).filter(|it| it.tag() == Tag::Ref).filter(is_shared)?;
         Some(format!("{:020}", Str::hash_bytes(&element.bits().to_le_bytes())).into())
     }

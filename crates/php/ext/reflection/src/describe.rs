@@ -20,7 +20,8 @@ fn numbered(modifiers: Modifiers) -> i64 {
         (Modifiers::VIRTUAL, 512),
     ];
     let is_public = !modifiers.has(Modifiers::PROTECTED | Modifiers::PRIVATE);
-    numbers.into_iter().filter(|(modifier, _)| modifiers.has(*modifier)).map(|(_, number)| number).sum::<i64>() + i64::from(is_public)
+    numbers.into_iter().filter(|(modifier, _)| modifiers.has(*modifier)).map(|(_, number)| number).sum::<i64>()
+        + i64::from(is_public)
 }
 
 fn spelling(constraint: Option<&Constraint>) -> Option<&str> {
@@ -32,7 +33,9 @@ fn spelling(constraint: Option<&Constraint>) -> Option<&str> {
 }
 
 fn annotate(cx: &mut Cx, into: &mut Array, notes: &'static Notes, unit: &'static Linked, scope: Option<&'static Type>) {
-    let attributes = notes.attributes.iter().map(|it| record! { "name" => &*it.name, "arguments" => handle::<Expression>(cx, (unit, &it.arguments, scope)) });
+    let attributes = notes.attributes.iter().map(
+        |it| record! { "name" => &*it.name, "arguments" => handle::<Expression>(cx, (unit, &it.arguments, scope)) },
+    );
     into.put("attributes", attributes.collect::<Array>());
     into.put("doc", notes.documentation.as_deref().or_false());
     into.put("deprecated", notes.attribute("Deprecated").is_some());
@@ -44,7 +47,12 @@ fn locate(into: &mut Array, place: Option<(&Linked, u32, u32)>) {
     into.put("end", place.map(|it| it.2).or_false());
 }
 
-fn parameter(cx: &mut Cx, it: &'static DeclaredParameter, unit: &'static Linked, scope: Option<&'static Type>) -> Array {
+fn parameter(
+    cx: &mut Cx,
+    it: &'static DeclaredParameter,
+    unit: &'static Linked,
+    scope: Option<&'static Type>,
+) -> Array {
     let default = it.default.as_ref().map(|default| {
         let (value, is_literal) = (handle::<Expression>(cx, (unit, &default.initial, scope)), matches!(default.initial, Initial::Constant(_)));
         record! { "value" => value, "text" => &*default.spelling, "isName" => default.is_name && !is_literal, "isLiteral" => is_literal }
@@ -71,7 +79,12 @@ fn plain_parameters(proto: &Proto, skipped: usize) -> Array {
     .collect()
 }
 
-fn function(cx: &mut Cx, code: &'static Code, source: Option<(&'static Linked, &'static Proto)>, skipped: usize) -> Array {
+fn function(
+    cx: &mut Cx,
+    code: &'static Code,
+    source: Option<(&'static Linked, &'static Proto)>,
+    skipped: usize,
+) -> Array {
     let (proto, scope) = (source.map_or(code.proto, |it| it.1), code.scope);
     let (declaration, is_internal) = (&proto.declaration, proto.flags.internal);
     let parameters = match source {
@@ -107,7 +120,9 @@ fn member(cx: &mut Cx, it: &'static Property) -> Array {
         _ => 0,
     };
     let mut hooks = Array::new();
-    [Hook::Get, Hook::Set].into_iter().for_each(|hook| _ = it.hook(hook).map(|found| hooks.put(hook.word(), method(cx, found))));
+    [Hook::Get, Hook::Set]
+        .into_iter()
+        .for_each(|hook| _ = it.hook(hook).map(|found| hooks.put(hook.word(), method(cx, found))));
     let is_promoted = it.modifiers.has(Modifiers::PROMOTED);
     let mut all = record! {
         "name" => &it.name, "handle" => handle(cx, it), "owner" => it.owner.value(), "modifiers" => numbered(it.modifiers) | writers,
@@ -139,7 +154,9 @@ impl Statics {
         let (meta, is_internal) = (class.meta::<class::Class>(), class::is_internal(class));
         let mut aliases = Array::new();
         for rule in meta.iter().flat_map(|meta| &meta.plan.aliases) {
-            let mut having = class::traits(class).iter().filter(|it| class::method(cx, it, &rule.method.to_ascii_lowercase()).is_some());
+            let mut having = class::traits(class)
+                .iter()
+                .filter(|it| class::method(cx, it, &rule.method.to_ascii_lowercase()).is_some());
             let from = rule.from.clone().or_else(|| having.next().map(|it| class::name(it))).unwrap_or_default();
             rule.new_name.as_ref().inspect(|name| aliases.put(name, format!("{from}::{}", rule.method)));
         }
@@ -160,8 +177,14 @@ impl Statics {
 
     /// Each method's modifiers, by its name.
     fn methods(cx: &mut Cx, _: &Value, class: Class) -> Array {
-        let (mut all, methods) = (Array::new(), class::members(cx, class.0).into_iter().flat_map(|members| members.methods.values()));
-        methods.filter(|it| it.is_shown() && (it.owner == class.0 || !it.modifiers.has(Modifiers::PRIVATE) || !class::is_internal(it.owner))).for_each(|it| all.insert(&it.name, numbered(it.modifiers)));
+        let (mut all, methods) =
+            (Array::new(), class::members(cx, class.0).into_iter().flat_map(|members| members.methods.values()));
+        methods
+            .filter(|it| {
+                it.is_shown()
+                    && (it.owner == class.0 || !it.modifiers.has(Modifiers::PRIVATE) || !class::is_internal(it.owner))
+            })
+            .for_each(|it| all.insert(&it.name, numbered(it.modifiers)));
         all
     }
 
@@ -171,14 +194,17 @@ impl Statics {
 
     /// A function by its name, or a closure.
     fn function(cx: &mut Cx, _: &Value, subject: &Value) -> Option<Array> {
-        let callee = convert::string_of(subject).map_or(Some(subject.clone()), |name| names::declared(cx, names::FUNCTIONS, name))?;
+        let callee = convert::string_of(subject)
+            .map_or(Some(subject.clone()), |name| names::declared(cx, names::FUNCTIONS, name))?;
         let (found, bound) = callable::unwrap(&callee)?;
         let code = found.code;
         let source = code.linked.filter(|_| code.language == &creole_php_runtime::PHP).map(|unit| (unit, code.proto));
         let mut all = function(cx, code, source, bound.len().max(trace::has_receiver(code).into()));
         bound.get(2).filter(|_| code.proto.name == ".magic").inspect(|&name| all.put("name", name));
         let mut libraries = cx.state::<State>().host().libraries.iter();
-        let library = code.builtin.and_then(|own| libraries.find(|it| it.functions.iter().copied().flatten().any(|it| it.name == own.name)));
+        let library = code
+            .builtin
+            .and_then(|own| libraries.find(|it| it.functions.iter().copied().flatten().any(|it| it.name == own.name)));
         all.put("extension", library.map(|it| it.name).or_false());
         all.put("receiver", closure::receiver(&callee));
         all.put("callee", callee);
@@ -188,7 +214,8 @@ impl Statics {
     /// The properties by name, or only the one with a name.
     fn properties(cx: &mut Cx, _: &Value, class: Class, name: Option<Str>) -> Array {
         let Some(table) = class::members(cx, class.0).map(|members| &members.properties) else { return Array::new() };
-        let chosen: Vec<_> = name.map_or_else(|| table.values().copied().collect(), |name| table.get(&name).copied().into_iter().collect());
+        let chosen: Vec<_> = name
+            .map_or_else(|| table.values().copied().collect(), |name| table.get(&name).copied().into_iter().collect());
         let mut all = Array::new();
         chosen.into_iter().filter(|it| has_property(class.0, it)).for_each(|it| all.insert(&it.name, member(cx, it)));
         all
@@ -197,7 +224,8 @@ impl Statics {
     /// The constants by name, or only the one with a name.
     fn constants(cx: &mut Cx, _: &Value, class: Class, name: Option<Str>) -> Array {
         let every = || class::members(cx, class.0).map(|members| members.constants.clone()).unwrap_or_default();
-        let (chosen, mut all) = (name.map_or_else(every, |name| class::constant(cx, class.0, &name).into_iter().collect()), Array::new());
+        let (chosen, mut all) =
+            (name.map_or_else(every, |name| class::constant(cx, class.0, &name).into_iter().collect()), Array::new());
         chosen.into_iter().for_each(|it| all.insert(&it.name, member(cx, it)));
         all
     }
@@ -213,6 +241,9 @@ impl Statics {
     }
 
     fn isUserConstant(cx: &mut Cx, _: &Value, name: Str) -> bool {
-        creole_php_runtime::session(cx).declared.iter().any(|(space, own)| *space == names::CONSTANTS && own.eq_ignore_ascii_case(&name))
+        creole_php_runtime::session(cx)
+            .declared
+            .iter()
+            .any(|(space, own)| *space == names::CONSTANTS && own.eq_ignore_ascii_case(&name))
     }
 }

@@ -13,11 +13,29 @@ const SKIP_DESTRUCTOR: i64 = 16;
 #[builtins]
 impl Statics {
     /// Makes an object lazy; a new one if none is given.
-    fn begin(cx: &mut Cx, _: &Value, class: Class, object: Option<Object>, initializer: Callback, is_proxy: bool, options: i64) -> Result<Object> {
+    fn begin(
+        cx: &mut Cx,
+        _: &Value,
+        class: Class,
+        object: Option<Object>,
+        initializer: Callback,
+        is_proxy: bool,
+        options: i64,
+    ) -> Result<Object> {
         let own = object.as_ref().map_or(class.0, Type::of_object);
-        match std::iter::successors(Some(own), |it| class::parent(it)).find(|it| class::is_internal(it) && it.name != "stdClass") {
-            Some(internal) if internal == own => throw!(cx, "Error", "Cannot make instance of internal class lazy: {} is internal", own.name),
-            Some(internal) => throw!(cx, "Error", "Cannot make instance of internal class lazy: {} inherits internal class {}", own.name, internal.name),
+        match std::iter::successors(Some(own), |it| class::parent(it))
+            .find(|it| class::is_internal(it) && it.name != "stdClass")
+        {
+            Some(internal) if internal == own => {
+                throw!(cx, "Error", "Cannot make instance of internal class lazy: {} is internal", own.name)
+            }
+            Some(internal) => throw!(
+                cx,
+                "Error",
+                "Cannot make instance of internal class lazy: {} inherits internal class {}",
+                own.name,
+                internal.name
+            ),
             None => {}
         }
         if let Some(object) = &object {
@@ -30,7 +48,14 @@ impl Statics {
             }
         }
         let object = object.map_or_else(|| class::blank_instance(cx, class.0), Ok)?;
-        lazy::begin(cx, &object, class.0, (initializer.given, initializer.callee), is_proxy, options & SKIP_INITIALIZATION_ON_SERIALIZE != 0);
+        lazy::begin(
+            cx,
+            &object,
+            class.0,
+            (initializer.given, initializer.callee),
+            is_proxy,
+            options & SKIP_INITIALIZATION_ON_SERIALIZE != 0,
+        );
         Ok(object)
     }
 
@@ -53,7 +78,8 @@ impl Statics {
     /// Gives a property a value, or its default, so that using it initialises nothing.
     fn exempt(cx: &mut Cx, _: &Value, member: Member, object: Object, value: Option<Value>) -> Result<()> {
         let (property, slot) = slot_of(cx, &member.0, &object)?;
-        let object = std::iter::successors(Some(object), |proxy| lazy::instance(cx, proxy)).last().expect("there is a first");
+        let object =
+            std::iter::successors(Some(object), |proxy| lazy::instance(cx, proxy)).last().expect("there is a first");
         match value {
             Some(value) => store(cx, &object, (property, slot), value)?,
             None if lazy::is_waiting(cx, &object, slot) => object.slots_mut(cx)[slot] = property.first_value(cx)?,

@@ -9,9 +9,17 @@ use creole_vm::{Cx, Generator, GeneratorState, builtins};
 impl Statics {
     /// Null once it has ended.
     fn generator(cx: &mut Cx, _: &Value, generator: Native<Generator>) -> Option<Array> {
-        let running = || cx.frames().find(|frame| std::ptr::eq(frame.code(), generator.code())).filter(|_| generator.state() == GeneratorState::Running);
+        let running = || {
+            cx.frames()
+                .find(|frame| std::ptr::eq(frame.code(), generator.code()))
+                .filter(|_| generator.state() == GeneratorState::Running)
+        };
         let (frame, proto) = (generator.resting_frame().or_else(running)?, generator.code().proto);
-        let line = if generator.state() == GeneratorState::Fresh { proto.line } else { proto.position(frame.pc().saturating_sub(1)).line };
+        let line = if generator.state() == GeneratorState::Fresh {
+            proto.line
+        } else {
+            proto.position(frame.pc().saturating_sub(1)).line
+        };
         let inner = frame.registers(cx).iter().find_map(generator::delegated);
         Some(record! {
             "file" => frame.code().path(), "line" => line, "this" => scope::local(cx, frame, "this"), "function" => frame.function(), "inner" => inner,
