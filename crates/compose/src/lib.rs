@@ -18,8 +18,7 @@ pub fn compile_php(source: creole_php_runtime::Source<'_>) -> Result<Arc<Unit>> 
 }
 
 pub fn compile_python(source: creole_python_runtime::Source<'_>) -> Result<Arc<Unit>> {
-    let options = python::Options { expression: source.expression, separate_locals: source.separate_locals };
-    python::compile(source.path, source.text, options, &Composer).map(Arc::new)
+    python::compile(source.path, source.text, source.options, &Composer).map(Arc::new)
 }
 
 /// Lets each compiler call the other.

@@ -5,7 +5,10 @@ use creole_python_runtime::{Host, State, import};
 use creole_vm::{Cx, Result};
 
 pub fn install(cx: &mut Cx) {
-    let modules = [creole_python_collections::MODULES, creole_python_numbers::MODULES, creole_python_system::MODULES];
+        let modules = [
+        creole_python_binary::MODULES, creole_python_collections::MODULES, creole_python_io::MODULES, creole_python_numbers::MODULES,
+        creole_python_os::MODULES, creole_python_syntax::MODULES, creole_python_system::MODULES, creole_python_text::MODULES,
+    ];
     creole_python_runtime::install(cx, Host { compile: creole_compose::compile_python, modules: modules.concat() });
 }
 
@@ -23,6 +26,7 @@ pub fn prepare(cx: &mut Cx, program: &Program) {
     folders
         .filter(|folder| !folder.as_os_str().is_empty())
         .for_each(|folder| state.path.push(cx, &*folder.to_string_lossy()));
+state.path.push(cx, import::LIBRARY);
 }
 
 pub fn run(cx: &mut Cx, program: &Program) -> i32 {
@@ -33,6 +37,8 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     };
     let outcome = import::run_main(cx, &program.full_path(), &program.source);
     let status = status_of(cx, outcome);
+let outcome = creole_python_runtime::lifecycle::shut_down(cx);
+let status = status_of(cx, outcome).or(status);
     let outcome = cx.finalize_survivors();
     status_of(cx, outcome).or(status).unwrap_or(0)
 }

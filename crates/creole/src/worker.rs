@@ -35,8 +35,7 @@ pub fn disassemble(program: &Program) -> Result<String, String> {
         Language::Python => creole_compose::compile_python(creole_python_runtime::Source {
             path,
             text,
-            expression: false,
-            separate_locals: false,
+            options: Default::default()
         }),
     };
     unit.map(|unit| unit.to_string()).map_err(|error| {

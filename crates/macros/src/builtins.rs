@@ -30,7 +30,7 @@ fn take_attributes(attributes: &mut Vec<Attribute>, name: &str) -> Vec<Attribute
 
 fn guest_name(name: &Ident) -> String {
     let name = name.unraw().to_string();
-    if name.ends_with("__") { name } else { name.trim_matches('_').to_owned() }
+    if name.ends_with("__") { name } else if let Some(exact) = name.strip_suffix('_') { exact.to_owned() } else { name.trim_matches('_').to_owned() }
 }
 
 enum Role {

@@ -6,16 +6,21 @@ use std::path::Path;
 const LEFT_OUT: [&str; 7] = ["idlelib", "tkinter", "turtle.py", "turtledemo", "test", "ensurepip", "pydoc_data"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(rustpython_pylib::LIB_PATH) {
-        let entry = entry?;
-        let parts = entry.path().strip_prefix(rustpython_pylib::LIB_PATH)?.iter();
-        let parts: Vec<_> = parts.map(|part| part.to_string_lossy()).collect();
-        if entry.path().extension().is_some_and(|extension| extension == "py") && !LEFT_OUT.contains(&&*parts[0]) {
-            files.push((parts.join("/"), std::fs::read(entry.path())?));
+    let mut files = std::collections::BTreeMap::new();
+        for root in [rustpython_pylib::LIB_PATH, "own"] {
+        for entry in walkdir::WalkDir::new(root) {
+            let entry = entry?;
+            let parts: Vec<_> = entry.path().strip_prefix(root)?.iter().map(|part| part.to_string_lossy()).collect();
+            if entry.path().extension().is_some_and(|extension| extension == "py") && !LEFT_OUT.contains(&&*parts[0]) {
+                let mut source = std::fs::read(entry.path())?;
+                if ["site.py", "sysconfig"].contains(&&*parts[0]) {
+                    // These name the folders of packages, which we share with CPython.
+                    source = String::from_utf8(source)?.replace("RustPython", "Python").into();
+                }
+                files.insert(parts.join("/"), source);
+            }
         }
     }
-    files.sort();
 
     let (mut sources, mut index) = (Vec::new(), String::from("&["));
     for (path, source) in files {
@@ -25,6 +30,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let out = std::env::var("OUT_DIR")?;
     std::fs::write(Path::new(&out).join("sources"), sources)?;
     std::fs::write(Path::new(&out).join("index.rs"), index + "]")?;
-    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=own");
     Ok(())
 }

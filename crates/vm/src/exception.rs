@@ -29,6 +29,8 @@ pub struct Thrown {
     pub cause: Locked<Value>,
     pub context: Locked<Value>,
     pub hides_context: Cell<bool>,
+    /// Whatever else a language records about it.
+    pub details: Locked<Option<creole_heap::Dict>>,
 }
 
 impl Cx {

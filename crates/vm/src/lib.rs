@@ -11,7 +11,7 @@ mod execute;
 mod frame;
 mod function;
 mod generator;
-mod interpret;
+mod inspect; mod interpret;
 mod intrinsic;
 mod language;
 mod names;

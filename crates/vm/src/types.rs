@@ -43,7 +43,7 @@ pub struct Type {
     pub language: &'static Language,
     pub parents: Vec<&'static Type>,
     /// This type, then all that it derives from, in the order in which members are searched.
-    ancestors: OnceCell<Vec<&'static Type>>,
+    ancestors: Cell<&'static [&'static Type]>,
     /// The type's own members that are values, by name.
     pub members: Dict,
     /// The names of the declared slots, inherited ones first.
@@ -101,7 +101,18 @@ impl Type {
 
     #[inline]
     pub fn ancestors(&self) -> &[&'static Type] {
-        self.ancestors.get().map_or(&[], Vec::as_slice)
+        self.ancestors.get() }
+
+    /// Changes the order in which members are searched. The layout stays as it is.
+    pub fn set_ancestors(&'static self, cx: &Cx, ancestors: Vec<&'static Type>) {
+        self.ancestors.set(ancestors.leak());
+        self.invalidate(cx, None);
+    }
+
+    /// Makes the type a child of other parents, so that it follows their changes.
+    pub fn move_under(&'static self, old: &[&'static Type], new: &[&'static Type]) {
+        old.iter().for_each(|parent| parent.children.borrow_mut().retain(|child| *child != self));
+        new.iter().for_each(|parent| parent.children.borrow_mut().push(self));
     }
 
     #[inline]
@@ -168,7 +179,14 @@ impl Type {
         shape
     }
 
-    /// Makes the class object, as an instance of a type whose payload is a [`ClassObject`].
+        /// A shape for one instance that was made for another type with the same layout.
+    pub fn shape_like(&'static self, other: &Shape) -> &'static Shape {
+        let shape = Shape::new(ShapePlan { spare: other.plan().spare, ..*self.shape.plan() });
+        shape.owner.set(std::ptr::from_ref(self).cast());
+        shape
+    }
+
+/// Makes the class object, as an instance of a type whose payload is a [`ClassObject`].
     pub fn instantiate_as(&'static self, metatype: &'static Type) {
         self.object.get_or_init(|| Object::with(metatype.unique_shape(), ClassObject(self)).into());
     }
@@ -239,7 +257,7 @@ impl TypeBuilder {
             language: self.language,
             shape: Shape::new(ShapePlan { payload, declared: slots.len(), spare: self.spare_slots, numbered }),
             parents: self.parents,
-            ancestors: OnceCell::new(),
+            ancestors: Cell::new(&[]),
             members: self.members,
             slots,
             constructor: Cell::new(None),
@@ -259,7 +277,7 @@ impl TypeBuilder {
                 ancestors.push(ancestor);
             }
         }
-        class.ancestors.get_or_init(|| ancestors);
+        class.ancestors.set(ancestors.leak());
         class.parents.iter().for_each(|parent| parent.children.borrow_mut().push(class));
         metatype.inspect(|metatype| class.instantiate_as(metatype));
         Some(class)

@@ -2,30 +2,41 @@
 
 use crate::names::ScopeKind;
 use crate::scan::{Facts, targets};
-use crate::{Compiler, Result, unsupported};
-use creole_bytecode::{Reg, Src, Tag, emit};
+use crate::{Compiler, Result, span};
+use creole_bytecode::{Diagnostic, Reg, Src, Tag, emit};
 use ruff_python_ast::{Comprehension, Expr, ExprGenerator};
 
 type Body<'a, 'c> = &'a mut dyn FnMut(&mut Compiler<'c>) -> Result<()>;
 
+/// Whether a comprehension awaits, after its first iterable. It may not yield.
+fn inner_facts<'a>(kind: &str, results: impl Iterator<Item = &'a Expr>, clauses: &'a [Comprehension]) -> Result<bool> {
+    let parts = clauses.iter().flat_map(|clause| &clause.ifs).chain(clauses[1..].iter().map(|clause| &clause.iter));
+    results.chain(parts).try_fold(clauses.iter().any(|clause| clause.is_async), |awaits, part| match Facts::of_expression(part) {
+        facts if facts.yields => Err(Diagnostic::meaning(format!("'yield' inside {kind}"), span(part))),
+        facts => Ok(awaits || facts.awaits),
+    })
+}
+
 impl<'c> Compiler<'c> {
+    fn start_clause(&mut self, clause: &Comprehension) -> Result<Reg> {
+        if clause.is_async { self.start_async_loop(&clause.iter) } else { self.start_loop(&clause.iter) }
+    }
     /// Runs the body for each combination of the clauses. The first one's loop is started.
     fn clauses(&mut self, state: Reg, clauses: &[Comprehension], body: Body<'_, 'c>) -> Result<()> {
         let (clause, inner) = clauses.split_first().expect("a comprehension has a clause");
-        if clause.is_async {
-            return unsupported("asynchronous comprehensions", clause);
-        }
-        self.run_loop(state, &clause.target, None, |this| {
+        let each = |this: &mut Self| {
             let (skip, mark) = (this.code().label(), this.code().mark());
             clause.ifs.iter().try_for_each(|condition| this.condition(condition, false, skip))?;
             match inner.first() {
-                Some(next) => this.start_loop(&next.iter).and_then(|state| this.clauses(state, inner, body))?,
+                Some(next) => this.start_clause(next).and_then(|state| this.clauses(state, inner, body))?,
                 None => body(this)?,
             }
             this.code().release(mark);
-            this.code().bind(skip);
-            Ok(())
-        })
+            this.code().bind(skip); Ok(()) };
+if clause.is_async {
+    self.require_async("asynchronous comprehension outside of an asynchronous function", clause)?;
+    self.run_async_loop(state, &clause.target, None, each)
+} else { self.run_loop(state, &clause.target, None, each) }
     }
 
     fn with_own_variables(&mut self, state: Reg, clauses: &[Comprehension], body: Body<'_, 'c>) -> Result<()> {
@@ -49,7 +60,7 @@ impl<'c> Compiler<'c> {
             _ => unreachable!("only comprehensions come here"),
         };
         let (out, mark) = (self.code().temp(), self.code().mark());
-        let state = self.start_loop(&clauses[0].iter)?;
+        let state = self.start_clause(&clauses[0])?; let kind = if key.is_some() { "dict comprehension" } else if expression.is_set_comp_expr() { "set comprehension" } else { "list comprehension" }; inner_facts(kind, key.into_iter().chain([value]).map(|part| &**part), clauses)?;
         self.code().pack(if key.is_some() { Tag::Dict } else { Tag::List }, out, &[]);
         self.with_own_variables(state, clauses, &mut |this| {
             let (key, value) = (key.map(|key| this.value(key)).transpose()?, this.value(value)?);
@@ -69,21 +80,28 @@ impl<'c> Compiler<'c> {
     /// The first loop starts where the expression stands, and its registers are the function's arguments.
     pub fn generator_expression(&mut self, generator: &ExprGenerator) -> Result<Src> {
         let (callee, mark) = (self.code().temp(), self.code().mark());
-        let outer_state = self.start_loop(&generator.generators[0].iter)?;
+        let first = &generator.generators[0];
+let outer_state = self.start_clause(first)?;
+let awaits = inner_facts("generator expression", [&*generator.elt].into_iter(), &generator.generators)?;
+let mut facts = Facts::default();
+if self.function().scope.kind != ScopeKind::Function {
+    facts.globals = Facts::of_expression(&generator.elt).volatile;
+}
 
-        self.begin_function("<genexpr>", generator, ScopeKind::Function, Facts::default());
-        let parameters = [".subject", ".position", ".detail"].map(|name| self.hidden_parameter(name));
-        self.code().proto.flags.generator = true;
-        emit!(self.code(), Generate);
+        self.begin_function("<genexpr>", generator, ScopeKind::Function, facts);
+        let names = &[".subject", ".position", ".detail"][..if first.is_async { 1 } else { 3 }];
+let parameters: Vec<_> = names.iter().map(|name| self.hidden_parameter(name)).collect();
+self.begin_suspending(awaits, true);
         self.with_own_variables(parameters[0], &generator.generators, &mut |this| {
             let (value, sent) = (this.value(&generator.elt)?, this.code().temp());
-            emit!(this.code(), Yield, sent, value);
+            this.yield_value(sent, value);
             this.code().discard(Src::Take(sent));
             Ok(())
         })?;
         self.end_function(callee)?;
 
-        self.at(generator).call(0, callee, callee, &[0, 1, 2].map(|index| Src::Take(outer_state.offset(index))));
+        let arguments: Vec<_> = (0..names.len() as u32).map(|index| Src::Take(outer_state.offset(index))).collect();
+self.at(generator).call(0, callee, callee, &arguments);
         self.code().release(mark);
         Ok(Src::Take(callee))
     }

@@ -1,14 +1,24 @@
 //! Modules, functions and classes.
 
-use crate::names::{Scope, ScopeKind};
+use crate::names::{CLASS_NAMES, Scope, ScopeKind};
 use crate::scan::Facts;
-use crate::{Compiler, Function, LANGUAGE, Options, Result, span, unsupported};
+use crate::generic::TYPE_PARAMETERS; use crate::{Compiler, Function, LANGUAGE, Result, span};
 use creole_bytecode::{Builder, Constant, Diagnostic, Parameter, Reg, Src, Wish, aux, emit};
 use ruff_python_ast::{self as ast, Decorator, Expr, Mod, Parameters, Stmt};
 use ruff_text_size::Ranged;
 
+fn without_tabs(text: &str) -> String {
+    let mut column = 0;
+    text.chars().fold(String::new(), |mut expanded, character| {
+        let (shown, width) = if character == '\t' { (' ', 8 - column % 8) } else { (character, 1) };
+        expanded.extend(std::iter::repeat_n(shown, width));
+        column = if character == '\n' { 0 } else { column + width };
+        expanded
+    })
+}
+
 fn documentation(body: &[Stmt]) -> Option<String> {
-    let text = body.first()?.as_expr_stmt()?.value.as_string_literal_expr()?.value.to_str();
+    let text = body.first()?.as_expr_stmt()?.value.as_string_literal_expr()?.value.to_str(); let text = without_tabs(text);
     let margin = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let common = text.split('\n').skip(1).filter(|line| !line.trim().is_empty()).map(margin).min().unwrap_or(0);
     let lines = text
@@ -33,13 +43,14 @@ impl Compiler<'_> {
     pub fn begin_function(&mut self, name: &str, node: &impl Ranged, kind: ScopeKind, facts: Facts) {
         let mut code = Builder::new(LANGUAGE, name, span(node));
         let outer = self.functions.last();
-        if let Some(outer) = outer.filter(|outer| !outer.code.proto.flags.top_level) {
+        let named = self.functions.iter().rfind(|outer| !outer.scope.is_annotation);
+if let Some(outer) = named.filter(|outer| !outer.code.proto.flags.top_level && !outer.scope.facts.globals.contains(name)) {
             let separator = if outer.scope.kind == ScopeKind::Function { ".<locals>." } else { "." };
             code.proto.qualified_name = format!("{}{separator}{name}", outer.code.proto.qualified_name);
         }
         code.proto.flags.drops_foreign_surplus = self.around.is_some();
         let scope = Scope::new(kind, self.with_boxes(facts), outer.and_then(|outer| outer.scope.class.clone()));
-        self.functions.push(Function { code, scope, loops: Vec::new(), captured: Vec::new() });
+        self.functions.push(Function { code, scope, loops: Vec::new(), captured: Vec::new(), star_clauses: Vec::new() });
     }
 
     /// Ends the function, and makes its closure in the one around it.
@@ -56,25 +67,30 @@ impl Compiler<'_> {
     }
 
     fn store_documentation(&mut self, body: &[Stmt]) {
-        if let Some(text) = documentation(body) {
+        if let Some(text) = documentation(body).filter(|_| self.options.optimisation < 2) {
             let text = self.code().text(text);
             self.store_name("__doc__", text);
         }
     }
 
-    pub fn module(mut self, tree: &Mod, options: Options) -> Result<u32> {
+    pub fn module(mut self, tree: &Mod) -> Result<u32> {
         let facts = match tree {
             Mod::Module(module) => Facts::of_body(&module.body),
             Mod::Expression(expression) => Facts::of_expression(&expression.body),
         };
-        self.begin_function("<module>", tree, ScopeKind::Module, facts);
+        let awaits = facts.awaits && self.options.top_level_await;
+self.begin_function("<module>", tree, ScopeKind::Module, facts);
+if awaits { self.begin_suspending(true, false); }
         self.code().proto.flags.top_level = true;
-        if options.separate_locals {
+        if self.options.separate_locals {
             self.function().scope.kind = ScopeKind::Mapping(self.hidden_parameter(".names"));
         }
         match tree {
             Mod::Module(module) => {
-                self.store_documentation(&module.body);
+                let futures = module.body.iter().filter_map(Stmt::as_import_from_stmt).filter(|it| it.module.as_deref() == Some("__future__"));
+self.options.quotes_annotations |= futures.flat_map(|it| &it.names).any(|alias| alias.name.as_str() == "annotations");
+self.store_documentation(&module.body);
+self.annotate_scope(&module.body)?;
                 self.block(&module.body)?;
             }
             Mod::Expression(expression) => {
@@ -125,47 +141,59 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// Makes a function in a new temporary.
-    fn callable(
-        &mut self,
-        name: &str,
-        node: &impl Ranged,
-        parameters: Option<&Parameters>,
-        facts: Facts,
-        is_async: bool,
-        body: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<Reg> {
-        let (out, mark) = (self.code().temp(), self.code().mark());
-        let mut defaults = vec![Src::Keep(out)];
+        /// Makes the function a generator, a coroutine or both.
+    pub fn begin_suspending(&mut self, is_async: bool, yields: bool) {
+        let code = self.code();
+        (code.proto.flags.generator, code.proto.flags.asynchronous) = (true, is_async);
+        emit!(code, Generate);
+        if is_async && yields {
+            let mark = code.local(".yields");
+            self.function().scope.variables.insert(".yields".into(), mark);
+        } else if is_async {
+            // Only code with a handler is finalized, and a coroutine that was never awaited must say so.
+            let (mark, nowhere) = (code.mark(), code.here());
+            let unused = code.temp();
+            code.handle(nowhere, nowhere, unused);
+            code.release(mark);
+        }
+    }
+
+    /// Evaluates the defaults, and gives them to the function that `make` makes.
+    fn with_defaults(&mut self, parameters: Option<&Parameters>, make: impl FnOnce(&mut Self) -> Result<Reg>) -> Result<Reg> {
+        let mut defaults = Vec::new();
         for (index, parameter) in parameters.iter().flat_map(|list| list.iter_non_variadic_params()).enumerate() {
             if let Some(default) = &parameter.default {
                 defaults.extend([self.code().int(index as i64), self.value(default)?]);
             }
         }
-        if is_async && facts.yields {
-            return unsupported("asynchronous generators", node);
-        }
-        let suspends = facts.yields || is_async;
-        self.begin_function(name, node, ScopeKind::Function, facts);
-        parameters.map(|parameters| self.parameters(parameters)).transpose()?;
-        let flags = &mut self.code().proto.flags;
-        (flags.generator, flags.asynchronous) = (suspends, is_async);
-        if suspends {
-            emit!(self.code(), Generate);
-        }
-        body(self)?;
-        self.end_function(out)?;
-        if defaults.len() > 1 {
+        let function = make(self)?;
+        if !defaults.is_empty() {
+            defaults.insert(0, Src::Keep(function));
             self.code().perform("py.defaults", &defaults);
         }
-        self.code().release(mark);
-        Ok(out)
+        Ok(function)
+    }
+
+    /// Makes a function in a new temporary.
+    fn callable(&mut self, name: &str, node: &impl Ranged, parameters: Option<&Parameters>, facts: Facts, is_async: bool, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<Reg> {
+        let (out, yields) = (self.code().temp(), facts.yields);
+        self.begin_function(name, node, ScopeKind::Function, facts);
+        parameters.map(|parameters| self.parameters(parameters)).transpose()?;
+        if yields || is_async {
+            self.begin_suspending(is_async, yields);
+        }
+        body(self)?;
+        self.end_function(out).map(|()| out)
     }
 
     pub fn lambda(&mut self, lambda: &ast::ExprLambda) -> Result<Src> {
         let body = |this: &mut Self| this.value(&lambda.body).map(|value| this.code().return_value(value, 0));
         let facts = Facts::of_expression(&lambda.body);
-        self.callable("<lambda>", lambda, lambda.parameters.as_deref(), facts, false, body).map(Src::Take)
+        let (out, mark, parameters) = (self.code().temp(), self.code().mark(), lambda.parameters.as_deref());
+let made = self.with_defaults(parameters, |this| this.callable("<lambda>", lambda, parameters, facts, false, body))?;
+self.code().copy(out, Src::Take(made));
+self.code().release(mark);
+Ok(Src::Take(out))
     }
 
     /// Binds a name to what `make` makes, passed through the decorators.
@@ -189,14 +217,21 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    pub fn function_definition(&mut self, function: &ast::StmtFunctionDef) -> Result<()> {
-        self.define(&function.name, &function.decorator_list, |this| {
-            let (facts, parameters) = (Facts::of_body(&function.body), Some(&*function.parameters));
-            this.callable(&function.name, function, parameters, facts, function.is_async, |this| {
-                this.code().proto.documentation = documentation(&function.body);
-                this.block(&function.body)
-            })
-        })
+        pub fn function_definition(&mut self, definition: &ast::StmtFunctionDef) -> Result<()> {
+        let (name, parameters) = (&definition.name, Some(&*definition.parameters));
+        let make = |this: &mut Self, type_parameters: Option<Src>| {
+            let function = this.callable(name, definition, parameters, Facts::of_body(&definition.body), definition.is_async, |this| {
+                this.code().proto.documentation = documentation(&definition.body).filter(|_| this.options.optimisation < 2);
+                this.block(&definition.body)
+            })?;
+            this.annotate_definition(definition, function)?;
+            if let Some(tuple) = type_parameters {
+                let key = this.code().text("__type_params__");
+                this.code().perform("py.describe", &[Src::Keep(function), key, tuple]);
+            }
+            Ok(function)
+        };
+        self.define(name, &definition.decorator_list, |this| this.with_defaults(parameters, |this| this.generic(name, definition.type_params.as_deref(), make)))
     }
 
     fn class_body(&mut self, class: &ast::StmtClassDef, out: Reg) -> Result<()> {
@@ -207,13 +242,23 @@ impl Compiler<'_> {
             self.with_boxes(Facts::of_body(&class.body)),
             Some(class.name.to_string()),
         );
-        self.function().scope.variables.insert("__class__".into(), cell);
+        let (members, scope) = (self.code().local(CLASS_NAMES), &mut self.function().scope);
+scope.variables.extend([("__class__".into(), cell), (CLASS_NAMES.into(), members)]);
+scope.is_class = true;
+self.code().copy(members, Src::Keep(names));
 
         let (module, qualified_name) = (self.load_name("__name__", None), self.code().proto.qualified_name.clone());
         self.store_name("__module__", module);
         let qualified_name = self.code().text(qualified_name);
         self.store_name("__qualname__", qualified_name);
-        self.store_documentation(&class.body);
+        let line = self.unit.line(span(class));
+let line = self.code().int(line);
+self.store_name("__firstlineno__", line);
+if let Some((parameters, _)) = class.type_params.as_ref().and_then(|_| self.variable(TYPE_PARAMETERS)) {
+    self.store_name("__type_params__", Src::Keep(parameters));
+}
+self.store_documentation(&class.body);
+self.annotate_scope(&class.body)?;
         self.block(&class.body)?;
 
         let mut attributes = std::mem::take(&mut self.function().scope.facts.attributes);
@@ -221,23 +266,29 @@ impl Compiler<'_> {
         let attributes = self.code().constant(Constant::Tuple(attributes.iter().map(Constant::text).collect()));
         self.store_name("__static_attributes__", attributes);
         let result = self.code().temp();
-        self.code().extension_with(aux::RAW, result, "py.class_cell", &[Src::Keep(cell), Src::Keep(names)]);
+        for (variable, key) in [(cell, "__classcell__"), (members, "__classdictcell__")] {
+    let key = self.code().text(key);
+    self.code().extension_with(aux::RAW, result, "py.class_cell", &[Src::Keep(variable), Src::Keep(names), key]);
+}
         self.end_function(out)
     }
 
-    pub fn class_definition(&mut self, class: &ast::StmtClassDef) -> Result<()> {
-        if let Some(parameters) = &class.type_params {
-            return unsupported("type parameters on classes", &**parameters);
-        }
-        self.define(&class.name, &class.decorator_list, |this| {
+        pub fn class_definition(&mut self, class: &ast::StmtClassDef) -> Result<()> {
+        let make = |this: &mut Self, type_parameters: Option<Src>| {
             let (callee, body) = (this.code().temp(), this.code().temp());
             let builder = this.load_name("__build_class__", Some(callee));
             this.code().copy(callee, builder);
             this.class_body(class, body)?;
             let mut arguments = vec![Src::Take(body), this.code().text(class.name.as_str())];
+            let generic = type_parameters.map(|tuple| this.typing("_generic_base", &[tuple]));
             let flags = class.arguments.as_ref().map_or(Ok(0), |bases| this.arguments(bases, &mut arguments))?;
+            if let Some(base) = generic {
+                // It goes before the tuple that describes the others. An argument with no entry there is positional.
+                arguments.insert(arguments.len() - usize::from(flags != 0), base);
+            }
             this.at(class).call(flags, callee, callee, &arguments);
             Ok(callee)
-        })
+        };
+        self.define(&class.name, &class.decorator_list, |this| this.generic(&class.name, class.type_params.as_deref(), make))
     }
 }

@@ -1,14 +1,12 @@
 //! `try` and `with`.
 
-use crate::{Compiler, Result, span, unsupported};
-use creole_bytecode::{Diagnostic, Src, aux, emit};
-use ruff_python_ast::{ExceptHandler, StmtTry, StmtWith, WithItem};
+use crate::{Compiler, Result, span};
+use creole_bytecode::{Destination, Diagnostic, Reg, Src, Tag, aux, emit};
+use ruff_python_ast::{ExceptHandler, ExceptHandlerExceptHandler, StmtTry, StmtWith, WithItem};
 
 impl Compiler<'_> {
     pub fn try_statement(&mut self, statement: &StmtTry) -> Result<()> {
-        if statement.is_star {
-            return unsupported("except*", statement);
-        }
+        
         if statement.finalbody.is_empty() {
             return self.try_except(statement);
         }
@@ -29,6 +27,9 @@ impl Compiler<'_> {
         emit!(self.code(), Jump, end.label);
 
         self.code().bind(handlers);
+if statement.is_star {
+    return self.star_clauses(statement, exception, end);
+}
         self.code().open_temporary(exception);
         for (index, ExceptHandler::ExceptHandler(handler)) in statement.handlers.iter().enumerate() {
             let (next, mark) = (self.code().label(), self.code().mark());
@@ -44,19 +45,8 @@ impl Compiler<'_> {
                 }
                 None => {}
             }
-            let variable = handler.name.as_ref().and_then(|name| {
-                self.store_name(name, Src::Keep(exception));
-                self.register_of(name)
-            });
-            variable.inspect(|&variable| self.code().open_variable(variable));
-            self.block(&handler.body)?;
-            if let (Some(name), None) = (&handler.name, variable) {
-                let null = self.code().null();
-                self.store_name(name, null);
-                self.delete_name(name);
-            }
-            self.code().jump_to(end);
-            variable.inspect(|_| self.code().close_region());
+            self.handler_body(handler, exception)?;
+self.code().jump_to(end);
             self.code().bind(next);
         }
         let code = self.code();
@@ -99,7 +89,7 @@ impl Compiler<'_> {
         code.extension_with(aux::QUIET, entered, "py.exit", &[Src::Take(exit), Src::Keep(finally.exception)]);
         awaited(self, entered);
         let code = self.code();
-        code.branch_tag(creole_bytecode::Tag::Object.into(), false, done, Src::Keep(finally.exception), aux::QUIET);
+        code.branch_tag(Tag::Object.into(), false, done, Src::Keep(finally.exception), aux::QUIET);
         code.branch_truth(false, done, Src::Keep(entered));
         emit!(code, Clear, finally.exception);
         code.bind(done);
@@ -107,6 +97,68 @@ impl Compiler<'_> {
         code.close_finally(finally);
         code.close_region();
         code.release(mark);
+        Ok(())
+    }
+
+    /// Runs a clause with its name bound, and unbinds that however the clause ends.
+    fn handler_body(&mut self, handler: &ExceptHandlerExceptHandler, exception: Reg) -> Result<()> {
+        let Some(name) = &handler.name else { return self.block(&handler.body) };
+        self.store_name(name, Src::Keep(exception));
+        let Some(variable) = self.register_of(name) else {
+            self.code().open_finally();
+            self.block(&handler.body)?;
+            let (finally, null) = (self.code().enter_finally(), self.code().null());
+            self.store_name(name, null);
+            self.delete_name(name);
+            self.code().close_finally(finally);
+            return Ok(());
+        };
+        let code = self.code();
+        let (thrown, start, failed, done) = (code.temp(), code.here(), code.label(), code.label());
+        code.open_variable(variable);
+        self.block(&handler.body)?;
+        let code = self.code();
+        code.close_region();
+        code.handle(start, failed, thrown);
+        emit!(code, Jump, done);
+        code.bind(failed);
+        emit!(code, Unbind, variable);
+        emit!(code, Throw[aux::RAW], Src::Take(thrown));
+        code.bind(done);
+        emit!(code, Unbind, variable);
+        Ok(())
+    }
+
+    /// A list holds the exception, what is left of it, and then what the clauses raised.
+    fn star_clauses(&mut self, statement: &StmtTry, exception: Reg, end: Destination) -> Result<()> {
+        let code = self.code();
+        let (progress, matched, thrown) = (code.temp(), code.temp(), code.temp());
+        code.pack(Tag::List, progress, &[Src::Keep(exception), Src::Take(exception)]);
+        for ExceptHandler::ExceptHandler(handler) in &statement.handlers {
+            let Some(class) = &handler.type_ else { return Err(Diagnostic::syntax("expected one or more exception types", span(handler))) };
+            self.value_into(class, matched)?;
+            let (loops, code) = (self.function().loops.len(), self.at(handler));
+            let (next, failed) = (code.label(), code.label());
+            code.extension(matched, "py.star_match", &[Src::Keep(progress), Src::Take(matched)]);
+            code.branch_tag(Tag::Null.into(), true, next, Src::Keep(matched), 0);
+            let start = code.here();
+            self.function().star_clauses.push(loops);
+            self.handler_body(handler, matched)?;
+            self.function().star_clauses.pop();
+            let code = self.code();
+            code.mark_handling(start, matched);
+            code.handle(start, failed, thrown);
+            emit!(code, Jump, next);
+            code.bind(failed);
+            emit!(code, PushItem, progress, Src::Take(thrown));
+            code.bind(next);
+            emit!(code, Clear, matched);
+        }
+        let code = self.code();
+        code.extension(exception, "py.star_finish", &[Src::Take(progress)]);
+        code.branch_tag(Tag::Null.into(), true, end.label, Src::Keep(exception), 0);
+        emit!(code, Throw[aux::RAW], Src::Take(exception));
+        code.bind(end.label);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Expressions and conditions.
 
 use crate::names::ScopeKind;
-use crate::{Compiler, Result, span, unsupported};
+use crate::{Compiler, Result, span};
 use creole_bytecode::{BinaryOp, Comparison, Diagnostic, Label, Reg, Src, Tag, UnaryOp, aux, emit};
 use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr, Operator};
 
@@ -139,7 +139,11 @@ impl Compiler<'_> {
                 out
             }
             Expr::Set(set) => {
-                let (items, out) = (self.sequence(Tag::List, &set.elts, None)?, result(self));
+                let items = match self.constants(&set.elts).filter(|_| set.elts.len() > 2) {
+    Some(items) => self.code().constant(items),
+    None => self.sequence(Tag::List, &set.elts, None)?,
+};
+let out = result(self);
                 self.code().extension(out, "py.set", &[items]);
                 out
             }
@@ -156,25 +160,27 @@ impl Compiler<'_> {
                 let value = node.value.as_ref().map_or_else(|| Ok(None), |value| self.value(value).map(Some))?;
                 let (value, out) =
                     (value.unwrap_or_else(|| self.code().null()), self.at(expression).result(mark, None));
-                emit!(self.code(), Yield, out, value);
+                self.yield_value(out, value);
                 out
             }
             Expr::YieldFrom(node) => {
                 self.require_function("'yield from'", expression)?;
+if self.code().proto.flags.asynchronous {
+    return Err(Diagnostic::meaning("'yield from' inside async function", span(expression)));
+}
                 let source = self.value(&node.value)?;
                 self.at(expression);
                 self.delegate(mark, "py.iterator", source)
             }
             Expr::Await(node) => {
-                if !self.code().proto.flags.asynchronous {
-                    return Err(Diagnostic::meaning("'await' outside async function", span(expression)));
-                }
+                let in_function = self.function().scope.kind == ScopeKind::Function;
+self.require_async(if in_function { "'await' outside async function" } else { "'await' outside function" }, expression)?;
                 let source = self.value(&node.value)?;
                 self.at(expression);
                 self.delegate(mark, "py.awaitable", source)
             }
             Expr::Starred(_) => return Err(Diagnostic::meaning("can't use starred expression here", span(expression))),
-            _ => return unsupported("this expression", expression),
+            _ => return Err(Diagnostic::syntax("invalid syntax", span(expression))),
         };
         Ok(Src::Take(out))
     }
@@ -229,7 +235,11 @@ impl Compiler<'_> {
         let (out, end, mark) = (self.code().temp(), self.code().label(), self.code().mark());
         let (mut left, mut middles) = (self.value(&chain.left)?, Vec::new());
         for (index, (&operator, operand)) in chain.ops.iter().zip(&chain.comparators).enumerate() {
-            let (right, is_last) = (self.value(operand)?, index + 1 == chain.ops.len());
+            let is_last = index + 1 == chain.ops.len();
+let right = match self.searched_constant(operand).filter(|_| is_last && comparison(operator).is_none()) {
+    Some(constant) => self.code().constant(constant),
+    None => self.value(operand)?,
+};
             self.at(chain);
             self.compare(operator, out, left, if is_last { right } else { right.kept() });
             if !is_last {
@@ -291,5 +301,22 @@ impl Compiler<'_> {
                 let home = middle.as_name_expr().map(|name| self.mangled(&name.id)).map(|name| self.home(&name));
                 matches!(home, Some(crate::names::Home::Register { steady: true, .. }))
             })
+    }
+
+    pub fn require_async(&mut self, message: &str, node: &impl ruff_text_size::Ranged) -> Result<()> {
+        if self.code().proto.flags.asynchronous { Ok(()) } else { Err(Diagnostic::meaning(message, span(node))) }
+    }
+
+    pub fn is_async_generator(&mut self) -> bool {
+        self.function().scope.variables.contains_key(".yields")
+    }
+
+    /// An asynchronous generator wraps what it yields, to tell that from what it awaits.
+    pub fn yield_value(&mut self, sent: Reg, mut value: Src) {
+        if self.is_async_generator() {
+            self.code().extension(sent, "py.async_yield", &[value]);
+            value = Src::Take(sent);
+        }
+        emit!(self.code(), Yield, sent, value);
     }
 }

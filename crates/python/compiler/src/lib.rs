@@ -1,6 +1,6 @@
 //! Python source to bytecode.
 
-mod boxes;
+mod annotation; mod boxes; mod check; mod generic; mod parse; mod pattern; pub mod tree;
 mod call;
 mod comprehension;
 mod definition;
@@ -15,11 +15,10 @@ mod target;
 pub use boxes::{box_bindings, box_only_declares, compile_box};
 
 use creole_bytecode::{
-    Boxes, Builder, Destination, Diagnostic, Embedded, Reg, Span, Stage, Surroundings, Unit, UnitBuilder,
+    Boxes, Builder, Destination, Diagnostic, Embedded, Reg, Span, Src, Surroundings, Unit, UnitBuilder,
 };
 use names::Scope;
-use ruff_python_ast::{Mod, PythonVersion};
-use ruff_python_parser::{LexicalErrorType, ParseError, ParseErrorType, ParseOptions};
+use parse::parse; use ruff_python_ast::Mod;
 use ruff_text_size::Ranged;
 
 pub const LANGUAGE: &str = "python";
@@ -38,51 +37,43 @@ pub struct Options {
     pub expression: bool,
     /// The main function takes a mapping for its own names, as `exec` does.
     pub separate_locals: bool,
+    /// The values of the outermost expression statements are displayed.
+    pub interactive: bool,
+    /// Annotations are kept as text, as `from __future__ import annotations` asks.
+    pub quotes_annotations: bool,
+    /// The main function may await, and is then a coroutine.
+    pub top_level_await: bool,
+    /// 1 leaves out assertions, and 2 documentation too.
+    pub optimisation: u8,
+}
+
+/// Runs something with enough stack for the deepest tree.
+fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    const ROOM: usize = MAX_NESTING * (16 << 10);
+    stacker::maybe_grow(ROOM, 2 * ROOM, work)
 }
 
 pub fn compile(path: &str, source: &[u8], options: Options, boxes: &dyn Boxes) -> Result<Unit> {
     let source = source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source);
-    let ((text, inner), mut unit) = (boxes::masked(source, None, boxes)?, UnitBuilder::new(path, source));
-    let tree = parse(&text, options.expression)?;
-    let main = Compiler::new(&mut unit, &text, boxes, &inner).module(&tree, options)?;
+    let ((text, inner), unit) = (boxes::masked(source, None, boxes)?, UnitBuilder::new(path, source));
+    with_stack(|| generate(unit, &text, &parse(&text, options.expression)?, options, boxes, &inner))
+}
+
+fn generate(mut unit: UnitBuilder, text: &str, tree: &Mod, options: Options, boxes: &dyn Boxes, inner: &[Embedded]) -> Result<Unit> {
+    check::check(text, tree)?;
+    let main = Compiler { options, ..Compiler::new(&mut unit, text, boxes, inner) }.module(tree)?;
     Ok(unit.finish(main))
 }
 
-fn parse(text: &str, expression: bool) -> Result<Mod> {
-    let mode = if expression { ruff_python_parser::Mode::Expression } else { ruff_python_parser::Mode::Module };
-    let parsed = ruff_python_parser::parse(text, ParseOptions::from(mode).with_target_version(PythonVersion::PY314));
-    let parsed = parsed.map_err(syntax_error)?;
-    match parsed.unsupported_syntax_errors().first() {
-        Some(error) => Err(Diagnostic::syntax("invalid syntax", span(error))),
-        None => Ok(parsed.into_syntax()),
-    }
-}
 
-fn syntax_error(error: ParseError) -> Diagnostic {
-    let (stage, message) = match &error.error {
-        ParseErrorType::UnexpectedIndentation => (Stage::Indentation, "unexpected indent".into()),
-        ParseErrorType::Lexical(LexicalErrorType::IndentationError) => {
-            (Stage::Indentation, "unindent does not match any outer indentation level".into())
-        }
-        ParseErrorType::ExpectedExpression | ParseErrorType::ExpectedToken { .. } => {
-            (Stage::Syntax, "invalid syntax".into())
-        }
-        other => {
-            let mut message = other.to_string();
-            message.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
-            (if message.contains("indented block") { Stage::Indentation } else { Stage::Syntax }, message)
-        }
-    };
-    Diagnostic { stage, message, span: span(&error.location) }
-}
+
+
 
 fn span(node: &impl Ranged) -> Span {
     Span { start: node.start().into(), end: node.end().into() }
 }
 
-fn unsupported<T>(what: &str, node: &impl Ranged) -> Result<T> {
-    Err(Diagnostic::meaning(format!("Creole does not support {what} yet"), span(node)))
-}
+
 
 struct Loop {
     exit: Destination,
@@ -96,6 +87,8 @@ struct Function {
     loops: Vec<Loop>,
     /// The registers of the function around it that it captures.
     captured: Vec<Reg>,
+    /// For each `except*` clause that is open, how many loops were open at its start.
+    star_clauses: Vec<usize>,
 }
 
 struct Compiler<'a> {
@@ -107,12 +100,12 @@ struct Compiler<'a> {
     around: Option<&'a mut dyn Surroundings>,
     /// Outermost first.
     functions: Vec<Function>,
-    nesting: usize,
+    nesting: usize, options: Options,
 }
 
 impl<'a> Compiler<'a> {
     fn new(unit: &'a mut UnitBuilder, source: &'a str, boxes: &'a dyn Boxes, inner: &'a [Embedded]) -> Self {
-        Self { unit, source, boxes, inner, around: None, functions: Vec::new(), nesting: 0 }
+        Self { unit, source, boxes, inner, around: None, functions: Vec::new(), nesting: 0, options: Options::default() }
     }
 
     fn function(&mut self) -> &mut Function {
@@ -131,11 +124,17 @@ impl<'a> Compiler<'a> {
 
     fn nested<T>(&mut self, node: &impl Ranged, compile: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.nesting == MAX_NESTING {
-            return Err(Diagnostic::meaning("too many nested expressions or blocks", span(node)));
+            return Err(parse::too_deep(span(node)));
         }
         self.nesting += 1;
         let result = compile(self);
         self.nesting -= 1;
         result
+    }
+
+    /// Calls a function of the module that implements type parameters.
+    fn typing(&mut self, function: &str, arguments: &[Src]) -> Src {
+        let operands = [&[self.code().text(function)], arguments].concat();
+        self.code().compute("py.typing", &operands)
     }
 }

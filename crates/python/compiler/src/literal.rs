@@ -1,6 +1,6 @@
 //! Constants, displays and f-strings.
 
-use crate::{Compiler, Result, unsupported};
+use crate::{Compiler, Result, span};
 use creole_bytecode::{Constant, Op, Reg, Src, Tag, emit};
 use ruff_python_ast::{self as ast, ConversionFlag, Expr, FStringPart, InterpolatedStringElement, Number, UnaryOp};
 use ruff_text_size::Ranged;
@@ -12,13 +12,12 @@ fn made(extension: &'static str, argument: Constant) -> Constant {
     Constant::Made(extension, Box::new(argument))
 }
 
-impl Compiler<'_> {
     /// The parser turns an escaped surrogate into U+FFFD. This puts the surrogates back, from the source.
-    fn with_surrogates(&self, text: &str, node: &impl Ranged) -> Vec<u8> {
+    pub fn with_surrogates(source: &str, text: &str, node: &impl Ranged) -> Vec<u8> {
         if !text.contains(char::REPLACEMENT_CHARACTER) {
             return text.into();
         }
-        let (mut source, mut replaced) = (self.source[node.range()].chars(), Vec::new());
+        let (mut source, mut replaced) = (source[node.range()].chars(), Vec::new());
         while let Some(character) = source.next() {
             let digits = match (character, (character == '\\').then(|| source.next()).flatten()) {
                 (char::REPLACEMENT_CHARACTER, _) => "FFFD",
@@ -39,9 +38,7 @@ impl Compiler<'_> {
         })
     }
 
-    pub fn constant(&self, expression: &Expr) -> Option<Constant> {
-        Some(match expression {
-            Expr::NoneLiteral(_) => Constant::Null,
+pub fn leaf_constant(source: &str, expression: &Expr) -> Option<Constant> { Some(match expression {            Expr::NoneLiteral(_) => Constant::Null,
             Expr::BooleanLiteral(literal) => Constant::Bool(literal.value),
             Expr::EllipsisLiteral(_) => made("py.ellipsis", Constant::Null),
             Expr::NumberLiteral(literal) => match &literal.value {
@@ -52,9 +49,14 @@ impl Compiler<'_> {
                 Number::Complex { imag, .. } => made("py.imaginary", Constant::float(*imag)),
             },
             Expr::StringLiteral(literal) => {
-                Constant::Str(literal.value.iter().flat_map(|part| self.with_surrogates(&part.value, part)).collect())
+                Constant::Str(literal.value.iter().flat_map(|part| with_surrogates(source, &part.value, part)).collect())
             }
             Expr::BytesLiteral(literal) => Constant::Bytes(literal.value.bytes().collect()),
+_ => return None }) }
+
+impl Compiler<'_> {
+    pub fn constant(&self, expression: &Expr) -> Option<Constant> {
+        Some(match expression {
             Expr::UnaryOp(unary) if unary.op == UnaryOp::USub && unary.operand.is_number_literal_expr() => {
                 match self.constant(&unary.operand)? {
                     Constant::Int(int) => Constant::Int(-int),
@@ -62,10 +64,13 @@ impl Compiler<'_> {
                     _ => return None,
                 }
             }
-            Expr::Tuple(tuple) => {
-                Constant::Tuple(tuple.elts.iter().map(|item| self.constant(item)).collect::<Option<_>>()?)
-            }
-            _ => return None,
+            Expr::Tuple(tuple) => self.constants(&tuple.elts)?,
+Expr::Name(name) if name.id == "__debug__" => Constant::Bool(self.options.optimisation == 0),
+Expr::Slice(slice) => {
+    let parts = [&slice.lower, &slice.upper, &slice.step].map(|part| part.as_ref().map_or(Some(Constant::Null), |part| self.constant(part)));
+    made("py.fixed_slice", Constant::Tuple(parts.into_iter().collect::<Option<_>>()?))
+}
+_ => return leaf_constant(self.source, expression),
         })
     }
 
@@ -115,7 +120,7 @@ impl Compiler<'_> {
             let field = match element {
                 InterpolatedStringElement::Interpolation(field) => field,
                 InterpolatedStringElement::Literal(literal) => {
-                    let text = self.with_surrogates(&literal.value, literal);
+                    let text = with_surrogates(self.source, &literal.value, literal);
                     parts.push(self.code().text(text));
                     continue;
                 }
@@ -158,12 +163,12 @@ impl Compiler<'_> {
     }
 
     pub fn interpolated(&mut self, expression: &Expr, wanted: Option<Reg>) -> Result<Src> {
-        let Expr::FString(string) = expression else { return unsupported("template strings", expression) };
+                let Expr::FString(string) = expression else { return self.template(expression) };
         let (mark, mut parts) = (self.code().mark(), Vec::new());
         for part in &string.value {
             match part {
                 FStringPart::Literal(literal) => {
-                    let text = self.with_surrogates(&literal.value, literal);
+                    let text = with_surrogates(self.source, &literal.value, literal);
                     parts.push(self.code().text(text));
                 }
                 FStringPart::FString(string) => self.elements(&string.elements, &mut parts)?,
@@ -171,5 +176,42 @@ impl Compiler<'_> {
         }
         self.at(expression);
         Ok(self.join(mark, &parts, wanted))
+    }
+
+    pub fn constants(&self, items: &[Expr]) -> Option<Constant> {
+        items.iter().map(|item| self.constant(item)).collect::<Option<_>>().map(Constant::Tuple)
+    }
+
+    /// A display of constants that is only searched need not be built each time.
+    pub fn searched_constant(&self, display: &Expr) -> Option<Constant> {
+        match display {
+            Expr::List(list) => self.constants(&list.elts),
+            Expr::Set(set) => self.constants(&set.elts).map(|items| made("py.set", items)),
+            _ => None,
+        }
+    }
+
+    /// Passes each text as it is, and each field as its value, source, conversion and specification.
+    fn template(&mut self, expression: &Expr) -> Result<Src> {
+        let (out, mark, mut parts) = (self.code().temp(), self.code().mark(), Vec::new());
+        for element in expression.as_t_string_expr().into_iter().flat_map(|string| string.value.elements()) {
+            let InterpolatedStringElement::Interpolation(field) = element else {
+                self.elements(std::slice::from_ref(element), &mut parts)?;
+                continue;
+            };
+            parts.extend(field.debug_text.as_ref().map(|debug| self.code().text(debug.as_str())));
+            let shows = field.debug_text.is_some() && field.format_spec.is_none();
+            let conversion = field.conversion.to_char().or(shows.then_some('r'));
+            let conversion = conversion.map_or(Constant::Null, |letter| Constant::text(letter.to_string()));
+            let (tuple, value, mut pieces) = (self.code().temp(), self.value(&field.expression)?, Vec::new());
+            field.format_spec.iter().try_for_each(|specification| self.elements(&specification.elements, &mut pieces))?;
+            let (here, source) = (self.code().mark(), self.source.get(span(&*field.expression).range()).unwrap_or_default());
+            let items = [value, self.code().text(source), self.code().constant(conversion), self.join(here, &pieces, None)];
+            self.code().pack(Tag::Tuple, tuple, &items);
+            parts.push(Src::Take(tuple));
+        }
+        self.at(expression).extension(out, "py.template", &parts);
+        self.code().release(mark);
+        Ok(Src::Take(out))
     }
 }

@@ -8,6 +8,9 @@ use crate::{BUILTINS, Compiler, GLOBALS, LANGUAGE, Result};
 use creole_bytecode::{Builder, Diagnostic, Link, Reg, Src, Tag, Usage, emit};
 use std::collections::{HashMap, HashSet};
 
+/// The variable of a class body that holds its names, and later its members.
+pub const CLASS_NAMES: &str = "__classdict__";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ScopeKind {
     Module,
@@ -26,6 +29,10 @@ pub struct Scope {
     bound: HashSet<String>,
     /// The class whose name goes into private names.
     pub class: Option<String>,
+    pub is_class: bool,
+    /// It evaluates annotations or type parameters, and so sees the names of a class around it.
+    pub is_annotation: bool,
+    pub stores_annotations: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -42,10 +49,14 @@ pub enum Home {
 }
 
 impl Scope {
-    pub fn new(kind: ScopeKind, facts: Facts, class: Option<String>) -> Self {
+        pub fn new(kind: ScopeKind, mut facts: Facts, class: Option<String>) -> Self {
+        for declared in [&mut facts.globals, &mut facts.nonlocals] {
+            let mangled: Vec<_> = declared.iter().map(|name| mangle(class.as_deref(), name)).collect();
+            declared.extend(mangled);
+        }
         let own = facts.bound.iter().filter(|name| !facts.globals.contains(*name) && !facts.nonlocals.contains(*name));
         let bound = own.map(|name| mangle(class.as_deref(), name)).collect();
-        Self { kind, facts, variables: HashMap::new(), captures: HashMap::new(), shadows: Vec::new(), bound, class }
+        Self { kind, facts, variables: HashMap::new(), captures: HashMap::new(), shadows: Vec::new(), bound, class, is_class: false, is_annotation: false, stores_annotations: false }
     }
 
     /// The register of one of the scope's own variables.
@@ -123,12 +134,28 @@ impl Compiler<'_> {
         }
     }
 
-    pub fn home(&mut self, name: &str) -> Home {
+        /// Where a name lives, if this is an annotation scope and a class around it decides.
+    fn home_in_class(&mut self, name: &str) -> Option<Home> {
+        let hides = |scope: &Scope| scope.bound.contains(name) || scope.shadows.iter().any(|(shadow, _)| shadow == name);
+        let mut scopes = self.functions.iter().rev().map(|function| &function.scope).peekable();
+        scopes.peek().filter(|scope| scope.is_annotation)?;
+        let class = scopes.find(|scope| !scope.is_annotation || hides(scope)).filter(|scope| scope.is_class)?;
+        if class.facts.globals.contains(name) {
+            return Some(Home::Global);
+        }
+        self.variable(CLASS_NAMES).map(|(names, _)| Home::Mapping(names))
+    }
+
+pub fn home(&mut self, name: &str) -> Home {
+        if let Some(home) = self.home_in_class(name) {
+            return home;
+        }
         let scope = &self.function().scope;
         let is_shadowed = scope.shadows.iter().any(|(shadow, _)| shadow == name);
         match scope.kind {
             _ if !is_shadowed && scope.facts.globals.contains(name) => Home::Global,
-            ScopeKind::Mapping(mapping) if !is_shadowed && !scope.facts.nonlocals.contains(name) => {
+                        ScopeKind::Mapping(_) if scope.is_class && !scope.shadows.is_empty() => self.lexical_home(name),
+ScopeKind::Mapping(mapping) if !is_shadowed && !scope.facts.nonlocals.contains(name) => {
                 Home::Mapping(mapping)
             }
             _ => self.lexical_home(name),
@@ -158,8 +185,8 @@ impl Compiler<'_> {
                 let (key, found) = (self.code().text(name), self.code().label());
                 self.code().extension(out, "py.lookup", &[Src::Keep(mapping), key]);
                 self.code().branch_tag(Tag::Unset.into(), false, found, Src::Keep(out), 0);
-                let outer =
-                    if self.function().scope.bound.contains(name) { Home::Global } else { self.lexical_home(name) };
+                let owner = self.functions.iter().rfind(|function| !function.scope.is_annotation);
+let outer = if owner.is_some_and(|owner| owner.scope.bound.contains(name)) { Home::Global } else { self.lexical_home(name) };
                 self.load_from(outer, name, out);
                 self.code().bind(found);
             }

@@ -1,7 +1,7 @@
 //! Statements.
 
 use crate::names::ScopeKind;
-use crate::{Compiler, Loop, Result, span, unsupported};
+use crate::{Compiler, Loop, Result, span};
 use creole_bytecode::{Constant, Diagnostic, Src, aux, emit};
 use ruff_python_ast::{self as ast, Stmt};
 
@@ -18,17 +18,19 @@ impl Compiler<'_> {
     fn statement(&mut self, statement: &Stmt) -> Result<()> {
         let refuse = |message: &str| Err(Diagnostic::meaning(message, span(statement)));
         match statement {
-            Stmt::Expr(expression) => {
-                // A bare variable is still read, since that may raise.
-                let value = self.value(&expression.value)?;
-                let value = if let Src::Keep(_) = value { self.code().stable(value) } else { value };
-                self.code().discard(value);
-            }
+            Stmt::Expr(expression) if self.options.interactive && self.functions.len() == 1 => {
+    let value = self.value(&expression.value)?;
+    self.code().perform("py.display", &[value]);
+}
+Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
+Stmt::Return(_) | Stmt::Break(_) | Stmt::Continue(_) if self.leaves_star_clause(statement) => {
+    return refuse("'break', 'continue' and 'return' cannot appear in an except* block");
+}
+Stmt::Return(node) if node.value.is_some() && self.is_async_generator() => return refuse("'return' with value in async generator"),
+Stmt::Assert(_) if self.options.optimisation > 0 => {}
             Stmt::Assign(assignment) => self.assignment(assignment)?,
             Stmt::AugAssign(assignment) => self.augmented(assignment)?,
-            Stmt::AnnAssign(assignment) => {
-                assignment.value.iter().try_for_each(|value| self.assign_expression(&assignment.target, value))?;
-            }
+            Stmt::AnnAssign(assignment) => self.annotated_assignment(assignment)?,
             Stmt::Delete(deletion) => deletion.targets.iter().try_for_each(|target| self.delete(target))?,
             Stmt::Return(node) => {
                 self.require_function("'return'", statement)?;
@@ -38,7 +40,13 @@ impl Compiler<'_> {
             }
             Stmt::If(node) => self.if_statement(node)?,
             Stmt::While(node) => self.while_statement(node)?,
-            Stmt::For(node) if node.is_async => return unsupported("async for", statement),
+            Stmt::For(node) if node.is_async => {
+    self.require_async("'async for' outside async function", statement)?;
+    let (exit, iterator) = (self.code().destination(), self.start_async_loop(&node.iter)?);
+    self.run_async_loop(iterator, &node.target, Some(exit), |this| this.block(&node.body))?;
+    self.block(&node.orelse)?;
+    self.code().bind(exit.label);
+}
             Stmt::For(node) => {
                 let (exit, state) = (self.code().destination(), self.start_loop(&node.iter)?);
                 self.run_loop(state, &node.target, Some(exit), |this| this.block(&node.body))?;
@@ -84,8 +92,8 @@ impl Compiler<'_> {
             Stmt::ImportFrom(node) => self.import_from(node)?,
             Stmt::Nonlocal(node) => node.names.iter().try_for_each(|name| self.check_nonlocal(name))?,
             Stmt::Global(_) | Stmt::Pass(_) => {}
-            Stmt::Match(_) => return unsupported("match", statement),
-            Stmt::TypeAlias(_) => return unsupported("type aliases", statement),
+            Stmt::Match(node) => self.match_statement(node)?,
+            Stmt::TypeAlias(node) => self.type_alias(node)?,
             Stmt::IpyEscapeCommand(_) => return refuse("invalid syntax"),
         }
         Ok(())
@@ -155,5 +163,18 @@ impl Compiler<'_> {
         }
         self.code().discard(module);
         Ok(())
+    }
+
+    pub fn evaluate_for_effect(&mut self, expression: &ast::Expr) -> Result<()> {
+        // A bare variable is still read, since that may raise.
+        let value = self.value(expression)?;
+        let value = if let Src::Keep(_) = value { self.code().stable(value) } else { value };
+        self.code().discard(value);
+        Ok(())
+    }
+
+    fn leaves_star_clause(&mut self, jump: &Stmt) -> bool {
+        let function = self.function();
+        function.star_clauses.last().is_some_and(|&loops| jump.is_return_stmt() || loops == function.loops.len())
     }
 }

@@ -200,4 +200,38 @@ impl Compiler<'_> {
         code.release(mark);
         Ok(())
     }
+
+    /// Evaluates what an asynchronous loop goes over, into a new register.
+    pub fn start_async_loop(&mut self, source: &Expr) -> Result<Reg> {
+        let iterator = self.code().temp();
+        self.value_into(source, iterator)?;
+        self.at(source).extension(iterator, "py.async_iterator", &[Src::Take(iterator)]);
+        Ok(iterator)
+    }
+
+    pub fn run_async_loop(&mut self, iterator: Reg, target: &Expr, exit: Option<Destination>, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let code = self.code();
+        code.open_temporary(iterator);
+        let (origin, mark, again, ended) = (code.span, code.mark(), code.destination(), code.label());
+        code.bind(again.label);
+        let item = self.delegate(mark, "py.async_next", Src::Keep(iterator));
+        self.code().handle(again.label, ended, item);
+        self.assign(target, Src::Take(item))?;
+        self.function().loops.extend(exit.map(|exit| Loop { exit, again }));
+        body(self)?;
+        exit.and_then(|_| self.function().loops.pop());
+        let code = self.code();
+        code.span = origin;
+        emit!(code, Jump, again.label);
+        code.bind(ended);
+        let done = code.label();
+        let is_end = code.compute("py.ends_async_loop", &[Src::Keep(item)]);
+        code.branch_truth(true, done, is_end);
+        emit!(code, Throw[aux::RAW], Src::Take(item));
+        code.bind(done);
+        [item, iterator].into_iter().for_each(|register| emit!(code, Clear, register));
+        code.close_region();
+        code.release(mark);
+        Ok(())
+    }
 }

@@ -1,4 +1,5 @@
 //! The Python half of the standard library, from the `rustpython-pylib` crate, under the PSF licence.
+//! The folder `own` adds what CPython writes in C, where that is seldom run.
 
 static SOURCES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sources"));
 /// Each file's path, offset and length, by path.
@@ -8,4 +9,8 @@ static INDEX: &[(&str, usize, usize)] = include!(concat!(env!("OUT_DIR"), "/inde
 pub fn source(path: &str) -> Option<&'static [u8]> {
     let (_, offset, length) = INDEX[INDEX.binary_search_by_key(&path, |entry| entry.0).ok()?];
     Some(&SOURCES[offset..offset + length])
+}
+
+pub fn paths() -> impl Iterator<Item = &'static str> {
+    INDEX.iter().map(|entry| entry.0)
 }

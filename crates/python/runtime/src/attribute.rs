@@ -47,7 +47,7 @@ pub fn set(cx: &mut Cx, object: &Value, name: &Str, value: Value) -> Result<()> 
 /// The names of an object's own attributes and of its class's members; or of a class's own and inherited members.
 pub fn names(cx: &mut Cx, object: &Value) -> List {
     let class = Type::from_value(object).unwrap_or_else(|| type_of(cx, object));
-    let own = object.as_object().map(|object| object.attributes(cx)).unwrap_or_default();
+        let own = object.as_object().filter(|_| ClassInfo::has_dict(class)).map(|object| object.attributes(cx)).unwrap_or_default();
     let members = class.ancestors().iter().flat_map(|ancestor| ancestor.members.pairs(cx));
     let mut seen = HashSet::default();
     let names = own.into_iter().chain(members).map(|(name, _)| name);
@@ -60,20 +60,30 @@ pub fn missing(cx: &mut Cx, object: &Value, name: &Str) -> Raised {
         (_, Some(module)) => format!("module '{module}' has no attribute '{name}'"),
         _ => format!("'{}' object has no attribute '{name}'", type_name(cx, object)),
     };
-    crate::raise(cx, &errors::ATTRIBUTE_ERROR, message)
+    errors::raise_with(cx, &errors::ATTRIBUTE_ERROR, message, [("name", name.into()), ("obj", object.clone())])
+}
+
+/// A member of a type or of its ancestors, and whether it is another than that of `object` or `type`.
+fn special(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<(Value, bool)> {
+    let (known, key) = (class.meta::<ClassInfo>().map(|info| &info.lookups), (spelling.as_ptr() as usize, spelling.len()));
+    if let Some(found) = known.and_then(|known| known.borrow().get(&key).cloned()) {
+        return found;
+    }
+    let (name, roots) = (name(cx, spelling), [OBJECT.get(cx), TYPE.get(cx)]);
+    let found = class.find_member(cx, &name).map(|(owner, member)| (member.clone(), !roots.contains(&owner)));
+    known.map(|known| known.borrow_mut().insert(key, found.clone()));
+    found
 }
 
 /// A member of a type or of its ancestors.
 #[inline]
 pub fn lookup(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<Value> {
-    let name = name(cx, spelling);
-    class.find_member(cx, &name).map(|(_, member)| member.clone())
+    special(cx, class, spelling).map(|(member, _)| member)
 }
 
 /// A special method, unless it is the one that `object` or `type` defines.
 pub fn overridden(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<Value> {
-    let (name, roots) = (name(cx, spelling), [OBJECT.get(cx), TYPE.get(cx)]);
-    class.find_member(cx, &name).filter(|(owner, _)| !roots.contains(owner)).map(|(_, member)| member.clone())
+    special(cx, class, spelling).and_then(|(member, is_own)| is_own.then_some(member))
 }
 
 /// Whether a class's member is a function that takes the instance first.
@@ -157,10 +167,10 @@ fn own_attribute(cx: &mut Cx, object: &Object, class: &'static Type, name: &Str)
 }
 
 /// `object.__getattribute__` and `type.__getattribute__`.
-pub(crate) fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Result<Found> {
+pub fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Result<Found> {
     let class = type_of(cx, receiver);
     let member = class.find_member(cx, name).map(|(owner, member)| (owner, member.clone()));
-    if let Some((_, member)) = member.as_ref().filter(|(_, member)| is_data_descriptor(cx, member)) {
+        if let Some((_, member)) = member.as_ref().filter(|(_, member)| is_data_descriptor(cx, member) && has(cx, member, "__get__")) {
         return Ok(match member.payload::<SlotMember>().filter(|slot| class.is_subtype(slot.owner)) {
             Some(slot) => Found::Recipe(recipe(Action::Slot { slot: slot.index as u32, ties: true }, &[class], name)),
             None => Found::Value(bind(cx, member, Some(receiver), class)?),
@@ -184,7 +194,7 @@ pub(crate) fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool)
 }
 
 /// The value that a lookup found, without any site.
-pub(crate) fn value_of(cx: &mut Cx, found: Found, receiver: &Value) -> Option<Value> {
+pub fn value_of(cx: &mut Cx, found: Found, receiver: &Value) -> Option<Value> {
     let value = match found {
         Found::Value(value) => value,
         Found::Recipe(Recipe { action: Action::Slot { slot, .. }, .. }) => {
@@ -232,7 +242,7 @@ pub(crate) fn set_member(cx: &mut Cx, receiver: &Value, name: &Str, value: Value
 }
 
 /// `object.__setattr__` and `type.__setattr__`, or their `__delattr__` for an unset value.
-pub(crate) fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Value) -> Result<Option<Recipe>> {
+pub fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Value) -> Result<Option<Recipe>> {
     let class = type_of(cx, receiver);
     let store = |slot: usize| Action::Store { slot: slot as u32, if_unset: true, if_set: true, accepts: None };
     let member = class.find_member(cx, name).map(|(_, member)| member.clone());
@@ -245,7 +255,7 @@ pub(crate) fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Valu
         if protocol::call_special(cx, member, special, &arguments)?.is_none() {
             bail!(cx, ATTRIBUTE_ERROR, "{special}");
         }
-        return Ok(member.payload::<SlotMember>().map(|slot| recipe(store(slot.index), &[class], name)));
+                return Ok(member.payload::<SlotMember>().filter(|slot| class.is_subtype(slot.owner)).map(|slot| recipe(store(slot.index), &[class], name)));
     }
     if let Some(target) = Type::from_value(receiver) {
         return crate::class::set_member(cx, target, name, value).map(|()| None);
@@ -270,4 +280,10 @@ pub(crate) fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Valu
     let action =
         shape.slot_of(name).map(|slot| if is_new { Action::Extend { slot: slot as u32, shape } } else { store(slot) });
     Ok(action.map(|action| recipe(action, &[class], name)))
+}
+
+/// `getattr`, for a name that is spelled in Rust.
+pub fn named(cx: &mut Cx, object: &Value, spelling: &'static str) -> Result<Value> {
+    let name = name(cx, spelling);
+    get(cx, object, &name)
 }

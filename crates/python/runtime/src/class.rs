@@ -2,14 +2,19 @@
 
 use crate::attribute::{self, lookup, overridden};
 use crate::types::descriptor::{self, SlotMember, Wrapped};
-use crate::types::{class::TYPE, object::OBJECT, super_object};
+use crate::types::{class::TYPE, object::{self, OBJECT}, super_object};
 use crate::{PYTHON, TypeDef, bail, iteration, protocol, type_of};
-use creole_heap::{Cell, Dict, Locked, Str, Trace, Tuple, Value};
+use creole_heap::{Dict, Locked, Str, Tuple, Value}; use crate::types::cell::Variable;
 use creole_vm::{Arguments, Constructor, Cx, Function, Keywords, Result, Type, TypeBuilder};
 
 /// Slots for attributes that no method of the class assigns, and the most that an instance has in all.
 const EXTRA_SLOTS: usize = 1;
 const MAX_SPARE_SLOTS: usize = 64;
+
+type Lookups = std::cell::RefCell<creole_heap::HashMap<(usize, usize), Option<(Value, bool)>>>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Collection { Sequence = 1 << 5, Mapping = 1 << 6 }
 
 /// Python's meta-object.
 pub struct ClassInfo {
@@ -17,11 +22,18 @@ pub struct ClassInfo {
     pub has_dict: bool,
     pub name: Locked<Str>,
     pub qualified_name: Locked<Str>,
+    pub allows_weak_references: bool,
+    /// The bases, once they have been changed.
+    pub bases: std::cell::Cell<Option<&'static [&'static Type]>>,
+    /// Which patterns of `match` take its instances, if it says.
+    pub collection: std::cell::Cell<Option<Collection>>,
+    /// What was found for names that are spelled in Rust, by the spelling's address and length.
+    pub(crate) lookups: Lookups,
 }
 
 impl ClassInfo {
     pub fn named(name: Str) -> Self {
-        Self { definition: None, has_dict: false, name: Locked::new(name.clone()), qualified_name: Locked::new(name) }
+        Self { definition: None, has_dict: false, name: Locked::new(name.clone()), qualified_name: Locked::new(name), allows_weak_references: true, bases: None.into(), collection: None.into(), lookups: Lookups::default() }
     }
 
     pub fn has_dict(class: &Type) -> bool {
@@ -33,13 +45,29 @@ impl ClassInfo {
     pub fn definition(class: &Type) -> Option<&'static TypeDef> {
         class.meta::<Self>()?.definition
     }
+
+    pub fn bases(class: &'static Type) -> &'static [&'static Type] {
+        class.meta::<Self>().and_then(|info| info.bases.get()).unwrap_or(&class.parents)
+    }
+
+    pub fn collection(class: &Type) -> Option<Collection> {
+        class.ancestors().iter().find_map(|ancestor| ancestor.meta::<Self>()?.collection.get())
+    }
+
+    pub fn allows_weak_references(class: &Type) -> bool {
+        class.meta::<Self>().is_none_or(|info| info.allows_weak_references)
+    }
+
+    pub(crate) fn forget_lookups(class: &'static Type) {
+        let mut pending = vec![class];
+        while let Some(class) = pending.pop() {
+            class.meta::<Self>().map(|info| info.lookups.take());
+            pending.extend(class.children());
+        }
+    }
 }
 
-/// The `__class__` variable of a class body, on its way to `type.__new__`.
-#[derive(Trace)]
-pub(crate) struct ClassCell(pub Cell);
 
-pub(crate) static CLASS_CELL: TypeDef = TypeDef::with_payload::<ClassCell>("cell");
 
 /// The C3 order of the ancestors of a class with these bases.
 pub(crate) fn linearise(bases: &[&'static Type]) -> Option<Vec<&'static Type>> {
@@ -77,13 +105,17 @@ pub(crate) fn build(cx: &mut Cx, body: &Value, name: Str, written: &[Value], key
         match if Type::from_value(base).is_some() { None } else { attribute::find(cx, base, &entries)? } {
             Some(replace) => {
                 let replacements = protocol::call(cx, &replace, &[(&written).into()])?;
+if crate::unbox(&replacements).as_tuple().is_none() {
+    bail!(cx, TYPE_ERROR, "__mro_entries__ must return a tuple");
+}
                 bases.extend(iteration::collect(cx, &replacements)?);
             }
             None => bases.push(base.clone()),
         }
     }
     let (metaclass, named): (Vec<_>, Vec<_>) = keywords.pairs(cx).into_iter().partition(|(key, _)| key == "metaclass");
-    let mut metaclass = metaclass.into_iter().next().map_or_else(|| TYPE.value(cx), |(_, metaclass)| metaclass);
+    let implied = bases.first().filter(|base| protocol::foreign(base).is_none()).map(|base| type_of(cx, base)).unwrap_or_else(|| TYPE.get(cx));
+let mut metaclass = metaclass.into_iter().next().map_or_else(|| implied.value().clone(), |(_, metaclass)| metaclass);
     if let Some(class) = Type::from_value(&metaclass) {
         metaclass = metaclass_for(cx, class, &bases)?.value().clone();
     }
@@ -93,19 +125,35 @@ pub(crate) fn build(cx: &mut Cx, body: &Value, name: Str, written: &[Value], key
         Some(prepare) => cx.call_from(&PYTHON, &prepare, Arguments::new(&arguments).with_named(named.clone()))?,
         None => Dict::new().into(),
     };
-    protocol::call(cx, body, std::slice::from_ref(&names))?;
+    let kind = type_of(cx, &names);
+if lookup(cx, kind, "__getitem__").is_none() {
+    let owner = Type::from_value(&metaclass).map_or("<metaclass>".into(), |class| class.name.clone());
+    bail!(cx, TYPE_ERROR, "{owner}.__prepare__() must return a mapping, not {}", kind.name);
+}
+protocol::call(cx, body, std::slice::from_ref(&names))?;
+let cell = crate::unbox(&names).as_dict().and_then(|names| names.find(cx, "__classcell__")).cloned();
     if was_replaced {
         protocol::set_item(cx, &names, &"__orig_bases__".into(), written.into())?;
     }
     arguments.push(names);
-    cx.call_from(&PYTHON, &metaclass, Arguments::new(&arguments).with_named(named))
+    let class = cx.call_from(&PYTHON, &metaclass, Arguments::new(&arguments).with_named(named))?;
+let seen = cell.as_ref().and_then(Value::payload::<Variable>).map(|cell| cell.0.get(cx).clone());
+if let Some(seen) = seen.filter(|seen| !seen.is(&class) && Type::from_value(&class).is_some()) {
+    let (name, made) = (protocol::repr(cx, &arguments[0])?, protocol::repr(cx, &class)?);
+    if seen.is_unset() {
+        bail!(cx, RUNTIME_ERROR, "__class__ not set defining {name} as {made}. Was __classcell__ propagated to type.__new__?");
+    }
+    bail!(cx, TYPE_ERROR, "__class__ set to {} defining {name} as {made}", protocol::repr(cx, &seen)?);
+}
+Ok(class)
 }
 
-fn parents(cx: &mut Cx, bases: &[Value]) -> Result<Vec<&'static Type>> {
+pub(crate) fn parents(cx: &mut Cx, bases: &[Value]) -> Result<Vec<&'static Type>> {
     let mut parents = Vec::new();
     for base in bases {
         match Type::from_value(base) {
-            None => bail!(cx, TYPE_ERROR, "bases must be types"),
+            None if attribute::find(cx, base, &"__mro_entries__".into())?.is_some() => bail!(cx, TYPE_ERROR, "type() doesn't support MRO entry resolution; use types.new_class()"),
+None => bail!(cx, TYPE_ERROR, "bases must be types"),
             Some(base) if parents.contains(&base) => bail!(cx, TYPE_ERROR, "duplicate base class {}", base.name),
             Some(base) if ClassInfo::definition(base).is_some_and(|definition| definition.is_final) => {
                 bail!(cx, TYPE_ERROR, "type '{}' is not an acceptable base type", base.name)
@@ -127,16 +175,21 @@ fn declared_slots(cx: &mut Cx, class_name: &Str, members: &Dict) -> Result<Optio
         true => format!("_{}{name}", class_name.lossy().trim_start_matches('_')).into(),
         false => name.clone(),
     };
-    match names.iter().map(|name| name.as_str().map(mangled)).collect() {
-        None => bail!(cx, TYPE_ERROR, "__slots__ items must be strings"),
-        names => Ok(names),
+    let mut slots: Vec<Str> = Vec::new();
+for name in &names {
+    let Some(text) = crate::unbox(name).as_str() else { bail!(cx, TYPE_ERROR, "__slots__ items must be strings, not '{}'", type_of(cx, name).name) };
+    if attribute::call_method(cx, &text.into(), "isidentifier", &[])?.as_bool() != Some(true) {
+        bail!(cx, TYPE_ERROR, "__slots__ must be identifiers");
     }
+    slots.extend(Some(mangled(text)).filter(|slot| !slots.contains(slot)));
+}
+Ok(Some(slots))
 }
 
 fn wrap_implicit_methods(cx: &mut Cx, members: &Dict) {
     let (unbound, on_class) = (&descriptor::STATIC_METHOD, &descriptor::CLASS_METHOD);
     for (name, wrapper) in [("__new__", unbound), ("__init_subclass__", on_class), ("__class_getitem__", on_class)] {
-        if let Some(function) = members.find(cx, name).filter(|member| member.payload::<Function>().is_some()).cloned()
+        if let Some(function) = members.find(cx, name).filter(|member| member.payload::<Function>().is_some_and(|it| it.code.builtin.is_none())).cloned()
         {
             let wrapped = wrapper.make(cx, Wrapped(Locked::new(function)));
             members.set(cx, name, wrapped);
@@ -159,7 +212,21 @@ pub fn new_class(
     let (metatype, parents, members) = (metaclass_for(cx, metatype, bases)?, parents(cx, bases)?, names.copy(cx));
     let (cell, qualified_name) =
         (members.remove(cx, &"__classcell__".into()), members.remove(cx, &"__qualname__".into()));
-    let slots = declared_slots(cx, &name, &members)?;
+    let members_cell = members.remove(cx, &"__classdictcell__".into());
+if name.contains(&0) {
+    bail!(cx, VALUE_ERROR, "type name must not contain null characters");
+} else if let Some(other) = qualified_name.as_ref().filter(|name| crate::unbox(name).as_str().is_none()) {
+    bail!(cx, TYPE_ERROR, "type __qualname__ must be a str, not {}", type_of(cx, other).name);
+} else if let Some(other) = cell.as_ref().filter(|cell| cell.payload::<Variable>().is_none()) {
+    bail!(cx, TYPE_ERROR, "__classcell__ must be a nonlocal cell, not <class '{}'>", type_of(cx, other).name);
+}
+let slots = declared_slots(cx, &name, &members)?;
+let declares = |name: &str| slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot == name));
+let (adds_dict, adds_weak_references) = (
+    declares("__dict__") && !parents.iter().any(|parent| ClassInfo::has_dict(parent) || parent.is_subtype(TYPE.get(cx))),
+    declares("__weakref__") && !parents.iter().any(|parent| ClassInfo::allows_weak_references(parent)),
+);
+let allows_weak_references = declares("__weakref__") || parents.iter().any(|parent| ClassInfo::allows_weak_references(parent));
     let has_dict = slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot == "__dict__"))
         || parents.iter().any(|parent| ClassInfo::has_dict(parent));
     let slots: Vec<_> =
@@ -194,7 +261,7 @@ pub fn new_class(
         bail!(cx, TYPE_ERROR, "multiple bases have instance lay-out conflict")
     };
 
-    let info = ClassInfo { has_dict, ..ClassInfo::named(name) };
+        let info = ClassInfo { has_dict, allows_weak_references, ..ClassInfo::named(name) };
     qualified_name.as_ref().and_then(Value::as_str).inspect(|&name| info.qualified_name.set(cx, name.clone()));
     class.set_meta(info);
     for (index, slot) in (class.slots.len() - slots.len()..).zip(slots) {
@@ -204,17 +271,57 @@ pub fn new_class(
         let member = descriptor::SLOT_MEMBER.make(cx, SlotMember { owner: class, index });
         members.set(cx, slot, member);
     }
-    if lookup(cx, class, "__del__").is_some() {
-        class.shape.finalized.set(true);
+    if adds_dict {
+    object::add_dict_member(cx, class);
+}
+if adds_weak_references {
+    object::add_weak_reference_member(cx, class);
+}
+for (cell, value) in [(cell, class.value().clone()), (members_cell, members.clone().into())] {
+    cell.as_ref().and_then(Value::payload::<Variable>).inspect(|cell| cell.0.set(cx, value));
+}
+if overridden(cx, metatype, "mro").is_some() {
+    reorder(cx, class)?;
+}
+if lookup(cx, class, "__del__").is_some() {
+    class.shape.finalized.set(true);
+}
+for (key, member) in members.pairs(cx) {
+    if let Err(raised) = protocol::call_special(cx, &member, "__set_name__", &[class.value().clone(), key.clone()]) {
+        let (error, key) = (cx.catch(raised)?, protocol::repr(cx, &key)?);
+        let note = format!("Error calling __set_name__ on '{}' instance {key} in '{}'", type_of(cx, &member).name, class.name);
+        attribute::call_method(cx, &error, "add_note", &[note.into()])?;
+        return Err(cx.raise(error));
     }
-    cell.as_ref().and_then(Value::payload::<ClassCell>).inspect(|cell| cell.0.set(cx, class.value().clone()));
-    for (key, member) in members.pairs(cx) {
-        protocol::call_special(cx, &member, "__set_name__", &[class.value().clone(), key])?;
-    }
+}
     if let Some(hook) = super_object::inherited(cx, class, class.value(), class, &"__init_subclass__".into())? {
         cx.call_from(&PYTHON, &hook, Arguments::default().with_named(keywords.pairs(cx)))?;
     }
     Ok(class.value().clone())
+}
+
+/// The order that a class's bases give it.
+pub(crate) fn usual_order(cx: &mut Cx, class: &'static Type) -> Result<Vec<&'static Type>> {
+    match linearise(ClassInfo::bases(class)) {
+        Some(order) => Ok([vec![class], order].concat()),
+        None => bail!(cx, TYPE_ERROR, "Cannot create a consistent method resolution order (MRO) for the bases of {}", class.name),
+    }
+}
+
+/// Asks a class and its subclasses for their order again.
+pub(crate) fn reorder(cx: &mut Cx, class: &'static Type) -> Result<()> {
+    cx.check_depth()?;
+    let order = protocol::call_special(cx, class.value(), "mro", &[])?.into();
+    let Some(order) = iteration::collect(cx, &order)?.iter().map(Type::from_value).collect::<Option<Vec<_>>>().filter(|order| !order.is_empty()) else {
+        bail!(cx, TYPE_ERROR, "mro() returned a non-class")
+    };
+    let fits = |other: &&Type| other.shape.plan().payload.is::<()>() || other.shape.plan().payload == class.shape.plan().payload;
+    if let Some(other) = order.iter().find(|other| !fits(other) || !class.slots.starts_with(&other.slots)) {
+        bail!(cx, TYPE_ERROR, "mro() returned base with unsuitable layout ('{}')", other.name);
+    }
+    class.set_ancestors(cx, order);
+    ClassInfo::forget_lookups(class);
+    class.children().into_iter().try_for_each(|child| reorder(cx, child))
 }
 
 /// Sets a class's own member, or deletes it for an unset value.
@@ -231,7 +338,8 @@ pub(crate) fn set_member(cx: &mut Cx, class: &'static Type, name: &Str, value: V
     } else if class.members.remove(cx, name).is_none() {
         return Err(attribute::missing(cx, class.value(), name));
     }
-    if name.starts_with(b"__") {
+        if name.starts_with(b"__") || name == "mro" {
+        ClassInfo::forget_lookups(class);
         class.shape.finalized.update(|finalized| finalized || name == "__del__");
         class.invalidate(cx, None);
     } else if !stays_plain {
@@ -280,6 +388,7 @@ pub(crate) fn instantiate(
     };
     let new = lookup(cx, class, "__new__").unwrap_or(Value::NULL);
     let new = match new.payload::<Wrapped>() {
+        None if new.payload::<Function>().is_some() => new,
         Some(wrapped) => wrapped.0.cloned(cx),
         None => attribute::bind(cx, &new, None, class)?,
     };
@@ -310,30 +419,65 @@ pub fn any_class(cx: &mut Cx, classes: &Value, test: &mut dyn FnMut(&mut Cx, &Va
     classes.iter().try_fold(false, |found, class| Ok(found || any_class(cx, class, test)?))
 }
 
+/// The bases of something that only acts as a class.
+fn stated_bases(cx: &mut Cx, class: &Value) -> Result<Option<Tuple>> {
+    Ok(attribute::find(cx, class, &"__bases__".into())?.and_then(|bases| bases.as_tuple().cloned()))
+}
+
+fn states_descent(cx: &mut Cx, derived: &Value, class: &Value) -> Result<bool> {
+    cx.check_depth()?;
+    if derived.is(class) {
+        return Ok(true);
+    }
+    let bases = stated_bases(cx, derived)?.unwrap_or_default();
+    bases.iter().try_fold(false, |found, base| Ok(found || states_descent(cx, base, class)?))
+}
+
+/// `type.__instancecheck__`.
+pub(crate) fn is_plain_instance(cx: &mut Cx, value: &Value, class: &Value) -> Result<bool> {
+    let own = type_of(cx, value);
+    let Some(wanted) = Type::from_value(class) else {
+        if stated_bases(cx, class)?.is_none() {
+            bail!(cx, TYPE_ERROR, "isinstance() arg 2 must be a type, a tuple of types, or a union");
+        }
+        return attribute::find(cx, value, &"__class__".into())?.map_or(Ok(false), |stated| states_descent(cx, &stated, class));
+    };
+    if own.is_subtype(wanted) {
+        return Ok(true);
+    }
+    let may_pose = value.as_object().is_some() && (overridden(cx, own, "__class__").is_some() || overridden(cx, own, "__getattribute__").is_some());
+    let stated = if may_pose { attribute::find(cx, value, &"__class__".into())? } else { None };
+    Ok(stated.as_ref().and_then(Type::from_value).is_some_and(|stated| stated.is_subtype(wanted)))
+}
+
+/// `type.__subclasscheck__`.
+pub(crate) fn is_plain_subclass(cx: &mut Cx, derived: &Value, class: &Value) -> Result<bool> {
+    match (Type::from_value(derived), Type::from_value(class)) {
+        (Some(derived), Some(class)) => Ok(derived.is_subtype(class)),
+        (None, _) if stated_bases(cx, derived)?.is_none() => bail!(cx, TYPE_ERROR, "issubclass() arg 1 must be a class"),
+        (_, None) if stated_bases(cx, class)?.is_none() => bail!(cx, TYPE_ERROR, "issubclass() arg 2 must be a class, a tuple of classes, or a union"),
+        _ => states_descent(cx, derived, class),
+    }
+}
+
+type Test = fn(&mut Cx, &Value, &Value) -> Result<bool>;
+
+fn ask(cx: &mut Cx, class: &Value, hook: &'static str, subject: &Value, usual: Test) -> Result<bool> {
+    let metatype = type_of(cx, class);
+    let Some(hook) = overridden(cx, metatype, hook) else { return usual(cx, subject, class) };
+    protocol::call_member(cx, &hook, class, std::slice::from_ref(subject)).and_then(|result| protocol::truth(cx, &result))
+}
+
 /// `isinstance`.
 pub fn is_instance(cx: &mut Cx, value: &Value, classes: &Value) -> Result<bool> {
-    let own = type_of(cx, value);
-    any_class(cx, classes, &mut |cx, class| {
-        let metatype = type_of(cx, class);
-        match (Type::from_value(class), overridden(cx, metatype, "__instancecheck__")) {
-            (Some(class), hook) if hook.is_none() || class == own => Ok(own.is_subtype(class)),
-            (_, Some(hook)) => protocol::call_member(cx, &hook, class, std::slice::from_ref(value))
-                .and_then(|result| protocol::truth(cx, &result)),
-            _ => bail!(cx, TYPE_ERROR, "isinstance() arg 2 must be a type, a tuple of types, or a union"),
-        }
-    })
+    let own = type_of(cx, value).value();
+    if own.is(classes) {
+        return Ok(true);
+    }
+    any_class(cx, classes, &mut |cx, class| Ok(own.is(class) || ask(cx, class, "__instancecheck__", value, is_plain_instance)?))
 }
 
 /// `issubclass`.
 pub fn is_subclass(cx: &mut Cx, derived: &Value, classes: &Value) -> Result<bool> {
-    any_class(cx, classes, &mut |cx, class| {
-        let metatype = type_of(cx, class);
-        match (Type::from_value(derived), Type::from_value(class), overridden(cx, metatype, "__subclasscheck__")) {
-            (.., Some(hook)) => protocol::call_member(cx, &hook, class, std::slice::from_ref(derived))
-                .and_then(|result| protocol::truth(cx, &result)),
-            (Some(derived), Some(class), _) => Ok(derived.is_subtype(class)),
-            (None, ..) => bail!(cx, TYPE_ERROR, "issubclass() arg 1 must be a class"),
-            _ => bail!(cx, TYPE_ERROR, "issubclass() arg 2 must be a class, a tuple of classes, or a union"),
-        }
-    })
+    any_class(cx, classes, &mut |cx, class| ask(cx, class, "__subclasscheck__", derived, is_plain_subclass))
 }

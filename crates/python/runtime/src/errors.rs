@@ -1,7 +1,7 @@
 //! The builtin exceptions, and raising them.
 
 use crate::TypeDef;
-use crate::types::{exception as methods, os_error};
+use crate::types::{exception as methods, exception_fields as fields, exception_group as groups, os_error};
 use creole_heap::{Object, PayloadKind, Tuple, Value};
 use creole_vm::{Cx, Raised, Result, Thrown, Type};
 
@@ -26,7 +26,7 @@ pub static BASE_EXCEPTION: TypeDef = TypeDef {
 pub static OS_ERROR: TypeDef = TypeDef {
     bases: &[&EXCEPTION],
     methods: &[os_error::Methods::BUILTINS],
-    finish: Some(os_error::add_defaults),
+    getters: &[fields::OsGetters::BUILTINS, os_error::Getters::BUILTINS], setters: &[fields::OsSetters::BUILTINS, os_error::Setters::BUILTINS],
     ..TypeDef::new("OSError")
 };
 
@@ -34,16 +34,16 @@ macro_rules! exceptions {
     ($($constant:ident $name:literal: $($base:ident),+ $({ $($field:ident: $table:ident),* })?;)*) => {
         $(pub static $constant: TypeDef = TypeDef {
             bases: &[$(&$base),+],
-            $($($field: &[methods::$table::BUILTINS],)*)?
+            $($($field: &[fields::$table::BUILTINS],)*)?
             ..TypeDef::new($name)
         };)*
 
-        pub(crate) static ALL: &[&TypeDef] = &[&BASE_EXCEPTION, &OS_ERROR, $(&$constant),*];
+        pub(crate) static ALL: &[&TypeDef] = &[&BASE_EXCEPTION, &OS_ERROR, &groups::BASE_EXCEPTION_GROUP, &groups::EXCEPTION_GROUP, $(&$constant),*];
     };
 }
 
 exceptions! {
-    SYSTEM_EXIT "SystemExit": BASE_EXCEPTION { getters: ExitGetters };
+    SYSTEM_EXIT "SystemExit": BASE_EXCEPTION { getters: ExitGetters, setters: ExitSetters };
     KEYBOARD_INTERRUPT "KeyboardInterrupt": BASE_EXCEPTION;
     GENERATOR_EXIT "GeneratorExit": BASE_EXCEPTION;
     EXCEPTION "Exception": BASE_EXCEPTION;
@@ -52,16 +52,16 @@ exceptions! {
     OVERFLOW_ERROR "OverflowError": ARITHMETIC_ERROR;
     ZERO_DIVISION_ERROR "ZeroDivisionError": ARITHMETIC_ERROR;
     ASSERTION_ERROR "AssertionError": EXCEPTION;
-    ATTRIBUTE_ERROR "AttributeError": EXCEPTION;
+    ATTRIBUTE_ERROR "AttributeError": EXCEPTION { methods: AttributeMethods, getters: AttributeGetters, setters: AttributeSetters };
     BUFFER_ERROR "BufferError": EXCEPTION;
     EOF_ERROR "EOFError": EXCEPTION;
-    IMPORT_ERROR "ImportError": EXCEPTION { methods: ImportMethods };
+    IMPORT_ERROR "ImportError": EXCEPTION { methods: ImportMethods, getters: ImportGetters, setters: ImportSetters };
     MODULE_NOT_FOUND_ERROR "ModuleNotFoundError": IMPORT_ERROR;
     LOOKUP_ERROR "LookupError": EXCEPTION;
     INDEX_ERROR "IndexError": LOOKUP_ERROR;
     KEY_ERROR "KeyError": LOOKUP_ERROR { methods: KeyErrorMethods };
     MEMORY_ERROR "MemoryError": EXCEPTION;
-    NAME_ERROR "NameError": EXCEPTION;
+    NAME_ERROR "NameError": EXCEPTION { methods: NameMethods, getters: NameGetters, setters: NameSetters };
     UNBOUND_LOCAL_ERROR "UnboundLocalError": NAME_ERROR;
     BLOCKING_IO_ERROR "BlockingIOError": OS_ERROR;
     CONNECTION_ERROR "ConnectionError": OS_ERROR;
@@ -81,16 +81,20 @@ exceptions! {
     NOT_IMPLEMENTED_ERROR "NotImplementedError": RUNTIME_ERROR;
     RECURSION_ERROR "RecursionError": RUNTIME_ERROR;
     STOP_ASYNC_ITERATION "StopAsyncIteration": EXCEPTION;
-    STOP_ITERATION "StopIteration": EXCEPTION { getters: StopGetters };
-    SYNTAX_ERROR "SyntaxError": EXCEPTION;
+    STOP_ITERATION "StopIteration": EXCEPTION { getters: StopGetters, setters: StopSetters };
+    SYNTAX_ERROR "SyntaxError": EXCEPTION { methods: SyntaxMethods, getters: SyntaxGetters, setters: SyntaxSetters };
     INDENTATION_ERROR "IndentationError": SYNTAX_ERROR;
     TAB_ERROR "TabError": INDENTATION_ERROR;
     SYSTEM_ERROR "SystemError": EXCEPTION;
     TYPE_ERROR "TypeError": EXCEPTION;
     VALUE_ERROR "ValueError": EXCEPTION;
     UNICODE_ERROR "UnicodeError": VALUE_ERROR;
-    UNICODE_DECODE_ERROR "UnicodeDecodeError": UNICODE_ERROR;
-    UNICODE_ENCODE_ERROR "UnicodeEncodeError": UNICODE_ERROR;
+    UNICODE_DECODE_ERROR "UnicodeDecodeError": UNICODE_ERROR { methods: UnicodeMethods, getters: UnicodeGetters, setters: UnicodeSetters };
+    UNICODE_ENCODE_ERROR "UnicodeEncodeError": UNICODE_ERROR { methods: UnicodeMethods, getters: UnicodeGetters, setters: UnicodeSetters };
+    UNICODE_TRANSLATE_ERROR "UnicodeTranslateError": UNICODE_ERROR { methods: UnicodeMethods, getters: UnicodeGetters, setters: UnicodeSetters };
+    CHILD_PROCESS_ERROR "ChildProcessError": OS_ERROR;
+    PROCESS_LOOKUP_ERROR "ProcessLookupError": OS_ERROR;
+    PYTHON_FINALIZATION_ERROR "PythonFinalizationError": RUNTIME_ERROR;
     WARNING "Warning": EXCEPTION;
     BYTES_WARNING "BytesWarning": WARNING;
     DEPRECATION_WARNING "DeprecationWarning": WARNING;
@@ -152,11 +156,36 @@ pub fn unless<T>(cx: &mut Cx, class: &'static TypeDef, work: impl FnOnce(&mut Cx
 /// The instance that `raise` makes of a value.
 pub(crate) fn instance_to_raise(cx: &mut Cx, value: Value, what: &str) -> Result<Value> {
     let value = match Type::from_value(&value) {
-        Some(class) if class.shape.plan().payload.is::<Thrown>() => crate::protocol::call(cx, &value, &[])?,
+        Some(class) if class.shape.plan().payload.is::<Thrown>() => match crate::protocol::call(cx, &value, &[])? {
+    made if made.payload::<Thrown>().is_some() => made,
+    made => {
+        let (class, made) = (crate::protocol::repr(cx, &value)?, crate::type_of(cx, &made));
+        bail!(cx, TYPE_ERROR, "calling {class} should have returned an instance of BaseException, not {}", crate::protocol::repr(cx, made.value())?)
+    }
+},
         _ => value,
     };
     if value.payload::<Thrown>().is_none() {
         bail!(cx, TYPE_ERROR, "{what} must derive from BaseException");
     }
     Ok(value)
+}
+
+/// Raises a builtin exception with a message and some of its fields.
+pub fn raise_with<const N: usize>(cx: &mut Cx, class: &'static TypeDef, message: String, named: [(&str, Value); N]) -> Raised {
+    let exception = new_exception(cx, class, &[message.into()]);
+    exception.payload::<Thrown>().inspect(|thrown| named.into_iter().for_each(|(name, value)| fields::set_field(cx, thrown, name, value)));
+    raise_value(cx, exception)
+}
+
+/// Raises what calling a class makes.
+pub fn raise_made(cx: &mut Cx, class: &'static TypeDef, arguments: &[Value]) -> Raised {
+    let class = class.value(cx);
+    crate::protocol::call(cx, &class, arguments).map_or_else(|raised| raised, |exception| raise_value(cx, exception))
+}
+
+/// Issues a warning from the running function.
+pub fn warn(cx: &mut Cx, category: &'static TypeDef, message: &str) -> Result<()> {
+    let category = category.value(cx);
+    crate::import::call(cx, "warnings", "warn", &[message.into(), category]).map(drop)
 }

@@ -1,7 +1,7 @@
 //! The extension ops that compiled Python uses.
 
 use crate::attribute::{self, lookup};
-use crate::class::{CLASS_CELL, ClassCell};
+use crate::types::cell::{CELL, Variable};
 use crate::native::type_name;
 use crate::types::{async_generator, complex, generator, int, object, set, slice};
 use crate::{State, bail, errors, iteration, mapping, protocol, type_of, unbox};
@@ -21,6 +21,14 @@ fn context_method(cx: &mut Cx, manager: &Value, special: &'static str) -> Result
             class.name
         ),
     }
+}
+
+fn require_iterable(cx: &mut Cx, items: &Value, what: &str) -> Result<()> {
+    let class = type_of(cx, items);
+    if class.language == &crate::PYTHON && lookup(cx, class, "__iter__").or_else(|| lookup(cx, class, "__getitem__")).is_none() {
+        bail!(cx, TYPE_ERROR, "{what} after * must be an iterable, not {}", class.name);
+    }
+    Ok(())
 }
 
 /// What a delegate yielded; or unset, with its result kept for `py.delegated_result`.
@@ -70,7 +78,8 @@ impl Extensions {
 
     #[name("py.extend")]
     fn extend(cx: &mut Cx, list: List, items: &Value) -> Result<()> {
-        crate::types::list::extend(cx, &list, items)
+        require_iterable(cx, items, "Value")?;
+crate::types::list::extend(cx, &list, items)
     }
 
     #[name("py.merge")]
@@ -83,7 +92,8 @@ impl Extensions {
 
     #[name("py.spread")]
     fn spread(cx: &mut Cx, items: Value) -> Result<Value> {
-        if items.as_tuple().is_some() { Ok(items) } else { Ok(Tuple::new(iteration::collect(cx, &items)?).into()) }
+        require_iterable(cx, &items, "argument")?;
+if items.as_tuple().is_some() { Ok(items) } else { Ok(Tuple::new(iteration::collect(cx, &items)?).into()) }
     }
 
     #[name("py.keywords")]
@@ -162,15 +172,15 @@ impl Extensions {
         function.defaults.set(cx, defaults);
     }
 
-    /// Hands `__class__` to the metaclass, if any method has captured it.
+    /// Hands a variable of a class body to the metaclass, if any function has captured it.
     #[name("py.class_cell")]
-    fn class_cell(cx: &mut Cx, variable: &Value, names: &Value) -> Result<()> {
+    fn class_cell(cx: &mut Cx, variable: &Value, names: &Value, key: &Value) -> Result<()> {
         const HOLDERS_WITHOUT_CAPTURE: u32 = 3;
         let Some(cell) = variable.as_cell().filter(|_| variable.count() > HOLDERS_WITHOUT_CAPTURE) else {
             return Ok(());
         };
-        let cell = CLASS_CELL.make(cx, ClassCell(cell.clone()));
-        protocol::set_item(cx, names, &"__classcell__".into(), cell.into())
+        let cell = CELL.make(cx, Variable(cell.clone()));
+        protocol::set_item(cx, names, key, cell.into())
     }
 
     #[name("py.handled")]
@@ -211,7 +221,7 @@ impl Extensions {
             Some(_) => [
                 type_of(cx, exception).value().clone(),
                 exception.clone(),
-                attribute::find(cx, exception, &"__traceback__".into())?.into(),
+                exception.payload().and_then(|thrown| crate::types::traceback::of(cx, thrown)).into(),
             ],
             None => [Value::NULL; 3],
         };
@@ -220,18 +230,22 @@ impl Extensions {
 
     #[name("py.iterator")]
     fn iterator(cx: &mut Cx, source: Value) -> Result<Value> {
-        if source.payload::<Generator>().is_some() { Ok(source) } else { iteration::iterator(cx, &source) }
+        let is_marked = |cx: &mut Cx| {
+    let function = cx.guest_frame().map(|frame| frame.function());
+    function.as_ref().and_then(Value::payload).is_some_and(|it| crate::types::function::code_object(cx, it).added_flags & crate::types::code::ITERABLE_COROUTINE != 0)
+};
+match source.payload::<Generator>() {
+    Some(it) if generator::is_coroutine(it) && !is_marked(cx) => bail!(cx, TYPE_ERROR, "cannot 'yield from' a coroutine object in a non-coroutine generator"),
+    Some(it) if !async_generator::is_made_by(it.code()) => Ok(source),
+    _ => iteration::iterator(cx, &source),
+}
     }
 
     #[name("py.awaitable")]
-    fn awaitable(cx: &mut Cx, source: Value) -> Result<Value> {
-        match if source.payload::<Generator>().is_some_and(|it| !async_generator::is_made_by(it.code())) {
-            Some(source.clone())
-        } else {
-            protocol::call_special(cx, &source, "__await__", &[])?
-        } {
+        fn awaitable(cx: &mut Cx, source: &Value) -> Result<Value> {
+        match generator::awaitable(cx, source)? {
             Some(iterator) => Ok(iterator),
-            None => bail!(cx, TYPE_ERROR, "'{}' object can't be awaited", type_name(cx, &source)),
+            None => bail!(cx, TYPE_ERROR, "'{}' object can't be awaited", type_name(cx, source)),
         }
     }
 
@@ -270,4 +284,58 @@ impl Extensions {
     fn delegated_result(cx: &mut Cx) -> Value {
         cx.state::<State>().delegated_result.replace(cx, Value::NULL)
     }
+
+    #[name("py.fixed_slice")]
+    fn fixed_slice(cx: &mut Cx, parts: Tuple) -> Value { slice::new(cx, parts[0].clone(), parts[1].clone(), parts[2].clone()) }
+
+    #[name("py.async_iterator")]
+    fn async_iterator(cx: &mut Cx, source: &Value) -> Result<Value> {
+        let Some(iterator) = protocol::call_special(cx, source, "__aiter__", &[])? else {
+            bail!(cx, TYPE_ERROR, "'async for' requires an object with __aiter__ method, got {}", type_name(cx, source))
+        };
+        let class = type_of(cx, &iterator);
+        if lookup(cx, class, "__anext__").is_none() {
+            bail!(cx, TYPE_ERROR, "'async for' received an object from __aiter__ that does not implement __anext__: {}", class.name);
+        }
+        Ok(iterator)
+    }
+
+    #[name("py.async_next")]
+    fn async_next(cx: &mut Cx, iterator: &Value) -> Result<Value> {
+        let step = protocol::call_special(cx, iterator, "__anext__", &[])?.into();
+        match generator::awaitable(cx, &step)? {
+            Some(awaitable) => Ok(awaitable),
+            None => bail!(cx, TYPE_ERROR, "'async for' received an invalid object from __anext__: {}", type_name(cx, &step)),
+        }
+    }
+
+    #[name("py.ends_async_loop")]
+    fn ends_async_loop(cx: &mut Cx, exception: &Value) -> bool { errors::STOP_ASYNC_ITERATION.is_instance(cx, exception) }
+
+    /// Compiled annotations can only give values, from real or from made-up globals.
+    #[name("py.check_format")]
+    fn check_format(cx: &mut Cx, format: &Value) -> Result<()> {
+        if format.is_null() || !protocol::holds(cx, creole_bytecode::Comparison::Greater, format, &Value::int(2))? {
+            return Ok(());
+        }
+        Err(errors::raise_made(cx, &errors::NOT_IMPLEMENTED_ERROR, &[]))
+    }
+
+    #[name("py.describe")]
+    fn describe(cx: &mut Cx, function: creole_heap::Native<Function>, name: Str, value: Value) { crate::types::function::rename(cx, &function, &name.lossy(), Some(value)); }
+
+    #[name("py.setup_annotations")]
+    fn setup_annotations(cx: &mut Cx, names: Option<Value>) -> Result<()> {
+        let (names, key) = (names.unwrap_or_else(|| crate::import::globals(cx).into()), Str::from("__annotations__"));
+        if Self::lookup(cx, &names, key.clone())?.is_unset() { protocol::set_item(cx, &names, &key.into(), Dict::new().into()) } else { Ok(()) }
+    }
+
+    #[name("py.typing")]
+    fn typing(cx: &mut Cx, function: Str, arguments: &[Value]) -> Result<Value> { crate::import::call(cx, "_typing", &function.lossy(), arguments) }
+
+    #[name("py.template")]
+    fn template(cx: &mut Cx, parts: &[Value]) -> Result<Value> { crate::import::call(cx, "_templates", "build", parts) }
+
+    #[name("py.display")]
+    fn display(cx: &mut Cx, value: Value) -> Result<()> { crate::import::call(cx, "sys", "displayhook", &[value]).map(drop) }
 }

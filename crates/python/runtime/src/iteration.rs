@@ -38,14 +38,27 @@ static BY_INDEX: TypeDef = TypeDef {
         let (sequence, index) = state.cloned(cx);
         let item = sequence
             .if_set()
-            .map(|sequence| errors::unless(cx, &errors::INDEX_ERROR, |cx| protocol::item(cx, sequence, &index.into())));
+            .map(|sequence| errors::unless(cx, &errors::STOP_ITERATION, |cx| errors::unless(cx, &errors::INDEX_ERROR, |cx| protocol::item(cx, sequence, &index.into()))).map(Option::flatten));
         let item = item.transpose()?.flatten();
-        state.set(cx, (if item.is_some() { sequence } else { Value::UNSET }, index + 1));
-        Ok(item)
-    }),
+        state.set(cx, (if item.is_some() { sequence } else { Value::UNSET }, index.saturating_add(1))); Ok(item) }), methods: &[ByIndexMethods::BUILTINS],
     is_final: true,
     ..TypeDef::with_payload::<ByIndex>("iterator")
 };
+
+pub fn by_index(cx: &mut Cx, sequence: Value) -> Value {
+    BY_INDEX.make(cx, ByIndex(Locked::new((sequence, 0)))).into()
+}
+
+#[builtins]
+impl ByIndexMethods {
+    fn __reduce__(cx: &mut Cx, this: creole_heap::Native<ByIndex>) -> creole_heap::Tuple {
+        let (sequence, index) = this.0.cloned(cx);
+        let rebuilt = crate::reduce::by_builtin(cx, "iter", [sequence.if_set().cloned().unwrap_or_else(|| creole_heap::Tuple::empty().into())]);
+        rebuilt.iter().cloned().chain(sequence.if_set().map(|_| index.into())).collect()
+    }
+
+    fn __setstate__(cx: &mut Cx, this: creole_heap::Native<ByIndex>, index: i64) { this.0.get_mut(cx).1 = index.max(0); }
+}
 
 /// `iter`, unless the value is not iterable.
 pub fn try_iterator(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
@@ -64,7 +77,7 @@ pub fn try_iterator(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
     let Some(iterator) = protocol::call_special(cx, value, "__iter__", &[])? else {
         let is_sequence =
             attribute::lookup(cx, class, "__iter__").is_none() && attribute::lookup(cx, class, "__getitem__").is_some();
-        return Ok(is_sequence.then(|| BY_INDEX.make(cx, ByIndex(Locked::new((value.clone(), 0)))).into()));
+        return Ok(is_sequence.then(|| by_index(cx, value.clone())));
     };
     let own = type_of(cx, &iterator);
     if own.language == &PYTHON && attribute::lookup(cx, own, "__next__").is_none() {
@@ -94,7 +107,7 @@ pub fn next(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
         cx.check_depth()?;
         return next(cx, iterator);
     }
-    if let Some(running) = iterator.as_object().and_then(|object| object.native::<Generator>()) {
+        if let Some(running) = iterator.as_object().and_then(|object| object.native::<Generator>()).filter(|it| !it.code().proto.flags.asynchronous) {
         let Resumed::Yielded(value) = generator::resume(cx, &running, Resumption::Send(Value::NULL))? else {
             return Ok(None);
         };

@@ -5,27 +5,27 @@
 
 pub mod array_view;
 pub mod attribute;
-mod builtins;
-pub mod class;
+pub mod builtins;
+pub mod buffer; pub mod class;
 pub mod display;
 pub mod errors;
-mod extensions;
+mod extensions; pub mod lifecycle;
 pub mod import;
 pub mod iteration;
 pub mod mapping;
-mod messages;
+mod matching; mod messages;
 pub mod native;
 pub mod protocol;
-pub mod reduce;
+pub mod record; pub mod reduce;
 pub mod report;
 mod rules;
 pub mod sequence;
 mod sort;
 mod state;
-mod system;
+pub mod system;
 pub mod types;
 
-pub use errors::raise;
+pub use creole_python_compiler::Options; pub use errors::raise;
 pub use import::ModuleDef;
 pub use native::{Boxed, TypeDef, type_of, unbox};
 pub use state::{Compile, Host, Source, State};
@@ -47,8 +47,7 @@ const DEFAULT_RECURSION_LIMIT: u32 = 1000;
 static GLOBALS: Space = Space {
     name: "py.global",
     language: &PYTHON,
-    cell: |cx, unit, name| unit.globals.cell(cx, name),
-    load: None,
+    cell: |cx, unit, name| unit.globals.cell(cx, name), load: Some(builtins::load),
     bind: Some(|cx, unit, name, value| {
         unit.globals.set(cx, name, value);
         Ok(())
@@ -58,7 +57,7 @@ static GLOBALS: Space = Space {
 static BUILTINS: Space = Space {
     name: "py.builtin",
     language: &PYTHON,
-    cell: |cx, _, name| builtins::cell(cx, name),
+    cell: builtins::cell_for,
     load: None,
     bind: None,
 };
@@ -70,6 +69,8 @@ pub fn install(cx: &mut Cx, host: Host) {
     cx.add_space(&BUILTINS);
     cx.add_extensions(&PYTHON, extensions::Extensions::BUILTINS);
     cx.add_extensions(&PYTHON, import::ImportExtensions::BUILTINS);
-    cx.depth_limit = DEFAULT_RECURSION_LIMIT;
+    cx.add_extensions(&PYTHON, matching::Extensions::BUILTINS);
+cx.add_extensions(&PYTHON, types::exception_group::Extensions::BUILTINS);
+cx.depth_limit = DEFAULT_RECURSION_LIMIT;
     cx.state::<State>().set_host(host);
 }

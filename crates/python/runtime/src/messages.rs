@@ -11,7 +11,7 @@ fn plural(count: usize) -> &'static str {
 }
 
 fn builtin_count_error(code: &Code, given: usize) -> String {
-    let (proto, receiver) = (code.proto, usize::from(crate::types::function::binds(code)));
+    let (proto, receiver) = (code.proto, usize::from(code.proto.name != code.proto.qualified_name));
     let most = proto.signature.positional().saturating_sub(receiver);
     let fewest =
         proto.signature.parameters.iter().filter(|it| !it.optional && !it.named_only).count().saturating_sub(receiver);

@@ -1,4 +1,4 @@
-//! How objects describe themselves to `copy`.
+//! How objects describe themselves to `copy` and `pickle`.
 
 use crate::class::ClassInfo;
 use crate::types::{dict, list};
@@ -10,6 +10,50 @@ use creole_vm::{Cx, Result, builtins};
 pub fn by_calling(cx: &mut Cx, this: &Value, arguments: Tuple) -> Result<Tuple> {
     let state = attribute::call_method(cx, this, "__getstate__", &[])?;
     Ok(Tuple::new([type_of(cx, this).value().clone(), arguments.into(), state]))
+}
+
+/// The description of an object that a builtin function makes.
+pub fn by_builtin<const N: usize>(cx: &mut Cx, name: &str, arguments: [Value; N]) -> Tuple {
+    Tuple::new([crate::builtins::get(cx, name), Tuple::new(arguments).into()])
+}
+
+/// The arguments for `__new__`, if the object states any.
+fn new_arguments(cx: &mut Cx, this: &Value) -> Result<Option<(Tuple, Dict)>> {
+    if let Some(given) = protocol::call_special(cx, this, "__getnewargs_ex__", &[])? {
+        return match given.as_tuple().map(|pair| &pair[..]) {
+            Some([arguments, named]) => match arguments.as_tuple().zip(named.as_dict()) {
+                Some((arguments, named)) => Ok(Some((arguments.clone(), named.clone()))),
+                None => bail!(cx, TYPE_ERROR, "__getnewargs_ex__ should return a tuple and a dict"),
+            },
+            Some(other) => bail!(cx, VALUE_ERROR, "__getnewargs_ex__ should return a tuple of len 2, not {}", other.len()),
+            None => bail!(cx, TYPE_ERROR, "__getnewargs_ex__ should return a tuple, not '{}'", type_of(cx, &given).name),
+        };
+    }
+    let Some(given) = protocol::call_special(cx, this, "__getnewargs__", &[])? else { return Ok(None) };
+    match crate::unbox(&given).as_tuple() {
+        Some(arguments) => Ok(Some((arguments.clone(), Dict::new()))),
+        None => bail!(cx, TYPE_ERROR, "__getnewargs__ should return a tuple, not '{}'", type_of(cx, &given).name),
+    }
+}
+
+/// The description for protocol 2 and later.
+fn by_new(cx: &mut Cx, this: &Value) -> Result<Value> {
+    let (class, given) = (type_of(cx, this), new_arguments(cx, this)?);
+    let payload = class.shape.plan().payload;
+    let is_opaque = !payload.is::<()>() && !payload.is::<Boxed>() || crate::types::module::MODULE.is_instance(cx, this);
+    if given.is_none() && is_opaque && attribute::overridden(cx, class, "__getstate__").is_none() {
+        bail!(cx, TYPE_ERROR, "cannot pickle '{}' object", crate::types::class::full_name(cx, class));
+    }
+    let (arguments, named) = given.unwrap_or_default();
+    let (maker, arguments) = match named.len(cx) {
+        0 => ("__newobj__", std::iter::once(class.value()).chain(arguments.iter()).collect()),
+        _ => ("__newobj_ex__", Tuple::new([class.value().clone(), arguments.into(), named.into()])),
+    };
+    let (make, state) = (import::member(cx, "copyreg", maker)?, attribute::call_method(cx, this, "__getstate__", &[])?);
+    let items = list::LIST.is_instance(cx, this).then(|| iteration::iterator(cx, this)).transpose()?;
+    let pairs = dict::subject(this).map(|_| attribute::call_method(cx, this, "items", &[])).transpose()?;
+    let pairs = pairs.map(|pairs| iteration::iterator(cx, &pairs)).transpose()?;
+    Ok(Tuple::new([make, arguments.into(), state, items.into(), pairs.into()]).into())
 }
 
 fn unless_empty(cx: &Cx, names: Dict) -> Option<Value> {
@@ -32,27 +76,16 @@ impl Methods {
         }
     }
 
-    fn __reduce__(cx: &mut Cx, this: &Value) -> Result<Tuple> {
-        let (class, given) = (type_of(cx, this), protocol::call_special(cx, this, "__getnewargs__", &[])?);
-        let payload = class.shape.plan().payload;
-        if given.is_none() && !payload.is::<()>() && !payload.is::<Boxed>() {
-            bail!(cx, TYPE_ERROR, "cannot pickle '{}' object", class.name);
-        }
-        let inner =
-            this.payload::<Boxed>().map(|boxed| &boxed.0).filter(|it| it.as_list().is_none() && it.as_dict().is_none());
-        let arguments =
-            given.map_or_else(|| Ok(inner.into_iter().cloned().collect()), |it| iteration::collect(cx, &it))?;
-        let arguments: Tuple = std::iter::once(class.value().clone()).chain(arguments).collect();
-        let make =
-            import::import(cx, "copyreg").and_then(|module| attribute::get(cx, &module, &"__newobj__".into()))?;
-        let state = attribute::call_method(cx, this, "__getstate__", &[])?;
-        let items = list::LIST.is_instance(cx, this).then(|| iteration::iterator(cx, this)).transpose()?;
-        let pairs = dict::subject(this).map(|_| attribute::call_method(cx, this, "items", &[])).transpose()?;
-        let pairs = pairs.map(|pairs| iteration::iterator(cx, &pairs)).transpose()?;
-        Ok(Tuple::new([make, arguments.into(), state, items.into(), pairs.into()]))
+        fn __reduce__(cx: &mut Cx, this: Value) -> Result<Value> {
+        import::call(cx, "copyreg", "_reduce_ex", &[this, Value::int(0)])
     }
 
-    fn __reduce_ex__(cx: &mut Cx, this: &Value, _protocol: i64) -> Result<Value> {
-        attribute::call_method(cx, this, "__reduce__", &[])
+        fn __reduce_ex__(cx: &mut Cx, this: &Value, protocol: i64) -> Result<Value> {
+        let class = type_of(cx, this);
+        match attribute::overridden(cx, class, "__reduce__") {
+            Some(_) => attribute::call_method(cx, this, "__reduce__", &[]),
+            None if protocol >= 2 => by_new(cx, this),
+            None => import::call(cx, "copyreg", "_reduce_ex", &[this.clone(), protocol.into()]),
+        }
     }
 }

@@ -96,24 +96,52 @@ pub fn complain(cx: &mut Cx, text: &str) {
     drop(std::io::Write::write_all(&mut std::io::stderr(), text.as_bytes()));
 }
 
-/// Reports an exception from a finalizer or a callback, which has nowhere to go.
-pub(crate) fn ignored(cx: &mut Cx, raised: Raised, source: &Value) -> Result<()> {
+/// Reports an exception that has nowhere to go, such as one from a finalizer.
+pub fn unraisable(cx: &mut Cx, raised: Raised, occasion: &str, source: &Value) -> Result<()> {
     let exception = cx.catch(raised)?;
-    let text = format!("Exception ignored in: <{} object>\n{}", type_of(cx, source).name, describe(cx, &exception));
-    complain(cx, &text);
+    let source = protocol::repr(cx, source).or_else(|raised| cx.catch(raised).map(|_| "<object repr() failed>".into()))?;
+    let heading = format!("Exception ignored {occasion} {source}");
+    let outcome = match crate::system::get(cx, "unraisablehook") {
+        Some(hook) => {
+            let traceback = exception.payload().and_then(|thrown| crate::types::traceback::of(cx, thrown));
+            let fields = [type_of(cx, &exception).value().clone(), exception.clone(), traceback.into(), heading.as_str().into(), Value::NULL];
+            let arguments = crate::record::new(cx, &UNRAISABLE, fields);
+            protocol::call(cx, &hook, &[arguments]).map(|_| true).or_else(|raised| cx.catch(raised).map(|_| false))?
+        }
+        None => false,
+    };
+    if !outcome {
+        let text = format!("{heading}:\n{}", describe(cx, &exception));
+        complain(cx, &text);
+    }
     Ok(())
+}
+
+static UNRAISABLE: crate::TypeDef = crate::record!("builtins", "UnraisableHookArgs", 5, [exc_type exc_value exc_traceback err_msg object]);
+
+/// Lets `sys.excepthook` report an exception, and says whether it did. A syntax error is quicker to describe here.
+fn passed_to_hook(cx: &mut Cx, exception: &Value) -> bool {
+    let is_plain = crate::system::get(cx, "excepthook").is_none() && errors::SYNTAX_ERROR.is_instance(cx, exception);
+    if is_plain || protocol::foreign(exception).is_some() {
+        return false;
+    }
+    let traceback = exception.payload().and_then(|thrown| crate::types::traceback::of(cx, thrown));
+    let arguments = [type_of(cx, exception).value().clone(), exception.clone(), traceback.into()];
+    drop(cx.output.flush());
+    crate::import::call(cx, "sys", "excepthook", &arguments).map_err(|raised| cx.catch(raised)).is_ok()
 }
 
 /// Reports what ended a program, and gives the exit status.
 pub fn uncaught(cx: &mut Cx, exception: &Value) -> i32 {
     let text = match errors::SYSTEM_EXIT.is_instance(cx, exception).then(|| detail(cx, exception, "code")).flatten() {
         Some(code) if code.is_null() => return 0,
-        Some(code) => match code.as_int().or(code.as_bool().map(i64::from)) {
+        Some(code) => match crate::unbox(&code).as_int().or(code.as_bool().map(i64::from)) {
             Some(status) => return status as i32,
             None => protocol::text(cx, &code)
                 .map_or_else(|raised| (drop(cx.catch(raised)), String::new()).1, |text| format!("{text}\n")),
         },
-        None => describe(cx, exception),
+                None if passed_to_hook(cx, exception) => return 1,
+None => describe(cx, exception),
     };
     complain(cx, &text);
     1

@@ -64,11 +64,15 @@ impl Rules for PythonRules {
     }
 
     fn unset_variable(&self, cx: &mut Cx, name: &str) -> Result<Value> {
-        bail!(cx, UNBOUND_LOCAL_ERROR, "cannot access local variable '{name}' where it is not associated with a value")
+        if cx.guest_frame().is_some_and(|frame| crate::types::code::free_names(frame.code().proto).any(|free| free == name)) {
+    let message = format!("cannot access free variable '{name}' where it is not associated with a value in enclosing scope");
+    return Err(errors::raise_with(cx, &errors::NAME_ERROR, message, [("name", name.into())]));
+}
+bail!(cx, UNBOUND_LOCAL_ERROR, "cannot access local variable '{name}' where it is not associated with a value")
     }
 
     fn unbound_name(&self, cx: &mut Cx, links: &[Link]) -> Result<Value> {
-        bail!(cx, NAME_ERROR, "name '{}' is not defined", links[0].name)
+        crate::builtins::unbound(cx, &links[0].name)
     }
 
     fn member(&self, cx: &mut Cx, request: Request<'_>) -> Result<Found> {
@@ -139,7 +143,9 @@ impl Rules for PythonRules {
     }
 
     fn bind_error(&self, cx: &mut Cx, callee: &'static Code, error: BindError) -> Value {
-        errors::new_exception(cx, &errors::TYPE_ERROR, &[messages::bind_error(callee, error).into()])
+        let exception = errors::new_exception(cx, &errors::TYPE_ERROR, &[messages::bind_error(callee, error).into()]);
+errors::set_context(cx, &exception);
+exception
     }
 
     fn reference_to(&self, cx: &mut Cx, callee: &'static Code, index: usize, value: Value) -> Result<Cell> {
@@ -192,21 +198,24 @@ impl Rules for PythonRules {
 
     fn finalize(&self, cx: &mut Cx, object: &Object) -> Result<()> {
         let outcome = match object.native::<Generator>() {
-            Some(running) => generator::close(cx, &running).map(drop),
+            Some(running) => generator::finalize(cx, &running),
             None => protocol::call_special(cx, &object.into(), "__del__", &[]).map(drop),
         };
-        outcome.or_else(|raised| report::ignored(cx, raised, &object.into()))
+        outcome.or_else(|raised| {
+    let (class, what) = (Type::of_object(object), if object.payload::<Generator>().is_some() { "closing generator" } else { "calling deallocator" });
+    let source = lookup(cx, class, "__del__").unwrap_or_else(|| object.into());
+    report::unraisable(cx, raised, &format!("while {what}"), &source)
+})
     }
 
     fn notify(&self, cx: &mut Cx, listener: &Object) -> Result<()> {
-        weak::notify(cx, listener).or_else(|raised| report::ignored(cx, raised, &listener.into()))
+        weak::notify(cx, listener).or_else(|raised| report::unraisable(cx, raised, "while calling weakref callback", &listener.into()))
     }
 
     fn type_for(&self, cx: &mut Cx, role: Role, code: &'static Code) -> &'static Type {
         match role {
             Role::Function => &function::FUNCTION,
-            Role::Builtin if function::binds(code) => &function::BUILTIN_METHOD,
-            Role::Builtin => &function::BUILTIN,
+            Role::Builtin => crate::types::builtin_function::type_for(code),
             Role::Generator if async_generator::is_made_by(code) => &async_generator::ASYNC_GENERATOR,
             Role::Generator if code.proto.flags.asynchronous => &generator::COROUTINE,
             Role::Generator => &generator::GENERATOR,

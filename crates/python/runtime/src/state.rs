@@ -10,13 +10,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 pub struct Source<'a> {
     pub path: &'a str,
     pub text: &'a [u8],
-    /// The text is one expression, whose value the main function returns.
-    pub expression: bool,
-    /// The main function takes a mapping for its own names.
-    pub separate_locals: bool,
+    pub options: crate::Options,
 }
 
-pub type Compile = fn(Source<'_>) -> Result<std::sync::Arc<Unit>, Diagnostic>;
+pub type SignalServer = fn(&mut creole_vm::Cx) -> creole_vm::Result<()>; pub type Compile = fn(Source<'_>) -> Result<std::sync::Arc<Unit>, Diagnostic>;
 
 /// What the program that embeds Python gives it.
 pub struct Host {
@@ -33,6 +30,11 @@ pub struct State {
     pub modules: Dict,
     pub path: List,
     pub arguments: List,
+    pub settings: RefCell<crate::system::Settings>,
+    /// Set once `sys.stdout` does anything but pass UTF-8 to the shared output.
+    pub has_unusual_output: Cell<bool>,
+    /// Runs the handlers of the signals that have arrived, once a program has set any.
+    pub serve_signals: Cell<Option<SignalServer>>,
     pub(crate) native_types: RefCell<HashMap<usize, &'static Type>>,
     pub(crate) tag_types: [Cell<Option<&'static Type>>; Tag::ALL.len()],
     /// Interned names, by the address and length of their spelling in Rust.

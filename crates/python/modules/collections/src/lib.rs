@@ -1,14 +1,14 @@
 //! Python's native modules for collections, and for the functions and references that go with them.
 
-mod cache;
+mod abstract_base; mod cache;
 mod default_dict;
 mod deque;
 mod functools;
 mod itertools;
-mod lock;
+
 mod operator;
 mod ordered;
-mod posix;
+
 mod tuple_getter;
 mod types;
 mod weakref;
@@ -25,12 +25,11 @@ pub static MODULES: &[&ModuleDef] = &[
     &COLLECTIONS,
     &functools::MODULE,
     &itertools::MODULE,
-    &lock::MODULE,
+    &abstract_base::MODULE,
     &operator::MODULE,
     &ordered::BISECT,
     &ordered::HEAP,
-    &posix::ERRNO,
-    &posix::MODULE,
+    
     &types::MODULE,
     &weakref::MODULE,
 ];

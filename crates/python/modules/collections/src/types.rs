@@ -2,7 +2,7 @@
 
 use creole_heap::Dict;
 use creole_python_runtime::types::{
-    alias, async_generator, descriptor, frame, function, generator, module, namespace, object,
+    alias, async_generator, builtin_function, cell, code, traceback, descriptor, frame, function, generator, module, namespace, object,
 };
 use creole_python_runtime::{ModuleDef, TypeDef};
 use creole_vm::{Cx, Result};
@@ -11,9 +11,7 @@ pub static MODULE: ModuleDef = ModuleDef { finish: Some(add_names), ..ModuleDef:
 
 static TYPES: &[(&str, &TypeDef)] = &[
     ("AsyncGeneratorType", &async_generator::ASYNC_GENERATOR),
-    ("BuiltinFunctionType", &function::BUILTIN),
-    ("BuiltinMethodType", &function::BUILTIN),
-    ("CodeType", &frame::CODE),
+    ("BuiltinFunctionType", &builtin_function::BUILTIN), ("BuiltinMethodType", &builtin_function::BUILTIN), ("CellType", &cell::CELL), ("ClassMethodDescriptorType", &builtin_function::BUILTIN_METHOD), ("CodeType", &code::CODE), ("MethodWrapperType", &builtin_function::METHOD_WRAPPER),
     ("CoroutineType", &generator::COROUTINE),
     ("EllipsisType", &object::ELLIPSIS),
     ("FrameType", &frame::FRAME),
@@ -24,15 +22,15 @@ static TYPES: &[(&str, &TypeDef)] = &[
     ("LambdaType", &function::FUNCTION),
     ("MappingProxyType", &namespace::MAPPING_PROXY),
     ("MemberDescriptorType", &descriptor::SLOT_MEMBER),
-    ("MethodDescriptorType", &function::BUILTIN_METHOD),
+    ("MethodDescriptorType", &builtin_function::BUILTIN_METHOD),
     ("MethodType", &function::METHOD),
     ("ModuleType", &module::MODULE),
     ("NoneType", &object::NONE),
     ("NotImplementedType", &object::NOT_IMPLEMENTED),
     ("SimpleNamespace", &namespace::SIMPLE_NAMESPACE),
-    ("TracebackType", &frame::TRACEBACK),
+    ("TracebackType", &traceback::TRACEBACK),
     ("UnionType", &alias::UNION),
-    ("WrapperDescriptorType", &function::BUILTIN_METHOD),
+    ("WrapperDescriptorType", &builtin_function::SLOT_WRAPPER),
 ];
 
 fn add_names(cx: &mut Cx, names: &Dict) -> Result<()> {

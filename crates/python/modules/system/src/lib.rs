@@ -1,9 +1,7 @@
 //! Python's native modules: system.
 
-mod gc;
-mod sys;
-mod time;
+mod atexit; mod gc; mod sys; mod thread;
 
 use creole_python_runtime::ModuleDef;
 
-pub static MODULES: &[&ModuleDef] = &[&gc::MODULE, &sys::MODULE, &time::MODULE];
+pub static MODULES: &[&ModuleDef] = &[&gc::MODULE, &sys::MODULE, &thread::MODULE, &atexit::MODULE];

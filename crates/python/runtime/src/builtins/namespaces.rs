@@ -1,35 +1,80 @@
 //! The builtins that look into namespaces, or run code in them.
 
-use crate::import::{self, ImportExtensions};
 use crate::native::type_name;
-use crate::types::frame;
-use crate::{Source, attribute, bail, iteration, protocol, sort, unbox};
-use creole_heap::{Dict, List, Str, Tuple, Value};
+use crate::types::code::{self, CodeObject};
+use crate::types::{frame, function};
+use crate::{Options, Source, State, attribute, bail, buffer, import, iteration, protocol, sort, unbox};
+use creole_heap::{Dict, List, Native, Str, Tuple, Value};
 use creole_vm::{Cx, Result, builtins};
 
-fn run(
-    cx: &mut Cx,
-    source: &Value,
-    globals: Option<&Value>,
-    locals: Option<&Value>,
-    expression: bool,
-) -> Result<Value> {
-    let name = if expression { "eval" } else { "exec" };
-    let Some(text) = unbox(source).as_str().or(unbox(source).as_bytes()) else {
-        bail!(cx, TYPE_ERROR, "{name}() arg 1 must be a string, bytes or code object")
-    };
-    let [globals, locals] = [globals, locals].map(|names| names.filter(|names| !names.is_null()));
+const ONLY_TREE: i64 = 0x400;
+const TOP_LEVEL_AWAIT: i64 = 0x2000;
+/// The flags of `__future__`, and those of the compiler.
+const KNOWN_FLAGS: i64 = 0x1FE_F610;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode { Exec, Eval, Single }
+
+pub fn options_for(mode: Mode, flags: i64, optimisation: u8) -> Options {
+    Options {
+        expression: mode == Mode::Eval, interactive: mode == Mode::Single, separate_locals: false,
+        quotes_annotations: flags & code::QUOTES_ANNOTATIONS != 0, top_level_await: flags & TOP_LEVEL_AWAIT != 0, optimisation,
+    }
+}
+
+impl creole_vm::FromArg<'_> for Mode {
+    fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
+        match &Str::from_arg(cx, value, index)?[..] {
+            b"exec" => Ok(Self::Exec),
+            b"eval" => Ok(Self::Eval),
+            b"single" => Ok(Self::Single),
+            _ => bail!(cx, VALUE_ERROR, "compile() mode must be 'exec', 'eval' or 'single'"),
+        }
+    }
+}
+
+/// Source as UTF-8, if the value is text or bytes.
+fn source_text(cx: &mut Cx, path: &str, source: &Value) -> Result<Option<Vec<u8>>> {
+    if let Some(text) = unbox(source).as_str() {
+        return Ok(Some(crate::types::text::codec::encode(cx, text, None, None)?.to_vec()));
+    }
+    buffer::try_read(cx, source)?.map(|bytes| Ok(import::decode_source(cx, path, &bytes)?.into_owned())).transpose()
+}
+
+/// The flags that the running code passes on to what it compiles.
+fn inherited_flags(cx: &mut Cx) -> i64 {
+    let feature = import::globals(cx).find(cx, "annotations").cloned();
+    if feature.is_some_and(|feature| type_name(cx, &feature) == "_Feature") { code::QUOTES_ANNOTATIONS } else { 0 }
+}
+
+fn run(cx: &mut Cx, mode: Mode, source: &Value, [globals, locals]: [Option<&Value>; 2], closure: &[Value]) -> Result<Value> {
+    let (name, [globals, locals]) = (if mode == Mode::Eval { "eval" } else { "exec" }, [globals, locals].map(|names| names.filter(|names| !names.is_null())));
     let locals = locals.cloned().or_else(|| globals.is_none().then(|| Namespaces::locals(cx)));
-    let globals = match globals.map(|names| (names, unbox(names).as_dict())) {
+    let globals = match globals.map(|names| (names, super::adopt_globals(cx, names))) {
         None => import::globals(cx),
-        Some((_, Some(dict))) => dict.clone(),
-        Some(_) if expression => bail!(cx, TYPE_ERROR, "globals must be a dict"),
+        Some((_, Some(dict))) => dict,
+        Some(_) if mode == Mode::Eval => bail!(cx, TYPE_ERROR, "globals must be a dict"),
         Some((other, _)) => bail!(cx, TYPE_ERROR, "exec() globals must be a dict, not {}", type_name(cx, other)),
     };
+    if let Some(class) = locals.as_ref().map(|it| crate::type_of(cx, it)) && attribute::lookup(cx, class, "__getitem__").is_none() {
+        bail!(cx, TYPE_ERROR, "locals must be a mapping or None, not {}", class.name);
+    } else if globals.find(cx, "__builtins__").is_none() {
+        let builtins = super::of_globals(cx, &import::globals(cx));
+        globals.set(cx, "__builtins__", builtins);
+    }
     let locals = locals.filter(|locals| locals.as_dict().is_none_or(|locals| locals.address() != globals.address()));
-    let text = if expression { text.trim_ascii_start() } else { text };
-    let source = Source { path: "<string>", text, expression, separate_locals: locals.is_some() };
-    import::load(cx, source, &globals).and_then(|main| protocol::call(cx, &main, locals.as_slice()))
+    if let Some(code) = source.as_object().and_then(|object| object.native::<CodeObject>()) {
+        if closure.len() != code.proto().captures as usize {
+            bail!(cx, TYPE_ERROR, "code object requires a closure of exactly length {}", code.proto().captures);
+        }
+        let separate = if locals.is_some() { code.with_locals(cx)? } else { None };
+        let main = function::from_code(cx, separate.as_ref().unwrap_or(&code), &globals, closure)?;
+        return protocol::call(cx, &main.into(), separate.and(locals).as_slice());
+    }
+    let Some(text) = source_text(cx, "<string>", source)? else { bail!(cx, TYPE_ERROR, "{name}() arg 1 must be a string, bytes or code object") };
+    let (text, optimisation) = (if mode == Mode::Eval { text.trim_ascii_start() } else { &text }, cx.state::<State>().settings.borrow().optimisation);
+    let options = Options { separate_locals: locals.is_some(), ..options_for(mode, inherited_flags(cx), optimisation) };
+    import::load(cx, Source { path: "<string>", text, options }, &globals).and_then(|main| protocol::call(cx, &main, locals.as_slice()))
 }
 
 #[builtins]
@@ -58,19 +103,45 @@ impl Namespaces {
         sort::sort(cx, &mut names, None, false).map(|()| List::from_iter(names))
     }
 
-    fn exec(cx: &mut Cx, source: &Value, globals: Option<&Value>, locals: Option<&Value>) -> Result<()> {
-        run(cx, source, globals, locals, false).map(drop)
+        fn exec(cx: &mut Cx, source: &Value, globals: Option<&Value>, locals: Option<&Value>, #[named] closure: Option<Tuple>) -> Result<()> {
+        run(cx, Mode::Exec, source, [globals, locals], &closure.unwrap_or_default()).map(drop)
+    }
+
+    fn compile(cx: &mut Cx, source: &Value, filename: &Value, mode: Mode, #[default(0)] flags: i64, dont_inherit: Option<bool>, #[default(-1)] optimize: i64, #[named] _feature_version_: Option<i64>) -> Result<Value> {
+        let path = protocol::call_special(cx, filename, "__fspath__", &[])?.unwrap_or_else(|| filename.clone());
+        let Some(path) = unbox(&path).as_str().or(unbox(&path).as_bytes()).map(Str::to_string) else {
+            bail!(cx, TYPE_ERROR, "expected str, bytes or os.PathLike object, not {}", type_name(cx, filename))
+        };
+        let optimisation = match optimize {
+            _ if flags & !KNOWN_FLAGS != 0 => bail!(cx, VALUE_ERROR, "compile(): unrecognised flags"),
+            -1 => cx.state::<State>().settings.borrow().optimisation,
+            0..=2 => optimize as u8,
+            _ => bail!(cx, VALUE_ERROR, "compile(): invalid optimize value"),
+        };
+        let (flags, text) = (flags | if dont_inherit == Some(true) { 0 } else { inherited_flags(cx) }, source_text(cx, &path, source)?);
+        let spelling = Value::from(["exec", "eval", "single"][mode as usize]);
+        let text = match text {
+            Some(text) if flags & ONLY_TREE != 0 => return import::call(cx, "_ast", "_parse", &[Value::bytes(text), path.into(), spelling]),
+            None if flags & ONLY_TREE != 0 && source.as_object().is_some() => return Ok(source.clone()),
+            None => return import::call(cx, "_ast", "_compile", &[source.clone(), path.into(), spelling, flags.into(), i64::from(optimisation).into()]),
+            Some(text) => text,
+        };
+        let (options, compile) = (options_for(mode, flags, optimisation), cx.state::<State>().host().compile);
+        let source = Source { path: &path, text: &text, options };
+        let unit = compile(source).map_err(|diagnostic| import::syntax_error(cx, source, &diagnostic))?;
+        let first = unit.clone();
+        let again = std::rc::Rc::new(move |options| compile(Source { path: &first.path, text: &first.source, options }));
+        Ok(Native::into(CodeObject::compiled(cx, unit, options, again)))
     }
 
     fn eval(cx: &mut Cx, source: &Value, globals: Option<&Value>, locals: Option<&Value>) -> Result<Value> {
-        run(cx, source, globals, locals, true)
+        run(cx, Mode::Eval, source, [globals, locals], &[])
     }
 
     fn __import__(
         cx: &mut Cx,
         name: Str,
-        globals: Option<Dict>,
-        _locals: Option<&Value>,
+        globals: Option<&Value>, _locals: Option<&Value>,
         fromlist: Option<&Value>,
         #[default(0)] level: i64,
     ) -> Result<Value> {
@@ -78,8 +149,8 @@ impl Namespaces {
         match (Tuple::new(names.unwrap_or_default()), level) {
             (_, ..0) => bail!(cx, VALUE_ERROR, "level must be >= 0"),
             (_, 0) if name.is_empty() => bail!(cx, VALUE_ERROR, "Empty module name"),
-            (names, 0) if names.is_empty() => ImportExtensions::module(cx, name, false),
-            (names, _) => import::with_names(cx, &globals.unwrap_or_default(), &name, level, &names),
+            (names, 0) if names.is_empty() => import::outermost(cx, &name.lossy()),
+            (names, _) => import::with_names(cx, &globals.and_then(|it| unbox(it).as_dict()).cloned().unwrap_or_else(Dict::new), &name, level, &names),
         }
     }
 }

@@ -8,8 +8,8 @@ use creole_vm::{Cx, Result, builtins};
 
 /// `sys.stdout`, if the program has replaced it.
 fn redirection(cx: &mut Cx) -> Option<Value> {
-    let names = cx.state::<State>().modules.find(cx, "sys")?.as_object()?.spilled(cx)?;
-    names.find(cx, "stdout").filter(|stream| names.find(cx, "__stdout__").is_none_or(|own| !own.is(stream))).cloned()
+        let (stream, own) = (crate::system::get(cx, "stdout")?, crate::system::get(cx, "__stdout__"));
+    (own.is_none_or(|own| !own.is(&stream)) || cx.state::<State>().has_unusual_output.get()).then_some(stream)
 }
 
 fn write(cx: &mut Cx, file: Option<&Value>, text: &Str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::namespace::{MAPPING_PROXY, Proxy};
 use crate::class::{self, ClassInfo};
-use crate::{PYTHON, TypeDef, attribute, bail, type_of, unbox};
+use crate::{PYTHON, TypeDef, attribute, bail, protocol, unbox};
 use creole_heap::{Dict, List, Native, Str, Tuple, Value};
 use creole_vm::{Arguments, ClassObject, Cx, Keywords, Result, Type, builtins};
 
@@ -43,7 +43,10 @@ impl TypeMethods {
         let metatype = TYPE.subclass(cx, metaclass)?;
         let [name, bases, names] = arguments else { bail!(cx, TYPE_ERROR, "type() takes 1 or 3 arguments") };
         match (unbox(name).as_str(), unbox(bases).as_tuple(), unbox(names).as_dict()) {
-            (Some(name), Some(bases), Some(names)) => {
+                        (Some(name), Some(bases), Some(_)) => {
+                let ordered = Dict::new();
+                super::dict::merge(cx, &(&ordered).into(), names)?;
+                let names = &ordered;
                 let winner = class::metaclass_for(cx, metatype, bases)?;
                 if winner != metatype && attribute::overridden(cx, winner, "__new__").is_some() {
                     let new = attribute::get(cx, winner.value(), &"__new__".into())?;
@@ -56,7 +59,12 @@ impl TypeMethods {
         }
     }
 
-    fn __init__(_this: &Value, _keywords: Keywords, _arguments: &[Value]) {}
+    fn __init__(cx: &mut Cx, _this: &Value, _keywords: Keywords, arguments: &[Value]) -> Result<()> {
+    if !matches!(arguments.len(), 1 | 3) {
+        bail!(cx, TYPE_ERROR, "type.__init__() takes 1 or 3 arguments");
+    }
+    Ok(())
+}
 
     fn __call__(cx: &mut Cx, this: Class, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
         class::instantiate(cx, this.0, arguments, &keywords)
@@ -66,21 +74,15 @@ impl TypeMethods {
         format!("<class '{}'>", full_name(cx, this.0))
     }
 
-    fn __instancecheck__(cx: &mut Cx, this: Class, instance: &Value) -> bool {
-        type_of(cx, instance).is_subtype(this.0)
-    }
+        fn __instancecheck__(cx: &mut Cx, this: &Value, instance: &Value) -> Result<bool> { class::is_plain_instance(cx, instance, this) }
 
-    fn __subclasscheck__(this: Class, derived: Class) -> bool {
-        derived.0.is_subtype(this.0)
-    }
+        fn __subclasscheck__(cx: &mut Cx, this: &Value, derived: &Value) -> Result<bool> { class::is_plain_subclass(cx, derived, this) }
 
     fn __subclasses__(this: Class) -> List {
         class_objects(&this.0.children())
     }
 
-    fn mro(this: Class) -> List {
-        class_objects(this.0.ancestors())
-    }
+        fn mro(cx: &mut Cx, this: Class) -> Result<List> { Ok(class_objects(&class::usual_order(cx, this.0)?)) }
 }
 
 #[builtins]
@@ -104,8 +106,9 @@ impl TypeGetters {
         module_of(cx, this.0)
     }
 
-    fn __doc__(cx: &mut Cx, this: Class) -> Option<Value> {
-        this.0.members.find(cx, "__doc__").filter(|_| ClassInfo::definition(this.0).is_none()).cloned()
+        fn __doc__(cx: &mut Cx, this: Class) -> Result<Option<Value>> {
+        let own = this.0.members.find(cx, "__doc__").filter(|_| ClassInfo::definition(this.0).is_none()).cloned();
+        own.map(|text| attribute::bind(cx, &text, None, this.0)).transpose()
     }
 
     fn __dict__(cx: &mut Cx, this: Class) -> Native<Proxy> {
@@ -117,12 +120,70 @@ impl TypeGetters {
     }
 
     fn __bases__(this: Class) -> Tuple {
-        class_objects(&this.0.parents)
+        class_objects(ClassInfo::bases(this.0))
     }
 
     fn __base__(this: Class) -> Option<Value> {
-        this.0.parents.first().map(|parent| parent.value().clone())
+        let weight = |base: &&&Type| (!base.shape.plan().payload.is::<()>(), base.slots.len());
+ClassInfo::bases(this.0).iter().rev().max_by_key(weight).map(|base| base.value().clone())
     }
+
+    fn __abstractmethods__(cx: &mut Cx, this: Class) -> Result<Value> {
+        own_member(cx, this.0, "__abstractmethods__").ok_or_else(|| crate::raise(cx, &crate::errors::ATTRIBUTE_ERROR, "__abstractmethods__"))
+    }
+
+    fn __type_params__(cx: &mut Cx, this: Class) -> Value {
+        own_member(cx, this.0, "__type_params__").unwrap_or_else(|| Tuple::empty().into())
+    }
+
+    fn __annotate__(cx: &mut Cx, this: Class) -> Result<Option<Value>> {
+        if ClassInfo::definition(this.0).is_some() {
+            return Err(attribute::missing(cx, this.0.value(), &"__annotate__".into()));
+        }
+        Ok(own_member(cx, this.0, "__annotate__").or_else(|| own_member(cx, this.0, "__annotate_func__")))
+    }
+
+    fn __annotations__(cx: &mut Cx, this: Class) -> Result<Value> {
+        if ClassInfo::definition(this.0).is_some() {
+            return Err(attribute::missing(cx, this.0.value(), &"__annotations__".into()));
+        } else if let Some(own) = own_member(cx, this.0, "__annotations__").or_else(|| own_member(cx, this.0, CACHED_ANNOTATIONS)) {
+            return attribute::bind(cx, &own, None, this.0);
+        }
+        let annotate = attribute::named(cx, this.0.value(), "__annotate__")?;
+        let annotations = super::function::evaluate_annotations(cx, &annotate)?;
+        this.0.members.set(cx, CACHED_ANNOTATIONS, &annotations);
+        Ok(annotations)
+    }
+
+    fn __text_signature__(_this: Class) {}
+
+    fn __flags__(cx: &mut Cx, this: Class) -> i64 {
+        const IMMUTABLE: i64 = 1 << 8;
+        const HEAP_TYPE: i64 = 1 << 9;
+        const BASE_TYPE: i64 = 1 << 10;
+        const ABSTRACT: i64 = 1 << 20;
+        let definition = ClassInfo::definition(this.0);
+        (if definition.is_some() { IMMUTABLE } else { HEAP_TYPE })
+            | (BASE_TYPE * i64::from(definition.is_none_or(|it| !it.is_final)))
+            | (ABSTRACT * i64::from(class::abstract_methods(cx, this.0).is_some()))
+            | ClassInfo::collection(this.0).map_or(0, |kind| kind as i64)
+    }
+
+    fn __basicsize__(this: Class) -> usize {
+        (1 + this.0.slots.len()) * size_of::<Value>()
+    }
+
+    fn __itemsize__(_this: Class) -> i64 { 0 }
+
+    fn __dictoffset__(this: Class) -> i64 { -i64::from(ClassInfo::has_dict(this.0)) }
+
+    fn __weakrefoffset__(this: Class) -> i64 { -i64::from(ClassInfo::allows_weak_references(this.0)) }
+}
+
+const CACHED_ANNOTATIONS: &str = "__annotations_cache__";
+
+fn own_member(cx: &Cx, class: &Type, name: &str) -> Option<Value> {
+    class.members.find(cx, name).filter(|_| ClassInfo::definition(class).is_none()).cloned()
 }
 
 fn renamable(cx: &mut Cx, class: &'static Type) -> Result<&'static ClassInfo> {
@@ -143,10 +204,58 @@ impl TypeSetters {
     }
 
     fn __module__(cx: &mut Cx, this: Class, module: Option<Value>) -> Result<()> {
-        class::set_member(cx, this.0, &"__module__".into(), module.unwrap_or_default())
+        this.0.members.remove(cx, &"__firstlineno__".into());
+class::set_member(cx, this.0, &"__module__".into(), module.unwrap_or_default())
     }
 
-    fn __doc__(cx: &mut Cx, this: Class, text: Option<Value>) -> Result<()> {
-        class::set_member(cx, this.0, &"__doc__".into(), text.unwrap_or_default())
+        fn __doc__(cx: &mut Cx, this: Class, text: Option<Value>) -> Result<()> {
+        let Some(text) = text else { bail!(cx, TYPE_ERROR, "cannot delete '__doc__' attribute of immutable type '{}'", this.0.name) };
+        class::set_member(cx, this.0, &"__doc__".into(), text)
+    }
+
+    fn __abstractmethods__(cx: &mut Cx, this: Class, names: Option<Value>) -> Result<()> {
+        class::set_member(cx, this.0, &"__abstractmethods__".into(), names.unwrap_or_default())
+    }
+
+    fn __type_params__(cx: &mut Cx, this: Class, parameters: Value) -> Result<()> {
+        class::set_member(cx, this.0, &"__type_params__".into(), parameters)
+    }
+
+    fn __annotate__(cx: &mut Cx, this: Class, annotate: Option<Value>) -> Result<()> {
+        let annotate = super::function::checked_annotate(cx, annotate)?;
+        if !annotate.is_null() {
+            this.0.members.remove(cx, &CACHED_ANNOTATIONS.into());
+        }
+        class::set_member(cx, this.0, &"__annotate_func__".into(), annotate)
+    }
+
+    fn __annotations__(cx: &mut Cx, this: Class, annotations: Option<Value>) -> Result<()> {
+        let key = if own_member(cx, this.0, "__annotations__").is_some() { "__annotations__" } else { CACHED_ANNOTATIONS };
+        class::set_member(cx, this.0, &key.into(), annotations.unwrap_or_default())?;
+        this.0.members.remove(cx, &"__annotate__".into());
+        class::set_member(cx, this.0, &"__annotate_func__".into(), Value::NULL)
+    }
+
+    fn __bases__(cx: &mut Cx, this: Class, bases: &Value) -> Result<()> {
+        let (class, info, old) = (this.0, renamable(cx, this.0)?, ClassInfo::bases(this.0));
+        let Some(bases) = unbox(bases).as_tuple().filter(|bases| !bases.is_empty()) else {
+            bail!(cx, TYPE_ERROR, "can only assign non-empty tuple to {}.__bases__, not {}", class.name, protocol::repr(cx, bases)?)
+        };
+        let new = class::parents(cx, bases)?;
+        if new.iter().any(|base| base.is_subtype(class) || class.children().contains(base)) {
+            bail!(cx, TYPE_ERROR, "a __bases__ item causes an inheritance cycle");
+        }
+        let payload = |bases: &[&Type]| bases.iter().map(|base| base.shape.plan().payload).find(|payload| !payload.is::<()>());
+        if payload(&new) != payload(old) {
+            bail!(cx, TYPE_ERROR, "__bases__ assignment: '{}' object layout differs from '{}'", new[0].name, old[0].name);
+        }
+        info.bases.set(Some(new.leak()));
+        if let Err(raised) = class::reorder(cx, class) {
+            let error = cx.catch(raised)?;
+            info.bases.set(Some(old));
+            return class::reorder(cx, class).and_then(|()| Err(cx.raise(error)));
+        }
+        class.move_under(old, ClassInfo::bases(class));
+        Ok(())
     }
 }

@@ -26,18 +26,18 @@ pub struct SlotMember {
 }
 
 const fn wrapper(name: &'static str, methods: &'static [&'static [creole_vm::Builtin]]) -> TypeDef {
-    TypeDef { methods, getters: &[WrapperGetters::BUILTINS], has_dict: true, ..TypeDef::with_payload::<Wrapped>(name) }
+    TypeDef { methods, getters: &[WrapperGetters::BUILTINS], class_methods: &[super::alias::Generic::BUILTINS], setters: &[WrapperSetters::BUILTINS], has_dict: true, ..TypeDef::with_payload::<Wrapped>(name) }
 }
 
 pub static STATIC_METHOD: TypeDef = wrapper("staticmethod", &[WrapperMethods::BUILTINS, StaticMethods::BUILTINS]);
 pub static CLASS_METHOD: TypeDef = wrapper("classmethod", &[WrapperMethods::BUILTINS, ClassMethods::BUILTINS]);
 pub static GETTER: TypeDef = TypeDef {
-    methods: &[GetterMethods::BUILTINS],
+    methods: &[GetterMethods::BUILTINS, Described::BUILTINS], getters: &[Identity::BUILTINS],
     is_final: true,
     ..TypeDef::with_payload::<Getter>("getset_descriptor")
 };
 pub static SLOT_MEMBER: TypeDef = TypeDef {
-    methods: &[SlotMethods::BUILTINS],
+    methods: &[SlotMethods::BUILTINS, Described::BUILTINS], getters: &[Identity::BUILTINS],
     is_final: true,
     ..TypeDef::with_payload::<SlotMember>("member_descriptor")
 };
@@ -53,6 +53,11 @@ impl WrapperMethods {
         this.0.set(cx, function);
         Ok(())
     }
+
+    fn __repr__(cx: &mut Cx, this: Native<Wrapped>) -> Result<String> {
+        let kind = if CLASS_METHOD.is_instance(cx, &(&this).into()) { "classmethod" } else { "staticmethod" };
+        Ok(format!("<{kind}({})>", protocol::repr(cx, &this.0.cloned(cx))?))
+    }
 }
 
 #[builtins]
@@ -66,6 +71,10 @@ impl WrapperGetters {
     fn __isabstractmethod__(cx: &mut Cx, this: Native<Wrapped>) -> Result<Value> {
         Ok(attribute::find(cx, &this.0.cloned(cx), &"__isabstractmethod__".into())?.unwrap_or(false.into()))
     }
+
+    fn __annotations__(cx: &mut Cx, this: Native<Wrapped>) -> Result<Value> { borrowed(cx, &this, "__annotations__") }
+
+    fn __annotate__(cx: &mut Cx, this: Native<Wrapped>) -> Result<Value> { borrowed(cx, &this, "__annotate__") }
 }
 
 #[builtins]
@@ -153,5 +162,50 @@ impl SlotMethods {
     fn __delete__(cx: &mut Cx, this: Native<SlotMember>, instance: &Value) -> Result<()> {
         this.read(cx, instance)?;
         this.holder(cx, instance).map(|object| object.assign(cx, this.index, Value::UNSET))
+    }
+}
+
+/// A wrapper's own attribute, or else that of its function.
+fn borrowed(cx: &mut Cx, wrapper: &Native<Wrapped>, name: &'static str) -> Result<Value> {
+    let own = wrapper.object().attribute(cx, &name.into()).cloned();
+    own.map_or_else(|| attribute::named(cx, &wrapper.0.cloned(cx), name), Ok)
+}
+
+#[builtins]
+impl WrapperSetters {
+    fn __annotations__(cx: &mut Cx, this: Object, value: Value) { this.set_attribute(cx, &"__annotations__".into(), value); }
+
+    fn __annotate__(cx: &mut Cx, this: Object, value: Value) { this.set_attribute(cx, &"__annotate__".into(), value); }
+}
+
+/// The owner and the name of a getter or a slot.
+fn identity(cx: &mut Cx, descriptor: &Value) -> Result<(&'static Type, creole_heap::Str)> {
+    match (descriptor.payload::<Getter>(), descriptor.payload::<SlotMember>()) {
+        (Some(getter), _) => Ok((getter.owner, getter.name.into())),
+        (_, Some(slot)) => Ok((slot.owner, slot.owner.slots[slot.index].clone())),
+        _ => bail!(cx, TYPE_ERROR, "a descriptor is required"),
+    }
+}
+
+#[builtins]
+impl Identity {
+    fn __name__(cx: &mut Cx, this: &Value) -> Result<Value> { Ok(identity(cx, this)?.1.into()) }
+
+    fn __objclass__(cx: &mut Cx, this: &Value) -> Result<Value> { Ok(identity(cx, this)?.0.value().clone()) }
+
+    fn __qualname__(cx: &mut Cx, this: &Value) -> Result<String> {
+        identity(cx, this).map(|(owner, name)| format!("{}.{name}", super::class::qualified_name(cx, owner)))
+    }
+}
+
+#[builtins]
+impl Described {
+    fn __repr__(cx: &mut Cx, this: &Value) -> Result<String> {
+        let kind = if this.payload::<Getter>().is_some() { "attribute" } else { "member" };
+        identity(cx, this).map(|(owner, name)| format!("<{kind} '{name}' of '{}' objects>", owner.name))
+    }
+
+    fn __reduce__(cx: &mut Cx, this: &Value) -> Result<creole_heap::Tuple> {
+        identity(cx, this).map(|(owner, name)| crate::reduce::by_builtin(cx, "getattr", [owner.value().clone(), name.into()]))
     }
 }

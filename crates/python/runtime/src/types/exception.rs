@@ -1,6 +1,6 @@
 //! The methods and attributes of exceptions.
 
-use super::frame;
+use super::traceback;
 use crate::errors::BASE_EXCEPTION;
 use crate::native::type_name;
 use crate::{attribute, bail, iteration, protocol};
@@ -23,7 +23,7 @@ impl Methods {
         )
     }
 
-    fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, arguments: &[Value]) -> Result<()> {
+    pub fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, arguments: &[Value]) -> Result<()> {
         if keywords.0.is_some() {
             bail!(cx, TYPE_ERROR, "{}() takes no keyword arguments", type_name(cx, &this.into()));
         }
@@ -48,9 +48,13 @@ impl Methods {
         Ok(format!("{}({})", type_name(cx, &this.into()), shown.join(", ")))
     }
 
-    fn __reduce__(cx: &mut Cx, this: Exception) -> Result<Tuple> {
-        let arguments = arguments(cx, &this);
-        crate::reduce::by_calling(cx, &this.into(), arguments)
+        pub fn __reduce__(cx: &mut Cx, this: Exception) -> Tuple {
+        let (class, state) = (creole_vm::Type::of_object(this.object()).value().clone(), this.object().spill(cx));
+        [class, arguments(cx, &this).into()].into_iter().chain((state.len(cx) > 0).then(|| state.into())).collect()
+    }
+
+    fn __setstate__(cx: &mut Cx, this: &Value, state: Option<creole_heap::Dict>) -> Result<()> {
+        Keywords(state).pairs(cx).into_iter().try_for_each(|(name, value)| attribute::set(cx, this, &name, value))
     }
 
     fn with_traceback(cx: &mut Cx, this: Exception, traceback: &Value) -> Result<Exception> {
@@ -60,7 +64,7 @@ impl Methods {
     fn add_note(cx: &mut Cx, this: &Value, note: Str) -> Result<()> {
         let name = "__notes__".into();
         match attribute::find(cx, this, &name)? {
-            Some(notes) => attribute::call_method(cx, &notes, "append", &[note.into()]).map(drop),
+            Some(notes) if notes.as_list().is_none() => bail!(cx, TYPE_ERROR, "Cannot add note: __notes__ is not a list"), Some(notes) => attribute::call_method(cx, &notes, "append", &[note.into()]).map(drop),
             None => attribute::set(cx, this, &name, List::from_iter([note]).into()),
         }
     }
@@ -81,7 +85,7 @@ impl Getters {
     }
 
     fn __traceback__(cx: &mut Cx, this: Exception) -> Option<Value> {
-        frame::traceback(cx, this.unwound.get(cx)[..].into())
+        traceback::of(cx, &this).map(Value::from)
     }
 
     fn __suppress_context__(this: Exception) -> bool {
@@ -95,67 +99,25 @@ impl Setters {
         iteration::collect(cx, items).map(|items| this.arguments.set(cx, Tuple::new(items).into()))
     }
 
-    fn __cause__(cx: &mut Cx, this: Exception, cause: Option<Exception>) {
-        this.cause.set(cx, cause.into());
-        this.hides_context.set(true);
+        fn __cause__(cx: &mut Cx, this: Exception, cause: Value) -> Result<()> {
+        set_link(cx, &this.cause, "cause", cause).map(|()| this.hides_context.set(true))
     }
 
-    fn __context__(cx: &mut Cx, this: Exception, context: Option<Exception>) {
-        this.context.set(cx, context.into());
-    }
+        fn __context__(cx: &mut Cx, this: Exception, context: Value) -> Result<()> { set_link(cx, &this.context, "context", context) }
 
-    fn __traceback__(cx: &mut Cx, this: Exception, traceback: &Value) -> Result<()> {
-        let entries = match traceback.payload::<frame::Traceback>() {
-            Some(traceback) => traceback.entries().to_vec(),
-            None if traceback.is_null() => Vec::new(),
-            None => bail!(cx, TYPE_ERROR, "__traceback__ must be a traceback or None"),
-        };
-        this.unwound.set(cx, entries);
-        Ok(())
-    }
+        fn __traceback__(cx: &mut Cx, this: Exception, traceback: &Value) -> Result<()> { traceback::set(cx, &this, traceback) }
 
     fn __suppress_context__(this: Exception, hides: bool) {
         this.hides_context.set(hides);
     }
 }
 
-#[builtins]
-impl KeyErrorMethods {
-    fn __str__(cx: &mut Cx, this: Exception) -> Result<Str> {
-        match &arguments(cx, &this)[..] {
-            [key] => protocol::repr(cx, key),
-            _ => Methods::__str__(cx, this),
-        }
-    }
-}
 
-#[builtins]
-impl StopGetters {
-    fn value(cx: &mut Cx, this: Exception) -> Option<Value> {
-        arguments(cx, &this).first().cloned()
-    }
-}
 
-#[builtins]
-impl ImportMethods {
-    fn __init__(
-        cx: &mut Cx,
-        this: Exception,
-        #[named] name: Option<Value>,
-        #[named] path: Option<Value>,
-        arguments: &[Value],
-    ) {
-        this.arguments.set(cx, Tuple::new(arguments).into());
-        for (field, value) in [("name", name), ("path", path)] {
-            this.object().set_attribute(cx, &field.into(), value.into());
-        }
+fn set_link(cx: &mut Cx, link: &Locked<Value>, name: &str, other: Value) -> Result<()> {
+    if !other.is_null() && other.payload::<Thrown>().is_none() {
+        bail!(cx, TYPE_ERROR, "exception {name} must be None or derive from BaseException");
     }
-}
-
-#[builtins]
-impl ExitGetters {
-    fn code(cx: &mut Cx, this: Exception) -> Value {
-        let arguments = arguments(cx, &this);
-        if arguments.len() > 1 { arguments.into() } else { arguments.first().into() }
-    }
+    link.set(cx, other);
+    Ok(())
 }

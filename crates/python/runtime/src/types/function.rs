@@ -1,24 +1,19 @@
-//! Functions, builtins and bound methods.
+//! Functions and bound methods.
 
-use super::frame::{CODE, CodeObject};
-use crate::{PYTHON, TypeDef, attribute, mapping, protocol};
-use creole_heap::{Dict, Native, Str, Tuple, Value};
+use super::cell::{CELL, Variable};
+use super::code::CodeObject;
+use crate::{PYTHON, TypeDef, attribute, bail, mapping, protocol};
+use creole_heap::{Dict, Native, Str, Tag, Tuple, Value};
 use creole_vm::{Arguments, Bound, Code, Cx, Function, Keywords, Result, builtins};
 
-const fn function_type(name: &'static str, methods: &'static [&'static [creole_vm::Builtin]]) -> TypeDef {
-    TypeDef { methods, getters: &[Names::BUILTINS], is_final: true, ..TypeDef::with_payload::<Function>(name) }
-}
-
 pub static FUNCTION: TypeDef = TypeDef {
+    methods: &[Calling::BUILTINS, Binding::BUILTINS, FunctionMethods::BUILTINS],
     getters: &[Names::BUILTINS, FunctionGetters::BUILTINS],
     setters: &[Renaming::BUILTINS, FunctionSetters::BUILTINS],
-    has_dict: true,
-    ..function_type("function", &[Calling::BUILTINS, Binding::BUILTINS, FunctionMethods::BUILTINS])
+    has_dict: true, is_final: true,
+    ..TypeDef::with_payload::<Function>("function")
 };
-pub static BUILTIN: TypeDef =
-    function_type("builtin_function_or_method", &[Calling::BUILTINS, FunctionMethods::BUILTINS]);
-pub static BUILTIN_METHOD: TypeDef =
-    function_type("method_descriptor", &[Calling::BUILTINS, Binding::BUILTINS, FunctionMethods::BUILTINS]);
+
 pub static METHOD: TypeDef = TypeDef {
     methods: &[Calling::BUILTINS, BoundMethods::BUILTINS],
     getters: &[BoundGetters::BUILTINS],
@@ -30,13 +25,16 @@ pub static METHOD: TypeDef = TypeDef {
 #[inline]
 pub fn binds(code: &Code) -> bool {
     match code.builtin {
-        Some(builtin) => code.proto.qualified_name.len() > builtin.name.len(),
+        Some(builtin) => code.proto.qualified_name.len() > builtin.name.len() && builtin.name != "__new__",
         None => code.language == &PYTHON || code.proto.flags.implicit_receiver,
     }
 }
 
 pub fn bound(cx: &mut Cx, function: Value, receiver: Value) -> Value {
-    METHOD.make(cx, Bound { function, receiver }).into()
+    match function.payload::<Function>().map(|it| it.code).filter(|code| code.builtin.is_some() && binds(code)) {
+    Some(code) => super::builtin_function::bound(cx, code, Bound { function, receiver }),
+    None => METHOD.make(cx, Bound { function, receiver }).into(),
+}
 }
 
 /// A function that calls a callee.
@@ -61,19 +59,58 @@ impl Binding {
 
 #[builtins]
 impl FunctionMethods {
+        fn __new__(cx: &mut Cx, _class: &Value, code: Native<CodeObject>, globals: &Value, name: Option<Str>, argdefs: Option<Tuple>, closure: Option<Tuple>, kwdefaults: Option<Dict>) -> Result<Value> {
+        let Some(globals) = crate::builtins::adopt_globals(cx, globals) else {
+            bail!(cx, TYPE_ERROR, "function() argument 'globals' must be dict, not {}", crate::type_of(cx, globals).name)
+        };
+        let function = from_code(cx, &code, &globals, &closure.unwrap_or_default())?;
+        name.into_iter().for_each(|name| Renaming::__name__(cx, function.clone(), name));
+        FunctionSetters::__defaults__(cx, function.clone(), argdefs);
+        FunctionSetters::__kwdefaults__(cx, function.clone(), kwdefaults);
+        Ok(function.into())
+    }
+
     fn __repr__(cx: &mut Cx, this: Native<Function>) -> Result<String> {
-        Ok(match this.code.proto.qualified_name.split_once('.') {
-            _ if this.code.builtin.is_none() => {
-                let name = Names::__qualname__(cx, this.clone());
-                format!("<function {} at {:#x}>", protocol::text(cx, &name)?, this.object().address())
-            }
-            Some((owner, name)) => format!("<method '{name}' of '{owner}' objects>"),
-            None => format!("<built-in function {}>", this.code.proto.name),
-        })
+        let name = Names::__qualname__(cx, this.clone());
+        Ok(format!("<function {} at {:#x}>", protocol::text(cx, &name)?, this.object().address()))
     }
 }
 
-fn renamed(cx: &Cx, function: &Function, name: &str) -> Option<Value> {
+pub(crate) fn from_code(cx: &mut Cx, code: &Native<CodeObject>, globals: &Dict, closure: &[Value]) -> Result<Native<Function>> {
+    let captures = closure.iter().map(|cell| cell.payload::<Variable>().map(|it| Value::cell(Tag::Var, it.0.clone())));
+    let Some(captures) = captures.collect::<Option<Vec<_>>>() else { bail!(cx, TYPE_ERROR, "arg 5 (closure) expected cell") };
+    let (name, wanted) = (&code.proto().name, code.proto().captures as usize);
+    if captures.len() != wanted {
+        bail!(cx, VALUE_ERROR, "{name} requires closure of length {wanted}, not {}", captures.len());
+    }
+    let linked = CodeObject::link(code, cx, globals)?;
+    Ok(FUNCTION.make(cx, Function::new(linked, captures)))
+}
+
+pub(crate) fn evaluate_annotations(cx: &mut Cx, annotate: &Value) -> Result<Value> {
+    const VALUES: Value = Value::int(1);
+    let annotations = if protocol::is_callable(cx, annotate) { protocol::call(cx, annotate, &[VALUES])? } else { Dict::new().into() };
+    if super::dict::subject(&annotations).is_none() {
+        bail!(cx, TYPE_ERROR, "__annotate__ returned non-dict of type '{}'", crate::type_of(cx, &annotations).name);
+    }
+    Ok(annotations)
+}
+
+pub(crate) fn checked_annotate(cx: &mut Cx, annotate: Option<Value>) -> Result<Value> {
+    match annotate {
+        None => bail!(cx, TYPE_ERROR, "cannot delete __annotate__ attribute"),
+        Some(annotate) if annotate.is_null() || protocol::is_callable(cx, &annotate) => Ok(annotate),
+        Some(_) => bail!(cx, TYPE_ERROR, "__annotate__ must be callable or None"),
+    }
+}
+
+/// The code object that a function shows, which may have more flags than the code that it runs.
+pub(crate) fn code_object(cx: &mut Cx, function: &Function) -> Native<CodeObject> {
+    let shown = renamed(cx, function, "__code__").and_then(|code| code.as_object()?.native());
+    shown.unwrap_or_else(|| CodeObject::of(cx, function.code))
+}
+
+pub(crate) fn renamed(cx: &Cx, function: &Function, name: &str) -> Option<Value> {
     function.details.get(cx).as_ref()?.find(cx, name).cloned()
 }
 
@@ -97,7 +134,7 @@ impl Names {
     }
 }
 
-fn rename(cx: &mut Cx, function: &Function, name: &str, value: Option<Value>) {
+pub(crate) fn rename(cx: &mut Cx, function: &Function, name: &str, value: Option<Value>) {
     function.details.get_mut(cx).get_or_insert_default().clone().set(cx, name, value);
 }
 
@@ -129,16 +166,72 @@ impl FunctionSetters {
         let mut given = given.iter().rev().cloned();
         defaults[..signature.positional()].iter_mut().rev().for_each(|place| *place = given.next().unwrap_or_default());
     }
+
+    fn __kwdefaults__(cx: &mut Cx, this: Native<Function>, given: Option<Dict>) {
+        let parameters = &this.code.proto.signature.parameters;
+        this.defaults.get_mut(cx).resize(parameters.len(), Value::UNSET);
+        for (index, parameter) in parameters.iter().enumerate().filter(|(_, parameter)| parameter.named_only) {
+            this.defaults.get_mut(cx)[index] = given.as_ref().and_then(|given| given.find(cx, &parameter.name)).cloned().unwrap_or_default();
+        }
+    }
+
+    fn __code__(cx: &mut Cx, this: Native<Function>, code: Native<CodeObject>) -> Result<()> {
+        let (old, new) = (this.code.proto, code.proto());
+        if old.captures != new.captures {
+            bail!(cx, VALUE_ERROR, "{}() requires a code object with {} free vars, not {}", old.name, old.captures, new.captures);
+        } else if (&old.code, &old.constants, old.line) != (&new.code, &new.constants, new.line) && !std::ptr::eq(old, new) {
+            bail!(cx, NOT_IMPLEMENTED_ERROR, "Creole cannot change the instructions of a function");
+        }
+        rename(cx, &this, "__code__", Some(code.into()));
+        Ok(())
+    }
+
+    fn __annotate__(cx: &mut Cx, this: Native<Function>, annotate: Option<Value>) -> Result<()> {
+        let annotate = checked_annotate(cx, annotate)?;
+        if !annotate.is_null() {
+            rename(cx, &this, "__annotations__", None);
+        }
+        rename(cx, &this, "__annotate__", Some(annotate));
+        Ok(())
+    }
+
+    fn __annotations__(cx: &mut Cx, this: Native<Function>, annotations: Option<Value>) -> Result<()> {
+        if annotations.as_ref().is_some_and(|it| !it.is_null() && super::dict::subject(it).is_none()) {
+            bail!(cx, TYPE_ERROR, "__annotations__ must be set to a dict object");
+        }
+        rename(cx, &this, "__annotations__", annotations);
+        rename(cx, &this, "__annotate__", None);
+        Ok(())
+    }
+
+    fn __type_params__(cx: &mut Cx, this: Native<Function>, parameters: Tuple) { rename(cx, &this, "__type_params__", Some(parameters.into())); }
 }
 
 #[builtins]
 impl FunctionGetters {
-    fn __globals__(this: Native<Function>) -> Option<Dict> {
-        this.code.linked.map(|unit| unit.globals.clone())
+        fn __globals__(cx: &mut Cx, this: Native<Function>) -> Option<Value> { this.code.linked.map(|unit| crate::builtins::globals_object(cx, &unit.globals)) }
+
+    fn __builtins__(cx: &mut Cx, this: Native<Function>) -> Option<Value> { this.code.linked.map(|unit| crate::builtins::of_globals(cx, &unit.globals)) }
+
+    fn __closure__(cx: &mut Cx, this: Native<Function>) -> Option<Tuple> {
+        let cells: Tuple = this.captures().iter().filter_map(Value::as_cell).map(|cell| CELL.make(cx, Variable(cell.clone()))).collect();
+        (!cells.is_empty()).then_some(cells)
     }
 
+    fn __annotate__(cx: &mut Cx, this: Native<Function>) -> Option<Value> { renamed(cx, &this, "__annotate__") }
+
+    fn __annotations__(cx: &mut Cx, this: Native<Function>) -> Result<Value> {
+        if let Some(known) = renamed(cx, &this, "__annotations__").filter(|known| !known.is_null()) {
+            return Ok(known);
+        }
+        let annotate = renamed(cx, &this, "__annotate__").into();
+        evaluate_annotations(cx, &annotate).inspect(|annotations| rename(cx, &this, "__annotations__", Some(annotations.clone())))
+    }
+
+    fn __type_params__(cx: &mut Cx, this: Native<Function>) -> Value { renamed(cx, &this, "__type_params__").unwrap_or_else(|| Tuple::empty().into()) }
+
     fn __code__(cx: &mut Cx, this: Native<Function>) -> Option<Native<CodeObject>> {
-        this.code.linked.map(|_| CODE.make(cx, CodeObject(this.code)))
+        this.code.linked.map(|_| code_object(cx, &this))
     }
 
     fn __kwdefaults__(cx: &mut Cx, this: Native<Function>) -> Option<Dict> {
@@ -159,15 +252,24 @@ impl FunctionGetters {
 
 #[builtins]
 impl BoundMethods {
-    fn __new__(cx: &mut Cx, _class: &Value, function: Value, instance: Value) -> Value {
-        bound(cx, function, instance)
+        fn __new__(cx: &mut Cx, _class: &Value, function: Value, instance: Value) -> Result<Native<Bound>> {
+        if !protocol::is_callable(cx, &function) {
+            bail!(cx, TYPE_ERROR, "first argument must be callable");
+        } else if instance.is_null() {
+            bail!(cx, TYPE_ERROR, "instance must not be None");
+        }
+        Ok(METHOD.make(cx, Bound { function, receiver: instance }))
+    }
+
+    fn __reduce__(cx: &mut Cx, this: Native<Bound>) -> Result<Tuple> {
+        attribute::named(cx, &this.function, "__name__").map(|name| crate::reduce::by_builtin(cx, "getattr", [this.receiver.clone(), name]))
     }
 
     fn __getattr__(cx: &mut Cx, this: Native<Bound>, name: Str) -> Result<Value> {
         attribute::get(cx, &this.function, &name)
     }
 
-    fn __eq__(cx: &mut Cx, this: Native<Bound>, other: &Value) -> Value {
+    pub fn __eq__(cx: &mut Cx, this: Native<Bound>, other: &Value) -> Value {
         let same = other
             .payload::<Bound>()
             .map(|other| other.function.is(&this.function) && other.receiver.is(&this.receiver));
@@ -193,4 +295,6 @@ impl BoundGetters {
     fn __self__(this: Native<Bound>) -> Value {
         this.receiver.clone()
     }
+
+    fn __doc__(cx: &mut Cx, this: Native<Bound>) -> Result<Value> { attribute::named(cx, &this.function, "__doc__") }
 }

@@ -4,13 +4,18 @@ use crate::{TypeDef, attribute, protocol};
 use creole_heap::{Dict, List, Object, Str, Value};
 use creole_vm::{Cx, Result, builtins};
 
-pub static MODULE: TypeDef = TypeDef { methods: &[Methods::BUILTINS], has_dict: true, ..TypeDef::new("module") };
+pub static MODULE: TypeDef = TypeDef { methods: &[Methods::BUILTINS], getters: &[Getters::BUILTINS], setters: &[Setters::BUILTINS], has_dict: true, ..TypeDef::new("module") };
+
+/// The names that only `importlib` can give a module.
+pub(crate) const MACHINERY_NAMES: [&str; 2] = ["__loader__", "__spec__"];
 
 /// A module with these names, and the names.
 pub fn new(cx: &mut Cx, name: &Str, names: Dict) -> (Value, Dict) {
     let module = Object::new(MODULE.get(cx).unique_shape());
     module.set_attributes(cx, names.clone());
-    Methods::__init__(cx, module.clone(), name.clone(), None);
+    for (key, value) in [("__name__", name.into()), ("__doc__", Value::NULL), ("__package__", Value::NULL)] {
+    names.set(cx, key, value);
+}
     (module.into(), names)
 }
 
@@ -30,7 +35,13 @@ impl Methods {
     }
 
     fn __getattr__(cx: &mut Cx, this: Object, name: Str) -> Result<Value> {
-        match this.attribute(cx, &"__getattr__".into()).cloned() {
+        if MACHINERY_NAMES.iter().any(|special| name == *special) {
+    crate::import::start_machinery(cx)?;
+    if let Some(found) = this.attribute(cx, &name) {
+        return Ok(found.clone());
+    }
+}
+match this.attribute(cx, &"__getattr__".into()).cloned() {
             Some(hook) => protocol::call(cx, &hook, &[name.into()]),
             None => Err(attribute::missing(cx, &this.into(), &name)),
         }
@@ -43,11 +54,38 @@ impl Methods {
         }
     }
 
-    fn __repr__(cx: &mut Cx, this: Object) -> String {
-        let name = name_of(cx, &(&this).into()).unwrap_or_else(|| "?".into());
-        match this.attribute(cx, &"__file__".into()).and_then(Value::as_str) {
-            Some(file) => format!("<module '{name}' from '{file}'>"),
-            None => format!("<module '{name}' (built-in)>"),
+        fn __repr__(cx: &mut Cx, this: Value) -> Result<Value> { crate::import::call(cx, "_frozen_importlib", "_module_repr", &[this]) }
+}
+
+#[builtins]
+impl Getters {
+    fn __annotate__(cx: &mut Cx, this: Object) -> Option<Value> { this.attribute(cx, &"__annotate__".into()).cloned() }
+
+    fn __annotations__(cx: &mut Cx, this: Object) -> Result<Value> {
+        let (key, annotate) = ("__annotations__".into(), Self::__annotate__(cx, this.clone()).into());
+        let known = this.attribute(cx, &key).cloned();
+        known.map_or_else(|| super::function::evaluate_annotations(cx, &annotate).inspect(|it| this.set_attribute(cx, &key, it.clone())), Ok)
+    }
+}
+
+#[builtins]
+impl Setters {
+    fn __annotate__(cx: &mut Cx, this: Object, annotate: Option<Value>) -> Result<()> {
+        let (names, annotate) = (this.spill(cx), super::function::checked_annotate(cx, annotate)?);
+        if !annotate.is_null() {
+            names.remove(cx, &"__annotations__".into());
         }
+        names.set(cx, "__annotate__", annotate);
+        Ok(())
+    }
+
+    fn __annotations__(cx: &mut Cx, this: Object, annotations: Option<Value>) -> Result<()> {
+        let (names, key) = (this.spill(cx), Str::from("__annotations__"));
+        names.remove(cx, &"__annotate__".into());
+        match annotations {
+            Some(annotations) => names.set(cx, key, annotations),
+            None => drop(names.remove(cx, &key).ok_or_else(|| crate::raise(cx, &crate::errors::ATTRIBUTE_ERROR, key))?),
+        }
+        Ok(())
     }
 }

@@ -141,4 +141,13 @@ impl NamespaceMethods {
             _ => Ok(super::object::not_implemented(cx)),
         }
     }
+
+    fn __reduce__(cx: &mut Cx, this: Object) -> creole_heap::Tuple {
+        creole_heap::Tuple::new([creole_vm::Type::of_object(&this).value().clone(), creole_heap::Tuple::empty().into(), this.spill(cx).into()])
+    }
+
+    fn __replace__(cx: &mut Cx, this: Object, keywords: Keywords) -> Result<Value> {
+        let (copy, own) = (protocol::call(cx, creole_vm::Type::of_object(&this).value(), &[])?, this.spill(cx));
+        Self::__init__(cx, &copy, keywords, &[own.into()]).map(|()| copy)
+    }
 }

@@ -58,8 +58,11 @@ fn refuse_abstract(cx: &mut Cx, class: &'static Type) -> Result<()> {
 #[builtins]
 impl ObjectMethods {
     fn __new__(cx: &mut Cx, class: &Value, keywords: Keywords, arguments: &[Value]) -> Result<Object> {
-        let class = OBJECT.subclass(cx, class)?;
-        if !class.shape.plan().payload.has_default() || ClassInfo::definition(class).is_some_and(|it| it.is_final) {
+        if let Some(definition) = Type::from_value(class).and_then(ClassInfo::definition).filter(|it| it.is_final) {
+    bail!(cx, TYPE_ERROR, "cannot create '{}' instances", definition.name);
+}
+let class = OBJECT.subclass(cx, class)?;
+        if !class.shape.plan().payload.has_default() {
             bail!(cx, TYPE_ERROR, "cannot create '{}' instances", class.name);
         }
         if !arguments.is_empty() || keywords.0.is_some() {
@@ -127,6 +130,10 @@ impl ObjectMethods {
         attribute::names(cx, this)
     }
 
+    fn __sizeof__(this: &Value) -> usize {
+        size_of::<Value>() * (1 + this.as_object().map_or(0, |object| object.shape().plan().declared))
+    }
+
     fn __getattribute__(cx: &mut Cx, this: &Value, name: Str) -> Result<Value> {
         let found = attribute::generic(cx, this, &name, false)?;
         attribute::value_of(cx, found, this).ok_or_else(|| attribute::missing(cx, this, &name))
@@ -143,9 +150,14 @@ impl ObjectMethods {
 
 #[builtins]
 impl ObjectClassMethods {
-    fn __init_subclass__(_class: &Value) {}
+    fn __init_subclass__(cx: &mut Cx, class: creole_heap::Native<creole_vm::ClassObject>, keywords: Keywords) -> Result<()> {
+    if keywords.0.is_some() {
+        bail!(cx, TYPE_ERROR, "{}.__init_subclass__() takes no keyword arguments", super::class::qualified_name(cx, class.0));
+    }
+    Ok(())
+}
 
-    fn __subclasshook__(cx: &mut Cx, _class: &Value, _derived: &Value) -> Value {
+    fn __subclasshook__(cx: &mut Cx, _class: &Value, _derived: &[Value]) -> Value {
         not_implemented(cx)
     }
 }
@@ -161,17 +173,73 @@ impl ObjectGetters {
         type_of(cx, this).value().clone()
     }
 
-    fn __dict__(cx: &mut Cx, this: &Value) -> Result<Dict> {
-        Ok(with_dict(cx, this)?.spill(cx))
     }
-}
 
 #[builtins]
 impl ObjectSetters {
-    fn __dict__(cx: &mut Cx, this: &Value, attributes: Option<Dict>) -> Result<()> {
-        with_dict(cx, this)?.set_attributes(cx, attributes.unwrap_or_default());
+    fn __class__(cx: &mut Cx, this: &Value, class: Option<&Value>) -> Result<()> {
+        let (old, Some(class)) = (type_of(cx, this), class) else { bail!(cx, TYPE_ERROR, "can't delete __class__ attribute") };
+        let Some(new) = Type::from_value(class) else { bail!(cx, TYPE_ERROR, "__class__ must be set to a class, not '{}' object", type_name(cx, class)) };
+        let module = super::module::MODULE.get(cx);
+        let is_mutable = |class: &Type| class.meta::<ClassInfo>().is_some_and(|info| info.definition.is_none()) || class == module;
+        let Some(object) = this.as_object().filter(|_| is_mutable(old) && is_mutable(new)) else {
+            bail!(cx, TYPE_ERROR, "__class__ assignment only supported for mutable types or ModuleType subclasses")
+        };
+        let layout = |class: &Type| (class.shape.plan().payload, class.slots.clone(), ClassInfo::has_dict(class), class.is_subtype(module));
+        let builtin_root = |class: &Type| class.ancestors().iter().copied().find(|it| ClassInfo::definition(it).is_some() && !it.shape.plan().payload.is::<()>());
+        if layout(old) != layout(new) || (builtin_root(old) != builtin_root(new) && this.payload::<crate::Boxed>().is_some()) {
+            bail!(cx, TYPE_ERROR, "__class__ assignment: '{}' object layout differs from '{}'", new.name, old.name);
+        }
+        let (attributes, is_shared) = (object.spill(cx), object.shape().root().address() == old.shape.address());
+        object.set_shape(if is_shared && new.shape.fits(object.shape()) { new.shape } else { new.shape_like(object.shape()) });
+        object.set_attributes(cx, attributes);
+        object.set_finalized(new.shape.finalized.get());
         Ok(())
     }
+}
+
+/// The members that a class gets with its instances' dicts and weak references.
+#[builtins]
+impl Storage {
+    fn dict(cx: &mut Cx, this: &Value) -> Result<Dict> {
+        Ok(with_dict(cx, this)?.spill(cx))
+    }
+
+    fn set_dict(cx: &mut Cx, this: &Value, attributes: Option<&Value>) -> Result<()> {
+        let Some(dict) = attributes.map_or_else(|| Some(Dict::new()), |it| crate::unbox(it).as_dict().cloned()) else {
+            bail!(cx, TYPE_ERROR, "__dict__ must be set to a dictionary, not a '{}'", type_name(cx, &attributes.into()))
+        };
+        let (object, class) = (with_dict(cx, this)?, type_of(cx, this));
+        if super::module::MODULE.is_instance(cx, this) {
+            bail!(cx, ATTRIBUTE_ERROR, "readonly attribute");
+        } else if object.shape().root().address() != class.shape.address() {
+            // Sites read the old dict's cells for this shape.
+            object.set_shape(class.shape_like(object.shape()));
+        }
+        object.set_attributes(cx, dict);
+        Ok(())
+    }
+
+    fn weak_reference(this: Object) -> Option<Object> {
+        creole_heap::Weak::new(&this).listeners().into_iter().next()
+    }
+}
+
+fn add_getter(cx: &mut Cx, owner: &'static Type, name: &'static str, get: usize, set: Option<usize>) {
+    let mut function = |index: usize| cx.builtin(&crate::PYTHON, &Storage::BUILTINS[index], "object.");
+    let getter = super::descriptor::Getter { owner, name, get: function(get), set: set.map(function) };
+    if owner.members.find(cx, name).is_none() {
+        let getter = super::descriptor::GETTER.make(cx, getter);
+        owner.members.set(cx, name, getter);
+    }
+}
+
+pub(crate) fn add_dict_member(cx: &mut Cx, class: &'static Type) {
+    add_getter(cx, class, "__dict__", 0, Some(1));
+}
+
+pub(crate) fn add_weak_reference_member(cx: &mut Cx, class: &'static Type) {
+    add_getter(cx, class, "__weakref__", 2, None);
 }
 
 #[builtins]
@@ -185,20 +253,24 @@ impl NoneMethods {
     fn __bool__(_this: &Value) -> bool {
         false
     }
+
+    fn __hash__(cx: &mut Cx, _this: &Value) -> Result<i64> { mapping::hash(cx, &Value::NULL) }
 }
 
 #[builtins]
 impl EllipsisMethods {
-    fn __repr__(_this: &Value) -> &'static str {
-        "Ellipsis"
-    }
+    fn __new__(cx: &mut Cx, _class: &Value) -> Value { ellipsis(cx) }
+
+#[name("__repr__")] #[name("__reduce__")]
+fn name(_this: &Value) -> &'static str { "Ellipsis" }
 }
 
 #[builtins]
 impl NotImplementedMethods {
-    fn __repr__(_this: &Value) -> &'static str {
-        "NotImplemented"
-    }
+    fn __new__(cx: &mut Cx, _class: &Value) -> Value { not_implemented(cx) }
+
+#[name("__repr__")] #[name("__reduce__")]
+fn name(_this: &Value) -> &'static str { "NotImplemented" }
 
     fn __bool__(cx: &mut Cx, _this: &Value) -> Result<bool> {
         bail!(cx, TYPE_ERROR, "NotImplemented should not be used in a boolean context")

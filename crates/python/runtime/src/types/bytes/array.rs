@@ -10,7 +10,7 @@ use creole_vm::{Cx, Keywords, Result, builtins};
 use std::rc::Rc;
 
 pub static BYTE_ARRAY: TypeDef = TypeDef {
-    methods: &text::with_shared::<10>(&[methods::Methods::BUILTINS, Mutable::BUILTINS]),
+    methods: &text::with_shared::<11>(&[methods::Methods::BUILTINS, crate::types::memory_view::Exporting::BUILTINS, Mutable::BUILTINS]),
     class_methods: &[methods::ClassMethods::BUILTINS],
     static_methods: &[methods::StaticMethods::BUILTINS],
     is_unhashable: true,
@@ -19,18 +19,28 @@ pub static BYTE_ARRAY: TypeDef = TypeDef {
 
 static ITERATOR: TypeDef = sequence::iterator_type("bytearray_iterator");
 
-/// A reader shares the bytes, so that it needs no copy and sees no change while it runs.
+/// A reader shares the bytes, so that it needs no copy and sees no change while it runs. Each view holds a count
+/// of the second field.
 #[derive(Trace)]
-pub struct ByteArray(Untraced<Locked<Rc<Buf<u8>>>>);
+pub struct ByteArray(Untraced<Locked<Rc<Buf<u8>>>>, Untraced<Rc<()>>);
 
 type This = Native<ByteArray>;
 
 impl ByteArray {
-    fn new(bytes: &[u8]) -> Self {
+    pub fn new(bytes: &[u8]) -> Self {
         let mut buffer = new_buf(bytes.len());
         buffer.extend_from_slice(bytes);
-        Self(Untraced(Locked::new(Rc::new(buffer))))
+        Self(Untraced(Locked::new(Rc::new(buffer))), Untraced::default()) }
+
+pub fn export(&self) -> Rc<()> { self.1.0.clone() }
+
+/// The bytes, to change their number.
+pub fn resizable<'a>(&'a self, cx: &'a mut Cx) -> Result<&'a mut Buf<u8>> {
+    if Rc::strong_count(&self.1) > 1 {
+        bail!(cx, BUFFER_ERROR, "Existing exports of data: object cannot be re-sized");
     }
+    Ok(self.bytes_mut(cx))
+}
 
     #[inline]
     pub fn strand(&self, heap: &Heap) -> Strand {
@@ -47,12 +57,12 @@ impl ByteArray {
         Rc::make_mut(self.0.get_mut(heap))
     }
 
-    fn append(&self, cx: &mut Cx, more: &[u8]) -> Result<()> {
+    pub fn append(&self, cx: &mut Cx, more: &[u8]) -> Result<()> {
         let (length, room) = (self.bytes(cx).len() + more.len(), self.0.get(cx).capacity());
         if length > room {
             cx.reserve(length, 2)?;
         }
-        self.bytes_mut(cx).extend_from_slice(more);
+        if !more.is_empty() { self.resizable(cx)?.extend_from_slice(more); }
         Ok(())
     }
 
@@ -64,8 +74,7 @@ impl ByteArray {
             bail!(cx, VALUE_ERROR, "attempt to assign bytes of size {} to extended slice of size {count}", new.len());
         }
         cx.reserve(new.len(), 2)?;
-        let bytes = self.bytes_mut(cx);
-        if step == 1 {
+        let bytes = if new.len() == count { self.bytes_mut(cx) } else { self.resizable(cx)? }; if step == 1 {
             bytes.splice(start as usize..start as usize + count, new.iter().copied());
         } else if new.is_empty() {
             let mut kept = vec![true; bytes.len()];
@@ -103,7 +112,7 @@ impl Mutable {
         errors: Option<Str>,
     ) -> Result<()> {
         let bytes = construct(cx, "bytearray", source, encoding, errors)?;
-        this.bytes_mut(cx).clear();
+        this.resizable(cx)?.clear();
         this.append(cx, &bytes)
     }
 
@@ -131,7 +140,7 @@ impl Mutable {
     fn __delitem__(cx: &mut Cx, this: This, key: &Value) -> Result<()> {
         match key.payload::<Slice>() {
             Some(slice) => this.replace(cx, slice, &[]),
-            None => this.position(cx, key).map(|position| _ = this.bytes_mut(cx).remove(position)),
+            None => this.position(cx, key).and_then(|position| this.resizable(cx).map(|bytes| _ = bytes.remove(position))),
         }
     }
 
@@ -146,7 +155,7 @@ impl Mutable {
         let (times, length) = (times.max(0) as usize, this.bytes(cx).len());
         cx.reserve(times, 2 * length)?;
         let repeated = this.bytes(cx).repeat(times);
-        this.bytes_mut(cx).clear();
+        this.resizable(cx)?.clear();
         this.append(cx, &repeated).map(|()| this)
     }
 
@@ -165,20 +174,20 @@ impl Mutable {
 
     fn insert(cx: &mut Cx, this: This, index: i64, item: &Value) -> Result<()> {
         let (byte, length) = (byte(cx, item, "byte")?, this.bytes(cx).len() as i64);
-        this.bytes_mut(cx).insert(if index < 0 { index + length } else { index }.clamp(0, length) as usize, byte);
+        this.resizable(cx)?.insert(if index < 0 { index + length } else { index }.clamp(0, length) as usize, byte);
         Ok(())
     }
 
     fn pop(cx: &mut Cx, this: This, #[default(-1)] index: i64) -> Result<u32> {
         let length @ 1.. = this.bytes(cx).len() else { bail!(cx, INDEX_ERROR, "pop from empty bytearray") };
-        sequence::position(cx, "pop ", index, length).map(|position| this.bytes_mut(cx).remove(position).into())
+        sequence::position(cx, "pop ", index, length).and_then(|position| Ok(this.resizable(cx)?.remove(position).into()))
     }
 
     fn remove(cx: &mut Cx, this: This, value: &Value) -> Result<()> {
         let Some(position) = memchr::memchr(byte(cx, value, "byte")?, this.bytes(cx)) else {
             bail!(cx, VALUE_ERROR, "value not found in bytearray")
         };
-        this.bytes_mut(cx).remove(position);
+        this.resizable(cx)?.remove(position);
         Ok(())
     }
 
@@ -186,16 +195,21 @@ impl Mutable {
         let Ok(size) = usize::try_from(size) else {
             bail!(cx, VALUE_ERROR, "Can only resize to positive sizes, got {size}")
         };
-        cx.reserve(size, 1).map(|()| this.bytes_mut(cx).resize(size, 0))
+        cx.reserve(size, 1).and_then(|()| this.resizable(cx).map(|bytes| bytes.resize(size, 0)))
     }
 
     fn reverse(cx: &mut Cx, this: This) {
         this.bytes_mut(cx).reverse();
     }
 
-    fn clear(cx: &mut Cx, this: This) {
-        this.0.set(cx, Rc::new(new_buf(0)));
+        fn clear(cx: &mut Cx, this: This) -> Result<()> { this.resizable(cx).map(|bytes| *bytes = new_buf(0)) }
+
+    fn __reduce__(cx: &mut Cx, this: This) -> Result<creole_heap::Tuple> {
+        let bytes = Value::bytes(this.bytes(cx));
+        crate::reduce::by_calling(cx, &this.into(), creole_heap::Tuple::new([bytes]))
     }
+
+    fn __alloc__(cx: &mut Cx, this: This) -> usize { this.0.get(cx).capacity() + 1 }
 
     fn copy(cx: &mut Cx, this: This) -> Value {
         let bytes = this.strand(cx);

@@ -1,151 +1,188 @@
-//! Encoding text as UTF-8, ASCII or Latin-1, and decoding it.
+//! Encoding and decoding: UTF-8, ASCII and Latin-1 here, and the rest by way of the registry.
 
-use super::escape;
-use crate::{bail, errors};
-use creole_heap::{Str, Value};
-use creole_vm::{Cx, Raised, Result};
-use std::ops::Range;
+use super::Strand;
+use super::codec_errors::{Fault, SURROGATES};
+use crate::native::type_name;
+use crate::{attribute, bail, import, protocol, unbox};
+use creole_heap::{Dict, List, Str, Value};
+use creole_vm::{Cx, Result};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Encoding {
-    Utf8,
-    Ascii,
-    Latin1,
-}
+pub enum Encoding { Utf8, Ascii, Latin1 }
 
-const SURROGATES: Range<u32> = 0xD800..0xE000;
-/// `surrogateescape` keeps a stray byte as the surrogate this much above it.
-const ESCAPE_BASE: u32 = 0xDC00;
+#[derive(Default)]
+pub struct Registry { pub searches: List, pub found: Dict }
 
-impl Encoding {
-    fn named(cx: &mut Cx, name: Option<Str>) -> Result<Self> {
-        let Some(name) = name else { return Ok(Self::Utf8) };
-        let plain: Vec<_> = name.iter().filter(|it| it.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase).collect();
-        match &plain[..] {
-            b"utf8" | b"u8" | b"utf" => Ok(Self::Utf8),
-            b"ascii" | b"usascii" | b"646" => Ok(Self::Ascii),
-            b"latin1" | b"latin" | b"l1" | b"iso88591" => Ok(Self::Latin1),
-            _ => bail!(cx, LOOKUP_ERROR, "unknown encoding: {name}"),
+/// Encodes each character with a function that says whether it could.
+pub fn encode_with(cx: &mut Cx, [encoding, reason]: [&str; 2], text: &Str, handler: Option<&Str>, mut put: impl FnMut(&mut Cx, &mut Str, u32) -> Result<bool>) -> Result<Str> {
+    let (input, mut bytes, mut position, mut offset) = (&Strand::Text(text.clone()), Str::with_capacity(text.len()), 0, 0);
+    while let Some((code, mut next)) = text.char_at(offset) {
+        if put(cx, &mut bytes, code)? {
+            (position, offset) = (position + 1, next);
+            continue;
         }
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Utf8 => "utf-8",
-            Self::Ascii => "ascii",
-            Self::Latin1 => "latin-1",
+        let mut end = position + 1;
+        while let Some((code, after)) = text.char_at(next).filter(|_| !encoding.contains("16") && !encoding.contains("32")) && !put(cx, &mut Str::empty(), code)? {
+            (end, next) = (end + 1, after);
         }
-    }
-
-    fn can_encode(self, code: u32) -> bool {
-        match self {
-            Self::Utf8 => !SURROGATES.contains(&code),
-            Self::Ascii => code < 0x80,
-            Self::Latin1 => code < 0x100,
-        }
-    }
-
-    fn limit(self) -> &'static str {
-        match self {
-            Self::Utf8 => "surrogates not allowed",
-            Self::Ascii => "ordinal not in range(128)",
-            Self::Latin1 => "ordinal not in range(256)",
-        }
-    }
-
-    /// Raises the error for a range of positions in text or in bytes, which starts with the unit `first`.
-    fn fail(self, cx: &mut Cx, object: Value, range: Range<usize>, first: u32, reason: &str) -> Raised {
-        let (class, action, one) = match object.as_str() {
-            Some(_) => (&errors::UNICODE_ENCODE_ERROR, "encode character", format!("'{}'", escape(first))),
-            None => (&errors::UNICODE_DECODE_ERROR, "decode byte", format!("{first:#04x}")),
-        };
-        let (name, Range { start, end }) = (self.name(), range);
-        let message = match end - start {
-            1 => format!("'{name}' codec can't {action} {one} in position {start}: {reason}"),
-            _ => format!("'{name}' codec can't {action}s in position {start}-{}: {reason}", end - 1),
-        };
-        let exception = errors::new_exception(cx, class, &[message.into()]);
-        let details = [name.into(), object, start.into(), end.into(), reason.into()];
-        for (name, value) in ["encoding", "object", "start", "end", "reason"].into_iter().zip(details) {
-            exception.as_object().inspect(|exception| exception.set_attribute(cx, &name.into(), value));
-        }
-        errors::raise_value(cx, exception)
-    }
-}
-
-fn refuse_handler(cx: &mut Cx, name: &[u8]) -> Result<Str> {
-    bail!(cx, LOOKUP_ERROR, "unknown error handler name '{}'", String::from_utf8_lossy(name))
-}
-
-pub fn encode(cx: &mut Cx, text: &Str, encoding: Option<Str>, handler: Option<Str>) -> Result<Str> {
-    let encoding = Encoding::named(cx, encoding)?;
-    if text.is_ascii() || (encoding == Encoding::Utf8 && text.is_utf8()) {
-        return Ok(text.clone());
-    }
-    let mut bytes = Str::with_capacity(text.len());
-    for (position, code) in text.code_points().enumerate() {
-        match (handler.as_deref().unwrap_or(b"strict"), encoding, encoding.can_encode(code)) {
-            (_, Encoding::Utf8, true) | (b"surrogatepass", Encoding::Utf8, _) => bytes.push_code_point(code),
-            (_, _, true) => bytes.push([code as u8]),
-            (b"ignore", ..) => {}
-            (b"replace", ..) => bytes.push("?"),
-            (b"backslashreplace", ..) => bytes.push(escape(code)),
-            (b"xmlcharrefreplace", ..) => bytes.push(format!("&#{code};")),
-            (b"surrogateescape", ..) if matches!(code.wrapping_sub(ESCAPE_BASE), 0x80..0x100) => {
-                bytes.push([code as u8])
+        let fault = Fault { encoding, input, range: position..end, reason };
+        let (replacement, resume) = fault.handle(cx, handler)?;
+        replacement.as_bytes().inspect(|replacement| bytes.push(replacement));
+        for code in replacement.as_str().into_iter().flat_map(Str::code_points) {
+            if !put(cx, &mut bytes, code)? {
+                return fault.raise(cx);
             }
-            (b"strict" | b"surrogateescape" | b"surrogatepass", ..) => {
-                let run = text.code_points().skip(position).take_while(|&code| !encoding.can_encode(code)).count();
-                return Err(encoding.fail(cx, text.into(), position..position + run, code, encoding.limit()));
-            }
-            (other, ..) => return refuse_handler(cx, other),
         }
+        cx.reserve(bytes.len(), 2)?;
+        (position, offset) = (resume, text.char_offset(resume));
     }
     Ok(bytes)
 }
 
-/// The first bytes that do not decode, and why.
-fn first_fault(encoding: Encoding, bytes: &[u8]) -> Option<(Range<usize>, &'static str)> {
-    if encoding == Encoding::Ascii {
-        return bytes.iter().position(|byte| !byte.is_ascii()).map(|at| (at..at + 1, encoding.limit()));
+/// How far a decoder got: some bytes, or up to the end of what is complete, or to some that are wrong.
+pub enum Decoded { Took(usize), Incomplete(&'static str), Wrong(usize, &'static str) }
+
+/// Decodes with a function that takes from the front. Gives the text and the number of bytes taken.
+pub fn decode_with(cx: &mut Cx, encoding: &str, (input, mut done): (&Strand, usize), handler: Option<&Str>, is_final: bool, mut take: impl FnMut(&mut Cx, &mut Str, &[u8]) -> Result<Decoded>) -> Result<(Str, usize)> {
+    let mut text = Str::with_capacity(input.len());
+    while done < input.len() {
+        let (end, reason) = match take(cx, &mut text, &input[done..])? {
+            Decoded::Took(count) => {
+                done += count;
+                continue;
+            }
+            Decoded::Incomplete(_) if !is_final => break,
+            Decoded::Incomplete(reason) => (input.len(), reason),
+            Decoded::Wrong(count, reason) => (done + count, reason),
+        };
+        let (replacement, resume) = Fault { encoding, input, range: done..end, reason }.handle(cx, handler)?;
+        replacement.as_str().inspect(|replacement| text.append(replacement));
+        cx.reserve(text.len(), 2)?;
+        done = resume;
     }
-    let error = std::str::from_utf8(bytes).err()?;
-    let start = error.valid_up_to();
-    Some(match (error.error_len(), bytes[start]) {
-        (None, _) => (start..bytes.len(), "unexpected end of data"),
-        (Some(length), 0xC2..=0xF4) => (start..start + length, "invalid continuation byte"),
-        (Some(length), _) => (start..start + length, "invalid start byte"),
-    })
+    Ok((text, done))
+}
+
+fn take_utf8(text: &mut Str, bytes: &[u8], is_final: bool) -> Decoded {
+    let Err(error) = std::str::from_utf8(bytes) else { return (text.push(bytes), Decoded::Took(bytes.len())).1 };
+    text.push(&bytes[..error.valid_up_to()]);
+    match (error.valid_up_to(), error.error_len(), bytes) {
+        (count @ 1.., ..) => Decoded::Took(count),
+        (_, None, _) => Decoded::Incomplete("unexpected end of data"),
+        (.., [0xED, 0xA0..0xC0]) if !is_final => Decoded::Incomplete(""),
+        (_, Some(length), [0xC2..=0xF4, ..]) => Decoded::Wrong(length, "invalid continuation byte"),
+        (_, Some(length), _) => Decoded::Wrong(length, "invalid start byte"),
+    }
+}
+
+impl Encoding {
+    pub fn named(name: &[u8]) -> Option<Self> {
+        let plain: Vec<_> = name.iter().filter(|it| !b"-_ ".contains(it)).map(u8::to_ascii_lowercase).collect();
+        match &plain[..] {
+            b"utf8" => Some(Self::Utf8),
+            b"ascii" | b"usascii" => Some(Self::Ascii),
+            b"latin1" | b"iso88591" => Some(Self::Latin1),
+            _ => None,
+        }
+    }
+
+    /// Its name, and why it cannot encode a character.
+    fn words(self) -> [&'static str; 2] {
+        match self {
+            Self::Utf8 => ["utf-8", "surrogates not allowed"],
+            Self::Ascii => ["ascii", "ordinal not in range(128)"],
+            Self::Latin1 => ["latin-1", "ordinal not in range(256)"],
+        }
+    }
+
+    pub fn encode(self, cx: &mut Cx, text: &Str, handler: Option<&Str>) -> Result<Str> {
+        if text.is_ascii() || (self == Self::Utf8 && text.is_utf8()) {
+            return Ok(text.clone());
+        }
+        encode_with(cx, self.words(), text, handler, |_, bytes, code| {
+            match (self, code) {
+                (Self::Utf8, _) if !SURROGATES.contains(&code) => bytes.push_code_point(code),
+                (Self::Ascii, ..0x80) | (Self::Latin1, ..0x100) => bytes.push([code as u8]),
+                _ => return Ok(false),
+            }
+            Ok(true)
+        })
+    }
+
+    pub fn decode(self, cx: &mut Cx, bytes: &Str, handler: Option<&Str>, is_final: bool) -> Result<(Str, usize)> {
+        if bytes.is_ascii() || (self == Self::Utf8 && bytes.is_utf8()) {
+            return Ok((bytes.clone(), bytes.len()));
+        }
+        decode_with(cx, self.words()[0], (&Strand::Bytes(bytes.clone()), 0), handler, is_final, |_, text, bytes| Ok(match (self, bytes[0]) {
+            (Self::Utf8, _) => take_utf8(text, bytes, is_final),
+            (Self::Ascii, 0x80..) => Decoded::Wrong(1, self.words()[1]),
+            (_, byte) => (text.push_code_point(byte.into()), Decoded::Took(1)).1,
+        }))
+    }
+}
+
+/// `codecs.lookup`.
+pub fn lookup(cx: &mut Cx, name: &Str) -> Result<Value> {
+    let (registry, key) = (cx.state::<Registry>(), Str::from(name.lossy().to_ascii_lowercase().replace(' ', "-")));
+    if let Some(codec) = registry.found.get(cx, &key) {
+        return Ok(codec.clone());
+    } else if name.contains(&0) {
+        bail!(cx, VALUE_ERROR, "embedded null character");
+    }
+    import::import(cx, "encodings")?;
+    for search in registry.searches.items(cx).to_vec() {
+        match protocol::call(cx, &search, &[(&key).into()])? {
+            codec if codec.is_null() => {}
+            codec if unbox(&codec).as_tuple().is_some_and(|parts| parts.len() == 4) => return Ok((registry.found.set(cx, key, &codec), codec).1),
+            _ => bail!(cx, TYPE_ERROR, "codec search functions must return 4-tuples"),
+        }
+    }
+    bail!(cx, LOOKUP_ERROR, "unknown encoding: {name}")
+}
+
+/// A codec between text and bytes. The error for another kind advises to use `instead`.
+pub fn lookup_for_text(cx: &mut Cx, name: &Str, instead: &str) -> Result<Value> {
+    let codec = lookup(cx, name)?;
+    if attribute::find(cx, &codec, &"_is_text_encoding".into())?.is_some_and(|it| it.as_bool() == Some(false)) {
+        bail!(cx, LOOKUP_ERROR, "'{name}' is not a text encoding; use {instead} to handle arbitrary codecs");
+    }
+    Ok(codec)
+}
+
+/// Runs a codec's encoder or its decoder.
+pub fn apply(cx: &mut Cx, (codec, name): (&Value, &Str), decodes: bool, input: Value, handler: Option<Str>) -> Result<Value> {
+    let (function, verb) = (protocol::item(cx, codec, &usize::from(decodes).into())?, if decodes { "decod" } else { "encod" });
+    let result = protocol::call(cx, &function, &std::iter::once(input).chain(handler.map(Value::from)).collect::<Vec<_>>()).or_else(|raised| {
+        let error = cx.catch(raised)?;
+        attribute::call_method(cx, &error, "add_note", &[format!("{verb}ing with '{name}' codec failed").into()])?;
+        Err(cx.raise(error))
+    })?;
+    match result.as_tuple().map(|pair| &pair[..]) {
+        Some([output, _]) => Ok(output.clone()),
+        _ => bail!(cx, TYPE_ERROR, "{verb}er must return a tuple (object, integer)"),
+    }
+}
+
+pub fn encode(cx: &mut Cx, text: &Str, encoding: Option<Str>, handler: Option<Str>) -> Result<Str> {
+    let Some(name) = encoding else { return Encoding::Utf8.encode(cx, text, handler.as_ref()) };
+    if let Some(encoding) = Encoding::named(&name) {
+        return encoding.encode(cx, text, handler.as_ref());
+    }
+    let output = lookup_for_text(cx, &name, "codecs.encode()").and_then(|codec| apply(cx, (&codec, &name), false, text.into(), handler))?;
+    match Strand::of(cx, &output).filter(|bytes| !bytes.is_text()) {
+        Some(bytes) => Ok(bytes.to_str()),
+        None => bail!(cx, TYPE_ERROR, "'{name}' encoder returned '{}' instead of 'bytes'; use codecs.encode() to encode to arbitrary types", type_name(cx, &output)),
+    }
 }
 
 pub fn decode(cx: &mut Cx, bytes: &Str, encoding: Option<Str>, handler: Option<Str>) -> Result<Str> {
-    let encoding = Encoding::named(cx, encoding)?;
-    if bytes.is_ascii() || (encoding == Encoding::Utf8 && bytes.is_utf8()) {
-        return Ok(bytes.clone());
-    } else if encoding == Encoding::Latin1 {
-        return Ok(super::from_codes(bytes.iter().map(|&byte| byte.into())));
+    let name = encoding.unwrap_or_else(|| "utf8".into());
+    if let Some(encoding) = Encoding::named(&name) {
+        return Ok(encoding.decode(cx, bytes, handler.as_ref(), true)?.0);
     }
-    let (mut text, mut done) = (Str::with_capacity(bytes.len()), 0);
-    while let Some((range, reason)) = first_fault(encoding, &bytes[done..]) {
-        let (start, mut end) = (done + range.start, done + range.end);
-        let strays = bytes[start..end].iter().map(|&byte| u32::from(byte));
-        text.push(&bytes[done..start]);
-        match (handler.as_deref().unwrap_or(b"strict"), &bytes[start..]) {
-            (b"ignore", _) => {}
-            (b"replace", _) => text.push("\u{FFFD}"),
-            (b"backslashreplace", _) => strays.for_each(|byte| text.push(escape(byte))),
-            (b"surrogateescape", _) => strays.for_each(|byte| text.push_code_point(ESCAPE_BASE + byte)),
-            (b"surrogatepass", [0xED, 0xA0..0xC0, 0x80..0xC0, ..]) if encoding == Encoding::Utf8 => {
-                end = start + 3;
-                text.push(&bytes[start..end]);
-            }
-            (b"strict" | b"surrogatepass", _) => {
-                return Err(encoding.fail(cx, Value::bytes(bytes), start..end, bytes[start].into(), reason));
-            }
-            (other, _) => return refuse_handler(cx, other),
-        }
-        done = end;
+    let output = lookup_for_text(cx, &name, "codecs.decode()").and_then(|codec| apply(cx, (&codec, &name), true, Value::bytes(bytes), handler))?;
+    match unbox(&output).as_str() {
+        Some(text) => Ok(text.clone()),
+        None => bail!(cx, TYPE_ERROR, "'{name}' decoder returned '{}' instead of 'str'; use codecs.decode() to decode to arbitrary types", type_name(cx, &output)),
     }
-    text.push(&bytes[done..]);
-    Ok(text)
 }

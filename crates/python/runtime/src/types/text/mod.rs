@@ -2,7 +2,7 @@
 
 mod case;
 mod classes;
-pub mod codec;
+pub mod codec; pub mod codec_errors;
 pub mod numeric;
 mod pad;
 mod percent;

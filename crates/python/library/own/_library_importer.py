@@ -1,0 +1,87 @@
+"""Starts `importlib`, and teaches it to find the library that is inside the program."""
+
+import _frozen_importlib as core
+import _frozen_importlib_external as external
+import _imp
+import sys
+
+
+class LibraryLoader(external.FileLoader, external.SourceLoader):
+    def get_data(self, path: str) -> bytes:
+        source = _imp.library_source(path)
+        if source is None:
+            raise FileNotFoundError(2, "No such file or directory", path)
+        return source
+
+
+def _spec_for(name: str, path: str, loader: type) -> core.ModuleSpec:
+    spec = core.ModuleSpec(name, loader(name, path), origin=path)
+    spec.has_location = True
+    if path.endswith("/__init__.py"):
+        spec.submodule_search_locations = [path.rpartition("/")[0]]
+    return spec
+
+
+class LibraryFinder:
+    root: str
+
+    def __init__(self, folder: str) -> None:
+        if not isinstance(folder, str) or not folder.startswith(self.root):
+            raise ImportError("not a folder of the library", path=folder)
+        self.path = folder
+
+    def find_spec(self, name: str, target: object = None) -> core.ModuleSpec | None:
+        stem = f"{self.path}/{name.rpartition('.')[2]}"
+        for path in (f"{stem}/__init__.py", f"{stem}.py"):
+            if _imp.library_source(path) is not None:
+                return _spec_for(name, path, LibraryLoader)
+        return None
+
+    def iter_modules(self, prefix: str = "") -> object:
+        folder = f"{self.path}/"[len(self.root) + 1 :]
+        for path in _imp.library_paths():
+            name, _, rest = path.removeprefix(folder).removesuffix(".py").partition("/")
+            if path.startswith(folder) and name != "__init__" and rest in ("", "__init__"):
+                yield prefix + name, bool(rest)
+
+
+def _open_archive(path: str) -> object:
+    if not external._path_isfile(path) and ".zip" not in path:
+        raise ImportError("not an archive", path=path)
+    import zipimport
+
+    return zipimport.zipimporter(path)
+
+
+def _describe(name: str, names: dict) -> None:
+    """Gives a spec to a module that was loaded without one."""
+    path = names.get("__file__")
+    if path is not None:
+        loader = LibraryLoader if path.startswith(LibraryFinder.root) else external.SourceFileLoader
+        spec = _spec_for(name, path, loader)
+    elif "__path__" in names:
+        spec = core.ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = names["__path__"]
+    else:
+        spec = core.ModuleSpec(name, core.BuiltinImporter, origin="built-in")
+    names.setdefault("__loader__", spec.loader)
+    names.setdefault("__spec__", spec)
+
+
+def install(root: str) -> object:
+    import _thread, _warnings, _weakref
+
+    LibraryFinder.root = root
+    external._set_bootstrap_module(core)
+    vars(core).update(sys=sys, _imp=_imp, _bootstrap_external=external)
+    vars(core).update(_thread=_thread, _warnings=_warnings, _weakref=_weakref)
+    core._blocking_on = core._WeakValueDictionary()
+    for name, module in list(sys.modules.items()):
+        if type(module) is type(sys) and "__loader__" not in vars(module):
+            _describe(vars(module).get("__name__", name), vars(module))
+    own = vars(sys)
+    own.setdefault("meta_path", [core.BuiltinImporter, core.FrozenImporter, external.PathFinder])
+    folders = external.FileFinder.path_hook(*external._get_supported_file_loaders())
+    own.setdefault("path_hooks", [LibraryFinder, _open_archive, folders])
+    own.setdefault("path_importer_cache", {})
+    return core
