@@ -30,7 +30,7 @@ fn take_attributes(attributes: &mut Vec<Attribute>, name: &str) -> Vec<Attribute
 
 fn guest_name(name: &Ident) -> String {
     let name = name.unraw().to_string();
-    if name.ends_with("__") { name } else if let Some(exact) = name.strip_suffix('_') { exact.to_owned() } else { name.trim_matches('_').to_owned() }
+if name.starts_with("__") || name.ends_with("__") { name } else { name.strip_suffix('_').unwrap_or(name.trim_start_matches('_')).to_owned() }
 }
 
 enum Role {
@@ -100,11 +100,13 @@ fn table_entries(owner: &Type, function: &mut ImplItemFn) -> Result<Vec<TokenStr
         Some(attribute) => attribute.parse_args::<Ident>().map(|kind| quote!(Some(::creole_vm::Intrinsic::#kind)))?,
         None => quote!(None),
     };
+    let rest_by_reference = !take_attributes(&mut function.attrs, "rest_by_reference").is_empty();
     let entry = |name| {
         quote!(::creole_vm::Builtin {
             name: #name,
             parameters: &[#(#described),*],
             takes_rest: #rest,
+            rest_by_reference: #rest_by_reference,
             takes_keywords: #keywords,
             intrinsic: #intrinsic,
             run: |cx, arguments| {

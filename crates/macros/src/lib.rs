@@ -9,7 +9,7 @@ use syn::parse_macro_input;
 /// Turns the functions of `impl Name { … }` into the table `Name::BUILTINS`, and declares `Name`.
 ///
 /// A function's signature is its guest signature. A first parameter `cx: &mut Cx` is not the guest's, a trailing
-/// `_` is dropped from every name, and the result is anything that converts to a `Value`, or a `Result` of it.
+/// `_` (or else a leading one) is dropped from every name, and the result is anything that converts to a `Value`, or a `Result` of it.
 ///
 /// | Parameter | Takes |
 /// |---|---|
@@ -22,7 +22,7 @@ use syn::parse_macro_input;
 /// | `x: Keywords` | the remaining named arguments |
 ///
 /// On a function, `#[name("…")]` gives the guest's name (repeat it for aliases), and `#[intrinsic(Kind)]` says
-/// which `Intrinsic` it agrees with.
+/// which `Intrinsic` it agrees with. With `#[rest_by_reference]`, the remaining arguments are references.
 #[proc_macro_attribute]
 pub fn builtins(_: TokenStream, item: TokenStream) -> TokenStream {
     builtins::expand(parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()

@@ -7,20 +7,26 @@ pub mod compare;
 mod compose;
 pub mod convert;
 pub mod errors;
-mod extensions;
+pub mod extensions;
 mod generator;
 pub mod include;
 pub mod iteration;
+mod library_classes;
+mod local;
 pub mod member;
 pub mod names;
 pub mod operators;
+pub mod resource;
+pub mod restore;
 mod rules;
+pub mod settings;
 mod state;
 mod types;
 mod write;
 
 pub use callable::Callable;
 pub use errors::{Level, throw_error, warn};
+pub use local::local;
 pub use state::{Compile, Host, Library, NativeClass, Source, State};
 
 use creole_heap::{Tag, Tags};
@@ -35,7 +41,7 @@ pub static PHP: Language = Language {
     frame_weight: 0,
 };
 
-pub const DEFAULT_MEMORY_LIMIT: usize = 128 << 20;
+pub use settings::DEFAULT_MEMORY_LIMIT;
 
 /// The classes that the language itself needs.
 static CORE: Library = Library {

@@ -42,7 +42,10 @@ impl Rules for PhpRules {
     }
 
     fn text(&self, cx: &mut Cx, value: &Value) -> Result<Str> {
-        convert::to_string(cx, value)
+        match value.as_object().and_then(Object::native::<Thrown>) {
+            Some(exception) if cx.language() != &crate::PHP => Ok(errors::details(cx, &exception)?.0),
+            _ => convert::to_string(cx, value),
+        }
     }
 
     fn length(&self, cx: &mut Cx, value: &Value) -> Result<Option<usize>> {
@@ -174,12 +177,17 @@ impl Rules for PhpRules {
     fn finalize(&self, cx: &mut Cx, object: &Object) -> Result<()> {
         match object.native() {
             Some(running) => generator::close(cx, &running),
+            None if object.payload::<crate::resource::Resource>().is_some() => crate::resource::finalize(cx, object),
             None => member::call_if_defined(cx, &object.into(), "__destruct", &[]).map(drop),
         }
     }
 
     fn type_for(&self, cx: &mut Cx, role: Role, _: &'static Code) -> &'static Type {
-        names::builtin_class(cx, if role == Role::Generator { "Generator" } else { "Closure" })
+        match (role, cx.state::<crate::State>().closure_type.get()) {
+            (Role::Generator, _) => names::builtin_class(cx, "Generator"),
+            (_, Some(closure)) => closure,
+            _ => names::builtin_class(cx, "Closure"),
+        }
     }
 
     fn end_environment(&self, cx: &mut Cx) {

@@ -51,6 +51,8 @@ pub struct Host {
 /// What a program can change, and the next one must not see.
 #[derive(Default)]
 pub struct Session {
+    pub(crate) locals: HashMap<std::any::TypeId, Box<dyn std::any::Any>>,
+    pub settings: crate::settings::Settings,
     pub included: HashSet<String>,
     pub autoloaders: Vec<Value>,
     pub(crate) autoloading: HashSet<Str>,
@@ -75,11 +77,10 @@ pub struct State {
     /// The cells of functions, classes, constants and static variables, by space and key.
     pub(crate) cells: RefCell<HashMap<(&'static str, Str), Cell>>,
     pub(crate) builtin_functions: OnceCell<HashMap<&'static str, &'static Builtin>>,
-    /// The unit and the number of each class of the libraries, by its name in lower case.
-    pub(crate) builtin_classes: OnceCell<HashMap<String, (&'static Linked, usize)>>,
     pub(crate) composed: RefCell<HashMap<Declaration, &'static Type>>,
     /// The files that have been linked, by path.
     pub(crate) units: RefCell<HashMap<String, &'static Linked>>,
+    pub(crate) closure_type: OnceCell<&'static Type>,
     pub(crate) metatype: OnceCell<&'static Type>,
     pub(crate) bound_shape: OnceCell<&'static creole_heap::Shape>,
     pub(crate) cursor_type: OnceCell<&'static Type>,
