@@ -9,7 +9,7 @@ Runs PHP and Python, alone or mixed in one file.
 Usage:
   creole FILE [ARGUMENT...]          run a file, in the language of its extension or its #! line
   creole php [OPTION...] FILE ...    run as PHP, with PHP's options (see -h); a link named php does the same
-  creole python FILE [ARGUMENT...]   run a file as Python; a link named python does the same
+  creole python [OPTION...] FILE ... run as Python, with its options (see -h); a link named python does the same
   creole disasm FILE                 list a file's bytecode
   creole --help | --version
 
@@ -65,9 +65,9 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
     let words = words.get(1..).unwrap_or_default();
     match (own_name.and_then(language_named), words.first().map(String::as_str)) {
         (Some(Language::Php), _) => crate::php::parse(words),
-        (language @ Some(_), _) => program(language, words).map(Command::Run),
+        (Some(Language::Python), _) => crate::python::parse(words), (_, Some(word)) if crate::python::is_option(word) => crate::python::parse(words),
         (_, Some("php")) => crate::php::parse(&words[1..]),
-        (_, Some("python")) => program(Some(Language::Python), &words[1..]).map(Command::Run),
+        (_, Some("python")) => crate::python::parse(&words[1..]),
         (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),
         (_, Some("--help" | "-h")) => Ok(Command::Print(USAGE.into())),
         (_, Some("--version")) => Ok(Command::Print(format!("creole {}\n", env!("CARGO_PKG_VERSION")))),

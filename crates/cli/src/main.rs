@@ -2,7 +2,7 @@
 
 mod command;
 mod jit;
-mod php;
+mod php; mod python;
 
 use command::{Command, Refusal};
 use creole::{Program, Settings, Worker};

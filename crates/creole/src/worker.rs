@@ -14,12 +14,12 @@ pub struct Program {
     pub source: Vec<u8>,
     pub arguments: Vec<String>,
     /// PHP's ini settings, spelled as in `php.ini`. A later one wins.
-    pub settings: Vec<(String, String)>,
+    pub settings: Vec<(String, String)>, pub python: Box<crate::PythonOptions>,
 }
 
 impl Program {
     pub fn new(language: Language, path: &str, source: Vec<u8>) -> Self {
-        Self { language, path: path.into(), source, arguments: Vec::new(), settings: Vec::new() }
+        Self { language, path: path.into(), source, arguments: Vec::new(), settings: Vec::new(), python: Box::default() }
     }
 
     /// The absolute path, if the source is a file.

@@ -234,7 +234,7 @@ let allows_weak_references = declares("__weakref__") || parents.iter().any(|pare
     wrap_implicit_methods(cx, &members);
     let module = cx.guest_frame().and_then(|frame| frame.code().unit().globals.find(cx, "__name__").cloned());
     for (key, default) in [("__module__", module.unwrap_or_else(|| "__main__".into())), ("__doc__", Value::NULL)] {
-        if members.find(cx, key).is_none() {
+        if members.find(cx, key).is_none() && !slots.iter().any(|slot| slot == key) {
             members.set(cx, key, default);
         }
     }

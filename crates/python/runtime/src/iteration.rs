@@ -53,8 +53,7 @@ pub fn by_index(cx: &mut Cx, sequence: Value) -> Value {
 impl ByIndexMethods {
     fn __reduce__(cx: &mut Cx, this: creole_heap::Native<ByIndex>) -> creole_heap::Tuple {
         let (sequence, index) = this.0.cloned(cx);
-        let rebuilt = crate::reduce::by_builtin(cx, "iter", [sequence.if_set().cloned().unwrap_or_else(|| creole_heap::Tuple::empty().into())]);
-        rebuilt.iter().cloned().chain(sequence.if_set().map(|_| index.into())).collect()
+        crate::reduce::iterator(cx, "iter", sequence, index)
     }
 
     fn __setstate__(cx: &mut Cx, this: creole_heap::Native<ByIndex>, index: i64) { this.0.get_mut(cx).1 = index.max(0); }

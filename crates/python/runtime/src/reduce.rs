@@ -17,6 +17,17 @@ pub fn by_builtin<const N: usize>(cx: &mut Cx, name: &str, arguments: [Value; N]
     Tuple::new([crate::builtins::get(cx, name), Tuple::new(arguments).into()])
 }
 
+/// The description of an iterator at an index of a sequence, which is unset once the iterator has ended.
+pub fn iterator(cx: &mut Cx, maker: &str, sequence: Value, index: i64) -> Tuple {
+    let rebuilt = by_builtin(cx, maker, [sequence.if_set().cloned().unwrap_or_else(|| Tuple::empty().into())]);
+    rebuilt.iter().cloned().chain(sequence.if_set().map(|_| index.into())).collect()
+}
+
+/// The description of an object that is made by calling its class, and may then be given a state.
+pub fn by_class(this: &creole_heap::Object, arguments: impl IntoIterator<Item = Value>, state: Option<Value>) -> Tuple {
+    [creole_vm::Type::of_object(this).value().clone(), arguments.into_iter().collect::<Tuple>().into()].into_iter().chain(state).collect()
+}
+
 /// The arguments for `__new__`, if the object states any.
 fn new_arguments(cx: &mut Cx, this: &Value) -> Result<Option<(Tuple, Dict)>> {
     if let Some(given) = protocol::call_special(cx, this, "__getnewargs_ex__", &[])? {

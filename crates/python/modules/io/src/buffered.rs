@@ -18,8 +18,10 @@ pub struct Buffer {
     size: Cell<usize>,
 }
 
+static BASES: &[&TypeDef] = &[&base::BUFFERED];
+
 const fn buffer_type(name: &'static str, methods: &'static [&'static [Builtin]]) -> TypeDef {
-    TypeDef { module: "_io", bases: &[&base::BUFFERED], methods, getters: &[Getters::BUILTINS, RawGetters::BUILTINS], ..TypeDef::with_payload::<Buffer>(name) }
+    TypeDef { module: "_io", bases: BASES, methods, getters: &[Getters::BUILTINS, RawGetters::BUILTINS], ..TypeDef::with_payload::<Buffer>(name) }
 }
 
 pub static READER: TypeDef = buffer_type("BufferedReader", &[Methods::BUILTINS, RawMethods::BUILTINS, Reading::BUILTINS]);
@@ -28,7 +30,7 @@ pub static RANDOM: TypeDef = buffer_type("BufferedRandom", &[Methods::BUILTINS, 
 
 type This = Native<Buffer>;
 
-forwarding!(RawMethods RawGetters, This, |cx, this: &This, _| this.raw(cx); fileno isatty seekable; closed name mode);
+forwarding!(RawMethods RawGetters, This, |cx: &mut Cx, this: &This, _| this.raw(cx); fileno isatty seekable; closed name mode);
 
 impl Buffer {
     /// With a size of zero it passes every write on at once.

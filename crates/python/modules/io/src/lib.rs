@@ -81,7 +81,7 @@ macro_rules! forwarding {
         #[creole_vm::builtins]
         impl $methods {$(
             fn $method(cx: &mut Cx, this: $this, arguments: &[Value]) -> Result<Value> {
-                let inner = $inner(cx, &this, stringify!($method))?;
+                let inner = ($inner)(cx, &this, stringify!($method))?;
                 attribute::call_method(cx, &inner, stringify!($method), arguments)
             }
         )*}
@@ -89,7 +89,7 @@ macro_rules! forwarding {
         #[creole_vm::builtins]
         impl $getters {$(
             fn $attribute(cx: &mut Cx, this: $this) -> Result<Value> {
-                let inner = $inner(cx, &this, stringify!($attribute))?;
+                let inner = ($inner)(cx, &this, stringify!($attribute))?;
                 attribute::named(cx, &inner, stringify!($attribute))
             }
         )*}

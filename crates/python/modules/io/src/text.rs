@@ -48,7 +48,7 @@ pub static WRAPPER: TypeDef = TypeDef {
 
 type This = Native<Wrapper>;
 
-forwarding!(BufferMethods BufferGetters, This, |cx, this: &This, _| this.buffer(cx); fileno isatty seekable readable writable; closed name);
+forwarding!(BufferMethods BufferGetters, This, |cx: &mut Cx, this: &This, _| this.buffer(cx); fileno isatty seekable readable writable; closed name);
 
 /// Tells `print` that it can no longer bypass `sys.stdout`, if that is the stream.
 fn note_change(cx: &mut Cx, this: &This) {

@@ -2,7 +2,7 @@
 
 use creole_heap::{Native, Trace, Value};
 use creole_python_runtime::{ModuleDef, TypeDef, bail, errors};
-use creole_vm::{Cx, Result, builtins};
+use creole_vm::{Cx, Keywords, Result, builtins};
 use std::cell::Cell;
 
 pub static MODULE: ModuleDef = ModuleDef {
@@ -87,7 +87,7 @@ impl Functions {
 
     #[name("start_new_thread")]
     #[name("start_joinable_thread")]
-    fn start(cx: &mut Cx, _keywords: creole_vm::Keywords, _arguments: &[Value]) -> Result<()> { bail!(cx, RUNTIME_ERROR, "can't start new thread") }
+    fn start(cx: &mut Cx, _keywords: Keywords, _arguments: &[Value]) -> Result<()> { bail!(cx, RUNTIME_ERROR, "can't start new thread") }
 
     fn _make_thread_handle_(cx: &mut Cx, identity: i64) -> Native<Handle> { HANDLE.make(cx, Handle { identity: identity as usize, is_done: false.into() }) }
 

@@ -1,6 +1,7 @@
 //! The builtin iterators that draw on something else: `enumerate`, `zip`, `map`, `filter`, `reversed`, and `iter`
 //! with a sentinel.
 
+use crate::reduce;
 use crate::native::type_name;
 use crate::{TypeDef, attribute, bail, errors, iteration, protocol, type_of};
 use creole_bytecode::BinaryOp;
@@ -49,18 +50,20 @@ impl EnumerateMethods {
         let source = iteration::iterator(cx, iterable)?;
         ENUMERATE.make_as(cx, class, Enumerate { source, count })
     }
+
+    fn __reduce__(cx: &mut Cx, this: Native<Enumerate>) -> Tuple { reduce::by_class(this.object(), [this.source.clone(), this.count.cloned(cx)], None) }
 }
 
 #[derive(Trace)]
 struct Zip {
     sources: Vec<Value>,
-    is_strict: bool,
+    is_strict: Cell<bool>,
 }
 
 impl Zip {
     fn new(cx: &mut Cx, iterables: &[Value], strict: Option<bool>) -> Result<Self> {
         let sources = iterables.iter().map(|iterable| iteration::iterator(cx, iterable)).collect::<Result<_>>()?;
-        Ok(Self { sources, is_strict: strict == Some(true) })
+        Ok(Self { sources, is_strict: Cell::new(strict == Some(true)) })
     }
 
     /// One item of each source.
@@ -70,7 +73,7 @@ impl Zip {
         for (index, source) in self.sources.iter().enumerate() {
             match iteration::next(cx, source)? {
                 Some(item) => row.positional.push(item),
-                None if self.is_strict => return self.check_lengths(cx, name, index).map(|()| None),
+                None if self.is_strict.get() => return self.check_lengths(cx, name, index).map(|()| None),
                 None => return Ok(None),
             }
         }
@@ -100,6 +103,10 @@ impl ZipMethods {
     fn __new__(cx: &mut Cx, class: &Value, #[named] strict: Option<bool>, iterables: &[Value]) -> Result<Native<Zip>> {
         Zip::new(cx, iterables, strict).and_then(|zip| ZIP.make_as(cx, class, zip))
     }
+
+    fn __reduce__(this: Native<Zip>) -> Tuple { reduce::by_class(this.object(), this.sources.clone(), this.is_strict.get().then_some(true.into())) }
+
+    fn __setstate__(this: Native<Zip>, is_strict: bool) { this.is_strict.set(is_strict); }
 }
 
 #[derive(Trace)]
@@ -122,6 +129,12 @@ impl MapMethods {
         let rows = Zip::new(cx, &arguments[1..], strict)?;
         MAP.make_as(cx, class, Map { function: function.clone(), rows })
     }
+
+    fn __reduce__(this: Native<Map>) -> Tuple {
+        reduce::by_class(this.object(), [&this.function].into_iter().chain(&this.rows.sources).cloned(), this.rows.is_strict.get().then_some(true.into()))
+    }
+
+    fn __setstate__(this: Native<Map>, is_strict: bool) { this.rows.is_strict.set(is_strict); }
 }
 
 /// The items of a source for which a predicate has the wanted truth. A null predicate tests the item itself.
@@ -153,6 +166,8 @@ impl FilterMethods {
         let source = iteration::iterator(cx, iterable)?;
         FILTER.make_as(cx, class, Filter { predicate, source, wanted: true })
     }
+
+    fn __reduce__(this: Native<Filter>) -> Tuple { reduce::by_class(this.object(), [this.predicate.clone(), this.source.clone()], None) }
 }
 
 #[derive(Trace)]
@@ -186,6 +201,10 @@ impl ReversedMethods {
     fn __length_hint__(this: Native<Reversed>) -> usize {
         this.left.get()
     }
+
+    fn __reduce__(this: Native<Reversed>) -> Tuple { reduce::by_class(this.object(), [this.sequence.clone()], Some((this.left.get() as i64 - 1).into())) }
+
+    fn __setstate__(this: Native<Reversed>, index: i64) { this.left.set(index.saturating_add(1).max(0) as usize); }
 }
 
 #[derive(Trace)]

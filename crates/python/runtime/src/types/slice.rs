@@ -134,7 +134,9 @@ impl Methods {
         }
     }
 
-    fn __repr__(cx: &mut Cx, this: Native<Slice>) -> Result<Str> {
+    fn __reduce__(this: Native<Slice>) -> Tuple { crate::reduce::by_class(this.object(), this.parts().to_vec(), None) }
+
+fn __repr__(cx: &mut Cx, this: Native<Slice>) -> Result<Str> {
         display::call(cx, "slice", &this.parts(), &[])
     }
 

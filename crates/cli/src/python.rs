@@ -1,0 +1,77 @@
+//! Python's own command line.
+
+use crate::command::{Command, Refusal, read_program};
+use creole::{Language, Program, PythonOptions, PythonStart};
+use std::io::Read;
+
+const USAGE: &str = "\
+Usage: python [OPTION...] [-c CODE | -m MODULE | FILE | -] [ARGUMENT...]
+
+  -c CODE    run this code
+  -m MODULE  run this module as a script
+  -E         ignore the PYTHON* environment variables
+  -I         isolate the program: -E and -P
+  -O, -OO    leave out assertions, and documentation too
+  -P         put neither the script's folder nor the current one on sys.path
+  -S         do not use the packages of a virtual environment
+  -W FILTER  add a filter for warnings
+  -X OPTION  add to sys._xoptions
+  -u         pass on output a line at a time
+  -V         show the version
+";
+
+/// Whether a word is an option that only Python has, so that `sys.executable` works under any name.
+pub fn is_option(word: &str) -> bool {
+    word.strip_prefix('-').is_some_and(|letters| letters.starts_with(|letter| "cmBEIOPSWXsu".contains(letter)))
+}
+
+fn standard_input() -> Result<Program, Refusal> {
+    let mut source = Vec::new();
+    std::io::stdin().read_to_end(&mut source).map_err(|error| Refusal(format!("creole: can't read standard input: {error}"), 2))?;
+    Ok(Program::new(Language::Python, "<stdin>", source))
+}
+
+pub fn parse(words: &[String]) -> Result<Command, Refusal> {
+    let (mut options, mut words, mut code) = (PythonOptions::default(), words.iter().peekable(), None);
+    let refuse = |problem: String| Refusal(format!("{problem}\n{}", USAGE.trim_end()), 2);
+    while options.start == PythonStart::File && let Some(word) = words.next_if(|word| word.starts_with('-') && word.len() > 1) {
+        let mut letters = match word.as_str() {
+            "--" => break,
+            "--help" => "h",
+            "--version" => "V",
+            word => &word[1..],
+        }.chars();
+        while let Some(letter) = letters.next() {
+            let settings = &mut options.settings;
+            let mut value = || {
+                let attached = Some(letters.by_ref().collect::<String>()).filter(|rest| !rest.is_empty());
+                attached.or_else(|| words.next().cloned()).ok_or_else(|| refuse(format!("Argument expected for the -{letter} option")))
+            };
+            match letter {
+                'c' => (code, options.start) = (Some(value()?), PythonStart::Code),
+                'm' => options.start = PythonStart::Module(value()?),
+                'W' => settings.warning_options.push(value()?),
+                'X' => settings.extra_options.push(value()?),
+                'E' => settings.ignores_environment = true,
+                'I' => (settings.is_isolated, settings.ignores_environment, settings.has_safe_path) = (true, true, true),
+                'O' => settings.optimisation = (settings.optimisation + 1).min(2),
+                'P' => settings.has_safe_path = true,
+                'S' => settings.skips_site = true,
+                'u' => options.flushes_lines = true,
+                // No bytecode is written, there are no user packages, and there is no banner.
+                'B' | 's' | 'q' => {}
+                'h' | '?' => return Ok(Command::Print(USAGE.into())),
+                'V' => return Ok(Command::Print(format!("Python 3.14.0 (Creole {})\n", env!("CARGO_PKG_VERSION")))),
+                _ => return Err(refuse(format!("Unknown option: {word}"))),
+            }
+        }
+    }
+    let program = match options.start {
+        PythonStart::File => match words.next().filter(|path| *path != "-") {
+            Some(path) => read_program(Some(Language::Python), path)?,
+            None => standard_input()?,
+        },
+        _ => Program::new(Language::Python, "<string>", code.unwrap_or_default().into()),
+    };
+    Ok(Command::Run(Program { arguments: words.cloned().collect(), python: Box::new(options), ..program }))
+}
