@@ -65,7 +65,8 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
     let words = words.get(1..).unwrap_or_default();
     match (own_name.and_then(language_named), words.first().map(String::as_str)) {
         (Some(Language::Php), _) => crate::php::parse(words),
-        (Some(Language::Python), _) => crate::python::parse(words), (_, Some(word)) if crate::python::is_option(word) => crate::python::parse(words),
+        (Some(Language::Python), _) => crate::python::parse(words),
+        (_, Some(word)) if crate::python::is_option(word) => crate::python::parse(words),
         (_, Some("php")) => crate::php::parse(&words[1..]),
         (_, Some("python")) => crate::python::parse(&words[1..]),
         (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),

@@ -2,7 +2,8 @@
 
 mod command;
 mod jit;
-mod php; mod python;
+mod php;
+mod python;
 
 use command::{Command, Refusal};
 use creole::{Program, Settings, Worker};
@@ -37,7 +38,10 @@ fn check(programs: &[Program]) -> i32 {
 fn perform() -> Result<i32, Refusal> {
     let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     let text = match command::parse(&words)? {
-        Command::Run(program) => return run(&program),
+        Command::Run(mut program) => {
+            program.python.handles_interrupts = true;
+            return run(&program);
+        }
         Command::Disassemble(program) => creole::disassemble(&program).map_err(|error| Refusal(error, 1))?,
         Command::Check(programs) => return Ok(check(&programs)),
         Command::Print(text) => text,

@@ -27,25 +27,32 @@ pub fn is_option(word: &str) -> bool {
 
 fn standard_input() -> Result<Program, Refusal> {
     let mut source = Vec::new();
-    std::io::stdin().read_to_end(&mut source).map_err(|error| Refusal(format!("creole: can't read standard input: {error}"), 2))?;
+    std::io::stdin()
+        .read_to_end(&mut source)
+        .map_err(|error| Refusal(format!("creole: can't read standard input: {error}"), 2))?;
     Ok(Program::new(Language::Python, "<stdin>", source))
 }
 
 pub fn parse(words: &[String]) -> Result<Command, Refusal> {
     let (mut options, mut words, mut code) = (PythonOptions::default(), words.iter().peekable(), None);
     let refuse = |problem: String| Refusal(format!("{problem}\n{}", USAGE.trim_end()), 2);
-    while options.start == PythonStart::File && let Some(word) = words.next_if(|word| word.starts_with('-') && word.len() > 1) {
+    while options.start == PythonStart::File
+        && let Some(word) = words.next_if(|word| word.starts_with('-') && word.len() > 1)
+    {
         let mut letters = match word.as_str() {
             "--" => break,
             "--help" => "h",
             "--version" => "V",
             word => &word[1..],
-        }.chars();
+        }
+        .chars();
         while let Some(letter) = letters.next() {
             let settings = &mut options.settings;
             let mut value = || {
                 let attached = Some(letters.by_ref().collect::<String>()).filter(|rest| !rest.is_empty());
-                attached.or_else(|| words.next().cloned()).ok_or_else(|| refuse(format!("Argument expected for the -{letter} option")))
+                attached
+                    .or_else(|| words.next().cloned())
+                    .ok_or_else(|| refuse(format!("Argument expected for the -{letter} option")))
             };
             match letter {
                 'c' => (code, options.start) = (Some(value()?), PythonStart::Code),
@@ -53,7 +60,9 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
                 'W' => settings.warning_options.push(value()?),
                 'X' => settings.extra_options.push(value()?),
                 'E' => settings.ignores_environment = true,
-                'I' => (settings.is_isolated, settings.ignores_environment, settings.has_safe_path) = (true, true, true),
+                'I' => {
+                    (settings.is_isolated, settings.ignores_environment, settings.has_safe_path) = (true, true, true)
+                }
                 'O' => settings.optimisation = (settings.optimisation + 1).min(2),
                 'P' => settings.has_safe_path = true,
                 'S' => settings.skips_site = true,

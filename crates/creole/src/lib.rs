@@ -6,4 +6,5 @@ mod worker;
 
 pub use creole_jit::{Log as JitLog, Mode as JitMode};
 pub use php::check as check_php;
-pub use python::{Options as PythonOptions, Start as PythonStart}; pub use worker::{Language, Program, Settings, Worker, disassemble};
+pub use python::{Options as PythonOptions, Start as PythonStart};
+pub use worker::{Language, Program, Settings, Worker, disassemble};

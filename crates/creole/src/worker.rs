@@ -14,12 +14,20 @@ pub struct Program {
     pub source: Vec<u8>,
     pub arguments: Vec<String>,
     /// PHP's ini settings, spelled as in `php.ini`. A later one wins.
-    pub settings: Vec<(String, String)>, pub python: Box<crate::PythonOptions>,
+    pub settings: Vec<(String, String)>,
+    pub python: Box<crate::PythonOptions>,
 }
 
 impl Program {
     pub fn new(language: Language, path: &str, source: Vec<u8>) -> Self {
-        Self { language, path: path.into(), source, arguments: Vec::new(), settings: Vec::new(), python: Box::default() }
+        Self {
+            language,
+            path: path.into(),
+            source,
+            arguments: Vec::new(),
+            settings: Vec::new(),
+            python: Box::default(),
+        }
     }
 
     /// The absolute path, if the source is a file.
@@ -39,11 +47,9 @@ pub fn disassemble(program: &Program) -> Result<String, String> {
             starts_in_code: false,
             internal: false,
         }),
-        Language::Python => creole_compose::compile_python(creole_python_runtime::Source {
-            path,
-            text,
-            options: Default::default()
-        }),
+        Language::Python => {
+            creole_compose::compile_python(creole_python_runtime::Source { path, text, options: Default::default() })
+        }
     };
     unit.map(|unit| unit.to_string()).map_err(|error| {
         let lines = creole_bytecode::Lines::new(text);

@@ -32,6 +32,11 @@ impl Interrupter {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).inspect(|flag| flag.store(1, Ordering::Relaxed));
     }
 
+    /// Raises the calling thread's flag. A signal handler may call this.
+    pub fn interrupt_self() {
+        state().interrupted.store(1, Ordering::Relaxed);
+    }
+
     /// Lowers the calling thread's flag, and says whether it was raised.
     pub fn take() -> bool {
         state().interrupted.swap(0, Ordering::Relaxed) != 0

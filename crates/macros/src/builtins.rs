@@ -30,7 +30,11 @@ fn take_attributes(attributes: &mut Vec<Attribute>, name: &str) -> Vec<Attribute
 
 fn guest_name(name: &Ident) -> String {
     let name = name.unraw().to_string();
-if name.starts_with("__") || name.ends_with("__") { name } else { name.strip_suffix('_').unwrap_or(name.trim_start_matches('_')).to_owned() }
+    if name.starts_with("__") || name.ends_with("__") {
+        name
+    } else {
+        name.strip_suffix('_').unwrap_or(name.trim_start_matches('_')).to_owned()
+    }
 }
 
 enum Role {

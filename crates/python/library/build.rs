@@ -7,7 +7,7 @@ const LEFT_OUT: [&str; 7] = ["idlelib", "tkinter", "turtle.py", "turtledemo", "t
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut files = std::collections::BTreeMap::new();
-        for root in [rustpython_pylib::LIB_PATH, "own"] {
+    for root in [rustpython_pylib::LIB_PATH, "own"] {
         for entry in walkdir::WalkDir::new(root) {
             let entry = entry?;
             let parts: Vec<_> = entry.path().strip_prefix(root)?.iter().map(|part| part.to_string_lossy()).collect();

@@ -25,10 +25,13 @@ pub struct Cx {
     /// Instructions that the tier still wants to see.
     pub(crate) observing: u32,
     pub(crate) machine_code_depth: u32,
+    pub(crate) stepper: Option<crate::inspect::Stepper>,
     pub(crate) tier: Option<&'static dyn Tier>,
     /// The way out of the running coroutine.
     pub(crate) switch: Option<std::ptr::NonNull<crate::coroutine::Switch>>,
     pub(crate) alarm: Option<crate::alarm::Alarm>,
+    /// Called at the first poll after an [`Interrupter`] has asked for one.
+    pub on_interrupt: Option<fn(&mut Cx) -> Result<()>>,
     pub(crate) exception: Value,
     pub(crate) environment: Environment,
     pub output: Output,
@@ -55,9 +58,11 @@ impl Cx {
             depth_limit: u32::MAX,
             observing: 0,
             machine_code_depth: 0,
+            stepper: None,
             tier: None,
             switch: None,
             alarm: None,
+            on_interrupt: None,
             exception: Value::UNSET,
             environment: Environment::default(),
             output,
@@ -196,6 +201,7 @@ impl Cx {
         self.serve()?;
         if Interrupter::take() {
             self.ring_alarm()?;
+            self.on_interrupt.map_or(Ok(()), |hook| hook(self))?;
         }
         if Signal::Collect.take() && self.collects_cycles {
             self.collect_cycles()?;

@@ -37,7 +37,9 @@ impl Drop for Stacks {
     fn drop(&mut self) {
         creole_heap::refund(FOOTPRINT);
         let frames = std::iter::successors(Some(self.innermost), |frame| Some(frame.caller()));
-        let on_stack = frames.take_while(|frame| *frame != self.frames.base()).filter(|frame| frame.header().exit & exit::GENERATOR == 0);
+        let on_stack = frames
+            .take_while(|frame| *frame != self.frames.base())
+            .filter(|frame| frame.header().exit & exit::GENERATOR == 0);
         // SAFETY: the frames are complete and will never run again, and each owns its registers.
         on_stack.collect::<Vec<_>>().into_iter().for_each(|frame| unsafe { frame.all().drop_in_place() });
         if self.native.started() {
@@ -62,7 +64,8 @@ impl Cx {
     pub fn coroutine(&mut self, work: impl FnOnce(&mut Cx) -> Result<Value> + 'static) -> Result<Coroutine> {
         self.reserve(FOOTPRINT, 1)?;
         let native = DefaultStack::new(NATIVE_STACK_SIZE).ok();
-        let frames = native.as_ref().and_then(|native| Stack::new(FRAME_STACK_SIZE, native.base().get() - NATIVE_STACK_SIZE));
+        let frames =
+            native.as_ref().and_then(|native| Stack::new(FRAME_STACK_SIZE, native.base().get() - NATIVE_STACK_SIZE));
         let (Some(native), Some(frames)) = (native, frames) else {
             return Err(self.fault(Fault::OutOfMemory { wanted: NATIVE_STACK_SIZE }));
         };
@@ -73,16 +76,35 @@ impl Cx {
             work(cx)
         });
         creole_heap::charge(FOOTPRINT);
-        Ok(Coroutine { stacks: RefCell::new(Some(Stacks { native, innermost: frames.base(), frames })), switch: Cell::new(None) })
+        Ok(Coroutine {
+            stacks: RefCell::new(Some(Stacks { native, innermost: frames.base(), frames })),
+            switch: Cell::new(None),
+        })
     }
 
     /// Runs a coroutine until it suspends or ends. Only a builtin may call this; traces go on through its frame.
     pub fn resume_coroutine(&mut self, coroutine: &Coroutine, how: Resumption) -> Result<Resumed> {
+        self.enter_coroutine(coroutine, how, true)
+    }
+
+    /// Runs a coroutine as a thread of its own: its traces and its depth start at its first frame.
+    pub fn switch_to(&mut self, coroutine: &Coroutine) -> Result<Resumed> {
+        self.enter_coroutine(coroutine, Resumption::Send(Value::NULL), false)
+    }
+
+    /// Tells the running coroutine from every other; 0 outside any.
+    pub fn coroutine_identity(&self) -> usize {
+        self.switch.map_or(0, |switch| switch.as_ptr() as usize)
+    }
+
+    fn enter_coroutine(&mut self, coroutine: &Coroutine, how: Resumption, is_linked: bool) -> Result<Resumed> {
         let Ok(mut state) = coroutine.stacks.try_borrow_mut() else { return Err(self.fault(Fault::GeneratorRunning)) };
         let Some(stacks) = &mut *state else { return Ok(Resumed::Returned(Value::NULL)) };
         let (resumer, base) = (self.frame, stacks.frames.base());
-        assert!(resumer.code().builtin.is_some());
-        *base.header() = Frame { top: base.header().top, arguments: 0, exit: 0, ..*resumer.header() };
+        if is_linked {
+            assert!(resumer.code().builtin.is_some());
+            *base.header() = Frame { top: base.header().top, arguments: 0, exit: 0, ..*resumer.header() };
+        }
         let outer = std::mem::replace(&mut self.switch, coroutine.switch.get());
         std::mem::swap(&mut self.stack, &mut stacks.frames);
         self.frame = stacks.innermost;
@@ -95,9 +117,9 @@ impl Cx {
         match outcome {
             CoroutineResult::Yield(value) => Ok(Resumed::Yielded(value)),
             CoroutineResult::Return(result) => {
-*state = None;
-result.map(Resumed::Returned)
-}
+                *state = None;
+                result.map(Resumed::Returned)
+            }
         }
     }
 

@@ -6,6 +6,8 @@ use creole_bytecode::{Op, Position, aux};
 use creole_heap::{Locked, Tag, Trace, Value};
 use std::cell::Cell;
 
+use crate::{FrameRef, Moment};
+
 #[derive(Clone, Copy, Trace)]
 pub struct TraceEntry {
     pub code: &'static Code,
@@ -25,6 +27,8 @@ pub struct Thrown {
     pub unwound: Locked<Vec<TraceEntry>>,
     /// The frames that were running when it was made, innermost first, with their arguments, if its language asks.
     pub origin: Locked<Vec<(TraceEntry, Vec<Value>)>>,
+    /// For each frame that it ended, if its language asks: the index of its place in `unwound`, then its variables.
+    pub variables: Locked<Vec<Value>>,
     pub arguments: Locked<Value>,
     pub cause: Locked<Value>,
     pub context: Locked<Value>,
@@ -63,6 +67,23 @@ impl Cx {
         })
     }
 
+    /// Moves the variables of a frame that is about to be popped into the exception.
+    fn keep_variables(&mut self, frame: FrameRef) {
+        let (code, exception) = (frame.code(), self.exception.clone());
+        let Some(thrown) = exception.payload::<Thrown>().filter(|_| code.language.rules.keeps_unwound_variables())
+        else {
+            return;
+        };
+        let unwound = thrown.unwound.get(self);
+        if !code.proto.locals.is_empty() && unwound.last().is_some_and(|entry| std::ptr::eq(entry.code, code)) {
+            let (place, mut kept) = (unwound.len() - 1, std::mem::take(thrown.variables.get_mut(self)));
+            kept.reserve(1 + code.proto.locals.len());
+            kept.push(place.into());
+            kept.extend((0..code.proto.locals.len()).map(|index| frame.slot(self, index).take()));
+            thrown.variables.set(self, kept);
+        }
+    }
+
     /// Sends the exception to a handler of the current frame, if it has one.
     pub(crate) fn enter_handler(&mut self) -> bool {
         let (frame, exception) = (self.frame, self.exception.take());
@@ -72,8 +93,10 @@ impl Cx {
         if let Some(thrown) = exception.payload::<Thrown>().filter(|_| !rethrown) {
             thrown.unwound.get_mut(self).push(TraceEntry { code, pc });
         }
+        let exception = if rethrown { exception } else { self.show_exception(|it| Moment::Thrown(it), exception) };
         let Some(handler) = code.proto.handler(pc).filter(|_| !exception.is_unset()) else {
-            self.exception = exception;
+            self.exception = self.show_exception(|it| Moment::Unwinding(it), exception);
+            self.keep_variables(frame);
             return false;
         };
         frame.clear_from(self, handler.register as usize);

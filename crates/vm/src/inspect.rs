@@ -2,7 +2,19 @@
 
 use crate::{FrameRef, Generator};
 
+use crate::{Cx, Result};
+use creole_heap::Value;
+
 impl FrameRef {
+    /// This frame and those that it was called from.
+    pub fn outward(self) -> impl Iterator<Item = FrameRef> {
+        std::iter::successors(Some(self), |frame| Some(frame.caller()).filter(|caller| caller.code_if_any().is_some()))
+    }
+
+    /// Whether it is a generator's, and has been resumed.
+    pub fn is_resumed(&self) -> bool {
+        self.header().exit & crate::frame::exit::GENERATOR != 0
+    }
     /// Tells the frame from every other that is live.
     pub fn address(&self) -> usize {
         self.0.as_ptr() as usize
@@ -13,5 +25,45 @@ impl Generator {
     /// Its frame, which lives as long as it does.
     pub fn frame(&self) -> &FrameRef {
         &self.frame
+    }
+}
+
+/// When a stepper is called.
+pub enum Moment<'a> {
+    /// The current frame's instruction is about to run.
+    Instruction,
+    /// An exception has come to the current frame.
+    Thrown(&'a Value),
+    /// An exception is about to end the current frame.
+    Unwinding(&'a Value),
+}
+
+pub type Stepper = fn(&mut Cx, Moment<'_>) -> Result<()>;
+
+impl Cx {
+    /// Shows every step to a function, from the next call or loop on. No machine code is entered meanwhile.
+    pub fn set_stepper(&mut self, stepper: Option<Stepper>) {
+        self.stepper = stepper;
+        if stepper.is_some() {
+            self.observe(1);
+            self.tick_soon();
+        }
+    }
+
+    /// Gives the exception that goes on, which is the stepper's own if it fails.
+    pub(crate) fn show_exception(&mut self, moment: for<'a> fn(&'a Value) -> Moment<'a>, exception: Value) -> Value {
+        match self.stepper.filter(|_| !exception.is_unset()).map(|stepper| stepper(self, moment(&exception))) {
+            Some(Err(_)) => self.exception.take(),
+            _ => exception,
+        }
+    }
+
+    /// Assigns to a variable of a live frame, unless machine code could be assuming its value.
+    pub fn set_variable(&mut self, frame: FrameRef, index: usize, value: Value) -> bool {
+        let is_safe = index < frame.code().proto.locals.len() && !self.is_in_machine_code();
+        if is_safe {
+            frame.assign(self, index, value);
+        }
+        is_safe
     }
 }

@@ -257,6 +257,11 @@ impl Cx {
                 Ok(value) => return Ok(value),
                 Err(raised) => self.unwind(raised)?,
             }
+            if let Some(stepper) = self.stepper {
+                outcome = stepper(self, crate::Moment::Instruction).and_then(|()| self.execute());
+                continue;
+            }
+            self.observing *= u32::from(self.tier.is_some());
             outcome = match self.tier.filter(|_| self.observing > 0) {
                 Some(tier) => {
                     self.observing -= 1;

@@ -13,6 +13,7 @@ pub struct Language {
     pub ties_arrays: bool,
     /// Whether a loop over pairs gets keys and values; if not, it splits each value in two.
     pub keyed_loops: bool,
+
     /// What each of its frames adds to the depth that the recursion limit bounds.
     pub frame_weight: u32,
 }
@@ -170,6 +171,11 @@ pub trait Rules: Sync {
 
     /// The exception that throwing a value throws.
     fn exception_for(&self, cx: &mut Cx, value: Value) -> Result<Value>;
+    /// Whether an exception keeps the variables of the frames that it ends.
+    fn keeps_unwound_variables(&self) -> bool {
+        false
+    }
+
     /// Raises a fault.
     fn fault(&self, cx: &mut Cx, fault: Fault) -> crate::Raised;
     /// Owner: runs an object's finalizer.

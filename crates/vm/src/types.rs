@@ -101,7 +101,8 @@ impl Type {
 
     #[inline]
     pub fn ancestors(&self) -> &[&'static Type] {
-        self.ancestors.get() }
+        self.ancestors.get()
+    }
 
     /// Changes the order in which members are searched. The layout stays as it is.
     pub fn set_ancestors(&'static self, cx: &Cx, ancestors: Vec<&'static Type>) {
@@ -179,14 +180,14 @@ impl Type {
         shape
     }
 
-        /// A shape for one instance that was made for another type with the same layout.
+    /// A shape for one instance that was made for another type with the same layout.
     pub fn shape_like(&'static self, other: &Shape) -> &'static Shape {
         let shape = Shape::new(ShapePlan { spare: other.plan().spare, ..*self.shape.plan() });
         shape.owner.set(std::ptr::from_ref(self).cast());
         shape
     }
 
-/// Makes the class object, as an instance of a type whose payload is a [`ClassObject`].
+    /// Makes the class object, as an instance of a type whose payload is a [`ClassObject`].
     pub fn instantiate_as(&'static self, metatype: &'static Type) {
         self.object.get_or_init(|| Object::with(metatype.unique_shape(), ClassObject(self)).into());
     }

@@ -18,7 +18,10 @@ fn processor_time() -> Duration {
 
 fn enforce(cx: &mut Cx) -> Result<()> {
     let Limit { seconds, start } = *local(cx);
-    let problem = match Duration::from_secs(seconds).checked_sub(processor_time() - start).map(|left| cx.set_alarm(left, enforce)) {
+    let problem = match Duration::from_secs(seconds)
+        .checked_sub(processor_time() - start)
+        .map(|left| cx.set_alarm(left, enforce))
+    {
         Some(Ok(())) => return Ok(()),
         Some(Err(error)) => format!("Cannot keep the time limit: {error}"),
         None => format!("Maximum execution time of {seconds} second{} exceeded", if seconds == 1 { "" } else { "s" }),

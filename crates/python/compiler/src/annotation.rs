@@ -17,7 +17,10 @@ struct Annotation<'a> {
 
 /// A scope's annotated names, each with whether a block is around it.
 #[derive(Default)]
-struct Annotated<'a> { found: Vec<(&'a StmtAnnAssign, bool)>, depth: usize }
+struct Annotated<'a> {
+    found: Vec<(&'a StmtAnnAssign, bool)>,
+    depth: usize,
+}
 
 impl<'a> StatementVisitor<'a> for Annotated<'a> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
@@ -41,7 +44,10 @@ impl Compiler<'_> {
     /// An annotation as text, with the usual forms in their usual spelling.
     fn quoted(&self, annotation: &Expr) -> String {
         let list = |items: &[Expr]| items.iter().map(|item| self.quoted(item)).collect::<Vec<_>>().join(", ");
-        let is_primary = |it: &Expr| matches!(it, Expr::Name(_) | Expr::Attribute(_) | Expr::Subscript(_) | Expr::List(_)) || it.is_literal_expr();
+        let is_primary = |it: &Expr| {
+            matches!(it, Expr::Name(_) | Expr::Attribute(_) | Expr::Subscript(_) | Expr::List(_))
+                || it.is_literal_expr()
+        };
         match annotation {
             Expr::Name(name) => name.id.to_string(),
             Expr::NoneLiteral(_) => "None".into(),
@@ -51,10 +57,16 @@ impl Compiler<'_> {
                 let items = node.slice.as_tuple_expr().map(|tuple| &tuple.elts[..]).filter(|items| items.len() > 1);
                 format!("{}[{}]", self.quoted(&node.value), list(items.unwrap_or(std::slice::from_ref(&node.slice))))
             }
-            Expr::BinOp(node) if node.op == Operator::BitOr && is_primary(&node.right) && (is_primary(&node.left) || node.left.is_bin_op_expr()) => {
+            Expr::BinOp(node)
+                if node.op == Operator::BitOr
+                    && is_primary(&node.right)
+                    && (is_primary(&node.left) || node.left.is_bin_op_expr()) =>
+            {
                 format!("{} | {}", self.quoted(&node.left), self.quoted(&node.right))
             }
-            Expr::StringLiteral(node) if !node.value.chars().any(|it| it.is_control() || it == '\'' || it == '\\') => format!("'{}'", node.value),
+            Expr::StringLiteral(node) if !node.value.chars().any(|it| it.is_control() || it == '\'' || it == '\\') => {
+                format!("'{}'", node.value)
+            }
             _ => match self.source.get(span(annotation).range()).unwrap_or_default() {
                 text if text.contains('\n') => format!("({text})"),
                 text => text.into(),
@@ -63,13 +75,23 @@ impl Compiler<'_> {
     }
 
     /// Makes a function that computes something on demand, in sight of the class around it. It takes a format.
-    pub fn deferred(&mut self, name: &str, node: &impl Ranged, body: impl FnOnce(&mut Self) -> Result<Src>) -> Result<Reg> {
+    pub fn deferred(
+        &mut self,
+        name: &str,
+        node: &impl Ranged,
+        body: impl FnOnce(&mut Self) -> Result<Src>,
+    ) -> Result<Reg> {
         let out = self.code().temp();
         self.begin_function(name, node, ScopeKind::Function, Facts::default());
         self.function().scope.is_annotation = true;
         let code = self.code();
         let (format, optional) = (code.local("format"), name != "__annotate__");
-        code.proto.signature.parameters.push(Parameter { name: "format".into(), positional_only: true, optional, ..Parameter::default() });
+        code.proto.signature.parameters.push(Parameter {
+            name: "format".into(),
+            positional_only: true,
+            optional,
+            ..Parameter::default()
+        });
         let unused = code.temp();
         code.extension_with(aux::QUIET, unused, "py.check_format", &[Src::Keep(format)]);
         let value = body(self)?;
@@ -110,8 +132,10 @@ impl Compiler<'_> {
 
     pub fn annotate_definition(&mut self, definition: &StmtFunctionDef, function: Reg) -> Result<()> {
         let parameters = definition.parameters.iter().filter_map(|it| Some((it.name().as_str(), it.annotation()?)));
-        let annotations: Vec<_> = parameters.chain(definition.returns.as_deref().map(|value| ("return", value)))
-            .map(|(name, value)| Annotation { name: self.mangled(name), value, flag: None }).collect();
+        let annotations: Vec<_> = parameters
+            .chain(definition.returns.as_deref().map(|value| ("return", value)))
+            .map(|(name, value)| Annotation { name: self.mangled(name), value, flag: None })
+            .collect();
         if !annotations.is_empty() {
             let (annotate, key) = (self.annotate_function(definition, &annotations)?, self.code().text("__annotate__"));
             self.code().perform("py.describe", &[Src::Keep(function), key, Src::Take(annotate)]);
@@ -121,11 +145,13 @@ impl Compiler<'_> {
 
     /// Prepares the annotations of a module or a class, before its body runs.
     pub fn annotate_scope(&mut self, body: &[Stmt]) -> Result<()> {
-        let (mut annotated, is_module, mark) = (Annotated::default(), self.code().proto.flags.top_level, self.code().mark());
+        let (mut annotated, is_module, mark) =
+            (Annotated::default(), self.code().proto.flags.top_level, self.code().mark());
         annotated.visit_body(body);
         let Some(&(first, _)) = annotated.found.first() else { return Ok(()) };
         if self.options.quotes_annotations {
-            let names = if let ScopeKind::Mapping(names) = self.function().scope.kind { Some(Src::Keep(names)) } else { None };
+            let names =
+                if let ScopeKind::Mapping(names) = self.function().scope.kind { Some(Src::Keep(names)) } else { None };
             self.function().scope.stores_annotations = true;
             self.code().perform("py.setup_annotations", names.as_slice());
             return Ok(());
@@ -137,7 +163,11 @@ impl Compiler<'_> {
                 let register = self.code().local(flag);
                 self.function().scope.variables.insert(flag.clone(), register);
             }
-            annotations.extend(node.target.as_name_expr().map(|name| Annotation { name: self.mangled(&name.id), value: &node.annotation, flag }));
+            annotations.extend(node.target.as_name_expr().map(|name| Annotation {
+                name: self.mangled(&name.id),
+                value: &node.annotation,
+                flag,
+            }));
         }
         let annotate = self.annotate_function(first, &annotations)?;
         self.store_name(if is_module { "__annotate__" } else { "__annotate_func__" }, Src::Take(annotate));
@@ -149,13 +179,16 @@ impl Compiler<'_> {
         match (&statement.value, &*statement.target) {
             (Some(value), target) => self.assign_expression(target, value)?,
             (None, Expr::Attribute(target)) => self.evaluate_for_effect(&target.value)?,
-            (None, Expr::Subscript(target)) => [&target.value, &target.slice].into_iter().try_for_each(|part| self.evaluate_for_effect(part))?,
+            (None, Expr::Subscript(target)) => {
+                [&target.value, &target.slice].into_iter().try_for_each(|part| self.evaluate_for_effect(part))?
+            }
             _ => {}
         }
         let Some(name) = statement.target.as_name_expr().filter(|_| statement.simple) else { return Ok(()) };
         if self.function().scope.stores_annotations {
             let (name, text) = (self.mangled(&name.id), self.quoted(&statement.annotation));
-            let (annotations, key, text) = (self.load_name("__annotations__", None), self.code().text(name), self.code().text(text));
+            let (annotations, key, text) =
+                (self.load_name("__annotations__", None), self.code().text(name), self.code().text(text));
             emit!(self.code(), SetItem, annotations, key, text);
         } else if let Some(&flag) = self.function().scope.variables.get(&flag_of(statement)) {
             emit!(self.code(), LoadInt, flag, 1);

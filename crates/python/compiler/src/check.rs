@@ -4,7 +4,10 @@ use crate::{Result, span};
 use creole_bytecode::Diagnostic;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, ExprContext, Mod, Parameters, PythonVersion, Stmt};
-use ruff_python_parser::semantic_errors::{LazyImportContext, SemanticSyntaxChecker, SemanticSyntaxContext, SemanticSyntaxError, SemanticSyntaxErrorKind as Kind};
+use ruff_python_parser::semantic_errors::{
+    LazyImportContext, SemanticSyntaxChecker, SemanticSyntaxContext, SemanticSyntaxError,
+    SemanticSyntaxErrorKind as Kind,
+};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -36,7 +39,12 @@ impl<'a> Visitor<'a> for FirstUses<'a> {
 
     fn visit_expr(&mut self, expression: &'a Expr) {
         match expression {
-            Expr::Name(name) => _ = self.0.entry(&name.id).or_insert((name.start(), if name.ctx == ExprContext::Load { "used prior to" } else { "assigned to before" })),
+            Expr::Name(name) => {
+                _ = self.0.entry(&name.id).or_insert((
+                    name.start(),
+                    if name.ctx == ExprContext::Load { "used prior to" } else { "assigned to before" },
+                ))
+            }
             Expr::Lambda(_) | Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => {}
             _ => visitor::walk_expr(self, expression),
         }
@@ -53,7 +61,8 @@ struct Checker<'a> {
 
 pub fn check(source: &str, tree: &Mod) -> Result<()> {
     let scope = Scope { body: tree.as_module().map_or(&[], |module| &module.body), ..Scope::default() };
-    let mut checker = Checker { source, rules: SemanticSyntaxChecker::new(), outer: Vec::new(), scope, error: OnceCell::new() };
+    let mut checker =
+        Checker { source, rules: SemanticSyntaxChecker::new(), outer: Vec::new(), scope, error: OnceCell::new() };
     match tree {
         Mod::Module(module) => checker.visit_body(&module.body),
         Mod::Expression(expression) => checker.visit_expr(&expression.body),
@@ -95,8 +104,13 @@ impl<'a> Visitor<'a> for Checker<'a> {
             Stmt::Global(node) => node.names.iter().for_each(|name| self.declare(name, true, statement)),
             Stmt::Nonlocal(node) => node.names.iter().for_each(|name| self.declare(name, false, statement)),
             Stmt::AnnAssign(node) if node.simple && !self.outer.is_empty() => {
-                if let Some((name, &is_global)) = node.target.as_name_expr().and_then(|name| self.scope.declared.get_key_value(name.id.as_str())) {
-                    self.refuse(format!("annotated name '{name}' can't be {}", if is_global { "global" } else { "nonlocal" }), statement);
+                if let Some((name, &is_global)) =
+                    node.target.as_name_expr().and_then(|name| self.scope.declared.get_key_value(name.id.as_str()))
+                {
+                    self.refuse(
+                        format!("annotated name '{name}' can't be {}", if is_global { "global" } else { "nonlocal" }),
+                        statement,
+                    );
                 }
             }
             _ => {}
@@ -105,7 +119,9 @@ impl<'a> Visitor<'a> for Checker<'a> {
         rules.visit_stmt(statement, self);
         self.rules = rules;
         let scope = match statement {
-            Stmt::FunctionDef(node) => Scope { body: &node.body, parameters: Some(&node.parameters), ..Scope::default() },
+            Stmt::FunctionDef(node) => {
+                Scope { body: &node.body, parameters: Some(&node.parameters), ..Scope::default() }
+            }
             Stmt::ClassDef(node) => Scope { body: &node.body, is_class: true, ..Scope::default() },
             _ => return visitor::walk_stmt(self, statement),
         };
@@ -130,34 +146,77 @@ impl<'a> Visitor<'a> for Checker<'a> {
 
 /// The answers that allow everything are for the rules that are checked elsewhere.
 impl SemanticSyntaxContext for Checker<'_> {
-    fn future_annotations_or_stub(&self) -> bool { false }
-    fn lazy_import_context(&self) -> Option<LazyImportContext> { None }
-    fn python_version(&self) -> PythonVersion { PythonVersion::PY314 }
-    fn source(&self) -> &str { self.source }
-    fn global(&self, _: &str) -> Option<TextRange> { None }
-    fn has_nonlocal_binding(&self, _: &str) -> bool { true }
-    fn in_async_context(&self) -> bool { true }
-    fn in_await_allowed_context(&self) -> bool { true }
-    fn in_yield_allowed_context(&self) -> bool { true }
-    fn in_sync_comprehension(&self) -> bool { false }
-    fn in_class_body_comprehension(&self) -> bool { self.scope.is_class && self.scope.comprehensions > 0 }
-    fn in_module_scope(&self) -> bool { self.outer.is_empty() }
-    fn in_function_scope(&self) -> bool { !self.outer.is_empty() && !self.scope.is_class }
-    fn in_generator_context(&self) -> bool { false }
-    fn in_notebook(&self) -> bool { false }
-    fn in_loop_context(&self) -> bool { true }
-    fn is_bound_parameter(&self, name: &str) -> bool { self.scope.parameters.is_some_and(|parameters| parameters.includes(name)) }
+    fn future_annotations_or_stub(&self) -> bool {
+        false
+    }
+    fn lazy_import_context(&self) -> Option<LazyImportContext> {
+        None
+    }
+    fn python_version(&self) -> PythonVersion {
+        PythonVersion::PY314
+    }
+    fn source(&self) -> &str {
+        self.source
+    }
+    fn global(&self, _: &str) -> Option<TextRange> {
+        None
+    }
+    fn has_nonlocal_binding(&self, _: &str) -> bool {
+        true
+    }
+    fn in_async_context(&self) -> bool {
+        true
+    }
+    fn in_await_allowed_context(&self) -> bool {
+        true
+    }
+    fn in_yield_allowed_context(&self) -> bool {
+        true
+    }
+    fn in_sync_comprehension(&self) -> bool {
+        false
+    }
+    fn in_class_body_comprehension(&self) -> bool {
+        self.scope.is_class && self.scope.comprehensions > 0
+    }
+    fn in_module_scope(&self) -> bool {
+        self.outer.is_empty()
+    }
+    fn in_function_scope(&self) -> bool {
+        !self.outer.is_empty() && !self.scope.is_class
+    }
+    fn in_generator_context(&self) -> bool {
+        false
+    }
+    fn in_notebook(&self) -> bool {
+        false
+    }
+    fn in_loop_context(&self) -> bool {
+        true
+    }
+    fn is_bound_parameter(&self, name: &str) -> bool {
+        self.scope.parameters.is_some_and(|parameters| parameters.includes(name))
+    }
 
     fn report_semantic_error(&self, error: SemanticSyntaxError) {
         let source = self.source.get(span(&error.range).range()).unwrap_or_default();
         let message = match &error.kind {
-            Kind::YieldFromInAsyncFunction | Kind::ReturnInGenerator | Kind::ReturnOutsideFunction | Kind::YieldOutsideFunction(_) | Kind::AwaitOutsideAsyncFunction(_) | Kind::AnnotatedGlobal(_) => return,
+            Kind::YieldFromInAsyncFunction
+            | Kind::ReturnInGenerator
+            | Kind::ReturnOutsideFunction
+            | Kind::YieldOutsideFunction(_)
+            | Kind::AwaitOutsideAsyncFunction(_)
+            | Kind::AnnotatedGlobal(_) => return,
             Kind::LateFutureImport => "from __future__ imports must occur at the beginning of the file".into(),
             Kind::FutureFeatureNotDefined(name) if name == "braces" => "not a chance".into(),
             Kind::FutureFeatureNotDefined(name) => format!("future feature {name} is not defined"),
-            Kind::ReboundComprehensionVariable => format!("assignment expression cannot rebind comprehension iteration variable '{source}'"),
+            Kind::ReboundComprehensionVariable => {
+                format!("assignment expression cannot rebind comprehension iteration variable '{source}'")
+            }
             Kind::DuplicateTypeParameter => format!("duplicate type parameter '{}'", source.trim_start_matches('*')),
-            Kind::TypeParameterDefaultOrder(name) => format!("non-default type parameter '{name}' follows default type parameter"),
+            Kind::TypeParameterDefaultOrder(name) => {
+                format!("non-default type parameter '{name}' follows default type parameter")
+            }
             Kind::DuplicateMatchKey(key) => format!("mapping pattern checks duplicate key ({key})"),
             Kind::DuplicateMatchClassAttribute(name) => format!("attribute name repeated in class pattern: {name}"),
             Kind::DuplicateParameter(name) => format!("duplicate argument '{name}' in function definition"),

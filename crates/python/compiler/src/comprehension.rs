@@ -11,9 +11,11 @@ type Body<'a, 'c> = &'a mut dyn FnMut(&mut Compiler<'c>) -> Result<()>;
 /// Whether a comprehension awaits, after its first iterable. It may not yield.
 fn inner_facts<'a>(kind: &str, results: impl Iterator<Item = &'a Expr>, clauses: &'a [Comprehension]) -> Result<bool> {
     let parts = clauses.iter().flat_map(|clause| &clause.ifs).chain(clauses[1..].iter().map(|clause| &clause.iter));
-    results.chain(parts).try_fold(clauses.iter().any(|clause| clause.is_async), |awaits, part| match Facts::of_expression(part) {
-        facts if facts.yields => Err(Diagnostic::meaning(format!("'yield' inside {kind}"), span(part))),
-        facts => Ok(awaits || facts.awaits),
+    results.chain(parts).try_fold(clauses.iter().any(|clause| clause.is_async), |awaits, part| {
+        match Facts::of_expression(part) {
+            facts if facts.yields => Err(Diagnostic::meaning(format!("'yield' inside {kind}"), span(part))),
+            facts => Ok(awaits || facts.awaits),
+        }
     })
 }
 
@@ -32,11 +34,15 @@ impl<'c> Compiler<'c> {
                 None => body(this)?,
             }
             this.code().release(mark);
-            this.code().bind(skip); Ok(()) };
-if clause.is_async {
-    self.require_async("asynchronous comprehension outside of an asynchronous function", clause)?;
-    self.run_async_loop(state, &clause.target, None, each)
-} else { self.run_loop(state, &clause.target, None, each) }
+            this.code().bind(skip);
+            Ok(())
+        };
+        if clause.is_async {
+            self.require_async("asynchronous comprehension outside of an asynchronous function", clause)?;
+            self.run_async_loop(state, &clause.target, None, each)
+        } else {
+            self.run_loop(state, &clause.target, None, each)
+        }
     }
 
     fn with_own_variables(&mut self, state: Reg, clauses: &[Comprehension], body: Body<'_, 'c>) -> Result<()> {
@@ -60,7 +66,15 @@ if clause.is_async {
             _ => unreachable!("only comprehensions come here"),
         };
         let (out, mark) = (self.code().temp(), self.code().mark());
-        let state = self.start_clause(&clauses[0])?; let kind = if key.is_some() { "dict comprehension" } else if expression.is_set_comp_expr() { "set comprehension" } else { "list comprehension" }; inner_facts(kind, key.into_iter().chain([value]).map(|part| &**part), clauses)?;
+        let state = self.start_clause(&clauses[0])?;
+        let kind = if key.is_some() {
+            "dict comprehension"
+        } else if expression.is_set_comp_expr() {
+            "set comprehension"
+        } else {
+            "list comprehension"
+        };
+        inner_facts(kind, key.into_iter().chain([value]).map(|part| &**part), clauses)?;
         self.code().pack(if key.is_some() { Tag::Dict } else { Tag::List }, out, &[]);
         self.with_own_variables(state, clauses, &mut |this| {
             let (key, value) = (key.map(|key| this.value(key)).transpose()?, this.value(value)?);
@@ -81,17 +95,17 @@ if clause.is_async {
     pub fn generator_expression(&mut self, generator: &ExprGenerator) -> Result<Src> {
         let (callee, mark) = (self.code().temp(), self.code().mark());
         let first = &generator.generators[0];
-let outer_state = self.start_clause(first)?;
-let awaits = inner_facts("generator expression", [&*generator.elt].into_iter(), &generator.generators)?;
-let mut facts = Facts::default();
-if self.function().scope.kind != ScopeKind::Function {
-    facts.globals = Facts::of_expression(&generator.elt).volatile;
-}
+        let outer_state = self.start_clause(first)?;
+        let awaits = inner_facts("generator expression", [&*generator.elt].into_iter(), &generator.generators)?;
+        let mut facts = Facts::default();
+        if self.function().scope.kind != ScopeKind::Function {
+            facts.globals = Facts::of_expression(&generator.elt).volatile;
+        }
 
         self.begin_function("<genexpr>", generator, ScopeKind::Function, facts);
         let names = &[".subject", ".position", ".detail"][..if first.is_async { 1 } else { 3 }];
-let parameters: Vec<_> = names.iter().map(|name| self.hidden_parameter(name)).collect();
-self.begin_suspending(awaits, true);
+        let parameters: Vec<_> = names.iter().map(|name| self.hidden_parameter(name)).collect();
+        self.begin_suspending(awaits, true);
         self.with_own_variables(parameters[0], &generator.generators, &mut |this| {
             let (value, sent) = (this.value(&generator.elt)?, this.code().temp());
             this.yield_value(sent, value);
@@ -101,7 +115,7 @@ self.begin_suspending(awaits, true);
         self.end_function(callee)?;
 
         let arguments: Vec<_> = (0..names.len() as u32).map(|index| Src::Take(outer_state.offset(index))).collect();
-self.at(generator).call(0, callee, callee, &arguments);
+        self.at(generator).call(0, callee, callee, &arguments);
         self.code().release(mark);
         Ok(Src::Take(callee))
     }

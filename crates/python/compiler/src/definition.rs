@@ -1,8 +1,9 @@
 //! Modules, functions and classes.
 
+use crate::generic::TYPE_PARAMETERS;
 use crate::names::{CLASS_NAMES, Scope, ScopeKind};
 use crate::scan::Facts;
-use crate::generic::TYPE_PARAMETERS; use crate::{Compiler, Function, LANGUAGE, Result, span};
+use crate::{Compiler, Function, LANGUAGE, Result, span};
 use creole_bytecode::{Builder, Constant, Diagnostic, Parameter, Reg, Src, Wish, aux, emit};
 use ruff_python_ast::{self as ast, Decorator, Expr, Mod, Parameters, Stmt};
 use ruff_text_size::Ranged;
@@ -18,7 +19,8 @@ fn without_tabs(text: &str) -> String {
 }
 
 fn documentation(body: &[Stmt]) -> Option<String> {
-    let text = body.first()?.as_expr_stmt()?.value.as_string_literal_expr()?.value.to_str(); let text = without_tabs(text);
+    let text = body.first()?.as_expr_stmt()?.value.as_string_literal_expr()?.value.to_str();
+    let text = without_tabs(text);
     let margin = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let common = text.split('\n').skip(1).filter(|line| !line.trim().is_empty()).map(margin).min().unwrap_or(0);
     let lines = text
@@ -44,13 +46,21 @@ impl Compiler<'_> {
         let mut code = Builder::new(LANGUAGE, name, span(node));
         let outer = self.functions.last();
         let named = self.functions.iter().rfind(|outer| !outer.scope.is_annotation);
-if let Some(outer) = named.filter(|outer| !outer.code.proto.flags.top_level && !outer.scope.facts.globals.contains(name)) {
+        if let Some(outer) =
+            named.filter(|outer| !outer.code.proto.flags.top_level && !outer.scope.facts.globals.contains(name))
+        {
             let separator = if outer.scope.kind == ScopeKind::Function { ".<locals>." } else { "." };
             code.proto.qualified_name = format!("{}{separator}{name}", outer.code.proto.qualified_name);
         }
         code.proto.flags.drops_foreign_surplus = self.around.is_some();
         let scope = Scope::new(kind, self.with_boxes(facts), outer.and_then(|outer| outer.scope.class.clone()));
-        self.functions.push(Function { code, scope, loops: Vec::new(), captured: Vec::new(), star_clauses: Vec::new() });
+        self.functions.push(Function {
+            code,
+            scope,
+            loops: Vec::new(),
+            captured: Vec::new(),
+            star_clauses: Vec::new(),
+        });
     }
 
     /// Ends the function, and makes its closure in the one around it.
@@ -79,18 +89,25 @@ if let Some(outer) = named.filter(|outer| !outer.code.proto.flags.top_level && !
             Mod::Expression(expression) => Facts::of_expression(&expression.body),
         };
         let awaits = facts.awaits && self.options.top_level_await;
-self.begin_function("<module>", tree, ScopeKind::Module, facts);
-if awaits { self.begin_suspending(true, false); }
+        self.begin_function("<module>", tree, ScopeKind::Module, facts);
+        if awaits {
+            self.begin_suspending(true, false);
+        }
         self.code().proto.flags.top_level = true;
         if self.options.separate_locals {
             self.function().scope.kind = ScopeKind::Mapping(self.hidden_parameter(".names"));
         }
         match tree {
             Mod::Module(module) => {
-                let futures = module.body.iter().filter_map(Stmt::as_import_from_stmt).filter(|it| it.module.as_deref() == Some("__future__"));
-self.options.quotes_annotations |= futures.flat_map(|it| &it.names).any(|alias| alias.name.as_str() == "annotations");
-self.store_documentation(&module.body);
-self.annotate_scope(&module.body)?;
+                let futures = module
+                    .body
+                    .iter()
+                    .filter_map(Stmt::as_import_from_stmt)
+                    .filter(|it| it.module.as_deref() == Some("__future__"));
+                self.options.quotes_annotations |=
+                    futures.flat_map(|it| &it.names).any(|alias| alias.name.as_str() == "annotations");
+                self.store_documentation(&module.body);
+                self.annotate_scope(&module.body)?;
                 self.block(&module.body)?;
             }
             Mod::Expression(expression) => {
@@ -141,7 +158,7 @@ self.annotate_scope(&module.body)?;
         Ok(())
     }
 
-        /// Makes the function a generator, a coroutine or both.
+    /// Makes the function a generator, a coroutine or both.
     pub fn begin_suspending(&mut self, is_async: bool, yields: bool) {
         let code = self.code();
         (code.proto.flags.generator, code.proto.flags.asynchronous) = (true, is_async);
@@ -159,7 +176,11 @@ self.annotate_scope(&module.body)?;
     }
 
     /// Evaluates the defaults, and gives them to the function that `make` makes.
-    fn with_defaults(&mut self, parameters: Option<&Parameters>, make: impl FnOnce(&mut Self) -> Result<Reg>) -> Result<Reg> {
+    fn with_defaults(
+        &mut self,
+        parameters: Option<&Parameters>,
+        make: impl FnOnce(&mut Self) -> Result<Reg>,
+    ) -> Result<Reg> {
         let mut defaults = Vec::new();
         for (index, parameter) in parameters.iter().flat_map(|list| list.iter_non_variadic_params()).enumerate() {
             if let Some(default) = &parameter.default {
@@ -175,7 +196,15 @@ self.annotate_scope(&module.body)?;
     }
 
     /// Makes a function in a new temporary.
-    fn callable(&mut self, name: &str, node: &impl Ranged, parameters: Option<&Parameters>, facts: Facts, is_async: bool, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<Reg> {
+    fn callable(
+        &mut self,
+        name: &str,
+        node: &impl Ranged,
+        parameters: Option<&Parameters>,
+        facts: Facts,
+        is_async: bool,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Reg> {
         let (out, yields) = (self.code().temp(), facts.yields);
         self.begin_function(name, node, ScopeKind::Function, facts);
         parameters.map(|parameters| self.parameters(parameters)).transpose()?;
@@ -190,10 +219,11 @@ self.annotate_scope(&module.body)?;
         let body = |this: &mut Self| this.value(&lambda.body).map(|value| this.code().return_value(value, 0));
         let facts = Facts::of_expression(&lambda.body);
         let (out, mark, parameters) = (self.code().temp(), self.code().mark(), lambda.parameters.as_deref());
-let made = self.with_defaults(parameters, |this| this.callable("<lambda>", lambda, parameters, facts, false, body))?;
-self.code().copy(out, Src::Take(made));
-self.code().release(mark);
-Ok(Src::Take(out))
+        let made =
+            self.with_defaults(parameters, |this| this.callable("<lambda>", lambda, parameters, facts, false, body))?;
+        self.code().copy(out, Src::Take(made));
+        self.code().release(mark);
+        Ok(Src::Take(out))
     }
 
     /// Binds a name to what `make` makes, passed through the decorators.
@@ -217,13 +247,21 @@ Ok(Src::Take(out))
         Ok(())
     }
 
-        pub fn function_definition(&mut self, definition: &ast::StmtFunctionDef) -> Result<()> {
+    pub fn function_definition(&mut self, definition: &ast::StmtFunctionDef) -> Result<()> {
         let (name, parameters) = (&definition.name, Some(&*definition.parameters));
         let make = |this: &mut Self, type_parameters: Option<Src>| {
-            let function = this.callable(name, definition, parameters, Facts::of_body(&definition.body), definition.is_async, |this| {
-                this.code().proto.documentation = documentation(&definition.body).filter(|_| this.options.optimisation < 2);
-                this.block(&definition.body)
-            })?;
+            let function = this.callable(
+                name,
+                definition,
+                parameters,
+                Facts::of_body(&definition.body),
+                definition.is_async,
+                |this| {
+                    this.code().proto.documentation =
+                        documentation(&definition.body).filter(|_| this.options.optimisation < 2);
+                    this.block(&definition.body)
+                },
+            )?;
             this.annotate_definition(definition, function)?;
             if let Some(tuple) = type_parameters {
                 let key = this.code().text("__type_params__");
@@ -231,7 +269,9 @@ Ok(Src::Take(out))
             }
             Ok(function)
         };
-        self.define(name, &definition.decorator_list, |this| this.with_defaults(parameters, |this| this.generic(name, definition.type_params.as_deref(), make)))
+        self.define(name, &definition.decorator_list, |this| {
+            this.with_defaults(parameters, |this| this.generic(name, definition.type_params.as_deref(), make))
+        })
     }
 
     fn class_body(&mut self, class: &ast::StmtClassDef, out: Reg) -> Result<()> {
@@ -243,22 +283,22 @@ Ok(Src::Take(out))
             Some(class.name.to_string()),
         );
         let (members, scope) = (self.code().local(CLASS_NAMES), &mut self.function().scope);
-scope.variables.extend([("__class__".into(), cell), (CLASS_NAMES.into(), members)]);
-scope.is_class = true;
-self.code().copy(members, Src::Keep(names));
+        scope.variables.extend([("__class__".into(), cell), (CLASS_NAMES.into(), members)]);
+        scope.is_class = true;
+        self.code().copy(members, Src::Keep(names));
 
         let (module, qualified_name) = (self.load_name("__name__", None), self.code().proto.qualified_name.clone());
         self.store_name("__module__", module);
         let qualified_name = self.code().text(qualified_name);
         self.store_name("__qualname__", qualified_name);
         let line = self.unit.line(span(class));
-let line = self.code().int(line);
-self.store_name("__firstlineno__", line);
-if let Some((parameters, _)) = class.type_params.as_ref().and_then(|_| self.variable(TYPE_PARAMETERS)) {
-    self.store_name("__type_params__", Src::Keep(parameters));
-}
-self.store_documentation(&class.body);
-self.annotate_scope(&class.body)?;
+        let line = self.code().int(line);
+        self.store_name("__firstlineno__", line);
+        if let Some((parameters, _)) = class.type_params.as_ref().and_then(|_| self.variable(TYPE_PARAMETERS)) {
+            self.store_name("__type_params__", Src::Keep(parameters));
+        }
+        self.store_documentation(&class.body);
+        self.annotate_scope(&class.body)?;
         self.block(&class.body)?;
 
         let mut attributes = std::mem::take(&mut self.function().scope.facts.attributes);
@@ -267,13 +307,18 @@ self.annotate_scope(&class.body)?;
         self.store_name("__static_attributes__", attributes);
         let result = self.code().temp();
         for (variable, key) in [(cell, "__classcell__"), (members, "__classdictcell__")] {
-    let key = self.code().text(key);
-    self.code().extension_with(aux::RAW, result, "py.class_cell", &[Src::Keep(variable), Src::Keep(names), key]);
-}
+            let key = self.code().text(key);
+            self.code().extension_with(
+                aux::RAW,
+                result,
+                "py.class_cell",
+                &[Src::Keep(variable), Src::Keep(names), key],
+            );
+        }
         self.end_function(out)
     }
 
-        pub fn class_definition(&mut self, class: &ast::StmtClassDef) -> Result<()> {
+    pub fn class_definition(&mut self, class: &ast::StmtClassDef) -> Result<()> {
         let make = |this: &mut Self, type_parameters: Option<Src>| {
             let (callee, body) = (this.code().temp(), this.code().temp());
             let builder = this.load_name("__build_class__", Some(callee));
@@ -289,6 +334,8 @@ self.annotate_scope(&class.body)?;
             this.at(class).call(flags, callee, callee, &arguments);
             Ok(callee)
         };
-        self.define(&class.name, &class.decorator_list, |this| this.generic(&class.name, class.type_params.as_deref(), make))
+        self.define(&class.name, &class.decorator_list, |this| {
+            this.generic(&class.name, class.type_params.as_deref(), make)
+        })
     }
 }

@@ -6,7 +6,6 @@ use ruff_python_ast::{ExceptHandler, ExceptHandlerExceptHandler, StmtTry, StmtWi
 
 impl Compiler<'_> {
     pub fn try_statement(&mut self, statement: &StmtTry) -> Result<()> {
-        
         if statement.finalbody.is_empty() {
             return self.try_except(statement);
         }
@@ -27,9 +26,9 @@ impl Compiler<'_> {
         emit!(self.code(), Jump, end.label);
 
         self.code().bind(handlers);
-if statement.is_star {
-    return self.star_clauses(statement, exception, end);
-}
+        if statement.is_star {
+            return self.star_clauses(statement, exception, end);
+        }
         self.code().open_temporary(exception);
         for (index, ExceptHandler::ExceptHandler(handler)) in statement.handlers.iter().enumerate() {
             let (next, mark) = (self.code().label(), self.code().mark());
@@ -46,7 +45,7 @@ if statement.is_star {
                 None => {}
             }
             self.handler_body(handler, exception)?;
-self.code().jump_to(end);
+            self.code().jump_to(end);
             self.code().bind(next);
         }
         let code = self.code();
@@ -135,7 +134,9 @@ self.code().jump_to(end);
         let (progress, matched, thrown) = (code.temp(), code.temp(), code.temp());
         code.pack(Tag::List, progress, &[Src::Keep(exception), Src::Take(exception)]);
         for ExceptHandler::ExceptHandler(handler) in &statement.handlers {
-            let Some(class) = &handler.type_ else { return Err(Diagnostic::syntax("expected one or more exception types", span(handler))) };
+            let Some(class) = &handler.type_ else {
+                return Err(Diagnostic::syntax("expected one or more exception types", span(handler)));
+            };
             self.value_into(class, matched)?;
             let (loops, code) = (self.function().loops.len(), self.at(handler));
             let (next, failed) = (code.label(), code.label());

@@ -140,10 +140,10 @@ impl Compiler<'_> {
             }
             Expr::Set(set) => {
                 let items = match self.constants(&set.elts).filter(|_| set.elts.len() > 2) {
-    Some(items) => self.code().constant(items),
-    None => self.sequence(Tag::List, &set.elts, None)?,
-};
-let out = result(self);
+                    Some(items) => self.code().constant(items),
+                    None => self.sequence(Tag::List, &set.elts, None)?,
+                };
+                let out = result(self);
                 self.code().extension(out, "py.set", &[items]);
                 out
             }
@@ -165,16 +165,19 @@ let out = result(self);
             }
             Expr::YieldFrom(node) => {
                 self.require_function("'yield from'", expression)?;
-if self.code().proto.flags.asynchronous {
-    return Err(Diagnostic::meaning("'yield from' inside async function", span(expression)));
-}
+                if self.code().proto.flags.asynchronous {
+                    return Err(Diagnostic::meaning("'yield from' inside async function", span(expression)));
+                }
                 let source = self.value(&node.value)?;
                 self.at(expression);
                 self.delegate(mark, "py.iterator", source)
             }
             Expr::Await(node) => {
                 let in_function = self.function().scope.kind == ScopeKind::Function;
-self.require_async(if in_function { "'await' outside async function" } else { "'await' outside function" }, expression)?;
+                self.require_async(
+                    if in_function { "'await' outside async function" } else { "'await' outside function" },
+                    expression,
+                )?;
                 let source = self.value(&node.value)?;
                 self.at(expression);
                 self.delegate(mark, "py.awaitable", source)
@@ -236,10 +239,10 @@ self.require_async(if in_function { "'await' outside async function" } else { "'
         let (mut left, mut middles) = (self.value(&chain.left)?, Vec::new());
         for (index, (&operator, operand)) in chain.ops.iter().zip(&chain.comparators).enumerate() {
             let is_last = index + 1 == chain.ops.len();
-let right = match self.searched_constant(operand).filter(|_| is_last && comparison(operator).is_none()) {
-    Some(constant) => self.code().constant(constant),
-    None => self.value(operand)?,
-};
+            let right = match self.searched_constant(operand).filter(|_| is_last && comparison(operator).is_none()) {
+                Some(constant) => self.code().constant(constant),
+                None => self.value(operand)?,
+            };
             self.at(chain);
             self.compare(operator, out, left, if is_last { right } else { right.kept() });
             if !is_last {

@@ -22,15 +22,27 @@ impl Compiler<'_> {
             TypeParam::TypeVarTuple(_) => ("TypeVarTuple", None),
             TypeParam::ParamSpec(_) => ("ParamSpec", None),
         };
-        let (kind, text, constrains) = (self.code().text(kind), self.code().text(name), self.code().bool(bound.is_some_and(Expr::is_tuple_expr)));
-        let arguments = [kind, text, self.deferred_value(name, bound)?, constrains, self.deferred_value(name, parameter.default())?];
+        let (kind, text, constrains) =
+            (self.code().text(kind), self.code().text(name), self.code().bool(bound.is_some_and(Expr::is_tuple_expr)));
+        let arguments = [
+            kind,
+            text,
+            self.deferred_value(name, bound)?,
+            constrains,
+            self.deferred_value(name, parameter.default())?,
+        ];
         let made = self.typing("_declare_parameter", &arguments);
         self.store_name(name, made.kept());
         Ok(made)
     }
 
     /// Makes a definition, in a scope of its own if it has type parameters. `make` is given their tuple.
-    pub fn generic(&mut self, name: &str, parameters: Option<&TypeParams>, make: impl FnOnce(&mut Self, Option<Src>) -> Result<Reg>) -> Result<Reg> {
+    pub fn generic(
+        &mut self,
+        name: &str,
+        parameters: Option<&TypeParams>,
+        make: impl FnOnce(&mut Self, Option<Src>) -> Result<Reg>,
+    ) -> Result<Reg> {
         let Some(parameters) = parameters else { return make(self, None) };
         let (out, mut facts) = (self.code().temp(), Facts::default());
         facts.bound = parameters.iter().map(|it| it.name().to_string()).chain([TYPE_PARAMETERS.into()]).collect();

@@ -1,16 +1,22 @@
 //! Python source to bytecode.
 
-mod annotation; mod boxes; mod check; mod generic; mod parse; mod pattern; pub mod tree;
+mod annotation;
+mod boxes;
 mod call;
+mod check;
 mod comprehension;
 mod definition;
 mod exceptions;
 mod expression;
+mod generic;
 mod literal;
 mod names;
+mod parse;
+mod pattern;
 mod scan;
 mod statement;
 mod target;
+pub mod tree;
 
 pub use boxes::{box_bindings, box_only_declares, compile_box};
 
@@ -18,7 +24,8 @@ use creole_bytecode::{
     Boxes, Builder, Destination, Diagnostic, Embedded, Reg, Span, Src, Surroundings, Unit, UnitBuilder,
 };
 use names::Scope;
-use parse::parse; use ruff_python_ast::Mod;
+use parse::parse;
+use ruff_python_ast::Mod;
 use ruff_text_size::Ranged;
 
 pub const LANGUAGE: &str = "python";
@@ -50,7 +57,8 @@ pub struct Options {
 /// Runs something with enough stack for the deepest tree.
 fn with_stack<T>(work: impl FnOnce() -> T) -> T {
     const ROOM: usize = MAX_NESTING * (16 << 10);
-    stacker::maybe_grow(ROOM, 2 * ROOM, work)
+    // What is left of the caller's stack cannot be known if that is a coroutine's.
+    stacker::grow(ROOM, work)
 }
 
 pub fn compile(path: &str, source: &[u8], options: Options, boxes: &dyn Boxes) -> Result<Unit> {
@@ -59,21 +67,22 @@ pub fn compile(path: &str, source: &[u8], options: Options, boxes: &dyn Boxes) -
     with_stack(|| generate(unit, &text, &parse(&text, options.expression)?, options, boxes, &inner))
 }
 
-fn generate(mut unit: UnitBuilder, text: &str, tree: &Mod, options: Options, boxes: &dyn Boxes, inner: &[Embedded]) -> Result<Unit> {
+fn generate(
+    mut unit: UnitBuilder,
+    text: &str,
+    tree: &Mod,
+    options: Options,
+    boxes: &dyn Boxes,
+    inner: &[Embedded],
+) -> Result<Unit> {
     check::check(text, tree)?;
     let main = Compiler { options, ..Compiler::new(&mut unit, text, boxes, inner) }.module(tree)?;
     Ok(unit.finish(main))
 }
 
-
-
-
-
 fn span(node: &impl Ranged) -> Span {
     Span { start: node.start().into(), end: node.end().into() }
 }
-
-
 
 struct Loop {
     exit: Destination,
@@ -100,12 +109,22 @@ struct Compiler<'a> {
     around: Option<&'a mut dyn Surroundings>,
     /// Outermost first.
     functions: Vec<Function>,
-    nesting: usize, options: Options,
+    nesting: usize,
+    options: Options,
 }
 
 impl<'a> Compiler<'a> {
     fn new(unit: &'a mut UnitBuilder, source: &'a str, boxes: &'a dyn Boxes, inner: &'a [Embedded]) -> Self {
-        Self { unit, source, boxes, inner, around: None, functions: Vec::new(), nesting: 0, options: Options::default() }
+        Self {
+            unit,
+            source,
+            boxes,
+            inner,
+            around: None,
+            functions: Vec::new(),
+            nesting: 0,
+            options: Options::default(),
+        }
     }
 
     fn function(&mut self) -> &mut Function {

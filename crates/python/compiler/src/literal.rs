@@ -12,47 +12,50 @@ fn made(extension: &'static str, argument: Constant) -> Constant {
     Constant::Made(extension, Box::new(argument))
 }
 
-    /// The parser turns an escaped surrogate into U+FFFD. This puts the surrogates back, from the source.
-    pub fn with_surrogates(source: &str, text: &str, node: &impl Ranged) -> Vec<u8> {
-        if !text.contains(char::REPLACEMENT_CHARACTER) {
-            return text.into();
-        }
-        let (mut source, mut replaced) = (source[node.range()].chars(), Vec::new());
-        while let Some(character) = source.next() {
-            let digits = match (character, (character == '\\').then(|| source.next()).flatten()) {
-                (char::REPLACEMENT_CHARACTER, _) => "FFFD",
-                (_, Some('u')) => source.as_str().get(..4).unwrap_or_default(),
-                (_, Some('U')) => source.as_str().get(..8).unwrap_or_default(),
-                _ => continue,
-            };
-            replaced
-                .extend(u32::from_str_radix(digits, 16).ok().filter(|code| matches!(code, 0xD800..0xE000 | 0xFFFD)));
-        }
-        let mut codes = replaced.into_iter().chain(std::iter::repeat(0xFFFD));
-        let mut pieces = text.split(char::REPLACEMENT_CHARACTER);
-        let first = pieces.next().unwrap_or_default().into();
-        pieces.zip(&mut codes).fold(first, |mut bytes: Vec<u8>, (piece, code)| {
-            bytes.extend([0xE0 | (code >> 12) as u8, 0x80 | (code >> 6 & 63) as u8, 0x80 | (code & 63) as u8]);
-            bytes.extend(piece.as_bytes());
-            bytes
-        })
+/// The parser turns an escaped surrogate into U+FFFD. This puts the surrogates back, from the source.
+pub fn with_surrogates(source: &str, text: &str, node: &impl Ranged) -> Vec<u8> {
+    if !text.contains(char::REPLACEMENT_CHARACTER) {
+        return text.into();
     }
+    let (mut source, mut replaced) = (source[node.range()].chars(), Vec::new());
+    while let Some(character) = source.next() {
+        let digits = match (character, (character == '\\').then(|| source.next()).flatten()) {
+            (char::REPLACEMENT_CHARACTER, _) => "FFFD",
+            (_, Some('u')) => source.as_str().get(..4).unwrap_or_default(),
+            (_, Some('U')) => source.as_str().get(..8).unwrap_or_default(),
+            _ => continue,
+        };
+        replaced.extend(u32::from_str_radix(digits, 16).ok().filter(|code| matches!(code, 0xD800..0xE000 | 0xFFFD)));
+    }
+    let mut codes = replaced.into_iter().chain(std::iter::repeat(0xFFFD));
+    let mut pieces = text.split(char::REPLACEMENT_CHARACTER);
+    let first = pieces.next().unwrap_or_default().into();
+    pieces.zip(&mut codes).fold(first, |mut bytes: Vec<u8>, (piece, code)| {
+        bytes.extend([0xE0 | (code >> 12) as u8, 0x80 | (code >> 6 & 63) as u8, 0x80 | (code & 63) as u8]);
+        bytes.extend(piece.as_bytes());
+        bytes
+    })
+}
 
-pub fn leaf_constant(source: &str, expression: &Expr) -> Option<Constant> { Some(match expression {            Expr::NoneLiteral(_) => Constant::Null,
-            Expr::BooleanLiteral(literal) => Constant::Bool(literal.value),
-            Expr::EllipsisLiteral(_) => made("py.ellipsis", Constant::Null),
-            Expr::NumberLiteral(literal) => match &literal.value {
-                Number::Int(int) => {
-                    int.as_i64().map_or_else(|| made("py.integer", Constant::text(int.to_string())), Constant::Int)
-                }
-                Number::Float(float) => Constant::float(*float),
-                Number::Complex { imag, .. } => made("py.imaginary", Constant::float(*imag)),
-            },
-            Expr::StringLiteral(literal) => {
-                Constant::Str(literal.value.iter().flat_map(|part| with_surrogates(source, &part.value, part)).collect())
+pub fn leaf_constant(source: &str, expression: &Expr) -> Option<Constant> {
+    Some(match expression {
+        Expr::NoneLiteral(_) => Constant::Null,
+        Expr::BooleanLiteral(literal) => Constant::Bool(literal.value),
+        Expr::EllipsisLiteral(_) => made("py.ellipsis", Constant::Null),
+        Expr::NumberLiteral(literal) => match &literal.value {
+            Number::Int(int) => {
+                int.as_i64().map_or_else(|| made("py.integer", Constant::text(int.to_string())), Constant::Int)
             }
-            Expr::BytesLiteral(literal) => Constant::Bytes(literal.value.bytes().collect()),
-_ => return None }) }
+            Number::Float(float) => Constant::float(*float),
+            Number::Complex { imag, .. } => made("py.imaginary", Constant::float(*imag)),
+        },
+        Expr::StringLiteral(literal) => {
+            Constant::Str(literal.value.iter().flat_map(|part| with_surrogates(source, &part.value, part)).collect())
+        }
+        Expr::BytesLiteral(literal) => Constant::Bytes(literal.value.bytes().collect()),
+        _ => return None,
+    })
+}
 
 impl Compiler<'_> {
     pub fn constant(&self, expression: &Expr) -> Option<Constant> {
@@ -65,12 +68,13 @@ impl Compiler<'_> {
                 }
             }
             Expr::Tuple(tuple) => self.constants(&tuple.elts)?,
-Expr::Name(name) if name.id == "__debug__" => Constant::Bool(self.options.optimisation == 0),
-Expr::Slice(slice) => {
-    let parts = [&slice.lower, &slice.upper, &slice.step].map(|part| part.as_ref().map_or(Some(Constant::Null), |part| self.constant(part)));
-    made("py.fixed_slice", Constant::Tuple(parts.into_iter().collect::<Option<_>>()?))
-}
-_ => return leaf_constant(self.source, expression),
+            Expr::Name(name) if name.id == "__debug__" => Constant::Bool(self.options.optimisation == 0),
+            Expr::Slice(slice) => {
+                let parts = [&slice.lower, &slice.upper, &slice.step]
+                    .map(|part| part.as_ref().map_or(Some(Constant::Null), |part| self.constant(part)));
+                made("py.fixed_slice", Constant::Tuple(parts.into_iter().collect::<Option<_>>()?))
+            }
+            _ => return leaf_constant(self.source, expression),
         })
     }
 
@@ -163,7 +167,7 @@ _ => return leaf_constant(self.source, expression),
     }
 
     pub fn interpolated(&mut self, expression: &Expr, wanted: Option<Reg>) -> Result<Src> {
-                let Expr::FString(string) = expression else { return self.template(expression) };
+        let Expr::FString(string) = expression else { return self.template(expression) };
         let (mark, mut parts) = (self.code().mark(), Vec::new());
         for part in &string.value {
             match part {
@@ -204,9 +208,14 @@ _ => return leaf_constant(self.source, expression),
             let conversion = field.conversion.to_char().or(shows.then_some('r'));
             let conversion = conversion.map_or(Constant::Null, |letter| Constant::text(letter.to_string()));
             let (tuple, value, mut pieces) = (self.code().temp(), self.value(&field.expression)?, Vec::new());
-            field.format_spec.iter().try_for_each(|specification| self.elements(&specification.elements, &mut pieces))?;
-            let (here, source) = (self.code().mark(), self.source.get(span(&*field.expression).range()).unwrap_or_default());
-            let items = [value, self.code().text(source), self.code().constant(conversion), self.join(here, &pieces, None)];
+            field
+                .format_spec
+                .iter()
+                .try_for_each(|specification| self.elements(&specification.elements, &mut pieces))?;
+            let (here, source) =
+                (self.code().mark(), self.source.get(span(&*field.expression).range()).unwrap_or_default());
+            let items =
+                [value, self.code().text(source), self.code().constant(conversion), self.join(here, &pieces, None)];
             self.code().pack(Tag::Tuple, tuple, &items);
             parts.push(Src::Take(tuple));
         }

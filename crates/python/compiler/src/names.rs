@@ -49,14 +49,25 @@ pub enum Home {
 }
 
 impl Scope {
-        pub fn new(kind: ScopeKind, mut facts: Facts, class: Option<String>) -> Self {
+    pub fn new(kind: ScopeKind, mut facts: Facts, class: Option<String>) -> Self {
         for declared in [&mut facts.globals, &mut facts.nonlocals] {
             let mangled: Vec<_> = declared.iter().map(|name| mangle(class.as_deref(), name)).collect();
             declared.extend(mangled);
         }
         let own = facts.bound.iter().filter(|name| !facts.globals.contains(*name) && !facts.nonlocals.contains(*name));
         let bound = own.map(|name| mangle(class.as_deref(), name)).collect();
-        Self { kind, facts, variables: HashMap::new(), captures: HashMap::new(), shadows: Vec::new(), bound, class, is_class: false, is_annotation: false, stores_annotations: false }
+        Self {
+            kind,
+            facts,
+            variables: HashMap::new(),
+            captures: HashMap::new(),
+            shadows: Vec::new(),
+            bound,
+            class,
+            is_class: false,
+            is_annotation: false,
+            stores_annotations: false,
+        }
     }
 
     /// The register of one of the scope's own variables.
@@ -134,9 +145,10 @@ impl Compiler<'_> {
         }
     }
 
-        /// Where a name lives, if this is an annotation scope and a class around it decides.
+    /// Where a name lives, if this is an annotation scope and a class around it decides.
     fn home_in_class(&mut self, name: &str) -> Option<Home> {
-        let hides = |scope: &Scope| scope.bound.contains(name) || scope.shadows.iter().any(|(shadow, _)| shadow == name);
+        let hides =
+            |scope: &Scope| scope.bound.contains(name) || scope.shadows.iter().any(|(shadow, _)| shadow == name);
         let mut scopes = self.functions.iter().rev().map(|function| &function.scope).peekable();
         scopes.peek().filter(|scope| scope.is_annotation)?;
         let class = scopes.find(|scope| !scope.is_annotation || hides(scope)).filter(|scope| scope.is_class)?;
@@ -146,7 +158,7 @@ impl Compiler<'_> {
         self.variable(CLASS_NAMES).map(|(names, _)| Home::Mapping(names))
     }
 
-pub fn home(&mut self, name: &str) -> Home {
+    pub fn home(&mut self, name: &str) -> Home {
         if let Some(home) = self.home_in_class(name) {
             return home;
         }
@@ -154,8 +166,8 @@ pub fn home(&mut self, name: &str) -> Home {
         let is_shadowed = scope.shadows.iter().any(|(shadow, _)| shadow == name);
         match scope.kind {
             _ if !is_shadowed && scope.facts.globals.contains(name) => Home::Global,
-                        ScopeKind::Mapping(_) if scope.is_class && !scope.shadows.is_empty() => self.lexical_home(name),
-ScopeKind::Mapping(mapping) if !is_shadowed && !scope.facts.nonlocals.contains(name) => {
+            ScopeKind::Mapping(_) if scope.is_class && !scope.shadows.is_empty() => self.lexical_home(name),
+            ScopeKind::Mapping(mapping) if !is_shadowed && !scope.facts.nonlocals.contains(name) => {
                 Home::Mapping(mapping)
             }
             _ => self.lexical_home(name),
@@ -186,7 +198,11 @@ ScopeKind::Mapping(mapping) if !is_shadowed && !scope.facts.nonlocals.contains(n
                 self.code().extension(out, "py.lookup", &[Src::Keep(mapping), key]);
                 self.code().branch_tag(Tag::Unset.into(), false, found, Src::Keep(out), 0);
                 let owner = self.functions.iter().rfind(|function| !function.scope.is_annotation);
-let outer = if owner.is_some_and(|owner| owner.scope.bound.contains(name)) { Home::Global } else { self.lexical_home(name) };
+                let outer = if owner.is_some_and(|owner| owner.scope.bound.contains(name)) {
+                    Home::Global
+                } else {
+                    self.lexical_home(name)
+                };
                 self.load_from(outer, name, out);
                 self.code().bind(found);
             }

@@ -5,7 +5,9 @@ use creole_bytecode::{Diagnostic, Span, Stage};
 use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, Mod, Pattern, PythonVersion, Stmt};
-use ruff_python_parser::{InterpolatedStringErrorType, LexicalErrorType, Mode, ParseError, ParseErrorType, ParseOptions, Parsed};
+use ruff_python_parser::{
+    InterpolatedStringErrorType, LexicalErrorType, Mode, ParseError, ParseErrorType, ParseOptions, Parsed,
+};
 use ruff_text_size::Ranged;
 
 const MAX_BRACKETS: usize = 200;
@@ -35,7 +37,10 @@ fn measure(text: &str, mode: Mode) -> Result<()> {
 
 /// Finds the first node past the nesting limit, and looks no deeper.
 #[derive(Default)]
-struct Depth { depth: usize, excess: Option<Span> }
+struct Depth {
+    depth: usize,
+    excess: Option<Span>,
+}
 
 impl Depth {
     fn enter(&mut self, node: &impl Ranged, walk: impl FnOnce(&mut Self)) {
@@ -50,11 +55,17 @@ impl Depth {
 }
 
 impl<'a> Visitor<'a> for Depth {
-    fn visit_stmt(&mut self, node: &'a Stmt) { self.enter(node, |this| visitor::walk_stmt(this, node)); }
+    fn visit_stmt(&mut self, node: &'a Stmt) {
+        self.enter(node, |this| visitor::walk_stmt(this, node));
+    }
 
-    fn visit_expr(&mut self, node: &'a Expr) { self.enter(node, |this| visitor::walk_expr(this, node)); }
+    fn visit_expr(&mut self, node: &'a Expr) {
+        self.enter(node, |this| visitor::walk_expr(this, node));
+    }
 
-    fn visit_pattern(&mut self, node: &'a Pattern) { self.enter(node, |this| visitor::walk_pattern(this, node)); }
+    fn visit_pattern(&mut self, node: &'a Pattern) {
+        self.enter(node, |this| visitor::walk_pattern(this, node));
+    }
 }
 
 /// Parses whatever the errors, unless a limit is passed.
@@ -65,7 +76,8 @@ pub fn within_limits(text: &str, expression: bool) -> Result<Parsed<Mod>> {
     } else if text.len() > UNMEASURED_LENGTH {
         measure(text, mode)?;
     }
-    let parsed = ruff_python_parser::parse_unchecked(text, ParseOptions::from(mode).with_target_version(PythonVersion::PY314));
+    let parsed =
+        ruff_python_parser::parse_unchecked(text, ParseOptions::from(mode).with_target_version(PythonVersion::PY314));
     let mut depth = Depth::default();
     match parsed.syntax() {
         Mod::Module(module) => depth.visit_body(&module.body),
@@ -76,11 +88,12 @@ pub fn within_limits(text: &str, expression: bool) -> Result<Parsed<Mod>> {
         std::mem::forget(parsed);
         return Err(too_deep(at));
     }
-    Ok(parsed) }
+    Ok(parsed)
+}
 
 pub fn parse(text: &str, expression: bool) -> Result<Mod> {
     let parsed = within_limits(text, expression)?;
-check_tokens(text, &parsed)?;
+    check_tokens(text, &parsed)?;
     match (parsed.errors().first(), parsed.unsupported_syntax_errors().first()) {
         (Some(error), _) => Err(reword(text, error)),
         (_, Some(error)) => Err(Diagnostic::syntax("invalid syntax", span(error))),
@@ -91,8 +104,10 @@ check_tokens(text, &parsed)?;
 /// Checks brackets and indentation, whose faults explain a parser's error better than it does.
 fn check_tokens(text: &str, parsed: &Parsed<Mod>) -> Result<()> {
     let first_error = parsed.errors().first();
-    let is_lexical = |error: &&ParseError| matches!(&error.error, ParseErrorType::Lexical(kind) if *kind != LexicalErrorType::Eof)
-        || matches!(error.error, ParseErrorType::FStringError(_) | ParseErrorType::TStringError(_));
+    let is_lexical = |error: &&ParseError| {
+        matches!(&error.error, ParseErrorType::Lexical(kind) if *kind != LexicalErrorType::Eof)
+            || matches!(error.error, ParseErrorType::FStringError(_) | ParseErrorType::TStringError(_))
+    };
     let end = first_error.filter(is_lexical).map_or(u32::MAX, |error| span(&error.location).start);
     let (mut open, mut indents) = (Vec::new(), 0_usize);
     for token in parsed.tokens().iter() {
@@ -103,16 +118,22 @@ fn check_tokens(text: &str, parsed: &Parsed<Mod>) -> Result<()> {
                 return Err(Diagnostic::syntax("too many nested parentheses", at));
             }
             TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace => open.push(at),
-            TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace => match (open.pop().map(|it| &text[it.range()]), &text[at.range()]) {
-                (Some("("), ")") | (Some("["), "]") | (Some("{"), "}") => {}
-                (Some(opening), closing) => {
-                    let message = format!("closing parenthesis '{closing}' does not match opening parenthesis '{opening}'");
-                    return Err(Diagnostic::syntax(message, at));
+            TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace => {
+                match (open.pop().map(|it| &text[it.range()]), &text[at.range()]) {
+                    (Some("("), ")") | (Some("["), "]") | (Some("{"), "}") => {}
+                    (Some(opening), closing) => {
+                        let message =
+                            format!("closing parenthesis '{closing}' does not match opening parenthesis '{opening}'");
+                        return Err(Diagnostic::syntax(message, at));
+                    }
+                    (None, closing) => return Err(Diagnostic::syntax(format!("unmatched '{closing}'"), at)),
                 }
-                (None, closing) => return Err(Diagnostic::syntax(format!("unmatched '{closing}'"), at)),
-            },
+            }
             TokenKind::Indent if indents + 1 == MAX_INDENTS => {
-                return Err(Diagnostic { stage: Stage::Indentation, ..Diagnostic::syntax("too many levels of indentation", at) });
+                return Err(Diagnostic {
+                    stage: Stage::Indentation,
+                    ..Diagnostic::syntax("too many levels of indentation", at)
+                });
             }
             TokenKind::Indent => indents += 1,
             TokenKind::Dedent => indents = indents.saturating_sub(1),
@@ -131,7 +152,13 @@ fn kind_of(source: &str) -> &'static str {
     match parsed.as_ref().map(Parsed::expr) {
         Ok(Expr::Call(_)) => "function call",
         Ok(Expr::NoneLiteral(_)) => "None",
-        Ok(Expr::BooleanLiteral(literal)) => if literal.value { "True" } else { "False" },
+        Ok(Expr::BooleanLiteral(literal)) => {
+            if literal.value {
+                "True"
+            } else {
+                "False"
+            }
+        }
         Ok(Expr::EllipsisLiteral(_)) => "ellipsis",
         Ok(literal) if literal.is_literal_expr() => "literal",
         Ok(Expr::Tuple(_)) => "tuple",
@@ -165,17 +192,22 @@ fn reword_interpolation(kind: &InterpolatedStringErrorType, prefix: char) -> Str
 fn reword(text: &str, error: &ParseError) -> Diagnostic {
     use {LexicalErrorType as L, ParseErrorType as E};
     let at = span(&error.location);
-    let (source, line) = (text.get(at.range()).unwrap_or_default(), creole_bytecode::Lines::new(text.as_bytes()).line(at.end));
+    let (source, line) =
+        (text.get(at.range()).unwrap_or_default(), creole_bytecode::Lines::new(text.as_bytes()).line(at.end));
     let indentation = |message: &str| Diagnostic { stage: Stage::Indentation, ..Diagnostic::syntax(message, at) };
     let message = match &error.error {
         E::UnexpectedIndentation => return indentation("unexpected indent"),
         E::Lexical(L::IndentationError) => return indentation("unindent does not match any outer indentation level"),
-        E::OtherError(words) if words.contains("indented block") => return indentation(&words.replace('`', "'").replacen('E', "e", 1)),
+        E::OtherError(words) if words.contains("indented block") => {
+            return indentation(&words.replace('`', "'").replacen('E', "e", 1));
+        }
         E::ExpectedToken { expected: TokenKind::Colon, found: TokenKind::Newline } => "expected ':'".into(),
         E::InvalidAssignmentTarget => format!("cannot assign to {}", kind_of(source)),
         E::InvalidDeleteTarget => format!("cannot delete {}", kind_of(source)),
         E::InvalidNamedAssignmentTarget => format!("cannot use assignment expressions with {}", kind_of(source)),
-        E::InvalidAugmentedAssignmentTarget => format!("'{}' is an illegal expression for augmented assignment", kind_of(source)),
+        E::InvalidAugmentedAssignmentTarget => {
+            format!("'{}' is an illegal expression for augmented assignment", kind_of(source))
+        }
         E::InvalidAnnotatedAssignmentTarget => "illegal target for annotation".into(),
         E::NonDefaultParamAfterDefaultParam => "parameter without a default follows parameter with a default".into(),
         E::PositionalAfterKeywordArgument => "positional argument follows keyword argument".into(),
@@ -190,14 +222,25 @@ fn reword(text: &str, error: &ParseError) -> Diagnostic {
         E::FStringError(kind) | E::Lexical(L::FStringError(kind)) => reword_interpolation(kind, 'f'),
         E::TStringError(kind) | E::Lexical(L::TStringError(kind)) => reword_interpolation(kind, 't'),
         E::Lexical(L::UnclosedStringError) => {
-            let is_triple = ["'''", "\"\"\""].iter().any(|quotes| source.trim_start_matches(char::is_alphabetic).starts_with(quotes));
-            format!("unterminated {}string literal (detected at line {line})", if is_triple { "triple-quoted " } else { "" })
+            let is_triple = ["'''", "\"\"\""]
+                .iter()
+                .any(|quotes| source.trim_start_matches(char::is_alphabetic).starts_with(quotes));
+            format!(
+                "unterminated {}string literal (detected at line {line})",
+                if is_triple { "triple-quoted " } else { "" }
+            )
         }
-        E::Lexical(L::UnrecognizedToken { tok }) if tok.is_control() || tok.is_whitespace() => format!("invalid non-printable character U+{:04X}", u32::from(*tok)),
-        E::Lexical(L::UnrecognizedToken { tok }) if !tok.is_ascii() => format!("invalid character '{tok}' (U+{:04X})", u32::from(*tok)),
+        E::Lexical(L::UnrecognizedToken { tok }) if tok.is_control() || tok.is_whitespace() => {
+            format!("invalid non-printable character U+{:04X}", u32::from(*tok))
+        }
+        E::Lexical(L::UnrecognizedToken { tok }) if !tok.is_ascii() => {
+            format!("invalid character '{tok}' (U+{:04X})", u32::from(*tok))
+        }
         E::Lexical(L::InvalidByteLiteral) => "bytes can only contain ASCII literal characters".into(),
         E::Lexical(L::LineContinuationError) => "unexpected character after line continuation character".into(),
-        E::Lexical(L::UnicodeError | L::MissingUnicodeLbrace | L::MissingUnicodeRbrace) => "(unicode error) 'unicodeescape' codec can't decode bytes: malformed escape".into(),
+        E::Lexical(L::UnicodeError | L::MissingUnicodeLbrace | L::MissingUnicodeRbrace) => {
+            "(unicode error) 'unicodeescape' codec can't decode bytes: malformed escape".into()
+        }
         E::Lexical(L::Eof) => "unexpected EOF while parsing".into(),
         E::Lexical(L::OtherError(_)) | E::OtherError(_) if !error.error.to_string().starts_with("Expected") => {
             let mut message = error.error.to_string().replace('`', "'");

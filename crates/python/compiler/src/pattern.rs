@@ -6,7 +6,10 @@ use ruff_python_ast::{Identifier, Pattern, Singleton, StmtMatch};
 
 /// The temporaries of one case, which are all cleared however it ends.
 #[derive(Default)]
-struct Case<'a> { parts: Vec<Reg>, captures: Vec<(&'a str, Reg)> }
+struct Case<'a> {
+    parts: Vec<Reg>,
+    captures: Vec<(&'a str, Reg)>,
+}
 
 impl Compiler<'_> {
     pub fn match_statement(&mut self, statement: &StmtMatch) -> Result<()> {
@@ -24,7 +27,10 @@ impl Compiler<'_> {
             self.block(&clause.body)?;
             emit!(self.code(), Jump, end);
             self.code().bind(mismatch);
-            case.parts.iter().chain(case.captures.iter().map(|(_, value)| value)).for_each(|&part| emit!(self.code(), Clear, part));
+            case.parts
+                .iter()
+                .chain(case.captures.iter().map(|(_, value)| value))
+                .for_each(|&part| emit!(self.code(), Clear, part));
             self.code().bind(next);
         }
         emit!(self.code(), Clear, subject);
@@ -41,7 +47,14 @@ impl Compiler<'_> {
     }
 
     /// Runs an op that gives the subject's parts or null, and matches each part. Gives the register of the parts.
-    fn parts<'a>(&mut self, op: &'static str, operands: &[Src], patterns: impl Iterator<Item = &'a Pattern>, mismatch: Label, case: &mut Case<'a>) -> Result<Reg> {
+    fn parts<'a>(
+        &mut self,
+        op: &'static str,
+        operands: &[Src],
+        patterns: impl Iterator<Item = &'a Pattern>,
+        mismatch: Label,
+        case: &mut Case<'a>,
+    ) -> Result<Reg> {
         let (parts, part) = (self.code().temp(), self.code().temp());
         case.parts.extend([parts, part]);
         self.code().extension(parts, op, operands);
@@ -64,14 +77,25 @@ impl Compiler<'_> {
                 self.code().release(mark);
             }
             Pattern::MatchSingleton(node) => {
-                let value = if node.value == Singleton::None { self.code().null() } else { self.code().bool(node.value == Singleton::True) };
+                let value = if node.value == Singleton::None {
+                    self.code().null()
+                } else {
+                    self.code().bool(node.value == Singleton::True)
+                };
                 self.code().branch(Comparison::Is, false, mismatch, kept, value);
             }
             Pattern::MatchSequence(node) => {
                 let (code, star) = (self.code(), node.patterns.iter().position(Pattern::is_match_star));
-                let is_wild = |pattern: &Pattern| pattern.is_wildcard() || pattern.as_match_star().is_some_and(|star| star.name.is_none());
-                let skips = Constant::Tuple(node.patterns.iter().map(|pattern| Constant::Bool(is_wild(pattern))).collect());
-                let operands = [kept, code.constant(skips), code.constant(star.map_or(Constant::Null, |star| Constant::Int(star as i64)))];
+                let is_wild = |pattern: &Pattern| {
+                    pattern.is_wildcard() || pattern.as_match_star().is_some_and(|star| star.name.is_none())
+                };
+                let skips =
+                    Constant::Tuple(node.patterns.iter().map(|pattern| Constant::Bool(is_wild(pattern))).collect());
+                let operands = [
+                    kept,
+                    code.constant(skips),
+                    code.constant(star.map_or(Constant::Null, |star| Constant::Int(star as i64))),
+                ];
                 self.parts("py.match_sequence", &operands, node.patterns.iter(), mismatch, case)?;
             }
             Pattern::MatchMapping(node) => {
@@ -88,7 +112,13 @@ impl Compiler<'_> {
                 let (positional, named) = (&node.arguments.patterns, &node.arguments.keywords);
                 let mut operands = vec![kept, self.value(&node.cls)?, self.code().int(positional.len() as i64)];
                 operands.extend(named.iter().map(|keyword| self.code().text(keyword.attr.as_str())));
-                self.parts("py.match_class", &operands, positional.iter().chain(named.iter().map(|it| &it.pattern)), mismatch, case)?;
+                self.parts(
+                    "py.match_class",
+                    &operands,
+                    positional.iter().chain(named.iter().map(|it| &it.pattern)),
+                    mismatch,
+                    case,
+                )?;
             }
             Pattern::MatchStar(node) => self.capture(node.name.as_ref(), subject, case),
             Pattern::MatchAs(node) => {

@@ -20,7 +20,8 @@ pub struct Facts {
     pub volatile: HashSet<String>,
     /// The attributes that nested functions assign on `self`.
     pub attributes: Vec<String>,
-    pub yields: bool, pub awaits: bool,
+    pub yields: bool,
+    pub awaits: bool,
     /// How many scopes deep the walk is.
     depth: usize,
 }
@@ -63,8 +64,9 @@ pub fn targets(target: &Expr) -> Vec<String> {
 
 impl<'a> Visitor<'a> for Facts {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
-let is_async = matches!(statement, Stmt::For(node) if node.is_async) || matches!(statement, Stmt::With(node) if node.is_async);
-self.awaits |= is_async && self.depth == 0;
+        let is_async = matches!(statement, Stmt::For(node) if node.is_async)
+            || matches!(statement, Stmt::With(node) if node.is_async);
+        self.awaits |= is_async && self.depth == 0;
         match statement {
             Stmt::FunctionDef(function) => {
                 let is_static = function
@@ -99,13 +101,13 @@ self.awaits |= is_async && self.depth == 0;
             Expr::Name(name) if name.id == "_" && self.depth == 0 => self.placeholders.push(name.range),
             Expr::Named(named) => self.volatile.extend(targets(&named.target)),
             Expr::Yield(_) | Expr::YieldFrom(_) => self.yields |= self.depth == 0,
-Expr::Await(_) => self.awaits |= self.depth == 0,
-Expr::Generator(generator) => {
-    let awaited = self.awaits;
-    visitor::walk_expr(self, expression);
-    self.awaits = awaited || generator.generators.first().is_some_and(|first| first.iter.is_await_expr());
-    return;
-}
+            Expr::Await(_) => self.awaits |= self.depth == 0,
+            Expr::Generator(generator) => {
+                let awaited = self.awaits;
+                visitor::walk_expr(self, expression);
+                self.awaits = awaited || generator.generators.first().is_some_and(|first| first.iter.is_await_expr());
+                return;
+            }
             Expr::Attribute(attribute) if attribute.ctx == ExprContext::Store => {
                 let on_self = attribute.value.as_name_expr().is_some_and(|name| name.id == "self");
                 if on_self && !self.attributes.iter().any(|known| *known == attribute.attr.as_str()) {
@@ -123,7 +125,7 @@ Expr::Generator(generator) => {
 
     fn visit_comprehension(&mut self, comprehension: &'a ruff_python_ast::Comprehension) {
         self.awaits |= comprehension.is_async && self.depth == 0;
-self.visit_expr(&comprehension.iter);
+        self.visit_expr(&comprehension.iter);
         comprehension.ifs.iter().for_each(|condition| self.visit_expr(condition));
     }
 

@@ -19,15 +19,17 @@ impl Compiler<'_> {
         let refuse = |message: &str| Err(Diagnostic::meaning(message, span(statement)));
         match statement {
             Stmt::Expr(expression) if self.options.interactive && self.functions.len() == 1 => {
-    let value = self.value(&expression.value)?;
-    self.code().perform("py.display", &[value]);
-}
-Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
-Stmt::Return(_) | Stmt::Break(_) | Stmt::Continue(_) if self.leaves_star_clause(statement) => {
-    return refuse("'break', 'continue' and 'return' cannot appear in an except* block");
-}
-Stmt::Return(node) if node.value.is_some() && self.is_async_generator() => return refuse("'return' with value in async generator"),
-Stmt::Assert(_) if self.options.optimisation > 0 => {}
+                let value = self.value(&expression.value)?;
+                self.code().perform("py.display", &[value]);
+            }
+            Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
+            Stmt::Return(_) | Stmt::Break(_) | Stmt::Continue(_) if self.leaves_star_clause(statement) => {
+                return refuse("'break', 'continue' and 'return' cannot appear in an except* block");
+            }
+            Stmt::Return(node) if node.value.is_some() && self.is_async_generator() => {
+                return refuse("'return' with value in async generator");
+            }
+            Stmt::Assert(_) if self.options.optimisation > 0 => {}
             Stmt::Assign(assignment) => self.assignment(assignment)?,
             Stmt::AugAssign(assignment) => self.augmented(assignment)?,
             Stmt::AnnAssign(assignment) => self.annotated_assignment(assignment)?,
@@ -41,12 +43,12 @@ Stmt::Assert(_) if self.options.optimisation > 0 => {}
             Stmt::If(node) => self.if_statement(node)?,
             Stmt::While(node) => self.while_statement(node)?,
             Stmt::For(node) if node.is_async => {
-    self.require_async("'async for' outside async function", statement)?;
-    let (exit, iterator) = (self.code().destination(), self.start_async_loop(&node.iter)?);
-    self.run_async_loop(iterator, &node.target, Some(exit), |this| this.block(&node.body))?;
-    self.block(&node.orelse)?;
-    self.code().bind(exit.label);
-}
+                self.require_async("'async for' outside async function", statement)?;
+                let (exit, iterator) = (self.code().destination(), self.start_async_loop(&node.iter)?);
+                self.run_async_loop(iterator, &node.target, Some(exit), |this| this.block(&node.body))?;
+                self.block(&node.orelse)?;
+                self.code().bind(exit.label);
+            }
             Stmt::For(node) => {
                 let (exit, state) = (self.code().destination(), self.start_loop(&node.iter)?);
                 self.run_loop(state, &node.target, Some(exit), |this| this.block(&node.body))?;

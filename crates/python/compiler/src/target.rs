@@ -209,7 +209,13 @@ impl Compiler<'_> {
         Ok(iterator)
     }
 
-    pub fn run_async_loop(&mut self, iterator: Reg, target: &Expr, exit: Option<Destination>, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn run_async_loop(
+        &mut self,
+        iterator: Reg,
+        target: &Expr,
+        exit: Option<Destination>,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let code = self.code();
         code.open_temporary(iterator);
         let (origin, mark, again, ended) = (code.span, code.mark(), code.destination(), code.label());

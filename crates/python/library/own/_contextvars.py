@@ -1,4 +1,6 @@
-"""Context variables, for a program that has one thread."""
+"""Context variables."""
+
+from _thread import _local
 
 _Alias = type(list[int])
 
@@ -22,14 +24,13 @@ class Context(_Sealed):
         self._values, self._is_entered = {}, False
 
     def run(self, function: object, /, *arguments: object, **keywords: object) -> object:
-        global _current
         if self._is_entered:
             raise RuntimeError(f"cannot enter context: {self!r} is already entered")
-        outer, _current, self._is_entered = _current, self, True
+        outer, _thread.context, self._is_entered = _thread.context, self, True
         try:
             return function(*arguments, **keywords)
         finally:
-            _current, self._is_entered = outer, False
+            _thread.context, self._is_entered = outer, False
 
     def copy(self) -> Context:
         twin = Context()
@@ -74,7 +75,14 @@ class _Missing:
 
 
 _MISSING = _Missing()
-_current = Context()
+
+
+class _PerThread(_local):
+    def __init__(self) -> None:
+        self.context = Context()
+
+
+_thread = _PerThread()
 
 
 class Token(_Sealed):
@@ -109,16 +117,16 @@ class ContextVar(_Sealed):
         self._name, self._default = name, default
 
     def get(self, default: object = _MISSING, /) -> object:
-        value = _current._values.get(self, self._default if default is _MISSING else default)
+        value = _thread.context._values.get(self, self._default if default is _MISSING else default)
         if value is _MISSING:
             raise LookupError(self)
         return value
 
     def set(self, value: object, /) -> Token:
         token = object.__new__(Token)
-        token._context, token._variable, token._is_used = _current, self, False
-        token._old_value = _current._values.get(self, _MISSING)
-        _current._values = _current._values | {self: value}
+        token._context, token._variable, token._is_used = _thread.context, self, False
+        token._old_value = _thread.context._values.get(self, _MISSING)
+        _thread.context._values = _thread.context._values | {self: value}
         return token
 
     def reset(self, token: Token, /) -> None:
@@ -128,11 +136,11 @@ class ContextVar(_Sealed):
             raise RuntimeError(f"{token!r} has already been used once")
         if token._variable is not self:
             raise ValueError(f"{token!r} was created by a different ContextVar")
-        if token._context is not _current:
+        if token._context is not _thread.context:
             raise ValueError(f"{token!r} was created in a different Context")
-        _current._values = _current._values | {self: token._old_value}
+        _thread.context._values = _thread.context._values | {self: token._old_value}
         if token._old_value is _MISSING:
-            del _current._values[self]
+            del _thread.context._values[self]
         token._is_used = True
 
     def __repr__(self) -> str:
@@ -141,4 +149,4 @@ class ContextVar(_Sealed):
 
 
 def copy_context() -> Context:
-    return _current.copy()
+    return _thread.context.copy()

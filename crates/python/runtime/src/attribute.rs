@@ -47,7 +47,11 @@ pub fn set(cx: &mut Cx, object: &Value, name: &Str, value: Value) -> Result<()> 
 /// The names of an object's own attributes and of its class's members; or of a class's own and inherited members.
 pub fn names(cx: &mut Cx, object: &Value) -> List {
     let class = Type::from_value(object).unwrap_or_else(|| type_of(cx, object));
-        let own = object.as_object().filter(|_| ClassInfo::has_dict(class)).map(|object| object.attributes(cx)).unwrap_or_default();
+    let own = object
+        .as_object()
+        .filter(|_| ClassInfo::has_dict(class))
+        .map(|object| object.attributes(cx))
+        .unwrap_or_default();
     let members = class.ancestors().iter().flat_map(|ancestor| ancestor.members.pairs(cx));
     let mut seen = HashSet::default();
     let names = own.into_iter().chain(members).map(|(name, _)| name);
@@ -65,7 +69,8 @@ pub fn missing(cx: &mut Cx, object: &Value, name: &Str) -> Raised {
 
 /// A member of a type or of its ancestors, and whether it is another than that of `object` or `type`.
 fn special(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<(Value, bool)> {
-    let (known, key) = (class.meta::<ClassInfo>().map(|info| &info.lookups), (spelling.as_ptr() as usize, spelling.len()));
+    let (known, key) =
+        (class.meta::<ClassInfo>().map(|info| &info.lookups), (spelling.as_ptr() as usize, spelling.len()));
     if let Some(found) = known.and_then(|known| known.borrow().get(&key).cloned()) {
         return found;
     }
@@ -170,7 +175,9 @@ fn own_attribute(cx: &mut Cx, object: &Object, class: &'static Type, name: &Str)
 pub fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Result<Found> {
     let class = type_of(cx, receiver);
     let member = class.find_member(cx, name).map(|(owner, member)| (owner, member.clone()));
-        if let Some((_, member)) = member.as_ref().filter(|(_, member)| is_data_descriptor(cx, member) && has(cx, member, "__get__")) {
+    if let Some((_, member)) =
+        member.as_ref().filter(|(_, member)| is_data_descriptor(cx, member) && has(cx, member, "__get__"))
+    {
         return Ok(match member.payload::<SlotMember>().filter(|slot| class.is_subtype(slot.owner)) {
             Some(slot) => Found::Recipe(recipe(Action::Slot { slot: slot.index as u32, ties: true }, &[class], name)),
             None => Found::Value(bind(cx, member, Some(receiver), class)?),
@@ -191,6 +198,12 @@ pub fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Res
         None if is_steady => Found::Recipe(recipe(Action::Method(member.pin()), &[class], name)),
         None => Found::Method(member),
     })
+}
+
+/// `object.__getattribute__`, as a value.
+pub fn generic_get(cx: &mut Cx, receiver: &Value, name: &Str) -> Result<Value> {
+    let found = generic(cx, receiver, name, false)?;
+    value_of(cx, found, receiver).ok_or_else(|| missing(cx, receiver, name))
 }
 
 /// The value that a lookup found, without any site.
@@ -255,7 +268,10 @@ pub fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Value) -> R
         if protocol::call_special(cx, member, special, &arguments)?.is_none() {
             bail!(cx, ATTRIBUTE_ERROR, "{special}");
         }
-                return Ok(member.payload::<SlotMember>().filter(|slot| class.is_subtype(slot.owner)).map(|slot| recipe(store(slot.index), &[class], name)));
+        return Ok(member
+            .payload::<SlotMember>()
+            .filter(|slot| class.is_subtype(slot.owner))
+            .map(|slot| recipe(store(slot.index), &[class], name)));
     }
     if let Some(target) = Type::from_value(receiver) {
         return crate::class::set_member(cx, target, name, value).map(|()| None);

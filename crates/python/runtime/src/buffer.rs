@@ -17,7 +17,9 @@ pub struct Format(pub u8);
 impl Format {
     pub const BYTE: Self = Self(b'B');
 
-    pub fn new(letter: u8) -> Option<Self> { b"cbB?hHiIlLqQnNPfd".contains(&letter).then_some(Self(letter)) }
+    pub fn new(letter: u8) -> Option<Self> {
+        b"cbB?hHiIlLqQnNPfd".contains(&letter).then_some(Self(letter))
+    }
 
     pub fn size(self) -> usize {
         match self.0 {
@@ -28,7 +30,9 @@ impl Format {
         }
     }
 
-    fn is_signed(self) -> bool { self.0.is_ascii_lowercase() }
+    fn is_signed(self) -> bool {
+        self.0.is_ascii_lowercase()
+    }
 
     pub fn unpack(self, cx: &mut Cx, bytes: [u8; 8]) -> Value {
         let (bits, spare) = (u64::from_le_bytes(bytes), 64 - 8 * self.size());
@@ -58,9 +62,14 @@ impl Format {
                 None => bail!(cx, TYPE_ERROR, "array item must be a unicode character, not {}", type_name(cx, value)),
             },
             _ => {
-                let number = value.as_int().map_or_else(|| Index::of(cx, value).map(|it| i128::try_from(&*it.get().big()).ok()), |int| Ok(Some(int.into())))?;
+                let number = value.as_int().map_or_else(
+                    || Index::of(cx, value).map(|it| i128::try_from(&*it.get().big()).ok()),
+                    |int| Ok(Some(int.into())),
+                )?;
                 let span = 1_i128 << (8 * self.size());
-                number.filter(|number| if self.is_signed() { -span / 2..span / 2 } else { 0..span }.contains(number)).map(|number| number as u64)
+                number
+                    .filter(|number| if self.is_signed() { -span / 2..span / 2 } else { 0..span }.contains(number))
+                    .map(|number| number as u64)
             }
         };
         Ok(bits.map(u64::to_le_bytes))
@@ -69,7 +78,10 @@ impl Format {
 
 /// The payload of `array.array`: numbers of one format, in a hidden `bytearray`.
 #[derive(Trace)]
-pub struct Numbers { pub storage: Native<ByteArray>, pub format: Untraced<Format> }
+pub struct Numbers {
+    pub storage: Native<ByteArray>,
+    pub format: Untraced<Format>,
+}
 
 /// Where a view's items lie. Only its first dimension may have gaps.
 #[derive(Clone)]
@@ -83,15 +95,25 @@ pub struct Layout {
 
 impl Layout {
     /// The bytes of one item of the first dimension.
-    pub fn row_size(&self) -> usize { self.format.size() * self.shape.iter().skip(1).product::<usize>() }
+    pub fn row_size(&self) -> usize {
+        self.format.size() * self.shape.iter().skip(1).product::<usize>()
+    }
 
-    pub fn rows(&self) -> usize { self.shape.first().copied().unwrap_or(1) }
+    pub fn rows(&self) -> usize {
+        self.shape.first().copied().unwrap_or(1)
+    }
 
-    pub fn size(&self) -> usize { self.rows() * self.row_size() }
+    pub fn size(&self) -> usize {
+        self.rows() * self.row_size()
+    }
 
-    pub fn is_contiguous(&self) -> bool { self.rows() < 2 || self.stride == self.row_size() as isize }
+    pub fn is_contiguous(&self) -> bool {
+        self.rows() < 2 || self.stride == self.row_size() as isize
+    }
 
-    pub fn row_offset(&self, row: usize) -> usize { self.offset.wrapping_add_signed(row as isize * self.stride) }
+    pub fn row_offset(&self, row: usize) -> usize {
+        self.offset.wrapping_add_signed(row as isize * self.stride)
+    }
 }
 
 #[derive(Trace)]
@@ -109,7 +131,9 @@ impl View {
         Self { owners: Locked::new((source, storage)), layout: Untraced(layout), export }
     }
 
-    pub fn is_released(&self, heap: &Heap) -> bool { self.owners.get(heap).1.is_unset() }
+    pub fn is_released(&self, heap: &Heap) -> bool {
+        self.owners.get(heap).1.is_unset()
+    }
 
     pub fn check(&self, cx: &mut Cx) -> Result<()> {
         if self.is_released(cx) {
@@ -128,10 +152,16 @@ impl View {
         if let Some(view) = source.payload::<Self>() {
             return view.check(cx).map(|()| Some(view.with_layout(cx, view.layout.0.clone())));
         }
-        let (storage, format) = source.payload::<Numbers>().map_or((unbox(source).clone(), Format::BYTE), |it| ((&it.storage).into(), *it.format));
+        let (storage, format) = source
+            .payload::<Numbers>()
+            .map_or((unbox(source).clone(), Format::BYTE), |it| ((&it.storage).into(), *it.format));
         if let Some(bytes) = storage_bytes(cx, &storage) {
             let (shape, is_read_only) = (vec![bytes.len() / format.size()], storage.as_bytes().is_some());
-            return Ok(Some(Self::new(source.clone(), storage, Layout { offset: 0, format, shape, stride: format.size() as isize, is_read_only })));
+            return Ok(Some(Self::new(
+                source.clone(),
+                storage,
+                Layout { offset: 0, format, shape, stride: format.size() as isize, is_read_only },
+            )));
         }
         const EVERYTHING_READ_ONLY: Value = Value::int(0x11C);
         match protocol::call_special(cx, source, "__buffer__", &[EVERYTHING_READ_ONLY])? {
@@ -143,12 +173,16 @@ impl View {
 
     /// Some of the storage, or nothing once the view is released.
     pub fn bytes_at<'a>(&'a self, heap: &'a Heap, offset: usize, length: usize) -> &'a [u8] {
-        storage_bytes(heap, &self.owners.get(heap).1).and_then(|bytes| bytes.get(offset..)?.get(..length)).unwrap_or_default()
+        storage_bytes(heap, &self.owners.get(heap).1)
+            .and_then(|bytes| bytes.get(offset..)?.get(..length))
+            .unwrap_or_default()
     }
 
     pub fn write_at(&self, heap: &mut Heap, offset: usize, bytes: &[u8]) {
         let storage = self.owners.get(heap).1.clone();
-        let place = storage.payload::<ByteArray>().and_then(|array| array.bytes_mut(heap).get_mut(offset..)?.get_mut(..bytes.len()));
+        let place = storage
+            .payload::<ByteArray>()
+            .and_then(|array| array.bytes_mut(heap).get_mut(offset..)?.get_mut(..bytes.len()));
         place.into_iter().for_each(|place| place.copy_from_slice(bytes));
     }
 
@@ -156,7 +190,11 @@ impl View {
         let layout = &*self.layout;
         match layout.is_contiguous() {
             true => Str::new(self.bytes_at(heap, layout.offset, layout.size())),
-            false => (0..layout.rows()).flat_map(|row| self.bytes_at(heap, layout.row_offset(row), layout.row_size())).copied().collect::<Vec<_>>().into(),
+            false => (0..layout.rows())
+                .flat_map(|row| self.bytes_at(heap, layout.row_offset(row), layout.row_size()))
+                .copied()
+                .collect::<Vec<_>>()
+                .into(),
         }
     }
 }
@@ -179,7 +217,9 @@ pub fn try_read(cx: &mut Cx, value: &Value) -> Result<Option<Strand>> {
 
 pub fn read(cx: &mut Cx, value: &Value) -> Result<Strand> {
     match try_read(cx, value)? {
-        Some(_) if value.payload::<View>().is_some_and(|view| !view.layout.is_contiguous()) => bail!(cx, BUFFER_ERROR, "memoryview: underlying buffer is not C-contiguous"),
+        Some(_) if value.payload::<View>().is_some_and(|view| !view.layout.is_contiguous()) => {
+            bail!(cx, BUFFER_ERROR, "memoryview: underlying buffer is not C-contiguous")
+        }
         Some(bytes) => Ok(bytes),
         None => bail!(cx, TYPE_ERROR, "a bytes-like object is required, not '{}'", type_name(cx, value)),
     }
@@ -189,13 +229,17 @@ pub fn read(cx: &mut Cx, value: &Value) -> Result<Strand> {
 pub struct Readable(pub Strand);
 
 impl FromArg<'_> for Readable {
-    fn from_arg(cx: &mut Cx, value: &Value, _: usize) -> Result<Self> { read(cx, value).map(Self) }
+    fn from_arg(cx: &mut Cx, value: &Value, _: usize) -> Result<Self> {
+        read(cx, value).map(Self)
+    }
 }
 
 impl std::ops::Deref for Readable {
     type Target = [u8];
 
-    fn deref(&self) -> &[u8] { &self.0 }
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
 }
 
 /// A parameter that is a bytes-like object to write to.
@@ -205,13 +249,17 @@ impl FromArg<'_> for Writable {
     fn from_arg(cx: &mut Cx, value: &Value, _: usize) -> Result<Self> {
         match View::of(cx, value)?.filter(|view| !view.layout.is_read_only && view.layout.is_contiguous()) {
             Some(view) => Ok(Self(view)),
-            None => bail!(cx, TYPE_ERROR, "argument must be read-write bytes-like object, not {}", type_name(cx, value)),
+            None => {
+                bail!(cx, TYPE_ERROR, "argument must be read-write bytes-like object, not {}", type_name(cx, value))
+            }
         }
     }
 }
 
 impl Writable {
-    pub fn size(&self) -> usize { self.0.layout.size() }
+    pub fn size(&self) -> usize {
+        self.0.layout.size()
+    }
 
     /// Writes as much as fits, and says how much that is.
     pub fn write(&self, heap: &mut Heap, offset: usize, bytes: &[u8]) -> usize {

@@ -1,10 +1,15 @@
 //! Making classes, and instances of them.
 
 use crate::attribute::{self, lookup, overridden};
+use crate::types::cell::Variable;
 use crate::types::descriptor::{self, SlotMember, Wrapped};
-use crate::types::{class::TYPE, object::{self, OBJECT}, super_object};
+use crate::types::{
+    class::TYPE,
+    object::{self, OBJECT},
+    super_object,
+};
 use crate::{PYTHON, TypeDef, bail, iteration, protocol, type_of};
-use creole_heap::{Dict, Locked, Str, Tuple, Value}; use crate::types::cell::Variable;
+use creole_heap::{Dict, Locked, Str, Tuple, Value};
 use creole_vm::{Arguments, Constructor, Cx, Function, Keywords, Result, Type, TypeBuilder};
 
 /// Slots for attributes that no method of the class assigns, and the most that an instance has in all.
@@ -14,7 +19,10 @@ const MAX_SPARE_SLOTS: usize = 64;
 type Lookups = std::cell::RefCell<creole_heap::HashMap<(usize, usize), Option<(Value, bool)>>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Collection { Sequence = 1 << 5, Mapping = 1 << 6 }
+pub enum Collection {
+    Sequence = 1 << 5,
+    Mapping = 1 << 6,
+}
 
 /// Python's meta-object.
 pub struct ClassInfo {
@@ -33,7 +41,16 @@ pub struct ClassInfo {
 
 impl ClassInfo {
     pub fn named(name: Str) -> Self {
-        Self { definition: None, has_dict: false, name: Locked::new(name.clone()), qualified_name: Locked::new(name), allows_weak_references: true, bases: None.into(), collection: None.into(), lookups: Lookups::default() }
+        Self {
+            definition: None,
+            has_dict: false,
+            name: Locked::new(name.clone()),
+            qualified_name: Locked::new(name),
+            allows_weak_references: true,
+            bases: None.into(),
+            collection: None.into(),
+            lookups: Lookups::default(),
+        }
     }
 
     pub fn has_dict(class: &Type) -> bool {
@@ -66,8 +83,6 @@ impl ClassInfo {
         }
     }
 }
-
-
 
 /// The C3 order of the ancestors of a class with these bases.
 pub(crate) fn linearise(bases: &[&'static Type]) -> Option<Vec<&'static Type>> {
@@ -105,17 +120,22 @@ pub(crate) fn build(cx: &mut Cx, body: &Value, name: Str, written: &[Value], key
         match if Type::from_value(base).is_some() { None } else { attribute::find(cx, base, &entries)? } {
             Some(replace) => {
                 let replacements = protocol::call(cx, &replace, &[(&written).into()])?;
-if crate::unbox(&replacements).as_tuple().is_none() {
-    bail!(cx, TYPE_ERROR, "__mro_entries__ must return a tuple");
-}
+                if crate::unbox(&replacements).as_tuple().is_none() {
+                    bail!(cx, TYPE_ERROR, "__mro_entries__ must return a tuple");
+                }
                 bases.extend(iteration::collect(cx, &replacements)?);
             }
             None => bases.push(base.clone()),
         }
     }
     let (metaclass, named): (Vec<_>, Vec<_>) = keywords.pairs(cx).into_iter().partition(|(key, _)| key == "metaclass");
-    let implied = bases.first().filter(|base| protocol::foreign(base).is_none()).map(|base| type_of(cx, base)).unwrap_or_else(|| TYPE.get(cx));
-let mut metaclass = metaclass.into_iter().next().map_or_else(|| implied.value().clone(), |(_, metaclass)| metaclass);
+    let implied = bases
+        .first()
+        .filter(|base| protocol::foreign(base).is_none())
+        .map(|base| type_of(cx, base))
+        .unwrap_or_else(|| TYPE.get(cx));
+    let mut metaclass =
+        metaclass.into_iter().next().map_or_else(|| implied.value().clone(), |(_, metaclass)| metaclass);
     if let Some(class) = Type::from_value(&metaclass) {
         metaclass = metaclass_for(cx, class, &bases)?.value().clone();
     }
@@ -126,34 +146,40 @@ let mut metaclass = metaclass.into_iter().next().map_or_else(|| implied.value().
         None => Dict::new().into(),
     };
     let kind = type_of(cx, &names);
-if lookup(cx, kind, "__getitem__").is_none() {
-    let owner = Type::from_value(&metaclass).map_or("<metaclass>".into(), |class| class.name.clone());
-    bail!(cx, TYPE_ERROR, "{owner}.__prepare__() must return a mapping, not {}", kind.name);
-}
-protocol::call(cx, body, std::slice::from_ref(&names))?;
-let cell = crate::unbox(&names).as_dict().and_then(|names| names.find(cx, "__classcell__")).cloned();
+    if lookup(cx, kind, "__getitem__").is_none() {
+        let owner = Type::from_value(&metaclass).map_or("<metaclass>".into(), |class| class.name.clone());
+        bail!(cx, TYPE_ERROR, "{owner}.__prepare__() must return a mapping, not {}", kind.name);
+    }
+    protocol::call(cx, body, std::slice::from_ref(&names))?;
+    let cell = crate::unbox(&names).as_dict().and_then(|names| names.find(cx, "__classcell__")).cloned();
     if was_replaced {
         protocol::set_item(cx, &names, &"__orig_bases__".into(), written.into())?;
     }
     arguments.push(names);
     let class = cx.call_from(&PYTHON, &metaclass, Arguments::new(&arguments).with_named(named))?;
-let seen = cell.as_ref().and_then(Value::payload::<Variable>).map(|cell| cell.0.get(cx).clone());
-if let Some(seen) = seen.filter(|seen| !seen.is(&class) && Type::from_value(&class).is_some()) {
-    let (name, made) = (protocol::repr(cx, &arguments[0])?, protocol::repr(cx, &class)?);
-    if seen.is_unset() {
-        bail!(cx, RUNTIME_ERROR, "__class__ not set defining {name} as {made}. Was __classcell__ propagated to type.__new__?");
+    let seen = cell.as_ref().and_then(Value::payload::<Variable>).map(|cell| cell.0.get(cx).clone());
+    if let Some(seen) = seen.filter(|seen| !seen.is(&class) && Type::from_value(&class).is_some()) {
+        let (name, made) = (protocol::repr(cx, &arguments[0])?, protocol::repr(cx, &class)?);
+        if seen.is_unset() {
+            bail!(
+                cx,
+                RUNTIME_ERROR,
+                "__class__ not set defining {name} as {made}. Was __classcell__ propagated to type.__new__?"
+            );
+        }
+        bail!(cx, TYPE_ERROR, "__class__ set to {} defining {name} as {made}", protocol::repr(cx, &seen)?);
     }
-    bail!(cx, TYPE_ERROR, "__class__ set to {} defining {name} as {made}", protocol::repr(cx, &seen)?);
-}
-Ok(class)
+    Ok(class)
 }
 
 pub(crate) fn parents(cx: &mut Cx, bases: &[Value]) -> Result<Vec<&'static Type>> {
     let mut parents = Vec::new();
     for base in bases {
         match Type::from_value(base) {
-            None if attribute::find(cx, base, &"__mro_entries__".into())?.is_some() => bail!(cx, TYPE_ERROR, "type() doesn't support MRO entry resolution; use types.new_class()"),
-None => bail!(cx, TYPE_ERROR, "bases must be types"),
+            None if attribute::find(cx, base, &"__mro_entries__".into())?.is_some() => {
+                bail!(cx, TYPE_ERROR, "type() doesn't support MRO entry resolution; use types.new_class()")
+            }
+            None => bail!(cx, TYPE_ERROR, "bases must be types"),
             Some(base) if parents.contains(&base) => bail!(cx, TYPE_ERROR, "duplicate base class {}", base.name),
             Some(base) if ClassInfo::definition(base).is_some_and(|definition| definition.is_final) => {
                 bail!(cx, TYPE_ERROR, "type '{}' is not an acceptable base type", base.name)
@@ -176,20 +202,25 @@ fn declared_slots(cx: &mut Cx, class_name: &Str, members: &Dict) -> Result<Optio
         false => name.clone(),
     };
     let mut slots: Vec<Str> = Vec::new();
-for name in &names {
-    let Some(text) = crate::unbox(name).as_str() else { bail!(cx, TYPE_ERROR, "__slots__ items must be strings, not '{}'", type_of(cx, name).name) };
-    if attribute::call_method(cx, &text.into(), "isidentifier", &[])?.as_bool() != Some(true) {
-        bail!(cx, TYPE_ERROR, "__slots__ must be identifiers");
+    for name in &names {
+        let Some(text) = crate::unbox(name).as_str() else {
+            bail!(cx, TYPE_ERROR, "__slots__ items must be strings, not '{}'", type_of(cx, name).name)
+        };
+        if attribute::call_method(cx, &text.into(), "isidentifier", &[])?.as_bool() != Some(true) {
+            bail!(cx, TYPE_ERROR, "__slots__ must be identifiers");
+        }
+        slots.extend(Some(mangled(text)).filter(|slot| !slots.contains(slot)));
     }
-    slots.extend(Some(mangled(text)).filter(|slot| !slots.contains(slot)));
-}
-Ok(Some(slots))
+    Ok(Some(slots))
 }
 
 fn wrap_implicit_methods(cx: &mut Cx, members: &Dict) {
     let (unbound, on_class) = (&descriptor::STATIC_METHOD, &descriptor::CLASS_METHOD);
     for (name, wrapper) in [("__new__", unbound), ("__init_subclass__", on_class), ("__class_getitem__", on_class)] {
-        if let Some(function) = members.find(cx, name).filter(|member| member.payload::<Function>().is_some_and(|it| it.code.builtin.is_none())).cloned()
+        if let Some(function) = members
+            .find(cx, name)
+            .filter(|member| member.payload::<Function>().is_some_and(|it| it.code.builtin.is_none()))
+            .cloned()
         {
             let wrapped = wrapper.make(cx, Wrapped(Locked::new(function)));
             members.set(cx, name, wrapped);
@@ -213,20 +244,22 @@ pub fn new_class(
     let (cell, qualified_name) =
         (members.remove(cx, &"__classcell__".into()), members.remove(cx, &"__qualname__".into()));
     let members_cell = members.remove(cx, &"__classdictcell__".into());
-if name.contains(&0) {
-    bail!(cx, VALUE_ERROR, "type name must not contain null characters");
-} else if let Some(other) = qualified_name.as_ref().filter(|name| crate::unbox(name).as_str().is_none()) {
-    bail!(cx, TYPE_ERROR, "type __qualname__ must be a str, not {}", type_of(cx, other).name);
-} else if let Some(other) = cell.as_ref().filter(|cell| cell.payload::<Variable>().is_none()) {
-    bail!(cx, TYPE_ERROR, "__classcell__ must be a nonlocal cell, not <class '{}'>", type_of(cx, other).name);
-}
-let slots = declared_slots(cx, &name, &members)?;
-let declares = |name: &str| slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot == name));
-let (adds_dict, adds_weak_references) = (
-    declares("__dict__") && !parents.iter().any(|parent| ClassInfo::has_dict(parent) || parent.is_subtype(TYPE.get(cx))),
-    declares("__weakref__") && !parents.iter().any(|parent| ClassInfo::allows_weak_references(parent)),
-);
-let allows_weak_references = declares("__weakref__") || parents.iter().any(|parent| ClassInfo::allows_weak_references(parent));
+    if name.contains(&0) {
+        bail!(cx, VALUE_ERROR, "type name must not contain null characters");
+    } else if let Some(other) = qualified_name.as_ref().filter(|name| crate::unbox(name).as_str().is_none()) {
+        bail!(cx, TYPE_ERROR, "type __qualname__ must be a str, not {}", type_of(cx, other).name);
+    } else if let Some(other) = cell.as_ref().filter(|cell| cell.payload::<Variable>().is_none()) {
+        bail!(cx, TYPE_ERROR, "__classcell__ must be a nonlocal cell, not <class '{}'>", type_of(cx, other).name);
+    }
+    let slots = declared_slots(cx, &name, &members)?;
+    let declares = |name: &str| slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot == name));
+    let (adds_dict, adds_weak_references) = (
+        declares("__dict__")
+            && !parents.iter().any(|parent| ClassInfo::has_dict(parent) || parent.is_subtype(TYPE.get(cx))),
+        declares("__weakref__") && !parents.iter().any(|parent| ClassInfo::allows_weak_references(parent)),
+    );
+    let allows_weak_references =
+        declares("__weakref__") || parents.iter().any(|parent| ClassInfo::allows_weak_references(parent));
     let has_dict = slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot == "__dict__"))
         || parents.iter().any(|parent| ClassInfo::has_dict(parent));
     let slots: Vec<_> =
@@ -261,7 +294,7 @@ let allows_weak_references = declares("__weakref__") || parents.iter().any(|pare
         bail!(cx, TYPE_ERROR, "multiple bases have instance lay-out conflict")
     };
 
-        let info = ClassInfo { has_dict, allows_weak_references, ..ClassInfo::named(name) };
+    let info = ClassInfo { has_dict, allows_weak_references, ..ClassInfo::named(name) };
     qualified_name.as_ref().and_then(Value::as_str).inspect(|&name| info.qualified_name.set(cx, name.clone()));
     class.set_meta(info);
     for (index, slot) in (class.slots.len() - slots.len()..).zip(slots) {
@@ -272,28 +305,33 @@ let allows_weak_references = declares("__weakref__") || parents.iter().any(|pare
         members.set(cx, slot, member);
     }
     if adds_dict {
-    object::add_dict_member(cx, class);
-}
-if adds_weak_references {
-    object::add_weak_reference_member(cx, class);
-}
-for (cell, value) in [(cell, class.value().clone()), (members_cell, members.clone().into())] {
-    cell.as_ref().and_then(Value::payload::<Variable>).inspect(|cell| cell.0.set(cx, value));
-}
-if overridden(cx, metatype, "mro").is_some() {
-    reorder(cx, class)?;
-}
-if lookup(cx, class, "__del__").is_some() {
-    class.shape.finalized.set(true);
-}
-for (key, member) in members.pairs(cx) {
-    if let Err(raised) = protocol::call_special(cx, &member, "__set_name__", &[class.value().clone(), key.clone()]) {
-        let (error, key) = (cx.catch(raised)?, protocol::repr(cx, &key)?);
-        let note = format!("Error calling __set_name__ on '{}' instance {key} in '{}'", type_of(cx, &member).name, class.name);
-        attribute::call_method(cx, &error, "add_note", &[note.into()])?;
-        return Err(cx.raise(error));
+        object::add_dict_member(cx, class);
     }
-}
+    if adds_weak_references {
+        object::add_weak_reference_member(cx, class);
+    }
+    for (cell, value) in [(cell, class.value().clone()), (members_cell, members.clone().into())] {
+        cell.as_ref().and_then(Value::payload::<Variable>).inspect(|cell| cell.0.set(cx, value));
+    }
+    if overridden(cx, metatype, "mro").is_some() {
+        reorder(cx, class)?;
+    }
+    if lookup(cx, class, "__del__").is_some() {
+        class.shape.finalized.set(true);
+    }
+    for (key, member) in members.pairs(cx) {
+        if let Err(raised) = protocol::call_special(cx, &member, "__set_name__", &[class.value().clone(), key.clone()])
+        {
+            let (error, key) = (cx.catch(raised)?, protocol::repr(cx, &key)?);
+            let note = format!(
+                "Error calling __set_name__ on '{}' instance {key} in '{}'",
+                type_of(cx, &member).name,
+                class.name
+            );
+            attribute::call_method(cx, &error, "add_note", &[note.into()])?;
+            return Err(cx.raise(error));
+        }
+    }
     if let Some(hook) = super_object::inherited(cx, class, class.value(), class, &"__init_subclass__".into())? {
         cx.call_from(&PYTHON, &hook, Arguments::default().with_named(keywords.pairs(cx)))?;
     }
@@ -304,7 +342,12 @@ for (key, member) in members.pairs(cx) {
 pub(crate) fn usual_order(cx: &mut Cx, class: &'static Type) -> Result<Vec<&'static Type>> {
     match linearise(ClassInfo::bases(class)) {
         Some(order) => Ok([vec![class], order].concat()),
-        None => bail!(cx, TYPE_ERROR, "Cannot create a consistent method resolution order (MRO) for the bases of {}", class.name),
+        None => bail!(
+            cx,
+            TYPE_ERROR,
+            "Cannot create a consistent method resolution order (MRO) for the bases of {}",
+            class.name
+        ),
     }
 }
 
@@ -312,10 +355,17 @@ pub(crate) fn usual_order(cx: &mut Cx, class: &'static Type) -> Result<Vec<&'sta
 pub(crate) fn reorder(cx: &mut Cx, class: &'static Type) -> Result<()> {
     cx.check_depth()?;
     let order = protocol::call_special(cx, class.value(), "mro", &[])?.into();
-    let Some(order) = iteration::collect(cx, &order)?.iter().map(Type::from_value).collect::<Option<Vec<_>>>().filter(|order| !order.is_empty()) else {
+    let Some(order) = iteration::collect(cx, &order)?
+        .iter()
+        .map(Type::from_value)
+        .collect::<Option<Vec<_>>>()
+        .filter(|order| !order.is_empty())
+    else {
         bail!(cx, TYPE_ERROR, "mro() returned a non-class")
     };
-    let fits = |other: &&Type| other.shape.plan().payload.is::<()>() || other.shape.plan().payload == class.shape.plan().payload;
+    let fits = |other: &&Type| {
+        other.shape.plan().payload.is::<()>() || other.shape.plan().payload == class.shape.plan().payload
+    };
     if let Some(other) = order.iter().find(|other| !fits(other) || !class.slots.starts_with(&other.slots)) {
         bail!(cx, TYPE_ERROR, "mro() returned base with unsuitable layout ('{}')", other.name);
     }
@@ -338,7 +388,7 @@ pub(crate) fn set_member(cx: &mut Cx, class: &'static Type, name: &Str, value: V
     } else if class.members.remove(cx, name).is_none() {
         return Err(attribute::missing(cx, class.value(), name));
     }
-        if name.starts_with(b"__") || name == "mro" {
+    if name.starts_with(b"__") || name == "mro" {
         ClassInfo::forget_lookups(class);
         class.shape.finalized.update(|finalized| finalized || name == "__del__");
         class.invalidate(cx, None);
@@ -440,12 +490,14 @@ pub(crate) fn is_plain_instance(cx: &mut Cx, value: &Value, class: &Value) -> Re
         if stated_bases(cx, class)?.is_none() {
             bail!(cx, TYPE_ERROR, "isinstance() arg 2 must be a type, a tuple of types, or a union");
         }
-        return attribute::find(cx, value, &"__class__".into())?.map_or(Ok(false), |stated| states_descent(cx, &stated, class));
+        return attribute::find(cx, value, &"__class__".into())?
+            .map_or(Ok(false), |stated| states_descent(cx, &stated, class));
     };
     if own.is_subtype(wanted) {
         return Ok(true);
     }
-    let may_pose = value.as_object().is_some() && (overridden(cx, own, "__class__").is_some() || overridden(cx, own, "__getattribute__").is_some());
+    let may_pose = value.as_object().is_some()
+        && (overridden(cx, own, "__class__").is_some() || overridden(cx, own, "__getattribute__").is_some());
     let stated = if may_pose { attribute::find(cx, value, &"__class__".into())? } else { None };
     Ok(stated.as_ref().and_then(Type::from_value).is_some_and(|stated| stated.is_subtype(wanted)))
 }
@@ -454,8 +506,12 @@ pub(crate) fn is_plain_instance(cx: &mut Cx, value: &Value, class: &Value) -> Re
 pub(crate) fn is_plain_subclass(cx: &mut Cx, derived: &Value, class: &Value) -> Result<bool> {
     match (Type::from_value(derived), Type::from_value(class)) {
         (Some(derived), Some(class)) => Ok(derived.is_subtype(class)),
-        (None, _) if stated_bases(cx, derived)?.is_none() => bail!(cx, TYPE_ERROR, "issubclass() arg 1 must be a class"),
-        (_, None) if stated_bases(cx, class)?.is_none() => bail!(cx, TYPE_ERROR, "issubclass() arg 2 must be a class, a tuple of classes, or a union"),
+        (None, _) if stated_bases(cx, derived)?.is_none() => {
+            bail!(cx, TYPE_ERROR, "issubclass() arg 1 must be a class")
+        }
+        (_, None) if stated_bases(cx, class)?.is_none() => {
+            bail!(cx, TYPE_ERROR, "issubclass() arg 2 must be a class, a tuple of classes, or a union")
+        }
         _ => states_descent(cx, derived, class),
     }
 }
@@ -465,7 +521,8 @@ type Test = fn(&mut Cx, &Value, &Value) -> Result<bool>;
 fn ask(cx: &mut Cx, class: &Value, hook: &'static str, subject: &Value, usual: Test) -> Result<bool> {
     let metatype = type_of(cx, class);
     let Some(hook) = overridden(cx, metatype, hook) else { return usual(cx, subject, class) };
-    protocol::call_member(cx, &hook, class, std::slice::from_ref(subject)).and_then(|result| protocol::truth(cx, &result))
+    protocol::call_member(cx, &hook, class, std::slice::from_ref(subject))
+        .and_then(|result| protocol::truth(cx, &result))
 }
 
 /// `isinstance`.
@@ -474,7 +531,9 @@ pub fn is_instance(cx: &mut Cx, value: &Value, classes: &Value) -> Result<bool> 
     if own.is(classes) {
         return Ok(true);
     }
-    any_class(cx, classes, &mut |cx, class| Ok(own.is(class) || ask(cx, class, "__instancecheck__", value, is_plain_instance)?))
+    any_class(cx, classes, &mut |cx, class| {
+        Ok(own.is(class) || ask(cx, class, "__instancecheck__", value, is_plain_instance)?)
+    })
 }
 
 /// `issubclass`.

@@ -1,22 +1,18 @@
 //! The reprs of containers.
 
-use crate::protocol;
+use crate::{State, protocol};
 use creole_heap::{HashSet, Str, Value};
 use creole_vm::{Cx, Result};
 use std::cell::RefCell;
 
-/// The containers whose reprs are being written.
-#[derive(Default)]
-struct Open(RefCell<HashSet<u64>>);
-
 /// A container's repr, or `again` if the container is inside itself.
 pub fn guarded(cx: &mut Cx, container: &Value, again: &str, show: impl FnOnce(&mut Cx) -> Result<Str>) -> Result<Str> {
-    let open = &cx.state::<Open>().0;
-    if !open.borrow_mut().insert(container.bits()) {
+    let open = &cx.state::<State>().thread;
+    if !open.borrow_mut().shown.insert(container.bits()) {
         return Ok(again.into());
     }
     let shown = show(cx);
-    open.borrow_mut().remove(&container.bits());
+    open.borrow_mut().shown.remove(&container.bits());
     shown
 }
 

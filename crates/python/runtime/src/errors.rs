@@ -26,7 +26,8 @@ pub static BASE_EXCEPTION: TypeDef = TypeDef {
 pub static OS_ERROR: TypeDef = TypeDef {
     bases: &[&EXCEPTION],
     methods: &[os_error::Methods::BUILTINS],
-    getters: &[fields::OsGetters::BUILTINS, os_error::Getters::BUILTINS], setters: &[fields::OsSetters::BUILTINS, os_error::Setters::BUILTINS],
+    getters: &[fields::OsGetters::BUILTINS, os_error::Getters::BUILTINS],
+    setters: &[fields::OsSetters::BUILTINS, os_error::Setters::BUILTINS],
     ..TypeDef::new("OSError")
 };
 
@@ -157,12 +158,17 @@ pub fn unless<T>(cx: &mut Cx, class: &'static TypeDef, work: impl FnOnce(&mut Cx
 pub(crate) fn instance_to_raise(cx: &mut Cx, value: Value, what: &str) -> Result<Value> {
     let value = match Type::from_value(&value) {
         Some(class) if class.shape.plan().payload.is::<Thrown>() => match crate::protocol::call(cx, &value, &[])? {
-    made if made.payload::<Thrown>().is_some() => made,
-    made => {
-        let (class, made) = (crate::protocol::repr(cx, &value)?, crate::type_of(cx, &made));
-        bail!(cx, TYPE_ERROR, "calling {class} should have returned an instance of BaseException, not {}", crate::protocol::repr(cx, made.value())?)
-    }
-},
+            made if made.payload::<Thrown>().is_some() => made,
+            made => {
+                let (class, made) = (crate::protocol::repr(cx, &value)?, crate::type_of(cx, &made));
+                bail!(
+                    cx,
+                    TYPE_ERROR,
+                    "calling {class} should have returned an instance of BaseException, not {}",
+                    crate::protocol::repr(cx, made.value())?
+                )
+            }
+        },
         _ => value,
     };
     if value.payload::<Thrown>().is_none() {
@@ -172,9 +178,16 @@ pub(crate) fn instance_to_raise(cx: &mut Cx, value: Value, what: &str) -> Result
 }
 
 /// Raises a builtin exception with a message and some of its fields.
-pub fn raise_with<const N: usize>(cx: &mut Cx, class: &'static TypeDef, message: String, named: [(&str, Value); N]) -> Raised {
+pub fn raise_with<const N: usize>(
+    cx: &mut Cx,
+    class: &'static TypeDef,
+    message: String,
+    named: [(&str, Value); N],
+) -> Raised {
     let exception = new_exception(cx, class, &[message.into()]);
-    exception.payload::<Thrown>().inspect(|thrown| named.into_iter().for_each(|(name, value)| fields::set_field(cx, thrown, name, value)));
+    exception
+        .payload::<Thrown>()
+        .inspect(|thrown| named.into_iter().for_each(|(name, value)| fields::set_field(cx, thrown, name, value)));
     raise_value(cx, exception)
 }
 

@@ -1,8 +1,8 @@
 //! The extension ops that compiled Python uses.
 
 use crate::attribute::{self, lookup};
-use crate::types::cell::{CELL, Variable};
 use crate::native::type_name;
+use crate::types::cell::{CELL, Variable};
 use crate::types::{async_generator, complex, generator, int, object, set, slice};
 use crate::{State, bail, errors, iteration, mapping, protocol, type_of, unbox};
 use creole_heap::{Dict, List, Str, Tuple, Value};
@@ -25,7 +25,9 @@ fn context_method(cx: &mut Cx, manager: &Value, special: &'static str) -> Result
 
 fn require_iterable(cx: &mut Cx, items: &Value, what: &str) -> Result<()> {
     let class = type_of(cx, items);
-    if class.language == &crate::PYTHON && lookup(cx, class, "__iter__").or_else(|| lookup(cx, class, "__getitem__")).is_none() {
+    if class.language == &crate::PYTHON
+        && lookup(cx, class, "__iter__").or_else(|| lookup(cx, class, "__getitem__")).is_none()
+    {
         bail!(cx, TYPE_ERROR, "{what} after * must be an iterable, not {}", class.name);
     }
     Ok(())
@@ -79,7 +81,7 @@ impl Extensions {
     #[name("py.extend")]
     fn extend(cx: &mut Cx, list: List, items: &Value) -> Result<()> {
         require_iterable(cx, items, "Value")?;
-crate::types::list::extend(cx, &list, items)
+        crate::types::list::extend(cx, &list, items)
     }
 
     #[name("py.merge")]
@@ -93,7 +95,7 @@ crate::types::list::extend(cx, &list, items)
     #[name("py.spread")]
     fn spread(cx: &mut Cx, items: Value) -> Result<Value> {
         require_iterable(cx, &items, "argument")?;
-if items.as_tuple().is_some() { Ok(items) } else { Ok(Tuple::new(iteration::collect(cx, &items)?).into()) }
+        if items.as_tuple().is_some() { Ok(items) } else { Ok(Tuple::new(iteration::collect(cx, &items)?).into()) }
     }
 
     #[name("py.keywords")]
@@ -231,18 +233,22 @@ if items.as_tuple().is_some() { Ok(items) } else { Ok(Tuple::new(iteration::coll
     #[name("py.iterator")]
     fn iterator(cx: &mut Cx, source: Value) -> Result<Value> {
         let is_marked = |cx: &mut Cx| {
-    let function = cx.guest_frame().map(|frame| frame.function());
-    function.as_ref().and_then(Value::payload).is_some_and(|it| crate::types::function::code_object(cx, it).added_flags & crate::types::code::ITERABLE_COROUTINE != 0)
-};
-match source.payload::<Generator>() {
-    Some(it) if generator::is_coroutine(it) && !is_marked(cx) => bail!(cx, TYPE_ERROR, "cannot 'yield from' a coroutine object in a non-coroutine generator"),
-    Some(it) if !async_generator::is_made_by(it.code()) => Ok(source),
-    _ => iteration::iterator(cx, &source),
-}
+            let function = cx.guest_frame().map(|frame| frame.function());
+            function.as_ref().and_then(Value::payload).is_some_and(|it| {
+                crate::types::function::code_object(cx, it).added_flags & crate::types::code::ITERABLE_COROUTINE != 0
+            })
+        };
+        match source.payload::<Generator>() {
+            Some(it) if generator::is_coroutine(it) && !is_marked(cx) => {
+                bail!(cx, TYPE_ERROR, "cannot 'yield from' a coroutine object in a non-coroutine generator")
+            }
+            Some(it) if !async_generator::is_made_by(it.code()) => Ok(source),
+            _ => iteration::iterator(cx, &source),
+        }
     }
 
     #[name("py.awaitable")]
-        fn awaitable(cx: &mut Cx, source: &Value) -> Result<Value> {
+    fn awaitable(cx: &mut Cx, source: &Value) -> Result<Value> {
         match generator::awaitable(cx, source)? {
             Some(iterator) => Ok(iterator),
             None => bail!(cx, TYPE_ERROR, "'{}' object can't be awaited", type_name(cx, source)),
@@ -286,7 +292,9 @@ match source.payload::<Generator>() {
     }
 
     #[name("py.fixed_slice")]
-    fn fixed_slice(cx: &mut Cx, parts: Tuple) -> Value { slice::new(cx, parts[0].clone(), parts[1].clone(), parts[2].clone()) }
+    fn fixed_slice(cx: &mut Cx, parts: Tuple) -> Value {
+        slice::new(cx, parts[0].clone(), parts[1].clone(), parts[2].clone())
+    }
 
     #[name("py.async_iterator")]
     fn async_iterator(cx: &mut Cx, source: &Value) -> Result<Value> {
@@ -295,7 +303,12 @@ match source.payload::<Generator>() {
         };
         let class = type_of(cx, &iterator);
         if lookup(cx, class, "__anext__").is_none() {
-            bail!(cx, TYPE_ERROR, "'async for' received an object from __aiter__ that does not implement __anext__: {}", class.name);
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "'async for' received an object from __aiter__ that does not implement __anext__: {}",
+                class.name
+            );
         }
         Ok(iterator)
     }
@@ -305,12 +318,16 @@ match source.payload::<Generator>() {
         let step = protocol::call_special(cx, iterator, "__anext__", &[])?.into();
         match generator::awaitable(cx, &step)? {
             Some(awaitable) => Ok(awaitable),
-            None => bail!(cx, TYPE_ERROR, "'async for' received an invalid object from __anext__: {}", type_name(cx, &step)),
+            None => {
+                bail!(cx, TYPE_ERROR, "'async for' received an invalid object from __anext__: {}", type_name(cx, &step))
+            }
         }
     }
 
     #[name("py.ends_async_loop")]
-    fn ends_async_loop(cx: &mut Cx, exception: &Value) -> bool { errors::STOP_ASYNC_ITERATION.is_instance(cx, exception) }
+    fn ends_async_loop(cx: &mut Cx, exception: &Value) -> bool {
+        errors::STOP_ASYNC_ITERATION.is_instance(cx, exception)
+    }
 
     /// Compiled annotations can only give values, from real or from made-up globals.
     #[name("py.check_format")]
@@ -322,20 +339,32 @@ match source.payload::<Generator>() {
     }
 
     #[name("py.describe")]
-    fn describe(cx: &mut Cx, function: creole_heap::Native<Function>, name: Str, value: Value) { crate::types::function::rename(cx, &function, &name.lossy(), Some(value)); }
+    fn describe(cx: &mut Cx, function: creole_heap::Native<Function>, name: Str, value: Value) {
+        crate::types::function::rename(cx, &function, &name.lossy(), Some(value));
+    }
 
     #[name("py.setup_annotations")]
     fn setup_annotations(cx: &mut Cx, names: Option<Value>) -> Result<()> {
         let (names, key) = (names.unwrap_or_else(|| crate::import::globals(cx).into()), Str::from("__annotations__"));
-        if Self::lookup(cx, &names, key.clone())?.is_unset() { protocol::set_item(cx, &names, &key.into(), Dict::new().into()) } else { Ok(()) }
+        if Self::lookup(cx, &names, key.clone())?.is_unset() {
+            protocol::set_item(cx, &names, &key.into(), Dict::new().into())
+        } else {
+            Ok(())
+        }
     }
 
     #[name("py.typing")]
-    fn typing(cx: &mut Cx, function: Str, arguments: &[Value]) -> Result<Value> { crate::import::call(cx, "_typing", &function.lossy(), arguments) }
+    fn typing(cx: &mut Cx, function: Str, arguments: &[Value]) -> Result<Value> {
+        crate::import::call(cx, "_typing", &function.lossy(), arguments)
+    }
 
     #[name("py.template")]
-    fn template(cx: &mut Cx, parts: &[Value]) -> Result<Value> { crate::import::call(cx, "_templates", "build", parts) }
+    fn template(cx: &mut Cx, parts: &[Value]) -> Result<Value> {
+        crate::import::call(cx, "_templates", "build", parts)
+    }
 
     #[name("py.display")]
-    fn display(cx: &mut Cx, value: Value) -> Result<()> { crate::import::call(cx, "sys", "displayhook", &[value]).map(drop) }
+    fn display(cx: &mut Cx, value: Value) -> Result<()> {
+        crate::import::call(cx, "sys", "displayhook", &[value]).map(drop)
+    }
 }

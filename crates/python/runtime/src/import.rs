@@ -28,7 +28,7 @@ impl ModuleDef {
     }
 
     fn fill(&self, cx: &mut Cx, names: &Dict) -> Result<()> {
-                for builtin in self.functions.iter().copied().flatten().filter(|_| self.name != "builtins") {
+        for builtin in self.functions.iter().copied().flatten().filter(|_| self.name != "builtins") {
             let function = cx.builtin(&PYTHON, builtin, "");
             names.set(cx, builtin.name, function);
         }
@@ -49,10 +49,13 @@ pub fn syntax_error(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) ->
     let class = if diagnostic.stage == Stage::Indentation { &errors::INDENTATION_ERROR } else { &errors::SYNTAX_ERROR };
     let (lines, span) = (Lines::new(source.text), diagnostic.span);
     let line = lines.line(span.start);
-        let details: [Value; 6] = [
-        source.path.into(), line.into(), lines.column(source.text, span.start).into(),
+    let details: [Value; 6] = [
+        source.path.into(),
+        line.into(),
+        lines.column(source.text, span.start).into(),
         format!("{}\n", String::from_utf8_lossy(lines.text(source.text, line))).into(),
-        lines.line(span.end).into(), lines.column(source.text, span.end).into(),
+        lines.line(span.end).into(),
+        lines.column(source.text, span.end).into(),
     ];
     errors::raise_made(cx, class, &[diagnostic.message.as_str().into(), Tuple::new(details).into()])
 }
@@ -61,14 +64,24 @@ pub fn syntax_error(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) ->
 pub fn decode_source<'a>(cx: &mut Cx, path: &str, text: &'a [u8]) -> Result<Cow<'a, [u8]>> {
     let comments = text.split(|&byte| byte == b'\n').take(2).map(<[u8]>::trim_ascii_start);
     let declared = comments.take_while(|line| line.first().is_none_or(|&first| first == b'#')).find_map(|line| {
-        let after = &line[memchr::memmem::find_iter(line, "coding").find(|at| matches!(line.get(at + 6), Some(b':' | b'=')))? + 7..];
+        let after = &line
+            [memchr::memmem::find_iter(line, "coding").find(|at| matches!(line.get(at + 6), Some(b':' | b'=')))? + 7..];
         after.trim_ascii_start().split(|byte| !byte.is_ascii_alphanumeric() && !b"-_.".contains(byte)).next()
     });
-    let Some(name) = declared.filter(|name| !name.is_empty() && !name.to_ascii_lowercase().starts_with(b"utf-8")) else { return Ok(text.into()) };
-    crate::types::text::codec::decode(cx, &Str::new(text), Some(Str::new(name)), None).map(|text| text.to_vec().into()).or_else(|raised| {
-        let message = cx.catch(raised).and_then(|error| protocol::text(cx, &error))?.to_string();
-        Err(syntax_error(cx, Source { path, text, options: Options::default() }, &Diagnostic::syntax(message, Default::default())))
-    })
+    let Some(name) = declared.filter(|name| !name.is_empty() && !name.to_ascii_lowercase().starts_with(b"utf-8"))
+    else {
+        return Ok(text.into());
+    };
+    crate::types::text::codec::decode(cx, &Str::new(text), Some(Str::new(name)), None)
+        .map(|text| text.to_vec().into())
+        .or_else(|raised| {
+            let message = cx.catch(raised).and_then(|error| protocol::text(cx, &error))?.to_string();
+            Err(syntax_error(
+                cx,
+                Source { path, text, options: Options::default() },
+                &Diagnostic::syntax(message, Default::default()),
+            ))
+        })
 }
 
 /// Compiles source, and gives the function that runs it with these globals.
@@ -81,7 +94,7 @@ pub fn load(cx: &mut Cx, source: Source<'_>, globals: &Dict) -> Result<Value> {
 fn run_file(cx: &mut Cx, path: &str, text: &[u8], names: &Dict) -> Result<()> {
     names.set(cx, "__file__", path);
     let (text, optimisation) = (&decode_source(cx, path, text)?, cx.state::<State>().settings.borrow().optimisation);
-let main = load(cx, Source { path, text, options: Options { optimisation, ..Options::default() } }, names)?;
+    let main = load(cx, Source { path, text, options: Options { optimisation, ..Options::default() } }, names)?;
     protocol::call(cx, &main, &[]).map(drop)
 }
 
@@ -94,7 +107,9 @@ pub fn run_main(cx: &mut Cx, path: &str, text: &[u8]) -> Result<()> {
 }
 
 pub(crate) fn definitions(cx: &mut Cx) -> impl Iterator<Item = &'static ModuleDef> + use<> {
-    [&crate::builtins::MODULE, &crate::system::SYS, &PRIMITIVES].into_iter().chain(cx.state::<State>().host().modules.iter().copied())
+    [&crate::builtins::MODULE, &crate::system::SYS, &PRIMITIVES]
+        .into_iter()
+        .chain(cx.state::<State>().host().modules.iter().copied())
 }
 
 /// An attribute of a module.
@@ -109,9 +124,13 @@ pub fn call(cx: &mut Cx, module: &str, name: &str, arguments: &[Value]) -> Resul
 
 /// The core of `importlib`, once it has taken over.
 #[derive(Default)]
-struct Machinery { core: std::cell::OnceCell<Value>, is_wanted: std::cell::Cell<bool> }
+struct Machinery {
+    core: std::cell::OnceCell<Value>,
+    is_wanted: std::cell::Cell<bool>,
+}
 
-const MACHINERY: [(&str, &str); 2] = [("_frozen_importlib", "_bootstrap"), ("_frozen_importlib_external", "_bootstrap_external")];
+const MACHINERY: [(&str, &str); 2] =
+    [("_frozen_importlib", "_bootstrap"), ("_frozen_importlib_external", "_bootstrap_external")];
 
 /// Lets `importlib` take over.
 pub fn start_machinery(cx: &mut Cx) -> Result<()> {
@@ -132,8 +151,14 @@ pub fn start_machinery(cx: &mut Cx) -> Result<()> {
 
 /// Calls a function of `importlib`, and leaves its frames out of any traceback.
 fn delegate(cx: &mut Cx, core: &Value, function: &'static str, arguments: &[Value]) -> Result<Value> {
-    attribute::call_method(cx, core, function, arguments).inspect_err(|raised| {
-        let is_machinery = |entry: &creole_vm::TraceEntry| entry.code.path().is_some_and(|path| path.starts_with(LIBRARY) && path.contains("importlib/_bootstrap"));
+    let thread = &cx.state::<State>().thread;
+    thread.borrow_mut().imports += 1;
+    let outcome = attribute::call_method(cx, core, function, arguments);
+    thread.borrow_mut().imports -= 1;
+    outcome.inspect_err(|raised| {
+        let is_machinery = |entry: &creole_vm::TraceEntry| {
+            entry.code.path().is_some_and(|path| path.starts_with(LIBRARY) && path.contains("importlib/_bootstrap"))
+        };
         cx.raised(raised).clone().payload().inspect(|thrown| crate::types::traceback::omit(cx, thrown, is_machinery));
     })
 }
@@ -155,7 +180,9 @@ struct ImportLock(std::cell::Cell<u64>);
 /// Nothing is frozen, and no extension can be loaded.
 #[builtins]
 impl Primitives {
-    fn is_builtin(cx: &mut Cx, name: Str) -> i64 { definitions(cx).any(|part| name == part.name).into() }
+    fn is_builtin(cx: &mut Cx, name: Str) -> i64 {
+        definitions(cx).any(|part| name == part.name).into()
+    }
 
     fn create_builtin(cx: &mut Cx, spec: &Value) -> Result<Option<Value>> {
         let name = attribute::named(cx, spec, "name").and_then(|name| protocol::text(cx, &name))?;
@@ -165,32 +192,52 @@ impl Primitives {
         parts.iter().try_for_each(|part| part.fill(cx, &names)).map(|()| (!parts.is_empty()).then_some(module))
     }
 
-    fn exec_builtin(_module: &Value) -> i64 { 0 }
+    fn exec_builtin(_module: &Value) -> i64 {
+        0
+    }
 
-    fn extension_suffixes() -> List { List::new() }
+    fn extension_suffixes() -> List {
+        List::new()
+    }
 
-    fn is_frozen(_name: Str) -> bool { false }
+    fn is_frozen(_name: Str) -> bool {
+        false
+    }
 
     fn find_frozen(_name: Str) {}
 
     #[name("_frozen_module_names")]
-    fn frozen_module_names() -> List { List::new() }
+    fn frozen_module_names() -> List {
+        List::new()
+    }
 
     #[name("_override_frozen_modules_for_tests")]
     fn override_frozen_modules(_choice: i64) {}
 
-    fn acquire_lock(cx: &mut Cx) { cx.state::<ImportLock>().0.update(|holds| holds + 1); }
+    fn acquire_lock(cx: &mut Cx) {
+        cx.state::<ImportLock>().0.update(|holds| holds + 1);
+    }
 
     fn release_lock(cx: &mut Cx) -> Result<()> {
         let holds = &cx.state::<ImportLock>().0;
-        holds.get().checked_sub(1).map(|fewer| holds.set(fewer)).ok_or_else(|| crate::raise(cx, &errors::RUNTIME_ERROR, "not holding the import lock"))
+        holds
+            .get()
+            .checked_sub(1)
+            .map(|fewer| holds.set(fewer))
+            .ok_or_else(|| crate::raise(cx, &errors::RUNTIME_ERROR, "not holding the import lock"))
     }
 
-    fn lock_held(cx: &mut Cx) -> bool { cx.state::<ImportLock>().0.get() > 0 }
+    fn lock_held(cx: &mut Cx) -> bool {
+        cx.state::<ImportLock>().0.get() > 0
+    }
 
-    fn library_source(path: Str) -> Option<Value> { path.to_str().filter(|path| path.starts_with(LIBRARY)).and_then(read).map(|text| Value::bytes(&*text)) }
+    fn library_source(path: Str) -> Option<Value> {
+        path.to_str().filter(|path| path.starts_with(LIBRARY)).and_then(read).map(|text| Value::bytes(&*text))
+    }
 
-    fn library_paths() -> List { creole_python_library::paths().collect() }
+    fn library_paths() -> List {
+        creole_python_library::paths().collect()
+    }
 }
 
 /// Unbinds the names of `__main__`, in order.
@@ -236,21 +283,23 @@ fn search(folders: &[Value], leaf: &str) -> Option<Origin> {
 /// A module by its full name, unless it or one of its packages does not exist.
 pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
     let (state, machinery) = (cx.state::<State>(), cx.state::<Machinery>());
-if let Some(module) = state.modules.find(cx, name) {
-    return Ok(Some(module.clone()).filter(|module| !module.is_null()));
-} else if let Some(core) = machinery.core.get() {
-    return errors::unless(cx, &errors::MODULE_NOT_FOUND_ERROR, |cx| delegate(cx, core, "_gcd_import", &[name.into()]));
-} else if !machinery.is_wanted.get() && (name == "importlib" || MACHINERY.iter().any(|(own, _)| *own == name)) {
-    return start_machinery(cx).and_then(|()| import(cx, name).map(Some));
-}
-let (package_name, leaf) = name.rsplit_once('.').map_or((None, name), |(package, leaf)| (Some(package), leaf));
+    if let Some(module) = state.modules.find(cx, name) {
+        return Ok(Some(module.clone()).filter(|module| !module.is_null()));
+    } else if let Some(core) = machinery.core.get() {
+        return errors::unless(cx, &errors::MODULE_NOT_FOUND_ERROR, |cx| {
+            delegate(cx, core, "_gcd_import", &[name.into()])
+        });
+    } else if !machinery.is_wanted.get() && (name == "importlib" || MACHINERY.iter().any(|(own, _)| *own == name)) {
+        return start_machinery(cx).and_then(|()| import(cx, name).map(Some));
+    }
+    let (package_name, leaf) = name.rsplit_once('.').map_or((None, name), |(package, leaf)| (Some(package), leaf));
     cx.check_depth()?;
     let package = package_name
         .filter(|_| state.modules.find(cx, name).is_none())
         .map(|package| import(cx, package))
         .transpose()?;
     if let Some(module) = state.modules.find(cx, name) {
-                return Ok(Some(module.clone()).filter(|module| !module.is_null()));
+        return Ok(Some(module.clone()).filter(|module| !module.is_null()));
     } else if machinery.core.get().is_some() {
         return import(cx, name).map(Some);
     }
@@ -260,21 +309,28 @@ let (package_name, leaf) = name.rsplit_once('.').map_or((None, name), |(package,
             .transpose()?
             .unwrap_or_default(),
         None => {
-    let path = crate::system::get(cx, "path").unwrap_or_else(|| (&state.path).into());
-    let mut folders = iteration::collect(cx, &path)?;
-    folders.push(LIBRARY.into());
-    folders
-} };
+            let path = crate::system::get(cx, "path").unwrap_or_else(|| (&state.path).into());
+            let mut folders = iteration::collect(cx, &path)?;
+            folders.push(LIBRARY.into());
+            folders
+        }
+    };
     let parts: Vec<_> = definitions(cx).filter(|part| part.name == name).collect();
     let Some(origin) = (!parts.is_empty()).then_some(Origin::Native(parts)).or_else(|| search(&folders, leaf)) else {
-    let has_archive = folders.iter().filter_map(Value::as_str).any(|entry| std::path::Path::new(&*entry.lossy()).is_file());
-    return if has_archive && !machinery.is_wanted.get() { start_machinery(cx).and_then(|()| find(cx, name)) } else { Ok(None) };
-};
+        let has_archive =
+            folders.iter().filter_map(Value::as_str).any(|entry| std::path::Path::new(&*entry.lossy()).is_file());
+        return if has_archive && !machinery.is_wanted.get() {
+            start_machinery(cx).and_then(|()| find(cx, name))
+        } else {
+            Ok(None)
+        };
+    };
 
     let (module, names) =
         module::new(cx, &name.into(), if name == "builtins" { state.builtins.clone() } else { Dict::new() });
     names.set(cx, "__package__", package_name.unwrap_or_default());
     state.modules.set(cx, name, &module);
+    state.thread.borrow_mut().imports += 1;
     let outcome = match origin {
         Origin::Native(parts) => parts.iter().try_for_each(|part| part.fill(cx, &names)),
         Origin::Files { folder, file } => {
@@ -285,6 +341,7 @@ let (package_name, leaf) = name.rsplit_once('.').map_or((None, name), |(package,
             file.map_or(Ok(()), |(path, text)| run_file(cx, &path, &text, &names))
         }
     };
+    state.thread.borrow_mut().imports -= 1;
     outcome.inspect_err(|_| drop(state.modules.remove(cx, &name.into())))?;
     let module = state.modules.find(cx, name).cloned().unwrap_or(module);
     package.map(|package| attribute::set(cx, &package, &leaf.into(), module.clone())).transpose()?;
@@ -298,7 +355,11 @@ pub fn import(cx: &mut Cx, name: &str) -> Result<Value> {
         return delegate(cx, core, "_gcd_import", &[name.into()]);
     }
     find(cx, name)?.ok_or_else(|| {
-        let message = if known.is_some() { format!("import of {name} halted; None in sys.modules") } else { format!("No module named '{name}'") };
+        let message = if known.is_some() {
+            format!("import of {name} halted; None in sys.modules")
+        } else {
+            format!("No module named '{name}'")
+        };
         errors::raise_with(cx, &errors::MODULE_NOT_FOUND_ERROR, message, [("name", name.into())])
     })
 }
@@ -307,7 +368,8 @@ pub fn import(cx: &mut Cx, name: &str) -> Result<Value> {
 fn replaced(cx: &mut Cx, name: &Str, names: Value, level: i64) -> Result<Option<Value>> {
     let globals = globals(cx);
     let hook = crate::builtins::replaced_import(cx, &globals)?;
-    hook.map(|hook| protocol::call(cx, &hook, &[name.into(), globals.into(), Value::NULL, names, level.into()])).transpose()
+    hook.map(|hook| protocol::call(cx, &hook, &[name.into(), globals.into(), Value::NULL, names, level.into()]))
+        .transpose()
 }
 
 /// What `import a.b` gives: the outermost package.
@@ -321,8 +383,16 @@ pub(crate) fn with_names(cx: &mut Cx, globals: &Dict, name: &Str, level: i64, na
     let mut parts = Vec::new();
     if level > 0 {
         let text = |name| globals.find(cx, name).and_then(Value::as_str).map(Str::to_string);
-let by_name = || text("__name__").map(|own| if globals.find(cx, "__path__").is_some() { own } else { own.rsplit_once('.').unwrap_or_default().0.into() });
-let package = text("__package__").or_else(by_name).unwrap_or_default();
+        let by_name = || {
+            text("__name__").map(|own| {
+                if globals.find(cx, "__path__").is_some() {
+                    own
+                } else {
+                    own.rsplit_once('.').unwrap_or_default().0.into()
+                }
+            })
+        };
+        let package = text("__package__").or_else(by_name).unwrap_or_default();
         parts.extend(package.split('.').filter(|part| !part.is_empty()).map(String::from));
         match parts.len().checked_sub(level as usize) {
             _ if parts.is_empty() => {
@@ -336,20 +406,20 @@ let package = text("__package__").or_else(by_name).unwrap_or_default();
     let (full_name, module) = (parts.join("."), import(cx, &parts.join("."))?);
     if attribute::find(cx, &module, &"__path__".into())?.is_some() {
         let wants_all = names.iter().any(|name| name.as_str().is_some_and(|name| name == "*"));
-let listed = if wants_all { attribute::find(cx, &module, &"__all__".into())? } else { None };
-let names = listed.map_or_else(|| Ok(names.to_vec()), |listed| iteration::collect(cx, &listed))?;
-for name in names.iter().filter_map(Value::as_str).filter(|name| *name != "*") {
-    if attribute::find(cx, &module, name)?.is_some() {
-        continue;
-    }
-    let inner = format!("{full_name}.{name}");
-    if let Err(raised) = import(cx, &inner) {
-        let error = errors::catch(cx, raised, &errors::MODULE_NOT_FOUND_ERROR)?;
-        if attribute::named(cx, &error, "name")?.as_str().is_none_or(|missing| *missing != *inner) {
-            return Err(cx.raise(error));
+        let listed = if wants_all { attribute::find(cx, &module, &"__all__".into())? } else { None };
+        let names = listed.map_or_else(|| Ok(names.to_vec()), |listed| iteration::collect(cx, &listed))?;
+        for name in names.iter().filter_map(Value::as_str).filter(|name| *name != "*") {
+            if attribute::find(cx, &module, name)?.is_some() {
+                continue;
+            }
+            let inner = format!("{full_name}.{name}");
+            if let Err(raised) = import(cx, &inner) {
+                let error = errors::catch(cx, raised, &errors::MODULE_NOT_FOUND_ERROR)?;
+                if attribute::named(cx, &error, "name")?.as_str().is_none_or(|missing| *missing != *inner) {
+                    return Err(cx.raise(error));
+                }
+            }
         }
-    }
-}
     }
     Ok(module)
 }
@@ -357,15 +427,20 @@ for name in names.iter().filter_map(Value::as_str).filter(|name| *name != "*") {
 #[builtins]
 impl ImportExtensions {
     #[name("py.import")]
-        fn module(cx: &mut Cx, name: Str, gives_leaf: bool) -> Result<Value> {
+    fn module(cx: &mut Cx, name: Str, gives_leaf: bool) -> Result<Value> {
         let (dotted, top) = (name.lossy(), replaced(cx, &name, Value::NULL, 0)?);
         let top = top.map_or_else(|| outermost(cx, &dotted), Ok)?;
-        dotted.split('.').skip(1).filter(|_| gives_leaf).try_fold(top, |module, part| Self::name(cx, &module, part.into()))
+        dotted
+            .split('.')
+            .skip(1)
+            .filter(|_| gives_leaf)
+            .try_fold(top, |module, part| Self::name(cx, &module, part.into()))
     }
 
     #[name("py.import_for_names")]
-        fn for_names(cx: &mut Cx, name: Str, level: i64, names: Tuple) -> Result<Value> {
-        replaced(cx, &name, (&names).into(), level)?.map_or_else(|| with_names(cx, &globals(cx), &name, level, &names), Ok)
+    fn for_names(cx: &mut Cx, name: Str, level: i64, names: Tuple) -> Result<Value> {
+        replaced(cx, &name, (&names).into(), level)?
+            .map_or_else(|| with_names(cx, &globals(cx), &name, level, &names), Ok)
     }
 
     #[name("py.import_name")]
@@ -376,8 +451,16 @@ impl ImportExtensions {
             return Ok(value);
         }
         let file = attribute::find(cx, module, &"__file__".into())?.as_ref().and_then(Value::as_str).cloned();
-        let message = format!("cannot import name '{name}' from '{own}' ({})", file.clone().unwrap_or_else(|| "unknown location".into()));
-Err(errors::raise_with(cx, &errors::IMPORT_ERROR, message, [("name", own.into()), ("path", file.into()), ("name_from", name.into())]))
+        let message = format!(
+            "cannot import name '{name}' from '{own}' ({})",
+            file.clone().unwrap_or_else(|| "unknown location".into())
+        );
+        Err(errors::raise_with(
+            cx,
+            &errors::IMPORT_ERROR,
+            message,
+            [("name", own.into()), ("path", file.into()), ("name_from", name.into())],
+        ))
     }
 
     #[name("py.import_all")]

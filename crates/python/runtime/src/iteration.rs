@@ -36,11 +36,17 @@ static BY_INDEX: TypeDef = TypeDef {
     next: Some(|cx, this| {
         let Some(ByIndex(state)) = this.payload() else { return Ok(None) };
         let (sequence, index) = state.cloned(cx);
-        let item = sequence
-            .if_set()
-            .map(|sequence| errors::unless(cx, &errors::STOP_ITERATION, |cx| errors::unless(cx, &errors::INDEX_ERROR, |cx| protocol::item(cx, sequence, &index.into()))).map(Option::flatten));
+        let item = sequence.if_set().map(|sequence| {
+            errors::unless(cx, &errors::STOP_ITERATION, |cx| {
+                errors::unless(cx, &errors::INDEX_ERROR, |cx| protocol::item(cx, sequence, &index.into()))
+            })
+            .map(Option::flatten)
+        });
         let item = item.transpose()?.flatten();
-        state.set(cx, (if item.is_some() { sequence } else { Value::UNSET }, index.saturating_add(1))); Ok(item) }), methods: &[ByIndexMethods::BUILTINS],
+        state.set(cx, (if item.is_some() { sequence } else { Value::UNSET }, index.saturating_add(1)));
+        Ok(item)
+    }),
+    methods: &[ByIndexMethods::BUILTINS],
     is_final: true,
     ..TypeDef::with_payload::<ByIndex>("iterator")
 };
@@ -56,7 +62,9 @@ impl ByIndexMethods {
         crate::reduce::iterator(cx, "iter", sequence, index)
     }
 
-    fn __setstate__(cx: &mut Cx, this: creole_heap::Native<ByIndex>, index: i64) { this.0.get_mut(cx).1 = index.max(0); }
+    fn __setstate__(cx: &mut Cx, this: creole_heap::Native<ByIndex>, index: i64) {
+        this.0.get_mut(cx).1 = index.max(0);
+    }
 }
 
 /// `iter`, unless the value is not iterable.
@@ -106,7 +114,11 @@ pub fn next(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
         cx.check_depth()?;
         return next(cx, iterator);
     }
-        if let Some(running) = iterator.as_object().and_then(|object| object.native::<Generator>()).filter(|it| !it.code().proto.flags.asynchronous) {
+    if let Some(running) = iterator
+        .as_object()
+        .and_then(|object| object.native::<Generator>())
+        .filter(|it| !it.code().proto.flags.asynchronous)
+    {
         let Resumed::Yielded(value) = generator::resume(cx, &running, Resumption::Send(Value::NULL))? else {
             return Ok(None);
         };

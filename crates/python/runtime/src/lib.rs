@@ -5,30 +5,36 @@
 
 pub mod array_view;
 pub mod attribute;
+pub mod buffer;
 pub mod builtins;
-pub mod buffer; pub mod class;
+pub mod class;
 pub mod display;
 pub mod errors;
-mod extensions; pub mod lifecycle;
+mod extensions;
 pub mod import;
 pub mod iteration;
+pub mod lifecycle;
 pub mod mapping;
-mod matching; mod messages;
+mod matching;
+mod messages;
 pub mod native;
 pub mod protocol;
-pub mod record; pub mod reduce;
+pub mod record;
+pub mod reduce;
 pub mod report;
 mod rules;
 pub mod sequence;
 mod sort;
 mod state;
 pub mod system;
+pub mod tracing;
 pub mod types;
 
-pub use creole_python_compiler::Options; pub use errors::raise;
+pub use creole_python_compiler::Options;
+pub use errors::raise;
 pub use import::ModuleDef;
 pub use native::{Boxed, TypeDef, type_of, unbox};
-pub use state::{Compile, Host, Source, State};
+pub use state::{Compile, Host, Source, State, ThreadState};
 
 use creole_heap::{Tag, Tags};
 use creole_vm::{Cx, Language, Space};
@@ -39,6 +45,7 @@ pub static PYTHON: Language = Language {
     containers: Tags::of(&[Tag::List, Tag::Tuple, Tag::Dict, Tag::DictView, Tag::ListView]),
     ties_arrays: true,
     keyed_loops: false,
+
     frame_weight: 1,
 };
 
@@ -60,20 +67,16 @@ fn global_cell(cx: &mut Cx, linked: &'static creole_vm::Linked, name: &creole_he
 static GLOBALS: Space = Space {
     name: "py.global",
     language: &PYTHON,
-cell: global_cell, load: Some(builtins::load),
+    cell: global_cell,
+    load: Some(builtins::load),
     bind: Some(|cx, unit, name, value| {
         unit.globals.set(cx, name, value);
         Ok(())
     }),
 };
 
-static BUILTINS: Space = Space {
-    name: "py.builtin",
-    language: &PYTHON,
-    cell: builtins::cell_for,
-    load: None,
-    bind: None,
-};
+static BUILTINS: Space =
+    Space { name: "py.builtin", language: &PYTHON, cell: builtins::cell_for, load: None, bind: None };
 
 /// Adds Python to a worker. Nothing is built until a program uses it.
 pub fn install(cx: &mut Cx, host: Host) {
@@ -83,7 +86,7 @@ pub fn install(cx: &mut Cx, host: Host) {
     cx.add_extensions(&PYTHON, extensions::Extensions::BUILTINS);
     cx.add_extensions(&PYTHON, import::ImportExtensions::BUILTINS);
     cx.add_extensions(&PYTHON, matching::Extensions::BUILTINS);
-cx.add_extensions(&PYTHON, types::exception_group::Extensions::BUILTINS);
-cx.depth_limit = DEFAULT_RECURSION_LIMIT;
+    cx.add_extensions(&PYTHON, types::exception_group::Extensions::BUILTINS);
+    cx.depth_limit = DEFAULT_RECURSION_LIMIT;
     cx.state::<State>().set_host(host);
 }

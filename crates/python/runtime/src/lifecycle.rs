@@ -19,10 +19,12 @@ pub fn run_exit_functions(cx: &mut Cx) -> Result<()> {
 /// Runs what waits for the end, before any object is finalized.
 pub fn shut_down(cx: &mut Cx) -> Result<()> {
     if let Some(threading) = cx.state::<State>().modules.find(cx, "threading").cloned() {
-        let outcome = attribute::named(cx, &threading, "_shutdown").and_then(|function| protocol::call(cx, &function, &[]));
+        let outcome =
+            attribute::named(cx, &threading, "_shutdown").and_then(|function| protocol::call(cx, &function, &[]));
         outcome.map(drop).or_else(|raised| report::unraisable(cx, raised, "on shutdown of", &threading))?;
     }
-    run_exit_functions(cx).map(|()| cx.state::<IsEnding>().0.set(true)) }
+    run_exit_functions(cx).map(|()| cx.state::<IsEnding>().0.set(true))
+}
 
 #[derive(Default)]
 pub struct IsEnding(pub std::cell::Cell<bool>);

@@ -14,7 +14,9 @@ fn collection(cx: &mut Cx, subject: &Value) -> Option<Collection> {
             Tag::List | Tag::Tuple => Some(Collection::Sequence),
             Tag::Dict => Some(Collection::Mapping),
             _ if subject.payload::<namespace::Proxy>().is_some() => Some(Collection::Mapping),
-            _ if subject.payload::<range::Range>().is_some() || subject.payload::<crate::buffer::View>().is_some() => Some(Collection::Sequence),
+            _ if subject.payload::<range::Range>().is_some() || subject.payload::<crate::buffer::View>().is_some() => {
+                Some(Collection::Sequence)
+            }
             _ => None,
         }),
     }
@@ -41,8 +43,15 @@ impl Extensions {
             Some(_) if length + 1 < count => return Ok(None),
             None if subject.as_tuple().is_some() => subject.clone(),
             _ if star.is_some_and(is_skipped) || (0..count).all(is_skipped) => {
-                let position = |index| if star.is_some_and(|star| index > star) { length + index - count } else { index };
-                let item = |index| if is_skipped(index) { Ok(Value::NULL) } else { protocol::item(cx, subject, &position(index).into()) };
+                let position =
+                    |index| if star.is_some_and(|star| index > star) { length + index - count } else { index };
+                let item = |index| {
+                    if is_skipped(index) {
+                        Ok(Value::NULL)
+                    } else {
+                        protocol::item(cx, subject, &position(index).into())
+                    }
+                };
                 (0..count).map(item).collect::<Result<Tuple>>()?.into()
             }
             _ => Tuple::new(iteration::unpack(cx, subject, count, star)?).into(),
@@ -52,7 +61,9 @@ impl Extensions {
     /// The rest, if it is wanted, follows the values.
     #[name("py.match_mapping")]
     fn mapping(cx: &mut Cx, subject: &Value, wants_rest: bool, keys: &[Value]) -> Result<Option<Tuple>> {
-        if collection(cx, subject) != Some(Collection::Mapping) || (!keys.is_empty() && protocol::length(cx, subject)? < keys.len()) {
+        if collection(cx, subject) != Some(Collection::Mapping)
+            || (!keys.is_empty() && protocol::length(cx, subject)? < keys.len())
+        {
             return Ok(None);
         }
         let (absent, seen, mut values) = (Value::from(List::new()), Dict::new(), Vec::new());
@@ -77,7 +88,9 @@ impl Extensions {
 
     #[name("py.match_class")]
     fn class(cx: &mut Cx, subject: &Value, class: &Value, positional: i64, named: &[Value]) -> Result<Option<Tuple>> {
-        let Some(pattern) = Type::from_value(class) else { bail!(cx, TYPE_ERROR, "called match pattern must be a class") };
+        let Some(pattern) = Type::from_value(class) else {
+            bail!(cx, TYPE_ERROR, "called match pattern must be a class")
+        };
         if !class::is_instance(cx, subject, class)? {
             return Ok(None);
         }
@@ -86,11 +99,18 @@ impl Extensions {
             let declared = attribute::find(cx, class, &"__match_args__".into())?;
             let allowed = match declared.as_ref().map(|it| (it.as_tuple(), it)) {
                 Some((Some(declared), _)) => declared.len(),
-                Some((None, other)) => bail!(cx, TYPE_ERROR, "{name}.__match_args__ must be a tuple (got {})", type_of(cx, other).name),
+                Some((None, other)) => {
+                    bail!(cx, TYPE_ERROR, "{name}.__match_args__ must be a tuple (got {})", type_of(cx, other).name)
+                }
                 None => matches_itself(pattern).into(),
             };
             if positional > allowed {
-                bail!(cx, TYPE_ERROR, "{name}() accepts {allowed} positional sub-pattern{} ({positional} given)", if allowed == 1 { "" } else { "s" });
+                bail!(
+                    cx,
+                    TYPE_ERROR,
+                    "{name}() accepts {allowed} positional sub-pattern{} ({positional} given)",
+                    if allowed == 1 { "" } else { "s" }
+                );
             }
             match declared.as_ref().and_then(Value::as_tuple) {
                 Some(declared) => names.extend_from_slice(&declared[..positional]),
@@ -99,7 +119,9 @@ impl Extensions {
         }
         names.extend_from_slice(named);
         for (index, key) in names.iter().enumerate() {
-            let Some(key) = key.as_str() else { bail!(cx, TYPE_ERROR, "__match_args__ elements must be strings (got {})", type_of(cx, key).name) };
+            let Some(key) = key.as_str() else {
+                bail!(cx, TYPE_ERROR, "__match_args__ elements must be strings (got {})", type_of(cx, key).name)
+            };
             if names[..index].iter().any(|earlier| earlier.as_str() == Some(key)) {
                 bail!(cx, TYPE_ERROR, "{name}() got multiple sub-patterns for attribute '{key}'");
             }

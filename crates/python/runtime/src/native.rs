@@ -95,12 +95,16 @@ impl TypeDef {
         let name = self.name;
         match Type::from_value(class) {
             Some(class) if class.is_subtype(self.get(cx)) => match ClassInfo::definition(class) {
-    Some(own) if own.is_final && !std::ptr::eq(own, self) => crate::bail!(cx, TYPE_ERROR, "{name}.__new__({0}) is not safe, use {0}.__new__()", own.name),
-    _ if ![self.payload, class.shape.plan().payload].contains(&PayloadKind::NONE) && self.payload != class.shape.plan().payload => {
-        crate::bail!(cx, TYPE_ERROR, "{name}.__new__({0}) is not safe, use {0}.__new__()", class.name)
-    }
-    _ => Ok(class),
-},
+                Some(own) if own.is_final && !std::ptr::eq(own, self) => {
+                    crate::bail!(cx, TYPE_ERROR, "{name}.__new__({0}) is not safe, use {0}.__new__()", own.name)
+                }
+                _ if ![self.payload, class.shape.plan().payload].contains(&PayloadKind::NONE)
+                    && self.payload != class.shape.plan().payload =>
+                {
+                    crate::bail!(cx, TYPE_ERROR, "{name}.__new__({0}) is not safe, use {0}.__new__()", class.name)
+                }
+                _ => Ok(class),
+            },
             Some(Type { name: other, .. }) => {
                 crate::bail!(cx, TYPE_ERROR, "{name}.__new__({other}): {other} is not a subtype of {name}")
             }
@@ -111,10 +115,10 @@ impl TypeDef {
     /// For `__new__`: an instance of the class, which may be a subclass.
     pub fn make_as<T: Payload>(&'static self, cx: &mut Cx, class: &Value, payload: T) -> Result<Native<T>> {
         let class = self.subclass(cx, class)?;
-if !class.shape.plan().payload.is::<T>() {
-    crate::bail!(cx, TYPE_ERROR, "{}.__new__({1}) is not safe, use {1}.__new__()", self.name, class.name);
-}
-Ok(Object::with(class.shape, payload))
+        if !class.shape.plan().payload.is::<T>() {
+            crate::bail!(cx, TYPE_ERROR, "{}.__new__({1}) is not safe, use {1}.__new__()", self.name, class.name);
+        }
+        Ok(Object::with(class.shape, payload))
     }
 
     /// For `__new__` of a type whose payload is [`Boxed`]: the value itself, or a subclass's instance around it.
@@ -132,7 +136,12 @@ Ok(Object::with(class.shape, payload))
         bases.into_iter().for_each(|base| builder.add_parent(base));
         self.slots.iter().for_each(|&slot| builder.add_attribute(slot.into()));
         let class = builder.compose(None).expect("builtin bases agree on their layout");
-        class.set_meta(ClassInfo { definition: Some(self), has_dict, allows_weak_references: !self.payload.is::<Boxed>() && !std::ptr::eq(self, &object::OBJECT), ..ClassInfo::named(self.name.into()) });
+        class.set_meta(ClassInfo {
+            definition: Some(self),
+            has_dict,
+            allows_weak_references: !self.payload.is::<Boxed>() && !std::ptr::eq(self, &object::OBJECT),
+            ..ClassInfo::named(self.name.into())
+        });
         cx.state::<State>().native_types.borrow_mut().insert(std::ptr::from_ref(self) as usize, class);
         class
     }
@@ -170,7 +179,6 @@ Ok(Object::with(class.shape, payload))
             (self.static_methods, Some(&descriptor::STATIC_METHOD)),
         ] {
             for (name, function) in functions(cx, tables) {
-                
                 let member =
                     wrapper.map_or(function.clone(), |wrapper| wrapper.make(cx, Wrapped(Locked::new(function))).into());
                 members.set(cx, name, member);
@@ -189,19 +197,19 @@ Ok(Object::with(class.shape, payload))
             members.set(cx, "__hash__", Value::NULL);
         }
         if self.has_dict {
-    object::add_dict_member(cx, class);
-}
-let module = (self.module != "builtins").then(|| ("__module__", self.module.into()));
-for (name, default) in module.into_iter().chain([("__doc__", Value::NULL)]) {
-    if members.find(cx, name).is_none() {
-        members.set(cx, name, default);
-    }
-}
-if members.find(cx, "__del__").is_some() {
-    class.shape.finalized.set(true);
-}
-self.finish.inspect(|finish| finish(cx, class));
-ClassInfo::forget_lookups(class);
+            object::add_dict_member(cx, class);
+        }
+        let module = (self.module != "builtins").then(|| ("__module__", self.module.into()));
+        for (name, default) in module.into_iter().chain([("__doc__", Value::NULL)]) {
+            if members.find(cx, name).is_none() {
+                members.set(cx, name, default);
+            }
+        }
+        if members.find(cx, "__del__").is_some() {
+            class.shape.finalized.set(true);
+        }
+        self.finish.inspect(|finish| finish(cx, class));
+        ClassInfo::forget_lookups(class);
     }
 }
 

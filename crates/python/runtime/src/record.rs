@@ -23,10 +23,15 @@ macro_rules! record {
 
 pub fn describe(cx: &mut Cx, class: &'static Type, items: usize) {
     let unnamed = class.slots.iter().filter(|name| name.starts_with(b"_")).count();
-    for (name, count) in [("n_sequence_fields", items), ("n_fields", class.slots.len()), ("n_unnamed_fields", unnamed)] {
+    for (name, count) in [("n_sequence_fields", items), ("n_fields", class.slots.len()), ("n_unnamed_fields", unnamed)]
+    {
         class.members.set(cx, name, count);
     }
-    class.members.set(cx, "__match_args__", class.slots[..items].iter().filter(|name| !name.starts_with(b"_")).collect::<Tuple>());
+    class.members.set(
+        cx,
+        "__match_args__",
+        class.slots[..items].iter().filter(|name| !name.starts_with(b"_")).collect::<Tuple>(),
+    );
 }
 
 fn item_count(cx: &Cx, class: &Type) -> usize {
@@ -52,32 +57,49 @@ impl Methods {
         let (mut fields, fewest, names) = (iteration::collect(cx, sequence)?, item_count(cx, class.0), &class.0.slots);
         match ClassInfo::definition(class.0).filter(|_| fewest > 0 && (fewest..=names.len()).contains(&fields.len())) {
             Some(definition) => {
-                fields.extend(names[fields.len()..].iter().map(|name| dict.as_ref().and_then(|dict| dict.get(cx, name)).into()));
+                fields.extend(
+                    names[fields.len()..].iter().map(|name| dict.as_ref().and_then(|dict| dict.get(cx, name)).into()),
+                );
                 Ok(new(cx, definition, fields))
             }
-            None => bail!(cx, TYPE_ERROR, "{}() takes a {fewest}-sequence ({}-sequence given)", class.0.name, fields.len()),
+            None => {
+                bail!(cx, TYPE_ERROR, "{}() takes a {fewest}-sequence ({}-sequence given)", class.0.name, fields.len())
+            }
         }
     }
 
     fn __repr__(cx: &mut Cx, this: Object) -> Result<Str> {
         let (class, fields) = (Type::of_object(&this), named_fields(cx, &this));
-        let shown: Vec<_> = fields.into_iter().take(item_count(cx, class)).map(|(name, value)| (name.lossy().trim_start_matches('_').into(), value)).collect();
+        let shown: Vec<_> = fields
+            .into_iter()
+            .take(item_count(cx, class))
+            .map(|(name, value)| (name.lossy().trim_start_matches('_').into(), value))
+            .collect();
         display::call(cx, &crate::types::class::full_name(cx, class), &[], &shown)
     }
 
     fn __reduce__(cx: &mut Cx, this: Object) -> Tuple {
         let (class, others) = (Type::of_object(&this), Dict::new());
-        named_fields(cx, &this).into_iter().skip(item_count(cx, class)).for_each(|(name, value)| others.set(cx, name, value));
+        named_fields(cx, &this)
+            .into_iter()
+            .skip(item_count(cx, class))
+            .for_each(|(name, value)| others.set(cx, name, value));
         Tuple::new([class.value().clone(), Tuple::new([crate::unbox(&(&this).into()).clone(), others.into()]).into()])
     }
 
     fn __replace__(cx: &mut Cx, this: Object, keywords: Keywords) -> Result<Value> {
         let mut fields = named_fields(cx, &this);
         for (name, value) in keywords.pairs(cx) {
-            let Some(field) = fields.iter_mut().find(|field| field.0 == name) else { bail!(cx, TYPE_ERROR, "got unexpected field name(s): ['{name}']") };
+            let Some(field) = fields.iter_mut().find(|field| field.0 == name) else {
+                bail!(cx, TYPE_ERROR, "got unexpected field name(s): ['{name}']")
+            };
             field.1 = value;
         }
-        crate::protocol::call(cx, Type::of_object(&this).value(), &[Tuple::new(fields.into_iter().map(|field| field.1)).into()])
+        crate::protocol::call(
+            cx,
+            Type::of_object(&this).value(),
+            &[Tuple::new(fields.into_iter().map(|field| field.1)).into()],
+        )
     }
 
     #[name("__setattr__")]

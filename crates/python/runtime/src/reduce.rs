@@ -25,7 +25,10 @@ pub fn iterator(cx: &mut Cx, maker: &str, sequence: Value, index: i64) -> Tuple 
 
 /// The description of an object that is made by calling its class, and may then be given a state.
 pub fn by_class(this: &creole_heap::Object, arguments: impl IntoIterator<Item = Value>, state: Option<Value>) -> Tuple {
-    [creole_vm::Type::of_object(this).value().clone(), arguments.into_iter().collect::<Tuple>().into()].into_iter().chain(state).collect()
+    [creole_vm::Type::of_object(this).value().clone(), arguments.into_iter().collect::<Tuple>().into()]
+        .into_iter()
+        .chain(state)
+        .collect()
 }
 
 /// The arguments for `__new__`, if the object states any.
@@ -36,8 +39,12 @@ fn new_arguments(cx: &mut Cx, this: &Value) -> Result<Option<(Tuple, Dict)>> {
                 Some((arguments, named)) => Ok(Some((arguments.clone(), named.clone()))),
                 None => bail!(cx, TYPE_ERROR, "__getnewargs_ex__ should return a tuple and a dict"),
             },
-            Some(other) => bail!(cx, VALUE_ERROR, "__getnewargs_ex__ should return a tuple of len 2, not {}", other.len()),
-            None => bail!(cx, TYPE_ERROR, "__getnewargs_ex__ should return a tuple, not '{}'", type_of(cx, &given).name),
+            Some(other) => {
+                bail!(cx, VALUE_ERROR, "__getnewargs_ex__ should return a tuple of len 2, not {}", other.len())
+            }
+            None => {
+                bail!(cx, TYPE_ERROR, "__getnewargs_ex__ should return a tuple, not '{}'", type_of(cx, &given).name)
+            }
         };
     }
     let Some(given) = protocol::call_special(cx, this, "__getnewargs__", &[])? else { return Ok(None) };
@@ -87,11 +94,11 @@ impl Methods {
         }
     }
 
-        fn __reduce__(cx: &mut Cx, this: Value) -> Result<Value> {
+    fn __reduce__(cx: &mut Cx, this: Value) -> Result<Value> {
         import::call(cx, "copyreg", "_reduce_ex", &[this, Value::int(0)])
     }
 
-        fn __reduce_ex__(cx: &mut Cx, this: &Value, protocol: i64) -> Result<Value> {
+    fn __reduce_ex__(cx: &mut Cx, this: &Value, protocol: i64) -> Result<Value> {
         let class = type_of(cx, this);
         match attribute::overridden(cx, class, "__reduce__") {
             Some(_) => attribute::call_method(cx, this, "__reduce__", &[]),

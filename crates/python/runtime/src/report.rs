@@ -99,12 +99,19 @@ pub fn complain(cx: &mut Cx, text: &str) {
 /// Reports an exception that has nowhere to go, such as one from a finalizer.
 pub fn unraisable(cx: &mut Cx, raised: Raised, occasion: &str, source: &Value) -> Result<()> {
     let exception = cx.catch(raised)?;
-    let source = protocol::repr(cx, source).or_else(|raised| cx.catch(raised).map(|_| "<object repr() failed>".into()))?;
+    let source =
+        protocol::repr(cx, source).or_else(|raised| cx.catch(raised).map(|_| "<object repr() failed>".into()))?;
     let heading = format!("Exception ignored {occasion} {source}");
     let outcome = match crate::system::get(cx, "unraisablehook") {
         Some(hook) => {
             let traceback = exception.payload().and_then(|thrown| crate::types::traceback::of(cx, thrown));
-            let fields = [type_of(cx, &exception).value().clone(), exception.clone(), traceback.into(), heading.as_str().into(), Value::NULL];
+            let fields = [
+                type_of(cx, &exception).value().clone(),
+                exception.clone(),
+                traceback.into(),
+                heading.as_str().into(),
+                Value::NULL,
+            ];
             let arguments = crate::record::new(cx, &UNRAISABLE, fields);
             protocol::call(cx, &hook, &[arguments]).map(|_| true).or_else(|raised| cx.catch(raised).map(|_| false))?
         }
@@ -117,7 +124,8 @@ pub fn unraisable(cx: &mut Cx, raised: Raised, occasion: &str, source: &Value) -
     Ok(())
 }
 
-static UNRAISABLE: crate::TypeDef = crate::record!("builtins", "UnraisableHookArgs", 5, [exc_type exc_value exc_traceback err_msg object]);
+static UNRAISABLE: crate::TypeDef =
+    crate::record!("builtins", "UnraisableHookArgs", 5, [exc_type exc_value exc_traceback err_msg object]);
 
 /// Lets `sys.excepthook` report an exception, and says whether it did. A syntax error is quicker to describe here.
 fn passed_to_hook(cx: &mut Cx, exception: &Value) -> bool {
@@ -140,8 +148,8 @@ pub fn uncaught(cx: &mut Cx, exception: &Value) -> i32 {
             None => protocol::text(cx, &code)
                 .map_or_else(|raised| (drop(cx.catch(raised)), String::new()).1, |text| format!("{text}\n")),
         },
-                None if passed_to_hook(cx, exception) => return 1,
-None => describe(cx, exception),
+        None if passed_to_hook(cx, exception) => return 1,
+        None => describe(cx, exception),
     };
     complain(cx, &text);
     1

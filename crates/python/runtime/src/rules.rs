@@ -64,11 +64,16 @@ impl Rules for PythonRules {
     }
 
     fn unset_variable(&self, cx: &mut Cx, name: &str) -> Result<Value> {
-        if cx.guest_frame().is_some_and(|frame| crate::types::code::free_names(frame.code().proto).any(|free| free == name)) {
-    let message = format!("cannot access free variable '{name}' where it is not associated with a value in enclosing scope");
-    return Err(errors::raise_with(cx, &errors::NAME_ERROR, message, [("name", name.into())]));
-}
-bail!(cx, UNBOUND_LOCAL_ERROR, "cannot access local variable '{name}' where it is not associated with a value")
+        if cx
+            .guest_frame()
+            .is_some_and(|frame| crate::types::code::free_names(frame.code().proto).any(|free| free == name))
+        {
+            let message = format!(
+                "cannot access free variable '{name}' where it is not associated with a value in enclosing scope"
+            );
+            return Err(errors::raise_with(cx, &errors::NAME_ERROR, message, [("name", name.into())]));
+        }
+        bail!(cx, UNBOUND_LOCAL_ERROR, "cannot access local variable '{name}' where it is not associated with a value")
     }
 
     fn unbound_name(&self, cx: &mut Cx, links: &[Link]) -> Result<Value> {
@@ -144,8 +149,8 @@ bail!(cx, UNBOUND_LOCAL_ERROR, "cannot access local variable '{name}' where it i
 
     fn bind_error(&self, cx: &mut Cx, callee: &'static Code, error: BindError) -> Value {
         let exception = errors::new_exception(cx, &errors::TYPE_ERROR, &[messages::bind_error(callee, error).into()]);
-errors::set_context(cx, &exception);
-exception
+        errors::set_context(cx, &exception);
+        exception
     }
 
     fn reference_to(&self, cx: &mut Cx, callee: &'static Code, index: usize, value: Value) -> Result<Cell> {
@@ -184,6 +189,10 @@ exception
         errors::instance_to_raise(cx, value, "exceptions").inspect(|exception| errors::set_context(cx, exception))
     }
 
+    fn keeps_unwound_variables(&self) -> bool {
+        true
+    }
+
     fn fault(&self, cx: &mut Cx, fault: Fault) -> Raised {
         let (class, message) = match fault {
             Fault::TooDeep => (&errors::RECURSION_ERROR, Some("maximum recursion depth exceeded")),
@@ -202,14 +211,18 @@ exception
             None => protocol::call_special(cx, &object.into(), "__del__", &[]).map(drop),
         };
         outcome.or_else(|raised| {
-    let (class, what) = (Type::of_object(object), if object.payload::<Generator>().is_some() { "closing generator" } else { "calling deallocator" });
-    let source = lookup(cx, class, "__del__").unwrap_or_else(|| object.into());
-    report::unraisable(cx, raised, &format!("while {what}"), &source)
-})
+            let (class, what) = (
+                Type::of_object(object),
+                if object.payload::<Generator>().is_some() { "closing generator" } else { "calling deallocator" },
+            );
+            let source = lookup(cx, class, "__del__").unwrap_or_else(|| object.into());
+            report::unraisable(cx, raised, &format!("while {what}"), &source)
+        })
     }
 
     fn notify(&self, cx: &mut Cx, listener: &Object) -> Result<()> {
-        weak::notify(cx, listener).or_else(|raised| report::unraisable(cx, raised, "while calling weakref callback", &listener.into()))
+        weak::notify(cx, listener)
+            .or_else(|raised| report::unraisable(cx, raised, "while calling weakref callback", &listener.into()))
     }
 
     fn type_for(&self, cx: &mut Cx, role: Role, code: &'static Code) -> &'static Type {

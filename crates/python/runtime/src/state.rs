@@ -2,7 +2,7 @@
 
 use crate::ModuleDef;
 use creole_bytecode::{Diagnostic, Unit};
-use creole_heap::{Dict, HashMap, List, Locked, Str, Tag, Value};
+use creole_heap::{Dict, HashMap, HashSet, List, Locked, Str, Tag, Value};
 use creole_vm::Type;
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -13,7 +13,20 @@ pub struct Source<'a> {
     pub options: crate::Options,
 }
 
-pub type SignalServer = fn(&mut creole_vm::Cx) -> creole_vm::Result<()>; pub type Compile = fn(Source<'_>) -> Result<std::sync::Arc<Unit>, Diagnostic>;
+pub type SignalServer = fn(&mut creole_vm::Cx) -> creole_vm::Result<()>;
+pub type Compile = fn(Source<'_>) -> Result<std::sync::Arc<Unit>, Diagnostic>;
+
+/// What each of a program's threads has its own of. A switch swaps it.
+#[derive(Default)]
+pub struct ThreadState {
+    /// How many imports are under way. The thread keeps its turn meanwhile, so that no other sees half a module.
+    pub imports: u32,
+    /// What `sys.set_asyncgen_hooks` set: for the first step, and for finalizing.
+    pub generator_hooks: [Option<Value>; 2],
+    pub(crate) watchers: crate::tracing::Watchers,
+    /// The containers whose reprs are being written.
+    pub(crate) shown: HashSet<u64>,
+}
 
 /// What the program that embeds Python gives it.
 pub struct Host {
@@ -35,6 +48,7 @@ pub struct State {
     pub has_unusual_output: Cell<bool>,
     /// Runs the handlers of the signals that have arrived, once a program has set any.
     pub serve_signals: Cell<Option<SignalServer>>,
+    pub thread: RefCell<ThreadState>,
     pub(crate) native_types: RefCell<HashMap<usize, &'static Type>>,
     pub(crate) tag_types: [Cell<Option<&'static Type>>; Tag::ALL.len()],
     /// Interned names, by the address and length of their spelling in Rust.

@@ -25,7 +25,7 @@ pub struct Settings {
 struct Names(std::cell::OnceCell<Dict>);
 
 pub(crate) static SYS: ModuleDef = ModuleDef {
-    functions: &[frame::Functions::BUILTINS, Functions::BUILTINS],
+    functions: &[frame::Functions::BUILTINS, crate::tracing::Functions::BUILTINS, Functions::BUILTINS],
     finish: Some(|cx, names| {
         cx.state::<Names>().0.get_or_init(|| names.clone());
         Ok(())
@@ -41,16 +41,18 @@ pub fn get(cx: &mut Cx, name: &str) -> Option<Value> {
 #[builtins]
 impl Functions {
     /// Names of files become text as any foreign string does.
-    fn getfilesystemencodeerrors() -> &'static str { "surrogateescape" }
+    fn getfilesystemencodeerrors() -> &'static str {
+        "surrogateescape"
+    }
 
     fn __getattr__(cx: &mut Cx, name: Str) -> Result<Value> {
         if ["meta_path", "path_hooks", "path_importer_cache"].contains(&&*name.lossy()) {
             import::start_machinery(cx)?;
         }
         if ["monitoring", "_jit", "stdlib_module_names"].contains(&&*name.lossy()) {
-    return import::member(cx, "_sys_extras", &name.lossy());
-}
-let module = cx.state::<State>().modules.find(cx, "sys").into();
+            return import::member(cx, "_sys_extras", &name.lossy());
+        }
+        let module = cx.state::<State>().modules.find(cx, "sys").into();
         get(cx, &name.lossy()).ok_or_else(|| attribute::missing(cx, &module, &name))
     }
 }

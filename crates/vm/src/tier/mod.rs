@@ -86,12 +86,14 @@ impl Cx {
         if self.fuel <= 0 {
             self.fuel = IDLE_FUEL;
             self.poll()?;
-            if let Some(tier) = self.tier {
+            if let Some(tier) = self.tier.filter(|_| self.stepper.is_none()) {
                 self.fuel = tier.tick(self);
             }
         }
         let frame = self.frame;
-        let Some(entry) = frame.code().entry_at(frame.pc()).filter(|_| self.stack.has_native_room()) else {
+        let Some(entry) =
+            frame.code().entry_at(frame.pc()).filter(|_| self.stack.has_native_room() && self.stepper.is_none())
+        else {
             return Ok(Value::UNSET);
         };
         self.machine_code_depth += 1;

@@ -68,7 +68,8 @@ impl Methods {
         if this.coroutine.get().is_some() {
             throw!(cx, "FiberError", "Cannot start a fiber that has already been started");
         }
-        let (function, arguments) = (this.function.replace(cx, Value::NULL), Arguments::new(args).with_named(named.pairs(cx)));
+        let (function, arguments) =
+            (this.function.replace(cx, Value::NULL), Arguments::new(args).with_named(named.pairs(cx)));
         let coroutine = cx.coroutine(move |cx| cx.call_from(&PHP, &function, arguments))?;
         this.coroutine.get_or_init(|| coroutine);
         switch_to(cx, &this, Resumption::Send(Value::NULL))

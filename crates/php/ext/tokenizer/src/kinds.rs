@@ -62,7 +62,10 @@ pub fn named(name: &str) -> Option<u16> {
 /// The kind that is always spelled so, in any case.
 pub fn spelled(text: &[u8]) -> Option<u16> {
     static SPELLINGS: LazyLock<HashMap<&[u8], u16>> = LazyLock::new(|| {
-        (FIRST..).zip(KINDS).flat_map(|(kind, (_, spellings))| spellings.iter().map(move |it| (it.as_bytes(), kind))).collect()
+        (FIRST..)
+            .zip(KINDS)
+            .flat_map(|(kind, (_, spellings))| spellings.iter().map(move |it| (it.as_bytes(), kind)))
+            .collect()
     });
     let mut buffer = [0; 16];
     let lowered = buffer.get_mut(..text.len())?;
@@ -72,7 +75,8 @@ pub fn spelled(text: &[u8]) -> Option<u16> {
 }
 
 pub fn is_keyword(kind: u16) -> bool {
-    (T_INCLUDE..=T_NS_C).contains(&kind) && !matches!(kind, T_YIELD_FROM | T_PRIVATE_SET | T_PROTECTED_SET | T_PUBLIC_SET)
+    (T_INCLUDE..=T_NS_C).contains(&kind)
+        && !matches!(kind, T_YIELD_FROM | T_PRIVATE_SET | T_PROTECTED_SET | T_PUBLIC_SET)
 }
 
 pub fn is_ignorable(kind: u16) -> bool {

@@ -68,16 +68,18 @@ fn comment_length(text: &[u8]) -> usize {
     match text {
         [b'/', b'*', rest @ ..] => memchr::memmem::find(rest, b"*/").map_or(text.len(), |end| end + 4),
         [b'#', b'[', ..] => 0,
-        [b'#', ..] | [b'/', b'/', ..] => {
-            (0..text.len()).find(|&at| matches!(text[at..], [b'\r' | b'\n', ..] | [b'?', b'>', ..])).unwrap_or(text.len())
-        }
+        [b'#', ..] | [b'/', b'/', ..] => (0..text.len())
+            .find(|&at| matches!(text[at..], [b'\r' | b'\n', ..] | [b'?', b'>', ..]))
+            .unwrap_or(text.len()),
         _ => 0,
     }
 }
 
 /// The length of the white space and comments at the start.
 fn gap_length(text: &[u8]) -> usize {
-    let step = |&at: &usize| Some(run(&text[at..], is_space).max(comment_length(&text[at..]))).filter(|&by| by > 0).map(|by| at + by);
+    let step = |&at: &usize| {
+        Some(run(&text[at..], is_space).max(comment_length(&text[at..]))).filter(|&by| by > 0).map(|by| at + by)
+    };
     std::iter::successors(Some(0), step).last().unwrap_or(0)
 }
 
@@ -110,11 +112,15 @@ fn number(text: &[u8]) -> (u16, usize) {
         }
         if let [b'e' | b'E', rest @ ..] = &text[end..] {
             let sign = usize::from(matches!(rest, [b'+' | b'-', ..]));
-            end += Some(digits_length(&rest[sign..], 10)).filter(|&length| length > 0).map_or(0, |length| 1 + sign + length);
+            end += Some(digits_length(&rest[sign..], 10))
+                .filter(|&length| length > 0)
+                .map_or(0, |length| 1 + sign + length);
         }
     }
-    let mut values = text[digits.clone()].iter().filter(|&&byte| byte != b'_').map_while(|&byte| char::from(byte).to_digit(radix));
-    let fits = values.try_fold(0_i64, |total, digit| total.checked_mul(radix.into())?.checked_add(digit.into())).is_some();
+    let mut values =
+        text[digits.clone()].iter().filter(|&&byte| byte != b'_').map_while(|&byte| char::from(byte).to_digit(radix));
+    let fits =
+        values.try_fold(0_i64, |total, digit| total.checked_mul(radix.into())?.checked_add(digit.into())).is_some();
     (if fits && end == digits.end { T_LNUMBER } else { T_DNUMBER }, end)
 }
 
@@ -142,12 +148,16 @@ fn cast(text: &[u8]) -> Option<(u16, usize)> {
     let start = 1 + run(&text[1..], is_blank);
     let end = start + name_length(&text[start..]);
     let close = end + run(&text[end..], is_blank);
-    (text.get(close) == Some(&b')')).then(|| spelled(&[b"(", &text[start..end]].concat()))?.map(|kind| (kind, close + 1))
+    (text.get(close) == Some(&b')'))
+        .then(|| spelled(&[b"(", &text[start..end]].concat()))?
+        .map(|kind| (kind, close + 1))
 }
 
 fn word(text: &[u8]) -> (u16, usize) {
     let first = name_length(text);
-    let part = |&end: &usize| Some(name_length(text[end..].strip_prefix(b"\\")?)).filter(|&length| length > 0).map(|length| end + 1 + length);
+    let part = |&end: &usize| {
+        Some(name_length(text[end..].strip_prefix(b"\\")?)).filter(|&length| length > 0).map(|length| end + 1 + length)
+    };
     let end = std::iter::successors(Some(first), part).last().unwrap_or(first);
     let (rest, gap) = (&text[end..], || gap_length(&text[end..]));
     match spelled(&text[..first]) {
@@ -156,8 +166,12 @@ fn word(text: &[u8]) -> (u16, usize) {
         _ if end > first => (T_NAME_QUALIFIED, end),
         Some(T_YIELD) if gap() > 0 && starts_with_word(&rest[gap()..], "from") => (T_YIELD_FROM, end + gap() + 4),
         Some(T_ENUM) if gap() == 0 || name_length(&rest[gap()..]) == 0 => (T_STRING, end),
-        Some(T_ENUM) if ["extends", "implements"].iter().any(|word| starts_with_word(&rest[gap()..], word)) => (T_STRING, end),
-        Some(T_PUBLIC | T_PROTECTED | T_PRIVATE) if let Some(kind) = text.get(..end + 5).and_then(spelled) => (kind, end + 5),
+        Some(T_ENUM) if ["extends", "implements"].iter().any(|word| starts_with_word(&rest[gap()..], word)) => {
+            (T_STRING, end)
+        }
+        Some(T_PUBLIC | T_PROTECTED | T_PRIVATE) if let Some(kind) = text.get(..end + 5).and_then(spelled) => {
+            (kind, end + 5)
+        }
         kind => (kind.unwrap_or(T_STRING), end),
     }
 }
@@ -171,7 +185,9 @@ impl<'a> Lexer<'a> {
     fn opening_tag(&self, text: &[u8]) -> Option<(u16, usize)> {
         match text.strip_prefix(b"<?")? {
             [b'=', ..] => Some((T_OPEN_TAG_WITH_ECHO, 3)),
-            [p, h, q, rest @ ..] if [*p, *h, *q].eq_ignore_ascii_case(b"php") && rest.first().is_none_or(|&byte| is_space(byte)) => {
+            [p, h, q, rest @ ..]
+                if [*p, *h, *q].eq_ignore_ascii_case(b"php") && rest.first().is_none_or(|&byte| is_space(byte)) =>
+            {
                 Some((T_OPEN_TAG, 5 + newline_length(rest).max(rest.len().min(1))))
             }
             _ => self.has_short_tags.then_some((T_OPEN_TAG, 2)),
@@ -216,7 +232,14 @@ impl<'a> Lexer<'a> {
             (_, b'`') => self.switch(Mode::Quoted(b'`')),
             (_, b'&') => {
                 let is_followed = matches!(text[1 + gap_length(&text[1..])..], [b'$', ..] | [b'.', b'.', b'.', ..]);
-                return (if is_followed { T_AMPERSAND_FOLLOWED_BY_VAR_OR_VARARG } else { T_AMPERSAND_NOT_FOLLOWED_BY_VAR_OR_VARARG }, 1);
+                return (
+                    if is_followed {
+                        T_AMPERSAND_FOLLOWED_BY_VAR_OR_VARARG
+                    } else {
+                        T_AMPERSAND_NOT_FOLLOWED_BY_VAR_OR_VARARG
+                    },
+                    1,
+                );
             }
             (_, byte) if !byte.is_ascii_punctuation() => return (T_BAD_CHARACTER, 1),
             _ => {}
@@ -227,7 +250,9 @@ impl<'a> Lexer<'a> {
     fn gap(text: &[u8]) -> Option<(u16, usize)> {
         match (run(text, is_space), comment_length(text)) {
             (0, 0) => None,
-            (0, length) if matches!(*text, [b'/', b'*', b'*', next, ..] if is_space(next)) => Some((T_DOC_COMMENT, length)),
+            (0, length) if matches!(*text, [b'/', b'*', b'*', next, ..] if is_space(next)) => {
+                Some((T_DOC_COMMENT, length))
+            }
             (0, length) => Some((T_COMMENT, length)),
             (length, _) => Some((T_WHITESPACE, length)),
         }
@@ -235,7 +260,9 @@ impl<'a> Lexer<'a> {
 
     fn code(&mut self, text: &'a [u8]) -> (u16, usize) {
         let prefix = usize::from(matches!(text, [b'b' | b'B', ..]));
-        if let Some(token) = Self::gap(text).or_else(|| self.string(&text[prefix..]).map(|(kind, length)| (kind, prefix + length))) {
+        if let Some(token) =
+            Self::gap(text).or_else(|| self.string(&text[prefix..]).map(|(kind, length)| (kind, prefix + length)))
+        {
             return token;
         }
         match text {
@@ -254,7 +281,9 @@ impl<'a> Lexer<'a> {
             ([b'{', ..], _) => (Some(Mode::Code), (T_CURLY_OPEN, 1)),
             ([_, b'{', ..], _) => (Some(Mode::VariableName), (T_DOLLAR_OPEN_CURLY_BRACES, 2)),
             (_, [b'[', ..]) => (Some(Mode::Offset), (T_VARIABLE, length)),
-            (_, [b'-', b'>', rest @ ..] | [b'?', b'-', b'>', rest @ ..]) if name_length(rest) > 0 => (Some(Mode::Member), (T_VARIABLE, length)),
+            (_, [b'-', b'>', rest @ ..] | [b'?', b'-', b'>', rest @ ..]) if name_length(rest) > 0 => {
+                (Some(Mode::Member), (T_VARIABLE, length))
+            }
             _ => (None, (T_VARIABLE, length)),
         };
         self.modes.extend(mode);
@@ -262,7 +291,9 @@ impl<'a> Lexer<'a> {
     }
 
     fn document(&mut self, text: &[u8], label: &[u8], interpolates: bool) -> (u16, usize) {
-        let closes_at = |at: usize| matches!(self.source[self.at + at - 1], b'\n' | b'\r').then(|| closing_length(&text[at..], label))?;
+        let closes_at = |at: usize| {
+            matches!(self.source[self.at + at - 1], b'\n' | b'\r').then(|| closing_length(&text[at..], label))?
+        };
         if let Some(length) = closes_at(0) {
             self.switch(Mode::Code);
             return (T_END_HEREDOC, length);
@@ -295,14 +326,19 @@ impl<'a> Lexer<'a> {
             Mode::VariableName => {
                 let length = name();
                 self.switch(Mode::Code);
-                return (length > 0 && matches!(text[length..], [b'[' | b'}', ..])).then_some((T_STRING_VARNAME, length));
+                return (length > 0 && matches!(text[length..], [b'[' | b'}', ..]))
+                    .then_some((T_STRING_VARNAME, length));
             }
             Mode::Offset => match *text {
                 [b'0'..=b'9', ..] => (T_NUM_STRING, integer(text).1.end),
                 [b'$', ref rest @ ..] if name_length(rest) > 0 => (T_VARIABLE, 1 + name_length(rest)),
                 [b']', ..] => (self.modes.pop(), (b']'.into(), 1)).1,
-                [byte, ..] if is_space(byte) || b"\\'#".contains(&byte) => (self.modes.pop(), (T_ENCAPSED_AND_WHITESPACE, 0)).1,
-                [byte, ..] if name() == 0 => (if byte.is_ascii_punctuation() { byte.into() } else { T_BAD_CHARACTER }, 1),
+                [byte, ..] if is_space(byte) || b"\\'#".contains(&byte) => {
+                    (self.modes.pop(), (T_ENCAPSED_AND_WHITESPACE, 0)).1
+                }
+                [byte, ..] if name() == 0 => {
+                    (if byte.is_ascii_punctuation() { byte.into() } else { T_BAD_CHARACTER }, 1)
+                }
                 _ => (T_STRING, name()),
             },
         })
@@ -319,7 +355,9 @@ pub fn tokens(source: &[u8], has_short_tags: bool) -> impl Iterator<Item = Token
     let (mut line, mut left) = (1, None::<u8>);
     let steps = std::iter::from_fn(move || {
         let start = Some(lexer.at).filter(|&at| at < source.len())?;
-        let Some((kind, length)) = (if left == Some(0) { Some((T_INLINE_HTML, source.len() - start)) } else { lexer.step() }) else {
+        let Some((kind, length)) =
+            (if left == Some(0) { Some((T_INLINE_HTML, source.len() - start)) } else { lexer.step() })
+        else {
             return Some(None);
         };
         left = match left {
@@ -336,12 +374,15 @@ pub fn tokens(source: &[u8], has_short_tags: bool) -> impl Iterator<Item = Token
 
 /// Makes names of the keywords that stand where the grammar wants a member's or an argument's name.
 pub fn demote_keywords(tokens: &mut [Token]) {
-    let mut kinds: Vec<_> = tokens.iter_mut().map(|token| &mut token.kind).filter(|kind| !is_ignorable(**kind)).collect();
+    let mut kinds: Vec<_> =
+        tokens.iter_mut().map(|token| &mut token.kind).filter(|kind| !is_ignorable(**kind)).collect();
     let is = |kind: u16, bytes: &[u8]| bytes.iter().any(|&byte| kind == byte.into());
     for at in 2..kinds.len().saturating_sub(1) {
         let (earlier, before, after) = (*kinds[at - 2], *kinds[at - 1], *kinds[at + 1]);
         let is_name = before == T_PAAMAYIM_NEKUDOTAYIM
-            || (is(after, b"(") && (before == T_FUNCTION || (earlier == T_FUNCTION && before == T_AMPERSAND_NOT_FOLLOWED_BY_VAR_OR_VARARG)))
+            || (is(after, b"(")
+                && (before == T_FUNCTION
+                    || (earlier == T_FUNCTION && before == T_AMPERSAND_NOT_FOLLOWED_BY_VAR_OR_VARARG)))
             || is(after, b"=")
             || (is(after, b":") && is(before, b"(,"))
             || (is(after, b";") && (before == T_CASE || before == T_NAMESPACE))
@@ -357,8 +398,30 @@ mod tests {
     use proptest::prelude::*;
 
     const PIECES: [&str; 24] = [
-        "<?php ", "?>", "\"", "'", "`", "$a", "{", "}", "[", "]", "->", "<<<A\n", "\nA", "\\", "/*", "#", "\r", "0x", "1_", ".e",
-        " ", "$", "b", "__halt_compiler",
+        "<?php ",
+        "?>",
+        "\"",
+        "'",
+        "`",
+        "$a",
+        "{",
+        "}",
+        "[",
+        "]",
+        "->",
+        "<<<A\n",
+        "\nA",
+        "\\",
+        "/*",
+        "#",
+        "\r",
+        "0x",
+        "1_",
+        ".e",
+        " ",
+        "$",
+        "b",
+        "__halt_compiler",
     ];
 
     proptest! {

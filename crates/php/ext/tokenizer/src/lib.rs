@@ -12,7 +12,9 @@ use lexer::Token;
 
 pub static LIBRARY: Library = Library {
     functions: &[Functions::BUILTINS],
-    constant: |_, name| if name == "TOKEN_PARSE" { Some(PARSE.into()) } else { kinds::named(name).map(|kind| i64::from(kind).into()) },
+    constant: |_, name| {
+        if name == "TOKEN_PARSE" { Some(PARSE.into()) } else { kinds::named(name).map(|kind| i64::from(kind).into()) }
+    },
     classes: &[include_str!("classes.php")],
     native_classes: &[methods("PhpToken", &[], StaticMethods::BUILTINS)],
     ..Library::EMPTY

@@ -11,7 +11,9 @@ fn colour_setting(kind: u16) -> Option<&'static str> {
         T_COMMENT | T_DOC_COMMENT => "highlight.comment",
         T_ENCAPSED_AND_WHITESPACE | T_CONSTANT_ENCAPSED_STRING => "highlight.string",
         _ if kind == b'"'.into() => "highlight.string",
-        T_LNUMBER..=T_NUM_STRING | T_LINE..=T_NS_C | T_OPEN_TAG | T_OPEN_TAG_WITH_ECHO | T_CLOSE_TAG => "highlight.default",
+        T_LNUMBER..=T_NUM_STRING | T_LINE..=T_NS_C | T_OPEN_TAG | T_OPEN_TAG_WITH_ECHO | T_CLOSE_TAG => {
+            "highlight.default"
+        }
         _ => "highlight.keyword",
     })
 }
@@ -35,7 +37,12 @@ pub fn highlighted(source: &[u8], tokens: &[Token], mut colour: impl FnMut(&str)
     for (setting, text) in settings.chain([(Some(OUTER), &[][..])]) {
         if let Some(setting) = setting.filter(|&setting| setting != current) {
             html.extend(if current == OUTER { "" } else { "</span>" }.bytes());
-            html.extend((setting != OUTER).then(|| format!("<span style=\"color: {}\">", colour(setting))).unwrap_or_default().bytes());
+            html.extend(
+                (setting != OUTER)
+                    .then(|| format!("<span style=\"color: {}\">", colour(setting)))
+                    .unwrap_or_default()
+                    .bytes(),
+            );
             current = setting;
         }
         escape(&mut html, text);
@@ -48,7 +55,9 @@ pub fn stripped(source: &[u8], tokens: &[Token]) -> Vec<u8> {
     for token in tokens {
         let own = &source[token.range.clone()];
         match token.kind {
-            kind if previous == T_END_HEREDOC => text.extend(if kind == T_WHITESPACE { &[][..] } else { own }.iter().chain(b"\n")),
+            kind if previous == T_END_HEREDOC => {
+                text.extend(if kind == T_WHITESPACE { &[][..] } else { own }.iter().chain(b"\n"))
+            }
             T_COMMENT | T_DOC_COMMENT => continue,
             T_WHITESPACE => text.extend((!is_after_space).then_some(b' ')),
             _ => text.extend(own),

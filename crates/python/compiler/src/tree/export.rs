@@ -9,7 +9,10 @@ use ruff_text_size::{Ranged, TextRange};
 
 const NONE: Tree = Tree::Leaf(Constant::Null);
 
-struct Exporter<'a> { source: &'a str, lines: Lines }
+struct Exporter<'a> {
+    source: &'a str,
+    lines: Lines,
+}
 
 trait Export {
     fn export(&self, to: &Exporter<'_>) -> Tree;
@@ -32,7 +35,9 @@ macro_rules! exports {
     )*};
 }
 
-fn bare(class: &'static str) -> Tree { Tree::Node(class, None, Vec::new()) }
+fn bare(class: &'static str) -> Tree {
+    Tree::Node(class, None, Vec::new())
+}
 
 fn list<'a, T: Export + 'a>(to: &Exporter<'_>, items: impl IntoIterator<Item = &'a T>) -> Ready {
     Ready::of(Tree::List(items.into_iter().map(|item| item.export(to)).collect()))
@@ -42,7 +47,9 @@ fn list<'a, T: Export + 'a>(to: &Exporter<'_>, items: impl IntoIterator<Item = &
 struct Ready(std::cell::Cell<Option<Tree>>);
 
 impl Ready {
-    fn of(tree: Tree) -> Self { Self(Some(tree).into()) }
+    fn of(tree: Tree) -> Self {
+        Self(Some(tree).into())
+    }
 }
 
 exports! {
@@ -138,16 +145,41 @@ impl Exporter<'_> {
 }
 
 fn statement(to: &Exporter<'_>, statement: &Stmt) -> Tree {
-    let generic = |parameters: &Option<Box<ast::TypeParams>>| list(to, parameters.iter().flat_map(|it| &it.type_params));
+    let generic =
+        |parameters: &Option<Box<ast::TypeParams>>| list(to, parameters.iter().flat_map(|it| &it.type_params));
     let either = |is_second: bool, classes: [&'static str; 2]| classes[usize::from(is_second)];
     match statement {
         Stmt::FunctionDef(it) => {
-            let (class, place) = (either(it.is_async, ["FunctionDef", "AsyncFunctionDef"]), to.undecorated(it.range(), &it.decorator_list));
-            node!(to, class, place, it.name, it.parameters, it.body, it.decorator_list, it.returns, (), generic(&it.type_params))
+            let (class, place) = (
+                either(it.is_async, ["FunctionDef", "AsyncFunctionDef"]),
+                to.undecorated(it.range(), &it.decorator_list),
+            );
+            node!(
+                to,
+                class,
+                place,
+                it.name,
+                it.parameters,
+                it.body,
+                it.decorator_list,
+                it.returns,
+                (),
+                generic(&it.type_params)
+            )
         }
         Stmt::ClassDef(it) => {
             let place = to.undecorated(it.range(), &it.decorator_list);
-            node!(to, "ClassDef", place, it.name, it.bases(), it.keywords(), it.body, it.decorator_list, generic(&it.type_params))
+            node!(
+                to,
+                "ClassDef",
+                place,
+                it.name,
+                it.bases(),
+                it.keywords(),
+                it.body,
+                it.decorator_list,
+                generic(&it.type_params)
+            )
         }
         Stmt::Return(it) => node!(to, "Return", it, it.value),
         Stmt::Delete(it) => node!(to, "Delete", it, it.targets),
@@ -155,19 +187,31 @@ fn statement(to: &Exporter<'_>, statement: &Stmt) -> Tree {
         Stmt::Assign(it) => node!(to, "Assign", it, it.targets, it.value, ()),
         Stmt::AugAssign(it) => node!(to, "AugAssign", it, it.target, it.op, it.value),
         Stmt::AnnAssign(it) => node!(to, "AnnAssign", it, it.target, it.annotation, it.value, i64::from(it.simple)),
-        Stmt::For(it) => node!(to, either(it.is_async, ["For", "AsyncFor"]), it, it.target, it.iter, it.body, it.orelse, ()),
+        Stmt::For(it) => {
+            node!(to, either(it.is_async, ["For", "AsyncFor"]), it, it.target, it.iter, it.body, it.orelse, ())
+        }
         Stmt::While(it) => node!(to, "While", it, it.test, it.body, it.orelse),
         Stmt::If(it) => {
-            let otherwise = it.elif_else_clauses.iter().rev().fold(Tree::List(Vec::new()), |rest, clause| match &clause.test {
-                Some(test) => Tree::List(vec![node!(to, "If", clause.range().cover_offset(it.end()), test, clause.body, Ready::of(rest))]),
-                None => clause.body.export(to),
-            });
+            let otherwise =
+                it.elif_else_clauses.iter().rev().fold(Tree::List(Vec::new()), |rest, clause| match &clause.test {
+                    Some(test) => Tree::List(vec![node!(
+                        to,
+                        "If",
+                        clause.range().cover_offset(it.end()),
+                        test,
+                        clause.body,
+                        Ready::of(rest)
+                    )]),
+                    None => clause.body.export(to),
+                });
             node!(to, "If", it, it.test, it.body, Ready::of(otherwise))
         }
         Stmt::With(it) => node!(to, either(it.is_async, ["With", "AsyncWith"]), it, it.items, it.body, ()),
         Stmt::Match(it) => node!(to, "Match", it, it.subject, it.cases),
         Stmt::Raise(it) => node!(to, "Raise", it, it.exc, it.cause),
-        Stmt::Try(it) => node!(to, either(it.is_star, ["Try", "TryStar"]), it, it.body, it.handlers, it.orelse, it.finalbody),
+        Stmt::Try(it) => {
+            node!(to, either(it.is_star, ["Try", "TryStar"]), it, it.body, it.handlers, it.orelse, it.finalbody)
+        }
         Stmt::Assert(it) => node!(to, "Assert", it, it.test, it.msg),
         Stmt::Import(it) => node!(to, "Import", it, it.names),
         Stmt::ImportFrom(it) => node!(to, "ImportFrom", it, it.module, it.names, i64::from(it.level)),
@@ -182,7 +226,9 @@ fn statement(to: &Exporter<'_>, statement: &Stmt) -> Tree {
 
 /// Adds text to the parts of a string, joining it to any that is there.
 fn push_text(to: &Exporter<'_>, parts: &mut Vec<Tree>, text: Vec<u8>, range: TextRange) {
-    if let Some(Tree::Node("Constant", Some(place), fields)) = parts.last_mut() && let Tree::Leaf(Constant::Str(before)) = &mut fields[0] {
+    if let Some(Tree::Node("Constant", Some(place), fields)) = parts.last_mut()
+        && let Tree::Leaf(Constant::Str(before)) = &mut fields[0]
+    {
         before.extend(text);
         place[2..].copy_from_slice(&to.locate(range)[2..]);
     } else if !text.is_empty() {
@@ -208,7 +254,15 @@ fn push_elements(to: &Exporter<'_>, parts: &mut Vec<Tree>, elements: &[Interpola
             Ready::of(node!(to, "JoinedStr", specification.range().sub_start(1.into()), Ready::of(Tree::List(pieces))))
         });
         parts.push(match is_template {
-            true => node!(to, "Interpolation", field, field.expression, to.source[span(&*field.expression).range()], conversion, specification),
+            true => node!(
+                to,
+                "Interpolation",
+                field,
+                field.expression,
+                to.source[span(&*field.expression).range()],
+                conversion,
+                specification
+            ),
             false => node!(to, "FormattedValue", field, field.expression, conversion, specification),
         });
     }
@@ -217,13 +271,23 @@ fn push_elements(to: &Exporter<'_>, parts: &mut Vec<Tree>, elements: &[Interpola
 fn expression(to: &Exporter<'_>, expression: &Expr) -> Tree {
     let mut parts = Vec::new();
     match expression {
-        Expr::BoolOp(it) => node!(to, "BoolOp", it, Ready::of(bare(if it.op.is_and() { "And" } else { "Or" })), it.values),
+        Expr::BoolOp(it) => {
+            node!(to, "BoolOp", it, Ready::of(bare(if it.op.is_and() { "And" } else { "Or" })), it.values)
+        }
         Expr::Named(it) => node!(to, "NamedExpr", it, it.target, it.value),
         Expr::BinOp(it) => node!(to, "BinOp", it, it.left, it.op, it.right),
         Expr::UnaryOp(it) => node!(to, "UnaryOp", it, it.op, it.operand),
-        Expr::Lambda(it) => node!(to, "Lambda", it, it.parameters.as_deref().unwrap_or(&ast::Parameters::default()), it.body),
+        Expr::Lambda(it) => {
+            node!(to, "Lambda", it, it.parameters.as_deref().unwrap_or(&ast::Parameters::default()), it.body)
+        }
         Expr::If(it) => node!(to, "IfExp", it, it.test, it.body, it.orelse),
-        Expr::Dict(it) => node!(to, "Dict", it, list(to, it.items.iter().map(|it| &it.key)), list(to, it.items.iter().map(|it| &it.value))),
+        Expr::Dict(it) => node!(
+            to,
+            "Dict",
+            it,
+            list(to, it.items.iter().map(|it| &it.key)),
+            list(to, it.items.iter().map(|it| &it.value))
+        ),
         Expr::Set(it) => node!(to, "Set", it, it.elts),
         Expr::ListComp(it) => node!(to, "ListComp", it, it.elt, it.generators),
         Expr::SetComp(it) => node!(to, "SetComp", it, it.elt, it.generators),
@@ -237,7 +301,9 @@ fn expression(to: &Exporter<'_>, expression: &Expr) -> Tree {
         Expr::FString(it) => {
             for part in &it.value {
                 match part {
-                    ast::FStringPart::Literal(it) => push_text(to, &mut parts, with_surrogates(to.source, &it.value, it), it.range()),
+                    ast::FStringPart::Literal(it) => {
+                        push_text(to, &mut parts, with_surrogates(to.source, &it.value, it), it.range())
+                    }
                     ast::FStringPart::FString(it) => push_elements(to, &mut parts, &it.elements, false),
                 }
             }
@@ -254,6 +320,12 @@ fn expression(to: &Exporter<'_>, expression: &Expr) -> Tree {
         Expr::List(it) => node!(to, "List", it, it.elts, it.ctx),
         Expr::Tuple(it) => node!(to, "Tuple", it, it.elts, it.ctx),
         Expr::Slice(it) => node!(to, "Slice", it, it.lower, it.upper, it.step),
-        literal => node!(to, "Constant", literal, leaf_constant(to.source, literal), to.source[literal.range()].starts_with('u').then_some("u")),
+        literal => node!(
+            to,
+            "Constant",
+            literal,
+            leaf_constant(to.source, literal),
+            to.source[literal.range()].starts_with('u').then_some("u")
+        ),
     }
 }

@@ -11,7 +11,8 @@ macro_rules! named {
     ($type:ident: $($name:ident)*) => { &[$((stringify!($name), $type::$name)),*] };
 }
 
-pub const OPERATORS: &[(&str, Operator)] = named!(Operator: Add Sub Mult MatMult Div Mod Pow LShift RShift BitOr BitXor BitAnd FloorDiv);
+pub const OPERATORS: &[(&str, Operator)] =
+    named!(Operator: Add Sub Mult MatMult Div Mod Pow LShift RShift BitOr BitXor BitAnd FloorDiv);
 pub const COMPARISONS: &[(&str, CmpOp)] = named!(CmpOp: Eq NotEq Lt LtE Gt GtE Is IsNot In NotIn);
 pub const UNARY_OPERATORS: &[(&str, UnaryOp)] = named!(UnaryOp: Invert Not UAdd USub);
 
@@ -23,7 +24,8 @@ const LAST_COLUMN: u32 = 1 << 10;
 struct Layout(Vec<u32>);
 
 fn bounded([line, column, end_line, end_column]: Location) -> [(usize, u32); 2] {
-    [(line, column), (end_line, end_column)].map(|(line, column)| (line.clamp(1, LAST_LINE) as usize - 1, column.min(LAST_COLUMN)))
+    [(line, column), (end_line, end_column)]
+        .map(|(line, column)| (line.clamp(1, LAST_LINE) as usize - 1, column.min(LAST_COLUMN)))
 }
 
 fn measure(tree: &Tree, widths: &mut Vec<u32>) {
@@ -46,47 +48,78 @@ pub fn module(tree: &Tree) -> Result<(String, Mod)> {
     }
     let layout = Layout(starts);
     let it = layout.node(tree)?;
-    Ok((blank, match it.class {
-        "Expression" => make!(it, ModExpression { body: it.get(0)? }).into(),
-        "Module" | "Interactive" => make!(it, ModModule { body: it.list(0)? }).into(),
-        _ => return it.unexpected("mod"),
-    }))
+    Ok((
+        blank,
+        match it.class {
+            "Expression" => make!(it, ModExpression { body: it.get(0)? }).into(),
+            "Module" | "Interactive" => make!(it, ModModule { body: it.list(0)? }).into(),
+            _ => return it.unexpected("mod"),
+        },
+    ))
 }
 
-struct Node<'a> { layout: &'a Layout, class: &'static str, range: TextRange, fields: &'a [Tree] }
+struct Node<'a> {
+    layout: &'a Layout,
+    class: &'static str,
+    range: TextRange,
+    fields: &'a [Tree],
+}
 
 impl Layout {
     fn node<'a>(&'a self, tree: &'a Tree) -> Result<Node<'a>> {
-        let Tree::Node(class, location, fields) = tree else { return Err("a node is required where there is none".into()) };
+        let Tree::Node(class, location, fields) = tree else {
+            return Err("a node is required where there is none".into());
+        };
         let [start, end] = location.map_or([0; 2], |it| bounded(it).map(|(line, column)| self.0[line] + column));
         Ok(Node { layout: self, class, range: TextRange::new(start.into(), end.max(start).into()), fields })
     }
 }
 
 impl Node<'_> {
-    fn unexpected<T>(&self, wanted: &str) -> Result<T> { Err(format!("expected some sort of {wanted}, but got {}", self.class)) }
+    fn unexpected<T>(&self, wanted: &str) -> Result<T> {
+        Err(format!("expected some sort of {wanted}, but got {}", self.class))
+    }
 
-    fn field(&self, index: usize) -> &Tree { self.fields.get(index).unwrap_or(&Tree::Leaf(Constant::Null)) }
+    fn field(&self, index: usize) -> &Tree {
+        self.fields.get(index).unwrap_or(&Tree::Leaf(Constant::Null))
+    }
 
-    fn get<T: Import>(&self, index: usize) -> Result<T> { T::import(self, self.field(index)) }
+    fn get<T: Import>(&self, index: usize) -> Result<T> {
+        T::import(self, self.field(index))
+    }
 
-    fn items(&self, index: usize) -> &[Tree] { if let Tree::List(items) = self.field(index) { items } else { &[] } }
+    fn items(&self, index: usize) -> &[Tree] {
+        if let Tree::List(items) = self.field(index) { items } else { &[] }
+    }
 
-    fn list<T: Import, C: FromIterator<T>>(&self, index: usize) -> Result<C> { self.items(index).iter().map(|item| T::import(self, item)).collect() }
+    fn list<T: Import, C: FromIterator<T>>(&self, index: usize) -> Result<C> {
+        self.items(index).iter().map(|item| T::import(self, item)).collect()
+    }
 
     /// A list that needs at least so many items.
     fn filled<T: Import, C: FromIterator<T>>(&self, index: usize, fewest: usize) -> Result<C> {
-        if self.items(index).len() < fewest { Err(format!("{} has a list with too few items", self.class)) } else { self.list(index) }
+        if self.items(index).len() < fewest {
+            Err(format!("{} has a list with too few items", self.class))
+        } else {
+            self.list(index)
+        }
     }
 
     /// Two lists that go together.
     fn pairs<A: Import, B: Import>(&self, first: usize, second: usize) -> Result<impl Iterator<Item = (A, B)>> {
         let (first, second): (Vec<_>, Vec<_>) = (self.list(first)?, self.list(second)?);
-        if first.len() == second.len() { Ok(first.into_iter().zip(second)) } else { Err(format!("{} has lists of different lengths", self.class)) }
+        if first.len() == second.len() {
+            Ok(first.into_iter().zip(second))
+        } else {
+            Err(format!("{} has lists of different lengths", self.class))
+        }
     }
 
     fn among<T: Copy>(&self, known: &[(&str, T)]) -> Result<T> {
-        known.iter().find(|(name, _)| *name == self.class).map_or_else(|| self.unexpected("operator"), |(_, it)| Ok(*it))
+        known
+            .iter()
+            .find(|(name, _)| *name == self.class)
+            .map_or_else(|| self.unexpected("operator"), |(_, it)| Ok(*it))
     }
 
     fn type_parameters(&self, index: usize) -> Result<Option<Box<ast::TypeParams>>> {
@@ -94,7 +127,9 @@ impl Node<'_> {
         Ok((!type_params.is_empty()).then(|| Box::new(make!(self, TypeParams { type_params: type_params }))))
     }
 
-    fn arguments(&self) -> Result<ast::Arguments> { Ok(make!(self, Arguments { args: self.list(1)?, keywords: self.list(2)? })) }
+    fn arguments(&self) -> Result<ast::Arguments> {
+        Ok(make!(self, Arguments { args: self.list(1)?, keywords: self.list(2)? }))
+    }
 }
 
 macro_rules! make {
@@ -115,7 +150,9 @@ impl<T: Import> Import for Option<T> {
 }
 
 impl<T: Import> Import for Box<T> {
-    fn import(parent: &Node<'_>, tree: &Tree) -> Result<Self> { T::import(parent, tree).map(Box::new) }
+    fn import(parent: &Node<'_>, tree: &Tree) -> Result<Self> {
+        T::import(parent, tree).map(Box::new)
+    }
 }
 
 impl Import for i64 {
@@ -137,7 +174,9 @@ impl Import for ast::Identifier {
 }
 
 impl Import for ast::Decorator {
-    fn import(parent: &Node<'_>, tree: &Tree) -> Result<Self> { Ok(make!(parent, Decorator { expression: Expr::import(parent, tree)? })) }
+    fn import(parent: &Node<'_>, tree: &Tree) -> Result<Self> {
+        Ok(make!(parent, Decorator { expression: Expr::import(parent, tree)? }))
+    }
 }
 
 macro_rules! imports {
@@ -180,17 +219,33 @@ imports! {
 fn parameters(it: &Node<'_>) -> Result<ast::Parameters> {
     let with = |(parameter, default)| make!(it, ParameterWithDefault { parameter: parameter, default: default });
     let (only, usual, defaults): (Vec<_>, Vec<_>, Vec<_>) = (it.list(0)?, it.list(1)?, it.list(6)?);
-    let required = (only.len() + usual.len()).checked_sub(defaults.len()).ok_or("more positional defaults than args on arguments")?;
+    let required = (only.len() + usual.len())
+        .checked_sub(defaults.len())
+        .ok_or("more positional defaults than args on arguments")?;
     let mut defaults = std::iter::repeat_n(None, required).chain(defaults);
-    let (posonlyargs, args) = (only.into_iter().zip(&mut defaults).map(with).collect(), usual.into_iter().zip(defaults).map(with).collect());
-    Ok(make!(it, Parameters { posonlyargs: posonlyargs, args: args, vararg: it.get(2)?, kwonlyargs: it.pairs(3, 4)?.map(with).collect(), kwarg: it.get(5)? }))
+    let (posonlyargs, args) =
+        (only.into_iter().zip(&mut defaults).map(with).collect(), usual.into_iter().zip(defaults).map(with).collect());
+    Ok(make!(
+        it,
+        Parameters {
+            posonlyargs: posonlyargs,
+            args: args,
+            vararg: it.get(2)?,
+            kwonlyargs: it.pairs(3, 4)?.map(with).collect(),
+            kwarg: it.get(5)?
+        }
+    ))
 }
 
 fn pattern(it: &Node<'_>) -> Result<Pattern> {
     Ok(match it.class {
         "MatchValue" => make!(it, PatternMatchValue { value: it.get(0)? }).into(),
         "MatchSingleton" => {
-            let value = if let Tree::Leaf(Constant::Bool(truth)) = it.field(0) { (*truth).into() } else { ast::Singleton::None };
+            let value = if let Tree::Leaf(Constant::Bool(truth)) = it.field(0) {
+                (*truth).into()
+            } else {
+                ast::Singleton::None
+            };
             make!(it, PatternMatchSingleton { value: value }).into()
         }
         "MatchSequence" => make!(it, PatternMatchSequence { patterns: it.list(0)? }).into(),
@@ -199,7 +254,10 @@ fn pattern(it: &Node<'_>) -> Result<Pattern> {
             make!(it, PatternMatchMapping { keys: keys, patterns: patterns, rest: it.get(2)? }).into()
         }
         "MatchClass" => {
-            let keywords = it.pairs(2, 3)?.map(|(attr, pattern)| make!(it, PatternKeyword { attr: attr, pattern: pattern })).collect();
+            let keywords = it
+                .pairs(2, 3)?
+                .map(|(attr, pattern)| make!(it, PatternKeyword { attr: attr, pattern: pattern }))
+                .collect();
             let arguments = make!(it, PatternArguments { patterns: it.list(1)?, keywords: keywords });
             make!(it, PatternMatchClass { cls: it.get(0)?, arguments: arguments }).into()
         }
@@ -213,44 +271,77 @@ fn pattern(it: &Node<'_>) -> Result<Pattern> {
 fn statement(it: &Node<'_>) -> Result<Stmt> {
     let is_async = it.class.starts_with("Async");
     Ok(match it.class.trim_start_matches("Async") {
-        "FunctionDef" => make!(it, StmtFunctionDef {
-            is_async: is_async, name: it.get(0)?, parameters: it.get(1)?, body: it.filled(2, 1)?,
-            decorator_list: it.list(3)?, returns: it.get(4)?, type_params: it.type_parameters(6)?,
-        }).into(),
-        "ClassDef" => make!(it, StmtClassDef {
-            name: it.get(0)?, arguments: Some(Box::new(it.arguments()?)), body: it.filled(3, 1)?,
-            decorator_list: it.list(4)?, type_params: it.type_parameters(5)?,
-        }).into(),
+        "FunctionDef" => make!(
+            it,
+            StmtFunctionDef {
+                is_async: is_async,
+                name: it.get(0)?,
+                parameters: it.get(1)?,
+                body: it.filled(2, 1)?,
+                decorator_list: it.list(3)?,
+                returns: it.get(4)?,
+                type_params: it.type_parameters(6)?,
+            }
+        )
+        .into(),
+        "ClassDef" => make!(
+            it,
+            StmtClassDef {
+                name: it.get(0)?,
+                arguments: Some(Box::new(it.arguments()?)),
+                body: it.filled(3, 1)?,
+                decorator_list: it.list(4)?,
+                type_params: it.type_parameters(5)?,
+            }
+        )
+        .into(),
         "Return" => make!(it, StmtReturn { value: it.get(0)? }).into(),
         "Delete" => make!(it, StmtDelete { targets: it.filled(0, 1)? }).into(),
-        "TypeAlias" => make!(it, StmtTypeAlias { name: it.get(0)?, type_params: it.type_parameters(1)?, value: it.get(2)? }).into(),
+        "TypeAlias" => {
+            make!(it, StmtTypeAlias { name: it.get(0)?, type_params: it.type_parameters(1)?, value: it.get(2)? }).into()
+        }
         "Assign" => make!(it, StmtAssign { targets: it.filled(0, 1)?, value: it.get(1)? }).into(),
         "AugAssign" => make!(it, StmtAugAssign { target: it.get(0)?, op: it.get(1)?, value: it.get(2)? }).into(),
         "AnnAssign" => {
             let simple = it.get::<i64>(3)? != 0;
-            make!(it, StmtAnnAssign { target: it.get(0)?, annotation: it.get(1)?, value: it.get(2)?, simple: simple }).into()
+            make!(it, StmtAnnAssign { target: it.get(0)?, annotation: it.get(1)?, value: it.get(2)?, simple: simple })
+                .into()
         }
         "For" => {
             let (body, orelse) = (it.filled(2, 1)?, it.list(3)?);
-            make!(it, StmtFor { is_async: is_async, target: it.get(0)?, iter: it.get(1)?, body: body, orelse: orelse }).into()
+            make!(it, StmtFor { is_async: is_async, target: it.get(0)?, iter: it.get(1)?, body: body, orelse: orelse })
+                .into()
         }
         "While" => make!(it, StmtWhile { test: it.get(0)?, body: it.filled(1, 1)?, orelse: it.list(2)? }).into(),
         "If" => {
-            let otherwise = Some(make!(it, ElifElseClause { test: None, body: it.list(2)? })).filter(|it| !it.body.is_empty());
-            make!(it, StmtIf { test: it.get(0)?, body: it.filled(1, 1)?, elif_else_clauses: otherwise.into_iter().collect() }).into()
+            let otherwise =
+                Some(make!(it, ElifElseClause { test: None, body: it.list(2)? })).filter(|it| !it.body.is_empty());
+            make!(
+                it,
+                StmtIf { test: it.get(0)?, body: it.filled(1, 1)?, elif_else_clauses: otherwise.into_iter().collect() }
+            )
+            .into()
         }
         "With" => make!(it, StmtWith { is_async: is_async, items: it.filled(0, 1)?, body: it.filled(1, 1)? }).into(),
         "Match" => make!(it, StmtMatch { subject: it.get(0)?, cases: it.filled(1, 1)? }).into(),
         "Raise" => make!(it, StmtRaise { exc: it.get(0)?, cause: it.get(1)? }).into(),
-        "Try" | "TryStar" => make!(it, StmtTry {
-            body: it.filled(0, 1)?, handlers: it.list(1)?, orelse: it.list(2)?, finalbody: it.list(3)?,
-            is_star: it.class == "TryStar",
-        }).into(),
+        "Try" | "TryStar" => make!(
+            it,
+            StmtTry {
+                body: it.filled(0, 1)?,
+                handlers: it.list(1)?,
+                orelse: it.list(2)?,
+                finalbody: it.list(3)?,
+                is_star: it.class == "TryStar",
+            }
+        )
+        .into(),
         "Assert" => make!(it, StmtAssert { test: it.get(0)?, msg: it.get(1)? }).into(),
         "Import" => make!(it, StmtImport { names: it.filled(0, 1)?, is_lazy: false }).into(),
         "ImportFrom" => {
             let level = it.get::<i64>(2)?.try_into().or(Err("Negative ImportFrom level"))?;
-            make!(it, StmtImportFrom { module: it.get(0)?, names: it.filled(1, 1)?, level: level, is_lazy: false }).into()
+            make!(it, StmtImportFrom { module: it.get(0)?, names: it.filled(1, 1)?, level: level, is_lazy: false })
+                .into()
         }
         "Global" => make!(it, StmtGlobal { names: it.filled(0, 1)? }).into(),
         "Nonlocal" => make!(it, StmtNonlocal { names: it.filled(0, 1)? }).into(),
@@ -265,7 +356,9 @@ fn statement(it: &Node<'_>) -> Result<Stmt> {
 fn element(it: &Node<'_>) -> Result<InterpolatedStringElement> {
     let first = match (it.class, it.field(0)) {
         ("Constant", Tree::Leaf(Constant::Str(text))) => {
-            return Ok(make!(it, InterpolatedStringLiteralElement { value: String::from_utf8_lossy(text).into() }).into());
+            return Ok(
+                make!(it, InterpolatedStringLiteralElement { value: String::from_utf8_lossy(text).into() }).into()
+            );
         }
         ("FormattedValue", _) => 1,
         ("Interpolation", _) => 2,
@@ -282,13 +375,26 @@ fn element(it: &Node<'_>) -> Result<InterpolatedStringElement> {
         elements.map(|elements: Vec<_>| Box::new(make!(it, InterpolatedStringFormatSpec { elements: elements.into() })))
     });
     let format_spec = specification.transpose()?;
-    Ok(make!(it, InterpolatedElement { expression: it.get(0)?, debug_text: None, conversion: conversion, format_spec: format_spec }).into())
+    Ok(make!(
+        it,
+        InterpolatedElement {
+            expression: it.get(0)?,
+            debug_text: None,
+            conversion: conversion,
+            format_spec: format_spec
+        }
+    )
+    .into())
 }
 
 fn literal(it: &Node<'_>, value: &Constant) -> Result<Expr> {
     let number = |value| Expr::from(make!(it, ExprNumberLiteral { value: value }));
     let integer = |digits: &str| {
-        let magnitude = digits.trim_start_matches('-').parse().map(|int| number(ast::Number::Int(int))).or(Err("invalid integer"))?;
+        let magnitude = digits
+            .trim_start_matches('-')
+            .parse()
+            .map(|int| number(ast::Number::Int(int)))
+            .or(Err("invalid integer"))?;
         let negated = |operand| make!(it, ExprUnaryOp { op: UnaryOp::USub, operand: Box::new(operand) }).into();
         Ok(if digits.starts_with('-') { negated(magnitude) } else { magnitude })
     };
@@ -297,8 +403,14 @@ fn literal(it: &Node<'_>, value: &Constant) -> Result<Expr> {
         Constant::Bool(truth) => make!(it, ExprBooleanLiteral { value: *truth }).into(),
         Constant::Int(int) => return integer(&int.to_string()),
         Constant::Float(bits) => number(ast::Number::Float(f64::from_bits(*bits))),
-        Constant::Str(text) => make!(it, StringLiteral { value: String::from_utf8_lossy(text).into(), flags: ast::StringLiteralFlags::empty() }).into(),
-        Constant::Bytes(bytes) => make!(it, BytesLiteral { value: bytes[..].into(), flags: ast::BytesLiteralFlags::empty() }).into(),
+        Constant::Str(text) => make!(
+            it,
+            StringLiteral { value: String::from_utf8_lossy(text).into(), flags: ast::StringLiteralFlags::empty() }
+        )
+        .into(),
+        Constant::Bytes(bytes) => {
+            make!(it, BytesLiteral { value: bytes[..].into(), flags: ast::BytesLiteralFlags::empty() }).into()
+        }
         Constant::Tuple(items) => {
             let elts = items.iter().map(|item| literal(it, item)).collect::<Result<_>>()?;
             make!(it, ExprTuple { elts: elts, ctx: ast::ExprContext::Load, parenthesized: true }).into()
@@ -320,23 +432,42 @@ fn expression(it: &Node<'_>) -> Result<Expr> {
         "UnaryOp" => make!(it, ExprUnaryOp { op: it.get(0)?, operand: it.get(1)? }).into(),
         "Lambda" => make!(it, ExprLambda { parameters: it.get(0)?, body: it.get(1)? }).into(),
         "IfExp" => make!(it, ExprIf { test: it.get(0)?, body: it.get(1)?, orelse: it.get(2)? }).into(),
-        "Dict" => make!(it, ExprDict { items: it.pairs(0, 1)?.map(|(key, value)| ast::DictItem { key, value }).collect() }).into(),
+        "Dict" => {
+            make!(it, ExprDict { items: it.pairs(0, 1)?.map(|(key, value)| ast::DictItem { key, value }).collect() })
+                .into()
+        }
         "Set" => make!(it, ExprSet { elts: it.list(0)? }).into(),
         "ListComp" => make!(it, ExprListComp { elt: it.get(0)?, generators: it.filled(1, 1)? }).into(),
         "SetComp" => make!(it, ExprSetComp { elt: it.get(0)?, generators: it.filled(1, 1)? }).into(),
-        "DictComp" => make!(it, ExprDictComp { key: Some(it.get(0)?), value: it.get(1)?, generators: it.filled(2, 1)? }).into(),
-        "GeneratorExp" => make!(it, ExprGenerator { elt: it.get(0)?, generators: it.filled(1, 1)?, parenthesized: true }).into(),
+        "DictComp" => {
+            make!(it, ExprDictComp { key: Some(it.get(0)?), value: it.get(1)?, generators: it.filled(2, 1)? }).into()
+        }
+        "GeneratorExp" => {
+            make!(it, ExprGenerator { elt: it.get(0)?, generators: it.filled(1, 1)?, parenthesized: true }).into()
+        }
         "Await" => make!(it, ExprAwait { value: it.get(0)? }).into(),
         "Yield" => make!(it, ExprYield { value: it.get(0)? }).into(),
         "YieldFrom" => make!(it, ExprYieldFrom { value: it.get(0)? }).into(),
-        "Compare" if it.items(1).len() != it.items(2).len() => return Err("Compare has a different number of comparators and operands".into()),
-        "Compare" => make!(it, ExprCompare { left: it.get(0)?, ops: it.filled(1, 1)?, comparators: it.list(2)? }).into(),
-        "Call" => ast::ExprCall { node_index: Default::default(), range_start: it.range.start(), func: it.get(0)?, arguments: it.arguments()? }.into(),
+        "Compare" if it.items(1).len() != it.items(2).len() => {
+            return Err("Compare has a different number of comparators and operands".into());
+        }
+        "Compare" => {
+            make!(it, ExprCompare { left: it.get(0)?, ops: it.filled(1, 1)?, comparators: it.list(2)? }).into()
+        }
+        "Call" => ast::ExprCall {
+            node_index: Default::default(),
+            range_start: it.range.start(),
+            func: it.get(0)?,
+            arguments: it.arguments()?,
+        }
+        .into(),
         "JoinedStr" | "FormattedValue" => {
             let elements: Vec<_> = if it.class == "JoinedStr" { it.list(0)? } else { vec![element(it)?] };
             make!(it, FString { elements: elements.into(), flags: ast::FStringFlags::empty() }).into()
         }
-        "TemplateStr" => make!(it, TString { elements: it.list::<_, Vec<_>>(0)?.into(), flags: ast::TStringFlags::empty() }).into(),
+        "TemplateStr" => {
+            make!(it, TString { elements: it.list::<_, Vec<_>>(0)?.into(), flags: ast::TStringFlags::empty() }).into()
+        }
         "Constant" => match it.field(0) {
             Tree::Leaf(value) => return literal(it, value),
             _ => return Err("got an invalid type in Constant".into()),

@@ -23,7 +23,12 @@ pub fn parse(source: &str, options: Options) -> Result<Tree> {
 }
 
 /// Compiles a tree, or says what is wrong with its shape.
-pub fn compile(path: &str, tree: &Tree, options: Options, boxes: &dyn Boxes) -> std::result::Result<Result<Unit>, String> {
+pub fn compile(
+    path: &str,
+    tree: &Tree,
+    options: Options,
+    boxes: &dyn Boxes,
+) -> std::result::Result<Result<Unit>, String> {
     crate::with_stack(|| {
         let (blank, tree) = import::module(tree)?;
         let unit = creole_bytecode::UnitBuilder::new(path, blank.as_bytes());
@@ -52,6 +57,8 @@ pub fn tokens(source: &str) -> Vec<(&'static str, creole_bytecode::Span)> {
         _ if kind == Kind::Name || kind.is_keyword() => "NAME",
         _ => "OP",
     };
-    let Ok(parsed) = crate::parse::within_limits(source, false) else { return vec![("ERRORTOKEN", Default::default())] };
+    let Ok(parsed) = crate::parse::within_limits(source, false) else {
+        return vec![("ERRORTOKEN", Default::default())];
+    };
     parsed.tokens().iter().map(|token| (name(token.kind()), crate::span(token))).collect()
 }

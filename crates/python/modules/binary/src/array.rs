@@ -6,7 +6,10 @@ use creole_python_runtime::buffer::{self, Format, Numbers, Readable, item_bytes}
 use creole_python_runtime::class::{ClassInfo, Collection};
 use creole_python_runtime::types::bytes::{BYTE_ARRAY, ByteArray};
 use creole_python_runtime::types::{alias, memory_view, object, slice::Slice, text};
-use creole_python_runtime::{ModuleDef, TypeDef, attribute, bail, comparisons, display, errors, iteration, protocol, raise, reduce, sequence, type_of, unbox};
+use creole_python_runtime::{
+    ModuleDef, TypeDef, attribute, bail, comparisons, display, errors, iteration, protocol, raise, reduce, sequence,
+    type_of, unbox,
+};
 use creole_vm::{Cx, Keywords, Result, builtins};
 
 const CODES: &str = "bBuwhHiIlLqQfd";
@@ -25,23 +28,33 @@ pub static MODULE: ModuleDef = ModuleDef {
 static ARRAY: TypeDef = TypeDef {
     module: "array",
     methods: &[Protocols::BUILTINS, Methods::BUILTINS, Comparisons::BUILTINS, memory_view::Exporting::BUILTINS],
-    class_methods: &[alias::Generic::BUILTINS], getters: &[Getters::BUILTINS], is_unhashable: true,
-    finish: Some(|_, class| _ = class.meta::<ClassInfo>().inspect(|info| info.collection.set(Some(Collection::Sequence)))),
+    class_methods: &[alias::Generic::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    is_unhashable: true,
+    finish: Some(|_, class| {
+        _ = class.meta::<ClassInfo>().inspect(|info| info.collection.set(Some(Collection::Sequence)))
+    }),
     ..TypeDef::with_payload::<Numbers>("array")
 };
 
 type This = Native<Numbers>;
 
-fn numbers(cx: &mut Cx, format: Format, bytes: &[u8]) -> Numbers { Numbers { storage: BYTE_ARRAY.make(cx, ByteArray::new(bytes)), format: Untraced(format) } }
+fn numbers(cx: &mut Cx, format: Format, bytes: &[u8]) -> Numbers {
+    Numbers { storage: BYTE_ARRAY.make(cx, ByteArray::new(bytes)), format: Untraced(format) }
+}
 
 fn new(cx: &mut Cx, format: Format, bytes: &[u8]) -> This {
     let payload = numbers(cx, format, bytes);
     ARRAY.make(cx, payload)
 }
 
-fn length(cx: &Cx, array: &Numbers) -> usize { array.storage.bytes(cx).len() / array.format.size() }
+fn length(cx: &Cx, array: &Numbers) -> usize {
+    array.storage.bytes(cx).len() / array.format.size()
+}
 
-fn is_text(array: &Numbers) -> bool { b"uw".contains(&array.format.0.0) }
+fn is_text(array: &Numbers) -> bool {
+    b"uw".contains(&array.format.0.0)
+}
 
 fn item(cx: &mut Cx, array: &Numbers, position: usize) -> Value {
     let bytes = item_bytes(array.storage.bytes(cx).chunks(array.format.size()).nth(position).unwrap_or_default());
@@ -49,14 +62,21 @@ fn item(cx: &mut Cx, array: &Numbers, position: usize) -> Value {
 }
 
 fn packed(cx: &mut Cx, array: &Numbers, value: &Value) -> Result<[u8; 8]> {
-    array.format.pack(cx, value)?.ok_or_else(|| raise(cx, &errors::OVERFLOW_ERROR, format!("value is out of range for type code '{}'", char::from(array.format.0.0))))
+    array.format.pack(cx, value)?.ok_or_else(|| {
+        raise(
+            cx,
+            &errors::OVERFLOW_ERROR,
+            format!("value is out of range for type code '{}'", char::from(array.format.0.0)),
+        )
+    })
 }
 
 fn position(cx: &mut Cx, array: &Numbers, key: &Value, what: &str) -> Result<usize> {
     if !sequence::has_index(cx, key) {
         bail!(cx, TYPE_ERROR, "array indices must be integers");
     }
-    sequence::position(sequence::sized_index(cx, key, &errors::INDEX_ERROR)?, length(cx, array)).ok_or_else(|| raise(cx, &errors::INDEX_ERROR, format!("{what} index out of range")))
+    sequence::position(sequence::sized_index(cx, key, &errors::INDEX_ERROR)?, length(cx, array))
+        .ok_or_else(|| raise(cx, &errors::INDEX_ERROR, format!("{what} index out of range")))
 }
 
 /// The bytes of another array of the same type.
@@ -78,14 +98,23 @@ fn splice(cx: &mut Cx, array: &Numbers, items: std::ops::Range<usize>, new: &[u8
 
 fn replace_slice(cx: &mut Cx, array: &Numbers, slice: &Slice, new: &[u8]) -> Result<()> {
     let (bounds, size) = (slice.bounds(cx)?, array.format.size());
-    let ((start, step, count), positions) = (bounds.indices(length(cx, array)), sequence::positions(bounds, length(cx, array)));
+    let ((start, step, count), positions) =
+        (bounds.indices(length(cx, array)), sequence::positions(bounds, length(cx, array)));
     if step == 1 {
         return splice(cx, array, start as usize..start as usize + count, new);
     } else if new.is_empty() && count > 0 {
         let (removed, mut offsets): (creole_heap::HashSet<_>, _) = (positions.collect(), 0..);
-        return array.storage.resizable(cx).map(|bytes| bytes.retain(|_| offsets.next().is_some_and(|offset| !removed.contains(&(offset / size)))));
+        return array
+            .storage
+            .resizable(cx)
+            .map(|bytes| bytes.retain(|_| offsets.next().is_some_and(|offset| !removed.contains(&(offset / size)))));
     } else if new.len() != count * size {
-        bail!(cx, VALUE_ERROR, "attempt to assign array of size {} to extended slice of size {count}", new.len() / size);
+        bail!(
+            cx,
+            VALUE_ERROR,
+            "attempt to assign array of size {} to extended slice of size {count}",
+            new.len() / size
+        );
     }
     positions.zip(new.chunks(size)).try_for_each(|(position, bytes)| splice(cx, array, position..position + 1, bytes))
 }
@@ -94,7 +123,12 @@ fn compare(cx: &mut Cx, comparison: Comparison, this: &This, other: &Value) -> R
     let Some(other) = other.as_object().and_then(|it| it.native()) else { return Ok(object::not_implemented(cx)) };
     let [own, other] = [this.clone(), other].map(|array| Methods::tolist(cx, array));
     // Equal bits do not make two NaNs equal.
-    match own.items(cx).iter().zip(other.items(cx)).find(|(left, right)| left.as_float().is_some_and(f64::is_nan) && left.is(right)) {
+    match own
+        .items(cx)
+        .iter()
+        .zip(other.items(cx))
+        .find(|(left, right)| left.as_float().is_some_and(f64::is_nan) && left.is(right))
+    {
         Some(_) if !comparison.is_ordering() => Ok(comparison.is_negated().into()),
         _ => sequence::compare(cx, comparison, &own, &other),
     }
@@ -106,31 +140,52 @@ comparisons!(Comparisons, This, compare);
 impl Protocols {
     fn __new__(cx: &mut Cx, class: &Value, code: Str, initializer: Option<&Value>, keywords: Keywords) -> Result<This> {
         let format = match code[..] {
-            _ if keywords.0.is_some() && class.is(&ARRAY.value(cx)) => bail!(cx, TYPE_ERROR, "array.array() takes no keyword arguments"),
+            _ if keywords.0.is_some() && class.is(&ARRAY.value(cx)) => {
+                bail!(cx, TYPE_ERROR, "array.array() takes no keyword arguments")
+            }
             [letter] if CODES.as_bytes().contains(&letter) => Format(letter),
             [_] => bail!(cx, VALUE_ERROR, "bad typecode (must be b, B, u, h, H, i, I, l, L, q, Q, f or d)"),
-            _ => bail!(cx, TYPE_ERROR, "array() argument 1 must be a unicode character, not a string of length {}", code.char_count()),
+            _ => bail!(
+                cx,
+                TYPE_ERROR,
+                "array() argument 1 must be a unicode character, not a string of length {}",
+                code.char_count()
+            ),
         };
         if format.0 == b'u' {
-            errors::warn(cx, &errors::DEPRECATION_WARNING, "The 'u' type code is deprecated and will be removed in Python 3.16")?;
+            errors::warn(
+                cx,
+                &errors::DEPRECATION_WARNING,
+                "The 'u' type code is deprecated and will be removed in Python 3.16",
+            )?;
         }
         let payload = numbers(cx, format, &[]);
         let this = ARRAY.make_as(cx, class, payload)?;
         match initializer {
-            Some(bytes) if unbox(bytes).as_bytes().is_some() || bytes.payload::<ByteArray>().is_some() => buffer::read(cx, bytes).and_then(|it| Methods::frombytes(cx, this.clone(), Readable(it)))?,
-            Some(text) if unbox(text).as_str().is_some() && !is_text(&this) => bail!(cx, TYPE_ERROR, "cannot use a str to initialize an array with typecode '{code}'"),
+            Some(bytes) if unbox(bytes).as_bytes().is_some() || bytes.payload::<ByteArray>().is_some() => {
+                buffer::read(cx, bytes).and_then(|it| Methods::frombytes(cx, this.clone(), Readable(it)))?
+            }
+            Some(text) if unbox(text).as_str().is_some() && !is_text(&this) => {
+                bail!(cx, TYPE_ERROR, "cannot use a str to initialize an array with typecode '{code}'")
+            }
             Some(items) => iteration::for_each(cx, items, |cx, item| Methods::append(cx, this.clone(), &item))?,
             None => {}
         }
         Ok(this)
     }
 
-    fn __len__(cx: &mut Cx, this: This) -> usize { length(cx, &this) }
+    fn __len__(cx: &mut Cx, this: This) -> usize {
+        length(cx, &this)
+    }
 
-    fn __iter__(cx: &mut Cx, this: This) -> Value { iteration::by_index(cx, this.into()) }
+    fn __iter__(cx: &mut Cx, this: This) -> Value {
+        iteration::by_index(cx, this.into())
+    }
 
     fn __getitem__(cx: &mut Cx, this: This, key: &Value) -> Result<Value> {
-        let Some(slice) = key.payload::<Slice>() else { return position(cx, &this, key, "array").map(|at| item(cx, &this, at)) };
+        let Some(slice) = key.payload::<Slice>() else {
+            return position(cx, &this, key, "array").map(|at| item(cx, &this, at));
+        };
         let (positions, size) = (sequence::positions(slice.bounds(cx)?, length(cx, &this)), this.format.size());
         let bytes: Vec<_> = positions.flat_map(|at| &this.storage.bytes(cx)[at * size..][..size]).copied().collect();
         Ok(new(cx, *this.format, &bytes).into())
@@ -140,7 +195,8 @@ impl Protocols {
         if let Some(slice) = key.payload::<Slice>() {
             return operand(cx, &this, value).and_then(|new| replace_slice(cx, &this, slice, &new));
         }
-        let (bytes, at, size) = (packed(cx, &this, value)?, position(cx, &this, key, "array assignment")?, this.format.size());
+        let (bytes, at, size) =
+            (packed(cx, &this, value)?, position(cx, &this, key, "array assignment")?, this.format.size());
         this.storage.bytes_mut(cx)[at * size..][..size].copy_from_slice(&bytes[..size]);
         Ok(())
     }
@@ -157,7 +213,9 @@ impl Protocols {
         Self::__iadd__(cx, copy, other)
     }
 
-    fn __iadd__(cx: &mut Cx, this: This, other: &Value) -> Result<This> { operand(cx, &this, other).and_then(|more| this.storage.append(cx, &more)).map(|()| this) }
+    fn __iadd__(cx: &mut Cx, this: This, other: &Value) -> Result<This> {
+        operand(cx, &this, other).and_then(|more| this.storage.append(cx, &more)).map(|()| this)
+    }
 
     #[name("__mul__")]
     #[name("__rmul__")]
@@ -166,11 +224,18 @@ impl Protocols {
         Self::__imul__(cx, copy, count)
     }
 
-    fn __imul__(cx: &mut Cx, this: This, count: i64) -> Result<This> { protocol::binary(cx, BinaryOp::Mul, true, &(&this.storage).into(), &count.into()).map(|_| this) }
+    fn __imul__(cx: &mut Cx, this: This, count: i64) -> Result<This> {
+        protocol::binary(cx, BinaryOp::Mul, true, &(&this.storage).into(), &count.into()).map(|_| this)
+    }
 
     fn __repr__(cx: &mut Cx, this: This) -> Result<Str> {
-        let contents = if is_text(&this) { Methods::tounicode(cx, this.clone())?.into() } else { Methods::tolist(cx, this.clone()).into() };
-        let (name, shown) = (type_of(cx, &(&this).into()).name.to_string(), [Str::byte(this.format.0.0).into(), contents]);
+        let contents = if is_text(&this) {
+            Methods::tounicode(cx, this.clone())?.into()
+        } else {
+            Methods::tolist(cx, this.clone()).into()
+        };
+        let (name, shown) =
+            (type_of(cx, &(&this).into()).name.to_string(), [Str::byte(this.format.0.0).into(), contents]);
         display::call(cx, &name, &shown[..1 + length(cx, &this).min(1)], &[])
     }
 
@@ -190,7 +255,9 @@ impl Methods {
         new(cx, *this.format, &bytes)
     }
 
-    fn append(cx: &mut Cx, this: This, value: &Value) -> Result<()> { packed(cx, &this, value).and_then(|bytes| this.storage.append(cx, &bytes[..this.format.size()])) }
+    fn append(cx: &mut Cx, this: This, value: &Value) -> Result<()> {
+        packed(cx, &this, value).and_then(|bytes| this.storage.append(cx, &bytes[..this.format.size()]))
+    }
 
     fn extend(cx: &mut Cx, this: This, items: &Value) -> Result<()> {
         match items.payload::<Numbers>() {
@@ -212,7 +279,8 @@ impl Methods {
 
     fn index(cx: &mut Cx, this: This, value: &Value, start: Option<&Value>, stop: Option<&Value>) -> Result<usize> {
         let items = Self::tolist(cx, this);
-        sequence::index(cx, &items, value, [start, stop])?.ok_or_else(|| raise(cx, &errors::VALUE_ERROR, "array.index(x): x not in array"))
+        sequence::index(cx, &items, value, [start, stop])?
+            .ok_or_else(|| raise(cx, &errors::VALUE_ERROR, "array.index(x): x not in array"))
     }
 
     fn count(cx: &mut Cx, this: This, value: &Value) -> Result<usize> {
@@ -220,25 +288,38 @@ impl Methods {
         sequence::count(cx, &items, value)
     }
 
-    fn remove(cx: &mut Cx, this: This, value: &Value) -> Result<()> { Self::index(cx, this.clone(), value, None, None).and_then(|at| Self::pop(cx, this, at as i64)).map(drop) }
+    fn remove(cx: &mut Cx, this: This, value: &Value) -> Result<()> {
+        Self::index(cx, this.clone(), value, None, None).and_then(|at| Self::pop(cx, this, at as i64)).map(drop)
+    }
 
-    fn clear(cx: &mut Cx, this: This) -> Result<()> { this.storage.resizable(cx).map(|bytes| bytes.clear()) }
+    fn clear(cx: &mut Cx, this: This) -> Result<()> {
+        this.storage.resizable(cx).map(|bytes| bytes.clear())
+    }
 
-    fn byteswap(cx: &mut Cx, this: This) { this.storage.bytes_mut(cx).chunks_mut(this.format.size()).for_each(<[u8]>::reverse); }
+    fn byteswap(cx: &mut Cx, this: This) {
+        this.storage.bytes_mut(cx).chunks_mut(this.format.size()).for_each(<[u8]>::reverse);
+    }
 
     fn reverse(cx: &mut Cx, this: This) {
         this.storage.bytes_mut(cx).reverse();
         Self::byteswap(cx, this);
     }
 
-    fn buffer_info(cx: &mut Cx, this: This) -> Tuple { Tuple::new([this.storage.bytes(cx).as_ptr() as usize, length(cx, &this)]) }
+    fn buffer_info(cx: &mut Cx, this: This) -> Tuple {
+        Tuple::new([this.storage.bytes(cx).as_ptr() as usize, length(cx, &this)])
+    }
 
-    fn tolist(cx: &mut Cx, this: This) -> List { (0..length(cx, &this)).map(|at| item(cx, &this, at)).collect() }
+    fn tolist(cx: &mut Cx, this: This) -> List {
+        (0..length(cx, &this)).map(|at| item(cx, &this, at)).collect()
+    }
 
-    fn tobytes(cx: &mut Cx, this: This) -> Value { Value::bytes(this.storage.bytes(cx)) }
+    fn tobytes(cx: &mut Cx, this: This) -> Value {
+        Value::bytes(this.storage.bytes(cx))
+    }
 
     fn tounicode(cx: &mut Cx, this: This) -> Result<Str> {
-        let codes: Vec<_> = this.storage.bytes(cx).chunks(4).map(|bytes| u64::from_le_bytes(item_bytes(bytes)) as u32).collect();
+        let codes: Vec<_> =
+            this.storage.bytes(cx).chunks(4).map(|bytes| u64::from_le_bytes(item_bytes(bytes)) as u32).collect();
         if !is_text(&this) || codes.iter().any(|&code| code > char::MAX.into()) {
             bail!(cx, VALUE_ERROR, "tounicode() may only be called on unicode type arrays ('u' or 'w')");
         }
@@ -270,7 +351,9 @@ impl Methods {
     }
 
     fn fromfile(cx: &mut Cx, this: This, file: &Value, count: i64) -> Result<()> {
-        let wanted @ 0.. = count.saturating_mul(this.format.size() as i64) else { bail!(cx, VALUE_ERROR, "negative count") };
+        let wanted @ 0.. = count.saturating_mul(this.format.size() as i64) else {
+            bail!(cx, VALUE_ERROR, "negative count")
+        };
         let bytes = attribute::call_method(cx, file, "read", &[wanted.into()]).and_then(|it| buffer::read(cx, &it))?;
         Self::frombytes(cx, this, Readable(bytes.clone()))?;
         if bytes.len() as i64 != wanted {
@@ -282,7 +365,11 @@ impl Methods {
 
 #[builtins]
 impl Getters {
-    fn typecode(this: This) -> Str { Str::byte(this.format.0.0) }
+    fn typecode(this: This) -> Str {
+        Str::byte(this.format.0.0)
+    }
 
-    fn itemsize(this: This) -> usize { this.format.size() }
+    fn itemsize(this: This) -> usize {
+        this.format.size()
+    }
 }

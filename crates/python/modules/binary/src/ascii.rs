@@ -1,20 +1,26 @@
 //! `binascii`, without quoted-printable and uuencoding.
 
 use base64::Engine;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig, DecodePaddingMode, general_purpose::STANDARD};
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig, general_purpose::STANDARD};
 use creole_heap::Value;
 use creole_python_runtime::buffer::{self, Readable};
 use creole_python_runtime::{ModuleDef, PYTHON, TypeDef, attribute, bail, errors, raise, unbox};
 use creole_vm::{Arguments, Cx, FromArg, Keywords, Result, builtins};
 
-pub static MODULE: ModuleDef = ModuleDef { functions: &[Functions::BUILTINS, Checksum::BUILTINS], types: &[&ERROR, &INCOMPLETE], ..ModuleDef::new("binascii") };
+pub static MODULE: ModuleDef = ModuleDef {
+    functions: &[Functions::BUILTINS, Checksum::BUILTINS],
+    types: &[&ERROR, &INCOMPLETE],
+    ..ModuleDef::new("binascii")
+};
 
 static ERROR: TypeDef = TypeDef { module: "binascii", bases: &[&errors::VALUE_ERROR], ..TypeDef::new("Error") };
 static INCOMPLETE: TypeDef = TypeDef { module: "binascii", bases: &[&errors::EXCEPTION], ..TypeDef::new("Incomplete") };
 
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true).with_decode_padding_mode(DecodePaddingMode::RequireNone),
+    GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::RequireNone),
 );
 
 /// A parameter that is bytes, or text in ASCII.
@@ -36,8 +42,16 @@ fn digits_of(text: &[u8], is_strict: bool) -> std::result::Result<Vec<u8>, Strin
     for (index, &byte) in text.iter().enumerate() {
         let (is_digit, filled) = (byte.is_ascii_alphanumeric() || b"+/".contains(&byte), digits.len() % 4);
         match byte {
-            b'=' if is_strict && filled == 0 => return Err(if index == 0 { "Leading" } else { "Excess" }.to_string() + " padding not allowed"),
-            b'=' if filled >= 2 && filled + pads == 3 => return if is_strict && index + 1 < text.len() { Err("Excess data after padding".into()) } else { Ok(digits) },
+            b'=' if is_strict && filled == 0 => {
+                return Err(if index == 0 { "Leading" } else { "Excess" }.to_string() + " padding not allowed");
+            }
+            b'=' if filled >= 2 && filled + pads == 3 => {
+                return if is_strict && index + 1 < text.len() {
+                    Err("Excess data after padding".into())
+                } else {
+                    Ok(digits)
+                };
+            }
             b'=' => pads += 1,
             _ if is_strict && !is_digit => return Err("Only base64 data is allowed".into()),
             _ if is_strict && pads > 0 => return Err("Discontinuous padding not allowed".into()),
@@ -47,7 +61,10 @@ fn digits_of(text: &[u8], is_strict: bool) -> std::result::Result<Vec<u8>, Strin
     }
     match digits.len() % 4 {
         0 => Ok(digits),
-        1 => Err(format!("Invalid base64-encoded string: number of data characters ({}) cannot be 1 more than a multiple of 4", digits.len())),
+        1 => Err(format!(
+            "Invalid base64-encoded string: number of data characters ({}) cannot be 1 more than a multiple of 4",
+            digits.len()
+        )),
         _ => Err("Incorrect padding".into()),
     }
 }
@@ -63,10 +80,13 @@ impl Checksum {
 
 #[builtins]
 impl Functions {
-    fn b2a_base64(data: Readable, #[named] newline: Option<bool>) -> Value { Value::bytes(STANDARD.encode(&*data) + if newline == Some(false) { "" } else { "\n" }) }
+    fn b2a_base64(data: Readable, #[named] newline: Option<bool>) -> Value {
+        Value::bytes(STANDARD.encode(&*data) + if newline == Some(false) { "" } else { "\n" })
+    }
 
     fn a2b_base64(cx: &mut Cx, data: Ascii, #[named] strict_mode: Option<bool>) -> Result<Value> {
-        let decoded = digits_of(&data.0, strict_mode == Some(true)).and_then(|digits| LENIENT.decode(digits).map_err(|error| error.to_string()));
+        let decoded = digits_of(&data.0, strict_mode == Some(true))
+            .and_then(|digits| LENIENT.decode(digits).map_err(|error| error.to_string()));
         decoded.map(Value::bytes).map_err(|problem| raise(cx, &ERROR, problem))
     }
 
@@ -74,14 +94,22 @@ impl Functions {
     #[name("b2a_hex")]
     fn hexlify(cx: &mut Cx, data: Readable, keywords: Keywords, arguments: &[Value]) -> Result<Option<Value>> {
         let method = attribute::named(cx, &Value::bytes(data.0.to_str()), "hex")?;
-        Ok(cx.call_from(&PYTHON, &method, Arguments::new(arguments).with_named(keywords.pairs(cx)))?.as_str().map(Value::bytes))
+        Ok(cx
+            .call_from(&PYTHON, &method, Arguments::new(arguments).with_named(keywords.pairs(cx)))?
+            .as_str()
+            .map(Value::bytes))
     }
 
     #[name("unhexlify")]
     #[name("a2b_hex")]
     fn unhexlify(cx: &mut Cx, data: Ascii) -> Result<Value> {
-        let byte = |pair: &[u8]| Some((char::from(pair[0]).to_digit(16)? << 4 | char::from(pair[1]).to_digit(16)?) as u8);
-        let bytes = if data.0.len().is_multiple_of(2) { data.0.chunks(2).map(byte).collect::<Option<Vec<_>>>().ok_or("Non-hexadecimal digit found") } else { Err("Odd-length string") };
+        let byte =
+            |pair: &[u8]| Some((char::from(pair[0]).to_digit(16)? << 4 | char::from(pair[1]).to_digit(16)?) as u8);
+        let bytes = if data.0.len().is_multiple_of(2) {
+            data.0.chunks(2).map(byte).collect::<Option<Vec<_>>>().ok_or("Non-hexadecimal digit found")
+        } else {
+            Err("Odd-length string")
+        };
         bytes.map(Value::bytes).map_err(|problem| raise(cx, &ERROR, problem))
     }
 

@@ -6,7 +6,9 @@ use creole_python_runtime::{ModuleDef, TypeDef, attribute, bail, unbox};
 use creole_vm::{Cx, Result, builtins};
 use sha2::digest::{self, ExtendableOutput, Update};
 
-const fn module(name: &'static str, functions: &'static [&'static [creole_vm::Builtin]]) -> ModuleDef { ModuleDef { functions, ..ModuleDef::new(name) } }
+const fn module(name: &'static str, functions: &'static [&'static [creole_vm::Builtin]]) -> ModuleDef {
+    ModuleDef { functions, ..ModuleDef::new(name) }
+}
 
 pub static MD5: ModuleDef = module("_md5", &[Fixed::BUILTINS]);
 pub static SHA1: ModuleDef = module("_sha1", &[Fixed::BUILTINS]);
@@ -48,13 +50,29 @@ hashers! {
 }
 
 #[derive(Trace)]
-struct Hash { name: &'static str, block_size: usize, state: Untraced<Locked<Box<dyn Hasher>>> }
+struct Hash {
+    name: &'static str,
+    block_size: usize,
+    state: Untraced<Locked<Box<dyn Hasher>>>,
+}
 
-static HASH: TypeDef = TypeDef { module: "_hashlib", methods: &[Methods::BUILTINS], getters: &[Getters::BUILTINS], is_final: true, ..TypeDef::with_payload::<Hash>("HASH") };
+static HASH: TypeDef = TypeDef {
+    module: "_hashlib",
+    methods: &[Methods::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    is_final: true,
+    ..TypeDef::with_payload::<Hash>("HASH")
+};
 
 type This = Native<Hash>;
 
-fn start(cx: &mut Cx, name: &'static str, block_size: usize, state: Box<dyn Hasher>, data: Option<&Value>) -> Result<This> {
+fn start(
+    cx: &mut Cx,
+    name: &'static str,
+    block_size: usize,
+    state: Box<dyn Hasher>,
+    data: Option<&Value>,
+) -> Result<This> {
     let hash = HASH.make(cx, Hash { name, block_size, state: Untraced(Locked::new(state)) });
     data.map(|data| Methods::update(cx, hash.clone(), data)).transpose().map(|_| hash)
 }
@@ -106,13 +124,21 @@ impl Methods {
 
     fn digest(cx: &mut Cx, this: This, length: Option<i64>) -> Result<Value> {
         if length.is_some() != this.name.starts_with("shake") {
-            bail!(cx, TYPE_ERROR, "{} {} a length", this.name, if length.is_some() { "does not take" } else { "requires" });
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "{} {} a length",
+                this.name,
+                if length.is_some() { "does not take" } else { "requires" }
+            );
         }
         let length = length.unwrap_or(0) as usize;
         cx.reserve(length, 2).map(|()| Value::bytes(this.state.get(cx).output(length)))
     }
 
-    fn hexdigest(cx: &mut Cx, this: This, length: Option<i64>) -> Result<Value> { Self::digest(cx, this, length).and_then(|bytes| attribute::call_method(cx, &bytes, "hex", &[])) }
+    fn hexdigest(cx: &mut Cx, this: This, length: Option<i64>) -> Result<Value> {
+        Self::digest(cx, this, length).and_then(|bytes| attribute::call_method(cx, &bytes, "hex", &[]))
+    }
 
     fn copy(cx: &mut Cx, this: This) -> Result<This> {
         let state = this.state.get(cx).copy();
@@ -122,9 +148,15 @@ impl Methods {
 
 #[builtins]
 impl Getters {
-    fn name(this: This) -> Str { this.name.into() }
+    fn name(this: This) -> Str {
+        this.name.into()
+    }
 
-    fn block_size(this: This) -> usize { this.block_size }
+    fn block_size(this: This) -> usize {
+        this.block_size
+    }
 
-    fn digest_size(cx: &mut Cx, this: This) -> usize { this.state.get(cx).output(0).len() }
+    fn digest_size(cx: &mut Cx, this: This) -> usize {
+        this.state.get(cx).output(0).len()
+    }
 }

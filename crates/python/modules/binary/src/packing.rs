@@ -8,23 +8,45 @@ use creole_vm::{Bytes, Cx, FromArg, Keywords, Result, builtins};
 use half::f16;
 use std::rc::Rc;
 
-pub static MODULE: ModuleDef = ModuleDef { functions: &[Functions::BUILTINS, Others::BUILTINS], types: &[&ERROR, &STRUCT], ..ModuleDef::new("_struct") };
+pub static MODULE: ModuleDef = ModuleDef {
+    functions: &[Functions::BUILTINS, Others::BUILTINS],
+    types: &[&ERROR, &STRUCT],
+    ..ModuleDef::new("_struct")
+};
 
 static ERROR: TypeDef = TypeDef { module: "struct", bases: &[&errors::EXCEPTION], ..TypeDef::new("error") };
 
 #[derive(Trace)]
 struct Struct(Untraced<Locked<Plan>>);
 
-static STRUCT: TypeDef = TypeDef { module: "_struct", methods: &[Functions::BUILTINS, Methods::BUILTINS], getters: &[Getters::BUILTINS], ..TypeDef::with_payload::<Struct>("Struct") };
+static STRUCT: TypeDef = TypeDef {
+    module: "_struct",
+    methods: &[Functions::BUILTINS, Methods::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    ..TypeDef::with_payload::<Struct>("Struct")
+};
 
 /// So many items of one letter and size, from an offset. A string is one item.
-struct Run { letter: u8, size: usize, count: usize, offset: usize }
+struct Run {
+    letter: u8,
+    size: usize,
+    count: usize,
+    offset: usize,
+}
 
 /// A parameter that is a format, or a `Struct`.
 #[derive(Clone, Default)]
-struct Plan { text: Str, is_big: bool, is_native: bool, runs: Rc<[Run]>, size: usize }
+struct Plan {
+    text: Str,
+    is_big: bool,
+    is_native: bool,
+    runs: Rc<[Run]>,
+    size: usize,
+}
 
-fn refuse<T>(cx: &mut Cx, message: impl Into<Value>) -> Result<T> { Err(raise(cx, &ERROR, message)) }
+fn refuse<T>(cx: &mut Cx, message: impl Into<Value>) -> Result<T> {
+    Err(raise(cx, &ERROR, message))
+}
 
 impl FromArg<'_> for Plan {
     fn from_arg(cx: &mut Cx, value: &Value, _: usize) -> Result<Self> {
@@ -35,20 +57,29 @@ impl FromArg<'_> for Plan {
             bail!(cx, TYPE_ERROR, "Struct() argument 1 must be a str or bytes object, not {}", type_of(cx, value).name)
         };
         let order = text.first().copied().filter(|first| b"@=<>!".contains(first));
-        let (is_native, mut rest, mut runs, mut offset) = (order.unwrap_or(b'@') == b'@', &text[usize::from(order.is_some())..], Vec::new(), 0_usize);
+        let (is_native, mut rest, mut runs, mut offset) =
+            (order.unwrap_or(b'@') == b'@', &text[usize::from(order.is_some())..], Vec::new(), 0_usize);
         while !rest.trim_ascii_start().is_empty() {
             rest = rest.trim_ascii_start();
-            let (digits, [letter, after @ ..]) = rest.split_at(rest.iter().take_while(|it| it.is_ascii_digit()).count()) else {
+            let (digits, [letter, after @ ..]) =
+                rest.split_at(rest.iter().take_while(|it| it.is_ascii_digit()).count())
+            else {
                 return refuse(cx, "repeat count given without format specifier");
             };
-            let repeats = if digits.is_empty() { 1 } else { String::from_utf8_lossy(digits).parse().unwrap_or(usize::MAX) };
+            let repeats =
+                if digits.is_empty() { 1 } else { String::from_utf8_lossy(digits).parse().unwrap_or(usize::MAX) };
             let (size, count) = match (letter, Format::new(*letter)) {
                 (b's' | b'p', _) => (repeats, 1),
                 (b'x', _) => (1, repeats),
                 (b'e', _) => (2, repeats),
                 (b'l' | b'L', _) if !is_native => (4, repeats),
                 (_, Some(format)) if is_native || !b"nNP".contains(letter) => (format.size(), repeats),
-                _ => return refuse(cx, if *letter == 0 { "embedded null character" } else { "bad char in struct format" }),
+                _ => {
+                    return refuse(
+                        cx,
+                        if *letter == 0 { "embedded null character" } else { "bad char in struct format" },
+                    );
+                }
             };
             let start = if is_native && !b"sp".contains(letter) { offset.next_multiple_of(size) } else { offset };
             (offset, rest) = (start.saturating_add(size.saturating_mul(count)), after);
@@ -57,7 +88,13 @@ impl FromArg<'_> for Plan {
             }
             runs.extend((*letter != b'x').then_some(Run { letter: *letter, size, count, offset: start }));
         }
-        Ok(Self { text: text.clone(), is_big: matches!(order, Some(b'>' | b'!')), is_native, runs: runs.into(), size: offset })
+        Ok(Self {
+            text: text.clone(),
+            is_big: matches!(order, Some(b'>' | b'!')),
+            is_native,
+            runs: runs.into(),
+            size: offset,
+        })
     }
 }
 
@@ -74,10 +111,14 @@ impl Run {
     fn pack(&self, cx: &mut Cx, value: &Value, is_native: bool) -> Result<[u8; 8]> {
         let (letter, span) = (char::from(self.letter), 1_i128 << (8 * self.size));
         if b"efd".contains(&self.letter) {
-            let Some(number) = errors::unless(cx, &errors::EXCEPTION, |cx| protocol::real(cx, value))? else { return refuse(cx, "required argument is not a float") };
+            let Some(number) = errors::unless(cx, &errors::EXCEPTION, |cx| protocol::real(cx, value))? else {
+                return refuse(cx, "required argument is not a float");
+            };
             return match (letter, f16::from_f64(number)) {
                 ('e', half) if half.is_finite() == number.is_finite() => Ok(u64::from(half.to_bits()).to_le_bytes()),
-                ('f', _) if is_native || (number as f32).is_finite() == number.is_finite() => Ok(u64::from((number as f32).to_bits()).to_le_bytes()),
+                ('f', _) if is_native || (number as f32).is_finite() == number.is_finite() => {
+                    Ok(u64::from((number as f32).to_bits()).to_le_bytes())
+                }
                 ('d', _) => Ok(number.to_le_bytes()),
                 _ => bail!(cx, OVERFLOW_ERROR, "float too large to pack with {letter} format"),
             };
@@ -87,13 +128,17 @@ impl Run {
             return refuse(cx, "required argument is not an integer");
         }
         let (lowest, highest) = if letter.is_lowercase() { (-span / 2, span / 2 - 1) } else { (0, span - 1) };
-        self.format().pack(cx, value)?.map_or_else(|| refuse(cx, format!("'{letter}' format requires {lowest} <= number <= {highest}")), Ok)
+        self.format()
+            .pack(cx, value)?
+            .map_or_else(|| refuse(cx, format!("'{letter}' format requires {lowest} <= number <= {highest}")), Ok)
     }
 }
 
 impl Plan {
     fn items(&self) -> impl Iterator<Item = (&Run, std::ops::Range<usize>)> {
-        self.runs.iter().flat_map(|run| (0..run.count).map(move |index| (run, run.offset + index * run.size..run.offset + (index + 1) * run.size)))
+        self.runs.iter().flat_map(|run| {
+            (0..run.count).map(move |index| (run, run.offset + index * run.size..run.offset + (index + 1) * run.size))
+        })
     }
 
     fn unpack(&self, cx: &mut Cx, bytes: &[u8]) -> Tuple {
@@ -114,8 +159,22 @@ impl Plan {
     fn start(&self, cx: &mut Cx, offset: i64, available: usize, [function, verb]: [&str; 2]) -> Result<usize> {
         match usize::try_from(if offset < 0 { offset + available as i64 } else { offset }) {
             Ok(start) if start.saturating_add(self.size) <= available => Ok(start),
-            Ok(_) if offset < 0 => refuse(cx, format!("{} {} bytes at offset {offset}", if verb == "packing" { "no space to pack" } else { "not enough data to unpack" }, self.size)),
-            Ok(start) => refuse(cx, format!("{function} requires a buffer of at least {} bytes for {verb} {} bytes at offset {start} (actual buffer size is {available})", start + self.size, self.size)),
+            Ok(_) if offset < 0 => refuse(
+                cx,
+                format!(
+                    "{} {} bytes at offset {offset}",
+                    if verb == "packing" { "no space to pack" } else { "not enough data to unpack" },
+                    self.size
+                ),
+            ),
+            Ok(start) => refuse(
+                cx,
+                format!(
+                    "{function} requires a buffer of at least {} bytes for {verb} {} bytes at offset {start} (actual buffer size is {available})",
+                    start + self.size,
+                    self.size
+                ),
+            ),
             Err(_) => refuse(cx, format!("offset {offset} out of range for {available}-byte buffer")),
         }
     }
@@ -137,7 +196,9 @@ impl Functions {
                 format.is_big.then(|| field.reverse());
                 continue;
             }
-            let Some(text) = Strand::of(cx, value).filter(|it| !it.is_text()) else { return refuse(cx, format!("argument for '{}' must be a bytes object", char::from(run.letter))) };
+            let Some(text) = Strand::of(cx, value).filter(|it| !it.is_text()) else {
+                return refuse(cx, format!("argument for '{}' must be a bytes object", char::from(run.letter)));
+            };
             let length = (run.letter == b'p').then(|| text.len().min(run.size.saturating_sub(1)).min(255) as u8);
             field.iter_mut().zip(length.iter().chain(text.iter())).for_each(|(place, byte)| *place = *byte);
         }
@@ -150,11 +211,17 @@ impl Functions {
     }
 
     fn unpack(cx: &mut Cx, format: Plan, buffer: Readable) -> Result<Tuple> {
-        if buffer.len() == format.size { Ok(format.unpack(cx, &buffer)) } else { refuse(cx, format!("unpack requires a buffer of {} bytes", format.size)) }
+        if buffer.len() == format.size {
+            Ok(format.unpack(cx, &buffer))
+        } else {
+            refuse(cx, format!("unpack requires a buffer of {} bytes", format.size))
+        }
     }
 
     fn unpack_from(cx: &mut Cx, format: Plan, buffer: Readable, #[default(0)] offset: i64) -> Result<Tuple> {
-        format.start(cx, offset, buffer.len(), ["unpack_from", "unpacking"]).map(|start| format.unpack(cx, &buffer[start..]))
+        format
+            .start(cx, offset, buffer.len(), ["unpack_from", "unpacking"])
+            .map(|start| format.unpack(cx, &buffer[start..]))
     }
 
     fn iter_unpack(cx: &mut Cx, format: Plan, buffer: Readable) -> Result<Value> {
@@ -170,7 +237,9 @@ impl Functions {
 
 #[builtins]
 impl Others {
-    fn calcsize(format: Plan) -> usize { format.size }
+    fn calcsize(format: Plan) -> usize {
+        format.size
+    }
 
     /// No formats are kept.
     fn _clearcache_() {}
@@ -178,16 +247,26 @@ impl Others {
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<Native<Struct>> { STRUCT.make_as(cx, class, Struct(Untraced(Locked::default()))) }
+    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<Native<Struct>> {
+        STRUCT.make_as(cx, class, Struct(Untraced(Locked::default())))
+    }
 
-    fn __init__(cx: &mut Cx, this: Native<Struct>, format: Plan) { this.0.set(cx, format); }
+    fn __init__(cx: &mut Cx, this: Native<Struct>, format: Plan) {
+        this.0.set(cx, format);
+    }
 
-    fn __repr__(this: Plan) -> String { format!("Struct('{}')", this.text) }
+    fn __repr__(this: Plan) -> String {
+        format!("Struct('{}')", this.text)
+    }
 }
 
 #[builtins]
 impl Getters {
-    fn format(this: Plan) -> Str { this.text }
+    fn format(this: Plan) -> Str {
+        this.text
+    }
 
-    fn size(this: Plan) -> usize { this.size }
+    fn size(this: Plan) -> usize {
+        this.size
+    }
 }

@@ -13,12 +13,16 @@ const WORDS: usize = 624;
 const REACH: usize = 397;
 
 #[derive(Trace)]
-struct Twister { words: Vec<u32>, next: usize }
+struct Twister {
+    words: Vec<u32>,
+    next: usize,
+}
 
 #[derive(Trace)]
 struct Random(Locked<Twister>);
 
-static RANDOM: TypeDef = TypeDef { module: "_random", methods: &[Methods::BUILTINS], ..TypeDef::with_payload::<Random>("Random") };
+static RANDOM: TypeDef =
+    TypeDef { module: "_random", methods: &[Methods::BUILTINS], ..TypeDef::with_payload::<Random>("Random") };
 
 type This = Native<Random>;
 
@@ -61,13 +65,17 @@ impl Twister {
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<This> { RANDOM.make_as(cx, class, Random(Locked::new(Twister::seeded(&[0])))) }
+    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<This> {
+        RANDOM.make_as(cx, class, Random(Locked::new(Twister::seeded(&[0]))))
+    }
 
     #[name("seed")]
     #[name("__init__")]
     fn seed(cx: &mut Cx, this: This, seed: Option<Value>) -> Result<()> {
         let number = match seed.filter(|seed| !seed.is_null()) {
-            None => BigUint::from_bytes_le(import::call(cx, "posix", "urandom", &[(4 * WORDS).into()])?.as_bytes().map_or(&[], |bytes| bytes)),
+            None => BigUint::from_bytes_le(
+                import::call(cx, "posix", "urandom", &[(4 * WORDS).into()])?.as_bytes().map_or(&[], |bytes| bytes),
+            ),
             Some(seed) => match Integer::of(&seed) {
                 Some(integer) => integer.big().magnitude().clone(),
                 None => (mapping::hash(cx, &seed)? as u64).into(),
@@ -101,12 +109,16 @@ impl Methods {
     }
 
     fn setstate(cx: &mut Cx, this: This, state: Tuple) -> Result<()> {
-        let word = |cx: &mut Cx, value| u32::try_from(protocol::index(cx, value)?).or_else(|_| bail!(cx, OVERFLOW_ERROR, "state word out of range"));
+        let word = |cx: &mut Cx, value| {
+            u32::try_from(protocol::index(cx, value)?).or_else(|_| bail!(cx, OVERFLOW_ERROR, "state word out of range"))
+        };
         if state.len() != WORDS + 1 {
             bail!(cx, VALUE_ERROR, "state vector is the wrong size");
         }
         let words = state[..WORDS].iter().map(|value| word(cx, value)).collect::<Result<_>>()?;
-        let next @ 0..=WORDS = protocol::index(cx, &state[WORDS])? as usize else { bail!(cx, VALUE_ERROR, "invalid state") };
+        let next @ 0..=WORDS = protocol::index(cx, &state[WORDS])? as usize else {
+            bail!(cx, VALUE_ERROR, "invalid state")
+        };
         this.0.set(cx, Twister { words, next });
         Ok(())
     }

@@ -16,7 +16,8 @@ struct Knowledge {
     verdicts: Untraced<RefCell<HashMap<u64, Option<i64>>>>,
 }
 
-static KNOWLEDGE: TypeDef = TypeDef { module: "_abc", is_final: true, ..TypeDef::with_payload::<Knowledge>("_abc_data") };
+static KNOWLEDGE: TypeDef =
+    TypeDef { module: "_abc", is_final: true, ..TypeDef::with_payload::<Knowledge>("_abc_data") };
 
 #[derive(Default)]
 struct Registrations(Cell<i64>);
@@ -38,7 +39,9 @@ fn is_abstract(cx: &mut Cx, member: &Value) -> Result<bool> {
 }
 
 fn mark_collection(class: &'static Type, kind: Collection) {
-    let is_text = ["str", "bytes", "bytearray"].iter().any(|name| ClassInfo::definition(class).is_some_and(|it| it.name == *name));
+    let is_text = ["str", "bytes", "bytearray"]
+        .iter()
+        .any(|name| ClassInfo::definition(class).is_some_and(|it| it.name == *name));
     class.meta::<ClassInfo>().filter(|_| !is_text).inspect(|info| info.collection.set(Some(kind)));
 }
 
@@ -60,7 +63,9 @@ fn decide(cx: &mut Cx, class: &Class, known: &Knowledge, derived: &Class) -> Res
 
 #[builtins]
 impl Functions {
-    fn get_cache_token(cx: &mut Cx) -> i64 { cx.state::<Registrations>().0.get() }
+    fn get_cache_token(cx: &mut Cx) -> i64 {
+        cx.state::<Registrations>().0.get()
+    }
 
     fn _abc_init_(cx: &mut Cx, class: Class) -> Result<()> {
         let (mut names, own) = (Vec::new(), class.0.value());
@@ -75,11 +80,18 @@ impl Functions {
             }
         }
         let frozen = set::FROZEN_SET.value(cx);
-        let (names, known) = (protocol::call(cx, &frozen, &[Tuple::new(names).into()])?, KNOWLEDGE.make(cx, Knowledge::default()));
+        let (names, known) =
+            (protocol::call(cx, &frozen, &[Tuple::new(names).into()])?, KNOWLEDGE.make(cx, Knowledge::default()));
         attribute::set(cx, own, &"__abstractmethods__".into(), names)?;
         attribute::set(cx, own, &"_abc_impl".into(), known.into())?;
-        let flags = mapping::remove(cx, &class.0.members, &"__abc_tpflags__".into())?.and_then(|flags| flags.as_int()).unwrap_or(0);
-        match [Collection::Sequence, Collection::Mapping].into_iter().filter(|&kind| flags & kind as i64 != 0).collect::<Vec<_>>()[..] {
+        let flags = mapping::remove(cx, &class.0.members, &"__abc_tpflags__".into())?
+            .and_then(|flags| flags.as_int())
+            .unwrap_or(0);
+        match [Collection::Sequence, Collection::Mapping]
+            .into_iter()
+            .filter(|&kind| flags & kind as i64 != 0)
+            .collect::<Vec<_>>()[..]
+        {
             [] => {}
             [kind] => mark_collection(class.0, kind),
             _ => bail!(cx, TYPE_ERROR, "__abc_tpflags__ cannot be both Py_TPFLAGS_SEQUENCE and Py_TPFLAGS_MAPPING"),
@@ -102,18 +114,25 @@ impl Functions {
 
     fn _abc_instancecheck_(cx: &mut Cx, class: Class, instance: &Value) -> Result<bool> {
         let (known, own) = (knowledge(cx, &class)?, type_of(cx, instance).value());
-        let stated = if protocol::foreign(instance).is_some() { own.clone() } else { attribute::named(cx, instance, "__class__")? };
+        let stated = if protocol::foreign(instance).is_some() {
+            own.clone()
+        } else {
+            attribute::named(cx, instance, "__class__")?
+        };
         if let Some(answer) = verdict(cx, &known, own).filter(|_| stated.is(own)) {
             return Ok(answer);
         }
         let mut ask = |derived: &Value| {
-            attribute::call_method(cx, class.0.value(), "__subclasscheck__", std::slice::from_ref(derived)).and_then(|it| protocol::truth(cx, &it))
+            attribute::call_method(cx, class.0.value(), "__subclasscheck__", std::slice::from_ref(derived))
+                .and_then(|it| protocol::truth(cx, &it))
         };
         Ok(ask(&stated)? || (!stated.is(own) && ask(own)?))
     }
 
     fn _abc_subclasscheck_(cx: &mut Cx, class: Class, derived: &Value) -> Result<bool> {
-        let Some(other) = derived.as_object().and_then(|it| it.native()) else { bail!(cx, TYPE_ERROR, "issubclass() arg 1 must be a class") };
+        let Some(other) = derived.as_object().and_then(|it| it.native()) else {
+            bail!(cx, TYPE_ERROR, "issubclass() arg 1 must be a class")
+        };
         let known = knowledge(cx, &class)?;
         if let Some(answer) = verdict(cx, &known, derived) {
             return Ok(answer);
@@ -128,7 +147,11 @@ impl Functions {
         Ok(Tuple::new([registered.into(), (&absent).into(), absent.into(), Value::int(Self::get_cache_token(cx))]))
     }
 
-    fn _reset_registry_(cx: &mut Cx, class: Class) -> Result<()> { knowledge(cx, &class).map(|known| known.registered.items_mut(cx).clear()) }
+    fn _reset_registry_(cx: &mut Cx, class: Class) -> Result<()> {
+        knowledge(cx, &class).map(|known| known.registered.items_mut(cx).clear())
+    }
 
-    fn _reset_caches_(cx: &mut Cx, class: Class) -> Result<()> { knowledge(cx, &class).map(|known| known.verdicts.borrow_mut().clear()) }
+    fn _reset_caches_(cx: &mut Cx, class: Class) -> Result<()> {
+        knowledge(cx, &class).map(|known| known.verdicts.borrow_mut().clear())
+    }
 }

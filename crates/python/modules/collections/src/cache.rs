@@ -152,9 +152,13 @@ impl Methods {
         this.misses.set(0);
     }
 
-    fn __reduce__(cx: &mut Cx, this: &Value) -> Result<Value> { creole_python_runtime::attribute::named(cx, this, "__qualname__") }
+    fn __reduce__(cx: &mut Cx, this: &Value) -> Result<Value> {
+        creole_python_runtime::attribute::named(cx, this, "__qualname__")
+    }
 
     #[name("__copy__")]
     #[name("__deepcopy__")]
-    fn copy(this: Value, _memo: Option<&Value>) -> Value { this }
+    fn copy(this: Value, _memo: Option<&Value>) -> Value {
+        this
+    }
 }

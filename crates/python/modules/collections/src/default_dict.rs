@@ -75,7 +75,13 @@ impl Methods {
     fn __reduce__(cx: &mut Cx, this: &Value) -> Result<creole_heap::Tuple> {
         let pairs = attribute::call_method(cx, this, "items", &[]).and_then(|items| iteration::iterator(cx, &items))?;
         let arguments: creole_heap::Tuple = Some(factory(cx, this)).into_iter().filter(|it| !it.is_null()).collect();
-        Ok(creole_heap::Tuple::new([type_of(cx, this).value().clone(), arguments.into(), Value::NULL, Value::NULL, pairs]))
+        Ok(creole_heap::Tuple::new([
+            type_of(cx, this).value().clone(),
+            arguments.into(),
+            Value::NULL,
+            Value::NULL,
+            pairs,
+        ]))
     }
 }
 

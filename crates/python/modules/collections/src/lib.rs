@@ -1,6 +1,7 @@
 //! Python's native modules for collections, and for the functions and references that go with them.
 
-mod abstract_base; mod cache;
+mod abstract_base;
+mod cache;
 mod default_dict;
 mod deque;
 mod functools;
@@ -29,7 +30,6 @@ pub static MODULES: &[&ModuleDef] = &[
     &operator::MODULE,
     &ordered::BISECT,
     &ordered::HEAP,
-    
     &types::MODULE,
     &weakref::MODULE,
 ];

@@ -2,7 +2,8 @@
 
 use creole_heap::Dict;
 use creole_python_runtime::types::{
-    alias, async_generator, builtin_function, cell, code, traceback, descriptor, frame, function, generator, module, namespace, object,
+    alias, async_generator, builtin_function, cell, code, descriptor, frame, function, generator, module, namespace,
+    object, traceback,
 };
 use creole_python_runtime::{ModuleDef, TypeDef};
 use creole_vm::{Cx, Result};
@@ -11,7 +12,12 @@ pub static MODULE: ModuleDef = ModuleDef { finish: Some(add_names), ..ModuleDef:
 
 static TYPES: &[(&str, &TypeDef)] = &[
     ("AsyncGeneratorType", &async_generator::ASYNC_GENERATOR),
-    ("BuiltinFunctionType", &builtin_function::BUILTIN), ("BuiltinMethodType", &builtin_function::BUILTIN), ("CellType", &cell::CELL), ("ClassMethodDescriptorType", &builtin_function::BUILTIN_METHOD), ("CodeType", &code::CODE), ("MethodWrapperType", &builtin_function::METHOD_WRAPPER),
+    ("BuiltinFunctionType", &builtin_function::BUILTIN),
+    ("BuiltinMethodType", &builtin_function::BUILTIN),
+    ("CellType", &cell::CELL),
+    ("ClassMethodDescriptorType", &builtin_function::BUILTIN_METHOD),
+    ("CodeType", &code::CODE),
+    ("MethodWrapperType", &builtin_function::METHOD_WRAPPER),
     ("CoroutineType", &generator::COROUTINE),
     ("EllipsisType", &object::ELLIPSIS),
     ("FrameType", &frame::FRAME),

@@ -9,12 +9,39 @@ use creole_vm::{Cx, Result, builtins};
 
 const CLOSED: &str = "__IOBase_closed";
 
-pub static STREAM: TypeDef = TypeDef { module: "_io", methods: &[Methods::BUILTINS, Seeking::BUILTINS], getters: &[Getters::BUILTINS], has_dict: true, ..TypeDef::new("_IOBase") };
-pub static RAW: TypeDef = TypeDef { module: "_io", bases: &[&STREAM], methods: &[Raw::BUILTINS, Writing::BUILTINS], ..TypeDef::new("_RawIOBase") };
-pub static BUFFERED: TypeDef = TypeDef { module: "_io", bases: &[&STREAM], methods: &[Buffered::BUILTINS, Layered::BUILTINS, Writing::BUILTINS], ..TypeDef::new("_BufferedIOBase") };
-pub static TEXT: TypeDef = TypeDef { module: "_io", bases: &[&STREAM], methods: &[Text::BUILTINS, Layered::BUILTINS, Writing::BUILTINS], getters: &[TextGetters::BUILTINS], ..TypeDef::new("_TextIOBase") };
+pub static STREAM: TypeDef = TypeDef {
+    module: "_io",
+    methods: &[Methods::BUILTINS, Seeking::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    has_dict: true,
+    ..TypeDef::new("_IOBase")
+};
+pub static RAW: TypeDef = TypeDef {
+    module: "_io",
+    bases: &[&STREAM],
+    methods: &[Raw::BUILTINS, Writing::BUILTINS],
+    ..TypeDef::new("_RawIOBase")
+};
+pub static BUFFERED: TypeDef = TypeDef {
+    module: "_io",
+    bases: &[&STREAM],
+    methods: &[Buffered::BUILTINS, Layered::BUILTINS, Writing::BUILTINS],
+    ..TypeDef::new("_BufferedIOBase")
+};
+pub static TEXT: TypeDef = TypeDef {
+    module: "_io",
+    bases: &[&STREAM],
+    methods: &[Text::BUILTINS, Layered::BUILTINS, Writing::BUILTINS],
+    getters: &[TextGetters::BUILTINS],
+    ..TypeDef::new("_TextIOBase")
+};
 pub static PAIR: TypeDef = TypeDef {
-    module: "_io", bases: &[&BUFFERED], slots: &["_reader", "_writer"], methods: &[Pair::BUILTINS, PairMethods::BUILTINS], getters: &[PairGetters::BUILTINS], ..TypeDef::new("BufferedRWPair")
+    module: "_io",
+    bases: &[&BUFFERED],
+    slots: &["_reader", "_writer"],
+    methods: &[Pair::BUILTINS, PairMethods::BUILTINS],
+    getters: &[PairGetters::BUILTINS],
+    ..TypeDef::new("BufferedRWPair")
 };
 
 macro_rules! unsupported_methods {
@@ -48,20 +75,32 @@ impl Methods {
         Ok(())
     }
 
-    fn _checkReadable_(cx: &mut Cx, this: &Value, _message: &[Value]) -> Result<()> { require(cx, this, "readable") }
+    fn _checkReadable_(cx: &mut Cx, this: &Value, _message: &[Value]) -> Result<()> {
+        require(cx, this, "readable")
+    }
 
-    fn _checkWritable_(cx: &mut Cx, this: &Value, _message: &[Value]) -> Result<()> { require(cx, this, "writable") }
+    fn _checkWritable_(cx: &mut Cx, this: &Value, _message: &[Value]) -> Result<()> {
+        require(cx, this, "writable")
+    }
 
-    fn _checkSeekable_(cx: &mut Cx, this: &Value, _message: &[Value]) -> Result<()> { require(cx, this, "seekable") }
+    fn _checkSeekable_(cx: &mut Cx, this: &Value, _message: &[Value]) -> Result<()> {
+        require(cx, this, "seekable")
+    }
 
     #[name("readable")]
     #[name("writable")]
     #[name("seekable")]
-    fn is_able(_this: &Value) -> bool { false }
+    fn is_able(_this: &Value) -> bool {
+        false
+    }
 
-    fn isatty(cx: &mut Cx, this: &Value) -> Result<bool> { Self::_checkClosed_(cx, this, &[]).map(|()| false) }
+    fn isatty(cx: &mut Cx, this: &Value) -> Result<bool> {
+        Self::_checkClosed_(cx, this, &[]).map(|()| false)
+    }
 
-    fn tell(cx: &mut Cx, this: &Value) -> Result<Value> { attribute::call_method(cx, this, "seek", &[0.into(), 1.into()]) }
+    fn tell(cx: &mut Cx, this: &Value) -> Result<Value> {
+        attribute::call_method(cx, this, "seek", &[0.into(), 1.into()])
+    }
 
     fn flush(cx: &mut Cx, this: Object) -> Result<()> {
         if Getters::closed(cx, this) {
@@ -88,9 +127,13 @@ impl Methods {
 
     #[name("__enter__")]
     #[name("__iter__")]
-    fn itself(cx: &mut Cx, this: Value) -> Result<Value> { Self::_checkClosed_(cx, &this, &[]).map(|()| this) }
+    fn itself(cx: &mut Cx, this: Value) -> Result<Value> {
+        Self::_checkClosed_(cx, &this, &[]).map(|()| this)
+    }
 
-    fn __exit__(cx: &mut Cx, this: &Value, _exception: &[Value]) -> Result<Value> { attribute::call_method(cx, this, "close", &[]) }
+    fn __exit__(cx: &mut Cx, this: &Value, _exception: &[Value]) -> Result<Value> {
+        attribute::call_method(cx, this, "close", &[])
+    }
 
     fn __next__(cx: &mut Cx, this: &Value) -> Result<Value> {
         let line = attribute::call_method(cx, this, "readline", &[])?;
@@ -104,7 +147,12 @@ impl Methods {
             match piece.as_bytes() {
                 Some(bytes) if bytes.is_empty() => break,
                 Some(bytes) => line.extend(bytes.iter()),
-                None => bail!(cx, OS_ERROR, "read() should have returned a bytes object, not '{}'", type_of(cx, &piece).name),
+                None => bail!(
+                    cx,
+                    OS_ERROR,
+                    "read() should have returned a bytes object, not '{}'",
+                    type_of(cx, &piece).name
+                ),
             }
         }
         Ok(Value::bytes(line))
@@ -112,7 +160,9 @@ impl Methods {
 
     fn readlines(cx: &mut Cx, this: &Value, #[default(NO_LIMIT)] hint: Limit) -> Result<List> {
         let (source, lines, mut total) = (iteration::iterator(cx, this)?, List::new(), 0);
-        while (hint.0 == 0 || total < hint.0) && let Some(line) = iteration::next(cx, &source)? {
+        while (hint.0 == 0 || total < hint.0)
+            && let Some(line) = iteration::next(cx, &source)?
+        {
             total += if hint.0 == NO_LIMIT.0 { 0 } else { protocol::length(cx, &line)? };
             lines.push(cx, line);
         }
@@ -127,7 +177,9 @@ impl Methods {
 
 #[builtins]
 impl Getters {
-    fn closed(cx: &mut Cx, this: Object) -> bool { this.attribute(cx, &CLOSED.into()).is_some() }
+    fn closed(cx: &mut Cx, this: Object) -> bool {
+        this.attribute(cx, &CLOSED.into()).is_some()
+    }
 }
 
 /// Reads once from a raw stream, unless that would block.
@@ -140,14 +192,22 @@ pub fn read_into_new(cx: &mut Cx, raw: &Value, size: usize) -> Result<Option<Str
     let (count, bytes) = (protocol::index(cx, &count)?, buffer::read(cx, &room)?);
     match bytes.get(..count as usize) {
         Some(bytes) => Ok(Some(Str::new(bytes))),
-        None => bail!(cx, OS_ERROR, "raw readinto() returned invalid length {count} (should have been between 0 and {size})"),
+        None => bail!(
+            cx,
+            OS_ERROR,
+            "raw readinto() returned invalid length {count} (should have been between 0 and {size})"
+        ),
     }
 }
 
 #[builtins]
 impl Raw {
     fn read(cx: &mut Cx, this: &Value, #[default(NO_LIMIT)] size: Limit) -> Result<Value> {
-        if size.0 == NO_LIMIT.0 { attribute::call_method(cx, this, "readall", &[]) } else { Ok(read_into_new(cx, this, size.0)?.map(Value::bytes).into()) }
+        if size.0 == NO_LIMIT.0 {
+            attribute::call_method(cx, this, "readall", &[])
+        } else {
+            Ok(read_into_new(cx, this, size.0)?.map(Value::bytes).into())
+        }
     }
 
     fn readall(cx: &mut Cx, this: &Value) -> Result<Value> {
@@ -163,7 +223,9 @@ impl Raw {
         }
     }
 
-    fn readinto(cx: &mut Cx, _this: &Value, _buffer: &Value) -> Result<()> { Err(errors::raise_made(cx, &errors::NOT_IMPLEMENTED_ERROR, &[])) }
+    fn readinto(cx: &mut Cx, _this: &Value, _buffer: &Value) -> Result<()> {
+        Err(errors::raise_made(cx, &errors::NOT_IMPLEMENTED_ERROR, &[]))
+    }
 }
 
 fn fill(cx: &mut Cx, stream: &Value, method: &'static str, target: &Writable) -> Result<Option<usize>> {
@@ -173,11 +235,17 @@ fn fill(cx: &mut Cx, stream: &Value, method: &'static str, target: &Writable) ->
 
 #[builtins]
 impl Buffered {
-    fn read1(cx: &mut Cx, _this: &Value, _arguments: &[Value]) -> Result<()> { unsupported(cx, "read1") }
+    fn read1(cx: &mut Cx, _this: &Value, _arguments: &[Value]) -> Result<()> {
+        unsupported(cx, "read1")
+    }
 
-    fn readinto(cx: &mut Cx, this: &Value, buffer: Writable) -> Result<Option<usize>> { fill(cx, this, "read", &buffer) }
+    fn readinto(cx: &mut Cx, this: &Value, buffer: Writable) -> Result<Option<usize>> {
+        fill(cx, this, "read", &buffer)
+    }
 
-    fn readinto1(cx: &mut Cx, this: &Value, buffer: Writable) -> Result<Option<usize>> { fill(cx, this, "read1", &buffer) }
+    fn readinto1(cx: &mut Cx, this: &Value, buffer: Writable) -> Result<Option<usize>> {
+        fill(cx, this, "read1", &buffer)
+    }
 }
 
 #[builtins]
@@ -197,15 +265,19 @@ forwarding!(PairMethods PairGetters, Value, side; read read1 readinto readinto1 
 #[builtins]
 impl Pair {
     fn __init__(cx: &mut Cx, this: &Value, reader: Value, writer: Value, buffer_size: Option<Value>) -> Result<()> {
-        [("_reader", &buffered::READER, reader), ("_writer", &buffered::WRITER, writer)].into_iter().try_for_each(|(name, class, raw)| {
-            let class = class.value(cx);
-            let stream = protocol::call(cx, &class, &[raw, buffer_size.clone().unwrap_or(BUFFER_SIZE.into())])?;
-            attribute::set(cx, this, &name.into(), stream)
-        })
+        [("_reader", &buffered::READER, reader), ("_writer", &buffered::WRITER, writer)].into_iter().try_for_each(
+            |(name, class, raw)| {
+                let class = class.value(cx);
+                let stream = protocol::call(cx, &class, &[raw, buffer_size.clone().unwrap_or(BUFFER_SIZE.into())])?;
+                attribute::set(cx, this, &name.into(), stream)
+            },
+        )
     }
 
     fn close(cx: &mut Cx, this: &Value) -> Result<()> {
-        let close = |cx: &mut Cx, name| side(cx, this, name).and_then(|stream| attribute::call_method(cx, &stream, "close", &[]));
+        let close = |cx: &mut Cx, name| {
+            side(cx, this, name).and_then(|stream| attribute::call_method(cx, &stream, "close", &[]))
+        };
         let first = close(cx, "write");
         finally(cx, first, |cx| close(cx, "read"))
     }

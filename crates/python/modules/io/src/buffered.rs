@@ -21,12 +21,21 @@ pub struct Buffer {
 static BASES: &[&TypeDef] = &[&base::BUFFERED];
 
 const fn buffer_type(name: &'static str, methods: &'static [&'static [Builtin]]) -> TypeDef {
-    TypeDef { module: "_io", bases: BASES, methods, getters: &[Getters::BUILTINS, RawGetters::BUILTINS], ..TypeDef::with_payload::<Buffer>(name) }
+    TypeDef {
+        module: "_io",
+        bases: BASES,
+        methods,
+        getters: &[Getters::BUILTINS, RawGetters::BUILTINS],
+        ..TypeDef::with_payload::<Buffer>(name)
+    }
 }
 
-pub static READER: TypeDef = buffer_type("BufferedReader", &[Methods::BUILTINS, RawMethods::BUILTINS, Reading::BUILTINS]);
-pub static WRITER: TypeDef = buffer_type("BufferedWriter", &[Methods::BUILTINS, RawMethods::BUILTINS, Writing::BUILTINS]);
-pub static RANDOM: TypeDef = buffer_type("BufferedRandom", &[Methods::BUILTINS, RawMethods::BUILTINS, Reading::BUILTINS, Writing::BUILTINS]);
+pub static READER: TypeDef =
+    buffer_type("BufferedReader", &[Methods::BUILTINS, RawMethods::BUILTINS, Reading::BUILTINS]);
+pub static WRITER: TypeDef =
+    buffer_type("BufferedWriter", &[Methods::BUILTINS, RawMethods::BUILTINS, Writing::BUILTINS]);
+pub static RANDOM: TypeDef =
+    buffer_type("BufferedRandom", &[Methods::BUILTINS, RawMethods::BUILTINS, Reading::BUILTINS, Writing::BUILTINS]);
 
 type This = Native<Buffer>;
 
@@ -91,12 +100,17 @@ impl Buffer {
         while done < bytes.len() {
             let written = match exact_payload::<File>(&raw) {
                 Some(file) => file.write(cx, &bytes[done..]),
-                None => attribute::call_method(cx, &raw, "write", &[Value::bytes(&bytes[done..])]).map(|count| count.as_int().map(|it| it as usize)),
+                None => attribute::call_method(cx, &raw, "write", &[Value::bytes(&bytes[done..])])
+                    .map(|count| count.as_int().map(|it| it as usize)),
             };
             let written = written.and_then(|written| match written {
                 Some(count) if count <= bytes.len() - done => Ok(count),
                 Some(count) => bail!(cx, OS_ERROR, "raw write() returned invalid length {}", count as i64),
-                None => Err(errors::raise_made(cx, &errors::BLOCKING_IO_ERROR, &[libc::EAGAIN.into(), "write could not complete without blocking".into(), 0.into()])),
+                None => Err(errors::raise_made(
+                    cx,
+                    &errors::BLOCKING_IO_ERROR,
+                    &[libc::EAGAIN.into(), "write could not complete without blocking".into(), 0.into()],
+                )),
             });
             done += written.inspect_err(|_| self.unwritten.set(cx, bytes[done..].into()))?;
         }
@@ -106,7 +120,8 @@ impl Buffer {
     /// Gives back what was read ahead.
     fn rewind(&self, cx: &mut Cx) -> Result<()> {
         let (raw, count @ 1..) = (self.raw(cx)?, self.waiting(cx).len() as i64) else { return Ok(()) };
-        attribute::call_method(cx, &raw, "seek", &[(-count).into(), 1.into()]).map(|_| self.ahead.set(cx, Default::default()))
+        attribute::call_method(cx, &raw, "seek", &[(-count).into(), 1.into()])
+            .map(|_| self.ahead.set(cx, Default::default()))
     }
 
     pub fn write(&self, cx: &mut Cx, bytes: &[u8]) -> Result<usize> {
@@ -122,11 +137,15 @@ impl Buffer {
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<This> { base::BUFFERED.make_as(cx, class, Buffer::default()) }
+    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<This> {
+        base::BUFFERED.make_as(cx, class, Buffer::default())
+    }
 
     fn __init__(cx: &mut Cx, this: This, raw: Value, #[default(BUFFER_SIZE as i64)] buffer_size: i64) -> Result<()> {
         let [reads_only, writes_only] = [&READER, &WRITER].map(|class| class.is_instance(cx, &(&this).into()));
-        for (ability, is_needed) in [("seekable", !reads_only && !writes_only), ("readable", !writes_only), ("writable", !reads_only)] {
+        for (ability, is_needed) in
+            [("seekable", !reads_only && !writes_only), ("readable", !writes_only), ("writable", !reads_only)]
+        {
             is_needed.then(|| base::require(cx, &raw, ability)).transpose()?;
         }
         if buffer_size <= 0 {
@@ -156,10 +175,15 @@ impl Methods {
         finally(cx, flushed, |cx| attribute::call_method(cx, &raw, "close", &[]))
     }
 
-    fn detach(cx: &mut Cx, this: This) -> Result<Value> { attribute::call_method(cx, &(&this).into(), "flush", &[]).map(|_| this.raw.replace(cx, Value::NULL)) }
+    fn detach(cx: &mut Cx, this: This) -> Result<Value> {
+        attribute::call_method(cx, &(&this).into(), "flush", &[]).map(|_| this.raw.replace(cx, Value::NULL))
+    }
 
     fn tell(cx: &mut Cx, this: This) -> Result<i64> {
-        let position = this.raw(cx).and_then(|raw| attribute::call_method(cx, &raw, "tell", &[])).and_then(|it| protocol::index(cx, &it))?;
+        let position = this
+            .raw(cx)
+            .and_then(|raw| attribute::call_method(cx, &raw, "tell", &[]))
+            .and_then(|it| protocol::index(cx, &it))?;
         Ok(position.saturating_add(this.unwritten.get(cx).len() as i64 - this.waiting(cx).len() as i64).max(0))
     }
 
@@ -171,7 +195,8 @@ impl Methods {
         base::require(cx, &raw, "seekable")?;
         this.drain(cx)?;
         let target = if whence == 1 { target.saturating_sub(this.waiting(cx).len() as i64) } else { target };
-        attribute::call_method(cx, &raw, "seek", &[target.into(), whence.into()]).inspect(|_| this.ahead.set(cx, Default::default()))
+        attribute::call_method(cx, &raw, "seek", &[target.into(), whence.into()])
+            .inspect(|_| this.ahead.set(cx, Default::default()))
     }
 
     fn __repr__(cx: &mut Cx, this: Value) -> Result<String> {
@@ -183,9 +208,13 @@ impl Methods {
 
 #[builtins]
 impl Reading {
-    fn readable(cx: &mut Cx, this: This) -> Result<Value> { this.raw(cx).and_then(|raw| attribute::call_method(cx, &raw, "readable", &[])) }
+    fn readable(cx: &mut Cx, this: This) -> Result<Value> {
+        this.raw(cx).and_then(|raw| attribute::call_method(cx, &raw, "readable", &[]))
+    }
 
-    fn truncate(cx: &mut Cx, _this: This, _size: Option<&Value>) -> Result<()> { unsupported(cx, "truncate") }
+    fn truncate(cx: &mut Cx, _this: This, _size: Option<&Value>) -> Result<()> {
+        unsupported(cx, "truncate")
+    }
 
     fn read(cx: &mut Cx, this: This, #[default(NO_LIMIT)] size: Limit) -> Result<Option<Value>> {
         let (raw, mut bytes) = (this.open(cx, "read of")?, this.take(cx, size.0));
@@ -215,11 +244,16 @@ impl Reading {
         Ok(Value::bytes(this.take(cx, size.0)))
     }
 
-    fn peek(cx: &mut Cx, this: This, _size: Option<i64>) -> Result<Value> { this.open(cx, "peek of").and_then(|_| this.fill(cx, 0)).map(|_| Value::bytes(this.waiting(cx))) }
+    fn peek(cx: &mut Cx, this: This, _size: Option<i64>) -> Result<Value> {
+        this.open(cx, "peek of").and_then(|_| this.fill(cx, 0)).map(|_| Value::bytes(this.waiting(cx)))
+    }
 
     fn readline(cx: &mut Cx, this: This, #[default(NO_LIMIT)] size: Limit) -> Result<Value> {
         let mut line = this.open(cx, "readline of").map(|_| Str::empty())?;
-        while line.len() < size.0 && !line.ends_with(b"\n") && let Some(count @ 1..) = this.fill(cx, 0)? {
+        while line.len() < size.0
+            && !line.ends_with(b"\n")
+            && let Some(count @ 1..) = this.fill(cx, 0)?
+        {
             let end = memchr::memchr(b'\n', this.waiting(cx)).map_or(count, |at| at + 1);
             cx.reserve(line.len(), 2)?;
             line.append(&this.take(cx, end.min(size.0 - line.len())));
@@ -230,17 +264,25 @@ impl Reading {
 
 #[builtins]
 impl Writing {
-    fn writable(cx: &mut Cx, this: This) -> Result<Value> { this.raw(cx).and_then(|raw| attribute::call_method(cx, &raw, "writable", &[])) }
+    fn writable(cx: &mut Cx, this: This) -> Result<Value> {
+        this.raw(cx).and_then(|raw| attribute::call_method(cx, &raw, "writable", &[]))
+    }
 
-    fn write(cx: &mut Cx, this: This, data: Readable) -> Result<usize> { this.write(cx, &data) }
+    fn write(cx: &mut Cx, this: This, data: Readable) -> Result<usize> {
+        this.write(cx, &data)
+    }
 
     fn truncate(cx: &mut Cx, this: This, size: Option<Value>) -> Result<Value> {
         let raw = this.open(cx, "truncate of")?;
-        this.drain(cx).and_then(|()| this.rewind(cx)).and_then(|()| attribute::call_method(cx, &raw, "truncate", &[size.into()]))
+        this.drain(cx)
+            .and_then(|()| this.rewind(cx))
+            .and_then(|()| attribute::call_method(cx, &raw, "truncate", &[size.into()]))
     }
 }
 
 #[builtins]
 impl Getters {
-    fn raw(cx: &mut Cx, this: This) -> Option<Value> { this.raw.get(cx).if_set().cloned() }
+    fn raw(cx: &mut Cx, this: This) -> Option<Value> {
+        this.raw.get(cx).if_set().cloned()
+    }
 }

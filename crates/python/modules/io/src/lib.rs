@@ -19,8 +19,21 @@ const BUFFER_SIZE: usize = 128 << 10;
 static IO: ModuleDef = ModuleDef {
     functions: &[open::Functions::BUILTINS],
     types: &[
-        &UNSUPPORTED, &errors::BLOCKING_IO_ERROR, &base::STREAM, &base::RAW, &base::BUFFERED, &base::TEXT, &file::FILE, &buffered::READER,
-        &buffered::WRITER, &buffered::RANDOM, &base::PAIR, &text::WRAPPER, &memory::BYTES, &memory::STRING, &newline::DECODER,
+        &UNSUPPORTED,
+        &errors::BLOCKING_IO_ERROR,
+        &base::STREAM,
+        &base::RAW,
+        &base::BUFFERED,
+        &base::TEXT,
+        &file::FILE,
+        &buffered::READER,
+        &buffered::WRITER,
+        &buffered::RANDOM,
+        &base::PAIR,
+        &text::WRAPPER,
+        &memory::BYTES,
+        &memory::STRING,
+        &newline::DECODER,
     ],
     finish: Some(|cx, names| {
         let open = builtins::get(cx, "open");
@@ -34,7 +47,8 @@ static IO: ModuleDef = ModuleDef {
 static BUILTINS: ModuleDef = ModuleDef { functions: &[open::Open::BUILTINS], ..ModuleDef::new("builtins") };
 static SYS: ModuleDef = ModuleDef { finish: Some(open::add_standard_streams), ..ModuleDef::new("sys") };
 
-static UNSUPPORTED: TypeDef = TypeDef { module: "io", bases: &[&errors::OS_ERROR, &errors::VALUE_ERROR], ..TypeDef::new("UnsupportedOperation") };
+static UNSUPPORTED: TypeDef =
+    TypeDef { module: "io", bases: &[&errors::OS_ERROR, &errors::VALUE_ERROR], ..TypeDef::new("UnsupportedOperation") };
 
 fn unsupported<T>(cx: &mut Cx, message: &str) -> Result<T> {
     Err(creole_python_runtime::raise(cx, &UNSUPPORTED, message))
@@ -54,7 +68,8 @@ impl FromArg<'_> for Limit {
 
 /// Whether a stream's method of no arguments gives a true value.
 fn says(cx: &mut Cx, stream: &Value, method: &'static str) -> Result<bool> {
-    creole_python_runtime::attribute::call_method(cx, stream, method, &[]).and_then(|answer| protocol::truth(cx, &answer))
+    creole_python_runtime::attribute::call_method(cx, stream, method, &[])
+        .and_then(|answer| protocol::truth(cx, &answer))
 }
 
 fn is_closed(cx: &mut Cx, stream: &Value) -> Result<bool> {

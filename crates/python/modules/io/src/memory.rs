@@ -11,17 +11,36 @@ use creole_vm::{Cx, FromArg, Keywords, Result, builtins};
 use std::cell::Cell;
 
 #[derive(Trace)]
-pub struct Bytes { storage: Native<ByteArray>, position: Cell<usize>, is_closed: Cell<bool> }
+pub struct Bytes {
+    storage: Native<ByteArray>,
+    position: Cell<usize>,
+    is_closed: Cell<bool>,
+}
 
 /// The position and the length count characters.
 #[derive(Default, Trace)]
-pub struct Text { text: Locked<Str>, length: Cell<usize>, position: Cell<usize>, newline: Cell<Newline>, seen: Seen, is_closed: Cell<bool> }
+pub struct Text {
+    text: Locked<Str>,
+    length: Cell<usize>,
+    position: Cell<usize>,
+    newline: Cell<Newline>,
+    seen: Seen,
+    is_closed: Cell<bool>,
+}
 
 pub static BYTES: TypeDef = TypeDef {
-    module: "_io", bases: &[&base::BUFFERED], methods: &[BytesBasics::BUILTINS, BytesMethods::BUILTINS], getters: &[BytesGetters::BUILTINS], ..TypeDef::with_payload::<Bytes>("BytesIO")
+    module: "_io",
+    bases: &[&base::BUFFERED],
+    methods: &[BytesBasics::BUILTINS, BytesMethods::BUILTINS],
+    getters: &[BytesGetters::BUILTINS],
+    ..TypeDef::with_payload::<Bytes>("BytesIO")
 };
 pub static STRING: TypeDef = TypeDef {
-    module: "_io", bases: &[&base::TEXT], methods: &[TextBasics::BUILTINS, TextMethods::BUILTINS], getters: &[TextGetters::BUILTINS, Settings::BUILTINS], ..TypeDef::with_payload::<Text>("StringIO")
+    module: "_io",
+    bases: &[&base::TEXT],
+    methods: &[TextBasics::BUILTINS, TextMethods::BUILTINS],
+    getters: &[TextGetters::BUILTINS, Settings::BUILTINS],
+    ..TypeDef::with_payload::<Text>("StringIO")
 };
 
 /// A parameter that is a stream which is not closed.
@@ -80,13 +99,19 @@ fn attributes(cx: &mut Cx, stream: &Object) -> Value {
 
 /// Takes the position and the attributes from the end of a pickled state.
 fn restore(cx: &mut Cx, stream: &Object, [position, attributes]: [&Value; 2]) -> Result<usize> {
-    let (Some(position), own) = (position.as_int(), stream.spill(cx)) else { bail!(cx, TYPE_ERROR, "the position in the state must be an integer") };
-    Option::<Dict>::from_arg(cx, attributes, 1)?.map(|given| dict::merge(cx, &own.into(), &given.into())).transpose()?;
+    let (Some(position), own) = (position.as_int(), stream.spill(cx)) else {
+        bail!(cx, TYPE_ERROR, "the position in the state must be an integer")
+    };
+    Option::<Dict>::from_arg(cx, attributes, 1)?
+        .map(|given| dict::merge(cx, &own.into(), &given.into()))
+        .transpose()?;
     usize::try_from(position).or_else(|_| bail!(cx, VALUE_ERROR, "position value cannot be negative"))
 }
 
 impl Bytes {
-    fn rest<'a>(&'a self, cx: &'a Cx) -> &'a [u8] { self.storage.bytes(cx).get(self.position.get()..).unwrap_or_default() }
+    fn rest<'a>(&'a self, cx: &'a Cx) -> &'a [u8] {
+        self.storage.bytes(cx).get(self.position.get()..).unwrap_or_default()
+    }
 
     fn take(&self, cx: &Cx, limit: usize) -> Value {
         let bytes = &self.rest(cx)[..limit.min(self.rest(cx).len())];
@@ -109,7 +134,9 @@ impl BytesMethods {
         this.storage.append(cx, initial_bytes.as_deref().unwrap_or_default())
     }
 
-    fn getvalue(cx: &mut Cx, this: Open<Bytes>) -> Value { Value::bytes(this.0.storage.bytes(cx)) }
+    fn getvalue(cx: &mut Cx, this: Open<Bytes>) -> Value {
+        Value::bytes(this.0.storage.bytes(cx))
+    }
 
     fn getbuffer(cx: &mut Cx, this: Open<Bytes>) -> Result<Value> {
         let class = memory_view::MEMORY_VIEW.value(cx);
@@ -118,7 +145,9 @@ impl BytesMethods {
 
     #[name("read")]
     #[name("read1")]
-    fn read(cx: &mut Cx, this: Open<Bytes>, #[default(NO_LIMIT)] size: Limit) -> Value { this.0.take(cx, size.0) }
+    fn read(cx: &mut Cx, this: Open<Bytes>, #[default(NO_LIMIT)] size: Limit) -> Value {
+        this.0.take(cx, size.0)
+    }
 
     fn readline(cx: &mut Cx, this: Open<Bytes>, #[default(NO_LIMIT)] size: Limit) -> Value {
         this.0.take(cx, memchr::memchr(b'\n', this.0.rest(cx)).map_or(size.0, |at| size.0.min(at + 1)))
@@ -144,7 +173,9 @@ impl BytesMethods {
             2 => this.0.storage.bytes(cx).len(),
             _ => bail!(cx, VALUE_ERROR, "invalid whence ({whence}, should be 0, 1 or 2)"),
         };
-        let Some(position) = position.checked_add(origin as i64).map(|it| it.max(0)) else { bail!(cx, OVERFLOW_ERROR, "new position too large") };
+        let Some(position) = position.checked_add(origin as i64).map(|it| it.max(0)) else {
+            bail!(cx, OVERFLOW_ERROR, "new position too large")
+        };
         this.0.position.set(position as usize);
         Ok(position)
     }
@@ -156,17 +187,25 @@ impl BytesMethods {
 
     fn flush(_this: Open<Bytes>) {}
 
-    fn close(cx: &mut Cx, this: Native<Bytes>) -> Result<()> { this.storage.resizable(cx).map(|bytes| *bytes = creole_heap::new_buf(0)).map(|()| this.is_closed.set(true)) }
+    fn close(cx: &mut Cx, this: Native<Bytes>) -> Result<()> {
+        this.storage.resizable(cx).map(|bytes| *bytes = creole_heap::new_buf(0)).map(|()| this.is_closed.set(true))
+    }
 
     /// A view may outlive the stream.
     fn __del__(_this: &Value) {}
 
     fn __getstate__(cx: &mut Cx, this: Open<Bytes>) -> Tuple {
-        Tuple::new([Value::bytes(this.0.storage.bytes(cx)), this.0.position.get().into(), attributes(cx, this.0.object())])
+        Tuple::new([
+            Value::bytes(this.0.storage.bytes(cx)),
+            this.0.position.get().into(),
+            attributes(cx, this.0.object()),
+        ])
     }
 
     fn __setstate__(cx: &mut Cx, this: Open<Bytes>, state: Tuple) -> Result<()> {
-        let [contents, position, attributes, ..] = &state[..] else { bail!(cx, TYPE_ERROR, "BytesIO.__setstate__ argument should be 3-tuple") };
+        let [contents, position, attributes, ..] = &state[..] else {
+            bail!(cx, TYPE_ERROR, "BytesIO.__setstate__ argument should be 3-tuple")
+        };
         buffer::read(cx, contents).and_then(|bytes| Self::__init__(cx, this.0.clone(), Some(Readable(bytes))))?;
         restore(cx, this.0.object(), [position, attributes]).map(|position| this.0.position.set(position))
     }
@@ -188,8 +227,13 @@ impl Text {
         let end = start + new.char_count();
         cx.reserve(start.saturating_add(new.len()), 1)?;
         let text = self.text.get_mut(cx);
-        let tail = if start < length { text.slice(text.char_offset(end.min(length))..text.len()) } else { Str::empty() };
-        if start < length { *text = text.slice(0..text.char_offset(start)) } else { text.push(vec![0; start - length]) }
+        let tail =
+            if start < length { text.slice(text.char_offset(end.min(length))..text.len()) } else { Str::empty() };
+        if start < length {
+            *text = text.slice(0..text.char_offset(start))
+        } else {
+            text.push(vec![0; start - length])
+        }
         [new, &tail].into_iter().for_each(|part| text.append(part));
         self.position.set(end);
         self.length.set(length.max(end));
@@ -199,9 +243,16 @@ impl Text {
 
 #[builtins]
 impl TextMethods {
-    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<Native<Text>> { STRING.make_as(cx, class, Text::default()) }
+    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<Native<Text>> {
+        STRING.make_as(cx, class, Text::default())
+    }
 
-    fn __init__(cx: &mut Cx, this: Native<Text>, initial_value: Option<Str>, #[default(Newline::Only("\n"))] newline: Newline) -> Result<()> {
+    fn __init__(
+        cx: &mut Cx,
+        this: Native<Text>,
+        initial_value: Option<Str>,
+        #[default(Newline::Only("\n"))] newline: Newline,
+    ) -> Result<()> {
         this.newline.set(newline);
         this.is_closed.set(false);
         Self::truncate(cx, Open(this.clone()), Some(0))?;
@@ -209,16 +260,25 @@ impl TextMethods {
         Self::write(cx, Open(this.clone()), &initial_value.unwrap_or_default().into()).map(|_| this.position.set(0))
     }
 
-    fn getvalue(cx: &mut Cx, this: Open<Text>) -> Str { this.0.text.cloned(cx) }
+    fn getvalue(cx: &mut Cx, this: Open<Text>) -> Str {
+        this.0.text.cloned(cx)
+    }
 
-    fn read(cx: &mut Cx, this: Open<Text>, #[default(NO_LIMIT)] size: Limit) -> Str { this.0.read(cx, size.0, false) }
+    fn read(cx: &mut Cx, this: Open<Text>, #[default(NO_LIMIT)] size: Limit) -> Str {
+        this.0.read(cx, size.0, false)
+    }
 
-    fn readline(cx: &mut Cx, this: Open<Text>, #[default(NO_LIMIT)] size: Limit) -> Str { this.0.read(cx, size.0, true) }
+    fn readline(cx: &mut Cx, this: Open<Text>, #[default(NO_LIMIT)] size: Limit) -> Str {
+        this.0.read(cx, size.0, true)
+    }
 
     fn write(cx: &mut Cx, this: Open<Text>, text: &Value) -> Result<usize> {
-        let Some(text) = unbox(text).as_str() else { bail!(cx, TYPE_ERROR, "string argument expected, got '{}'", type_of(cx, text).name) };
+        let Some(text) = unbox(text).as_str() else {
+            bail!(cx, TYPE_ERROR, "string argument expected, got '{}'", type_of(cx, text).name)
+        };
         if !text.is_empty() {
-            this.0.put(cx, &this.0.newline.get().outgoing(this.0.newline.get().incoming(text.clone(), &this.0.seen)))?;
+            this.0
+                .put(cx, &this.0.newline.get().outgoing(this.0.newline.get().incoming(text.clone(), &this.0.seen)))?;
         }
         Ok(text.char_count())
     }
@@ -249,11 +309,18 @@ impl TextMethods {
     }
 
     fn __getstate__(cx: &mut Cx, this: Open<Text>) -> Tuple {
-        Tuple::new([this.0.text.cloned(cx).into(), this.0.newline.get().to_value(), this.0.position.get().into(), attributes(cx, this.0.object())])
+        Tuple::new([
+            this.0.text.cloned(cx).into(),
+            this.0.newline.get().to_value(),
+            this.0.position.get().into(),
+            attributes(cx, this.0.object()),
+        ])
     }
 
     fn __setstate__(cx: &mut Cx, this: Open<Text>, state: Tuple) -> Result<()> {
-        let [contents, newline, position, attributes, ..] = &state[..] else { bail!(cx, TYPE_ERROR, "StringIO.__setstate__ argument should be 4-tuple") };
+        let [contents, newline, position, attributes, ..] = &state[..] else {
+            bail!(cx, TYPE_ERROR, "StringIO.__setstate__ argument should be 4-tuple")
+        };
         let (contents, newline) = (Str::from_arg(cx, contents, 1)?, Newline::from_arg(cx, newline, 1)?);
         Self::__init__(cx, this.0.clone(), None, newline).and_then(|()| this.0.put(cx, &contents))?;
         restore(cx, this.0.object(), [position, attributes]).map(|position| this.0.position.set(position))
@@ -262,7 +329,11 @@ impl TextMethods {
 
 #[builtins]
 impl Settings {
-    fn newlines(this: Open<Text>) -> Value { this.0.seen.to_value() }
+    fn newlines(this: Open<Text>) -> Value {
+        this.0.seen.to_value()
+    }
 
-    fn line_buffering(_this: Open<Text>) -> bool { false }
+    fn line_buffering(_this: Open<Text>) -> bool {
+        false
+    }
 }

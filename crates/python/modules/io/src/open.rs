@@ -16,10 +16,19 @@ pub fn add_standard_streams(cx: &mut Cx, names: &Dict) -> Result<()> {
         file.object().set_attribute(cx, &"name".into(), format!("<{name}>").into());
         let (class, size) = if reads { (&buffered::READER, BUFFER_SIZE) } else { (&buffered::WRITER, 0) };
         let buffer = class.make(cx, Buffer::new((&file).into(), size));
-        let stream = WRAPPER.make(cx, Wrapper::standard((&buffer).into(), if descriptor == 2 { "backslashreplace" } else { "surrogateescape" }, reads));
+        let stream = WRAPPER.make(
+            cx,
+            Wrapper::standard(
+                (&buffer).into(),
+                if descriptor == 2 { "backslashreplace" } else { "surrogateescape" },
+                reads,
+            ),
+        );
         stream.object().set_attribute(cx, &"mode".into(), if reads { "r" } else { "w" }.into());
         // Other finalizers may still print.
-        [file.object(), buffer.object(), stream.object()].into_iter().for_each(|layer: &Object| _ = layer.set_finalized(false));
+        [file.object(), buffer.object(), stream.object()]
+            .into_iter()
+            .for_each(|layer: &Object| _ = layer.set_finalized(false));
         names.set(cx, name, &stream);
         names.set(cx, format!("__{name}__"), stream);
     }
@@ -33,10 +42,22 @@ fn make(cx: &mut Cx, class: &'static TypeDef, arguments: &[Value]) -> Result<Val
 
 #[builtins]
 impl Open {
-    fn open(cx: &mut Cx, file: &Value, #[default("r".into())] mode: Str, #[default(-1)] buffering: i64, encoding: Option<Str>, errors: Option<Str>, newline: Option<Str>, #[default(true)] closefd: bool, opener: Option<Value>) -> Result<Value> {
+    fn open(
+        cx: &mut Cx,
+        file: &Value,
+        #[default("r".into())] mode: Str,
+        #[default(-1)] buffering: i64,
+        encoding: Option<Str>,
+        errors: Option<Str>,
+        newline: Option<Str>,
+        #[default(true)] closefd: bool,
+        opener: Option<Value>,
+    ) -> Result<Value> {
         let file = protocol::call_special(cx, file, "__fspath__", &[])?.unwrap_or_else(|| file.clone());
         let (has, is_binary) = (|letter: u8| mode.contains(&letter), mode.contains(&b'b'));
-        let given = [("an encoding", &encoding), ("an errors", &errors), ("a newline", &newline)].into_iter().find(|(_, it)| it.is_some() && is_binary);
+        let given = [("an encoding", &encoding), ("an errors", &errors), ("a newline", &newline)]
+            .into_iter()
+            .find(|(_, it)| it.is_some() && is_binary);
         if b"axrwb+t".iter().filter(|&&letter| has(letter)).count() != mode.len() {
             bail!(cx, VALUE_ERROR, "invalid mode: '{mode}'");
         } else if is_binary && has(b't') {
@@ -48,12 +69,26 @@ impl Open {
         } else if buffering == 0 && !is_binary {
             bail!(cx, VALUE_ERROR, "can't have unbuffered text I/O");
         } else if buffering == 1 && is_binary {
-            errors::warn(cx, &errors::RUNTIME_WARNING, "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used")?;
+            errors::warn(
+                cx,
+                &errors::RUNTIME_WARNING,
+                "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used",
+            )?;
         }
         let raw = make(cx, &FILE, &[file, mode.lossy().replace('t', "").into(), closefd.into(), opener.into()])?;
         let stack = |cx: &mut Cx| {
-            let class = if has(b'+') { &buffered::RANDOM } else if has(b'r') { &buffered::READER } else { &buffered::WRITER };
-            let buffer = if buffering == 0 { raw.clone() } else { make(cx, class, &[raw.clone(), if buffering > 1 { buffering.into() } else { BUFFER_SIZE.into() }])? };
+            let class = if has(b'+') {
+                &buffered::RANDOM
+            } else if has(b'r') {
+                &buffered::READER
+            } else {
+                &buffered::WRITER
+            };
+            let buffer = if buffering == 0 {
+                raw.clone()
+            } else {
+                make(cx, class, &[raw.clone(), if buffering > 1 { buffering.into() } else { BUFFER_SIZE.into() }])?
+            };
             if is_binary {
                 return Ok(buffer);
             }
@@ -61,13 +96,19 @@ impl Open {
             let stream = make(cx, &WRAPPER, &[buffer, encoding.into(), errors.into(), newline.into(), by_line.into()])?;
             attribute::set(cx, &stream, &"mode".into(), (&mode).into()).map(|()| stream)
         };
-        stack(cx).or_else(|raised| finally(cx, Err::<(), _>(raised), |cx| attribute::call_method(cx, &raw, "close", &[])).map(Value::from))
+        stack(cx).or_else(|raised| {
+            finally(cx, Err::<(), _>(raised), |cx| attribute::call_method(cx, &raw, "close", &[])).map(Value::from)
+        })
     }
 }
 
 #[builtins]
 impl Functions {
-    fn open_code(cx: &mut Cx, path: Str) -> Result<Value> { Open::open(cx, &path.into(), "rb".into(), -1, None, None, None, true, None) }
+    fn open_code(cx: &mut Cx, path: Str) -> Result<Value> {
+        Open::open(cx, &path.into(), "rb".into(), -1, None, None, None, true, None)
+    }
 
-    fn text_encoding(encoding: Value, _stacklevel: Option<i64>) -> Value { if encoding.is_null() { "utf-8".into() } else { encoding } }
+    fn text_encoding(encoding: Value, _stacklevel: Option<i64>) -> Value {
+        if encoding.is_null() { "utf-8".into() } else { encoding }
+    }
 }

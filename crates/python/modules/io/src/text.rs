@@ -43,7 +43,11 @@ pub struct Wrapper {
 }
 
 pub static WRAPPER: TypeDef = TypeDef {
-    module: "_io", bases: &[&base::TEXT], methods: &[Methods::BUILTINS, BufferMethods::BUILTINS], getters: &[Getters::BUILTINS, BufferGetters::BUILTINS], ..TypeDef::with_payload::<Wrapper>("TextIOWrapper")
+    module: "_io",
+    bases: &[&base::TEXT],
+    methods: &[Methods::BUILTINS, BufferMethods::BUILTINS],
+    getters: &[Getters::BUILTINS, BufferGetters::BUILTINS],
+    ..TypeDef::with_payload::<Wrapper>("TextIOWrapper")
 };
 
 type This = Native<Wrapper>;
@@ -60,7 +64,14 @@ fn note_change(cx: &mut Cx, this: &This) {
 impl Wrapper {
     pub fn standard(buffer: Value, handler: &str, reads: bool) -> Self {
         let (buffer, names) = (Locked::new(buffer), Locked::new(("utf-8".into(), handler.into())));
-        Self { buffer, names, native: Some(Encoding::Utf8).into(), newline: Newline::Only("\n").into(), abilities: (reads, !reads).into(), ..Self::default() }
+        Self {
+            buffer,
+            names,
+            native: Some(Encoding::Utf8).into(),
+            newline: Newline::Only("\n").into(),
+            abilities: (reads, !reads).into(),
+            ..Self::default()
+        }
     }
 
     fn buffer(&self, cx: &mut Cx) -> Result<Value> {
@@ -73,7 +84,10 @@ impl Wrapper {
 
     fn open(&self, cx: &mut Cx) -> Result<Value> {
         let buffer = self.buffer(cx)?;
-        if match exact_payload::<Buffer>(&buffer) { Some(own) => own.is_closed(cx)?, None => is_closed(cx, &buffer)? } {
+        if match exact_payload::<Buffer>(&buffer) {
+            Some(own) => own.is_closed(cx)?,
+            None => is_closed(cx, &buffer)?,
+        } {
             bail!(cx, VALUE_ERROR, "I/O operation on closed file.");
         }
         Ok(buffer)
@@ -84,7 +98,8 @@ impl Wrapper {
         let (native, mut coders) = (Encoding::named(&encoding), None);
         if native.is_none() {
             let codec = codec::lookup_for_text(cx, &encoding, "codecs.open()")?;
-            let [encoder, decoder] = ["incrementalencoder", "incrementaldecoder"].map(|maker| attribute::call_method(cx, &codec, maker, &[(&handler).into()]));
+            let [encoder, decoder] = ["incrementalencoder", "incrementaldecoder"]
+                .map(|maker| attribute::call_method(cx, &codec, maker, &[(&handler).into()]));
             let (encoder, is_past_start) = (encoder?, says(cx, buffer, "seekable")? && says(cx, buffer, "tell")?);
             is_past_start.then(|| attribute::call_method(cx, &encoder, "setstate", &[0.into()])).transpose()?;
             coders = Some((encoder, decoder?));
@@ -97,7 +112,8 @@ impl Wrapper {
 
     fn decoder_state(&self, cx: &mut Cx) -> Result<(usize, i64)> {
         let Some((_, decoder)) = self.coders.cloned(cx) else { return Ok((self.input.get(cx).undecoded.len(), 0)) };
-        let (pending, flags) = attribute::call_method(cx, &decoder, "getstate", &[]).and_then(|state| split_state(cx, &state))?;
+        let (pending, flags) =
+            attribute::call_method(cx, &decoder, "getstate", &[]).and_then(|state| split_state(cx, &state))?;
         Ok((protocol::length(cx, &pending)?, flags))
     }
 
@@ -108,10 +124,17 @@ impl Wrapper {
             let (pending, flags) = self.decoder_state(cx)?;
             (self.input.get_mut(cx).since, self.input.get_mut(cx).flags) = ((pending, 0), flags);
         }
-        let method = if !wants_all && attribute::find(cx, &stream, &"read1".into())?.is_some() { "read1" } else { "read" };
-        let chunk = attribute::call_method(cx, &stream, method, (!wants_all).then(|| CHUNK.max(waiting).into()).as_slice())?;
+        let method =
+            if !wants_all && attribute::find(cx, &stream, &"read1".into())?.is_some() { "read1" } else { "read" };
+        let chunk =
+            attribute::call_method(cx, &stream, method, (!wants_all).then(|| CHUNK.max(waiting).into()).as_slice())?;
         let Some(bytes) = buffer::try_read(cx, &chunk)?.map(|bytes| bytes.to_str()) else {
-            bail!(cx, TYPE_ERROR, "underlying {method}() should have returned a bytes-like object, not '{}'", type_of(cx, &chunk).name)
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "underlying {method}() should have returned a bytes-like object, not '{}'",
+                type_of(cx, &chunk).name
+            )
         };
         let (is_last, handler) = (wants_all || bytes.is_empty(), self.names.get(cx).1.clone());
         let text = match (self.native.get(), self.coders.cloned(cx)) {
@@ -121,7 +144,13 @@ impl Wrapper {
                 self.input.get_mut(cx).undecoded = all.slice(used..all.len());
                 text
             }
-            (_, coders) => attribute::call_method(cx, &coders.map(|it| it.1).into(), "decode", &[Value::bytes(&bytes), is_last.into()]).and_then(|it| Str::from_arg(cx, &it, 0))?,
+            (_, coders) => attribute::call_method(
+                cx,
+                &coders.map(|it| it.1).into(),
+                "decode",
+                &[Value::bytes(&bytes), is_last.into()],
+            )
+            .and_then(|it| Str::from_arg(cx, &it, 0))?,
         };
         cx.reserve(waiting + text.len(), 2)?;
         let input = self.input.get_mut(cx);
@@ -168,10 +197,26 @@ impl Wrapper {
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<This> { WRAPPER.make_as(cx, class, Wrapper::default()) }
+    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<This> {
+        WRAPPER.make_as(cx, class, Wrapper::default())
+    }
 
-    fn __init__(cx: &mut Cx, this: This, buffer: Value, encoding: Option<Str>, errors: Option<Str>, newline: Option<Newline>, line_buffering: Option<bool>, write_through: Option<bool>) -> Result<()> {
-        this.set_encoding(cx, &buffer, encoding.unwrap_or_else(|| "utf-8".into()), errors.unwrap_or_else(|| "strict".into()))?;
+    fn __init__(
+        cx: &mut Cx,
+        this: This,
+        buffer: Value,
+        encoding: Option<Str>,
+        errors: Option<Str>,
+        newline: Option<Newline>,
+        line_buffering: Option<bool>,
+        write_through: Option<bool>,
+    ) -> Result<()> {
+        this.set_encoding(
+            cx,
+            &buffer,
+            encoding.unwrap_or_else(|| "utf-8".into()),
+            errors.unwrap_or_else(|| "strict".into()),
+        )?;
         this.abilities.set((says(cx, &buffer, "readable")?, says(cx, &buffer, "writable")?));
         this.newline.set(newline.unwrap_or_default());
         this.flushes_lines.set(line_buffering == Some(true));
@@ -181,30 +226,48 @@ impl Methods {
         Ok(())
     }
 
-    fn reconfigure(cx: &mut Cx, this: This, #[named] encoding: Option<Str>, #[named] errors: Option<Str>, #[named] newline: Option<&Value>, #[named] line_buffering: Option<bool>, #[named] write_through: Option<bool>) -> Result<()> {
+    fn reconfigure(
+        cx: &mut Cx,
+        this: This,
+        #[named] encoding: Option<Str>,
+        #[named] errors: Option<Str>,
+        #[named] newline: Option<&Value>,
+        #[named] line_buffering: Option<bool>,
+        #[named] write_through: Option<bool>,
+    ) -> Result<()> {
         if (encoding.is_some() || errors.is_some() || newline.is_some()) && !this.input.get(cx).text.is_empty() {
             return unsupported(cx, "It is not possible to set the encoding or newline of stream after the first read");
         }
         let (buffer, (old_encoding, old_handler)) = (this.open(cx)?, this.names.cloned(cx));
         attribute::call_method(cx, &buffer, "flush", &[])?;
         note_change(cx, &this);
-        newline.map(|newline| Newline::from_arg(cx, newline, 3)).transpose()?.inspect(|&newline| this.newline.set(newline));
+        newline
+            .map(|newline| Newline::from_arg(cx, newline, 3))
+            .transpose()?
+            .inspect(|&newline| this.newline.set(newline));
         line_buffering.inspect(|&wanted| this.flushes_lines.set(wanted));
         write_through.inspect(|&wanted| this.writes_through.set(wanted));
         match (encoding, errors) {
             (None, None) => Ok(()),
             (Some(encoding), None) => this.set_encoding(cx, &buffer, encoding, "strict".into()),
-            (encoding, handler) => this.set_encoding(cx, &buffer, encoding.unwrap_or(old_encoding), handler.unwrap_or(old_handler)),
+            (encoding, handler) => {
+                this.set_encoding(cx, &buffer, encoding.unwrap_or(old_encoding), handler.unwrap_or(old_handler))
+            }
         }
     }
 
     fn write(cx: &mut Cx, this: This, text: &Value) -> Result<usize> {
-        let Some(text) = unbox(text).as_str() else { bail!(cx, TYPE_ERROR, "write() argument must be str, not {}", type_of(cx, text).name) };
-        let (stream, outgoing, handler) = (this.open(cx)?, this.newline.get().outgoing(text.clone()), this.names.get(cx).1.clone());
+        let Some(text) = unbox(text).as_str() else {
+            bail!(cx, TYPE_ERROR, "write() argument must be str, not {}", type_of(cx, text).name)
+        };
+        let (stream, outgoing, handler) =
+            (this.open(cx)?, this.newline.get().outgoing(text.clone()), this.names.get(cx).1.clone());
         let bytes = match (this.native.get(), this.coders.cloned(cx)) {
             _ if !this.abilities.get().1 => return unsupported(cx, "not writable"),
             (Some(encoding), _) => encoding.encode(cx, &outgoing, Some(&handler))?,
-            (_, coders) => attribute::call_method(cx, &coders.map(|it| it.0).into(), "encode", &[outgoing.into()]).and_then(|it| buffer::read(cx, &it))?.to_str(),
+            (_, coders) => attribute::call_method(cx, &coders.map(|it| it.0).into(), "encode", &[outgoing.into()])
+                .and_then(|it| buffer::read(cx, &it))?
+                .to_str(),
         };
         match exact_payload::<Buffer>(&stream) {
             Some(own) => own.write(cx, &bytes).map(drop),
@@ -217,11 +280,17 @@ impl Methods {
         Ok(text.char_count())
     }
 
-    fn read(cx: &mut Cx, this: This, #[default(NO_LIMIT)] size: Limit) -> Result<Str> { this.read(cx, size, false) }
+    fn read(cx: &mut Cx, this: This, #[default(NO_LIMIT)] size: Limit) -> Result<Str> {
+        this.read(cx, size, false)
+    }
 
-    fn readline(cx: &mut Cx, this: This, #[default(NO_LIMIT)] size: Limit) -> Result<Str> { this.read(cx, size, true) }
+    fn readline(cx: &mut Cx, this: This, #[default(NO_LIMIT)] size: Limit) -> Result<Str> {
+        this.read(cx, size, true)
+    }
 
-    fn flush(cx: &mut Cx, this: This) -> Result<Value> { this.open(cx).and_then(|buffer| attribute::call_method(cx, &buffer, "flush", &[])) }
+    fn flush(cx: &mut Cx, this: This) -> Result<Value> {
+        this.open(cx).and_then(|buffer| attribute::call_method(cx, &buffer, "flush", &[]))
+    }
 
     fn close(cx: &mut Cx, this: This) -> Result<()> {
         let buffer = this.buffer(cx)?;
@@ -242,13 +311,18 @@ impl Methods {
     fn tell(cx: &mut Cx, this: This) -> Result<Value> {
         let buffer = this.seekable(cx)?;
         let end = attribute::call_method(cx, &buffer, "tell", &[]).and_then(|it| protocol::index(cx, &it))?;
-        let (waiting, handler, (pending, flags)) = (Str::new(this.waiting(cx)), this.names.get(cx).1.clone(), this.decoder_state(cx)?);
-        let (back, skipped, flags) = match this.native.get().filter(|_| handler == "strict" || handler == "surrogateescape") {
-            _ if waiting.is_empty() => (pending, 0, flags),
-            Some(encoding) => (pending + encoding.encode(cx, &waiting, Some(&handler))?.len(), 0, 0),
-            None => (this.input.get(cx).since.0, this.input.get(cx).since.1, this.input.get(cx).flags),
-        };
-        Ok(int::from_big(cx, ((flags as u128) << 104 | (skipped as u128) << 64 | end.saturating_sub(back as i64).max(0) as u128).into()))
+        let (waiting, handler, (pending, flags)) =
+            (Str::new(this.waiting(cx)), this.names.get(cx).1.clone(), this.decoder_state(cx)?);
+        let (back, skipped, flags) =
+            match this.native.get().filter(|_| handler == "strict" || handler == "surrogateescape") {
+                _ if waiting.is_empty() => (pending, 0, flags),
+                Some(encoding) => (pending + encoding.encode(cx, &waiting, Some(&handler))?.len(), 0, 0),
+                None => (this.input.get(cx).since.0, this.input.get(cx).since.1, this.input.get(cx).flags),
+            };
+        Ok(int::from_big(
+            cx,
+            ((flags as u128) << 104 | (skipped as u128) << 64 | end.saturating_sub(back as i64).max(0) as u128).into(),
+        ))
     }
 
     fn seek(cx: &mut Cx, this: This, cookie: Index, #[default(0)] whence: i64) -> Result<Value> {
@@ -257,7 +331,12 @@ impl Methods {
             (1, Ok(0)) => return Self::tell(cx, this),
             (0, Ok(cookie)) | (2, Ok(cookie @ 0)) => cookie,
             (0, _) => bail!(cx, VALUE_ERROR, "negative seek position {number}"),
-            (1 | 2, _) => return unsupported(cx, &format!("can't do nonzero {}-relative seeks", if whence == 1 { "cur" } else { "end" })),
+            (1 | 2, _) => {
+                return unsupported(
+                    cx,
+                    &format!("can't do nonzero {}-relative seeks", if whence == 1 { "cur" } else { "end" }),
+                );
+            }
             _ => bail!(cx, VALUE_ERROR, "invalid whence ({whence}, should be 0, 1 or 2)"),
         };
         attribute::call_method(cx, &(&this).into(), "flush", &[])?;
@@ -266,7 +345,11 @@ impl Methods {
         if let Some((encoder, decoder)) = this.coders.cloned(cx) {
             let state = Tuple::new([Value::bytes(""), ((cookie >> 104) as i64).into()]);
             for (coder, state) in [(encoder, Value::int(0)), (decoder, state.into())] {
-                if cookie == 0 && position.as_int() == Some(0) { attribute::call_method(cx, &coder, "reset", &[]) } else { attribute::call_method(cx, &coder, "setstate", &[state]) }?;
+                if cookie == 0 && position.as_int() == Some(0) {
+                    attribute::call_method(cx, &coder, "reset", &[])
+                } else {
+                    attribute::call_method(cx, &coder, "setstate", &[state])
+                }?;
             }
         }
         let skipped = (cookie >> 64) as usize & ((1 << 40) - 1);
@@ -286,7 +369,9 @@ impl Methods {
     fn __repr__(cx: &mut Cx, this: This) -> Result<String> {
         let (stream, mut text) = (Value::from(&this), String::new());
         for name in ["name", "mode", "encoding"] {
-            if let Some(value) = errors::unless(cx, &errors::VALUE_ERROR, |cx| attribute::find(cx, &stream, &name.into()))?.flatten() {
+            if let Some(value) =
+                errors::unless(cx, &errors::VALUE_ERROR, |cx| attribute::find(cx, &stream, &name.into()))?.flatten()
+            {
                 text += &format!(" {name}={}", protocol::repr(cx, &value)?);
             }
         }
@@ -296,15 +381,27 @@ impl Methods {
 
 #[builtins]
 impl Getters {
-    fn buffer(cx: &mut Cx, this: This) -> Option<Value> { this.buffer.get(cx).if_set().cloned() }
+    fn buffer(cx: &mut Cx, this: This) -> Option<Value> {
+        this.buffer.get(cx).if_set().cloned()
+    }
 
-    fn encoding(cx: &mut Cx, this: This) -> Str { this.names.get(cx).0.clone() }
+    fn encoding(cx: &mut Cx, this: This) -> Str {
+        this.names.get(cx).0.clone()
+    }
 
-    fn errors(cx: &mut Cx, this: This) -> Str { this.names.get(cx).1.clone() }
+    fn errors(cx: &mut Cx, this: This) -> Str {
+        this.names.get(cx).1.clone()
+    }
 
-    fn newlines(this: This) -> Value { this.seen.to_value() }
+    fn newlines(this: This) -> Value {
+        this.seen.to_value()
+    }
 
-    fn line_buffering(this: This) -> bool { this.flushes_lines.get() }
+    fn line_buffering(this: This) -> bool {
+        this.flushes_lines.get()
+    }
 
-    fn write_through(this: This) -> bool { this.writes_through.get() }
+    fn write_through(this: This) -> bool {
+        this.writes_through.get()
+    }
 }

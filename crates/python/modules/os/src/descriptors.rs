@@ -25,7 +25,10 @@ pub mod raw {
     pub fn read(descriptor: i32, limit: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::<u8>::with_capacity(limit);
         // SAFETY: the vector has room for `limit` bytes, and `read` says how many of them it wrote.
-        unsafe { checked(libc::read(descriptor, bytes.as_mut_ptr().cast(), limit)).map(|count| bytes.set_len(count as usize))? };
+        unsafe {
+            checked(libc::read(descriptor, bytes.as_mut_ptr().cast(), limit))
+                .map(|count| bytes.set_len(count as usize))?
+        };
         Ok(bytes)
     }
 
@@ -75,48 +78,84 @@ plain_calls! { Plain;
 
 #[builtins]
 impl Functions {
-    fn open(cx: &mut Cx, path: Path, flags: Int, #[default(0o777)] mode: i64, #[named] dir_fd: Option<Int>) -> Result<i32> {
+    fn open(
+        cx: &mut Cx,
+        path: Path,
+        flags: Int,
+        #[default(0o777)] mode: i64,
+        #[named] dir_fd: Option<Int>,
+    ) -> Result<i32> {
         attempt(cx, Some(&path.given), || raw::open(base(dir_fd), &path.bytes, flags.0, mode as u32))
     }
 
-    fn close(cx: &mut Cx, fd: Int) -> Result<()> { raw::close(fd.0).map(drop).map_err(|error| os_error::raise(cx, &error, None)) }
+    fn close(cx: &mut Cx, fd: Int) -> Result<()> {
+        raw::close(fd.0).map(drop).map_err(|error| os_error::raise(cx, &error, None))
+    }
 
     fn read(cx: &mut Cx, fd: Int, length: i64) -> Result<Value> {
-        let length = attempt(cx, None, || usize::try_from(length).map_err(|_| std::io::Error::from_raw_os_error(libc::EINVAL)))?;
+        let length =
+            attempt(cx, None, || usize::try_from(length).map_err(|_| std::io::Error::from_raw_os_error(libc::EINVAL)))?;
         cx.reserve(length, 1)?;
+        crate::scheduler::await_input(cx, fd.0)?;
         attempt(cx, None, || raw::read(fd.0, length)).map(Value::bytes)
     }
 
-    fn readinto(cx: &mut Cx, fd: Int, buffer: Writable) -> Result<usize> { attempt(cx, None, || raw::read(fd.0, buffer.size())).map(|bytes| buffer.write(cx, 0, &bytes)) }
+    fn readinto(cx: &mut Cx, fd: Int, buffer: Writable) -> Result<usize> {
+        crate::scheduler::await_input(cx, fd.0)?;
+        attempt(cx, None, || raw::read(fd.0, buffer.size())).map(|bytes| buffer.write(cx, 0, &bytes))
+    }
 
-    fn write(cx: &mut Cx, fd: Int, data: Readable) -> Result<usize> { attempt(cx, None, || raw::write(fd.0, &data)) }
+    fn write(cx: &mut Cx, fd: Int, data: Readable) -> Result<usize> {
+        crate::scheduler::write(cx, fd.0, &data)?.map_err(|error| os_error::raise(cx, &error, None))
+    }
 
-    fn lseek(cx: &mut Cx, fd: Int, position: i64, whence: Int) -> Result<i64> { attempt(cx, None, || raw::seek(fd.0, position, whence.0)) }
+    fn lseek(cx: &mut Cx, fd: Int, position: i64, whence: Int) -> Result<i64> {
+        attempt(cx, None, || raw::seek(fd.0, position, whence.0))
+    }
 
-    fn ftruncate(cx: &mut Cx, fd: Int, length: i64) -> Result<()> { attempt(cx, None, || raw::truncate(fd.0, length)).map(drop) }
+    fn ftruncate(cx: &mut Cx, fd: Int, length: i64) -> Result<()> {
+        attempt(cx, None, || raw::truncate(fd.0, length)).map(drop)
+    }
 
-    fn isatty(fd: Int) -> bool { raw::is_terminal(fd.0).is_ok_and(|answer| answer == 1) }
+    fn isatty(fd: Int) -> bool {
+        raw::is_terminal(fd.0).is_ok_and(|answer| answer == 1)
+    }
 
-    fn dup(cx: &mut Cx, fd: Int) -> Result<i32> { attempt(cx, None, || raw::control(fd.0, libc::F_DUPFD_CLOEXEC, 0)) }
+    fn dup(cx: &mut Cx, fd: Int) -> Result<i32> {
+        attempt(cx, None, || raw::control(fd.0, libc::F_DUPFD_CLOEXEC, 0))
+    }
 
     fn dup2(cx: &mut Cx, fd: Int, fd2: Int, #[default(true)] inheritable: bool) -> Result<i32> {
-        attempt(cx, None, || raw::duplicate_to(fd.0, fd2.0).and_then(|copy| raw::set_inheritable(copy, inheritable).map(|()| copy)))
+        attempt(cx, None, || {
+            raw::duplicate_to(fd.0, fd2.0).and_then(|copy| raw::set_inheritable(copy, inheritable).map(|()| copy))
+        })
     }
 
     fn pipe(cx: &mut Cx) -> Result<Tuple> {
         use std::os::fd::IntoRawFd;
-        attempt(cx, None, std::io::pipe).map(|(reader, writer)| Tuple::new([reader.into_raw_fd(), writer.into_raw_fd()]))
+        attempt(cx, None, std::io::pipe)
+            .map(|(reader, writer)| Tuple::new([reader.into_raw_fd(), writer.into_raw_fd()]))
     }
 
-    fn get_inheritable(cx: &mut Cx, fd: Int) -> Result<bool> { attempt(cx, None, || raw::control(fd.0, libc::F_GETFD, 0)).map(|flags| flags & libc::FD_CLOEXEC == 0) }
+    fn get_inheritable(cx: &mut Cx, fd: Int) -> Result<bool> {
+        attempt(cx, None, || raw::control(fd.0, libc::F_GETFD, 0)).map(|flags| flags & libc::FD_CLOEXEC == 0)
+    }
 
-    fn set_inheritable(cx: &mut Cx, fd: Int, inheritable: bool) -> Result<()> { attempt(cx, None, || raw::set_inheritable(fd.0, inheritable)) }
+    fn set_inheritable(cx: &mut Cx, fd: Int, inheritable: bool) -> Result<()> {
+        attempt(cx, None, || raw::set_inheritable(fd.0, inheritable))
+    }
 
-    fn get_blocking(cx: &mut Cx, fd: Int) -> Result<bool> { attempt(cx, None, || raw::control(fd.0, libc::F_GETFL, 0)).map(|flags| flags & libc::O_NONBLOCK == 0) }
+    fn get_blocking(cx: &mut Cx, fd: Int) -> Result<bool> {
+        attempt(cx, None, || raw::control(fd.0, libc::F_GETFL, 0)).map(|flags| flags & libc::O_NONBLOCK == 0)
+    }
 
-    fn set_blocking(cx: &mut Cx, fd: Int, blocking: bool) -> Result<()> { attempt(cx, None, || raw::set_blocking(fd.0, blocking)) }
+    fn set_blocking(cx: &mut Cx, fd: Int, blocking: bool) -> Result<()> {
+        attempt(cx, None, || raw::set_blocking(fd.0, blocking))
+    }
 
-    fn device_encoding(fd: Int) -> Option<&'static str> { Self::isatty(fd).then_some("utf-8") }
+    fn device_encoding(fd: Int) -> Option<&'static str> {
+        Self::isatty(fd).then_some("utf-8")
+    }
 
     fn get_terminal_size(cx: &mut Cx, #[default(Int(1))] fd: Int) -> Result<Value> {
         let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
@@ -126,7 +165,9 @@ impl Functions {
     }
 
     fn urandom(cx: &mut Cx, size: i64) -> Result<Value> {
-        let Ok(size) = usize::try_from(size) else { creole_python_runtime::bail!(cx, VALUE_ERROR, "negative argument not allowed") };
+        let Ok(size) = usize::try_from(size) else {
+            creole_python_runtime::bail!(cx, VALUE_ERROR, "negative argument not allowed")
+        };
         let mut bytes = cx.reserve(size, 1).map(|()| vec![0_u8; size])?;
         for chunk in bytes.chunks_mut(256) {
             // SAFETY: the pointer and the length are a slice's.

@@ -10,22 +10,41 @@ mod signal;
 mod socket;
 mod spawn;
 mod status;
+mod thread;
 mod time;
 
 pub use descriptors::raw;
 pub use path::Path;
+pub use signal::handle_interrupts;
+pub use thread::scheduler;
 
 use creole_heap::{Dict, List, Value};
 use creole_python_runtime::{ModuleDef, bail, errors, mapping, protocol};
 use creole_vm::{Cx, FromArg, Result};
 use std::os::unix::ffi::OsStrExt;
 
-pub static MODULES: &[&ModuleDef] = &[&POSIX, &constants::ERRNO, &select::MODULE, &signal::MODULE, &socket::MODULE, &spawn::MODULE, &time::MODULE];
+pub static MODULES: &[&ModuleDef] = &[
+    &POSIX,
+    &constants::ERRNO,
+    &select::MODULE,
+    &signal::MODULE,
+    &socket::MODULE,
+    &spawn::MODULE,
+    &thread::MODULE,
+    &thread::SYS,
+    &thread::queue::MODULE,
+    &time::MODULE,
+];
 
 static POSIX: ModuleDef = ModuleDef {
     functions: &[
-        descriptors::Functions::BUILTINS, descriptors::Plain::BUILTINS, folders::Functions::BUILTINS, path::Functions::BUILTINS,
-        process::Functions::BUILTINS, process::Plain::BUILTINS, status::Functions::BUILTINS,
+        descriptors::Functions::BUILTINS,
+        descriptors::Plain::BUILTINS,
+        folders::Functions::BUILTINS,
+        path::Functions::BUILTINS,
+        process::Functions::BUILTINS,
+        process::Plain::BUILTINS,
+        status::Functions::BUILTINS,
     ],
     types: &[&status::STATUS, &folders::ENTRY, &descriptors::TERMINAL_SIZE, &process::UNAME, &process::TIMES],
     finish: Some(add_values),

@@ -9,7 +9,10 @@ use creole_vm::{Cx, FromArg, Result, builtins};
 use std::ffi::{CString, c_char};
 
 /// A parameter that is a text, bytes, or an object with `__fspath__`.
-pub struct Path { pub given: Value, pub bytes: CString }
+pub struct Path {
+    pub given: Value,
+    pub bytes: CString,
+}
 
 impl FromArg<'_> for Path {
     fn from_arg(cx: &mut Cx, value: &Value, _: usize) -> Result<Self> {
@@ -24,14 +27,25 @@ impl FromArg<'_> for Path {
 }
 
 impl Path {
-    pub fn here() -> Self { Self { given: ".".into(), bytes: c".".into() } }
+    pub fn here() -> Self {
+        Self { given: ".".into(), bytes: c".".into() }
+    }
 
     /// Runs a C function on the name, which stays valid while it does.
-    pub fn call<T: PartialOrd + Default>(&self, cx: &mut Cx, mut function: impl FnMut(*const c_char) -> T) -> Result<T> {
+    pub fn call<T: PartialOrd + Default>(
+        &self,
+        cx: &mut Cx,
+        mut function: impl FnMut(*const c_char) -> T,
+    ) -> Result<T> {
         os_error::attempt(cx, Some(&self.given), || checked(function(self.bytes.as_ptr())))
     }
 
-    pub fn call_with(&self, cx: &mut Cx, other: &Self, function: impl FnOnce(*const c_char, *const c_char) -> i32) -> Result<()> {
+    pub fn call_with(
+        &self,
+        cx: &mut Cx,
+        other: &Self,
+        function: impl FnOnce(*const c_char, *const c_char) -> i32,
+    ) -> Result<()> {
         let outcome = checked(function(self.bytes.as_ptr(), other.bytes.as_ptr()));
         outcome.map(drop).map_err(|error| os_error::raise_about(cx, &error, [Some(&self.given), Some(&other.given)]))
     }
@@ -47,9 +61,13 @@ pub fn decode(cx: &mut Cx, name: &[u8]) -> Result<Value> {
 }
 
 /// The folder that a relative path starts from.
-pub fn base(descriptor: Option<Int>) -> i32 { descriptor.map_or(libc::AT_FDCWD, |it| it.0) }
+pub fn base(descriptor: Option<Int>) -> i32 {
+    descriptor.map_or(libc::AT_FDCWD, |it| it.0)
+}
 
-pub fn link_flag(follows: Option<bool>) -> i32 { if follows == Some(false) { libc::AT_SYMLINK_NOFOLLOW } else { 0 } }
+pub fn link_flag(follows: Option<bool>) -> i32 {
+    if follows == Some(false) { libc::AT_SYMLINK_NOFOLLOW } else { 0 }
+}
 
 #[builtins]
 impl Functions {
@@ -57,7 +75,13 @@ impl Functions {
         let is_name = |value: &Value| unbox(value).as_str().or(unbox(value).as_bytes()).is_some();
         match if is_name(path) { Some(path.clone()) } else { protocol::call_special(cx, path, "__fspath__", &[])? } {
             Some(name) if is_name(&name) => Ok(name),
-            Some(other) => bail!(cx, TYPE_ERROR, "expected {}.__fspath__() to return str or bytes, not {}", type_name(cx, path), type_name(cx, &other)),
+            Some(other) => bail!(
+                cx,
+                TYPE_ERROR,
+                "expected {}.__fspath__() to return str or bytes, not {}",
+                type_name(cx, path),
+                type_name(cx, &other)
+            ),
             None => bail!(cx, TYPE_ERROR, "expected str, bytes or os.PathLike object, not {}", type_name(cx, path)),
         }
     }

@@ -7,6 +7,7 @@ use creole_python_runtime::types::os_error::{self, attempt};
 use creole_python_runtime::{TypeDef, bail, mapping, record};
 use creole_vm::{Cx, Result, builtins};
 use std::os::unix::ffi::OsStrExt;
+use std::time::Duration;
 
 pub static UNAME: TypeDef = record!("posix", "uname_result", 5, [sysname nodename release version machine]);
 pub static TIMES: TypeDef = record!("posix", "times_result", 5, [user system children_user children_system elapsed]);
@@ -25,6 +26,21 @@ plain_calls! { Plain;
     umask(mask) -> int;
 }
 
+/// The child that changed, and its status.
+fn wait_for(cx: &mut Cx, process: i32, options: i32) -> Result<[i32; 2]> {
+    let (mut status, mut pause) = (0, Duration::from_micros(200));
+    loop {
+        // Blocking in the system would hold up the other threads.
+        let flags = options | if crate::scheduler::count(cx) > 0 { libc::WNOHANG } else { 0 };
+        // SAFETY: the function writes one integer.
+        match attempt(cx, None, || checked(unsafe { libc::waitpid(process, &raw mut status, flags) }))? {
+            0 if flags != options => crate::scheduler::sleep(cx, pause)?,
+            child => return Ok([child, status]),
+        }
+        pause = (2 * pause).min(Duration::from_millis(20));
+    }
+}
+
 pub fn system_names() -> [Vec<u8>; 5] {
     // SAFETY: the record is arrays of characters, for which zeros are valid, and the call only fills it.
     let names = unsafe {
@@ -32,14 +48,19 @@ pub fn system_names() -> [Vec<u8>; 5] {
         libc::uname(&raw mut names);
         names
     };
-    [names.sysname, names.nodename, names.release, names.version, names.machine].map(|name| name.into_iter().map(|it| it as u8).take_while(|&it| it != 0).collect())
+    [names.sysname, names.nodename, names.release, names.version, names.machine]
+        .map(|name| name.into_iter().map(|it| it as u8).take_while(|&it| it != 0).collect())
 }
 
 #[builtins]
 impl Functions {
-    fn cpu_count() -> Option<usize> { std::thread::available_parallelism().ok().map(usize::from) }
+    fn cpu_count() -> Option<usize> {
+        std::thread::available_parallelism().ok().map(usize::from)
+    }
 
-    fn strerror(code: Int) -> String { os_error::words_for(code.0) }
+    fn strerror(code: Int) -> String {
+        os_error::words_for(code.0)
+    }
 
     fn uname(cx: &mut Cx) -> Result<Value> {
         let names = system_names().iter().map(|name| decode(cx, name)).collect::<Result<Vec<_>>>()?;
@@ -50,7 +71,12 @@ impl Functions {
         let mut used = libc::tms { tms_utime: 0, tms_stime: 0, tms_cutime: 0, tms_cstime: 0 };
         // SAFETY: `times` writes one record, and `sysconf` takes a number.
         let (elapsed, rate) = unsafe { (libc::times(&raw mut used), libc::sysconf(libc::_SC_CLK_TCK)) };
-        record::new(cx, &TIMES, [used.tms_utime, used.tms_stime, used.tms_cutime, used.tms_cstime, elapsed].map(|ticks| (ticks as f64 / rate as f64).into()))
+        record::new(
+            cx,
+            &TIMES,
+            [used.tms_utime, used.tms_stime, used.tms_cutime, used.tms_cstime, elapsed]
+                .map(|ticks| (ticks as f64 / rate as f64).into()),
+        )
     }
 
     /// The process's own environment cannot be changed while other threads run, so this is only for its children.
@@ -62,38 +88,48 @@ impl Functions {
         Ok(())
     }
 
-    fn unsetenv(cx: &mut Cx, name: Path) { cx.state::<crate::spawn::Changes>().0.borrow_mut().insert(name.bytes, None); }
+    fn unsetenv(cx: &mut Cx, name: Path) {
+        cx.state::<crate::spawn::Changes>().0.borrow_mut().insert(name.bytes, None);
+    }
 
     fn _create_environ_(cx: &mut Cx) -> Result<Dict> {
         let (environment, variables) = (Dict::new(), crate::spawn::environment(cx));
-        variables.iter().try_for_each(|(name, value)| mapping::insert(cx, &environment, Value::bytes(name.as_bytes()), Value::bytes(value.as_bytes())))?;
+        variables.iter().try_for_each(|(name, value)| {
+            mapping::insert(cx, &environment, Value::bytes(name.as_bytes()), Value::bytes(value.as_bytes()))
+        })?;
         Ok(environment)
     }
 
     fn kill(cx: &mut Cx, pid: Int, signal: Int) -> Result<()> {
-        if pid.0 as u32 == std::process::id() {
+        if pid.0 as u32 == std::process::id() && signal.0 != 0 {
             return crate::signal::raise(cx, signal);
         }
         // SAFETY: the function takes no pointer.
         attempt(cx, None, || checked(unsafe { libc::kill(pid.0, signal.0) })).map(drop)
     }
 
-    fn _exit_(cx: &mut Cx, status: Int) -> Result<()> { Err(cx.abort(status.0)) }
+    fn _exit_(cx: &mut Cx, status: Int) -> Result<()> {
+        Err(cx.abort(status.0))
+    }
 
-    fn abort() { std::process::abort() }
+    fn abort() {
+        std::process::abort()
+    }
 
     fn system(cx: &mut Cx, command: Path) -> Result<i32> {
         use std::os::unix::process::ExitStatusExt;
         let mut shell = std::process::Command::new("/bin/sh");
-        shell.arg("-c").arg(std::ffi::OsStr::from_bytes(command.bytes.as_bytes())).env_clear().envs(crate::spawn::environment(cx));
-        attempt(cx, None, || shell.status()).map(ExitStatusExt::into_raw)
+        shell
+            .arg("-c")
+            .arg(std::ffi::OsStr::from_bytes(command.bytes.as_bytes()))
+            .env_clear()
+            .envs(crate::spawn::environment(cx));
+        let child = attempt(cx, None, || shell.spawn())?;
+        wait_for(cx, child.id() as i32, 0).map(|[_, status]| status)
     }
 
     fn waitpid(cx: &mut Cx, pid: Int, options: Int) -> Result<Tuple> {
-        let mut status = 0;
-        // SAFETY: the function writes one integer.
-        let child = attempt(cx, None, || checked(unsafe { libc::waitpid(pid.0, &raw mut status, options.0) }))?;
-        Ok(Tuple::new([child, status]))
+        wait_for(cx, pid.0, options.0).map(Tuple::new)
     }
 
     fn waitstatus_to_exitcode(cx: &mut Cx, status: Int) -> Result<i32> {
@@ -104,15 +140,27 @@ impl Functions {
         }
     }
 
-    fn WIFEXITED(status: Int) -> bool { libc::WIFEXITED(status.0) }
+    fn WIFEXITED(status: Int) -> bool {
+        libc::WIFEXITED(status.0)
+    }
 
-    fn WIFSIGNALED(status: Int) -> bool { libc::WIFSIGNALED(status.0) }
+    fn WIFSIGNALED(status: Int) -> bool {
+        libc::WIFSIGNALED(status.0)
+    }
 
-    fn WIFSTOPPED(status: Int) -> bool { libc::WIFSTOPPED(status.0) }
+    fn WIFSTOPPED(status: Int) -> bool {
+        libc::WIFSTOPPED(status.0)
+    }
 
-    fn WEXITSTATUS(status: Int) -> i64 { libc::WEXITSTATUS(status.0).into() }
+    fn WEXITSTATUS(status: Int) -> i64 {
+        libc::WEXITSTATUS(status.0).into()
+    }
 
-    fn WTERMSIG(status: Int) -> i64 { libc::WTERMSIG(status.0).into() }
+    fn WTERMSIG(status: Int) -> i64 {
+        libc::WTERMSIG(status.0).into()
+    }
 
-    fn WSTOPSIG(status: Int) -> i64 { libc::WSTOPSIG(status.0).into() }
+    fn WSTOPSIG(status: Int) -> i64 {
+        libc::WSTOPSIG(status.0).into()
+    }
 }

@@ -17,7 +17,9 @@ pub static MODULE: ModuleDef = ModuleDef { functions: &[Functions::BUILTINS], ..
 #[derive(Default)]
 pub struct Changes(pub RefCell<BTreeMap<CString, Option<CString>>>);
 
-fn os_text(text: &CString) -> &OsStr { OsStr::from_bytes(text.as_bytes()) }
+fn os_text(text: &CString) -> &OsStr {
+    OsStr::from_bytes(text.as_bytes())
+}
 
 pub fn environment(cx: &mut Cx) -> BTreeMap<OsString, OsString> {
     let mut variables: BTreeMap<_, _> = std::env::vars_os().collect();
@@ -36,7 +38,31 @@ fn each<T: for<'a> FromArg<'a>>(cx: &mut Cx, items: &Value) -> Result<Vec<T>> {
 impl Functions {
     /// Raises a failure to start at once, so the pipe for errors stays empty.
     fn fork_exec(cx: &mut Cx, given: &[Value]) -> Result<u32> {
-        let [words, programs, _closes, kept, folder, variables, input, _, _, output, _, errors, _, _, _, new_session, group_of_process, group, groups, user, mask, prepare] = given else {
+        let [
+            words,
+            programs,
+            _closes,
+            kept,
+            folder,
+            variables,
+            input,
+            _,
+            _,
+            output,
+            _,
+            errors,
+            _,
+            _,
+            _,
+            new_session,
+            group_of_process,
+            group,
+            groups,
+            user,
+            mask,
+            prepare,
+        ] = given
+        else {
             bail!(cx, TYPE_ERROR, "fork_exec expected 22 arguments, got {}", given.len())
         };
         if !prepare.is_null() || !groups.is_null() {
@@ -46,10 +72,14 @@ impl Functions {
         let (folder, new_session) = (Option::<Path>::from_arg(cx, folder, 4)?, protocol::truth(cx, new_session)?);
         let variables = match variables.is_null() {
             true => environment(cx),
-            false => each::<Path>(cx, variables)?.iter().filter_map(|entry| {
-                let (name, value) = entry.bytes.as_bytes().split_at(entry.bytes.as_bytes().iter().position(|&byte| byte == b'=')?);
-                Some((OsStr::from_bytes(name).into(), OsStr::from_bytes(&value[1..]).into()))
-            }).collect(),
+            false => each::<Path>(cx, variables)?
+                .iter()
+                .filter_map(|entry| {
+                    let (name, value) =
+                        entry.bytes.as_bytes().split_at(entry.bytes.as_bytes().iter().position(|&byte| byte == b'=')?);
+                    Some((OsStr::from_bytes(name).into(), OsStr::from_bytes(&value[1..]).into()))
+                })
+                .collect(),
         };
         let number = |value: &Value| value.as_int().and_then(|it| i32::try_from(it).ok()).filter(|&it| it >= 0);
         let (streams, mask, error_pipe) = ([input, output, errors].map(number), number(mask), number(&given[13]));
@@ -67,10 +97,17 @@ impl Functions {
                 for (copy, stream) in copies.iter_mut().zip(streams) {
                     *copy = stream.map(|stream| raw::control(stream, libc::F_DUPFD_CLOEXEC, 3)).transpose()?;
                 }
-                (0..).zip(copies).try_for_each(|(target, copy)| copy.map_or(Ok(()), |copy| raw::duplicate_to(copy, target).map(drop)))?;
-                kept.iter().filter(|it| Some(it.0) != error_pipe).try_for_each(|it| raw::set_inheritable(it.0, true))?;
+                (0..).zip(copies).try_for_each(|(target, copy)| {
+                    copy.map_or(Ok(()), |copy| raw::duplicate_to(copy, target).map(drop))
+                })?;
+                kept.iter()
+                    .filter(|it| Some(it.0) != error_pipe)
+                    .try_for_each(|it| raw::set_inheritable(it.0, true))?;
                 // SAFETY: neither function takes a pointer.
-                checked(unsafe { (mask.map(|mask| libc::umask(mask as _)), if new_session { libc::setsid() } else { 0 }).1 }).map(drop)
+                checked(unsafe {
+                    (mask.map(|mask| libc::umask(mask as _)), if new_session { libc::setsid() } else { 0 }).1
+                })
+                .map(drop)
             };
             // SAFETY: between `fork` and `exec` it makes only system calls, and neither allocates nor locks.
             match unsafe { command.pre_exec(set_up) }.spawn() {
@@ -79,7 +116,8 @@ impl Functions {
                 Err(_) => {}
             }
         }
-        let culprit = folder.as_ref().filter(|folder| !std::path::Path::new(os_text(&folder.bytes)).is_dir()).or(words.first());
+        let culprit =
+            folder.as_ref().filter(|folder| !std::path::Path::new(os_text(&folder.bytes)).is_dir()).or(words.first());
         Err(os_error::raise(cx, &failure, culprit.map(|path| &path.given)))
     }
 }

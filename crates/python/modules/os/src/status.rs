@@ -30,7 +30,17 @@ pub fn of_path(folder: i32, path: &std::ffi::CStr, flags: i32) -> std::io::Resul
 pub fn to_value(cx: &mut Cx, it: &libc::stat) -> Value {
     let times = [(it.st_atime, it.st_atime_nsec), (it.st_mtime, it.st_mtime_nsec), (it.st_ctime, it.st_ctime_nsec)];
     let mut whole = |number: i128| int::from_big(cx, number.into());
-    let mut fields: Vec<_> = [it.st_mode.into(), it.st_ino.into(), it.st_dev.into(), it.st_nlink.into(), it.st_uid.into(), it.st_gid.into(), it.st_size.into()].map(&mut whole).into();
+    let mut fields: Vec<_> = [
+        it.st_mode.into(),
+        it.st_ino.into(),
+        it.st_dev.into(),
+        it.st_nlink.into(),
+        it.st_uid.into(),
+        it.st_gid.into(),
+        it.st_size.into(),
+    ]
+    .map(&mut whole)
+    .into();
     fields.extend(times.map(|(seconds, _)| seconds.into()));
     fields.extend(times.map(|(seconds, part)| (seconds as f64 + part as f64 * 1e-9).into()));
     fields.extend(times.map(|(seconds, part)| whole(i128::from(seconds) * i128::from(BILLION) + i128::from(part))));
@@ -40,35 +50,70 @@ pub fn to_value(cx: &mut Cx, it: &libc::stat) -> Value {
 
 #[builtins]
 impl Functions {
-    fn stat(cx: &mut Cx, path: &Value, #[named] dir_fd: Option<Int>, #[named] follow_symlinks: Option<bool>) -> Result<Value> {
+    fn stat(
+        cx: &mut Cx,
+        path: &Value,
+        #[named] dir_fd: Option<Int>,
+        #[named] follow_symlinks: Option<bool>,
+    ) -> Result<Value> {
         if unbox(path).as_int().is_some() {
             return Int::from_arg(cx, path, 0).and_then(|fd| Self::fstat(cx, fd));
         }
         let path = Path::from_arg(cx, path, 0)?;
-        attempt(cx, Some(&path.given), || of_path(base(dir_fd), &path.bytes, link_flag(follow_symlinks))).map(|it| to_value(cx, &it))
+        attempt(cx, Some(&path.given), || of_path(base(dir_fd), &path.bytes, link_flag(follow_symlinks)))
+            .map(|it| to_value(cx, &it))
     }
 
-    fn lstat(cx: &mut Cx, path: Path, #[named] dir_fd: Option<Int>) -> Result<Value> { Self::stat(cx, &path.given, dir_fd, Some(false)) }
+    fn lstat(cx: &mut Cx, path: Path, #[named] dir_fd: Option<Int>) -> Result<Value> {
+        Self::stat(cx, &path.given, dir_fd, Some(false))
+    }
 
-    fn fstat(cx: &mut Cx, fd: Int) -> Result<Value> { attempt(cx, None, || of_descriptor(fd.0)).map(|it| to_value(cx, &it)) }
+    fn fstat(cx: &mut Cx, fd: Int) -> Result<Value> {
+        attempt(cx, None, || of_descriptor(fd.0)).map(|it| to_value(cx, &it))
+    }
 
-    fn access(path: Path, mode: Int, #[named] dir_fd: Option<Int>, #[named] effective_ids: Option<bool>, #[named] follow_symlinks: Option<bool>) -> bool {
+    fn access(
+        path: Path,
+        mode: Int,
+        #[named] dir_fd: Option<Int>,
+        #[named] effective_ids: Option<bool>,
+        #[named] follow_symlinks: Option<bool>,
+    ) -> bool {
         let flags = link_flag(follow_symlinks) | if effective_ids == Some(true) { libc::AT_EACCESS } else { 0 };
         // SAFETY: the path ends in a zero.
         unsafe { libc::faccessat(base(dir_fd), path.bytes.as_ptr(), mode.0, flags) == 0 }
     }
 
-    fn chmod(cx: &mut Cx, path: &Value, mode: Int, #[named] dir_fd: Option<Int>, #[named] follow_symlinks: Option<bool>) -> Result<()> {
+    fn chmod(
+        cx: &mut Cx,
+        path: &Value,
+        mode: Int,
+        #[named] dir_fd: Option<Int>,
+        #[named] follow_symlinks: Option<bool>,
+    ) -> Result<()> {
         if path.as_int().is_some() {
-            return creole_python_runtime::import::call(cx, "posix", "fchmod", &[path.clone(), mode.0.into()]).map(drop);
+            return creole_python_runtime::import::call(cx, "posix", "fchmod", &[path.clone(), mode.0.into()])
+                .map(drop);
         }
         // SAFETY: the path ends in a zero.
-        Path::from_arg(cx, path, 0)?.call(cx, |path| unsafe { libc::fchmodat(base(dir_fd), path, mode.0 as _, link_flag(follow_symlinks)) }).map(drop)
+        Path::from_arg(cx, path, 0)?
+            .call(cx, |path| unsafe { libc::fchmodat(base(dir_fd), path, mode.0 as _, link_flag(follow_symlinks)) })
+            .map(drop)
     }
 
-    fn chown(cx: &mut Cx, path: Path, uid: i64, gid: i64, #[named] dir_fd: Option<Int>, #[named] follow_symlinks: Option<bool>) -> Result<()> {
+    fn chown(
+        cx: &mut Cx,
+        path: Path,
+        uid: i64,
+        gid: i64,
+        #[named] dir_fd: Option<Int>,
+        #[named] follow_symlinks: Option<bool>,
+    ) -> Result<()> {
         // SAFETY: the path ends in a zero.
-        path.call(cx, |path| unsafe { libc::fchownat(base(dir_fd), path, uid as _, gid as _, link_flag(follow_symlinks)) }).map(drop)
+        path.call(cx, |path| unsafe {
+            libc::fchownat(base(dir_fd), path, uid as _, gid as _, link_flag(follow_symlinks))
+        })
+        .map(drop)
     }
 
     fn truncate(cx: &mut Cx, path: Path, length: i64) -> Result<()> {
@@ -76,7 +121,14 @@ impl Functions {
         path.call(cx, |path| unsafe { libc::truncate(path, length) }).map(drop)
     }
 
-    fn utime(cx: &mut Cx, path: Path, times: Option<Tuple>, #[named] ns: Option<Tuple>, #[named] dir_fd: Option<Int>, #[named] follow_symlinks: Option<bool>) -> Result<()> {
+    fn utime(
+        cx: &mut Cx,
+        path: Path,
+        times: Option<Tuple>,
+        #[named] ns: Option<Tuple>,
+        #[named] dir_fd: Option<Int>,
+        #[named] follow_symlinks: Option<bool>,
+    ) -> Result<()> {
         let mut moments = [libc::timespec { tv_sec: 0, tv_nsec: libc::UTIME_NOW }; 2];
         if times.is_some() && ns.is_some() {
             bail!(cx, VALUE_ERROR, "utime: you may specify either 'times' or 'ns' but not both");
@@ -85,11 +137,17 @@ impl Functions {
         }
         for (moment, given) in moments.iter_mut().zip(times.iter().chain(&ns).flat_map(|pair| pair.iter())) {
             (moment.tv_sec, moment.tv_nsec) = match ns {
-                Some(_) => protocol::index(cx, given).map(|count| (count.div_euclid(BILLION), count.rem_euclid(BILLION)))?,
-                None => protocol::real(cx, given).map(|seconds| (seconds.floor() as i64, ((seconds - seconds.floor()) * 1e9) as i64))?,
+                Some(_) => {
+                    protocol::index(cx, given).map(|count| (count.div_euclid(BILLION), count.rem_euclid(BILLION)))?
+                }
+                None => protocol::real(cx, given)
+                    .map(|seconds| (seconds.floor() as i64, ((seconds - seconds.floor()) * 1e9) as i64))?,
             };
         }
         // SAFETY: the path ends in a zero, and the function reads two moments.
-        path.call(cx, |path| unsafe { libc::utimensat(base(dir_fd), path, moments.as_ptr(), link_flag(follow_symlinks)) }).map(drop)
+        path.call(cx, |path| unsafe {
+            libc::utimensat(base(dir_fd), path, moments.as_ptr(), link_flag(follow_symlinks))
+        })
+        .map(drop)
     }
 }

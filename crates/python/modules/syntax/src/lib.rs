@@ -19,17 +19,34 @@ const DEEPEST: usize = 3000;
 struct NoBoxes;
 
 impl Boxes for NoBoxes {
-    fn find(&self, _: &str, _: &[u8], _: Option<Span>) -> std::result::Result<Vec<Embedded>, Diagnostic> { Ok(Vec::new()) }
+    fn find(&self, _: &str, _: &[u8], _: Option<Span>) -> std::result::Result<Vec<Embedded>, Diagnostic> {
+        Ok(Vec::new())
+    }
 
-    fn bindings(&self, _: &[u8], _: Embedded) -> std::result::Result<Vec<(String, Binding)>, Diagnostic> { Ok(Vec::new()) }
+    fn bindings(&self, _: &[u8], _: Embedded) -> std::result::Result<Vec<(String, Binding)>, Diagnostic> {
+        Ok(Vec::new())
+    }
 
-    fn only_declares(&self, _: &[u8], _: Embedded) -> bool { false }
+    fn only_declares(&self, _: &[u8], _: Embedded) -> bool {
+        false
+    }
 
-    fn compile(&self, _: &mut UnitBuilder, embedded: Embedded, _: &mut dyn Surroundings) -> std::result::Result<u32, Diagnostic> { Err(Diagnostic::syntax("invalid syntax", embedded.span)) }
+    fn compile(
+        &self,
+        _: &mut UnitBuilder,
+        embedded: Embedded,
+        _: &mut dyn Surroundings,
+    ) -> std::result::Result<u32, Diagnostic> {
+        Err(Diagnostic::syntax("invalid syntax", embedded.span))
+    }
 
-    fn foreign_links(&self, _: &str, _: &str, _: Usage) -> Vec<Link> { Vec::new() }
+    fn foreign_links(&self, _: &str, _: &str, _: Usage) -> Vec<Link> {
+        Vec::new()
+    }
 
-    fn private_space(&self, _: &str) -> &'static str { creole_python_compiler::GLOBALS }
+    fn private_space(&self, _: &str) -> &'static str {
+        creole_python_compiler::GLOBALS
+    }
 }
 
 /// The names of the classes of nodes, as the compiler takes them.
@@ -45,10 +62,15 @@ fn to_value(cx: &mut Cx, classes: &Dict, tree: &Tree) -> Result<Value> {
     cx.check_depth()?;
     let (name, location, fields) = match tree {
         Tree::Leaf(constant) => return cx.constant(constant),
-        Tree::List(items) => return items.iter().map(|item| to_value(cx, classes, item)).collect::<Result<List>>().map(Value::from),
+        Tree::List(items) => {
+            return items.iter().map(|item| to_value(cx, classes, item)).collect::<Result<List>>().map(Value::from);
+        }
         Tree::Node(name, location, fields) => (name, location, fields),
     };
-    let Some(class) = classes.find(cx, name).and_then(Type::from_value).filter(|it| it.shape.plan().payload.is::<()>()) else { bail!(cx, SYSTEM_ERROR, "there is no class for {name}") };
+    let Some(class) = classes.find(cx, name).and_then(Type::from_value).filter(|it| it.shape.plan().payload.is::<()>())
+    else {
+        bail!(cx, SYSTEM_ERROR, "there is no class for {name}")
+    };
     if let Some(only) = class.members.find(cx, "_only") {
         return Ok(only.clone());
     }
@@ -56,7 +78,10 @@ fn to_value(cx: &mut Cx, classes: &Dict, tree: &Tree) -> Result<Value> {
     for (name, field) in field_names(cx, class).iter().zip(fields) {
         to_value(cx, classes, field).map(|value| node.set_attribute(cx, name, value))?;
     }
-    LOCATION.into_iter().zip(location.iter().flatten()).for_each(|(name, &number)| node.set_attribute(cx, &name.into(), number.into()));
+    LOCATION
+        .into_iter()
+        .zip(location.iter().flatten())
+        .for_each(|(name, &number)| node.set_attribute(cx, &name.into(), number.into()));
     Ok(node.into())
 }
 
@@ -70,7 +95,9 @@ fn to_constant(cx: &mut Cx, value: &Value) -> Result<Constant> {
         (Kind::Float(number), _) => Constant::float(number),
         (Kind::Str(text), _) => Constant::text(text),
         (Kind::Bytes(bytes), _) => Constant::Bytes(bytes.to_vec()),
-        (Kind::Tuple(items), _) => Constant::Tuple(items.iter().map(|item| to_constant(cx, item)).collect::<Result<_>>()?),
+        (Kind::Tuple(items), _) => {
+            Constant::Tuple(items.iter().map(|item| to_constant(cx, item)).collect::<Result<_>>()?)
+        }
         (_, Some(number)) if number.real == 0.0 => made("py.imaginary", Constant::float(number.imaginary)),
         _ if value.is(&object::ellipsis(cx)) => made("py.ellipsis", Constant::Null),
         _ if int::INT.is_instance(cx, value) => made("py.integer", Constant::text(protocol::repr(cx, value)?)),
@@ -83,21 +110,38 @@ fn to_tree(cx: &mut Cx, classes: &Dict, value: &Value, depth: usize) -> Result<T
     if depth > DEEPEST {
         bail!(cx, RECURSION_ERROR, "maximum recursion depth exceeded while traversing a node (the limit is {DEEPEST})");
     } else if let Some(items) = value.as_list() {
-        return items.items(cx).to_vec().iter().map(|item| to_tree(cx, classes, item, depth + 1)).collect::<Result<_>>().map(Tree::List);
+        return items
+            .items(cx)
+            .to_vec()
+            .iter()
+            .map(|item| to_tree(cx, classes, item, depth + 1))
+            .collect::<Result<_>>()
+            .map(Tree::List);
     }
     let is_known = |class: &&&Type| classes.get(cx, &class.name).is_some_and(|known| known.is(class.value()));
-    let Some(&class) = Type::of(value).and_then(|own| own.ancestors().iter().find(is_known)) else { return to_constant(cx, value).map(Tree::Leaf) };
-    let required = |cx: &mut Cx, name: &Str| {
-        attribute::find(cx, value, name)?.ok_or_else(|| raise(cx, &errors::TYPE_ERROR, format!("required field \"{name}\" missing from {}", class.name)))
+    let Some(&class) = Type::of(value).and_then(|own| own.ancestors().iter().find(is_known)) else {
+        return to_constant(cx, value).map(Tree::Leaf);
     };
-    let fields = field_names(cx, class).iter().map(|name| required(cx, name).and_then(|field| to_tree(cx, classes, &field, depth + 1))).collect::<Result<_>>()?;
-    let mut location = attribute::named(cx, value, "_attributes").and_then(|names| protocol::truth(cx, &names))?.then_some([0; 4]);
+    let required = |cx: &mut Cx, name: &Str| {
+        attribute::find(cx, value, name)?.ok_or_else(|| {
+            raise(cx, &errors::TYPE_ERROR, format!("required field \"{name}\" missing from {}", class.name))
+        })
+    };
+    let fields = field_names(cx, class)
+        .iter()
+        .map(|name| required(cx, name).and_then(|field| to_tree(cx, classes, &field, depth + 1)))
+        .collect::<Result<_>>()?;
+    let mut location =
+        attribute::named(cx, value, "_attributes").and_then(|names| protocol::truth(cx, &names))?.then_some([0; 4]);
     if let Some(numbers) = &mut location {
         for (index, name) in LOCATION.into_iter().enumerate() {
-            numbers[index] = required(cx, &name.into())?.as_int().map_or(numbers[index % 2], |number| number.clamp(0, u32::MAX.into()) as u32);
+            numbers[index] = required(cx, &name.into())?
+                .as_int()
+                .map_or(numbers[index % 2], |number| number.clamp(0, u32::MAX.into()) as u32);
         }
     }
-    let name = *cx.state::<Names>().0.borrow_mut().entry(class.name.clone()).or_insert_with(|| class.name.to_string().leak());
+    let name =
+        *cx.state::<Names>().0.borrow_mut().entry(class.name.clone()).or_insert_with(|| class.name.to_string().leak());
     Ok(Tree::Node(name, location, fields))
 }
 
@@ -106,15 +150,31 @@ impl Functions {
     fn parse(cx: &mut Cx, classes: Dict, text: Bytes, path: Str, mode: Mode) -> Result<Value> {
         let (text, path, options) = (text.0.lossy(), path.lossy(), options_for(mode, 0, 0));
         let text = text.trim_start_matches('\u{FEFF}');
-        let tree = tree::parse(text, options).map_err(|error| import::syntax_error(cx, Source { path: &path, text: text.as_bytes(), options }, &error))?;
+        let tree = tree::parse(text, options).map_err(|error| {
+            import::syntax_error(cx, Source { path: &path, text: text.as_bytes(), options }, &error)
+        })?;
         to_value(cx, &classes, &tree)
     }
 
-    fn compile(cx: &mut Cx, classes: Dict, root: &Value, path: Str, mode: Mode, flags: i64, optimisation: i64) -> Result<Value> {
-        let (tree, path, options) = (to_tree(cx, &classes, root, 0)?, path.to_string(), options_for(mode, flags, optimisation as u8));
-        let unit = tree::compile(&path, &tree, options, &NoBoxes).map_err(|problem| raise(cx, &errors::VALUE_ERROR, problem))?;
+    fn compile(
+        cx: &mut Cx,
+        classes: Dict,
+        root: &Value,
+        path: Str,
+        mode: Mode,
+        flags: i64,
+        optimisation: i64,
+    ) -> Result<Value> {
+        let (tree, path, options) =
+            (to_tree(cx, &classes, root, 0)?, path.to_string(), options_for(mode, flags, optimisation as u8));
+        let unit = tree::compile(&path, &tree, options, &NoBoxes)
+            .map_err(|problem| raise(cx, &errors::VALUE_ERROR, problem))?;
         let unit = unit.map_err(|error| raise(cx, &errors::SYNTAX_ERROR, error.message))?;
-        let again = move |options| tree::compile(&path, &tree, options, &NoBoxes).unwrap_or_else(|it| Err(Diagnostic::meaning(it, Span::default()))).map(Arc::new);
+        let again = move |options| {
+            tree::compile(&path, &tree, options, &NoBoxes)
+                .unwrap_or_else(|it| Err(Diagnostic::meaning(it, Span::default())))
+                .map(Arc::new)
+        };
         Ok(CodeObject::compiled(cx, Arc::new(unit), options, std::rc::Rc::new(again)).into())
     }
 
@@ -126,6 +186,9 @@ impl Functions {
             last = (offset as usize, last.1 + count(last.0, offset as usize) - count(offset as usize, last.0));
             Value::from(last.1)
         };
-        tree::tokens(&text).into_iter().map(|(kind, at)| Tuple::new([kind.into(), position(at.start), position(at.end)])).collect()
+        tree::tokens(&text)
+            .into_iter()
+            .map(|(kind, at)| Tuple::new([kind.into(), position(at.start), position(at.end)]))
+            .collect()
     }
 }

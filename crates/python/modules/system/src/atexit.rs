@@ -27,9 +27,15 @@ impl Functions {
         Ok(())
     }
 
-    fn _run_exitfuncs_(cx: &mut Cx) -> Result<()> { lifecycle::run_exit_functions(cx) }
+    fn _run_exitfuncs_(cx: &mut Cx) -> Result<()> {
+        lifecycle::run_exit_functions(cx)
+    }
 
-    fn _clear_(cx: &mut Cx) { cx.state::<ExitFunctions>().0.set(cx, Vec::new()); }
+    fn _clear_(cx: &mut Cx) {
+        cx.state::<ExitFunctions>().0.set(cx, Vec::new());
+    }
 
-    fn _ncallbacks_(cx: &mut Cx) -> usize { cx.state::<ExitFunctions>().0.get(cx).len() }
+    fn _ncallbacks_(cx: &mut Cx) -> usize {
+        cx.state::<ExitFunctions>().0.get(cx).len()
+    }
 }

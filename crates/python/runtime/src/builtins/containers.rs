@@ -120,8 +120,11 @@ impl Functions {
         }
     }
 
-    fn anext(cx: &mut Cx, iterator: &Value, default: Option<Value>) -> Result<Value> { match protocol::call_special(cx, iterator, "__anext__", &[])? {
-Some(awaitable) if default.is_some() => crate::import::call(cx, "_awaitables", "AwaitableWithDefault", &[awaitable, default.into()]),
+    fn anext(cx: &mut Cx, iterator: &Value, default: Option<Value>) -> Result<Value> {
+        match protocol::call_special(cx, iterator, "__anext__", &[])? {
+            Some(awaitable) if default.is_some() => {
+                crate::import::call(cx, "_awaitables", "AwaitableWithDefault", &[awaitable, default.into()])
+            }
             Some(awaitable) => Ok(awaitable),
             None => bail!(cx, TYPE_ERROR, "'{}' object is not an async iterator", type_name(cx, iterator)),
         }

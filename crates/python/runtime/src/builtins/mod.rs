@@ -1,15 +1,18 @@
 //! The `builtins` module. Each name is made when code first links to it.
 
-mod containers; mod globals;
+mod containers;
+mod globals;
 mod namespaces;
 mod objects;
 mod print;
 mod scalars;
 
-pub(crate) use globals::{adopt_globals, cell_for, globals_object, load, of_globals, replaced_import, unbound}; pub use namespaces::{Mode, options_for}; use crate::types::{self, object};
+use crate::types::{self, object};
 use crate::{ModuleDef, PYTHON, State, TypeDef, errors};
 use creole_heap::{Cell, Dict, Str, Value};
 use creole_vm::{Builtin, Cx, Result};
+pub(crate) use globals::{adopt_globals, cell_for, globals_object, load, of_globals, replaced_import, unbound};
+pub use namespaces::{Mode, options_for};
 
 static OBJECT_MODEL: &[&TypeDef] = &[
     &object::OBJECT,
@@ -21,7 +24,8 @@ static OBJECT_MODEL: &[&TypeDef] = &[
 ];
 
 fn functions(cx: &mut Cx) -> impl Iterator<Item = &'static Builtin> + use<> {
-let added = crate::import::definitions(cx).filter(|module| module.name == "builtins").flat_map(|module| module.functions);
+    let added =
+        crate::import::definitions(cx).filter(|module| module.name == "builtins").flat_map(|module| module.functions);
     [objects::Objects::BUILTINS, namespaces::Namespaces::BUILTINS, print::Printing::BUILTINS]
         .into_iter()
         .chain(scalars::FUNCTIONS.iter().chain(containers::FUNCTIONS).chain(added).copied())
@@ -43,7 +47,8 @@ fn make(cx: &mut Cx, name: &Str) -> Option<Value> {
     match name.as_bytes() {
         b"NotImplemented" => Some(object::not_implemented(cx)),
         b"Ellipsis" => Some(object::ellipsis(cx)),
-        b"IOError" | b"EnvironmentError" => Some(errors::OS_ERROR.value(cx)), b"__debug__" => Some(true.into()),
+        b"IOError" | b"EnvironmentError" => Some(errors::OS_ERROR.value(cx)),
+        b"__debug__" => Some(true.into()),
         _ => types().find(|definition| name == definition.name).map(|definition| definition.value(cx)),
     }
 }
@@ -54,7 +59,10 @@ struct IsComplete(std::cell::Cell<bool>);
 
 pub fn cell(cx: &mut Cx, name: &Str) -> Cell {
     let names = &cx.state::<State>().builtins;
-    if names.get(cx, name).is_none() && !cx.state::<IsComplete>().0.get() && let Some(value) = make(cx, name) {
+    if names.get(cx, name).is_none()
+        && !cx.state::<IsComplete>().0.get()
+        && let Some(value) = make(cx, name)
+    {
         names.set(cx, name, value);
     }
     names.cell(cx, name)

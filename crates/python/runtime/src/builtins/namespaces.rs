@@ -13,12 +13,20 @@ const TOP_LEVEL_AWAIT: i64 = 0x2000;
 const KNOWN_FLAGS: i64 = 0x1FE_F610;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mode { Exec, Eval, Single }
+pub enum Mode {
+    Exec,
+    Eval,
+    Single,
+}
 
 pub fn options_for(mode: Mode, flags: i64, optimisation: u8) -> Options {
     Options {
-        expression: mode == Mode::Eval, interactive: mode == Mode::Single, separate_locals: false,
-        quotes_annotations: flags & code::QUOTES_ANNOTATIONS != 0, top_level_await: flags & TOP_LEVEL_AWAIT != 0, optimisation,
+        expression: mode == Mode::Eval,
+        interactive: mode == Mode::Single,
+        separate_locals: false,
+        quotes_annotations: flags & code::QUOTES_ANNOTATIONS != 0,
+        top_level_await: flags & TOP_LEVEL_AWAIT != 0,
+        optimisation,
     }
 }
 
@@ -47,8 +55,17 @@ fn inherited_flags(cx: &mut Cx) -> i64 {
     if feature.is_some_and(|feature| type_name(cx, &feature) == "_Feature") { code::QUOTES_ANNOTATIONS } else { 0 }
 }
 
-fn run(cx: &mut Cx, mode: Mode, source: &Value, [globals, locals]: [Option<&Value>; 2], closure: &[Value]) -> Result<Value> {
-    let (name, [globals, locals]) = (if mode == Mode::Eval { "eval" } else { "exec" }, [globals, locals].map(|names| names.filter(|names| !names.is_null())));
+fn run(
+    cx: &mut Cx,
+    mode: Mode,
+    source: &Value,
+    [globals, locals]: [Option<&Value>; 2],
+    closure: &[Value],
+) -> Result<Value> {
+    let (name, [globals, locals]) = (
+        if mode == Mode::Eval { "eval" } else { "exec" },
+        [globals, locals].map(|names| names.filter(|names| !names.is_null())),
+    );
     let locals = locals.cloned().or_else(|| globals.is_none().then(|| Namespaces::locals(cx)));
     let globals = match globals.map(|names| (names, super::adopt_globals(cx, names))) {
         None => import::globals(cx),
@@ -56,7 +73,9 @@ fn run(cx: &mut Cx, mode: Mode, source: &Value, [globals, locals]: [Option<&Valu
         Some(_) if mode == Mode::Eval => bail!(cx, TYPE_ERROR, "globals must be a dict"),
         Some((other, _)) => bail!(cx, TYPE_ERROR, "exec() globals must be a dict, not {}", type_name(cx, other)),
     };
-    if let Some(class) = locals.as_ref().map(|it| crate::type_of(cx, it)) && attribute::lookup(cx, class, "__getitem__").is_none() {
+    if let Some(class) = locals.as_ref().map(|it| crate::type_of(cx, it))
+        && attribute::lookup(cx, class, "__getitem__").is_none()
+    {
         bail!(cx, TYPE_ERROR, "locals must be a mapping or None, not {}", class.name);
     } else if globals.find(cx, "__builtins__").is_none() {
         let builtins = super::of_globals(cx, &import::globals(cx));
@@ -71,10 +90,16 @@ fn run(cx: &mut Cx, mode: Mode, source: &Value, [globals, locals]: [Option<&Valu
         let main = function::from_code(cx, separate.as_ref().unwrap_or(&code), &globals, closure)?;
         return protocol::call(cx, &main.into(), separate.and(locals).as_slice());
     }
-    let Some(text) = source_text(cx, "<string>", source)? else { bail!(cx, TYPE_ERROR, "{name}() arg 1 must be a string, bytes or code object") };
-    let (text, optimisation) = (if mode == Mode::Eval { text.trim_ascii_start() } else { &text }, cx.state::<State>().settings.borrow().optimisation);
+    let Some(text) = source_text(cx, "<string>", source)? else {
+        bail!(cx, TYPE_ERROR, "{name}() arg 1 must be a string, bytes or code object")
+    };
+    let (text, optimisation) = (
+        if mode == Mode::Eval { text.trim_ascii_start() } else { &text },
+        cx.state::<State>().settings.borrow().optimisation,
+    );
     let options = Options { separate_locals: locals.is_some(), ..options_for(mode, inherited_flags(cx), optimisation) };
-    import::load(cx, Source { path: "<string>", text, options }, &globals).and_then(|main| protocol::call(cx, &main, locals.as_slice()))
+    import::load(cx, Source { path: "<string>", text, options }, &globals)
+        .and_then(|main| protocol::call(cx, &main, locals.as_slice()))
 }
 
 #[builtins]
@@ -103,11 +128,26 @@ impl Namespaces {
         sort::sort(cx, &mut names, None, false).map(|()| List::from_iter(names))
     }
 
-        fn exec(cx: &mut Cx, source: &Value, globals: Option<&Value>, locals: Option<&Value>, #[named] closure: Option<Tuple>) -> Result<()> {
+    fn exec(
+        cx: &mut Cx,
+        source: &Value,
+        globals: Option<&Value>,
+        locals: Option<&Value>,
+        #[named] closure: Option<Tuple>,
+    ) -> Result<()> {
         run(cx, Mode::Exec, source, [globals, locals], &closure.unwrap_or_default()).map(drop)
     }
 
-    fn compile(cx: &mut Cx, source: &Value, filename: &Value, mode: Mode, #[default(0)] flags: i64, dont_inherit: Option<bool>, #[default(-1)] optimize: i64, #[named] _feature_version_: Option<i64>) -> Result<Value> {
+    fn compile(
+        cx: &mut Cx,
+        source: &Value,
+        filename: &Value,
+        mode: Mode,
+        #[default(0)] flags: i64,
+        dont_inherit: Option<bool>,
+        #[default(-1)] optimize: i64,
+        #[named] _feature_version_: Option<i64>,
+    ) -> Result<Value> {
         let path = protocol::call_special(cx, filename, "__fspath__", &[])?.unwrap_or_else(|| filename.clone());
         let Some(path) = unbox(&path).as_str().or(unbox(&path).as_bytes()).map(Str::to_string) else {
             bail!(cx, TYPE_ERROR, "expected str, bytes or os.PathLike object, not {}", type_name(cx, filename))
@@ -118,19 +158,30 @@ impl Namespaces {
             0..=2 => optimize as u8,
             _ => bail!(cx, VALUE_ERROR, "compile(): invalid optimize value"),
         };
-        let (flags, text) = (flags | if dont_inherit == Some(true) { 0 } else { inherited_flags(cx) }, source_text(cx, &path, source)?);
+        let (flags, text) =
+            (flags | if dont_inherit == Some(true) { 0 } else { inherited_flags(cx) }, source_text(cx, &path, source)?);
         let spelling = Value::from(["exec", "eval", "single"][mode as usize]);
         let text = match text {
-            Some(text) if flags & ONLY_TREE != 0 => return import::call(cx, "_ast", "_parse", &[Value::bytes(text), path.into(), spelling]),
+            Some(text) if flags & ONLY_TREE != 0 => {
+                return import::call(cx, "_ast", "_parse", &[Value::bytes(text), path.into(), spelling]);
+            }
             None if flags & ONLY_TREE != 0 && source.as_object().is_some() => return Ok(source.clone()),
-            None => return import::call(cx, "_ast", "_compile", &[source.clone(), path.into(), spelling, flags.into(), i64::from(optimisation).into()]),
+            None => {
+                return import::call(
+                    cx,
+                    "_ast",
+                    "_compile",
+                    &[source.clone(), path.into(), spelling, flags.into(), i64::from(optimisation).into()],
+                );
+            }
             Some(text) => text,
         };
         let (options, compile) = (options_for(mode, flags, optimisation), cx.state::<State>().host().compile);
         let source = Source { path: &path, text: &text, options };
         let unit = compile(source).map_err(|diagnostic| import::syntax_error(cx, source, &diagnostic))?;
         let first = unit.clone();
-        let again = std::rc::Rc::new(move |options| compile(Source { path: &first.path, text: &first.source, options }));
+        let again =
+            std::rc::Rc::new(move |options| compile(Source { path: &first.path, text: &first.source, options }));
         Ok(Native::into(CodeObject::compiled(cx, unit, options, again)))
     }
 
@@ -141,7 +192,8 @@ impl Namespaces {
     fn __import__(
         cx: &mut Cx,
         name: Str,
-        globals: Option<&Value>, _locals: Option<&Value>,
+        globals: Option<&Value>,
+        _locals: Option<&Value>,
         fromlist: Option<&Value>,
         #[default(0)] level: i64,
     ) -> Result<Value> {
@@ -150,7 +202,13 @@ impl Namespaces {
             (_, ..0) => bail!(cx, VALUE_ERROR, "level must be >= 0"),
             (_, 0) if name.is_empty() => bail!(cx, VALUE_ERROR, "Empty module name"),
             (names, 0) if names.is_empty() => import::outermost(cx, &name.lossy()),
-            (names, _) => import::with_names(cx, &globals.and_then(|it| unbox(it).as_dict()).cloned().unwrap_or_else(Dict::new), &name, level, &names),
+            (names, _) => import::with_names(
+                cx,
+                &globals.and_then(|it| unbox(it).as_dict()).cloned().unwrap_or_else(Dict::new),
+                &name,
+                level,
+                &names,
+            ),
         }
     }
 }

@@ -62,12 +62,16 @@ impl Objects {
         attribute::set(cx, object, &name, Value::UNSET)
     }
 
-    fn globals(cx: &mut Cx) -> Value { super::globals_object(cx, &import::globals(cx)) }
+    fn globals(cx: &mut Cx) -> Value {
+        super::globals_object(cx, &import::globals(cx))
+    }
 
-fn breakpoint(cx: &mut Cx, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
-    let hook = import::member(cx, "sys", "breakpointhook")?;
-    cx.call_from(&crate::PYTHON, &hook, creole_vm::Arguments::new(arguments).with_named(keywords.pairs(cx)))
-}
+    fn breakpoint(cx: &mut Cx, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
+        let hook = import::member(cx, "sys", "breakpointhook")?;
+        cx.call_from(&crate::PYTHON, &hook, creole_vm::Arguments::new(arguments).with_named(keywords.pairs(cx)))
+    }
 
-fn input(cx: &mut Cx, prompt: Option<Value>) -> Result<Value> { import::call(cx, "_console", "read_line", prompt.as_slice()) }
+    fn input(cx: &mut Cx, prompt: Option<Value>) -> Result<Value> {
+        import::call(cx, "_console", "read_line", prompt.as_slice())
+    }
 }

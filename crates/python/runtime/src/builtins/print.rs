@@ -8,7 +8,7 @@ use creole_vm::{Cx, Result, builtins};
 
 /// `sys.stdout`, if the program has replaced it.
 fn redirection(cx: &mut Cx) -> Option<Value> {
-        let (stream, own) = (crate::system::get(cx, "stdout")?, crate::system::get(cx, "__stdout__"));
+    let (stream, own) = (crate::system::get(cx, "stdout")?, crate::system::get(cx, "__stdout__"));
     (own.is_none_or(|own| !own.is(&stream)) || cx.state::<State>().has_unusual_output.get()).then_some(stream)
 }
 

@@ -1,8 +1,8 @@
 //! The builtin iterators that draw on something else: `enumerate`, `zip`, `map`, `filter`, `reversed`, and `iter`
 //! with a sentinel.
 
-use crate::reduce;
 use crate::native::type_name;
+use crate::reduce;
 use crate::{TypeDef, attribute, bail, errors, iteration, protocol, type_of};
 use creole_bytecode::BinaryOp;
 use creole_heap::{Locked, Native, Trace, Tuple, Value};
@@ -51,7 +51,9 @@ impl EnumerateMethods {
         ENUMERATE.make_as(cx, class, Enumerate { source, count })
     }
 
-    fn __reduce__(cx: &mut Cx, this: Native<Enumerate>) -> Tuple { reduce::by_class(this.object(), [this.source.clone(), this.count.cloned(cx)], None) }
+    fn __reduce__(cx: &mut Cx, this: Native<Enumerate>) -> Tuple {
+        reduce::by_class(this.object(), [this.source.clone(), this.count.cloned(cx)], None)
+    }
 }
 
 #[derive(Trace)]
@@ -104,9 +106,13 @@ impl ZipMethods {
         Zip::new(cx, iterables, strict).and_then(|zip| ZIP.make_as(cx, class, zip))
     }
 
-    fn __reduce__(this: Native<Zip>) -> Tuple { reduce::by_class(this.object(), this.sources.clone(), this.is_strict.get().then_some(true.into())) }
+    fn __reduce__(this: Native<Zip>) -> Tuple {
+        reduce::by_class(this.object(), this.sources.clone(), this.is_strict.get().then_some(true.into()))
+    }
 
-    fn __setstate__(this: Native<Zip>, is_strict: bool) { this.is_strict.set(is_strict); }
+    fn __setstate__(this: Native<Zip>, is_strict: bool) {
+        this.is_strict.set(is_strict);
+    }
 }
 
 #[derive(Trace)]
@@ -131,10 +137,16 @@ impl MapMethods {
     }
 
     fn __reduce__(this: Native<Map>) -> Tuple {
-        reduce::by_class(this.object(), [&this.function].into_iter().chain(&this.rows.sources).cloned(), this.rows.is_strict.get().then_some(true.into()))
+        reduce::by_class(
+            this.object(),
+            [&this.function].into_iter().chain(&this.rows.sources).cloned(),
+            this.rows.is_strict.get().then_some(true.into()),
+        )
     }
 
-    fn __setstate__(this: Native<Map>, is_strict: bool) { this.rows.is_strict.set(is_strict); }
+    fn __setstate__(this: Native<Map>, is_strict: bool) {
+        this.rows.is_strict.set(is_strict);
+    }
 }
 
 /// The items of a source for which a predicate has the wanted truth. A null predicate tests the item itself.
@@ -167,7 +179,9 @@ impl FilterMethods {
         FILTER.make_as(cx, class, Filter { predicate, source, wanted: true })
     }
 
-    fn __reduce__(this: Native<Filter>) -> Tuple { reduce::by_class(this.object(), [this.predicate.clone(), this.source.clone()], None) }
+    fn __reduce__(this: Native<Filter>) -> Tuple {
+        reduce::by_class(this.object(), [this.predicate.clone(), this.source.clone()], None)
+    }
 }
 
 #[derive(Trace)]
@@ -202,9 +216,13 @@ impl ReversedMethods {
         this.left.get()
     }
 
-    fn __reduce__(this: Native<Reversed>) -> Tuple { reduce::by_class(this.object(), [this.sequence.clone()], Some((this.left.get() as i64 - 1).into())) }
+    fn __reduce__(this: Native<Reversed>) -> Tuple {
+        reduce::by_class(this.object(), [this.sequence.clone()], Some((this.left.get() as i64 - 1).into()))
+    }
 
-    fn __setstate__(this: Native<Reversed>, index: i64) { this.left.set(index.saturating_add(1).max(0) as usize); }
+    fn __setstate__(this: Native<Reversed>, index: i64) {
+        this.left.set(index.saturating_add(1).max(0) as usize);
+    }
 }
 
 #[derive(Trace)]

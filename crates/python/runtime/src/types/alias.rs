@@ -8,7 +8,9 @@ use creole_vm::{Arguments, Cx, Keywords, Result, Type, builtins};
 #[derive(Trace)]
 pub struct Alias {
     origin: Value,
-        arguments: Tuple, is_unpacked: bool }
+    arguments: Tuple,
+    is_unpacked: bool,
+}
 
 #[derive(Trace)]
 pub struct Union(pub Tuple);
@@ -22,7 +24,8 @@ pub static GENERIC_ALIAS: TypeDef = TypeDef {
 
 pub static UNION: TypeDef = TypeDef {
     module: "typing",
-    methods: &[UnionMethods::BUILTINS, Uniting::BUILTINS], class_methods: &[UnionClassMethods::BUILTINS],
+    methods: &[UnionMethods::BUILTINS, Uniting::BUILTINS],
+    class_methods: &[UnionClassMethods::BUILTINS],
     getters: &[UnionGetters::BUILTINS],
     is_final: true,
     ..TypeDef::with_payload::<Union>("Union")
@@ -31,14 +34,15 @@ pub static UNION: TypeDef = TypeDef {
 fn spelling(cx: &mut Cx, annotation: &Value) -> Result<String> {
     cx.check_depth()?;
     Ok(match (Type::from_value(annotation), annotation.as_list()) {
-                (Some(class), _) if class == object::NONE.get(cx) => "None".into(),
-(Some(class), _) => class::full_name(cx, class),
+        (Some(class), _) if class == object::NONE.get(cx) => "None".into(),
+        (Some(class), _) => class::full_name(cx, class),
         (_, Some(list)) => format!("[{}]", spellings(cx, &Tuple::new(list.items(cx)))?.join(", ")),
         _ if annotation.is(&object::ellipsis(cx)) => "...".into(),
-_ if annotation.payload::<creole_vm::Function>().is_some() || has(cx, annotation, "__supertype__")? => {
-    let [module, name] = ["__module__", "__qualname__"].map(|name| attribute::named(cx, annotation, name).and_then(|it| protocol::text(cx, &it)));
-    format!("{}.{}", module?, name?).trim_start_matches("builtins.").into()
-}
+        _ if annotation.payload::<creole_vm::Function>().is_some() || has(cx, annotation, "__supertype__")? => {
+            let [module, name] = ["__module__", "__qualname__"]
+                .map(|name| attribute::named(cx, annotation, name).and_then(|it| protocol::text(cx, &it)));
+            format!("{}.{}", module?, name?).trim_start_matches("builtins.").into()
+        }
         _ => protocol::repr(cx, annotation)?.to_string(),
     })
 }
@@ -77,7 +81,7 @@ impl AliasMethods {
         Ok(format!("{}{}[{arguments}]", if this.is_unpacked { "*" } else { "" }, spelling(cx, &this.origin)?))
     }
 
-        fn __call__(cx: &mut Cx, this: Native<Alias>, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
+    fn __call__(cx: &mut Cx, this: Native<Alias>, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
         let made = cx.call_from(&PYTHON, &this.origin, Arguments::new(arguments).with_named(keywords.pairs(cx)))?;
         let marked = attribute::set(cx, &made, &"__orig_class__".into(), this.into());
         marked.or_else(|raised| crate::errors::catch(cx, raised, &crate::errors::EXCEPTION).map(drop)).map(|()| made)
@@ -89,12 +93,14 @@ impl AliasMethods {
     }
 
     fn __iter__(cx: &mut Cx, this: Native<Alias>) -> Result<Value> {
-        let unpacked = GENERIC_ALIAS.make(cx, Alias { origin: this.origin.clone(), arguments: this.arguments.clone(), is_unpacked: true });
+        let unpacked = GENERIC_ALIAS
+            .make(cx, Alias { origin: this.origin.clone(), arguments: this.arguments.clone(), is_unpacked: true });
         crate::iteration::iterator(cx, &Tuple::new([unpacked]).into())
     }
 
     fn __reduce__(cx: &mut Cx, this: Native<Alias>) -> Result<Tuple> {
-        let (class, parts) = (Type::of_object(this.object()).value(), Tuple::new([this.origin.clone(), (&this.arguments).into()]));
+        let (class, parts) =
+            (Type::of_object(this.object()).value(), Tuple::new([this.origin.clone(), (&this.arguments).into()]));
         if !this.is_unpacked {
             return Ok(Tuple::new([class.clone(), parts.into()]));
         }
@@ -107,17 +113,25 @@ impl AliasMethods {
         attribute::names(cx, &this.origin).items(cx).iter().cloned().chain(own).collect()
     }
 
-        fn __getattribute__(cx: &mut Cx, this: Native<Alias>, name: Str) -> Result<Value> {
+    fn __getattribute__(cx: &mut Cx, this: Native<Alias>, name: Str) -> Result<Value> {
         const OWN: [&str; 12] = [
-            "__class__", "__bases__", "__origin__", "__args__", "__unpacked__", "__parameters__", "__typing_unpacked_tuple_args__",
-            "__mro_entries__", "__reduce_ex__", "__reduce__", "__copy__", "__deepcopy__",
+            "__class__",
+            "__bases__",
+            "__origin__",
+            "__args__",
+            "__unpacked__",
+            "__parameters__",
+            "__typing_unpacked_tuple_args__",
+            "__mro_entries__",
+            "__reduce_ex__",
+            "__reduce__",
+            "__copy__",
+            "__deepcopy__",
         ];
         if !OWN.iter().any(|own| name == *own) {
             return attribute::get(cx, &this.origin, &name);
         }
-        let this = this.into();
-        let found = attribute::generic(cx, &this, &name, false)?;
-        attribute::value_of(cx, found, &this).ok_or_else(|| attribute::missing(cx, &this, &name))
+        attribute::generic_get(cx, &this.into(), &name)
     }
 
     fn __mro_entries__(this: Native<Alias>, _bases: &Value) -> Tuple {
@@ -158,9 +172,13 @@ impl AliasGetters {
         this.arguments.clone()
     }
 
-    fn __unpacked__(this: Native<Alias>) -> bool { this.is_unpacked }
+    fn __unpacked__(this: Native<Alias>) -> bool {
+        this.is_unpacked
+    }
 
-    fn __parameters__(cx: &mut Cx, this: Native<Alias>) -> Result<Value> { typing(cx, "_parameters_in", &[(&this.arguments).into()]) }
+    fn __parameters__(cx: &mut Cx, this: Native<Alias>) -> Result<Value> {
+        typing(cx, "_parameters_in", &[(&this.arguments).into()])
+    }
 
     fn __typing_unpacked_tuple_args__(cx: &mut Cx, this: Native<Alias>) -> Option<Tuple> {
         (this.is_unpacked && this.origin.is(&super::tuple::TUPLE.value(cx))).then(|| this.arguments.clone())
@@ -173,8 +191,15 @@ fn unite<'a>(cx: &mut Cx, operands: impl IntoIterator<Item = &'a Value>, is_chec
         let alternatives = match operand.payload::<Union>() {
             Some(union) => union.0.clone(),
             None if operand.is_null() => Tuple::new([type_of(cx, operand).value()]),
-            None if Type::from_value(operand).is_some() || operand.payload::<Alias>().is_some() => Tuple::new([operand]),
-            None if is_checked => Tuple::new([crate::import::call(cx, "typing", "_type_check", &[operand.clone(), "Union[arg, ...]: each arg must be a type.".into()])?]),
+            None if Type::from_value(operand).is_some() || operand.payload::<Alias>().is_some() => {
+                Tuple::new([operand])
+            }
+            None if is_checked => Tuple::new([crate::import::call(
+                cx,
+                "typing",
+                "_type_check",
+                &[operand.clone(), "Union[arg, ...]: each arg must be a type.".into()],
+            )?]),
             None => return Ok(object::not_implemented(cx)),
         };
         for alternative in alternatives.iter() {
@@ -225,7 +250,8 @@ impl UnionMethods {
     }
 
     fn __getitem__(cx: &mut Cx, this: Value, key: Value) -> Result<Value> {
-        typing(cx, "_substitute", &[this.clone(), key]).and_then(|members| UnionClassMethods::__class_getitem__(cx, &this, &members))
+        typing(cx, "_substitute", &[this.clone(), key])
+            .and_then(|members| UnionClassMethods::__class_getitem__(cx, &this, &members))
     }
 
     fn __mro_entries__(cx: &mut Cx, this: &Value, _bases: &Value) -> Result<()> {
@@ -239,11 +265,17 @@ impl UnionGetters {
         this.0.clone()
     }
 
-    fn __parameters__(cx: &mut Cx, this: Native<Union>) -> Result<Value> { typing(cx, "_parameters_in", &[(&this.0).into()]) }
+    fn __parameters__(cx: &mut Cx, this: Native<Union>) -> Result<Value> {
+        typing(cx, "_parameters_in", &[(&this.0).into()])
+    }
 
-    fn __origin__(cx: &mut Cx, _this: &Value) -> Value { UNION.value(cx) }
+    fn __origin__(cx: &mut Cx, _this: &Value) -> Value {
+        UNION.value(cx)
+    }
 
     #[name("__name__")]
     #[name("__qualname__")]
-    fn name(_this: &Value) -> &'static str { "Union" }
+    fn name(_this: &Value) -> &'static str {
+        "Union"
+    }
 }

@@ -12,15 +12,18 @@ const fn builtin_type(name: &'static str, methods: &'static [&'static [Builtin]]
 
 pub static BUILTIN: TypeDef = builtin_type("builtin_function_or_method", &[Calling::BUILTINS, Methods::BUILTINS]);
 pub static METHOD_WRAPPER: TypeDef = builtin_type("method-wrapper", &[Calling::BUILTINS, Methods::BUILTINS]);
-pub static BUILTIN_METHOD: TypeDef = builtin_type("method_descriptor", &[Calling::BUILTINS, Binding::BUILTINS, Methods::BUILTINS]);
-pub static SLOT_WRAPPER: TypeDef = builtin_type("wrapper_descriptor", &[Calling::BUILTINS, Binding::BUILTINS, Methods::BUILTINS]);
+pub static BUILTIN_METHOD: TypeDef =
+    builtin_type("method_descriptor", &[Calling::BUILTINS, Binding::BUILTINS, Methods::BUILTINS]);
+pub static SLOT_WRAPPER: TypeDef =
+    builtin_type("wrapper_descriptor", &[Calling::BUILTINS, Binding::BUILTINS, Methods::BUILTINS]);
 
 #[derive(Default)]
 struct BoundShapes([OnceCell<&'static Shape>; 2]);
 
 /// Whether the method is one that an operator or a builtin calls.
 fn is_special(code: &Code) -> bool {
-    const ORDINARY: [&str; 7] = ["__reduce", "__format", "__dir", "__sizeof", "__init_subclass", "__subclass", "__class_getitem"];
+    const ORDINARY: [&str; 7] =
+        ["__reduce", "__format", "__dir", "__sizeof", "__init_subclass", "__subclass", "__class_getitem"];
     code.proto.name.starts_with("__") && !ORDINARY.iter().any(|start| code.proto.name.starts_with(start))
 }
 
@@ -33,7 +36,10 @@ pub(crate) fn type_for(code: &Code) -> &'static TypeDef {
 }
 
 pub(crate) fn bound(cx: &mut Cx, code: &Code, method: Bound) -> Value {
-    let (shape, class) = (&cx.state::<BoundShapes>().0[usize::from(is_special(code))], if is_special(code) { &METHOD_WRAPPER } else { &BUILTIN });
+    let (shape, class) = (
+        &cx.state::<BoundShapes>().0[usize::from(is_special(code))],
+        if is_special(code) { &METHOD_WRAPPER } else { &BUILTIN },
+    );
     Object::with(shape.get_or_init(|| class.get(cx).shape_with(PayloadKind::of::<Bound>())), method).into()
 }
 
@@ -55,11 +61,14 @@ fn owner(cx: &mut Cx, code: &'static Code) -> Option<Value> {
 impl Methods {
     fn __repr__(cx: &mut Cx, this: &Value) -> Result<String> {
         let (code, receiver) = parts(cx, this)?;
-        let (name, holder) = (&code.proto.name, receiver.map(|it| format!("{} object at {:#x}", type_of(cx, it).name, it.bits())));
+        let (name, holder) =
+            (&code.proto.name, receiver.map(|it| format!("{} object at {:#x}", type_of(cx, it).name, it.bits())));
         Ok(match (holder, code.proto.qualified_name.split_once('.').filter(|_| binds(code))) {
             (Some(holder), _) if is_special(code) => format!("<method-wrapper '{name}' of {holder}>"),
             (Some(holder), _) => format!("<built-in method {name} of {holder}>"),
-            (_, Some((owner, _))) => format!("<{} '{name}' of '{owner}' objects>", if is_special(code) { "slot wrapper" } else { "method" }),
+            (_, Some((owner, _))) => {
+                format!("<{} '{name}' of '{owner}' objects>", if is_special(code) { "slot wrapper" } else { "method" })
+            }
             _ => format!("<built-in function {name}>"),
         })
     }
@@ -78,27 +87,38 @@ impl Methods {
     }
 
     fn __hash__(cx: &mut Cx, this: &Value) -> Result<i64> {
-        parts(cx, this).map(|(code, receiver)| (std::ptr::from_ref(code) as i64 >> 4) ^ receiver.map_or(0, crate::mapping::hash_identity))
+        parts(cx, this).map(|(code, receiver)| {
+            (std::ptr::from_ref(code) as i64 >> 4) ^ receiver.map_or(0, crate::mapping::hash_identity)
+        })
     }
 }
 
 #[builtins]
 impl Getters {
-    fn __name__(cx: &mut Cx, this: &Value) -> Result<&'static str> { Ok(&parts(cx, this)?.0.proto.name) }
+    fn __name__(cx: &mut Cx, this: &Value) -> Result<&'static str> {
+        Ok(&parts(cx, this)?.0.proto.name)
+    }
 
-    fn __qualname__(cx: &mut Cx, this: &Value) -> Result<&'static str> { Ok(&parts(cx, this)?.0.proto.qualified_name) }
+    fn __qualname__(cx: &mut Cx, this: &Value) -> Result<&'static str> {
+        Ok(&parts(cx, this)?.0.proto.qualified_name)
+    }
 
     fn __module__(cx: &mut Cx, this: &Value) -> Result<Option<&'static str>> {
         let code = parts(cx, this)?.0;
-        let has = |module: &&import::ModuleDef| module.functions.iter().copied().flatten().any(|it| code.builtin.is_some_and(|own| std::ptr::eq(own, it)));
-        Ok((code.proto.name == code.proto.qualified_name).then(|| import::definitions(cx).find(has).map_or("builtins", |module| module.name)))
+        let has = |module: &&import::ModuleDef| {
+            module.functions.iter().copied().flatten().any(|it| code.builtin.is_some_and(|own| std::ptr::eq(own, it)))
+        };
+        Ok((code.proto.name == code.proto.qualified_name)
+            .then(|| import::definitions(cx).find(has).map_or("builtins", |module| module.name)))
     }
 
     fn __self__(cx: &mut Cx, this: &Value) -> Result<Value> {
         match (parts(cx, this)?, Self::__module__(cx, this)?) {
             ((_, Some(receiver)), _) => Ok(receiver.clone()),
             (_, Some(module)) => import::import(cx, module),
-            ((code, _), _) => owner(cx, code).filter(|_| !binds(code)).ok_or_else(|| attribute::missing(cx, this, &"__self__".into())),
+            ((code, _), _) => {
+                owner(cx, code).filter(|_| !binds(code)).ok_or_else(|| attribute::missing(cx, this, &"__self__".into()))
+            }
         }
     }
 
@@ -114,7 +134,10 @@ impl Getters {
         let (positional, named) = signature.parameters.split_at(signature.positional());
         let mut parts = vec![if has_receiver { "$self, /" } else { "$module, /" }.to_string()];
         parts.extend(positional.iter().skip(has_receiver.into()).map(spell));
-        parts.extend((signature.takes_rest || !named.is_empty()).then(|| if signature.takes_rest { "*args" } else { "*" }.into()));
+        parts.extend(
+            (signature.takes_rest || !named.is_empty())
+                .then(|| if signature.takes_rest { "*args" } else { "*" }.into()),
+        );
         parts.extend(named.iter().map(spell).chain(signature.takes_keywords.then(|| "**kwargs".into())));
         Ok(format!("({})", parts.join(", ")))
     }

@@ -9,8 +9,12 @@ use creole_vm::{Cx, Result, builtins};
 pub struct Variable(pub Cell);
 
 pub static CELL: TypeDef = TypeDef {
-    methods: &[Methods::BUILTINS, Comparisons::BUILTINS], getters: &[Getters::BUILTINS], setters: &[Setters::BUILTINS],
-    is_final: true, is_unhashable: true, ..TypeDef::with_payload::<Variable>("cell")
+    methods: &[Methods::BUILTINS, Comparisons::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    setters: &[Setters::BUILTINS],
+    is_final: true,
+    is_unhashable: true,
+    ..TypeDef::with_payload::<Variable>("cell")
 };
 
 fn compare(cx: &mut Cx, comparison: Comparison, this: &Variable, other: &Value) -> Result<Value> {
@@ -25,10 +29,17 @@ crate::comparisons!(Comparisons, Native<Variable>, compare);
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, _class: &Value, contents: Option<Value>) -> Native<Variable> { CELL.make(cx, Variable(Cell::new(contents.unwrap_or_default()))) }
+    fn __new__(cx: &mut Cx, _class: &Value, contents: Option<Value>) -> Native<Variable> {
+        CELL.make(cx, Variable(Cell::new(contents.unwrap_or_default())))
+    }
 
     fn __repr__(cx: &mut Cx, this: Native<Variable>) -> String {
-        let contents = this.0.get(cx).if_set().cloned().map(|it| format!("{} object at {:#x}", crate::type_of(cx, &it).name, it.bits()));
+        let contents = this
+            .0
+            .get(cx)
+            .if_set()
+            .cloned()
+            .map(|it| format!("{} object at {:#x}", crate::type_of(cx, &it).name, it.bits()));
         format!("<cell at {:#x}: {}>", this.0.address(), contents.as_deref().unwrap_or("empty"))
     }
 }
@@ -43,5 +54,7 @@ impl Getters {
 
 #[builtins]
 impl Setters {
-    fn cell_contents(cx: &mut Cx, this: Native<Variable>, contents: Option<Value>) { this.0.set(cx, contents.unwrap_or_default()); }
+    fn cell_contents(cx: &mut Cx, this: Native<Variable>, contents: Option<Value>) {
+        this.0.set(cx, contents.unwrap_or_default());
+    }
 }

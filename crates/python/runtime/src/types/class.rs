@@ -43,7 +43,7 @@ impl TypeMethods {
         let metatype = TYPE.subclass(cx, metaclass)?;
         let [name, bases, names] = arguments else { bail!(cx, TYPE_ERROR, "type() takes 1 or 3 arguments") };
         match (unbox(name).as_str(), unbox(bases).as_tuple(), unbox(names).as_dict()) {
-                        (Some(name), Some(bases), Some(_)) => {
+            (Some(name), Some(bases), Some(_)) => {
                 let ordered = Dict::new();
                 super::dict::merge(cx, &(&ordered).into(), names)?;
                 let names = &ordered;
@@ -60,11 +60,11 @@ impl TypeMethods {
     }
 
     fn __init__(cx: &mut Cx, _this: &Value, _keywords: Keywords, arguments: &[Value]) -> Result<()> {
-    if !matches!(arguments.len(), 1 | 3) {
-        bail!(cx, TYPE_ERROR, "type.__init__() takes 1 or 3 arguments");
+        if !matches!(arguments.len(), 1 | 3) {
+            bail!(cx, TYPE_ERROR, "type.__init__() takes 1 or 3 arguments");
+        }
+        Ok(())
     }
-    Ok(())
-}
 
     fn __call__(cx: &mut Cx, this: Class, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
         class::instantiate(cx, this.0, arguments, &keywords)
@@ -74,15 +74,21 @@ impl TypeMethods {
         format!("<class '{}'>", full_name(cx, this.0))
     }
 
-        fn __instancecheck__(cx: &mut Cx, this: &Value, instance: &Value) -> Result<bool> { class::is_plain_instance(cx, instance, this) }
+    fn __instancecheck__(cx: &mut Cx, this: &Value, instance: &Value) -> Result<bool> {
+        class::is_plain_instance(cx, instance, this)
+    }
 
-        fn __subclasscheck__(cx: &mut Cx, this: &Value, derived: &Value) -> Result<bool> { class::is_plain_subclass(cx, derived, this) }
+    fn __subclasscheck__(cx: &mut Cx, this: &Value, derived: &Value) -> Result<bool> {
+        class::is_plain_subclass(cx, derived, this)
+    }
 
     fn __subclasses__(this: Class) -> List {
         class_objects(&this.0.children())
     }
 
-        fn mro(cx: &mut Cx, this: Class) -> Result<List> { Ok(class_objects(&class::usual_order(cx, this.0)?)) }
+    fn mro(cx: &mut Cx, this: Class) -> Result<List> {
+        Ok(class_objects(&class::usual_order(cx, this.0)?))
+    }
 }
 
 #[builtins]
@@ -106,7 +112,7 @@ impl TypeGetters {
         module_of(cx, this.0)
     }
 
-        fn __doc__(cx: &mut Cx, this: Class) -> Result<Option<Value>> {
+    fn __doc__(cx: &mut Cx, this: Class) -> Result<Option<Value>> {
         let own = this.0.members.find(cx, "__doc__").filter(|_| ClassInfo::definition(this.0).is_none()).cloned();
         own.map(|text| attribute::bind(cx, &text, None, this.0)).transpose()
     }
@@ -125,11 +131,12 @@ impl TypeGetters {
 
     fn __base__(this: Class) -> Option<Value> {
         let weight = |base: &&&Type| (!base.shape.plan().payload.is::<()>(), base.slots.len());
-ClassInfo::bases(this.0).iter().rev().max_by_key(weight).map(|base| base.value().clone())
+        ClassInfo::bases(this.0).iter().rev().max_by_key(weight).map(|base| base.value().clone())
     }
 
     fn __abstractmethods__(cx: &mut Cx, this: Class) -> Result<Value> {
-        own_member(cx, this.0, "__abstractmethods__").ok_or_else(|| crate::raise(cx, &crate::errors::ATTRIBUTE_ERROR, "__abstractmethods__"))
+        own_member(cx, this.0, "__abstractmethods__")
+            .ok_or_else(|| crate::raise(cx, &crate::errors::ATTRIBUTE_ERROR, "__abstractmethods__"))
     }
 
     fn __type_params__(cx: &mut Cx, this: Class) -> Value {
@@ -146,7 +153,9 @@ ClassInfo::bases(this.0).iter().rev().max_by_key(weight).map(|base| base.value()
     fn __annotations__(cx: &mut Cx, this: Class) -> Result<Value> {
         if ClassInfo::definition(this.0).is_some() {
             return Err(attribute::missing(cx, this.0.value(), &"__annotations__".into()));
-        } else if let Some(own) = own_member(cx, this.0, "__annotations__").or_else(|| own_member(cx, this.0, CACHED_ANNOTATIONS)) {
+        } else if let Some(own) =
+            own_member(cx, this.0, "__annotations__").or_else(|| own_member(cx, this.0, CACHED_ANNOTATIONS))
+        {
             return attribute::bind(cx, &own, None, this.0);
         }
         let annotate = attribute::named(cx, this.0.value(), "__annotate__")?;
@@ -173,11 +182,17 @@ ClassInfo::bases(this.0).iter().rev().max_by_key(weight).map(|base| base.value()
         (1 + this.0.slots.len()) * size_of::<Value>()
     }
 
-    fn __itemsize__(_this: Class) -> i64 { 0 }
+    fn __itemsize__(_this: Class) -> i64 {
+        0
+    }
 
-    fn __dictoffset__(this: Class) -> i64 { -i64::from(ClassInfo::has_dict(this.0)) }
+    fn __dictoffset__(this: Class) -> i64 {
+        -i64::from(ClassInfo::has_dict(this.0))
+    }
 
-    fn __weakrefoffset__(this: Class) -> i64 { -i64::from(ClassInfo::allows_weak_references(this.0)) }
+    fn __weakrefoffset__(this: Class) -> i64 {
+        -i64::from(ClassInfo::allows_weak_references(this.0))
+    }
 }
 
 const CACHED_ANNOTATIONS: &str = "__annotations_cache__";
@@ -205,11 +220,13 @@ impl TypeSetters {
 
     fn __module__(cx: &mut Cx, this: Class, module: Option<Value>) -> Result<()> {
         this.0.members.remove(cx, &"__firstlineno__".into());
-class::set_member(cx, this.0, &"__module__".into(), module.unwrap_or_default())
+        class::set_member(cx, this.0, &"__module__".into(), module.unwrap_or_default())
     }
 
-        fn __doc__(cx: &mut Cx, this: Class, text: Option<Value>) -> Result<()> {
-        let Some(text) = text else { bail!(cx, TYPE_ERROR, "cannot delete '__doc__' attribute of immutable type '{}'", this.0.name) };
+    fn __doc__(cx: &mut Cx, this: Class, text: Option<Value>) -> Result<()> {
+        let Some(text) = text else {
+            bail!(cx, TYPE_ERROR, "cannot delete '__doc__' attribute of immutable type '{}'", this.0.name)
+        };
         class::set_member(cx, this.0, &"__doc__".into(), text)
     }
 
@@ -230,7 +247,8 @@ class::set_member(cx, this.0, &"__module__".into(), module.unwrap_or_default())
     }
 
     fn __annotations__(cx: &mut Cx, this: Class, annotations: Option<Value>) -> Result<()> {
-        let key = if own_member(cx, this.0, "__annotations__").is_some() { "__annotations__" } else { CACHED_ANNOTATIONS };
+        let key =
+            if own_member(cx, this.0, "__annotations__").is_some() { "__annotations__" } else { CACHED_ANNOTATIONS };
         class::set_member(cx, this.0, &key.into(), annotations.unwrap_or_default())?;
         this.0.members.remove(cx, &"__annotate__".into());
         class::set_member(cx, this.0, &"__annotate_func__".into(), Value::NULL)
@@ -239,15 +257,28 @@ class::set_member(cx, this.0, &"__module__".into(), module.unwrap_or_default())
     fn __bases__(cx: &mut Cx, this: Class, bases: &Value) -> Result<()> {
         let (class, info, old) = (this.0, renamable(cx, this.0)?, ClassInfo::bases(this.0));
         let Some(bases) = unbox(bases).as_tuple().filter(|bases| !bases.is_empty()) else {
-            bail!(cx, TYPE_ERROR, "can only assign non-empty tuple to {}.__bases__, not {}", class.name, protocol::repr(cx, bases)?)
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "can only assign non-empty tuple to {}.__bases__, not {}",
+                class.name,
+                protocol::repr(cx, bases)?
+            )
         };
         let new = class::parents(cx, bases)?;
         if new.iter().any(|base| base.is_subtype(class) || class.children().contains(base)) {
             bail!(cx, TYPE_ERROR, "a __bases__ item causes an inheritance cycle");
         }
-        let payload = |bases: &[&Type]| bases.iter().map(|base| base.shape.plan().payload).find(|payload| !payload.is::<()>());
+        let payload =
+            |bases: &[&Type]| bases.iter().map(|base| base.shape.plan().payload).find(|payload| !payload.is::<()>());
         if payload(&new) != payload(old) {
-            bail!(cx, TYPE_ERROR, "__bases__ assignment: '{}' object layout differs from '{}'", new[0].name, old[0].name);
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "__bases__ assignment: '{}' object layout differs from '{}'",
+                new[0].name,
+                old[0].name
+            );
         }
         info.bases.set(Some(new.leak()));
         if let Err(raised) = class::reorder(cx, class) {

@@ -14,7 +14,11 @@ pub const QUOTES_ANNOTATIONS: i64 = 0x100_0000;
 /// Compiles the same source again.
 pub type Recompile = Rc<dyn Fn(Options) -> std::result::Result<Arc<Unit>, Diagnostic>>;
 
-struct Origin { compile: Recompile, options: Options, with_locals: OnceCell<Native<CodeObject>> }
+struct Origin {
+    compile: Recompile,
+    options: Options,
+    with_locals: OnceCell<Native<CodeObject>>,
+}
 
 #[derive(Trace)]
 pub struct CodeObject {
@@ -26,7 +30,12 @@ pub struct CodeObject {
     origin: Untraced<Option<Origin>>,
 }
 
-pub static CODE: TypeDef = TypeDef { methods: &[Methods::BUILTINS], getters: &[Getters::BUILTINS], is_final: true, ..TypeDef::with_payload::<CodeObject>("code") };
+pub static CODE: TypeDef = TypeDef {
+    methods: &[Methods::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    is_final: true,
+    ..TypeDef::with_payload::<CodeObject>("code")
+};
 
 type This = Native<CodeObject>;
 
@@ -35,7 +44,9 @@ type This = Native<CodeObject>;
 struct Known(RefCell<HashMap<usize, This>>);
 
 fn link(cx: &mut Cx, unit: &Arc<Unit>, index: u32, globals: &Dict) -> Result<&'static Code> {
-    cx.link(unit.clone(), globals.clone()).map_err(|problem| crate::raise(cx, &errors::SYSTEM_ERROR, problem))?.code(cx, index, None)
+    cx.link(unit.clone(), globals.clone())
+        .map_err(|problem| crate::raise(cx, &errors::SYSTEM_ERROR, problem))?
+        .code(cx, index, None)
 }
 
 /// The names of the variables that a function captures, in order.
@@ -53,8 +64,10 @@ impl CodeObject {
         let (known, unit, key) = (&cx.state::<Known>().0, &code.unit().unit, std::ptr::from_ref(code) as usize);
         let found = known.borrow().get(&key).cloned();
         found.unwrap_or_else(|| {
-            let index = (std::ptr::from_ref(code.proto) as usize - unit.functions.as_ptr() as usize) / size_of::<Proto>();
-            let object = CODE.make(cx, Self { last_linked: Some(code).into(), ..Self::new(unit.clone(), index as u32) });
+            let index =
+                (std::ptr::from_ref(code.proto) as usize - unit.functions.as_ptr() as usize) / size_of::<Proto>();
+            let object =
+                CODE.make(cx, Self { last_linked: Some(code).into(), ..Self::new(unit.clone(), index as u32) });
             known.borrow_mut().insert(key, object.clone());
             object
         })
@@ -66,7 +79,9 @@ impl CodeObject {
         CODE.make(cx, Self { origin, added_flags, ..Self::new(unit, main) })
     }
 
-    pub fn proto(&self) -> &Proto { &self.unit.functions[self.index as usize] }
+    pub fn proto(&self) -> &Proto {
+        &self.unit.functions[self.index as usize]
+    }
 
     pub fn link(this: &This, cx: &mut Cx, globals: &Dict) -> Result<&'static Code> {
         if let Some(code) = this.last_linked.get().filter(|code| code.unit().globals.address() == globals.address()) {
@@ -104,17 +119,31 @@ impl CodeObject {
 
 /// What `replace` can change in a unit.
 #[derive(Clone, Default)]
-struct Changes { name: Option<String>, qualified_name: Option<String>, path: Option<String>, line: Option<i64> }
+struct Changes {
+    name: Option<String>,
+    qualified_name: Option<String>,
+    path: Option<String>,
+    line: Option<i64>,
+}
 
 impl Changes {
     fn apply(&self, unit: &Unit, index: u32) -> Arc<Unit> {
         let mut unit = unit.clone();
         let proto = &mut unit.functions[index as usize];
-        for (old, new) in [(&mut proto.name, &self.name), (&mut proto.qualified_name, &self.qualified_name), (&mut unit.path, &self.path)] {
+        for (old, new) in [
+            (&mut proto.name, &self.name),
+            (&mut proto.qualified_name, &self.qualified_name),
+            (&mut unit.path, &self.path),
+        ] {
             new.iter().for_each(|new| old.clone_from(new));
         }
         let shift = self.line.map_or(0, |line| line.wrapping_sub(proto.line.into()) as i32);
-        proto.positions.iter_mut().map(|it| &mut it.line).chain([&mut proto.line]).for_each(|line| *line = line.saturating_add_signed(shift));
+        proto
+            .positions
+            .iter_mut()
+            .map(|it| &mut it.line)
+            .chain([&mut proto.line])
+            .for_each(|line| *line = line.saturating_add_signed(shift));
         Arc::new(unit)
     }
 }
@@ -148,7 +177,9 @@ impl Methods {
     /// One entry for each run of instructions that has a position. `f_lasti` counts them in twos.
     fn co_positions(cx: &mut Cx, this: This) -> Result<Value> {
         let Unit { lines, source, .. } = &**this.unit;
-        let column = |offset: u32| offset as usize - (lines.text(source, lines.line(offset)).as_ptr() as usize - source.as_ptr() as usize);
+        let column = |offset: u32| {
+            offset as usize - (lines.text(source, lines.line(offset)).as_ptr() as usize - source.as_ptr() as usize)
+        };
         let positions = this.proto().positions.iter().map(|it| {
             let last = it.line + (lines.line(it.span.end) - lines.line(it.span.start));
             Tuple::new([it.line as usize, last as usize, column(it.span.start), column(it.span.end)])
@@ -157,45 +188,83 @@ impl Methods {
     }
 
     fn co_lines(cx: &mut Cx, this: This) -> Result<Value> {
-        let ranges = (0_u32..).zip(&this.proto().positions).map(|(index, it)| Tuple::new([2 * index, 2 * index + 2, it.line]));
+        let ranges =
+            (0_u32..).zip(&this.proto().positions).map(|(index, it)| Tuple::new([2 * index, 2 * index + 2, it.line]));
         iteration::iterator(cx, &List::from_iter(ranges).into())
     }
 
     fn __eq__(cx: &mut Cx, this: This, other: &Value) -> Value {
-        let key = |code: &CodeObject| (code.proto().name.clone(), code.proto().line, code.proto().code.clone(), code.proto().constants.clone());
-        crate::protocol::or_not_implemented(cx, other.payload::<CodeObject>().map(|other| key(&this) == key(other) && this.proto().locals == other.proto().locals))
+        let key = |code: &CodeObject| {
+            (code.proto().name.clone(), code.proto().line, code.proto().code.clone(), code.proto().constants.clone())
+        };
+        crate::protocol::or_not_implemented(
+            cx,
+            other
+                .payload::<CodeObject>()
+                .map(|other| key(&this) == key(other) && this.proto().locals == other.proto().locals),
+        )
     }
 
-    fn __hash__(this: This) -> i64 { (creole_heap::Str::hash_bytes(this.proto().name.as_bytes()) ^ u64::from(this.proto().line)) as i64 }
+    fn __hash__(this: This) -> i64 {
+        (creole_heap::Str::hash_bytes(this.proto().name.as_bytes()) ^ u64::from(this.proto().line)) as i64
+    }
 
     fn __repr__(this: This) -> String {
-        format!("<code object {} at {:#x}, file \"{}\", line {}>", this.proto().name, this.object().address(), this.unit.path, this.proto().line)
+        format!(
+            "<code object {} at {:#x}, file \"{}\", line {}>",
+            this.proto().name,
+            this.object().address(),
+            this.unit.path,
+            this.proto().line
+        )
     }
 }
 
 #[builtins]
 impl Getters {
-    fn co_name(this: This) -> String { this.proto().name.clone() }
+    fn co_name(this: This) -> String {
+        this.proto().name.clone()
+    }
 
-    fn co_qualname(this: This) -> String { this.proto().qualified_name.clone() }
+    fn co_qualname(this: This) -> String {
+        this.proto().qualified_name.clone()
+    }
 
-    fn co_filename(this: This) -> String { this.unit.path.clone() }
+    fn co_filename(this: This) -> String {
+        this.unit.path.clone()
+    }
 
-    fn co_firstlineno(this: This) -> u32 { this.proto().line }
+    fn co_firstlineno(this: This) -> u32 {
+        this.proto().line
+    }
 
-    fn co_argcount(this: This) -> usize { this.parameters().filter(|it| !it.named_only).count() }
+    fn co_argcount(this: This) -> usize {
+        this.parameters().filter(|it| !it.named_only).count()
+    }
 
-    fn co_posonlyargcount(this: This) -> usize { this.parameters().filter(|it| it.positional_only).count() }
+    fn co_posonlyargcount(this: This) -> usize {
+        this.parameters().filter(|it| it.positional_only).count()
+    }
 
-    fn co_kwonlyargcount(this: This) -> usize { this.parameters().filter(|it| it.named_only).count() }
+    fn co_kwonlyargcount(this: This) -> usize {
+        this.parameters().filter(|it| it.named_only).count()
+    }
 
-    fn co_varnames(this: This) -> Tuple { this.variables().collect() }
+    fn co_varnames(this: This) -> Tuple {
+        this.variables().collect()
+    }
 
-    fn co_nlocals(this: This) -> usize { this.variables().count() }
+    fn co_nlocals(this: This) -> usize {
+        this.variables().count()
+    }
 
-    fn co_stacksize(this: This) -> u32 { this.proto().registers }
+    fn co_stacksize(this: This) -> u32 {
+        this.proto().registers
+    }
 
-    fn co_freevars(this: This) -> Tuple { free_names(this.proto()).collect() }
+    fn co_freevars(this: This) -> Tuple {
+        free_names(this.proto()).collect()
+    }
 
     fn co_cellvars(this: This) -> Tuple {
         let shared = Instruction::all(&this.proto().code).filter(|it| it.op == Op::Share);
@@ -215,22 +284,30 @@ impl Getters {
 
     fn co_consts(cx: &mut Cx, this: This) -> Result<Tuple> {
         let documentation = this.proto().documentation.as_ref().map(Constant::text);
-        let mut values = documentation.iter().chain(&this.proto().constants).map(|it| cx.constant(it)).collect::<Result<Vec<_>>>()?;
+        let mut values = documentation
+            .iter()
+            .chain(&this.proto().constants)
+            .map(|it| cx.constant(it))
+            .collect::<Result<Vec<_>>>()?;
         let closures = Instruction::all(&this.proto().code).filter(|it| it.op == Op::Closure);
-        values.extend(closures.map(|it| CODE.make(cx, CodeObject::new(this.unit.0.clone(), it.index(1) as u32)).into()));
+        values
+            .extend(closures.map(|it| CODE.make(cx, CodeObject::new(this.unit.0.clone(), it.index(1) as u32)).into()));
         Ok(Tuple::new(values))
     }
-
-
 
     fn co_flags(this: This) -> i64 {
         let (proto, flags) = (this.proto(), this.proto().flags);
         let is_function = !flags.top_level && proto.locals.first().is_none_or(|first| first != super::frame::OWN_NAMES);
         let yields_asynchronously = super::async_generator::is_declared_by(proto);
         let bits = [
-            (0x3, is_function), (0x4, proto.signature.takes_rest), (0x8, proto.signature.takes_keywords),
-            (0x10, proto.qualified_name.contains("<locals>")), (0x20, flags.generator && !flags.asynchronous),
-            (0x80, flags.asynchronous && !yields_asynchronously), (0x200, yields_asynchronously), (0x400_0000, proto.documentation.is_some()),
+            (0x3, is_function),
+            (0x4, proto.signature.takes_rest),
+            (0x8, proto.signature.takes_keywords),
+            (0x10, proto.qualified_name.contains("<locals>")),
+            (0x20, flags.generator && !flags.asynchronous),
+            (0x80, flags.asynchronous && !yields_asynchronously),
+            (0x200, yields_asynchronously),
+            (0x400_0000, proto.documentation.is_some()),
         ];
         bits.into_iter().fold(this.added_flags, |all, (bit, is_set)| if is_set { all | bit } else { all })
     }

@@ -114,7 +114,12 @@ impl Counted {
 
     /// Describes an iterator over a list of what is left.
     fn __reduce__(cx: &mut Cx, this: Native<Cursor>) -> Result<Tuple> {
-        let twin = Cursor { subject: Locked::new(this.subject.cloned(cx)), position: this.position.clone(), size: this.size, taken: this.taken.clone() };
+        let twin = Cursor {
+            subject: Locked::new(this.subject.cloned(cx)),
+            position: this.position.clone(),
+            size: this.size,
+            taken: this.taken.clone(),
+        };
         let left = crate::iteration::collect(cx, &creole_heap::Object::with(this.object().shape(), twin).into())?;
         Ok(crate::reduce::by_builtin(cx, "iter", [creole_heap::List::from_iter(left).into()]))
     }
@@ -128,9 +133,13 @@ impl Forward {
         Ok(len.saturating_sub(this.position.get()))
     }
 
-    fn __reduce__(cx: &mut Cx, this: Native<Cursor>) -> Tuple { crate::reduce::iterator(cx, "iter", this.subject.cloned(cx), this.position.get() as i64) }
+    fn __reduce__(cx: &mut Cx, this: Native<Cursor>) -> Tuple {
+        crate::reduce::iterator(cx, "iter", this.subject.cloned(cx), this.position.get() as i64)
+    }
 
-    fn __setstate__(this: Native<Cursor>, index: i64) { this.position.set(index.max(0) as usize); }
+    fn __setstate__(this: Native<Cursor>, index: i64) {
+        this.position.set(index.max(0) as usize);
+    }
 }
 
 #[builtins]
@@ -139,7 +148,11 @@ impl Backward {
         this.position.get()
     }
 
-    fn __reduce__(cx: &mut Cx, this: Native<Cursor>) -> Tuple { crate::reduce::iterator(cx, "reversed", this.subject.cloned(cx), this.position.get() as i64 - 1) }
+    fn __reduce__(cx: &mut Cx, this: Native<Cursor>) -> Tuple {
+        crate::reduce::iterator(cx, "reversed", this.subject.cloned(cx), this.position.get() as i64 - 1)
+    }
 
-    fn __setstate__(this: Native<Cursor>, index: i64) { this.position.set(index.saturating_add(1).max(0) as usize); }
+    fn __setstate__(this: Native<Cursor>, index: i64) {
+        this.position.set(index.saturating_add(1).max(0) as usize);
+    }
 }

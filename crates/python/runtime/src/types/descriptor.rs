@@ -26,18 +26,27 @@ pub struct SlotMember {
 }
 
 const fn wrapper(name: &'static str, methods: &'static [&'static [creole_vm::Builtin]]) -> TypeDef {
-    TypeDef { methods, getters: &[WrapperGetters::BUILTINS], class_methods: &[super::alias::Generic::BUILTINS], setters: &[WrapperSetters::BUILTINS], has_dict: true, ..TypeDef::with_payload::<Wrapped>(name) }
+    TypeDef {
+        methods,
+        getters: &[WrapperGetters::BUILTINS],
+        class_methods: &[super::alias::Generic::BUILTINS],
+        setters: &[WrapperSetters::BUILTINS],
+        has_dict: true,
+        ..TypeDef::with_payload::<Wrapped>(name)
+    }
 }
 
 pub static STATIC_METHOD: TypeDef = wrapper("staticmethod", &[WrapperMethods::BUILTINS, StaticMethods::BUILTINS]);
 pub static CLASS_METHOD: TypeDef = wrapper("classmethod", &[WrapperMethods::BUILTINS, ClassMethods::BUILTINS]);
 pub static GETTER: TypeDef = TypeDef {
-    methods: &[GetterMethods::BUILTINS, Described::BUILTINS], getters: &[Identity::BUILTINS],
+    methods: &[GetterMethods::BUILTINS, Described::BUILTINS],
+    getters: &[Identity::BUILTINS],
     is_final: true,
     ..TypeDef::with_payload::<Getter>("getset_descriptor")
 };
 pub static SLOT_MEMBER: TypeDef = TypeDef {
-    methods: &[SlotMethods::BUILTINS, Described::BUILTINS], getters: &[Identity::BUILTINS],
+    methods: &[SlotMethods::BUILTINS, Described::BUILTINS],
+    getters: &[Identity::BUILTINS],
     is_final: true,
     ..TypeDef::with_payload::<SlotMember>("member_descriptor")
 };
@@ -72,9 +81,13 @@ impl WrapperGetters {
         Ok(attribute::find(cx, &this.0.cloned(cx), &"__isabstractmethod__".into())?.unwrap_or(false.into()))
     }
 
-    fn __annotations__(cx: &mut Cx, this: Native<Wrapped>) -> Result<Value> { borrowed(cx, &this, "__annotations__") }
+    fn __annotations__(cx: &mut Cx, this: Native<Wrapped>) -> Result<Value> {
+        borrowed(cx, &this, "__annotations__")
+    }
 
-    fn __annotate__(cx: &mut Cx, this: Native<Wrapped>) -> Result<Value> { borrowed(cx, &this, "__annotate__") }
+    fn __annotate__(cx: &mut Cx, this: Native<Wrapped>) -> Result<Value> {
+        borrowed(cx, &this, "__annotate__")
+    }
 }
 
 #[builtins]
@@ -173,9 +186,13 @@ fn borrowed(cx: &mut Cx, wrapper: &Native<Wrapped>, name: &'static str) -> Resul
 
 #[builtins]
 impl WrapperSetters {
-    fn __annotations__(cx: &mut Cx, this: Object, value: Value) { this.set_attribute(cx, &"__annotations__".into(), value); }
+    fn __annotations__(cx: &mut Cx, this: Object, value: Value) {
+        this.set_attribute(cx, &"__annotations__".into(), value);
+    }
 
-    fn __annotate__(cx: &mut Cx, this: Object, value: Value) { this.set_attribute(cx, &"__annotate__".into(), value); }
+    fn __annotate__(cx: &mut Cx, this: Object, value: Value) {
+        this.set_attribute(cx, &"__annotate__".into(), value);
+    }
 }
 
 /// The owner and the name of a getter or a slot.
@@ -189,9 +206,13 @@ fn identity(cx: &mut Cx, descriptor: &Value) -> Result<(&'static Type, creole_he
 
 #[builtins]
 impl Identity {
-    fn __name__(cx: &mut Cx, this: &Value) -> Result<Value> { Ok(identity(cx, this)?.1.into()) }
+    fn __name__(cx: &mut Cx, this: &Value) -> Result<Value> {
+        Ok(identity(cx, this)?.1.into())
+    }
 
-    fn __objclass__(cx: &mut Cx, this: &Value) -> Result<Value> { Ok(identity(cx, this)?.0.value().clone()) }
+    fn __objclass__(cx: &mut Cx, this: &Value) -> Result<Value> {
+        Ok(identity(cx, this)?.0.value().clone())
+    }
 
     fn __qualname__(cx: &mut Cx, this: &Value) -> Result<String> {
         identity(cx, this).map(|(owner, name)| format!("{}.{name}", super::class::qualified_name(cx, owner)))
@@ -206,6 +227,7 @@ impl Described {
     }
 
     fn __reduce__(cx: &mut Cx, this: &Value) -> Result<creole_heap::Tuple> {
-        identity(cx, this).map(|(owner, name)| crate::reduce::by_builtin(cx, "getattr", [owner.value().clone(), name.into()]))
+        identity(cx, this)
+            .map(|(owner, name)| crate::reduce::by_builtin(cx, "getattr", [owner.value().clone(), name.into()]))
     }
 }

@@ -48,7 +48,7 @@ impl Methods {
         Ok(format!("{}({})", type_name(cx, &this.into()), shown.join(", ")))
     }
 
-        pub fn __reduce__(cx: &mut Cx, this: Exception) -> Tuple {
+    pub fn __reduce__(cx: &mut Cx, this: Exception) -> Tuple {
         let (class, state) = (creole_vm::Type::of_object(this.object()).value().clone(), this.object().spill(cx));
         [class, arguments(cx, &this).into()].into_iter().chain((state.len(cx) > 0).then(|| state.into())).collect()
     }
@@ -64,7 +64,10 @@ impl Methods {
     fn add_note(cx: &mut Cx, this: &Value, note: Str) -> Result<()> {
         let name = "__notes__".into();
         match attribute::find(cx, this, &name)? {
-            Some(notes) if notes.as_list().is_none() => bail!(cx, TYPE_ERROR, "Cannot add note: __notes__ is not a list"), Some(notes) => attribute::call_method(cx, &notes, "append", &[note.into()]).map(drop),
+            Some(notes) if notes.as_list().is_none() => {
+                bail!(cx, TYPE_ERROR, "Cannot add note: __notes__ is not a list")
+            }
+            Some(notes) => attribute::call_method(cx, &notes, "append", &[note.into()]).map(drop),
             None => attribute::set(cx, this, &name, List::from_iter([note]).into()),
         }
     }
@@ -99,20 +102,22 @@ impl Setters {
         iteration::collect(cx, items).map(|items| this.arguments.set(cx, Tuple::new(items).into()))
     }
 
-        fn __cause__(cx: &mut Cx, this: Exception, cause: Value) -> Result<()> {
+    fn __cause__(cx: &mut Cx, this: Exception, cause: Value) -> Result<()> {
         set_link(cx, &this.cause, "cause", cause).map(|()| this.hides_context.set(true))
     }
 
-        fn __context__(cx: &mut Cx, this: Exception, context: Value) -> Result<()> { set_link(cx, &this.context, "context", context) }
+    fn __context__(cx: &mut Cx, this: Exception, context: Value) -> Result<()> {
+        set_link(cx, &this.context, "context", context)
+    }
 
-        fn __traceback__(cx: &mut Cx, this: Exception, traceback: &Value) -> Result<()> { traceback::set(cx, &this, traceback) }
+    fn __traceback__(cx: &mut Cx, this: Exception, traceback: &Value) -> Result<()> {
+        traceback::set(cx, &this, traceback)
+    }
 
     fn __suppress_context__(this: Exception, hides: bool) {
         this.hides_context.set(hides);
     }
 }
-
-
 
 fn set_link(cx: &mut Cx, link: &Locked<Value>, name: &str, other: Value) -> Result<()> {
     if !other.is_null() && other.payload::<Thrown>().is_none() {

@@ -21,13 +21,21 @@ fn set_fields(cx: &mut Cx, thrown: &Thrown, names: &[&str], values: &[Value]) {
 }
 
 /// What a field is until it is set: nothing, the first argument, the only argument, or all of them.
-fn nothing(_: &Tuple) -> Value { Value::NULL }
+fn nothing(_: &Tuple) -> Value {
+    Value::NULL
+}
 
-fn first(given: &Tuple) -> Value { given.first().into() }
+fn first(given: &Tuple) -> Value {
+    given.first().into()
+}
 
-fn only(given: &Tuple) -> Value { given.first().filter(|_| given.len() == 1).into() }
+fn only(given: &Tuple) -> Value {
+    given.first().filter(|_| given.len() == 1).into()
+}
 
-fn all(given: &Tuple) -> Value { if given.len() > 1 { given.into() } else { first(given) } }
+fn all(given: &Tuple) -> Value {
+    if given.len() > 1 { given.into() } else { first(given) }
+}
 
 macro_rules! fields {
     ($($getters:ident $setters:ident: $($name:ident $default:ident),*;)*) => {$(
@@ -64,7 +72,12 @@ fn initialise(cx: &mut Cx, this: Exception, names: &[&str], keywords: &Keywords,
     names.iter().for_each(|name| set_field(cx, &this, name, ()));
     for (name, value) in keywords.pairs(cx) {
         let Some(name) = names.iter().find(|known| name == **known) else {
-            bail!(cx, TYPE_ERROR, "{}() got an unexpected keyword argument '{name}'", Type::of_object(this.object()).name)
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "{}() got an unexpected keyword argument '{name}'",
+                Type::of_object(this.object()).name
+            )
         };
         set_field(cx, &this, name, value);
     }
@@ -74,7 +87,10 @@ fn initialise(cx: &mut Cx, this: Exception, names: &[&str], keywords: &Keywords,
 fn reduce_with(cx: &mut Cx, this: Exception, names: &[&str]) -> Tuple {
     let state: Dict = this.object().spill(cx).copy(cx);
     for name in names {
-        field(cx, &this, name).filter(|value| !value.is_null()).into_iter().for_each(|value| state.set(cx, *name, value));
+        field(cx, &this, name)
+            .filter(|value| !value.is_null())
+            .into_iter()
+            .for_each(|value| state.set(cx, *name, value));
     }
     let plain = Methods::__reduce__(cx, this);
     plain[..2].iter().cloned().chain((state.len(cx) > 0).then(|| state.into())).collect()
@@ -92,25 +108,37 @@ impl KeyErrorMethods {
 
 #[builtins]
 impl NameMethods {
-    fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, given: &[Value]) -> Result<()> { initialise(cx, this, &["name"], &keywords, given) }
+    fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, given: &[Value]) -> Result<()> {
+        initialise(cx, this, &["name"], &keywords, given)
+    }
 }
 
 #[builtins]
 impl AttributeMethods {
-    fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, given: &[Value]) -> Result<()> { initialise(cx, this, &["name", "obj"], &keywords, given) }
+    fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, given: &[Value]) -> Result<()> {
+        initialise(cx, this, &["name", "obj"], &keywords, given)
+    }
 
-    fn __reduce__(cx: &mut Cx, this: Exception) -> Tuple { reduce_with(cx, this, &["name"]) }
+    fn __reduce__(cx: &mut Cx, this: Exception) -> Tuple {
+        reduce_with(cx, this, &["name"])
+    }
 }
 
 #[builtins]
 impl ImportMethods {
-    fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, given: &[Value]) -> Result<()> { initialise(cx, this, &["name", "path", "name_from"], &keywords, given) }
-
-    fn __str__(cx: &mut Cx, this: Exception) -> Result<Str> {
-        field(cx, &this, "msg").and_then(|message| message.as_str().cloned()).map_or_else(|| Methods::__str__(cx, this), Ok)
+    fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, given: &[Value]) -> Result<()> {
+        initialise(cx, this, &["name", "path", "name_from"], &keywords, given)
     }
 
-    fn __reduce__(cx: &mut Cx, this: Exception) -> Tuple { reduce_with(cx, this, &["name", "path", "name_from"]) }
+    fn __str__(cx: &mut Cx, this: Exception) -> Result<Str> {
+        field(cx, &this, "msg")
+            .and_then(|message| message.as_str().cloned())
+            .map_or_else(|| Methods::__str__(cx, this), Ok)
+    }
+
+    fn __reduce__(cx: &mut Cx, this: Exception) -> Tuple {
+        reduce_with(cx, this, &["name", "path", "name_from"])
+    }
 }
 
 #[builtins]
@@ -120,7 +148,9 @@ impl SyntaxMethods {
             let place = iteration::collect(cx, place)?;
             match place.len() {
                 5 => bail!(cx, TYPE_ERROR, "end_offset must be provided when end_lineno is provided"),
-                4..=7 => set_fields(cx, &this, &["filename", "lineno", "offset", "text", "end_lineno", "end_offset"], &place),
+                4..=7 => {
+                    set_fields(cx, &this, &["filename", "lineno", "offset", "text", "end_lineno", "end_offset"], &place)
+                }
                 count => bail!(cx, TYPE_ERROR, "function takes from 4 to 7 arguments ({count} given)"),
             }
         }
@@ -129,7 +159,8 @@ impl SyntaxMethods {
 
     fn __str__(cx: &mut Cx, this: Exception) -> Result<String> {
         let message = SyntaxGetters::msg(cx, this.clone());
-        let file = field(cx, &this, "filename").and_then(|path| Some(path.as_str()?.lossy().rsplit('/').next()?.to_string()));
+        let file =
+            field(cx, &this, "filename").and_then(|path| Some(path.as_str()?.lossy().rsplit('/').next()?.to_string()));
         let line = field(cx, &this, "lineno").and_then(|line| line.as_int()).map(|line| format!("line {line}"));
         let (message, place): (_, Vec<_>) = (protocol::text(cx, &message)?, file.into_iter().chain(line).collect());
         Ok(if place.is_empty() { message.to_string() } else { format!("{message} ({})", place.join(", ")) })
@@ -139,7 +170,8 @@ impl SyntaxMethods {
 #[builtins]
 impl UnicodeMethods {
     fn __init__(cx: &mut Cx, this: Exception, given: &[Value]) -> Result<()> {
-        let [translates, decodes] = [&errors::UNICODE_TRANSLATE_ERROR, &errors::UNICODE_DECODE_ERROR].map(|class| class.is_instance(cx, &(&this).into()));
+        let [translates, decodes] = [&errors::UNICODE_TRANSLATE_ERROR, &errors::UNICODE_DECODE_ERROR]
+            .map(|class| class.is_instance(cx, &(&this).into()));
         let names = &["encoding", "object", "start", "end", "reason"][usize::from(translates)..];
         if given.len() != names.len() {
             bail!(cx, TYPE_ERROR, "function takes exactly {} arguments ({} given)", names.len(), given.len());
@@ -149,7 +181,9 @@ impl UnicodeMethods {
                 "start" | "end" => protocol::index(cx, value)?.into(),
                 "object" if decodes => Value::bytes(crate::buffer::read(cx, value)?.to_str()),
                 _ if unbox(value).as_str().is_some() => value.clone(),
-                _ => bail!(cx, TYPE_ERROR, "argument {} must be str, not {}", index + 1, crate::type_of(cx, value).name),
+                _ => {
+                    bail!(cx, TYPE_ERROR, "argument {} must be str, not {}", index + 1, crate::type_of(cx, value).name)
+                }
             };
             set_field(cx, &this, name, value);
         }
@@ -157,11 +191,18 @@ impl UnicodeMethods {
     }
 
     fn __str__(cx: &mut Cx, this: Exception) -> Result<String> {
-        let [encoding, object, start, end, reason] = ["encoding", "object", "start", "end", "reason"].map(|name| Value::from(field(cx, &this, name)));
-        let (Some(object), Some(start), Some(end)) = (Strand::of(cx, &object), start.as_int(), end.as_int()) else { return Ok(String::new()) };
+        let [encoding, object, start, end, reason] =
+            ["encoding", "object", "start", "end", "reason"].map(|name| Value::from(field(cx, &this, name)));
+        let (Some(object), Some(start), Some(end)) = (Strand::of(cx, &object), start.as_int(), end.as_int()) else {
+            return Ok(String::new());
+        };
         let action = match (errors::UNICODE_TRANSLATE_ERROR.is_instance(cx, &this.into()), object.is_text()) {
             (true, _) => "can't translate character".into(),
-            (_, is_text) => format!("'{}' codec can't {}", protocol::text(cx, &encoding)?, if is_text { "encode character" } else { "decode byte" }),
+            (_, is_text) => format!(
+                "'{}' codec can't {}",
+                protocol::text(cx, &encoding)?,
+                if is_text { "encode character" } else { "decode byte" }
+            ),
         };
         let (reason, is_one) = (protocol::text(cx, &reason)?, start >= 0 && start.checked_add(1) == Some(end));
         Ok(match is_one.then(|| object.unit_at(object.offset(start as usize))).flatten() {

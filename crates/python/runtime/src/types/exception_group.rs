@@ -8,9 +8,14 @@ use creole_heap::{HashSet, List, Native, Tuple, Value};
 use creole_vm::{Cx, Keywords, Result, Thrown, Type, builtins};
 
 pub static BASE_EXCEPTION_GROUP: TypeDef = TypeDef {
-    bases: &[&errors::BASE_EXCEPTION], methods: &[Methods::BUILTINS], class_methods: &[super::alias::Generic::BUILTINS], getters: &[Getters::BUILTINS], ..TypeDef::new("BaseExceptionGroup")
+    bases: &[&errors::BASE_EXCEPTION],
+    methods: &[Methods::BUILTINS],
+    class_methods: &[super::alias::Generic::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    ..TypeDef::new("BaseExceptionGroup")
 };
-pub static EXCEPTION_GROUP: TypeDef = TypeDef { bases: &[&BASE_EXCEPTION_GROUP, &errors::EXCEPTION], ..TypeDef::new("ExceptionGroup") };
+pub static EXCEPTION_GROUP: TypeDef =
+    TypeDef { bases: &[&BASE_EXCEPTION_GROUP, &errors::EXCEPTION], ..TypeDef::new("ExceptionGroup") };
 
 type Test<'a> = &'a mut dyn FnMut(&mut Cx, &Value) -> Result<bool>;
 
@@ -37,7 +42,9 @@ fn subset(cx: &mut Cx, whole: &Value, part: Vec<Value>) -> Result<Option<Value>>
         to.set(cx, link);
     }
     new.hides_context.set(true);
-    if let Some(notes) = attribute::find(cx, whole, &"__notes__".into())?.filter(|notes| notes.as_list().is_some() || notes.as_tuple().is_some()) {
+    if let Some(notes) = attribute::find(cx, whole, &"__notes__".into())?
+        .filter(|notes| notes.as_list().is_some() || notes.as_tuple().is_some())
+    {
         let notes = List::from_iter(iteration::collect(cx, &notes)?);
         attribute::set(cx, &derived, &"__notes__".into(), notes.into())?;
     }
@@ -69,25 +76,44 @@ fn classes_in(condition: &Value) -> &[Value] {
 }
 
 fn is_among(exception: &Value, classes: &Value) -> bool {
-    classes_in(classes).iter().filter_map(Type::from_value).any(|class| Type::of(exception).is_some_and(|own| own.is_subtype(class)))
+    classes_in(classes)
+        .iter()
+        .filter_map(Type::from_value)
+        .any(|class| Type::of(exception).is_some_and(|own| own.is_subtype(class)))
 }
 
 fn split_by(cx: &mut Cx, exception: &Value, condition: &Value, wants_rest: bool) -> Result<[Option<Value>; 2]> {
     if classes_in(condition).iter().all(is_exception_class) {
         return split(cx, exception, &mut |_, it| Ok(is_among(it, condition)), wants_rest);
     } else if Type::from_value(condition).is_some() || !protocol::is_callable(cx, condition) {
-        bail!(cx, TYPE_ERROR, "expected an exception type, a tuple of exception types, or a callable (other than a class)");
+        bail!(
+            cx,
+            TYPE_ERROR,
+            "expected an exception type, a tuple of exception types, or a callable (other than a class)"
+        );
     }
-    split(cx, exception, &mut |cx, it| protocol::call(cx, condition, std::slice::from_ref(it)).and_then(|it| protocol::truth(cx, &it)), wants_rest)
+    split(
+        cx,
+        exception,
+        &mut |cx, it| protocol::call(cx, condition, std::slice::from_ref(it)).and_then(|it| protocol::truth(cx, &it)),
+        wants_rest,
+    )
 }
 
 #[builtins]
 impl Methods {
     fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, given: &[Value]) -> Result<Native<Thrown>> {
-        let [message, sequence] = given else { bail!(cx, TYPE_ERROR, "BaseExceptionGroup.__new__() takes exactly 2 arguments ({} given)", given.len()) };
+        let [message, sequence] = given else {
+            bail!(cx, TYPE_ERROR, "BaseExceptionGroup.__new__() takes exactly 2 arguments ({} given)", given.len())
+        };
         let (mut class, kind) = (BASE_EXCEPTION_GROUP.subclass(cx, class)?, type_of(cx, sequence));
         if unbox(message).as_str().is_none() {
-            bail!(cx, TYPE_ERROR, "BaseExceptionGroup.__new__() argument 1 must be str, not {}", type_of(cx, message).name);
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "BaseExceptionGroup.__new__() argument 1 must be str, not {}",
+                type_of(cx, message).name
+            );
         } else if attribute::lookup(cx, kind, "__getitem__").is_none() || unbox(sequence).as_dict().is_some() {
             bail!(cx, TYPE_ERROR, "second argument (exceptions) must be a sequence");
         }
@@ -99,7 +125,9 @@ impl Methods {
         }
         match exceptions.iter().all(|it| is_among(it, usual.value())) {
             true if class == BASE_EXCEPTION_GROUP.get(cx) => class = EXCEPTION_GROUP.get(cx),
-            false if class == EXCEPTION_GROUP.get(cx) => bail!(cx, TYPE_ERROR, "Cannot nest BaseExceptions in an ExceptionGroup"),
+            false if class == EXCEPTION_GROUP.get(cx) => {
+                bail!(cx, TYPE_ERROR, "Cannot nest BaseExceptions in an ExceptionGroup")
+            }
             false if class.is_subtype(usual) => bail!(cx, TYPE_ERROR, "Cannot nest BaseExceptions in '{}'", class.name),
             _ => {}
         }
@@ -110,13 +138,20 @@ impl Methods {
     }
 
     fn __str__(cx: &mut Cx, this: Native<Thrown>) -> Result<String> {
-        let (message, count) = (field(cx, &this, "message").into(), members(cx, &this.into()).map_or(0, |members| members.len()));
+        let (message, count) =
+            (field(cx, &this, "message").into(), members(cx, &this.into()).map_or(0, |members| members.len()));
         Ok(format!("{} ({count} sub-exception{})", protocol::text(cx, &message)?, if count == 1 { "" } else { "s" }))
     }
 
     fn __repr__(cx: &mut Cx, this: Native<Thrown>) -> Result<creole_heap::Str> {
-        let (members, was_list) = (members(cx, &(&this).into()).unwrap_or_default(), arguments(cx, &this).get(1).is_some_and(|it| it.as_list().is_some()));
-        let shown = [field(cx, &this, "message").into(), if was_list { List::from_iter(members.iter()).into() } else { members.into() }];
+        let (members, was_list) = (
+            members(cx, &(&this).into()).unwrap_or_default(),
+            arguments(cx, &this).get(1).is_some_and(|it| it.as_list().is_some()),
+        );
+        let shown = [
+            field(cx, &this, "message").into(),
+            if was_list { List::from_iter(members.iter()).into() } else { members.into() },
+        ];
         crate::display::call(cx, &Type::of_object(this.object()).name.lossy(), &shown, &[])
     }
 
@@ -125,22 +160,33 @@ impl Methods {
         protocol::call(cx, &class, &[message, exceptions])
     }
 
-    fn split(cx: &mut Cx, this: &Value, condition: &Value) -> Result<Tuple> { split_by(cx, this, condition, true).map(Tuple::new) }
+    fn split(cx: &mut Cx, this: &Value, condition: &Value) -> Result<Tuple> {
+        split_by(cx, this, condition, true).map(Tuple::new)
+    }
 
-    fn subgroup(cx: &mut Cx, this: &Value, condition: &Value) -> Result<Option<Value>> { split_by(cx, this, condition, false).map(|[matched, _]| matched) }
+    fn subgroup(cx: &mut Cx, this: &Value, condition: &Value) -> Result<Option<Value>> {
+        split_by(cx, this, condition, false).map(|[matched, _]| matched)
+    }
 }
 
 #[builtins]
 impl Getters {
-    fn message(cx: &mut Cx, this: Native<Thrown>) -> Option<Value> { field(cx, &this, "message") }
+    fn message(cx: &mut Cx, this: Native<Thrown>) -> Option<Value> {
+        field(cx, &this, "message")
+    }
 
-    fn exceptions(cx: &mut Cx, this: &Value) -> Option<Tuple> { members(cx, this) }
+    fn exceptions(cx: &mut Cx, this: &Value) -> Option<Tuple> {
+        members(cx, this)
+    }
 }
 
 /// Whether one exception is a part of another that was raised again as it was.
 fn is_part_of(cx: &mut Cx, part: &Value, whole: &Value) -> bool {
     let mut history = |exception: &Value| {
-        exception.payload::<Thrown>().map(|it| [traceback::of(cx, it).into(), it.cause.cloned(cx), it.context.cloned(cx)].map(|it: Value| it.as_object().cloned()))
+        exception.payload::<Thrown>().map(|it| {
+            [traceback::of(cx, it).into(), it.cause.cloned(cx), it.context.cloned(cx)]
+                .map(|it: Value| it.as_object().cloned())
+        })
     };
     history(part) == history(whole)
 }
@@ -160,8 +206,15 @@ impl Extensions {
             (true, Some(_)) => (left, Value::NULL),
             (true, None) => (group(cx, Tuple::new([left]).into())?, Value::NULL),
             (false, None) => (Value::NULL, left),
-            (false, Some(_)) => match attribute::call_method(cx, &left, "split", std::slice::from_ref(classes))?.as_tuple().map(|it| &it[..]) {
-                Some([matched, rest, ..]) if [matched, rest].iter().all(|it| it.is_null() || it.payload::<Thrown>().is_some()) => (matched.clone(), rest.clone()),
+            (false, Some(_)) => match attribute::call_method(cx, &left, "split", std::slice::from_ref(classes))?
+                .as_tuple()
+                .map(|it| &it[..])
+            {
+                Some([matched, rest, ..])
+                    if [matched, rest].iter().all(|it| it.is_null() || it.payload::<Thrown>().is_some()) =>
+                {
+                    (matched.clone(), rest.clone())
+                }
                 _ => bail!(cx, TYPE_ERROR, "{}.split must return a 2-tuple", type_of(cx, &left).name),
             },
         };
@@ -174,7 +227,8 @@ impl Extensions {
     #[name("py.star_finish")]
     fn finish(cx: &mut Cx, progress: List) -> Result<Value> {
         let items = progress.items(cx).to_vec();
-        let (caught, mut remaining) = (&items[0], items[2..].iter().chain(&items[1..2]).filter(|it| !it.is_null()).cloned());
+        let (caught, mut remaining) =
+            (&items[0], items[2..].iter().chain(&items[1..2]).filter(|it| !it.is_null()).cloned());
         if members(cx, caught).is_none() {
             return Ok(remaining.next().into());
         }

@@ -10,7 +10,8 @@ pub static FUNCTION: TypeDef = TypeDef {
     methods: &[Calling::BUILTINS, Binding::BUILTINS, FunctionMethods::BUILTINS],
     getters: &[Names::BUILTINS, FunctionGetters::BUILTINS],
     setters: &[Renaming::BUILTINS, FunctionSetters::BUILTINS],
-    has_dict: true, is_final: true,
+    has_dict: true,
+    is_final: true,
     ..TypeDef::with_payload::<Function>("function")
 };
 
@@ -32,9 +33,9 @@ pub fn binds(code: &Code) -> bool {
 
 pub fn bound(cx: &mut Cx, function: Value, receiver: Value) -> Value {
     match function.payload::<Function>().map(|it| it.code).filter(|code| code.builtin.is_some() && binds(code)) {
-    Some(code) => super::builtin_function::bound(cx, code, Bound { function, receiver }),
-    None => METHOD.make(cx, Bound { function, receiver }).into(),
-}
+        Some(code) => super::builtin_function::bound(cx, code, Bound { function, receiver }),
+        None => METHOD.make(cx, Bound { function, receiver }).into(),
+    }
 }
 
 /// A function that calls a callee.
@@ -59,9 +60,23 @@ impl Binding {
 
 #[builtins]
 impl FunctionMethods {
-        fn __new__(cx: &mut Cx, _class: &Value, code: Native<CodeObject>, globals: &Value, name: Option<Str>, argdefs: Option<Tuple>, closure: Option<Tuple>, kwdefaults: Option<Dict>) -> Result<Value> {
+    fn __new__(
+        cx: &mut Cx,
+        _class: &Value,
+        code: Native<CodeObject>,
+        globals: &Value,
+        name: Option<Str>,
+        argdefs: Option<Tuple>,
+        closure: Option<Tuple>,
+        kwdefaults: Option<Dict>,
+    ) -> Result<Value> {
         let Some(globals) = crate::builtins::adopt_globals(cx, globals) else {
-            bail!(cx, TYPE_ERROR, "function() argument 'globals' must be dict, not {}", crate::type_of(cx, globals).name)
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "function() argument 'globals' must be dict, not {}",
+                crate::type_of(cx, globals).name
+            )
         };
         let function = from_code(cx, &code, &globals, &closure.unwrap_or_default())?;
         name.into_iter().for_each(|name| Renaming::__name__(cx, function.clone(), name));
@@ -76,9 +91,16 @@ impl FunctionMethods {
     }
 }
 
-pub(crate) fn from_code(cx: &mut Cx, code: &Native<CodeObject>, globals: &Dict, closure: &[Value]) -> Result<Native<Function>> {
+pub(crate) fn from_code(
+    cx: &mut Cx,
+    code: &Native<CodeObject>,
+    globals: &Dict,
+    closure: &[Value],
+) -> Result<Native<Function>> {
     let captures = closure.iter().map(|cell| cell.payload::<Variable>().map(|it| Value::cell(Tag::Var, it.0.clone())));
-    let Some(captures) = captures.collect::<Option<Vec<_>>>() else { bail!(cx, TYPE_ERROR, "arg 5 (closure) expected cell") };
+    let Some(captures) = captures.collect::<Option<Vec<_>>>() else {
+        bail!(cx, TYPE_ERROR, "arg 5 (closure) expected cell")
+    };
     let (name, wanted) = (&code.proto().name, code.proto().captures as usize);
     if captures.len() != wanted {
         bail!(cx, VALUE_ERROR, "{name} requires closure of length {wanted}, not {}", captures.len());
@@ -89,7 +111,8 @@ pub(crate) fn from_code(cx: &mut Cx, code: &Native<CodeObject>, globals: &Dict, 
 
 pub(crate) fn evaluate_annotations(cx: &mut Cx, annotate: &Value) -> Result<Value> {
     const VALUES: Value = Value::int(1);
-    let annotations = if protocol::is_callable(cx, annotate) { protocol::call(cx, annotate, &[VALUES])? } else { Dict::new().into() };
+    let annotations =
+        if protocol::is_callable(cx, annotate) { protocol::call(cx, annotate, &[VALUES])? } else { Dict::new().into() };
     if super::dict::subject(&annotations).is_none() {
         bail!(cx, TYPE_ERROR, "__annotate__ returned non-dict of type '{}'", crate::type_of(cx, &annotations).name);
     }
@@ -171,15 +194,25 @@ impl FunctionSetters {
         let parameters = &this.code.proto.signature.parameters;
         this.defaults.get_mut(cx).resize(parameters.len(), Value::UNSET);
         for (index, parameter) in parameters.iter().enumerate().filter(|(_, parameter)| parameter.named_only) {
-            this.defaults.get_mut(cx)[index] = given.as_ref().and_then(|given| given.find(cx, &parameter.name)).cloned().unwrap_or_default();
+            this.defaults.get_mut(cx)[index] =
+                given.as_ref().and_then(|given| given.find(cx, &parameter.name)).cloned().unwrap_or_default();
         }
     }
 
     fn __code__(cx: &mut Cx, this: Native<Function>, code: Native<CodeObject>) -> Result<()> {
         let (old, new) = (this.code.proto, code.proto());
         if old.captures != new.captures {
-            bail!(cx, VALUE_ERROR, "{}() requires a code object with {} free vars, not {}", old.name, old.captures, new.captures);
-        } else if (&old.code, &old.constants, old.line) != (&new.code, &new.constants, new.line) && !std::ptr::eq(old, new) {
+            bail!(
+                cx,
+                VALUE_ERROR,
+                "{}() requires a code object with {} free vars, not {}",
+                old.name,
+                old.captures,
+                new.captures
+            );
+        } else if (&old.code, &old.constants, old.line) != (&new.code, &new.constants, new.line)
+            && !std::ptr::eq(old, new)
+        {
             bail!(cx, NOT_IMPLEMENTED_ERROR, "Creole cannot change the instructions of a function");
         }
         rename(cx, &this, "__code__", Some(code.into()));
@@ -204,31 +237,47 @@ impl FunctionSetters {
         Ok(())
     }
 
-    fn __type_params__(cx: &mut Cx, this: Native<Function>, parameters: Tuple) { rename(cx, &this, "__type_params__", Some(parameters.into())); }
+    fn __type_params__(cx: &mut Cx, this: Native<Function>, parameters: Tuple) {
+        rename(cx, &this, "__type_params__", Some(parameters.into()));
+    }
 }
 
 #[builtins]
 impl FunctionGetters {
-        fn __globals__(cx: &mut Cx, this: Native<Function>) -> Option<Value> { this.code.linked.map(|unit| crate::builtins::globals_object(cx, &unit.globals)) }
+    fn __globals__(cx: &mut Cx, this: Native<Function>) -> Option<Value> {
+        this.code.linked.map(|unit| crate::builtins::globals_object(cx, &unit.globals))
+    }
 
-    fn __builtins__(cx: &mut Cx, this: Native<Function>) -> Option<Value> { this.code.linked.map(|unit| crate::builtins::of_globals(cx, &unit.globals)) }
+    fn __builtins__(cx: &mut Cx, this: Native<Function>) -> Option<Value> {
+        this.code.linked.map(|unit| crate::builtins::of_globals(cx, &unit.globals))
+    }
 
     fn __closure__(cx: &mut Cx, this: Native<Function>) -> Option<Tuple> {
-        let cells: Tuple = this.captures().iter().filter_map(Value::as_cell).map(|cell| CELL.make(cx, Variable(cell.clone()))).collect();
+        let cells: Tuple = this
+            .captures()
+            .iter()
+            .filter_map(Value::as_cell)
+            .map(|cell| CELL.make(cx, Variable(cell.clone())))
+            .collect();
         (!cells.is_empty()).then_some(cells)
     }
 
-    fn __annotate__(cx: &mut Cx, this: Native<Function>) -> Option<Value> { renamed(cx, &this, "__annotate__") }
+    fn __annotate__(cx: &mut Cx, this: Native<Function>) -> Option<Value> {
+        renamed(cx, &this, "__annotate__")
+    }
 
     fn __annotations__(cx: &mut Cx, this: Native<Function>) -> Result<Value> {
         if let Some(known) = renamed(cx, &this, "__annotations__").filter(|known| !known.is_null()) {
             return Ok(known);
         }
         let annotate = renamed(cx, &this, "__annotate__").into();
-        evaluate_annotations(cx, &annotate).inspect(|annotations| rename(cx, &this, "__annotations__", Some(annotations.clone())))
+        evaluate_annotations(cx, &annotate)
+            .inspect(|annotations| rename(cx, &this, "__annotations__", Some(annotations.clone())))
     }
 
-    fn __type_params__(cx: &mut Cx, this: Native<Function>) -> Value { renamed(cx, &this, "__type_params__").unwrap_or_else(|| Tuple::empty().into()) }
+    fn __type_params__(cx: &mut Cx, this: Native<Function>) -> Value {
+        renamed(cx, &this, "__type_params__").unwrap_or_else(|| Tuple::empty().into())
+    }
 
     fn __code__(cx: &mut Cx, this: Native<Function>) -> Option<Native<CodeObject>> {
         this.code.linked.map(|_| code_object(cx, &this))
@@ -252,7 +301,7 @@ impl FunctionGetters {
 
 #[builtins]
 impl BoundMethods {
-        fn __new__(cx: &mut Cx, _class: &Value, function: Value, instance: Value) -> Result<Native<Bound>> {
+    fn __new__(cx: &mut Cx, _class: &Value, function: Value, instance: Value) -> Result<Native<Bound>> {
         if !protocol::is_callable(cx, &function) {
             bail!(cx, TYPE_ERROR, "first argument must be callable");
         } else if instance.is_null() {
@@ -262,7 +311,8 @@ impl BoundMethods {
     }
 
     fn __reduce__(cx: &mut Cx, this: Native<Bound>) -> Result<Tuple> {
-        attribute::named(cx, &this.function, "__name__").map(|name| crate::reduce::by_builtin(cx, "getattr", [this.receiver.clone(), name]))
+        attribute::named(cx, &this.function, "__name__")
+            .map(|name| crate::reduce::by_builtin(cx, "getattr", [this.receiver.clone(), name]))
     }
 
     fn __getattr__(cx: &mut Cx, this: Native<Bound>, name: Str) -> Result<Value> {
@@ -296,5 +346,7 @@ impl BoundGetters {
         this.receiver.clone()
     }
 
-    fn __doc__(cx: &mut Cx, this: Native<Bound>) -> Result<Value> { attribute::named(cx, &this.function, "__doc__") }
+    fn __doc__(cx: &mut Cx, this: Native<Bound>) -> Result<Value> {
+        attribute::named(cx, &this.function, "__doc__")
+    }
 }

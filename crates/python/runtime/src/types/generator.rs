@@ -5,21 +5,42 @@ use super::function;
 use crate::{PYTHON, TypeDef, attribute, bail, errors, iteration, protocol};
 use creole_bytecode::{Instruction, Op};
 use creole_heap::{Native, Str, Trace, Value};
-use creole_vm::{Builtin, Cx, Function, Generator, GeneratorState, Result, Resumed, Resumption, Thrown, Type, builtins};
+use creole_vm::{
+    Builtin, Cx, Function, Generator, GeneratorState, Result, Resumed, Resumption, Thrown, Type, builtins,
+};
 
 type Tables = &'static [&'static [Builtin]];
 
 pub(crate) const fn generator_type(name: &'static str, methods: Tables, getters: Tables) -> TypeDef {
-    TypeDef { methods, getters, setters: &[Renaming::BUILTINS], class_methods: &[super::alias::Generic::BUILTINS], is_final: true, ..TypeDef::with_payload::<Generator>(name) }
+    TypeDef {
+        methods,
+        getters,
+        setters: &[Renaming::BUILTINS],
+        class_methods: &[super::alias::Generic::BUILTINS],
+        is_final: true,
+        ..TypeDef::with_payload::<Generator>(name)
+    }
 }
 
-pub static GENERATOR: TypeDef = generator_type("generator", &[Methods::BUILTINS, Shown::BUILTINS, Iterating::BUILTINS], &[Names::BUILTINS, GeneratorGetters::BUILTINS]);
-pub static COROUTINE: TypeDef = generator_type("coroutine", &[Methods::BUILTINS, Shown::BUILTINS, Awaiting::BUILTINS], &[Names::BUILTINS, CoroutineGetters::BUILTINS]);
+pub static GENERATOR: TypeDef = generator_type(
+    "generator",
+    &[Methods::BUILTINS, Shown::BUILTINS, Iterating::BUILTINS],
+    &[Names::BUILTINS, GeneratorGetters::BUILTINS],
+);
+pub static COROUTINE: TypeDef = generator_type(
+    "coroutine",
+    &[Methods::BUILTINS, Shown::BUILTINS, Awaiting::BUILTINS],
+    &[Names::BUILTINS, CoroutineGetters::BUILTINS],
+);
 
 #[derive(Trace)]
 struct Wrapper(Native<Generator>);
 
-static WRAPPER: TypeDef = TypeDef { methods: &[WrapperMethods::BUILTINS], is_final: true, ..TypeDef::with_payload::<Wrapper>("coroutine_wrapper") };
+static WRAPPER: TypeDef = TypeDef {
+    methods: &[WrapperMethods::BUILTINS],
+    is_final: true,
+    ..TypeDef::with_payload::<Wrapper>("coroutine_wrapper")
+};
 
 pub(crate) fn is_coroutine(generator: &Generator) -> bool {
     generator.code().proto.flags.asynchronous && !super::async_generator::is_made_by(generator.code())
@@ -32,8 +53,10 @@ fn kind(generator: &Native<Generator>) -> String {
 /// What a suspended generator is delegating to. The loop that does so jumps from its `Yield` back to a send.
 pub(crate) fn delegate_of(cx: &Cx, generator: &Generator) -> Option<Value> {
     let (frame, code) = (generator.frame(), generator.code());
-    let jump = Instruction::at(&code.proto.code, frame.pc()).filter(|it| it.op == Op::Jump && generator.state() == GeneratorState::Suspended)?;
-    let send = Instruction::at(&code.proto.code, jump.target()?).filter(|it| it.op == Op::Extension && code.unit().unit.extensions[it.index(1)] == "py.send")?;
+    let jump = Instruction::at(&code.proto.code, frame.pc())
+        .filter(|it| it.op == Op::Jump && generator.state() == GeneratorState::Suspended)?;
+    let send = Instruction::at(&code.proto.code, jump.target()?)
+        .filter(|it| it.op == Op::Extension && code.unit().unit.extensions[it.index(1)] == "py.send")?;
     Some(frame.raw(cx, send.rest().next()?).clone())
 }
 
@@ -47,7 +70,9 @@ pub(crate) fn awaitable(cx: &mut Cx, source: &Value) -> Result<Option<Value>> {
         if is_coroutine(generator) && delegate_of(cx, generator).is_some() {
             bail!(cx, RUNTIME_ERROR, "coroutine is being awaited already");
         }
-        let is_marked = |cx: &mut Cx| code_of(cx, generator).is_some_and(|code| code.added_flags & super::code::ITERABLE_COROUTINE != 0);
+        let is_marked = |cx: &mut Cx| {
+            code_of(cx, generator).is_some_and(|code| code.added_flags & super::code::ITERABLE_COROUTINE != 0)
+        };
         return Ok((is_coroutine(generator) || is_marked(cx)).then(|| source.clone()));
     }
     let Some(iterator) = protocol::call_special(cx, source, "__await__", &[])? else { return Ok(None) };
@@ -61,19 +86,37 @@ pub(crate) fn awaitable(cx: &mut Cx, source: &Value) -> Result<Option<Value>> {
 }
 
 /// The exception that the arguments of `throw` describe.
-pub(crate) fn exception_to_throw(cx: &mut Cx, kind: Value, value: Option<Value>, traceback: Option<&Value>) -> Result<Value> {
+pub(crate) fn exception_to_throw(
+    cx: &mut Cx,
+    kind: Value,
+    value: Option<Value>,
+    traceback: Option<&Value>,
+) -> Result<Value> {
     if value.is_some() {
-        errors::warn(cx, &errors::DEPRECATION_WARNING, "the (type, exc, tb) signature of throw() is deprecated, use the single-arg signature instead.")?;
+        errors::warn(
+            cx,
+            &errors::DEPRECATION_WARNING,
+            "the (type, exc, tb) signature of throw() is deprecated, use the single-arg signature instead.",
+        )?;
     }
     let class = Type::from_value(&kind).filter(|class| class.shape.plan().payload.is::<Thrown>());
     let exception = match (class, value.filter(|value| !value.is_null())) {
         (Some(class), Some(value)) if Type::of(&value).is_some_and(|own| own.is_subtype(class)) => value,
-        (Some(_), value) => protocol::call(cx, &kind, value.as_ref().and_then(Value::as_tuple).map_or(value.as_slice(), |items| items))?,
-        (None, Some(_)) if kind.payload::<Thrown>().is_some() => bail!(cx, TYPE_ERROR, "instance exception may not have a separate value"),
+        (Some(_), value) => {
+            protocol::call(cx, &kind, value.as_ref().and_then(Value::as_tuple).map_or(value.as_slice(), |items| items))?
+        }
+        (None, Some(_)) if kind.payload::<Thrown>().is_some() => {
+            bail!(cx, TYPE_ERROR, "instance exception may not have a separate value")
+        }
         _ => kind,
     };
     let Some(thrown) = exception.payload::<Thrown>() else {
-        bail!(cx, TYPE_ERROR, "exceptions must be classes or instances deriving from BaseException, not {}", crate::type_of(cx, &exception).name)
+        bail!(
+            cx,
+            TYPE_ERROR,
+            "exceptions must be classes or instances deriving from BaseException, not {}",
+            crate::type_of(cx, &exception).name
+        )
     };
     traceback.filter(|it| !it.is_null()).map(|traceback| super::traceback::set(cx, thrown, traceback)).transpose()?;
     Ok(exception)
@@ -106,9 +149,13 @@ pub(crate) fn hide(cx: &mut Cx, generator: &Native<Generator>, name: &str, value
 pub fn resume(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Resumed> {
     let (language, state) = (generator.code().language, generator.state());
     let how = match how {
-        Resumption::Send(value) if state == GeneratorState::Fresh && !value.is_null() => bail!(cx, TYPE_ERROR, "can't send non-None value to a just-started {}", kind(generator)),
-_ if state == GeneratorState::Running => bail!(cx, VALUE_ERROR, "{} already executing", kind(generator)),
-_ if state == GeneratorState::Finished && is_coroutine(generator) => bail!(cx, RUNTIME_ERROR, "cannot reuse already awaited coroutine"),
+        Resumption::Send(value) if state == GeneratorState::Fresh && !value.is_null() => {
+            bail!(cx, TYPE_ERROR, "can't send non-None value to a just-started {}", kind(generator))
+        }
+        _ if state == GeneratorState::Running => bail!(cx, VALUE_ERROR, "{} already executing", kind(generator)),
+        _ if state == GeneratorState::Finished && is_coroutine(generator) => {
+            bail!(cx, RUNTIME_ERROR, "cannot reuse already awaited coroutine")
+        }
         Resumption::Send(value) => Resumption::Send(language.admit(cx, &PYTHON, value)?),
         throw => throw,
     };
@@ -116,17 +163,22 @@ _ if state == GeneratorState::Finished && is_coroutine(generator) => bail!(cx, R
         Ok(Resumed::Yielded(value)) => PYTHON.admit(cx, language, value).map(Resumed::Yielded),
         Ok(Resumed::Returned(value)) => PYTHON.admit(cx, language, value).map(Resumed::Returned),
         Err(raised) if state == GeneratorState::Finished => Err(raised),
-Err(raised) => {
-    let ends_loops = errors::STOP_ASYNC_ITERATION.is_instance(cx, &cx.raised(&raised).clone()) && super::async_generator::is_made_by(generator.code());
-    let class = if ends_loops { &errors::STOP_ASYNC_ITERATION } else { &errors::STOP_ITERATION };
-    let stop = errors::catch(cx, raised, class)?;
-    let error = errors::new_exception(cx, &errors::RUNTIME_ERROR, &[format!("{} raised {}", kind(generator), class.name).into()]);
-    if let Some(thrown) = error.payload::<Thrown>() {
-        [&thrown.cause, &thrown.context].into_iter().for_each(|link| link.set(cx, stop.clone()));
-        thrown.hides_context.set(true);
-    }
-    Err(cx.raise(error))
-}
+        Err(raised) => {
+            let ends_loops = errors::STOP_ASYNC_ITERATION.is_instance(cx, &cx.raised(&raised).clone())
+                && super::async_generator::is_made_by(generator.code());
+            let class = if ends_loops { &errors::STOP_ASYNC_ITERATION } else { &errors::STOP_ITERATION };
+            let stop = errors::catch(cx, raised, class)?;
+            let error = errors::new_exception(
+                cx,
+                &errors::RUNTIME_ERROR,
+                &[format!("{} raised {}", kind(generator), class.name).into()],
+            );
+            if let Some(thrown) = error.payload::<Thrown>() {
+                [&thrown.cause, &thrown.context].into_iter().for_each(|link| link.set(cx, stop.clone()));
+                thrown.hides_context.set(true);
+            }
+            Err(cx.raise(error))
+        }
     }
 }
 
@@ -139,9 +191,9 @@ pub(crate) fn step(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) 
 
 pub(crate) fn close(cx: &mut Cx, generator: &Native<Generator>) -> Result<Value> {
     if generator.state() == GeneratorState::Finished {
-    return Ok(Value::NULL);
-}
-let exit = errors::new_exception(cx, &errors::GENERATOR_EXIT, &[]);
+        return Ok(Value::NULL);
+    }
+    let exit = errors::new_exception(cx, &errors::GENERATOR_EXIT, &[]);
     match errors::unless(cx, &errors::GENERATOR_EXIT, |cx| resume(cx, generator, Resumption::Throw(exit)))? {
         Some(Resumed::Yielded(_)) => bail!(cx, RUNTIME_ERROR, "{} ignored GeneratorExit", kind(generator)),
         Some(Resumed::Returned(result)) => Ok(result),
@@ -155,15 +207,20 @@ impl Methods {
         step(cx, &this, Resumption::Send(value))
     }
 
-        fn throw(cx: &mut Cx, this: Native<Generator>, kind: Value, value: Option<Value>, traceback: Option<&Value>) -> Result<Value> {
-        exception_to_throw(cx, kind, value, traceback).and_then(|exception| step(cx, &this, Resumption::Throw(exception)))
+    fn throw(
+        cx: &mut Cx,
+        this: Native<Generator>,
+        kind: Value,
+        value: Option<Value>,
+        traceback: Option<&Value>,
+    ) -> Result<Value> {
+        exception_to_throw(cx, kind, value, traceback)
+            .and_then(|exception| step(cx, &this, Resumption::Throw(exception)))
     }
 
     fn close(cx: &mut Cx, this: Native<Generator>) -> Result<Value> {
         close(cx, &this)
     }
-
-
 }
 
 #[builtins]
@@ -181,26 +238,41 @@ impl Iterating {
 impl Shown {
     fn __repr__(cx: &mut Cx, this: Native<Generator>) -> Result<String> {
         let name = Names::__qualname__(cx, this.clone());
-        Ok(format!("<{} object {} at {:#x}>", Type::of_object(this.object()).name, protocol::text(cx, &name)?, this.object().address()))
+        Ok(format!(
+            "<{} object {} at {:#x}>",
+            Type::of_object(this.object()).name,
+            protocol::text(cx, &name)?,
+            this.object().address()
+        ))
     }
 }
 
 #[builtins]
 impl Awaiting {
-    fn __await__(cx: &mut Cx, this: Native<Generator>) -> Native<Wrapper> { WRAPPER.make(cx, Wrapper(this)) }
+    fn __await__(cx: &mut Cx, this: Native<Generator>) -> Native<Wrapper> {
+        WRAPPER.make(cx, Wrapper(this))
+    }
 }
 
 #[builtins]
 impl WrapperMethods {
-    fn __iter__(this: Value) -> Value { this }
+    fn __iter__(this: Value) -> Value {
+        this
+    }
 
     #[name("send")]
     #[name("__next__")]
-    fn send(cx: &mut Cx, this: Native<Wrapper>, value: Option<Value>) -> Result<Value> { step(cx, &this.0, Resumption::Send(value.into())) }
+    fn send(cx: &mut Cx, this: Native<Wrapper>, value: Option<Value>) -> Result<Value> {
+        step(cx, &this.0, Resumption::Send(value.into()))
+    }
 
-    fn throw(cx: &mut Cx, this: Native<Wrapper>, arguments: &[Value]) -> Result<Value> { attribute::call_method(cx, &(&this.0).into(), "throw", arguments) }
+    fn throw(cx: &mut Cx, this: Native<Wrapper>, arguments: &[Value]) -> Result<Value> {
+        attribute::call_method(cx, &(&this.0).into(), "throw", arguments)
+    }
 
-    fn close(cx: &mut Cx, this: Native<Wrapper>) -> Result<Value> { close(cx, &this.0) }
+    fn close(cx: &mut Cx, this: Native<Wrapper>) -> Result<Value> {
+        close(cx, &this.0)
+    }
 }
 
 fn name_of(cx: &Cx, generator: &Native<Generator>, key: &str, usual: &str) -> Value {
@@ -210,16 +282,24 @@ fn name_of(cx: &Cx, generator: &Native<Generator>, key: &str, usual: &str) -> Va
 
 #[builtins]
 impl Names {
-    fn __name__(cx: &mut Cx, this: Native<Generator>) -> Value { name_of(cx, &this, ".__name__", &this.code().proto.name) }
+    fn __name__(cx: &mut Cx, this: Native<Generator>) -> Value {
+        name_of(cx, &this, ".__name__", &this.code().proto.name)
+    }
 
-    fn __qualname__(cx: &mut Cx, this: Native<Generator>) -> Value { name_of(cx, &this, ".__qualname__", &this.code().proto.qualified_name) }
+    fn __qualname__(cx: &mut Cx, this: Native<Generator>) -> Value {
+        name_of(cx, &this, ".__qualname__", &this.code().proto.qualified_name)
+    }
 }
 
 #[builtins]
 impl Renaming {
-    fn __name__(cx: &mut Cx, this: Native<Generator>, name: Str) { hide(cx, &this, ".__name__", name); }
+    fn __name__(cx: &mut Cx, this: Native<Generator>, name: Str) {
+        hide(cx, &this, ".__name__", name);
+    }
 
-    fn __qualname__(cx: &mut Cx, this: Native<Generator>, name: Str) { hide(cx, &this, ".__qualname__", name); }
+    fn __qualname__(cx: &mut Cx, this: Native<Generator>, name: Str) {
+        hide(cx, &this, ".__qualname__", name);
+    }
 }
 
 macro_rules! state_getters {

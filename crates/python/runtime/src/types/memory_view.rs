@@ -9,7 +9,11 @@ use creole_heap::{List, Native, Str, Tuple, Value};
 use creole_vm::{Arguments, Bytes, Cx, FromArg, Keywords, Result, builtins};
 
 pub static MEMORY_VIEW: TypeDef = TypeDef {
-    methods: &[Methods::BUILTINS, Exporting::BUILTINS], class_methods: &[super::alias::Generic::BUILTINS], getters: &[Getters::BUILTINS], is_final: true, ..TypeDef::with_payload::<View>("memoryview")
+    methods: &[Methods::BUILTINS, Exporting::BUILTINS],
+    class_methods: &[super::alias::Generic::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    is_final: true,
+    ..TypeDef::with_payload::<View>("memoryview")
 };
 
 /// A parameter that is a view which has not been released.
@@ -28,13 +32,17 @@ fn item_at(cx: &mut Cx, view: &View, offset: usize) -> Value {
 }
 
 fn strides(layout: &Layout) -> Vec<isize> {
-    let inner = |dimension: usize| (layout.format.size() * layout.shape[dimension + 1..].iter().product::<usize>()) as isize;
+    let inner =
+        |dimension: usize| (layout.format.size() * layout.shape[dimension + 1..].iter().product::<usize>()) as isize;
     (0..layout.shape.len()).map(|dimension| if dimension == 0 { layout.stride } else { inner(dimension) }).collect()
 }
 
 fn nested_list(cx: &mut Cx, view: &View, offset: usize, shape: &[usize], strides: &[isize]) -> Value {
     let Some((&length, inner)) = shape.split_first() else { return item_at(cx, view, offset) };
-    List::from_iter((0..length).map(|index| nested_list(cx, view, offset.wrapping_add_signed(index as isize * strides[0]), inner, &strides[1..]))).into()
+    List::from_iter((0..length).map(|index| {
+        nested_list(cx, view, offset.wrapping_add_signed(index as isize * strides[0]), inner, &strides[1..])
+    }))
+    .into()
 }
 
 /// The offset of the item that an index or a tuple of them picks.
@@ -58,7 +66,11 @@ fn locate(cx: &mut Cx, layout: &Layout, key: &Value) -> Result<usize> {
 fn sliced(cx: &mut Cx, layout: &Layout, slice: &Slice) -> Result<Layout> {
     let (start, step, count) = slice.indices(cx, layout.rows())?;
     let shape = std::iter::once(count).chain(layout.shape.iter().skip(1).copied()).collect();
-    let (offset, stride) = if count == 0 { (0, layout.stride) } else { (layout.row_offset(start as usize), layout.stride.saturating_mul(step as isize)) };
+    let (offset, stride) = if count == 0 {
+        (0, layout.stride)
+    } else {
+        (layout.row_offset(start as usize), layout.stride.saturating_mul(step as isize))
+    };
     Ok(Layout { offset, shape, stride, ..layout.clone() })
 }
 
@@ -72,7 +84,9 @@ impl Exporting {
         Methods::__new__(cx, &Value::NULL, this)
     }
 
-    fn __release_buffer__(cx: &mut Cx, _this: &Value, view: Native<View>) { Methods::release(cx, view, &[]); }
+    fn __release_buffer__(cx: &mut Cx, _this: &Value, view: Native<View>) {
+        Methods::release(cx, view, &[]);
+    }
 }
 
 #[builtins]
@@ -80,7 +94,9 @@ impl Methods {
     fn __new__(cx: &mut Cx, _class: &Value, object: &Value) -> Result<Native<View>> {
         match View::of(cx, object)? {
             Some(view) => Ok(MEMORY_VIEW.make(cx, view)),
-            None => bail!(cx, TYPE_ERROR, "memoryview: a bytes-like object is required, not '{}'", type_name(cx, object)),
+            None => {
+                bail!(cx, TYPE_ERROR, "memoryview: a bytes-like object is required, not '{}'", type_name(cx, object))
+            }
         }
     }
 
@@ -91,10 +107,17 @@ impl Methods {
         this.owners.set(cx, Default::default());
     }
 
-    fn __enter__(this: Open) -> Native<View> { this.0 }
+    fn __enter__(this: Open) -> Native<View> {
+        this.0
+    }
 
     fn __len__(cx: &mut Cx, this: Open) -> Result<usize> {
-        this.0.layout.shape.first().copied().ok_or_else(|| crate::raise(cx, &errors::TYPE_ERROR, "0-dim memory has no length"))
+        this.0
+            .layout
+            .shape
+            .first()
+            .copied()
+            .ok_or_else(|| crate::raise(cx, &errors::TYPE_ERROR, "0-dim memory has no length"))
     }
 
     fn __getitem__(cx: &mut Cx, this: Open, key: &Value) -> Result<Value> {
@@ -115,7 +138,9 @@ impl Methods {
         }
         let Some(slice) = key.payload::<Slice>() else {
             let offset = locate(cx, &view.layout, key)?;
-            let Some(bytes) = format.pack(cx, value)? else { bail!(cx, VALUE_ERROR, "memoryview: invalid value for format '{}'", char::from(format.0)) };
+            let Some(bytes) = format.pack(cx, value)? else {
+                bail!(cx, VALUE_ERROR, "memoryview: invalid value for format '{}'", char::from(format.0))
+            };
             return view.check(cx).map(|()| view.write_at(cx, offset, &bytes[..format.size()]));
         };
         let (target, source) = (sliced(cx, &view.layout, slice)?, Self::__new__(cx, &Value::NULL, value)?);
@@ -123,13 +148,19 @@ impl Methods {
             bail!(cx, VALUE_ERROR, "memoryview assignment: lvalue and rvalue have different structures");
         }
         view.check(cx)?;
-        let (bytes, run) = (source.to_bytes(cx), if target.is_contiguous() { target.size() } else { target.row_size() });
+        let (bytes, run) =
+            (source.to_bytes(cx), if target.is_contiguous() { target.size() } else { target.row_size() });
         bytes.chunks(run.max(1)).enumerate().for_each(|(row, bytes)| view.write_at(cx, target.row_offset(row), bytes));
         Ok(())
     }
 
     fn __delitem__(cx: &mut Cx, this: Open, _key: &Value) -> Result<()> {
-        bail!(cx, TYPE_ERROR, "cannot {} memory", if this.0.layout.is_read_only { "modify read-only" } else { "delete" })
+        bail!(
+            cx,
+            TYPE_ERROR,
+            "cannot {} memory",
+            if this.0.layout.is_read_only { "modify read-only" } else { "delete" }
+        )
     }
 
     fn __iter__(cx: &mut Cx, this: Open) -> Result<Value> {
@@ -144,7 +175,8 @@ impl Methods {
         if (this.layout.format, other.layout.format) == (Format::BYTE, Format::BYTE) {
             return Ok((this.layout.shape == other.layout.shape && this.to_bytes(cx) == other.to_bytes(cx)).into());
         }
-        let [own, other] = [&*this, &other].map(|view| nested_list(cx, view, view.layout.offset, &view.layout.shape, &strides(&view.layout)));
+        let [own, other] = [&*this, &other]
+            .map(|view| nested_list(cx, view, view.layout.offset, &view.layout.shape, &strides(&view.layout)));
         protocol::equal(cx, &own, &other).map(Value::from)
     }
 
@@ -161,9 +193,13 @@ impl Methods {
         format!("<{}memory at {:#x}>", if this.is_released(cx) { "released " } else { "" }, this.object().address())
     }
 
-    fn tolist(cx: &mut Cx, this: Open) -> Value { nested_list(cx, &this.0, this.0.layout.offset, &this.0.layout.shape, &strides(&this.0.layout)) }
+    fn tolist(cx: &mut Cx, this: Open) -> Value {
+        nested_list(cx, &this.0, this.0.layout.offset, &this.0.layout.shape, &strides(&this.0.layout))
+    }
 
-    fn tobytes(cx: &mut Cx, this: Open, _order: Option<Str>) -> Bytes { Bytes(this.0.to_bytes(cx)) }
+    fn tobytes(cx: &mut Cx, this: Open, _order: Option<Str>) -> Bytes {
+        Bytes(this.0.to_bytes(cx))
+    }
 
     fn hex(cx: &mut Cx, this: Open, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
         let method = attribute::named(cx, &Value::bytes(this.0.to_bytes(cx)), "hex")?;
@@ -188,11 +224,19 @@ impl Methods {
     fn cast(cx: &mut Cx, this: Open, format: Str, shape: Option<&Value>) -> Result<Native<View>> {
         const MOST_DIMENSIONS: usize = 64;
         let (old, letters) = (&*this.0.layout, format.strip_prefix(b"@").unwrap_or(&format));
-        let Some(format) = letters.first().filter(|_| letters.len() == 1).and_then(|&letter| Format::new(letter)) else {
-            bail!(cx, VALUE_ERROR, "memoryview: destination format must be a native single character format prefixed with an optional '@'")
+        let Some(format) = letters.first().filter(|_| letters.len() == 1).and_then(|&letter| Format::new(letter))
+        else {
+            bail!(
+                cx,
+                VALUE_ERROR,
+                "memoryview: destination format must be a native single character format prefixed with an optional '@'"
+            )
         };
         let shape: Vec<_> = match shape {
-            Some(shape) => iteration::collect(cx, shape)?.iter().map(|it| Ok(protocol::index(cx, it)?.max(0) as usize)).collect::<Result<_>>()?,
+            Some(shape) => iteration::collect(cx, shape)?
+                .iter()
+                .map(|it| Ok(protocol::index(cx, it)?.max(0) as usize))
+                .collect::<Result<_>>()?,
             None => vec![old.size() / format.size()],
         };
         if !old.is_contiguous() {
@@ -200,7 +244,11 @@ impl Methods {
         } else if format.size() > 1 && old.format.size() > 1 {
             bail!(cx, TYPE_ERROR, "memoryview: cannot cast between two non-byte formats");
         } else if shape.len() > MOST_DIMENSIONS || (shape.len() > 1 && shape.contains(&0)) {
-            bail!(cx, VALUE_ERROR, "memoryview.cast(): the shape must have at most {MOST_DIMENSIONS} dimensions, each greater than 0");
+            bail!(
+                cx,
+                VALUE_ERROR,
+                "memoryview.cast(): the shape must have at most {MOST_DIMENSIONS} dimensions, each greater than 0"
+            );
         } else if shape.iter().try_fold(format.size(), |size, &length| size.checked_mul(length)) != Some(old.size()) {
             bail!(cx, TYPE_ERROR, "memoryview: length is not a multiple of itemsize");
         }
@@ -213,27 +261,49 @@ impl Methods {
 
 #[builtins]
 impl Getters {
-    fn obj(cx: &mut Cx, this: Open) -> Value { this.0.owners.cloned(cx).0 }
+    fn obj(cx: &mut Cx, this: Open) -> Value {
+        this.0.owners.cloned(cx).0
+    }
 
-    fn readonly(this: Open) -> bool { this.0.layout.is_read_only }
+    fn readonly(this: Open) -> bool {
+        this.0.layout.is_read_only
+    }
 
-    fn nbytes(this: Open) -> usize { this.0.layout.size() }
+    fn nbytes(this: Open) -> usize {
+        this.0.layout.size()
+    }
 
-    fn itemsize(this: Open) -> usize { this.0.layout.format.size() }
+    fn itemsize(this: Open) -> usize {
+        this.0.layout.format.size()
+    }
 
-    fn format(this: Open) -> Str { Str::byte(this.0.layout.format.0) }
+    fn format(this: Open) -> Str {
+        Str::byte(this.0.layout.format.0)
+    }
 
-    fn ndim(this: Open) -> usize { this.0.layout.shape.len() }
+    fn ndim(this: Open) -> usize {
+        this.0.layout.shape.len()
+    }
 
-    fn shape(this: Open) -> Tuple { Tuple::new(this.0.layout.shape.clone()) }
+    fn shape(this: Open) -> Tuple {
+        Tuple::new(this.0.layout.shape.clone())
+    }
 
-    fn strides(this: Open) -> Tuple { strides(&this.0.layout).into_iter().map(|stride| stride as i64).collect() }
+    fn strides(this: Open) -> Tuple {
+        strides(&this.0.layout).into_iter().map(|stride| stride as i64).collect()
+    }
 
-    fn suboffsets(_this: Open) -> Tuple { Tuple::empty() }
+    fn suboffsets(_this: Open) -> Tuple {
+        Tuple::empty()
+    }
 
     #[name("contiguous")]
     #[name("c_contiguous")]
-    fn contiguous(this: Open) -> bool { this.0.layout.is_contiguous() }
+    fn contiguous(this: Open) -> bool {
+        this.0.layout.is_contiguous()
+    }
 
-    fn f_contiguous(this: Open) -> bool { this.0.layout.is_contiguous() && this.0.layout.shape.len() < 2 }
+    fn f_contiguous(this: Open) -> bool {
+        this.0.layout.is_contiguous() && this.0.layout.shape.len() < 2
+    }
 }

@@ -4,7 +4,13 @@ use crate::{TypeDef, attribute, protocol};
 use creole_heap::{Dict, List, Object, Str, Value};
 use creole_vm::{Cx, Result, builtins};
 
-pub static MODULE: TypeDef = TypeDef { methods: &[Methods::BUILTINS], getters: &[Getters::BUILTINS], setters: &[Setters::BUILTINS], has_dict: true, ..TypeDef::new("module") };
+pub static MODULE: TypeDef = TypeDef {
+    methods: &[Methods::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    setters: &[Setters::BUILTINS],
+    has_dict: true,
+    ..TypeDef::new("module")
+};
 
 /// The names that only `importlib` can give a module.
 pub(crate) const MACHINERY_NAMES: [&str; 2] = ["__loader__", "__spec__"];
@@ -14,8 +20,8 @@ pub fn new(cx: &mut Cx, name: &Str, names: Dict) -> (Value, Dict) {
     let module = Object::new(MODULE.get(cx).unique_shape());
     module.set_attributes(cx, names.clone());
     for (key, value) in [("__name__", name.into()), ("__doc__", Value::NULL), ("__package__", Value::NULL)] {
-    names.set(cx, key, value);
-}
+        names.set(cx, key, value);
+    }
     (module.into(), names)
 }
 
@@ -36,12 +42,12 @@ impl Methods {
 
     fn __getattr__(cx: &mut Cx, this: Object, name: Str) -> Result<Value> {
         if MACHINERY_NAMES.iter().any(|special| name == *special) {
-    crate::import::start_machinery(cx)?;
-    if let Some(found) = this.attribute(cx, &name) {
-        return Ok(found.clone());
-    }
-}
-match this.attribute(cx, &"__getattr__".into()).cloned() {
+            crate::import::start_machinery(cx)?;
+            if let Some(found) = this.attribute(cx, &name) {
+                return Ok(found.clone());
+            }
+        }
+        match this.attribute(cx, &"__getattr__".into()).cloned() {
             Some(hook) => protocol::call(cx, &hook, &[name.into()]),
             None => Err(attribute::missing(cx, &this.into(), &name)),
         }
@@ -54,17 +60,27 @@ match this.attribute(cx, &"__getattr__".into()).cloned() {
         }
     }
 
-        fn __repr__(cx: &mut Cx, this: Value) -> Result<Value> { crate::import::call(cx, "_frozen_importlib", "_module_repr", &[this]) }
+    fn __repr__(cx: &mut Cx, this: Value) -> Result<Value> {
+        crate::import::call(cx, "_frozen_importlib", "_module_repr", &[this])
+    }
 }
 
 #[builtins]
 impl Getters {
-    fn __annotate__(cx: &mut Cx, this: Object) -> Option<Value> { this.attribute(cx, &"__annotate__".into()).cloned() }
+    fn __annotate__(cx: &mut Cx, this: Object) -> Option<Value> {
+        this.attribute(cx, &"__annotate__".into()).cloned()
+    }
 
     fn __annotations__(cx: &mut Cx, this: Object) -> Result<Value> {
         let (key, annotate) = ("__annotations__".into(), Self::__annotate__(cx, this.clone()).into());
         let known = this.attribute(cx, &key).cloned();
-        known.map_or_else(|| super::function::evaluate_annotations(cx, &annotate).inspect(|it| this.set_attribute(cx, &key, it.clone())), Ok)
+        known.map_or_else(
+            || {
+                super::function::evaluate_annotations(cx, &annotate)
+                    .inspect(|it| this.set_attribute(cx, &key, it.clone()))
+            },
+            Ok,
+        )
     }
 }
 

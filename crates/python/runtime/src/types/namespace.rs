@@ -143,7 +143,11 @@ impl NamespaceMethods {
     }
 
     fn __reduce__(cx: &mut Cx, this: Object) -> creole_heap::Tuple {
-        creole_heap::Tuple::new([creole_vm::Type::of_object(&this).value().clone(), creole_heap::Tuple::empty().into(), this.spill(cx).into()])
+        creole_heap::Tuple::new([
+            creole_vm::Type::of_object(&this).value().clone(),
+            creole_heap::Tuple::empty().into(),
+            this.spill(cx).into(),
+        ])
     }
 
     fn __replace__(cx: &mut Cx, this: Object, keywords: Keywords) -> Result<Value> {

@@ -59,9 +59,9 @@ fn refuse_abstract(cx: &mut Cx, class: &'static Type) -> Result<()> {
 impl ObjectMethods {
     fn __new__(cx: &mut Cx, class: &Value, keywords: Keywords, arguments: &[Value]) -> Result<Object> {
         if let Some(definition) = Type::from_value(class).and_then(ClassInfo::definition).filter(|it| it.is_final) {
-    bail!(cx, TYPE_ERROR, "cannot create '{}' instances", definition.name);
-}
-let class = OBJECT.subclass(cx, class)?;
+            bail!(cx, TYPE_ERROR, "cannot create '{}' instances", definition.name);
+        }
+        let class = OBJECT.subclass(cx, class)?;
         if !class.shape.plan().payload.has_default() {
             bail!(cx, TYPE_ERROR, "cannot create '{}' instances", class.name);
         }
@@ -135,8 +135,7 @@ let class = OBJECT.subclass(cx, class)?;
     }
 
     fn __getattribute__(cx: &mut Cx, this: &Value, name: Str) -> Result<Value> {
-        let found = attribute::generic(cx, this, &name, false)?;
-        attribute::value_of(cx, found, this).ok_or_else(|| attribute::missing(cx, this, &name))
+        attribute::generic_get(cx, this, &name)
     }
 
     fn __setattr__(cx: &mut Cx, this: &Value, name: Str, value: Value) -> Result<()> {
@@ -150,12 +149,21 @@ let class = OBJECT.subclass(cx, class)?;
 
 #[builtins]
 impl ObjectClassMethods {
-    fn __init_subclass__(cx: &mut Cx, class: creole_heap::Native<creole_vm::ClassObject>, keywords: Keywords) -> Result<()> {
-    if keywords.0.is_some() {
-        bail!(cx, TYPE_ERROR, "{}.__init_subclass__() takes no keyword arguments", super::class::qualified_name(cx, class.0));
+    fn __init_subclass__(
+        cx: &mut Cx,
+        class: creole_heap::Native<creole_vm::ClassObject>,
+        keywords: Keywords,
+    ) -> Result<()> {
+        if keywords.0.is_some() {
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "{}.__init_subclass__() takes no keyword arguments",
+                super::class::qualified_name(cx, class.0)
+            );
+        }
+        Ok(())
     }
-    Ok(())
-}
 
     fn __subclasshook__(cx: &mut Cx, _class: &Value, _derived: &[Value]) -> Value {
         not_implemented(cx)
@@ -172,26 +180,44 @@ impl ObjectGetters {
     fn __class__(cx: &mut Cx, this: &Value) -> Value {
         type_of(cx, this).value().clone()
     }
-
-    }
+}
 
 #[builtins]
 impl ObjectSetters {
     fn __class__(cx: &mut Cx, this: &Value, class: Option<&Value>) -> Result<()> {
-        let (old, Some(class)) = (type_of(cx, this), class) else { bail!(cx, TYPE_ERROR, "can't delete __class__ attribute") };
-        let Some(new) = Type::from_value(class) else { bail!(cx, TYPE_ERROR, "__class__ must be set to a class, not '{}' object", type_name(cx, class)) };
+        let (old, Some(class)) = (type_of(cx, this), class) else {
+            bail!(cx, TYPE_ERROR, "can't delete __class__ attribute")
+        };
+        let Some(new) = Type::from_value(class) else {
+            bail!(cx, TYPE_ERROR, "__class__ must be set to a class, not '{}' object", type_name(cx, class))
+        };
         let module = super::module::MODULE.get(cx);
-        let is_mutable = |class: &Type| class.meta::<ClassInfo>().is_some_and(|info| info.definition.is_none()) || class == module;
+        let is_mutable =
+            |class: &Type| class.meta::<ClassInfo>().is_some_and(|info| info.definition.is_none()) || class == module;
         let Some(object) = this.as_object().filter(|_| is_mutable(old) && is_mutable(new)) else {
             bail!(cx, TYPE_ERROR, "__class__ assignment only supported for mutable types or ModuleType subclasses")
         };
-        let layout = |class: &Type| (class.shape.plan().payload, class.slots.clone(), ClassInfo::has_dict(class), class.is_subtype(module));
-        let builtin_root = |class: &Type| class.ancestors().iter().copied().find(|it| ClassInfo::definition(it).is_some() && !it.shape.plan().payload.is::<()>());
-        if layout(old) != layout(new) || (builtin_root(old) != builtin_root(new) && this.payload::<crate::Boxed>().is_some()) {
+        let layout = |class: &Type| {
+            (class.shape.plan().payload, class.slots.clone(), ClassInfo::has_dict(class), class.is_subtype(module))
+        };
+        let builtin_root = |class: &Type| {
+            class
+                .ancestors()
+                .iter()
+                .copied()
+                .find(|it| ClassInfo::definition(it).is_some() && !it.shape.plan().payload.is::<()>())
+        };
+        if layout(old) != layout(new)
+            || (builtin_root(old) != builtin_root(new) && this.payload::<crate::Boxed>().is_some())
+        {
             bail!(cx, TYPE_ERROR, "__class__ assignment: '{}' object layout differs from '{}'", new.name, old.name);
         }
         let (attributes, is_shared) = (object.spill(cx), object.shape().root().address() == old.shape.address());
-        object.set_shape(if is_shared && new.shape.fits(object.shape()) { new.shape } else { new.shape_like(object.shape()) });
+        object.set_shape(if is_shared && new.shape.fits(object.shape()) {
+            new.shape
+        } else {
+            new.shape_like(object.shape())
+        });
         object.set_attributes(cx, attributes);
         object.set_finalized(new.shape.finalized.get());
         Ok(())
@@ -254,23 +280,35 @@ impl NoneMethods {
         false
     }
 
-    fn __hash__(cx: &mut Cx, _this: &Value) -> Result<i64> { mapping::hash(cx, &Value::NULL) }
+    fn __hash__(cx: &mut Cx, _this: &Value) -> Result<i64> {
+        mapping::hash(cx, &Value::NULL)
+    }
 }
 
 #[builtins]
 impl EllipsisMethods {
-    fn __new__(cx: &mut Cx, _class: &Value) -> Value { ellipsis(cx) }
+    fn __new__(cx: &mut Cx, _class: &Value) -> Value {
+        ellipsis(cx)
+    }
 
-#[name("__repr__")] #[name("__reduce__")]
-fn name(_this: &Value) -> &'static str { "Ellipsis" }
+    #[name("__repr__")]
+    #[name("__reduce__")]
+    fn name(_this: &Value) -> &'static str {
+        "Ellipsis"
+    }
 }
 
 #[builtins]
 impl NotImplementedMethods {
-    fn __new__(cx: &mut Cx, _class: &Value) -> Value { not_implemented(cx) }
+    fn __new__(cx: &mut Cx, _class: &Value) -> Value {
+        not_implemented(cx)
+    }
 
-#[name("__repr__")] #[name("__reduce__")]
-fn name(_this: &Value) -> &'static str { "NotImplemented" }
+    #[name("__repr__")]
+    #[name("__reduce__")]
+    fn name(_this: &Value) -> &'static str {
+        "NotImplemented"
+    }
 
     fn __bool__(cx: &mut Cx, _this: &Value) -> Result<bool> {
         bail!(cx, TYPE_ERROR, "NotImplemented should not be used in a boolean context")

@@ -11,11 +11,12 @@ use super::exception_fields::{field, set_field};
 const FIELDS: [&str; 5] = ["errno", "strerror", "filename", "winerror", "filename2"];
 const WRITTEN: &str = "characters_written";
 
-fn class_for(number: i32) -> &'static TypeDef { match Error::from_raw_os_error(number).kind() {
-_ if number == libc::ECHILD => &errors::CHILD_PROCESS_ERROR,
-_ if number == libc::ESRCH => &errors::PROCESS_LOOKUP_ERROR,
-_ if number == libc::ESHUTDOWN => &errors::BROKEN_PIPE_ERROR,
-_ if number == libc::EINPROGRESS || number == libc::EALREADY => &errors::BLOCKING_IO_ERROR,
+fn class_for(number: i32) -> &'static TypeDef {
+    match Error::from_raw_os_error(number).kind() {
+        _ if number == libc::ECHILD => &errors::CHILD_PROCESS_ERROR,
+        _ if number == libc::ESRCH => &errors::PROCESS_LOOKUP_ERROR,
+        _ if number == libc::ESHUTDOWN => &errors::BROKEN_PIPE_ERROR,
+        _ if number == libc::EINPROGRESS || number == libc::EALREADY => &errors::BLOCKING_IO_ERROR,
         ErrorKind::AlreadyExists => &errors::FILE_EXISTS_ERROR,
         ErrorKind::BrokenPipe => &errors::BROKEN_PIPE_ERROR,
         ErrorKind::ConnectionAborted => &errors::CONNECTION_ABORTED_ERROR,
@@ -69,19 +70,24 @@ pub fn raise_about(cx: &mut Cx, error: &Error, [first, second]: [Option<&Value>;
 #[builtins]
 impl Getters {
     fn characters_written(cx: &mut Cx, this: Native<Thrown>) -> Result<Value> {
-        field(cx, &this, WRITTEN).filter(|count| !count.is_null()).ok_or_else(|| crate::raise(cx, &errors::ATTRIBUTE_ERROR, WRITTEN))
+        field(cx, &this, WRITTEN)
+            .filter(|count| !count.is_null())
+            .ok_or_else(|| crate::raise(cx, &errors::ATTRIBUTE_ERROR, WRITTEN))
     }
 }
 
 #[builtins]
 impl Setters {
-    fn characters_written(cx: &mut Cx, this: Native<Thrown>, count: Option<i64>) { set_field(cx, &this, WRITTEN, count); }
+    fn characters_written(cx: &mut Cx, this: Native<Thrown>, count: Option<i64>) {
+        set_field(cx, &this, WRITTEN, count);
+    }
 }
 
 #[builtins]
 impl Methods {
     fn __new__(cx: &mut Cx, class: &Value, keywords: Keywords, arguments: &[Value]) -> Result<Native<Thrown>> {
-        let number = arguments.first().and_then(|it| crate::unbox(it).as_int()).and_then(|number| i32::try_from(number).ok());
+        let number =
+            arguments.first().and_then(|it| crate::unbox(it).as_int()).and_then(|number| i32::try_from(number).ok());
         let class = match number.filter(|_| arguments.len() > 1 && class.is(&errors::OS_ERROR.value(cx))) {
             Some(number) => class_for(number).value(cx),
             None => class.clone(),
@@ -93,7 +99,11 @@ impl Methods {
         let (mut kept, mut names) = (arguments, FIELDS);
         if (2..=5).contains(&arguments.len()) {
             match arguments.get(2).filter(|third| !third.is_null()) {
-                Some(third) if third.as_int().is_some() && errors::BLOCKING_IO_ERROR.is_instance(cx, &(&this).into()) => names[2] = WRITTEN,
+                Some(third)
+                    if third.as_int().is_some() && errors::BLOCKING_IO_ERROR.is_instance(cx, &(&this).into()) =>
+                {
+                    names[2] = WRITTEN
+                }
                 Some(_) => kept = &arguments[..2],
                 None => {}
             }
@@ -107,7 +117,8 @@ impl Methods {
         if first.is_none() && (number.is_none() || words.is_none()) {
             return exception::Methods::__str__(cx, this);
         }
-        let mut text = format!("[Errno {}] {}", protocol::text(cx, &number.into())?, protocol::text(cx, &words.into())?);
+        let mut text =
+            format!("[Errno {}] {}", protocol::text(cx, &number.into())?, protocol::text(cx, &words.into())?);
         for (separator, path) in [": ", " -> "].into_iter().zip([first, second].into_iter().map_while(|path| path)) {
             text += &format!("{separator}{}", protocol::repr(cx, &path)?);
         }
@@ -115,7 +126,8 @@ impl Methods {
     }
 
     fn __reduce__(cx: &mut Cx, this: Native<Thrown>) -> Tuple {
-        let (mut parts, mut given) = (exception::Methods::__reduce__(cx, this.clone()).to_vec(), exception::arguments(cx, &this).to_vec());
+        let (mut parts, mut given) =
+            (exception::Methods::__reduce__(cx, this.clone()).to_vec(), exception::arguments(cx, &this).to_vec());
         if given.len() == 2 && field(cx, &this, "filename").is_some_and(|path| !path.is_null()) {
             given.extend(FIELDS[2..].iter().map(|name| field(cx, &this, name).into()));
             parts[1] = Tuple::new(given).into();

@@ -135,7 +135,10 @@ impl CountingMethods {
     }
 
     fn __reduce__(cx: &mut Cx, this: Native<Counting>) -> Result<creole_heap::Tuple> {
-        let stop = super::int::from_big(cx, (i128::from(this.next.get()) + i128::from(this.left.get()) * i128::from(this.step)).into());
+        let stop = super::int::from_big(
+            cx,
+            (i128::from(this.next.get()) + i128::from(this.left.get()) * i128::from(this.step)).into(),
+        );
         let left = Range::new(cx, this.next.get().into(), stop, this.step.into()).map(|range| RANGE.make(cx, range))?;
         Ok(crate::reduce::by_builtin(cx, "iter", [left.into()]))
     }
@@ -195,9 +198,11 @@ impl Methods {
         protocol::index(cx, &this.length)
     }
 
-    fn __reduce__(this: Native<Range>) -> creole_heap::Tuple { crate::reduce::by_class(this.object(), [&this.start, &this.stop, &this.step].map(Value::clone), None) }
+    fn __reduce__(this: Native<Range>) -> creole_heap::Tuple {
+        crate::reduce::by_class(this.object(), [&this.start, &this.stop, &this.step].map(Value::clone), None)
+    }
 
-fn __bool__(this: Native<Range>) -> bool {
+    fn __bool__(this: Native<Range>) -> bool {
         !this.length.is(ZERO)
     }
 

@@ -134,9 +134,11 @@ impl Methods {
         }
     }
 
-    fn __reduce__(this: Native<Slice>) -> Tuple { crate::reduce::by_class(this.object(), this.parts().to_vec(), None) }
+    fn __reduce__(this: Native<Slice>) -> Tuple {
+        crate::reduce::by_class(this.object(), this.parts().to_vec(), None)
+    }
 
-fn __repr__(cx: &mut Cx, this: Native<Slice>) -> Result<Str> {
+    fn __repr__(cx: &mut Cx, this: Native<Slice>) -> Result<Str> {
         display::call(cx, "slice", &this.parts(), &[])
     }
 

@@ -19,14 +19,17 @@ pub struct WeakReference {
 pub static WEAK_REFERENCE: TypeDef = TypeDef {
     module: "weakref",
     methods: &[Methods::BUILTINS],
-    getters: &[Getters::BUILTINS], class_methods: &[super::alias::Generic::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    class_methods: &[super::alias::Generic::BUILTINS],
     ..TypeDef::with_payload::<WeakReference>("ReferenceType")
 };
 
 impl WeakReference {
     /// An instance of a class with this payload. Those of a builtin class that have no callback are shared.
     pub fn make(cx: &mut Cx, class: &'static Type, target: &Value, callback: Value) -> Result<Value> {
-        let Some(target) = target.as_object().filter(|it| ClassInfo::allows_weak_references(Type::of_object(it))).map(Weak::new) else {
+        let Some(target) =
+            target.as_object().filter(|it| ClassInfo::allows_weak_references(Type::of_object(it))).map(Weak::new)
+        else {
             bail!(cx, TYPE_ERROR, "cannot create weak reference to '{}' object", type_name(cx, target))
         };
         let is_plain = |other: &Object| {
@@ -89,12 +92,18 @@ impl Methods {
     fn __repr__(cx: &mut Cx, this: Native<WeakReference>) -> String {
         let address = this.object().address();
         this.target.upgrade().map_or(format!("<weakref at {address:#x}; dead>"), |target| {
-            format!("<weakref at {address:#x}; to '{}' at {:#x}>", super::class::full_name(cx, Type::of_object(&target)).trim_start_matches("__main__."), target.address())
+            format!(
+                "<weakref at {address:#x}; to '{}' at {:#x}>",
+                super::class::full_name(cx, Type::of_object(&target)).trim_start_matches("__main__."),
+                target.address()
+            )
         })
     }
 }
 
 #[builtins]
 impl Getters {
-    fn __callback__(cx: &mut Cx, this: Native<WeakReference>) -> Value { this.callback.cloned(cx) }
+    fn __callback__(cx: &mut Cx, this: Native<WeakReference>) -> Value {
+        this.callback.cloned(cx)
+    }
 }

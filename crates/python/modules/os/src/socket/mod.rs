@@ -44,7 +44,12 @@ struct Socket {
     timeout: Cell<Option<Duration>>,
 }
 
-static SOCKET: TypeDef = TypeDef { module: "_socket", methods: &[Methods::BUILTINS], getters: &[Getters::BUILTINS], ..TypeDef::with_payload::<Socket>("socket") };
+static SOCKET: TypeDef = TypeDef {
+    module: "_socket",
+    methods: &[Methods::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    ..TypeDef::with_payload::<Socket>("socket")
+};
 
 type This = Native<Socket>;
 
@@ -52,7 +57,9 @@ type This = Native<Socket>;
 struct DefaultTimeout(Cell<Option<Duration>>);
 
 impl Drop for Socket {
-    fn drop(&mut self) { drop(raw::close(self.descriptor.get())); }
+    fn drop(&mut self) {
+        drop(raw::close(self.descriptor.get()));
+    }
 }
 
 impl Socket {
@@ -65,20 +72,42 @@ impl Socket {
     }
 
     fn await_event(&self, cx: &mut Cx, event: i16, start: Instant) -> Result<()> {
-        if select::wait(cx, [(self.descriptor.get(), event)], self.timeout.get().map(|limit| limit.saturating_sub(start.elapsed())))? == [0] {
+        if crate::scheduler::poll(
+            cx,
+            [(self.descriptor.get(), event)],
+            self.timeout.get().map(|limit| limit.saturating_sub(start.elapsed())),
+        )? == [0]
+        {
             bail!(cx, TIMEOUT_ERROR, "timed out");
         }
         Ok(())
     }
 
-    fn has_timeout(&self) -> bool { self.timeout.get().is_some_and(|limit| !limit.is_zero()) }
+    fn has_timeout(&self) -> bool {
+        self.timeout.get().is_some_and(|limit| !limit.is_zero())
+    }
 
     /// Does something, waiting for an event as long as the timeout allows.
-    fn perform<T>(&self, cx: &mut Cx, event: i16, mut action: impl FnMut(&socket2::Socket) -> std::io::Result<T>) -> Result<T> {
+    fn perform<T>(
+        &self,
+        cx: &mut Cx,
+        event: i16,
+        mut action: impl FnMut(&socket2::Socket) -> std::io::Result<T>,
+    ) -> Result<T> {
         let start = Instant::now();
         loop {
-            match os_error::uninterrupted(cx, || action(&*self.borrowed()?))? {
-                Err(error) if error.kind() == ErrorKind::WouldBlock && self.has_timeout() => self.await_event(cx, event, start)?,
+            // Blocking in the system would hold up the other threads.
+            let must_not_block = event != 0 && self.timeout.get().is_none() && crate::scheduler::count(cx) > 0;
+            let call = || {
+                let socket = self.borrowed()?;
+                must_not_block.then(|| socket.set_nonblocking(true)).transpose()?;
+                let outcome = action(&socket);
+                must_not_block.then(|| socket.set_nonblocking(false)).transpose().and(outcome)
+            };
+            match os_error::uninterrupted(cx, call)? {
+                Err(error) if error.kind() == ErrorKind::WouldBlock && (must_not_block || self.has_timeout()) => {
+                    self.await_event(cx, event, start)?
+                }
                 outcome => return outcome.map_err(|error| os_error::raise(cx, &error, None)),
             }
         }
@@ -88,7 +117,8 @@ impl Socket {
         let Ok(limit) = usize::try_from(limit) else { bail!(cx, VALUE_ERROR, "negative buffersize in recv") };
         let mut bytes = cx.reserve(limit, 1).map(|()| Vec::with_capacity(limit))?;
         let room: &mut [MaybeUninit<u8>] = &mut bytes.spare_capacity_mut()[..limit];
-        let (count, sender) = self.perform(cx, libc::POLLIN, |socket| socket.recv_from_with_flags(room, flags.map_or(0, |it| it.0)))?;
+        let (count, sender) =
+            self.perform(cx, libc::POLLIN, |socket| socket.recv_from_with_flags(room, flags.map_or(0, |it| it.0)))?;
         // SAFETY: the call has written that many bytes, or all that fit.
         unsafe { bytes.set_len(count.min(limit)) };
         Ok((bytes, sender))
@@ -97,9 +127,9 @@ impl Socket {
     fn connect(&self, cx: &mut Cx, address: &Value) -> Result<std::io::Result<()>> {
         let address = address::from_value(cx, self.kind.get()[0], address)?;
         match self.borrowed().and_then(|socket| socket.connect(&address)) {
-            Err(error) if error.raw_os_error() == Some(libc::EINPROGRESS) && self.has_timeout() => {
-                self.await_event(cx, libc::POLLOUT, Instant::now()).map(|()| self.borrowed()?.take_error()?.map_or(Ok(()), Err))
-            }
+            Err(error) if error.raw_os_error() == Some(libc::EINPROGRESS) && self.has_timeout() => self
+                .await_event(cx, libc::POLLOUT, Instant::now())
+                .map(|()| self.borrowed()?.take_error()?.map_or(Ok(()), Err)),
             outcome => Ok(outcome),
         }
     }
@@ -107,19 +137,36 @@ impl Socket {
 
 #[builtins]
 impl Functions {
-    fn getdefaulttimeout(cx: &mut Cx) -> Option<f64> { cx.state::<DefaultTimeout>().0.get().map(|it| it.as_secs_f64()) }
+    fn getdefaulttimeout(cx: &mut Cx) -> Option<f64> {
+        cx.state::<DefaultTimeout>().0.get().map(|it| it.as_secs_f64())
+    }
 
-    fn setdefaulttimeout(cx: &mut Cx, timeout: Option<Seconds>) { cx.state::<DefaultTimeout>().0.set(timeout.map(|it| it.0)); }
+    fn setdefaulttimeout(cx: &mut Cx, timeout: Option<Seconds>) {
+        cx.state::<DefaultTimeout>().0.set(timeout.map(|it| it.0));
+    }
 
-    fn socketpair(cx: &mut Cx, #[default(Int(libc::AF_UNIX))] family: Int, #[default(Int(libc::SOCK_STREAM))] type_: Int, #[default(Int(0))] proto: Int) -> Result<Tuple> {
+    fn socketpair(
+        cx: &mut Cx,
+        #[default(Int(libc::AF_UNIX))] family: Int,
+        #[default(Int(libc::SOCK_STREAM))] type_: Int,
+        #[default(Int(0))] proto: Int,
+    ) -> Result<Tuple> {
         let ends = attempt(cx, None, || socket2::Socket::pair(family.0.into(), type_.0.into(), Some(proto.0.into())))?;
-        let wrap = |end: socket2::Socket| Socket { descriptor: end.into_raw_fd().into(), kind: [family.0, type_.0, proto.0].into(), timeout: None.into() };
+        let wrap = |end: socket2::Socket| Socket {
+            descriptor: end.into_raw_fd().into(),
+            kind: [family.0, type_.0, proto.0].into(),
+            timeout: None.into(),
+        };
         Ok(Tuple::new([ends.0, ends.1].map(|end| SOCKET.make(cx, wrap(end)))))
     }
 
-    fn dup(cx: &mut Cx, descriptor: Int) -> Result<i32> { attempt(cx, None, || raw::control(descriptor.0, libc::F_DUPFD_CLOEXEC, 0)) }
+    fn dup(cx: &mut Cx, descriptor: Int) -> Result<i32> {
+        attempt(cx, None, || raw::control(descriptor.0, libc::F_DUPFD_CLOEXEC, 0))
+    }
 
-    fn close(cx: &mut Cx, descriptor: Int) -> Result<()> { attempt(cx, None, || raw::close(descriptor.0)).map(drop) }
+    fn close(cx: &mut Cx, descriptor: Int) -> Result<()> {
+        attempt(cx, None, || raw::close(descriptor.0)).map(drop)
+    }
 }
 
 #[builtins]
@@ -128,59 +175,101 @@ impl Methods {
         SOCKET.make_as(cx, class, Socket { descriptor: (-1).into(), kind: Cell::default(), timeout: None.into() })
     }
 
-    fn __init__(cx: &mut Cx, this: This, family: Option<Int>, type_: Option<Int>, proto: Option<Int>, fileno: Option<Int>) -> Result<()> {
+    fn __init__(
+        cx: &mut Cx,
+        this: This,
+        family: Option<Int>,
+        type_: Option<Int>,
+        proto: Option<Int>,
+        fileno: Option<Int>,
+    ) -> Result<()> {
         let [family, kind, protocol] = [family, type_, proto].map(|it| it.map(|it| it.0).filter(|&it| it != -1));
-        let open = || socket2::Socket::new(family.unwrap_or(libc::AF_INET).into(), kind.unwrap_or(libc::SOCK_STREAM).into(), protocol.map(Into::into));
+        let open = || {
+            socket2::Socket::new(
+                family.unwrap_or(libc::AF_INET).into(),
+                kind.unwrap_or(libc::SOCK_STREAM).into(),
+                protocol.map(Into::into),
+            )
+        };
         this.descriptor.set(fileno.map_or_else(|| attempt(cx, None, open).map(IntoRawFd::into_raw_fd), |it| Ok(it.0))?);
-        let (family, kind) = this.perform(cx, 0, |socket| Ok((socket.local_addr()?.family(), socket.r#type()?))).inspect_err(|_| this.descriptor.set(-1))?;
+        let (family, kind) = this
+            .perform(cx, 0, |socket| Ok((socket.local_addr()?.family(), socket.r#type()?)))
+            .inspect_err(|_| this.descriptor.set(-1))?;
         this.kind.set([family.into(), kind.into(), protocol.unwrap_or(0)]);
         cx.state::<DefaultTimeout>().0.get().map_or(Ok(()), |limit| Self::settimeout(cx, this, Some(Seconds(limit))))
     }
 
-    fn fileno(this: This) -> i64 { this.descriptor.get().into() }
+    fn fileno(this: This) -> i64 {
+        this.descriptor.get().into()
+    }
 
-    fn detach(this: This) -> i64 { this.descriptor.replace(-1).into() }
+    fn detach(this: This) -> i64 {
+        this.descriptor.replace(-1).into()
+    }
 
-    fn close(this: This) { drop(raw::close(this.descriptor.replace(-1))); }
+    fn close(this: This) {
+        drop(raw::close(this.descriptor.replace(-1)));
+    }
 
     fn settimeout(cx: &mut Cx, this: This, timeout: Option<Seconds>) -> Result<()> {
         this.timeout.set(timeout.map(|it| it.0));
         attempt(cx, None, || raw::set_blocking(this.descriptor.get(), this.timeout.get().is_none()))
     }
 
-    fn gettimeout(this: This) -> Option<f64> { this.timeout.get().map(|it| it.as_secs_f64()) }
+    fn gettimeout(this: This) -> Option<f64> {
+        this.timeout.get().map(|it| it.as_secs_f64())
+    }
 
-    fn setblocking(cx: &mut Cx, this: This, flag: bool) -> Result<()> { Self::settimeout(cx, this, (!flag).then_some(Seconds(Duration::ZERO))) }
+    fn setblocking(cx: &mut Cx, this: This, flag: bool) -> Result<()> {
+        Self::settimeout(cx, this, (!flag).then_some(Seconds(Duration::ZERO)))
+    }
 
-    fn getblocking(this: This) -> bool { this.timeout.get() != Some(Duration::ZERO) }
+    fn getblocking(this: This) -> bool {
+        this.timeout.get() != Some(Duration::ZERO)
+    }
 
     fn bind(cx: &mut Cx, this: This, address: &Value) -> Result<()> {
-        address::from_value(cx, this.kind.get()[0], address).and_then(|address| this.perform(cx, 0, |socket| socket.bind(&address)))
+        address::from_value(cx, this.kind.get()[0], address)
+            .and_then(|address| this.perform(cx, 0, |socket| socket.bind(&address)))
     }
 
-    fn listen(cx: &mut Cx, this: This, #[default(Int(128))] backlog: Int) -> Result<()> { this.perform(cx, 0, |socket| socket.listen(backlog.0.max(0))) }
+    fn listen(cx: &mut Cx, this: This, #[default(Int(128))] backlog: Int) -> Result<()> {
+        this.perform(cx, 0, |socket| socket.listen(backlog.0.max(0)))
+    }
 
     fn _accept_(cx: &mut Cx, this: This) -> Result<Tuple> {
-        this.perform(cx, libc::POLLIN, socket2::Socket::accept).map(|(socket, peer)| Tuple::new([socket.into_raw_fd().into(), address::to_value(&peer)]))
+        this.perform(cx, libc::POLLIN, socket2::Socket::accept)
+            .map(|(socket, peer)| Tuple::new([socket.into_raw_fd().into(), address::to_value(&peer)]))
     }
 
-    fn connect(cx: &mut Cx, this: This, address: &Value) -> Result<()> { this.connect(cx, address)?.map_err(|error| os_error::raise(cx, &error, None)) }
+    fn connect(cx: &mut Cx, this: This, address: &Value) -> Result<()> {
+        this.connect(cx, address)?.map_err(|error| os_error::raise(cx, &error, None))
+    }
 
-    fn connect_ex(cx: &mut Cx, this: This, address: &Value) -> Result<i32> { Ok(this.connect(cx, address)?.err().and_then(|error| error.raw_os_error()).unwrap_or(0)) }
+    fn connect_ex(cx: &mut Cx, this: This, address: &Value) -> Result<i32> {
+        Ok(this.connect(cx, address)?.err().and_then(|error| error.raw_os_error()).unwrap_or(0))
+    }
 
-    fn getsockname(cx: &mut Cx, this: This) -> Result<Value> { this.perform(cx, 0, socket2::Socket::local_addr).map(|it| address::to_value(&it)) }
+    fn getsockname(cx: &mut Cx, this: This) -> Result<Value> {
+        this.perform(cx, 0, socket2::Socket::local_addr).map(|it| address::to_value(&it))
+    }
 
-    fn getpeername(cx: &mut Cx, this: This) -> Result<Value> { this.perform(cx, 0, socket2::Socket::peer_addr).map(|it| address::to_value(&it)) }
+    fn getpeername(cx: &mut Cx, this: This) -> Result<Value> {
+        this.perform(cx, 0, socket2::Socket::peer_addr).map(|it| address::to_value(&it))
+    }
 
     fn shutdown(cx: &mut Cx, this: This, how: Int) -> Result<()> {
         // SAFETY: the function takes no pointer.
         attempt(cx, None, || checked(unsafe { libc::shutdown(this.descriptor.get(), how.0) })).map(drop)
     }
 
-    fn recv(cx: &mut Cx, this: This, size: i64, flags: Option<Int>) -> Result<Value> { this.receive(cx, size, flags).map(|(bytes, _)| Value::bytes(bytes)) }
+    fn recv(cx: &mut Cx, this: This, size: i64, flags: Option<Int>) -> Result<Value> {
+        this.receive(cx, size, flags).map(|(bytes, _)| Value::bytes(bytes))
+    }
 
     fn recvfrom(cx: &mut Cx, this: This, size: i64, flags: Option<Int>) -> Result<Tuple> {
-        this.receive(cx, size, flags).map(|(bytes, sender)| Tuple::new([Value::bytes(bytes), address::to_value(&sender)]))
+        this.receive(cx, size, flags)
+            .map(|(bytes, sender)| Tuple::new([Value::bytes(bytes), address::to_value(&sender)]))
     }
 
     fn recv_into(cx: &mut Cx, this: This, buffer: Writable, nbytes: Option<i64>, flags: Option<Int>) -> Result<usize> {
@@ -188,7 +277,9 @@ impl Methods {
         this.receive(cx, limit, flags).map(|(bytes, _)| buffer.write(cx, 0, &bytes))
     }
 
-    fn send(cx: &mut Cx, this: This, data: Readable, #[default(Int(0))] flags: Int) -> Result<usize> { this.perform(cx, libc::POLLOUT, |socket| socket.send_with_flags(&data, flags.0)) }
+    fn send(cx: &mut Cx, this: This, data: Readable, #[default(Int(0))] flags: Int) -> Result<usize> {
+        this.perform(cx, libc::POLLOUT, |socket| socket.send_with_flags(&data, flags.0))
+    }
 
     fn sendall(cx: &mut Cx, this: This, data: Readable, #[default(Int(0))] flags: Int) -> Result<()> {
         let mut rest = &*data;
@@ -199,7 +290,8 @@ impl Methods {
     }
 
     fn sendto(cx: &mut Cx, this: This, data: Readable, first: &Value, second: Option<&Value>) -> Result<usize> {
-        let (address, flags) = (address::from_value(cx, this.kind.get()[0], second.unwrap_or(first))?, first.as_int().unwrap_or(0));
+        let (address, flags) =
+            (address::from_value(cx, this.kind.get()[0], second.unwrap_or(first))?, first.as_int().unwrap_or(0));
         this.perform(cx, libc::POLLOUT, |socket| socket.send_to_with_flags(&data, &address, flags as i32))
     }
 
@@ -209,24 +301,45 @@ impl Methods {
             None => (creole_python_runtime::protocol::index(cx, value)? as i32).to_ne_bytes().into(),
         };
         // SAFETY: the pointer and the length are a vector's.
-        attempt(cx, None, || checked(unsafe { libc::setsockopt(this.descriptor.get(), level.0, option.0, bytes.as_ptr().cast(), bytes.len() as _) })).map(drop)
+        attempt(cx, None, || {
+            checked(unsafe {
+                libc::setsockopt(this.descriptor.get(), level.0, option.0, bytes.as_ptr().cast(), bytes.len() as _)
+            })
+        })
+        .map(drop)
     }
 
     fn getsockopt(cx: &mut Cx, this: This, level: Int, option: Int, size: Option<i64>) -> Result<Value> {
         let (mut bytes, mut length) = ([0_u8; 1024], size.unwrap_or(4).clamp(0, 1024) as libc::socklen_t);
         // SAFETY: the buffer is at least as long as the length says.
-        attempt(cx, None, || checked(unsafe { libc::getsockopt(this.descriptor.get(), level.0, option.0, bytes.as_mut_ptr().cast(), &raw mut length) }))?;
-        Ok(if size.is_some() { Value::bytes(&bytes[..length as usize]) } else { i32::from_ne_bytes(std::array::from_fn(|index| bytes[index])).into() })
+        attempt(cx, None, || {
+            checked(unsafe {
+                libc::getsockopt(this.descriptor.get(), level.0, option.0, bytes.as_mut_ptr().cast(), &raw mut length)
+            })
+        })?;
+        Ok(if size.is_some() {
+            Value::bytes(&bytes[..length as usize])
+        } else {
+            i32::from_ne_bytes(std::array::from_fn(|index| bytes[index])).into()
+        })
     }
 }
 
 #[builtins]
 impl Getters {
-    fn family(this: This) -> i64 { this.kind.get()[0].into() }
+    fn family(this: This) -> i64 {
+        this.kind.get()[0].into()
+    }
 
-    fn type_(this: This) -> i64 { this.kind.get()[1].into() }
+    fn type_(this: This) -> i64 {
+        this.kind.get()[1].into()
+    }
 
-    fn proto(this: This) -> i64 { this.kind.get()[2].into() }
+    fn proto(this: This) -> i64 {
+        this.kind.get()[2].into()
+    }
 
-    fn timeout(this: This) -> Option<f64> { Methods::gettimeout(this) }
+    fn timeout(this: This) -> Option<f64> {
+        Methods::gettimeout(this)
+    }
 }

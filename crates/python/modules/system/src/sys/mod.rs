@@ -1,7 +1,7 @@
 //! `sys`.
 
-mod records;
 mod hooks;
+mod records;
 
 use creole_heap::{Dict, Str, Tuple, Value};
 use creole_python_runtime::native::type_name;
@@ -9,14 +9,19 @@ use creole_python_runtime::types::int::digits::DigitLimit;
 use creole_python_runtime::{ModuleDef, State, attribute, bail, errors, type_of};
 use creole_vm::{Cx, Result, builtins};
 
-pub static MODULE: ModuleDef =
-    ModuleDef { functions: &[Functions::BUILTINS, hooks::Hooks::BUILTINS], finish: Some(add_values), ..ModuleDef::new("sys") };
+pub static MODULE: ModuleDef = ModuleDef {
+    functions: &[Functions::BUILTINS, hooks::Hooks::BUILTINS],
+    finish: Some(add_values),
+    ..ModuleDef::new("sys")
+};
 
 fn add_values(cx: &mut Cx, names: &Dict) -> Result<()> {
     let state = cx.state::<State>();
     let mut native_modules: Vec<_> =
         state.host().modules.iter().map(|module| module.name).chain(["builtins"]).collect();
-    native_modules.push("_imp"); native_modules.sort_unstable(); native_modules.dedup();
+    native_modules.push("_imp");
+    native_modules.sort_unstable();
+    native_modules.dedup();
     names.set(cx, "argv", &state.arguments);
     names.set(cx, "path", &state.path);
     names.set(cx, "modules", &state.modules);
@@ -28,28 +33,42 @@ fn add_values(cx: &mut Cx, names: &Dict) -> Result<()> {
     names.set(cx, "float_repr_style", "short");
     records::add(cx, names);
     let settings = state.settings.borrow().clone();
-let base = std::path::Path::new(&settings.executable).ancestors().nth(2).unwrap_or("".as_ref()).to_string_lossy();
-let prefix = settings.environment.as_deref().unwrap_or(&base);
-for (name, text) in [
-    ("executable", &*settings.executable), ("_base_executable", &settings.executable), ("prefix", prefix), ("exec_prefix", prefix), ("base_prefix", &base), ("base_exec_prefix", &base),
-    ("abiflags", ""), ("platlibdir", "lib"), ("_framework", ""), ("_stdlib_dir", creole_python_runtime::import::LIBRARY), ("copyright", "Copyright (c) the Creole authors."),
-] {
-    names.set(cx, name, text);
-}
-let extra_options = Dict::new();
-for option in &settings.extra_options {
-    let (name, value) = option.split_once('=').map_or((&option[..], Value::bool(true)), |(name, value)| (name, value.into()));
-    extra_options.set(cx, name, value);
-}
-names.set(cx, "_xoptions", extra_options);
-names.set(cx, "warnoptions", creole_heap::List::from_iter(settings.warning_options));
-names.set(cx, "orig_argv", creole_heap::List::from_iter(std::env::args_os().map(|word| word.to_string_lossy().into_owned())));
-names.set(cx, "dont_write_bytecode", true);
-["pycache_prefix", "_home"].into_iter().for_each(|name| names.set(cx, name, ()));
-for hook in ["displayhook", "excepthook", "unraisablehook", "breakpointhook"] {
-    let function = names.find(cx, hook).cloned();
-    names.set(cx, format!("__{hook}__"), function);
-}
+    let base = std::path::Path::new(&settings.executable).ancestors().nth(2).unwrap_or("".as_ref()).to_string_lossy();
+    let prefix = settings.environment.as_deref().unwrap_or(&base);
+    for (name, text) in [
+        ("executable", &*settings.executable),
+        ("_base_executable", &settings.executable),
+        ("prefix", prefix),
+        ("exec_prefix", prefix),
+        ("base_prefix", &base),
+        ("base_exec_prefix", &base),
+        ("abiflags", ""),
+        ("platlibdir", "lib"),
+        ("_framework", ""),
+        ("_stdlib_dir", creole_python_runtime::import::LIBRARY),
+        ("copyright", "Copyright (c) the Creole authors."),
+    ] {
+        names.set(cx, name, text);
+    }
+    let extra_options = Dict::new();
+    for option in &settings.extra_options {
+        let (name, value) =
+            option.split_once('=').map_or((&option[..], Value::bool(true)), |(name, value)| (name, value.into()));
+        extra_options.set(cx, name, value);
+    }
+    names.set(cx, "_xoptions", extra_options);
+    names.set(cx, "warnoptions", creole_heap::List::from_iter(settings.warning_options));
+    names.set(
+        cx,
+        "orig_argv",
+        creole_heap::List::from_iter(std::env::args_os().map(|word| word.to_string_lossy().into_owned())),
+    );
+    names.set(cx, "dont_write_bytecode", true);
+    ["pycache_prefix", "_home"].into_iter().for_each(|name| names.set(cx, name, ()));
+    for hook in ["displayhook", "excepthook", "unraisablehook", "breakpointhook"] {
+        let function = names.find(cx, hook).cloned();
+        names.set(cx, format!("__{hook}__"), function);
+    }
     Ok(())
 }
 
@@ -116,10 +135,13 @@ impl Functions {
         "utf-8"
     }
 
-    fn getrefcount(object: &Value) -> u32 { if object.tag().is_counted() { object.count() } else { u32::MAX } }
+    fn getrefcount(object: &Value) -> u32 {
+        if object.tag().is_counted() { object.count() } else { u32::MAX }
+    }
 
     fn getsizeof(cx: &mut Cx, object: &Value, _default: Option<&Value>) -> Result<i64> {
-        let own = attribute::call_method(cx, object, "__sizeof__", &[]).and_then(|size| creole_python_runtime::protocol::index(cx, &size))?;
+        let own = attribute::call_method(cx, object, "__sizeof__", &[])
+            .and_then(|size| creole_python_runtime::protocol::index(cx, &size))?;
         let contents = match object.kind() {
             creole_heap::Kind::Str(bytes) | creole_heap::Kind::Bytes(bytes) => bytes.len(),
             creole_heap::Kind::List(list) => size_of_val(list.items(cx)),
@@ -130,5 +152,7 @@ impl Functions {
         Ok(own.saturating_add(contents as i64))
     }
 
-    fn is_finalizing(cx: &mut Cx) -> bool { cx.state::<creole_python_runtime::lifecycle::IsEnding>().0.get() }
+    fn is_finalizing(cx: &mut Cx) -> bool {
+        cx.state::<creole_python_runtime::lifecycle::IsEnding>().0.get()
+    }
 }

@@ -41,7 +41,13 @@ pub fn add(cx: &mut Cx, names: &Dict) {
         warn_default_encoding: 0, safe_path: settings.has_safe_path, int_max_str_digits: 4300, gil: (),
         thread_inherit_context: 0, context_aware_warnings: 0);
     let implementation = namespace::SIMPLE_NAMESPACE.make(cx, ());
-    for (name, value) in [("name", "creole".into()), ("cache_tag", format!("creole-{MAJOR}{MINOR}").into()), ("version", version), ("hexversion", hexversion.into()), ("supports_isolated_interpreters", false.into())] {
+    for (name, value) in [
+        ("name", "creole".into()),
+        ("cache_tag", format!("creole-{MAJOR}{MINOR}").into()),
+        ("version", version),
+        ("hexversion", hexversion.into()),
+        ("supports_isolated_interpreters", false.into()),
+    ] {
         implementation.object().set_attribute(cx, &name.into(), value);
     }
     names.set(cx, "version", format!("{MAJOR}.{MINOR}.0 (main) [Creole {}]", env!("CARGO_PKG_VERSION")));

@@ -10,7 +10,11 @@ use creole_vm::{Cx, Keywords, Result, builtins};
 use std::rc::Rc;
 
 pub static BYTE_ARRAY: TypeDef = TypeDef {
-    methods: &text::with_shared::<11>(&[methods::Methods::BUILTINS, crate::types::memory_view::Exporting::BUILTINS, Mutable::BUILTINS]),
+    methods: &text::with_shared::<11>(&[
+        methods::Methods::BUILTINS,
+        crate::types::memory_view::Exporting::BUILTINS,
+        Mutable::BUILTINS,
+    ]),
     class_methods: &[methods::ClassMethods::BUILTINS],
     static_methods: &[methods::StaticMethods::BUILTINS],
     is_unhashable: true,
@@ -30,17 +34,20 @@ impl ByteArray {
     pub fn new(bytes: &[u8]) -> Self {
         let mut buffer = new_buf(bytes.len());
         buffer.extend_from_slice(bytes);
-        Self(Untraced(Locked::new(Rc::new(buffer))), Untraced::default()) }
-
-pub fn export(&self) -> Rc<()> { self.1.0.clone() }
-
-/// The bytes, to change their number.
-pub fn resizable<'a>(&'a self, cx: &'a mut Cx) -> Result<&'a mut Buf<u8>> {
-    if Rc::strong_count(&self.1) > 1 {
-        bail!(cx, BUFFER_ERROR, "Existing exports of data: object cannot be re-sized");
+        Self(Untraced(Locked::new(Rc::new(buffer))), Untraced::default())
     }
-    Ok(self.bytes_mut(cx))
-}
+
+    pub fn export(&self) -> Rc<()> {
+        self.1.0.clone()
+    }
+
+    /// The bytes, to change their number.
+    pub fn resizable<'a>(&'a self, cx: &'a mut Cx) -> Result<&'a mut Buf<u8>> {
+        if Rc::strong_count(&self.1) > 1 {
+            bail!(cx, BUFFER_ERROR, "Existing exports of data: object cannot be re-sized");
+        }
+        Ok(self.bytes_mut(cx))
+    }
 
     #[inline]
     pub fn strand(&self, heap: &Heap) -> Strand {
@@ -62,7 +69,9 @@ pub fn resizable<'a>(&'a self, cx: &'a mut Cx) -> Result<&'a mut Buf<u8>> {
         if length > room {
             cx.reserve(length, 2)?;
         }
-        if !more.is_empty() { self.resizable(cx)?.extend_from_slice(more); }
+        if !more.is_empty() {
+            self.resizable(cx)?.extend_from_slice(more);
+        }
         Ok(())
     }
 
@@ -74,7 +83,8 @@ pub fn resizable<'a>(&'a self, cx: &'a mut Cx) -> Result<&'a mut Buf<u8>> {
             bail!(cx, VALUE_ERROR, "attempt to assign bytes of size {} to extended slice of size {count}", new.len());
         }
         cx.reserve(new.len(), 2)?;
-        let bytes = if new.len() == count { self.bytes_mut(cx) } else { self.resizable(cx)? }; if step == 1 {
+        let bytes = if new.len() == count { self.bytes_mut(cx) } else { self.resizable(cx)? };
+        if step == 1 {
             bytes.splice(start as usize..start as usize + count, new.iter().copied());
         } else if new.is_empty() {
             let mut kept = vec![true; bytes.len()];
@@ -140,7 +150,9 @@ impl Mutable {
     fn __delitem__(cx: &mut Cx, this: This, key: &Value) -> Result<()> {
         match key.payload::<Slice>() {
             Some(slice) => this.replace(cx, slice, &[]),
-            None => this.position(cx, key).and_then(|position| this.resizable(cx).map(|bytes| _ = bytes.remove(position))),
+            None => {
+                this.position(cx, key).and_then(|position| this.resizable(cx).map(|bytes| _ = bytes.remove(position)))
+            }
         }
     }
 
@@ -180,7 +192,8 @@ impl Mutable {
 
     fn pop(cx: &mut Cx, this: This, #[default(-1)] index: i64) -> Result<u32> {
         let length @ 1.. = this.bytes(cx).len() else { bail!(cx, INDEX_ERROR, "pop from empty bytearray") };
-        sequence::position(cx, "pop ", index, length).and_then(|position| Ok(this.resizable(cx)?.remove(position).into()))
+        sequence::position(cx, "pop ", index, length)
+            .and_then(|position| Ok(this.resizable(cx)?.remove(position).into()))
     }
 
     fn remove(cx: &mut Cx, this: This, value: &Value) -> Result<()> {
@@ -202,14 +215,18 @@ impl Mutable {
         this.bytes_mut(cx).reverse();
     }
 
-        fn clear(cx: &mut Cx, this: This) -> Result<()> { this.resizable(cx).map(|bytes| *bytes = new_buf(0)) }
+    fn clear(cx: &mut Cx, this: This) -> Result<()> {
+        this.resizable(cx).map(|bytes| *bytes = new_buf(0))
+    }
 
     fn __reduce__(cx: &mut Cx, this: This) -> Result<creole_heap::Tuple> {
         let bytes = Value::bytes(this.bytes(cx));
         crate::reduce::by_calling(cx, &this.into(), creole_heap::Tuple::new([bytes]))
     }
 
-    fn __alloc__(cx: &mut Cx, this: This) -> usize { this.0.get(cx).capacity() + 1 }
+    fn __alloc__(cx: &mut Cx, this: This) -> usize {
+        this.0.get(cx).capacity() + 1
+    }
 
     fn copy(cx: &mut Cx, this: This) -> Value {
         let bytes = this.strand(cx);

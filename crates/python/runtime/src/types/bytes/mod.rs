@@ -13,7 +13,11 @@ use creole_heap::{Str, Tuple, Value};
 use creole_vm::{Bytes, Cx, Result, builtins};
 
 pub static BYTES: TypeDef = TypeDef {
-    methods: &text::with_shared::<11>(&[methods::Methods::BUILTINS, super::memory_view::Exporting::BUILTINS, Immutable::BUILTINS]),
+    methods: &text::with_shared::<11>(&[
+        methods::Methods::BUILTINS,
+        super::memory_view::Exporting::BUILTINS,
+        Immutable::BUILTINS,
+    ]),
     class_methods: &[methods::ClassMethods::BUILTINS],
     static_methods: &[methods::StaticMethods::BUILTINS],
     ..TypeDef::with_payload::<Boxed>("bytes")
@@ -44,9 +48,9 @@ fn try_gather(cx: &mut Cx, source: &Value, what: &str) -> Result<Option<Str>> {
         return Ok((!strand.is_text()).then(|| strand.to_str()));
     }
     if let Some(bytes) = crate::buffer::try_read(cx, source)? {
-    return Ok(Some(bytes.to_str()));
-}
-let Some(iterator) = iteration::try_iterator(cx, source)? else { return Ok(None) };
+        return Ok(Some(bytes.to_str()));
+    }
+    let Some(iterator) = iteration::try_iterator(cx, source)? else { return Ok(None) };
     let mut bytes = Str::empty();
     while let Some(item) = iteration::next(cx, &iterator)? {
         bytes.push([byte(cx, &item, what)?]);

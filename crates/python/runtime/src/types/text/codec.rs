@@ -8,21 +8,38 @@ use creole_heap::{Dict, List, Str, Value};
 use creole_vm::{Cx, Result};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Encoding { Utf8, Ascii, Latin1 }
+pub enum Encoding {
+    Utf8,
+    Ascii,
+    Latin1,
+}
 
 #[derive(Default)]
-pub struct Registry { pub searches: List, pub found: Dict }
+pub struct Registry {
+    pub searches: List,
+    pub found: Dict,
+}
 
 /// Encodes each character with a function that says whether it could.
-pub fn encode_with(cx: &mut Cx, [encoding, reason]: [&str; 2], text: &Str, handler: Option<&Str>, mut put: impl FnMut(&mut Cx, &mut Str, u32) -> Result<bool>) -> Result<Str> {
-    let (input, mut bytes, mut position, mut offset) = (&Strand::Text(text.clone()), Str::with_capacity(text.len()), 0, 0);
+pub fn encode_with(
+    cx: &mut Cx,
+    [encoding, reason]: [&str; 2],
+    text: &Str,
+    handler: Option<&Str>,
+    mut put: impl FnMut(&mut Cx, &mut Str, u32) -> Result<bool>,
+) -> Result<Str> {
+    let (input, mut bytes, mut position, mut offset) =
+        (&Strand::Text(text.clone()), Str::with_capacity(text.len()), 0, 0);
     while let Some((code, mut next)) = text.char_at(offset) {
         if put(cx, &mut bytes, code)? {
             (position, offset) = (position + 1, next);
             continue;
         }
         let mut end = position + 1;
-        while let Some((code, after)) = text.char_at(next).filter(|_| !encoding.contains("16") && !encoding.contains("32")) && !put(cx, &mut Str::empty(), code)? {
+        while let Some((code, after)) =
+            text.char_at(next).filter(|_| !encoding.contains("16") && !encoding.contains("32"))
+            && !put(cx, &mut Str::empty(), code)?
+        {
             (end, next) = (end + 1, after);
         }
         let fault = Fault { encoding, input, range: position..end, reason };
@@ -40,10 +57,21 @@ pub fn encode_with(cx: &mut Cx, [encoding, reason]: [&str; 2], text: &Str, handl
 }
 
 /// How far a decoder got: some bytes, or up to the end of what is complete, or to some that are wrong.
-pub enum Decoded { Took(usize), Incomplete(&'static str), Wrong(usize, &'static str) }
+pub enum Decoded {
+    Took(usize),
+    Incomplete(&'static str),
+    Wrong(usize, &'static str),
+}
 
 /// Decodes with a function that takes from the front. Gives the text and the number of bytes taken.
-pub fn decode_with(cx: &mut Cx, encoding: &str, (input, mut done): (&Strand, usize), handler: Option<&Str>, is_final: bool, mut take: impl FnMut(&mut Cx, &mut Str, &[u8]) -> Result<Decoded>) -> Result<(Str, usize)> {
+pub fn decode_with(
+    cx: &mut Cx,
+    encoding: &str,
+    (input, mut done): (&Strand, usize),
+    handler: Option<&Str>,
+    is_final: bool,
+    mut take: impl FnMut(&mut Cx, &mut Str, &[u8]) -> Result<Decoded>,
+) -> Result<(Str, usize)> {
     let mut text = Str::with_capacity(input.len());
     while done < input.len() {
         let (end, reason) = match take(cx, &mut text, &input[done..])? {
@@ -113,11 +141,13 @@ impl Encoding {
         if bytes.is_ascii() || (self == Self::Utf8 && bytes.is_utf8()) {
             return Ok((bytes.clone(), bytes.len()));
         }
-        decode_with(cx, self.words()[0], (&Strand::Bytes(bytes.clone()), 0), handler, is_final, |_, text, bytes| Ok(match (self, bytes[0]) {
-            (Self::Utf8, _) => take_utf8(text, bytes, is_final),
-            (Self::Ascii, 0x80..) => Decoded::Wrong(1, self.words()[1]),
-            (_, byte) => (text.push_code_point(byte.into()), Decoded::Took(1)).1,
-        }))
+        decode_with(cx, self.words()[0], (&Strand::Bytes(bytes.clone()), 0), handler, is_final, |_, text, bytes| {
+            Ok(match (self, bytes[0]) {
+                (Self::Utf8, _) => take_utf8(text, bytes, is_final),
+                (Self::Ascii, 0x80..) => Decoded::Wrong(1, self.words()[1]),
+                (_, byte) => (text.push_code_point(byte.into()), Decoded::Took(1)).1,
+            })
+        })
     }
 }
 
@@ -133,7 +163,9 @@ pub fn lookup(cx: &mut Cx, name: &Str) -> Result<Value> {
     for search in registry.searches.items(cx).to_vec() {
         match protocol::call(cx, &search, &[(&key).into()])? {
             codec if codec.is_null() => {}
-            codec if unbox(&codec).as_tuple().is_some_and(|parts| parts.len() == 4) => return Ok((registry.found.set(cx, key, &codec), codec).1),
+            codec if unbox(&codec).as_tuple().is_some_and(|parts| parts.len() == 4) => {
+                return Ok((registry.found.set(cx, key, &codec), codec).1);
+            }
             _ => bail!(cx, TYPE_ERROR, "codec search functions must return 4-tuples"),
         }
     }
@@ -150,13 +182,27 @@ pub fn lookup_for_text(cx: &mut Cx, name: &Str, instead: &str) -> Result<Value> 
 }
 
 /// Runs a codec's encoder or its decoder.
-pub fn apply(cx: &mut Cx, (codec, name): (&Value, &Str), decodes: bool, input: Value, handler: Option<Str>) -> Result<Value> {
-    let (function, verb) = (protocol::item(cx, codec, &usize::from(decodes).into())?, if decodes { "decod" } else { "encod" });
-    let result = protocol::call(cx, &function, &std::iter::once(input).chain(handler.map(Value::from)).collect::<Vec<_>>()).or_else(|raised| {
-        let error = cx.catch(raised)?;
-        attribute::call_method(cx, &error, "add_note", &[format!("{verb}ing with '{name}' codec failed").into()])?;
-        Err(cx.raise(error))
-    })?;
+pub fn apply(
+    cx: &mut Cx,
+    (codec, name): (&Value, &Str),
+    decodes: bool,
+    input: Value,
+    handler: Option<Str>,
+) -> Result<Value> {
+    let (function, verb) =
+        (protocol::item(cx, codec, &usize::from(decodes).into())?, if decodes { "decod" } else { "encod" });
+    let result =
+        protocol::call(cx, &function, &std::iter::once(input).chain(handler.map(Value::from)).collect::<Vec<_>>())
+            .or_else(|raised| {
+                let error = cx.catch(raised)?;
+                attribute::call_method(
+                    cx,
+                    &error,
+                    "add_note",
+                    &[format!("{verb}ing with '{name}' codec failed").into()],
+                )?;
+                Err(cx.raise(error))
+            })?;
     match result.as_tuple().map(|pair| &pair[..]) {
         Some([output, _]) => Ok(output.clone()),
         _ => bail!(cx, TYPE_ERROR, "{verb}er must return a tuple (object, integer)"),
@@ -168,10 +214,16 @@ pub fn encode(cx: &mut Cx, text: &Str, encoding: Option<Str>, handler: Option<St
     if let Some(encoding) = Encoding::named(&name) {
         return encoding.encode(cx, text, handler.as_ref());
     }
-    let output = lookup_for_text(cx, &name, "codecs.encode()").and_then(|codec| apply(cx, (&codec, &name), false, text.into(), handler))?;
+    let output = lookup_for_text(cx, &name, "codecs.encode()")
+        .and_then(|codec| apply(cx, (&codec, &name), false, text.into(), handler))?;
     match Strand::of(cx, &output).filter(|bytes| !bytes.is_text()) {
         Some(bytes) => Ok(bytes.to_str()),
-        None => bail!(cx, TYPE_ERROR, "'{name}' encoder returned '{}' instead of 'bytes'; use codecs.encode() to encode to arbitrary types", type_name(cx, &output)),
+        None => bail!(
+            cx,
+            TYPE_ERROR,
+            "'{name}' encoder returned '{}' instead of 'bytes'; use codecs.encode() to encode to arbitrary types",
+            type_name(cx, &output)
+        ),
     }
 }
 
@@ -180,9 +232,15 @@ pub fn decode(cx: &mut Cx, bytes: &Str, encoding: Option<Str>, handler: Option<S
     if let Some(encoding) = Encoding::named(&name) {
         return Ok(encoding.decode(cx, bytes, handler.as_ref(), true)?.0);
     }
-    let output = lookup_for_text(cx, &name, "codecs.decode()").and_then(|codec| apply(cx, (&codec, &name), true, Value::bytes(bytes), handler))?;
+    let output = lookup_for_text(cx, &name, "codecs.decode()")
+        .and_then(|codec| apply(cx, (&codec, &name), true, Value::bytes(bytes), handler))?;
     match unbox(&output).as_str() {
         Some(text) => Ok(text.clone()),
-        None => bail!(cx, TYPE_ERROR, "'{name}' decoder returned '{}' instead of 'str'; use codecs.decode() to decode to arbitrary types", type_name(cx, &output)),
+        None => bail!(
+            cx,
+            TYPE_ERROR,
+            "'{name}' decoder returned '{}' instead of 'str'; use codecs.decode() to decode to arbitrary types",
+            type_name(cx, &output)
+        ),
     }
 }

@@ -10,19 +10,36 @@ use std::ops::Range;
 /// `surrogateescape` keeps a stray byte as the surrogate this much above it.
 const ESCAPE_BASE: u32 = 0xDC00;
 pub const SURROGATES: Range<u32> = 0xD800..0xE000;
-pub const STANDARD: [&str; 8] = ["strict", "ignore", "replace", "backslashreplace", "xmlcharrefreplace", "namereplace", "surrogateescape", "surrogatepass"];
+pub const STANDARD: [&str; 8] = [
+    "strict",
+    "ignore",
+    "replace",
+    "backslashreplace",
+    "xmlcharrefreplace",
+    "namereplace",
+    "surrogateescape",
+    "surrogatepass",
+];
 
 /// The handlers that a program has registered, by name.
 #[derive(Default)]
 pub struct Handlers(pub Dict);
 
 /// Some positions in text or in bytes that a codec could not convert.
-pub struct Fault<'a> { pub encoding: &'a str, pub input: &'a Strand, pub range: Range<usize>, pub reason: &'a str }
+pub struct Fault<'a> {
+    pub encoding: &'a str,
+    pub input: &'a Strand,
+    pub range: Range<usize>,
+    pub reason: &'a str,
+}
 
 /// The width and the byte order of a Unicode encoding's units.
 fn unit_form(encoding: &str) -> Option<(usize, bool)> {
     let name = encoding.to_ascii_lowercase().replace(['-', '_'], "");
-    [("utf8", 1), ("utf16", 2), ("utf32", 4)].into_iter().find(|(start, _)| name.starts_with(start)).map(|(_, width)| (width, name.ends_with("be")))
+    [("utf8", 1), ("utf16", 2), ("utf32", 4)]
+        .into_iter()
+        .find(|(start, _)| name.starts_with(start))
+        .map(|(_, width)| (width, name.ends_with("be")))
 }
 
 pub fn unit_bytes(unit: u32, width: usize, is_big: bool) -> impl Iterator<Item = u8> {
@@ -36,9 +53,16 @@ pub fn unit_of(bytes: &[u8], is_big: bool) -> u32 {
 
 impl Fault<'_> {
     fn exception(&self, cx: &mut Cx) -> Result<Value> {
-        let (class, bytes) = (if self.input.is_text() { &errors::UNICODE_ENCODE_ERROR } else { &errors::UNICODE_DECODE_ERROR }.value(cx), self.input.to_str());
+        let (class, bytes) = (
+            if self.input.is_text() { &errors::UNICODE_ENCODE_ERROR } else { &errors::UNICODE_DECODE_ERROR }.value(cx),
+            self.input.to_str(),
+        );
         let object = if self.input.is_text() { bytes.into() } else { Value::bytes(bytes) };
-        protocol::call(cx, &class, &[self.encoding.into(), object, self.range.start.into(), self.range.end.into(), self.reason.into()])
+        protocol::call(
+            cx,
+            &class,
+            &[self.encoding.into(), object, self.range.start.into(), self.range.end.into(), self.reason.into()],
+        )
     }
 
     pub fn raise<T>(&self, cx: &mut Cx) -> Result<T> {
@@ -49,7 +73,11 @@ impl Fault<'_> {
         let ((width, is_big), Range { start, end }) = (unit_form(self.encoding)?, self.range.clone());
         if self.input.is_text() {
             let bytes = units.try_fold(Vec::new(), |mut bytes, unit| {
-                if width == 1 { bytes.extend(Str::from_code_point(unit).iter()) } else { bytes.extend(unit_bytes(unit, width, is_big)) }
+                if width == 1 {
+                    bytes.extend(Str::from_code_point(unit).iter())
+                } else {
+                    bytes.extend(unit_bytes(unit, width, is_big))
+                }
                 SURROGATES.contains(&unit).then_some(bytes)
             });
             return Some((Value::bytes(bytes?), end));
@@ -66,24 +94,44 @@ impl Fault<'_> {
     fn standard(&self, cx: &mut Cx, handler: &[u8]) -> Result<Option<(Value, usize)>> {
         let (input, is_text, end) = (self.input, self.input.is_text(), self.range.end);
         let first = input.unit_at(input.offset(self.range.start));
-        let units = std::iter::successors(first, |&(_, next)| input.unit_at(next)).map(|(unit, _)| unit).take(self.range.len());
+        let units =
+            std::iter::successors(first, |&(_, next)| input.unit_at(next)).map(|(unit, _)| unit).take(self.range.len());
         let replacement: Value = match handler {
             b"ignore" => "".into(),
-            b"replace" => if is_text { "?".repeat(self.range.len()).into() } else { "\u{FFFD}".into() },
+            b"replace" => {
+                if is_text {
+                    "?".repeat(self.range.len()).into()
+                } else {
+                    "\u{FFFD}".into()
+                }
+            }
             b"backslashreplace" => units.map(escape).collect::<String>().into(),
-            b"xmlcharrefreplace" | b"namereplace" if !is_text => bail!(cx, TYPE_ERROR, "don't know how to handle UnicodeDecodeError in error callback"),
+            b"xmlcharrefreplace" | b"namereplace" if !is_text => {
+                bail!(cx, TYPE_ERROR, "don't know how to handle UnicodeDecodeError in error callback")
+            }
             b"xmlcharrefreplace" => units.map(|unit| format!("&#{unit};")).collect::<String>().into(),
-            b"namereplace" => units.map(|unit| {
-                let name = crate::import::call(cx, "unicodedata", "name", &[Str::from_code_point(unit).into(), Value::NULL])?;
-                Ok(name.as_str().map_or_else(|| escape(unit), |name| format!("\\N{{{name}}}")))
-            }).collect::<Result<String>>()?.into(),
+            b"namereplace" => units
+                .map(|unit| {
+                    let name = crate::import::call(
+                        cx,
+                        "unicodedata",
+                        "name",
+                        &[Str::from_code_point(unit).into(), Value::NULL],
+                    )?;
+                    Ok(name.as_str().map_or_else(|| escape(unit), |name| format!("\\N{{{name}}}")))
+                })
+                .collect::<Result<String>>()?
+                .into(),
             b"surrogateescape" if is_text => {
-                let bytes: Option<Vec<_>> = units.map(|unit| u8::try_from(unit.wrapping_sub(ESCAPE_BASE)).ok().filter(|byte| !byte.is_ascii())).collect();
+                let bytes: Option<Vec<_>> = units
+                    .map(|unit| u8::try_from(unit.wrapping_sub(ESCAPE_BASE)).ok().filter(|byte| !byte.is_ascii()))
+                    .collect();
                 return Ok(bytes.map(|bytes| (Value::bytes(bytes), end)));
             }
             b"surrogateescape" => {
                 let codes: Vec<_> = units.take_while(|&byte| byte >= 0x80).map(|byte| ESCAPE_BASE + byte).collect();
-                return Ok((!codes.is_empty()).then(|| (super::from_codes(codes.iter().copied()).into(), self.range.start + codes.len())));
+                return Ok((!codes.is_empty())
+                    .then(|| (super::from_codes(codes.iter().copied()).into(), self.range.start + codes.len())));
             }
             b"surrogatepass" => return Ok(self.pass_surrogates(units)),
             _ => return Ok(None),
@@ -100,12 +148,27 @@ impl Fault<'_> {
         };
         let (exception, length) = (self.exception(cx)?, self.input.count() as i64);
         let result = protocol::call(cx, &function, &[exception])?;
-        let is_usable = |value: &Value| unbox(value).as_str().is_some() || (self.input.is_text() && unbox(value).as_bytes().is_some());
-        let Some([replacement, position]) = result.as_tuple().map(|it| &it[..]).filter(|pair| pair.first().is_some_and(is_usable)) else {
-            bail!(cx, TYPE_ERROR, "{}", if self.input.is_text() { "encoding error handler must return (str/bytes, int) tuple" } else { "decoding error handler must return (str, int) tuple" })
+        let is_usable = |value: &Value| {
+            unbox(value).as_str().is_some() || (self.input.is_text() && unbox(value).as_bytes().is_some())
+        };
+        let Some([replacement, position]) =
+            result.as_tuple().map(|it| &it[..]).filter(|pair| pair.first().is_some_and(is_usable))
+        else {
+            bail!(
+                cx,
+                TYPE_ERROR,
+                "{}",
+                if self.input.is_text() {
+                    "encoding error handler must return (str/bytes, int) tuple"
+                } else {
+                    "decoding error handler must return (str, int) tuple"
+                }
+            )
         };
         match protocol::index(cx, position)? {
-            position if (-length..=length).contains(&position) => Ok((unbox(replacement).clone(), if position < 0 { position + length } else { position } as usize)),
+            position if (-length..=length).contains(&position) => {
+                Ok((unbox(replacement).clone(), if position < 0 { position + length } else { position } as usize))
+            }
             position => bail!(cx, INDEX_ERROR, "position {position} from error handler out of bounds"),
         }
     }
@@ -128,12 +191,20 @@ impl Standard {
         let outcome = match input {
             _ if name == "strict" && exception.payload::<Thrown>().is_some() => None,
             Some(input) => {
-                let [start, end] = ["start", "end"].map(|name| attribute::named(cx, &exception, name).and_then(|it| protocol::index(cx, &it)));
-                let (encoding, clamp) = (attribute::named(cx, &exception, "encoding")?, |position: i64| position.clamp(0, input.count() as i64) as usize);
+                let [start, end] = ["start", "end"]
+                    .map(|name| attribute::named(cx, &exception, name).and_then(|it| protocol::index(cx, &it)));
+                let (encoding, clamp) = (attribute::named(cx, &exception, "encoding")?, |position: i64| {
+                    position.clamp(0, input.count() as i64) as usize
+                });
                 let (encoding, range) = (protocol::text(cx, &encoding)?, clamp(start?)..clamp(end?));
                 Fault { encoding: &encoding.lossy(), input: &input, range, reason: "" }.standard(cx, &name)?
             }
-            None => bail!(cx, TYPE_ERROR, "don't know how to handle {} in error callback", crate::type_of(cx, &exception).name),
+            None => bail!(
+                cx,
+                TYPE_ERROR,
+                "don't know how to handle {} in error callback",
+                crate::type_of(cx, &exception).name
+            ),
         };
         outcome.map(|(replacement, end)| Tuple::new([replacement, end.into()])).ok_or_else(|| cx.raise(exception))
     }

@@ -2,7 +2,8 @@
 
 mod case;
 mod classes;
-pub mod codec; pub mod codec_errors;
+pub mod codec;
+pub mod codec_errors;
 pub mod numeric;
 mod pad;
 mod percent;

@@ -151,7 +151,12 @@ fn next_unit(cx: &mut Cx, this: &Value) -> Result<Option<Value>> {
 }
 
 pub const fn iterator_type(name: &'static str) -> TypeDef {
-    TypeDef { next: Some(next_unit), methods: &[UnitsMethods::BUILTINS], is_final: true, ..TypeDef::with_payload::<Units>(name) }
+    TypeDef {
+        next: Some(next_unit),
+        methods: &[UnitsMethods::BUILTINS],
+        is_final: true,
+        ..TypeDef::with_payload::<Units>(name)
+    }
 }
 
 static ASCII_ITERATOR: TypeDef = iterator_type("str_ascii_iterator");
@@ -161,12 +166,20 @@ static BYTES_ITERATOR: TypeDef = iterator_type("bytes_iterator");
 #[builtins]
 impl UnitsMethods {
     fn __length_hint__(cx: &mut Cx, this: creole_heap::Native<Units>) -> usize {
-        Strand::of(cx, &this.source).map_or(0, |strand| strand.count_in(this.offset.get().min(strand.len())..strand.len()))
+        Strand::of(cx, &this.source)
+            .map_or(0, |strand| strand.count_in(this.offset.get().min(strand.len())..strand.len()))
     }
 
     fn __reduce__(cx: &mut Cx, this: creole_heap::Native<Units>) -> creole_heap::Tuple {
-        let done = Strand::of(cx, &this.source).filter(|strand| this.offset.get() <= strand.len()).map(|strand| strand.count_in(0..this.offset.get()));
-        crate::reduce::iterator(cx, "iter", done.map_or(Value::UNSET, |_| this.source.clone()), done.unwrap_or(0) as i64)
+        let done = Strand::of(cx, &this.source)
+            .filter(|strand| this.offset.get() <= strand.len())
+            .map(|strand| strand.count_in(0..this.offset.get()));
+        crate::reduce::iterator(
+            cx,
+            "iter",
+            done.map_or(Value::UNSET, |_| this.source.clone()),
+            done.unwrap_or(0) as i64,
+        )
     }
 
     fn __setstate__(cx: &mut Cx, this: creole_heap::Native<Units>, index: i64) {

@@ -26,10 +26,17 @@ impl Strand {
             Kind::Str(text) => Some(Self::Text(text.clone())),
             Kind::Bytes(bytes) => Some(Self::Bytes(bytes.clone())),
             _ => {
-    let array = value.payload::<ByteArray>().or_else(|| value.payload::<crate::buffer::Numbers>().map(|numbers| &*numbers.storage));
-    let viewed = || value.payload::<crate::buffer::View>().filter(|view| !view.is_released(heap)).map(|view| Self::Bytes(view.to_bytes(heap)));
-    array.map(|array| array.strand(heap)).or_else(viewed)
-}
+                let array = value
+                    .payload::<ByteArray>()
+                    .or_else(|| value.payload::<crate::buffer::Numbers>().map(|numbers| &*numbers.storage));
+                let viewed = || {
+                    value
+                        .payload::<crate::buffer::View>()
+                        .filter(|view| !view.is_released(heap))
+                        .map(|view| Self::Bytes(view.to_bytes(heap)))
+                };
+                array.map(|array| array.strand(heap)).or_else(viewed)
+            }
         }
     }
 

@@ -1,0 +1,272 @@
+//! Threads are coroutines of the worker. The main thread runs the others whenever it waits or its turn ends.
+
+use crate::checked;
+use creole_heap::{Interrupter, Value};
+use creole_python_runtime::types::os_error;
+use creole_python_runtime::{State, ThreadState, bail, errors};
+use creole_vm::{Coroutine, Cx, FrameRef, Result};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+const MAIN_IDENTITY: usize = 1;
+
+/// What a thread waits for. Any one of its parts ends the wait.
+#[derive(Default)]
+pub struct Waiter {
+    is_woken: Cell<bool>,
+    deadline: Option<Instant>,
+    descriptors: RefCell<Vec<libc::pollfd>>,
+}
+
+struct Thread {
+    identity: usize,
+    coroutine: Coroutine,
+    /// The coroutine's own identity, once it has started.
+    switch: Cell<usize>,
+    waiter: RefCell<Rc<Waiter>>,
+    state: RefCell<ThreadState>,
+    /// Its innermost frame, while another thread runs.
+    frame: Cell<Option<FrameRef>>,
+}
+
+#[derive(Default)]
+struct Scheduler {
+    /// All but the main thread.
+    threads: RefCell<Vec<Rc<Thread>>>,
+    running: RefCell<Option<Rc<Thread>>>,
+    main_frame: Cell<Option<FrameRef>>,
+    started: Cell<usize>,
+    turn: Cell<Option<Duration>>,
+    /// Ends a turn now and then, until it is dropped.
+    ticker: RefCell<Option<Sender<()>>>,
+}
+
+fn running(cx: &mut Cx) -> Option<Rc<Thread>> {
+    cx.state::<Scheduler>().running.borrow().clone()
+}
+
+pub fn identity(cx: &mut Cx) -> usize {
+    running(cx).map_or(MAIN_IDENTITY, |thread| thread.identity)
+}
+
+pub const fn main_identity() -> usize {
+    MAIN_IDENTITY
+}
+
+/// The number of threads besides the main one.
+pub fn count(cx: &mut Cx) -> usize {
+    cx.state::<Scheduler>().threads.borrow().len()
+}
+
+/// Each thread's identity and innermost frame.
+pub fn frames(cx: &mut Cx) -> Vec<(usize, FrameRef)> {
+    let (scheduler, own) = (cx.state::<Scheduler>(), identity(cx));
+    let threads = scheduler.threads.borrow();
+    let others = threads.iter().map(|thread| (thread.identity, thread.frame.get()));
+    let all = others.chain([(MAIN_IDENTITY, scheduler.main_frame.get())]);
+    all.filter_map(|(identity, frame)| Some((identity, if identity == own { cx.current_frame() } else { frame }?)))
+        .collect()
+}
+
+pub fn turn(cx: &mut Cx) -> Duration {
+    cx.state::<Scheduler>().turn.get().unwrap_or(Duration::from_millis(5))
+}
+
+pub fn set_turn(cx: &mut Cx, turn: Duration) -> Result<()> {
+    let scheduler = cx.state::<Scheduler>();
+    scheduler.turn.set(Some(turn));
+    scheduler.ticker.take().map_or(Ok(()), |_| start_ticker(cx))
+}
+
+fn start_ticker(cx: &mut Cx) -> Result<()> {
+    let ((stop, stopped), interrupter, turn) = (channel(), Interrupter::new(), turn(cx));
+    let tick = move || {
+        while stopped.recv_timeout(turn) == Err(RecvTimeoutError::Timeout) {
+            interrupter.interrupt();
+        }
+    };
+    if std::thread::Builder::new().name("turns".into()).spawn(tick).is_err() {
+        bail!(cx, RUNTIME_ERROR, "can't start new thread");
+    }
+    cx.on_interrupt = Some(end_turn);
+    cx.state::<Scheduler>().ticker.replace(Some(stop));
+    Ok(())
+}
+
+/// Adds a thread, which first runs when this one waits, and gives its identity.
+pub fn spawn(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<()> + 'static) -> Result<usize> {
+    let scheduler = cx.state::<Scheduler>();
+    let coroutine = cx.coroutine(|cx| {
+        running(cx).inspect(|thread| thread.switch.set(cx.coroutine_identity()));
+        work(cx).map(Value::from)
+    });
+    let Some(coroutine) = errors::unless(cx, &errors::MEMORY_ERROR, |_| coroutine)? else {
+        bail!(cx, RUNTIME_ERROR, "can't start new thread")
+    };
+    if scheduler.ticker.borrow().is_none() {
+        start_ticker(cx)?;
+    }
+    scheduler.started.update(|started| started + 1);
+    let (identity, waiter) = (MAIN_IDENTITY + scheduler.started.get(), Waiter::ready().into());
+    let thread =
+        Thread { identity, coroutine, switch: 0.into(), waiter, state: RefCell::default(), frame: None.into() };
+    scheduler.threads.borrow_mut().push(Rc::new(thread));
+    Ok(identity)
+}
+
+/// Serves signals, and lets the other threads run.
+pub(crate) fn end_turn(cx: &mut Cx) -> Result<()> {
+    if count(cx) == 0 || cx.state::<State>().thread.borrow().imports > 0 {
+        return os_error::serve_signals(cx);
+    }
+    wait(cx, &Waiter::ready())
+}
+
+impl Waiter {
+    fn ready() -> Rc<Self> {
+        Rc::new(Self { is_woken: true.into(), ..Self::default() })
+    }
+
+    fn is_ready(&self) -> bool {
+        self.is_woken.get() || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+    }
+}
+
+/// Wakes those whose descriptors have events. If none is ready, waits until one is or a signal arrives.
+fn survey(waiters: &[Rc<Waiter>]) -> std::io::Result<()> {
+    let mut entries: Vec<_> = waiters.iter().flat_map(|waiter| waiter.descriptors.borrow().clone()).collect();
+    let limit = match waiters.iter().any(|waiter| waiter.is_ready()) {
+        true if entries.is_empty() => return Ok(()),
+        true => Some(Duration::ZERO),
+        false => {
+            waiters.iter().filter_map(|it| it.deadline).min().map(|it| it.saturating_duration_since(Instant::now()))
+        }
+    };
+    let limit = limit.map(|it| libc::timespec { tv_sec: it.as_secs() as i64, tv_nsec: it.subsec_nanos().into() });
+    let limit = limit.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+    // SAFETY: the pointer and the length are a vector's, and the other pointers are to a record or null.
+    checked(unsafe { libc::ppoll(entries.as_mut_ptr(), entries.len() as _, limit, std::ptr::null()) })?;
+    let mut entries = entries.into_iter();
+    for waiter in waiters {
+        for (own, entry) in waiter.descriptors.borrow_mut().iter_mut().zip(&mut entries) {
+            *own = entry;
+            waiter.is_woken.update(|is_woken| is_woken || entry.revents != 0);
+        }
+    }
+    Ok(())
+}
+
+fn run(cx: &mut Cx, thread: &Rc<Thread>) -> Result<()> {
+    let (scheduler, state) = (cx.state::<Scheduler>(), &cx.state::<State>().thread);
+    scheduler.main_frame.set(cx.current_frame());
+    scheduler.running.replace(Some(thread.clone()));
+    state.swap(&thread.state);
+    creole_python_runtime::tracing::follow_thread(cx);
+    let outcome = cx.switch_to(&thread.coroutine);
+    state.swap(&thread.state);
+    creole_python_runtime::tracing::follow_thread(cx);
+    scheduler.running.take();
+    if thread.coroutine.has_ended() {
+        scheduler.threads.borrow_mut().retain(|other| !Rc::ptr_eq(other, thread));
+        if count(cx) == 0 {
+            scheduler.ticker.take();
+        }
+    }
+    outcome.map(drop)
+}
+
+fn wait(cx: &mut Cx, waiter: &Rc<Waiter>) -> Result<()> {
+    let own = running(cx);
+    if let Some(thread) = own.as_ref().filter(|thread| thread.switch.get() == cx.coroutine_identity()) {
+        thread.waiter.replace(waiter.clone());
+        thread.frame.set(cx.current_frame());
+        return cx.suspend(Value::NULL).transpose().map(drop);
+    }
+    loop {
+        os_error::serve_signals(cx)?;
+        // A thread that is inside another language's coroutine cannot switch, and nothing runs after the end.
+        let runs_others = own.is_none() && !cx.state::<creole_python_runtime::lifecycle::IsEnding>().0.get();
+        let threads = if runs_others { cx.state::<Scheduler>().threads.borrow().clone() } else { Vec::new() };
+        let waiters: Vec<_> = threads.iter().map(|it| it.waiter.borrow().clone()).chain([waiter.clone()]).collect();
+        match survey(&waiters) {
+            Err(error) if error.kind() == std::io::ErrorKind::Interrupted => continue,
+            outcome => outcome.map_err(|error| os_error::raise(cx, &error, None))?,
+        }
+        threads.iter().filter(|thread| thread.waiter.borrow().is_ready()).try_for_each(|thread| run(cx, thread))?;
+        if waiter.is_ready() {
+            return Ok(());
+        }
+    }
+}
+
+pub fn deadline(limit: Option<Duration>) -> Option<Instant> {
+    Instant::now().checked_add(limit?)
+}
+
+pub fn sleep(cx: &mut Cx, length: Duration) -> Result<()> {
+    wait(cx, &Rc::new(Waiter { deadline: deadline(Some(length)), ..Waiter::default() }))
+}
+
+/// Waits for events on descriptors, and gives those that each has.
+pub fn poll(cx: &mut Cx, wanted: impl IntoIterator<Item = (i32, i16)>, limit: Option<Duration>) -> Result<Vec<i16>> {
+    let descriptors: Vec<_> = wanted.into_iter().map(|(fd, events)| libc::pollfd { fd, events, revents: 0 }).collect();
+    let waiter = Rc::new(Waiter { deadline: deadline(limit), descriptors: descriptors.into(), is_woken: false.into() });
+    wait(cx, &waiter)?;
+    Ok(waiter.descriptors.take().iter().map(|entry| entry.revents).collect())
+}
+
+fn may_hold_up_others(cx: &mut Cx, descriptor: i32) -> bool {
+    count(cx) > 0
+        && crate::raw::control(descriptor, libc::F_GETFL, 0).is_ok_and(|flags| flags & libc::O_NONBLOCK == 0)
+        && crate::raw::status(descriptor).is_ok_and(|status| status.st_mode & libc::S_IFMT != libc::S_IFREG)
+}
+
+/// Lets the other threads run until a read would not block.
+pub fn await_input(cx: &mut Cx, descriptor: i32) -> Result<()> {
+    if may_hold_up_others(cx, descriptor) { poll(cx, [(descriptor, libc::POLLIN)], None).map(drop) } else { Ok(()) }
+}
+
+/// Writes as a blocking descriptor does, while the other threads run.
+pub fn write(cx: &mut Cx, descriptor: i32, bytes: &[u8]) -> Result<std::io::Result<usize>> {
+    if !may_hold_up_others(cx, descriptor) {
+        return os_error::uninterrupted(cx, || crate::raw::write(descriptor, bytes));
+    }
+    let mut written = 0;
+    while written < bytes.len() {
+        poll(cx, [(descriptor, libc::POLLOUT)], None)?;
+        match crate::raw::write(descriptor, &bytes[written..bytes.len().min(written + libc::PIPE_BUF)]) {
+            Ok(count) => written += count,
+            Err(error) if written == 0 => return Ok(Err(error)),
+            Err(_) => break,
+        }
+    }
+    Ok(Ok(written))
+}
+
+/// The threads that wait for something to change.
+#[derive(Default)]
+pub struct Condition(RefCell<Vec<Rc<Waiter>>>);
+
+impl Condition {
+    pub fn notify(&self) {
+        self.0.take().iter().for_each(|waiter| waiter.is_woken.set(true));
+    }
+
+    /// Waits until a test passes, and says whether it did within the limit.
+    pub fn wait(&self, cx: &mut Cx, limit: Option<Duration>, test: impl Fn(&Cx) -> bool) -> Result<bool> {
+        let deadline = deadline(limit);
+        while !test(cx) {
+            if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+                return Ok(false);
+            }
+            let waiter = Rc::new(Waiter { deadline, ..Waiter::default() });
+            self.0.borrow_mut().push(waiter.clone());
+            let outcome = wait(cx, &waiter);
+            self.0.borrow_mut().retain(|other| !Rc::ptr_eq(other, &waiter));
+            outcome?;
+        }
+        Ok(true)
+    }
+}
