@@ -41,6 +41,7 @@ pub fn install(cx: &mut Cx) {
     let modules = [
         creole_python_binary::MODULES,
         creole_python_collections::MODULES,
+        creole_python_formats::MODULES,
         creole_python_io::MODULES,
         creole_python_numbers::MODULES,
         creole_python_os::MODULES,

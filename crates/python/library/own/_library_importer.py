@@ -45,6 +45,16 @@ class LibraryFinder:
                 yield prefix + name, bool(rest)
 
 
+class UnshadowedFinder:
+    """Finds the modules that no file on the path can hide."""
+
+    names: tuple[str, ...]
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> core.ModuleSpec | None:
+        return LibraryFinder(LibraryFinder.root).find_spec(name) if name in cls.names else None
+
+
 def _open_archive(path: str) -> object:
     if not external._path_isfile(path) and ".zip" not in path:
         raise ImportError("not an archive", path=path)
@@ -68,10 +78,10 @@ def _describe(name: str, names: dict) -> None:
     names.setdefault("__spec__", spec)
 
 
-def install(root: str) -> object:
+def install(root: str, unshadowed: tuple[str, ...]) -> object:
     import _thread, _warnings, _weakref
 
-    LibraryFinder.root = root
+    LibraryFinder.root, UnshadowedFinder.names = root, unshadowed
     external._set_bootstrap_module(core)
     vars(core).update(sys=sys, _imp=_imp, _bootstrap_external=external)
     vars(core).update(_thread=_thread, _warnings=_warnings, _weakref=_weakref)
@@ -80,7 +90,7 @@ def install(root: str) -> object:
         if type(module) is type(sys) and "__loader__" not in vars(module):
             _describe(vars(module).get("__name__", name), vars(module))
     own = vars(sys)
-    own.setdefault("meta_path", [core.BuiltinImporter, core.FrozenImporter, external.PathFinder])
+    own.setdefault("meta_path", [core.BuiltinImporter, UnshadowedFinder, external.PathFinder])
     folders = external.FileFinder.path_hook(*external._get_supported_file_loaders())
     own.setdefault("path_hooks", [LibraryFinder, _open_archive, folders])
     own.setdefault("path_importer_cache", {})

@@ -13,6 +13,22 @@ use std::borrow::Cow;
 /// The folder that the embedded library's files seem to be in.
 pub const LIBRARY: &str = "<library>";
 
+/// The modules that CPython has loaded or frozen before a program starts, which no file on the path can hide.
+const UNSHADOWED: [&str; 12] = [
+    "_collections_abc",
+    "_sitebuiltins",
+    "abc",
+    "codecs",
+    "encodings",
+    "genericpath",
+    "io",
+    "os",
+    "posixpath",
+    "runpy",
+    "site",
+    "stat",
+];
+
 /// A module that is written in Rust. Definitions that share a name fill one module, in order.
 pub struct ModuleDef {
     pub name: &'static str,
@@ -144,7 +160,7 @@ pub fn start_machinery(cx: &mut Cx) -> Result<()> {
         cx.state::<State>().modules.set(cx, name, module);
         run_file(cx, &path, &read(&path).unwrap_or_default(), &names)?;
     }
-    let core = call(cx, "_library_importer", "install", &[LIBRARY.into()])?;
+    let core = call(cx, "_library_importer", "install", &[LIBRARY.into(), Tuple::new(UNSHADOWED).into()])?;
     machinery.core.get_or_init(|| core);
     Ok(())
 }
@@ -308,6 +324,7 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
             .map(|path| iteration::collect(cx, &path))
             .transpose()?
             .unwrap_or_default(),
+        None if UNSHADOWED.contains(&name) => vec![LIBRARY.into()],
         None => {
             let path = crate::system::get(cx, "path").unwrap_or_else(|| (&state.path).into());
             let mut folders = iteration::collect(cx, &path)?;

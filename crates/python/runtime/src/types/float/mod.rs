@@ -205,6 +205,13 @@ impl Methods {
 
 #[builtins]
 impl ClassMethods {
+    fn __getformat__(cx: &mut Cx, _class: &Value, typestr: Str) -> Result<&'static str> {
+        if typestr != "double" && typestr != "float" {
+            bail!(cx, VALUE_ERROR, "__getformat__() argument 1 must be 'double' or 'float'");
+        }
+        Ok(if cfg!(target_endian = "little") { "IEEE, little-endian" } else { "IEEE, big-endian" })
+    }
+
     fn fromhex(cx: &mut Cx, class: &Value, string: Str) -> Result<Value> {
         hexadecimal::parse(cx, &string.lossy()).and_then(|number| protocol::call(cx, class, &[number.into()]))
     }
