@@ -6,6 +6,7 @@ use creole_vm::{Arguments, Coroutine, Cx, Keywords, Result, Resumed, Resumption,
 use std::cell::{Cell, OnceCell};
 
 pub static LIBRARY: Library = Library {
+    name: "Core",
     classes: &[include_str!("classes.php")],
     native_classes: &[NativeClass {
         name: "Fiber",

@@ -11,6 +11,7 @@ use creole_vm::{Cx, Result, Type, builtins};
 use lexer::Token;
 
 pub static LIBRARY: Library = Library {
+    name: "tokenizer",
     functions: &[Functions::BUILTINS],
     constant: |_, name| {
         if name == "TOKEN_PARSE" { Some(PARSE.into()) } else { kinds::named(name).map(|kind| i64::from(kind).into()) }
