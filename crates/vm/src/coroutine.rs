@@ -36,7 +36,8 @@ pub struct Coroutine {
 impl Drop for Stacks {
     fn drop(&mut self) {
         creole_heap::refund(FOOTPRINT);
-        let frames = std::iter::successors(Some(self.innermost), |frame| Some(frame.caller()));
+        let frames =
+            std::iter::successors(Some(self.innermost), |frame| (*frame != self.frames.base()).then(|| frame.caller()));
         let on_stack = frames
             .take_while(|frame| *frame != self.frames.base())
             .filter(|frame| frame.header().exit & exit::GENERATOR == 0);

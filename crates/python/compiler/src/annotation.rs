@@ -92,8 +92,12 @@ impl Compiler<'_> {
             optional,
             ..Parameter::default()
         });
-        let unused = code.temp();
-        code.extension_with(aux::QUIET, unused, "py.check_format", &[Src::Keep(format)]);
+        let checked = code.label();
+        if optional {
+            code.branch_tag(Tag::Unset.into(), true, checked, Src::Keep(format), 0);
+        }
+        code.perform("py.check_format", &[Src::Keep(format)]);
+        code.bind(checked);
         let value = body(self)?;
         self.code().return_value(value, 0);
         self.end_function(out).map(|()| out)

@@ -134,6 +134,12 @@ impl<'a> Visitor<'a> for Checker<'a> {
         self.rules = rules;
         match expression {
             Expr::Lambda(_) => self.within(Scope::default(), |this| visitor::walk_expr(this, expression)),
+            Expr::Named(_) if self.in_class_body_comprehension() => {
+                self.refuse(
+                    "assignment expression within a comprehension cannot be used in a class body".into(),
+                    expression,
+                );
+            }
             Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => {
                 self.scope.comprehensions += 1;
                 visitor::walk_expr(self, expression);
@@ -207,6 +213,9 @@ impl SemanticSyntaxContext for Checker<'_> {
             | Kind::YieldOutsideFunction(_)
             | Kind::AwaitOutsideAsyncFunction(_)
             | Kind::AnnotatedGlobal(_) => return,
+            Kind::InvalidExpression(..) => {
+                error.to_string().replace("a type annotation", "an annotation").replace('`', "'")
+            }
             Kind::LateFutureImport => "from __future__ imports must occur at the beginning of the file".into(),
             Kind::FutureFeatureNotDefined(name) if name == "braces" => "not a chance".into(),
             Kind::FutureFeatureNotDefined(name) => format!("future feature {name} is not defined"),

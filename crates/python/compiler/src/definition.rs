@@ -270,7 +270,7 @@ impl Compiler<'_> {
             Ok(function)
         };
         self.define(name, &definition.decorator_list, |this| {
-            this.with_defaults(parameters, |this| this.generic(name, definition.type_params.as_deref(), make))
+            this.with_defaults(parameters, |this| this.generic((name, false), definition.type_params.as_deref(), make))
         })
     }
 
@@ -335,7 +335,7 @@ impl Compiler<'_> {
             Ok(callee)
         };
         self.define(&class.name, &class.decorator_list, |this| {
-            this.generic(&class.name, class.type_params.as_deref(), make)
+            this.generic((&class.name, true), class.type_params.as_deref(), make)
         })
     }
 }

@@ -59,10 +59,10 @@ impl Compiler<'_> {
     pub fn with_statement(&mut self, statement: &StmtWith, items: &[WithItem]) -> Result<()> {
         let Some((item, inner)) = items.split_first() else { return self.block(&statement.body) };
         let (exit, entered, mark) = (self.code().temp(), self.code().temp(), self.code().mark());
-        let awaited = |this: &mut Self, value| {
+        let awaited = |this: &mut Self, prepare, value| {
             if statement.is_async {
                 let mark = this.code().mark();
-                let result = this.delegate(mark, "py.awaitable", Src::Take(value));
+                let result = this.delegate(mark, prepare, Src::Take(value));
                 this.code().copy(value, Src::Take(result));
             }
         };
@@ -74,7 +74,7 @@ impl Compiler<'_> {
         let is_async = code.bool(statement.is_async);
         code.extension(exit, "py.exit_method", &[Src::Keep(entered), is_async]);
         code.extension(entered, "py.enter", &[Src::Take(entered), is_async]);
-        awaited(self, entered);
+        awaited(self, "py.entered", entered);
         self.code().open_temporary(exit);
         self.code().open_finally();
         match &item.optional_vars {
@@ -86,7 +86,7 @@ impl Compiler<'_> {
         let code = self.at(&item.context_expr);
         let (finally, done) = (code.enter_finally(), code.label());
         code.extension_with(aux::QUIET, entered, "py.exit", &[Src::Take(exit), Src::Keep(finally.exception)]);
-        awaited(self, entered);
+        awaited(self, "py.exited", entered);
         let code = self.code();
         code.branch_tag(Tag::Object.into(), false, done, Src::Keep(finally.exception), aux::QUIET);
         code.branch_truth(false, done, Src::Keep(entered));

@@ -39,7 +39,7 @@ impl Compiler<'_> {
     /// Makes a definition, in a scope of its own if it has type parameters. `make` is given their tuple.
     pub fn generic(
         &mut self,
-        name: &str,
+        (name, is_class): (&str, bool),
         parameters: Option<&TypeParams>,
         make: impl FnOnce(&mut Self, Option<Src>) -> Result<Reg>,
     ) -> Result<Reg> {
@@ -47,6 +47,10 @@ impl Compiler<'_> {
         let (out, mut facts) = (self.code().temp(), Facts::default());
         facts.bound = parameters.iter().map(|it| it.name().to_string()).chain([TYPE_PARAMETERS.into()]).collect();
         self.begin_function(&format!("<generic parameters of {name}>"), parameters, ScopeKind::Function, facts);
+        if is_class {
+            let scope = &mut self.function().scope;
+            *scope = crate::names::Scope::new(ScopeKind::Function, std::mem::take(&mut scope.facts), Some(name.into()));
+        }
         self.function().scope.is_annotation = true;
         let made = parameters.iter().map(|parameter| self.type_parameter(parameter)).collect::<Result<Vec<_>>>()?;
         let tuple = self.register_of(TYPE_PARAMETERS).expect("the scope binds it");
@@ -60,7 +64,7 @@ impl Compiler<'_> {
 
     pub fn type_alias(&mut self, statement: &StmtTypeAlias) -> Result<()> {
         let name = statement.name.as_name_expr().map_or("", |name| name.id.as_str());
-        let alias = self.generic(name, statement.type_params.as_deref(), |this, parameters| {
+        let alias = self.generic((name, false), statement.type_params.as_deref(), |this, parameters| {
             let (out, text, null) = (this.code().temp(), this.code().text(name), this.code().null());
             let value = this.deferred_value(name, Some(&statement.value))?;
             let alias = this.typing("_declare_alias", &[text, parameters.unwrap_or(null), value]);

@@ -212,8 +212,13 @@ impl Compiler<'_> {
                 .format_spec
                 .iter()
                 .try_for_each(|specification| self.elements(&specification.elements, &mut pieces))?;
-            let (here, source) =
-                (self.code().mark(), self.source.get(span(&*field.expression).range()).unwrap_or_default());
+            let after =
+                self.source.get(span(&*field.expression).end as usize..span(field).end as usize).unwrap_or_default();
+            let end = span(&*field.expression).end as usize + after.find(['=', '!', ':', '}']).unwrap_or(0);
+            let (here, source) = (
+                self.code().mark(),
+                self.source.get(span(field).start as usize + 1..end).unwrap_or_default().trim_end(),
+            );
             let items =
                 [value, self.code().text(source), self.code().constant(conversion), self.join(here, &pieces, None)];
             self.code().pack(Tag::Tuple, tuple, &items);

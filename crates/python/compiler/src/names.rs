@@ -147,6 +147,7 @@ impl Compiler<'_> {
 
     /// Where a name lives, if this is an annotation scope and a class around it decides.
     fn home_in_class(&mut self, name: &str) -> Option<Home> {
+        self.function().scope.shadows.is_empty().then_some(())?;
         let hides =
             |scope: &Scope| scope.bound.contains(name) || scope.shadows.iter().any(|(shadow, _)| shadow == name);
         let mut scopes = self.functions.iter().rev().map(|function| &function.scope).peekable();

@@ -241,6 +241,18 @@ fn reword(text: &str, error: &ParseError) -> Diagnostic {
         E::Lexical(L::UnicodeError | L::MissingUnicodeLbrace | L::MissingUnicodeRbrace) => {
             "(unicode error) 'unicodeescape' codec can't decode bytes: malformed escape".into()
         }
+        E::OtherError(words) if words.starts_with("Bytes literal cannot be mixed") => {
+            "cannot mix bytes and nonbytes literals".into()
+        }
+        E::SimpleStatementsOnSameLine
+            if let Some(word @ ("print" | "exec")) = text[..at.start as usize].split_whitespace().next_back() =>
+        {
+            format!("Missing parentheses in call to '{word}'. Did you mean {word}(...)?")
+        }
+        E::ExpectedToken {
+            expected: TokenKind::Comma,
+            found: TokenKind::Name | TokenKind::Int | TokenKind::Float | TokenKind::String,
+        } => "invalid syntax. Perhaps you forgot a comma?".into(),
         E::Lexical(L::Eof) => "unexpected EOF while parsing".into(),
         E::Lexical(L::OtherError(_)) | E::OtherError(_) if !error.error.to_string().starts_with("Expected") => {
             let mut message = error.error.to_string().replace('`', "'");

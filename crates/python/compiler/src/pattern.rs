@@ -4,6 +4,47 @@ use crate::{Compiler, Result};
 use creole_bytecode::{Comparison, Constant, Label, Reg, Src, Tag, emit};
 use ruff_python_ast::{Identifier, Pattern, Singleton, StmtMatch};
 
+/// The names that a pattern binds, in order. It may bind none twice, and its alternatives must bind the same.
+fn bound_names(pattern: &Pattern) -> Result<Vec<&str>> {
+    let refuse = |message: String| Err(creole_bytecode::Diagnostic::meaning(message, crate::span(pattern)));
+    let (parts, own): (Vec<&Pattern>, _) = match pattern {
+        Pattern::MatchSequence(it) => (it.patterns.iter().collect(), None),
+        Pattern::MatchMapping(it) if it.keys.iter().any(|key| key.is_f_string_expr() || key.is_t_string_expr()) => {
+            return refuse("mapping pattern keys may only match literals and attribute lookups".into());
+        }
+        Pattern::MatchMapping(it) if it.rest.as_deref() == Some("_") => return refuse("invalid syntax".into()),
+        Pattern::MatchMapping(it) => (it.patterns.iter().collect(), it.rest.as_ref()),
+        Pattern::MatchClass(it) => {
+            (it.arguments.patterns.iter().chain(it.arguments.keywords.iter().map(|it| &it.pattern)).collect(), None)
+        }
+        Pattern::MatchAs(it) if it.name.as_deref() == Some("_") => return refuse("cannot use '_' as a target".into()),
+        Pattern::MatchAs(it) => (it.pattern.as_deref().into_iter().collect(), it.name.as_ref()),
+        Pattern::MatchStar(it) => (Vec::new(), it.name.as_ref()),
+        Pattern::MatchOr(it) => {
+            let all = it.patterns.iter().map(bound_names).collect::<Result<Vec<_>>>()?;
+            if it.patterns.iter().rev().skip(1).any(Pattern::is_irrefutable) {
+                return refuse("wildcard or name capture makes remaining patterns unreachable".into());
+            }
+            return if all.windows(2).all(|pair| pair[0] == pair[1]) {
+                Ok(all.into_iter().next().unwrap_or_default())
+            } else {
+                refuse("alternative patterns bind different names".into())
+            };
+        }
+        Pattern::MatchValue(it) if it.value.is_f_string_expr() || it.value.is_t_string_expr() => {
+            return refuse("patterns may only match literals and attribute lookups".into());
+        }
+        _ => (Vec::new(), None),
+    };
+    let mut names = parts.into_iter().map(bound_names).collect::<Result<Vec<_>>>()?.concat();
+    names.extend(own.map(Identifier::as_str));
+    names.sort_unstable();
+    match names.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some(pair) => refuse(format!("multiple assignments to name '{}' in pattern", pair[0])),
+        None => Ok(names),
+    }
+}
+
 /// The temporaries of one case, which are all cleared however it ends.
 #[derive(Default)]
 struct Case<'a> {
@@ -16,6 +57,7 @@ impl Compiler<'_> {
         let (subject, end) = (self.code().temp(), self.code().label());
         self.value_into(&statement.subject, subject)?;
         for clause in &statement.cases {
+            bound_names(&clause.pattern)?;
             let code = self.code();
             let (mismatch, next, mark, mut case) = (code.label(), code.label(), code.mark(), Case::default());
             self.pattern(&clause.pattern, subject, mismatch, &mut case)?;
@@ -87,7 +129,8 @@ impl Compiler<'_> {
             Pattern::MatchSequence(node) => {
                 let (code, star) = (self.code(), node.patterns.iter().position(Pattern::is_match_star));
                 let is_wild = |pattern: &Pattern| {
-                    pattern.is_wildcard() || pattern.as_match_star().is_some_and(|star| star.name.is_none())
+                    pattern.as_match_as().is_some_and(|it| it.name.is_none() && it.pattern.is_none())
+                        || pattern.as_match_star().is_some_and(|star| star.name.is_none())
                 };
                 let skips =
                     Constant::Tuple(node.patterns.iter().map(|pattern| Constant::Bool(is_wild(pattern))).collect());

@@ -6,8 +6,9 @@ use crate::types::descriptor::{self, Getter, SlotMember, Wrapped};
 use crate::types::property::{Access, Property};
 use crate::types::{class::TYPE, function, module, object::OBJECT};
 use crate::{PYTHON, bail, errors, protocol, type_of};
-use creole_heap::{HashSet, List, Object, Str, Value};
+use creole_heap::{Dict, HashMap, HashSet, List, Object, Str, Value};
 use creole_vm::{Action, Cx, Found, Function, Raised, Recipe, Request, Result, Type};
+use std::cell::RefCell;
 
 fn request<'a>(receiver: &'a Value, name: &'a Str, for_call: bool) -> Request<'a> {
     Request { receiver, name, flags: 0, for_call, scope: None, language: &PYTHON }
@@ -67,6 +68,38 @@ pub fn missing(cx: &mut Cx, object: &Value, name: &Str) -> Raised {
     errors::raise_with(cx, &errors::ATTRIBUTE_ERROR, message, [("name", name.into()), ("obj", object.clone())])
 }
 
+/// The first member of that name among a class's ancestors, and the ancestor that has it.
+fn inherited(cx: &Cx, class: &'static Type, name: &Str) -> Option<(&'static Type, Value)> {
+    /// Past this many names, a class's instances are being asked for arbitrary ones.
+    const MOST_REMEMBERED: usize = 1024;
+    let search = || class.find_member(cx, name).map(|(owner, _)| owner);
+    let owner = match class.meta::<ClassInfo>().map(|info| info.owners.borrow_mut()) {
+        Some(mut known) => known.get(name).copied().unwrap_or_else(|| {
+            let owner = search();
+            (known.len() < MOST_REMEMBERED).then(|| known.insert(name.clone(), owner));
+            owner
+        }),
+        None => search(),
+    }?;
+    Some((owner, owner.members.get(cx, name)?.clone()))
+}
+
+/// What recipes point to, by address. Each is kept once, however often it is looked up.
+#[derive(Default)]
+struct Pinned {
+    cells: RefCell<HashMap<usize, Action>>,
+    values: RefCell<HashMap<(u8, u64), &'static Value>>,
+}
+
+fn read_cell(cx: &mut Cx, names: &Dict, name: &Str) -> Action {
+    let cell = names.cell(cx, name);
+    *cx.state::<Pinned>().cells.borrow_mut().entry(cell.address()).or_insert_with(|| Action::cell(cell))
+}
+
+fn pin(cx: &mut Cx, value: Value) -> &'static Value {
+    cx.state::<Pinned>().values.borrow_mut().entry((value.tag() as u8, value.bits())).or_insert_with(|| value.pin())
+}
+
 /// A member of a type or of its ancestors, and whether it is another than that of `object` or `type`.
 fn special(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<(Value, bool)> {
     let (known, key) =
@@ -103,6 +136,8 @@ fn has(cx: &mut Cx, member: &Value, special: &'static str) -> bool {
 
 fn is_data_descriptor(cx: &mut Cx, member: &Value) -> bool {
     member.payload::<Property>().is_some()
+        || member.payload::<Getter>().is_some()
+        || member.payload::<SlotMember>().is_some()
         || !is_method(member) && (has(cx, member, "__set__") || has(cx, member, "__delete__"))
 }
 
@@ -136,18 +171,19 @@ fn recipe(action: Action, watches: &[&'static Type], name: &Str) -> Recipe {
 /// A recipe for a member that reads the same every time: a plain value, or a static method.
 fn constant_member(cx: &mut Cx, owner: &'static Type, member: &Value, name: &Str) -> Option<Action> {
     if Type::of(member) == Some(descriptor::STATIC_METHOD.get(cx)) {
-        return Some(Action::Constant(member.payload::<Wrapped>()?.0.cloned(cx).pin()));
+        let function = member.payload::<Wrapped>()?.0.cloned(cx);
+        return Some(Action::Constant(pin(cx, function)));
     }
-    is_plain(cx, member).then(|| Action::cell(owner.members.cell(cx, name)))
+    is_plain(cx, member).then(|| read_cell(cx, &owner.members, name))
 }
 
 /// `type.__getattribute__`, after the metaclass's data descriptors.
 fn class_member(cx: &mut Cx, class: &'static Type, metatype: &'static Type, name: &Str) -> Result<Option<Found>> {
-    let Some((owner, member)) = class.find_member(cx, name).map(|(owner, member)| (owner, member.clone())) else {
+    let Some((owner, member)) = inherited(cx, class, name) else {
         return Ok(None);
     };
     let action = if is_method(&member) {
-        Some(Action::cell(owner.members.cell(cx, name)))
+        Some(read_cell(cx, &owner.members, name))
     } else {
         constant_member(cx, owner, &member, name)
     };
@@ -165,7 +201,7 @@ fn own_attribute(cx: &mut Cx, object: &Object, class: &'static Type, name: &Str)
     let value = names.get(cx, name)?.clone();
     let is_alone_in_shape = object.shape().root().address() != class.shape.address();
     Some(if is_alone_in_shape {
-        Found::Recipe(recipe(Action::cell(names.cell(cx, name)), &[class], name))
+        Found::Recipe(recipe(read_cell(cx, &names, name), &[class], name))
     } else {
         Found::Value(value)
     })
@@ -174,7 +210,7 @@ fn own_attribute(cx: &mut Cx, object: &Object, class: &'static Type, name: &Str)
 /// `object.__getattribute__` and `type.__getattribute__`.
 pub fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Result<Found> {
     let class = type_of(cx, receiver);
-    let member = class.find_member(cx, name).map(|(owner, member)| (owner, member.clone()));
+    let member = inherited(cx, class, name);
     if let Some((_, member)) =
         member.as_ref().filter(|(_, member)| is_data_descriptor(cx, member) && has(cx, member, "__get__"))
     {
@@ -195,7 +231,7 @@ pub fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Res
     Ok(match is_steady.then(|| constant_member(cx, owner, &member, name)).flatten() {
         Some(action) => Found::Recipe(recipe(action, &[class], name)),
         None if !(for_call && is_method(&member)) => Found::Value(bind(cx, &member, Some(receiver), class)?),
-        None if is_steady => Found::Recipe(recipe(Action::Method(member.pin()), &[class], name)),
+        None if is_steady => Found::Recipe(recipe(Action::Method(pin(cx, member)), &[class], name)),
         None => Found::Method(member),
     })
 }
@@ -258,7 +294,7 @@ pub(crate) fn set_member(cx: &mut Cx, receiver: &Value, name: &Str, value: Value
 pub fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Value) -> Result<Option<Recipe>> {
     let class = type_of(cx, receiver);
     let store = |slot: usize| Action::Store { slot: slot as u32, if_unset: true, if_set: true, accepts: None };
-    let member = class.find_member(cx, name).map(|(_, member)| member.clone());
+    let member = inherited(cx, class, name).map(|(_, member)| member);
     if let Some(member) = member.as_ref().filter(|member| is_data_descriptor(cx, member)) {
         let (special, arguments) = if value.is_unset() {
             ("__delete__", vec![receiver.clone()])

@@ -9,8 +9,9 @@ use crate::types::{
     super_object,
 };
 use crate::{PYTHON, TypeDef, bail, iteration, protocol, type_of};
-use creole_heap::{Dict, Locked, Str, Tuple, Value};
+use creole_heap::{Dict, HashMap, Locked, Str, Tuple, Value};
 use creole_vm::{Arguments, Constructor, Cx, Function, Keywords, Result, Type, TypeBuilder};
+use std::cell::RefCell;
 
 /// Slots for attributes that no method of the class assigns, and the most that an instance has in all.
 const EXTRA_SLOTS: usize = 1;
@@ -37,6 +38,8 @@ pub struct ClassInfo {
     pub collection: std::cell::Cell<Option<Collection>>,
     /// What was found for names that are spelled in Rust, by the spelling's address and length.
     pub(crate) lookups: Lookups,
+    /// The ancestor that has each name that was asked for, if any has.
+    pub(crate) owners: RefCell<HashMap<Str, Option<&'static Type>>>,
 }
 
 impl ClassInfo {
@@ -50,6 +53,7 @@ impl ClassInfo {
             bases: None.into(),
             collection: None.into(),
             lookups: Lookups::default(),
+            owners: RefCell::default(),
         }
     }
 
@@ -75,10 +79,10 @@ impl ClassInfo {
         class.meta::<Self>().is_none_or(|info| info.allows_weak_references)
     }
 
-    pub(crate) fn forget_lookups(class: &'static Type) {
+    pub fn forget_lookups(class: &'static Type) {
         let mut pending = vec![class];
         while let Some(class) = pending.pop() {
-            class.meta::<Self>().map(|info| info.lookups.take());
+            class.meta::<Self>().map(|info| (info.lookups.take(), info.owners.take()));
             pending.extend(class.children());
         }
     }
@@ -381,6 +385,7 @@ pub(crate) fn set_member(cx: &mut Cx, class: &'static Type, name: &Str, value: V
     }
     // Recipes read a plain member through its cell, so replacing it with another breaks none of them.
     let old = class.members.get(cx, name).cloned();
+    let comes_or_goes = old.is_none() || value.is_unset();
     let stays_plain =
         !value.is_unset() && attribute::is_plain(cx, &value) && old.is_some_and(|old| attribute::is_plain(cx, &old));
     if !value.is_unset() {
@@ -393,6 +398,7 @@ pub(crate) fn set_member(cx: &mut Cx, class: &'static Type, name: &Str, value: V
         class.shape.finalized.update(|finalized| finalized || name == "__del__");
         class.invalidate(cx, None);
     } else if !stays_plain {
+        comes_or_goes.then(|| ClassInfo::forget_lookups(class));
         class.invalidate(cx, Some(name));
     }
     Ok(())
@@ -430,11 +436,23 @@ pub(crate) fn instantiate(
     arguments: &[Value],
     keywords: &Keywords,
 ) -> Result<Value> {
-    if let ([object], true) = (arguments, class == TYPE.get(cx)) {
+    if let ([object], true) = (arguments, class == TYPE.get(cx) && keywords.0.is_none()) {
         return Ok(type_of(cx, object).value().clone());
     }
     let call = |cx: &mut Cx, callee: &Value, first: Option<&Value>| {
-        cx.call_from(&PYTHON, callee, Arguments::new(first.into_iter().chain(arguments)).with_named(keywords.pairs(cx)))
+        let mut named = keywords.pairs(cx);
+        // A builtin `__new__` leaves the keywords that it does not know to a program's `__init__`, and the reverse.
+        let code = callee
+            .payload::<Function>()
+            .map(|it| it.code)
+            .filter(|code| !named.is_empty() && code.builtin.is_some_and(|it| !it.takes_keywords));
+        if let Some(code) = code
+            && let Some(other) = lookup(cx, class, if code.proto.name == "__new__" { "__init__" } else { "__new__" })
+            && other.payload::<Function>().is_none_or(|other| other.code.builtin.is_none())
+        {
+            named.retain(|(name, _)| code.parameter_for(0, Some(name)).is_some());
+        }
+        cx.call_from(&PYTHON, callee, Arguments::new(first.into_iter().chain(arguments)).with_named(named))
     };
     let new = lookup(cx, class, "__new__").unwrap_or(Value::NULL);
     let new = match new.payload::<Wrapped>() {

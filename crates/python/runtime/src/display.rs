@@ -1,9 +1,8 @@
 //! The reprs of containers.
 
 use crate::{State, protocol};
-use creole_heap::{HashSet, Str, Value};
+use creole_heap::{Str, Value};
 use creole_vm::{Cx, Result};
-use std::cell::RefCell;
 
 /// A container's repr, or `again` if the container is inside itself.
 pub fn guarded(cx: &mut Cx, container: &Value, again: &str, show: impl FnOnce(&mut Cx) -> Result<Str>) -> Result<Str> {

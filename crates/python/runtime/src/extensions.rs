@@ -11,14 +11,41 @@ use creole_vm::{Cx, Function, Generator, Result, Resumed, Resumption, Thrown, bu
 /// The method of a context manager.
 fn context_method(cx: &mut Cx, manager: &Value, special: &'static str) -> Result<Value> {
     let class = type_of(cx, manager);
-    let kind = if special.starts_with("__a") { "asynchronous context" } else { "context" };
+    let (kind, others, hint) = match special.starts_with("__a") {
+        true => {
+            ("asynchronous context", ["__enter__", "__exit__"], "context manager protocol. Did you mean to use 'with'?")
+        }
+        false => (
+            "context",
+            ["__aenter__", "__aexit__"],
+            "asynchronous context manager protocol. Did you mean to use 'async with'?",
+        ),
+    };
     match lookup(cx, class, special) {
         Some(member) => attribute::bind(cx, &member, Some(manager), class),
+        None if others.into_iter().all(|other| lookup(cx, class, other).is_some()) => bail!(
+            cx,
+            TYPE_ERROR,
+            "'{}' object does not support the {kind} manager protocol (missed {special} method) but it supports the {hint}",
+            class.name
+        ),
         None => bail!(
             cx,
             TYPE_ERROR,
             "'{}' object does not support the {kind} manager protocol (missed {special} method)",
             class.name
+        ),
+    }
+}
+
+fn awaitable_result(cx: &mut Cx, result: &Value, method: &str) -> Result<Value> {
+    match generator::awaitable(cx, result)? {
+        Some(iterator) => Ok(iterator),
+        None => bail!(
+            cx,
+            TYPE_ERROR,
+            "'async with' received an object from {method} that does not implement __await__: {}",
+            type_name(cx, result)
         ),
     }
 }
@@ -255,6 +282,16 @@ impl Extensions {
         }
     }
 
+    #[name("py.entered")]
+    fn entered(cx: &mut Cx, result: &Value) -> Result<Value> {
+        awaitable_result(cx, result, "__aenter__")
+    }
+
+    #[name("py.exited")]
+    fn exited(cx: &mut Cx, result: &Value) -> Result<Value> {
+        awaitable_result(cx, result, "__aexit__")
+    }
+
     #[name("py.async_yield")]
     fn async_yield(cx: &mut Cx, value: Value) -> Value {
         async_generator::wrap(cx, value)
@@ -332,7 +369,7 @@ impl Extensions {
     /// Compiled annotations can only give values, from real or from made-up globals.
     #[name("py.check_format")]
     fn check_format(cx: &mut Cx, format: &Value) -> Result<()> {
-        if format.is_null() || !protocol::holds(cx, creole_bytecode::Comparison::Greater, format, &Value::int(2))? {
+        if !protocol::holds(cx, creole_bytecode::Comparison::Greater, format, &Value::int(2))? {
             return Ok(());
         }
         Err(errors::raise_made(cx, &errors::NOT_IMPLEMENTED_ERROR, &[]))

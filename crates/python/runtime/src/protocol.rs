@@ -7,7 +7,7 @@ use crate::types::set::Set;
 use crate::types::{alias::Generic, class::TYPE, dict, list, tuple};
 use crate::{PYTHON, bail, iteration, sequence, type_of, unbox};
 use creole_bytecode::{BinaryOp, Comparison, UnaryOp};
-use creole_heap::{Kind, Str, Value};
+use creole_heap::{Kind, Str, Tag, Value};
 use creole_vm::{Arguments, Cx, Language, Result, Type, quick};
 
 /// The language of an object that is not Python's.
@@ -44,8 +44,10 @@ pub fn call_special(
     arguments: &[Value],
 ) -> Result<Option<Value>> {
     let class = type_of(cx, receiver);
+    // Setting one of these to `None` says that the class lacks it. Any other is called, and so fails.
+    let may_be_withdrawn = || ["__hash__", "__iter__", "__reversed__", "__aiter__", "__fspath__"].contains(&special);
     lookup(cx, class, special)
-        .filter(|member| !member.is_null())
+        .filter(|member| !member.is_null() || !may_be_withdrawn())
         .map(|member| call_member(cx, &member, receiver, arguments))
         .transpose()
 }
@@ -83,9 +85,23 @@ pub fn dispatch(
 ) -> Result<Option<Value>> {
     let (left_type, right_type) = (type_of(cx, left), type_of(cx, right));
     let differ = left_type != right_type;
-    let right_first = differ && right_type.is_subtype(left_type);
+    let mut inherits_reflected = || {
+        lookup(cx, left_type, reflected).zip(lookup(cx, right_type, reflected)).is_some_and(|(old, new)| old.is(&new))
+    };
+    let right_first = differ && right_type.is_subtype(left_type) && (always || !inherits_reflected());
     if right_first && let Some(result) = attempt(cx, right, reflected, left)? {
         return Ok(Some(result));
+    }
+    // A builtin sequence joins or repeats only once the other operand has declined.
+    if differ
+        && !right_first
+        && !always
+        && right.as_object().is_some()
+        && matches!(forward, "__add__" | "__mul__")
+        && matches!(left.tag(), Tag::Str | Tag::Bytes | Tag::List | Tag::Tuple)
+    {
+        return attempt(cx, right, reflected, left)?
+            .map_or_else(|| attempt(cx, left, forward, right), |result| Ok(Some(result)));
     }
     match attempt(cx, left, forward, right)? {
         None if !right_first && (differ || always) => attempt(cx, right, reflected, left),
@@ -211,6 +227,10 @@ pub fn truth(cx: &mut Cx, value: &Value) -> Result<bool> {
     if let Some(language) = foreign(value) {
         return language.rules.truth(cx, value);
     }
+    let class = type_of(cx, value);
+    if lookup(cx, class, "__bool__").is_some_and(|member| member.is_null()) {
+        bail!(cx, TYPE_ERROR, "'{}' cannot be interpreted as a boolean", class.name);
+    }
     match call_special(cx, value, "__bool__", &[])? {
         None => Ok(try_length(cx, value)? != Some(0)),
         Some(result) => match result.as_bool() {
@@ -244,6 +264,20 @@ pub fn length(cx: &mut Cx, value: &Value) -> Result<usize> {
     }
 }
 
+/// Warns if a special method gave an instance of a subclass of the builtin type that it should give.
+pub fn warn_of_subclass(cx: &mut Cx, special: &str, wanted: &str, result: &Value) -> Result<()> {
+    let class = type_of(cx, result);
+    if class.name == wanted && crate::class::ClassInfo::definition(class).is_some() {
+        return Ok(());
+    }
+    let message = format!(
+        "{special} returned non-{wanted} (type {}).  The ability to return an instance of a strict subclass of {wanted} \
+         is deprecated, and may be removed in a future version of Python.",
+        class.name
+    );
+    crate::errors::warn(cx, &crate::errors::DEPRECATION_WARNING, &message)
+}
+
 /// `operator.index`.
 #[inline]
 pub fn integer(cx: &mut Cx, value: &Value) -> Result<Value> {
@@ -259,7 +293,7 @@ pub fn integer(cx: &mut Cx, value: &Value) -> Result<Value> {
         bail!(cx, TYPE_ERROR, "'{}' object cannot be interpreted as an integer", type_name(cx, value))
     };
     match exact(&converted) {
-        Some(int) => Ok(int),
+        Some(int) => warn_of_subclass(cx, "__index__", "int", &converted).map(|()| int),
         None => bail!(cx, TYPE_ERROR, "__index__ returned non-int (type {})", type_name(cx, &converted)),
     }
 }
@@ -274,32 +308,29 @@ pub fn index(cx: &mut Cx, value: &Value) -> Result<i64> {
 
 /// A real number, as `math` takes one.
 pub fn real(cx: &mut Cx, value: &Value) -> Result<f64> {
-    let direct = |value: &Value| unbox(value).as_float().or(value.as_int().map(|int| int as f64));
-    if let Some(number) = direct(value) {
-        return Ok(number);
-    }
-    for special in ["__float__", "__index__"] {
-        if let Some(result) = call_special(cx, value, special, &[])? {
-            let Some(number) = direct(&result) else {
-                bail!(
-                    cx,
-                    TYPE_ERROR,
-                    "{}.{special} returned non-float (type {})",
-                    type_name(cx, value),
-                    type_name(cx, &result)
-                )
-            };
-            return Ok(number);
+    unbox(value).as_float().map_or_else(|| crate::types::float::real(cx, value), Ok)
+}
+
+/// The result of a special method that gives text, which may be an instance of a subclass.
+fn textual(cx: &mut Cx, value: &Value, special: &'static str, arguments: &[Value]) -> Result<Value> {
+    match call_special(cx, value, special, arguments)?.unwrap_or(Value::NULL) {
+        result if unbox(&result).as_str().is_some() => Ok(result),
+        result if special == "__format__" => {
+            bail!(cx, TYPE_ERROR, "__format__ must return a str, not {}", type_name(cx, &result))
         }
+        result => bail!(cx, TYPE_ERROR, "{special} returned non-string (type {})", type_name(cx, &result)),
     }
-    bail!(cx, TYPE_ERROR, "must be real number, not {}", type_name(cx, value))
 }
 
 fn text_from(cx: &mut Cx, value: &Value, special: &'static str, arguments: &[Value]) -> Result<Str> {
-    let result = call_special(cx, value, special, arguments)?.unwrap_or(Value::NULL);
-    match unbox(&result).as_str() {
-        Some(text) => Ok(text.clone()),
-        None => bail!(cx, TYPE_ERROR, "{special} returned non-string (type {})", type_name(cx, &result)),
+    textual(cx, value, special, arguments).map(|text| unbox(&text).as_str().cloned().unwrap_or_default())
+}
+
+/// `str` or `repr`, as a program sees it: an object's method may give an instance of a subclass, which is kept.
+pub(crate) fn shown(cx: &mut Cx, value: &Value, special: &'static str) -> Result<Value> {
+    match Type::of(value) {
+        Some(class) if class.language == &PYTHON => textual(cx, value, special, &[]),
+        _ => if special == "__str__" { text(cx, value) } else { repr(cx, value) }.map(Value::from),
     }
 }
 
@@ -370,7 +401,7 @@ pub fn item(cx: &mut Cx, container: &Value, key: &Value) -> Result<Value> {
     let Some(class) = Type::from_value(container) else {
         bail!(cx, TYPE_ERROR, "'{}' object is not subscriptable", type_name(cx, container))
     };
-    match attribute::find(cx, container, &"__class_getitem__".into())? {
+    match attribute::find(cx, container, &"__class_getitem__".into())?.filter(|hook| !hook.is_null()) {
         Some(hook) => call(cx, &hook, std::slice::from_ref(key)),
         None if class == TYPE.get(cx) => Generic::__class_getitem__(cx, container.clone(), key).map(Value::from),
         None => bail!(cx, TYPE_ERROR, "type '{}' is not subscriptable", class.name),

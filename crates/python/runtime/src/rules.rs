@@ -211,10 +211,12 @@ impl Rules for PythonRules {
             None => protocol::call_special(cx, &object.into(), "__del__", &[]).map(drop),
         };
         outcome.or_else(|raised| {
-            let (class, what) = (
-                Type::of_object(object),
-                if object.payload::<Generator>().is_some() { "closing generator" } else { "calling deallocator" },
-            );
+            let what = match object.payload::<Generator>() {
+                Some(it) if it.code().proto.flags.asynchronous => "finalizing coroutine",
+                Some(_) => "closing generator",
+                None => "calling deallocator",
+            };
+            let class = Type::of_object(object);
             let source = lookup(cx, class, "__del__").unwrap_or_else(|| object.into());
             report::unraisable(cx, raised, &format!("while {what}"), &source)
         })
@@ -222,7 +224,6 @@ impl Rules for PythonRules {
 
     fn notify(&self, cx: &mut Cx, listener: &Object) -> Result<()> {
         weak::notify(cx, listener)
-            .or_else(|raised| report::unraisable(cx, raised, "while calling weakref callback", &listener.into()))
     }
 
     fn type_for(&self, cx: &mut Cx, role: Role, code: &'static Code) -> &'static Type {

@@ -5,6 +5,7 @@ mod ascii;
 mod hashes;
 mod packing;
 mod random;
+mod zlib;
 
 use creole_python_runtime::ModuleDef;
 
@@ -18,4 +19,5 @@ pub static MODULES: &[&ModuleDef] = &[
     &hashes::SHA2,
     &hashes::SHA3,
     &hashes::BLAKE2,
+    &zlib::MODULE,
 ];

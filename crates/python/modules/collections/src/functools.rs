@@ -1,12 +1,20 @@
-//! `_functools`: `reduce`, `cmp_to_key` and the cache. The library has the rest of `functools`.
+//! `_functools`: what `functools` needs to be fast.
 
 use creole_bytecode::Comparison;
 use creole_heap::{Native, Trace, Value};
 use creole_python_runtime::{ModuleDef, TypeDef, bail, comparisons, iteration, protocol};
 use creole_vm::{Cx, Result, builtins};
 
-pub static MODULE: ModuleDef =
-    ModuleDef { functions: &[Functions::BUILTINS], types: &[&crate::cache::CACHE], ..ModuleDef::new("_functools") };
+pub static MODULE: ModuleDef = ModuleDef {
+    functions: &[Functions::BUILTINS],
+    types: &[&crate::cache::CACHE, &crate::partial::PARTIAL, &crate::partial::PLACEHOLDER],
+    finish: Some(|cx, names| {
+        let placeholder = crate::partial::placeholder(cx);
+        names.set(cx, "Placeholder", placeholder);
+        Ok(())
+    }),
+    ..ModuleDef::new("_functools")
+};
 
 /// An item that compares by a function; or, without an item, what makes those.
 #[derive(Trace)]
@@ -18,6 +26,7 @@ struct Key {
 static KEY: TypeDef = TypeDef {
     module: "functools",
     methods: &[KeyMethods::BUILTINS, Comparisons::BUILTINS],
+    getters: &[KeyGetters::BUILTINS],
     is_final: true,
     is_unhashable: true,
     ..TypeDef::with_payload::<Key>("KeyWrapper")
@@ -32,6 +41,13 @@ fn compare(cx: &mut Cx, comparison: Comparison, this: &Key, other: &Value) -> Re
 }
 
 comparisons!(Comparisons, Native<Key>, compare);
+
+#[builtins]
+impl KeyGetters {
+    fn obj(this: Native<Key>) -> Option<Value> {
+        this.item.clone()
+    }
+}
 
 #[builtins]
 impl KeyMethods {

@@ -7,8 +7,10 @@ mod deque;
 mod functools;
 mod itertools;
 
+mod getters;
 mod operator;
 mod ordered;
+mod partial;
 
 mod tuple_getter;
 mod types;

@@ -1,13 +1,13 @@
 //! `_operator`: the parts of `operator` that loops call most. The library has the rest.
 
 use creole_bytecode::{BinaryOp, Comparison};
-use creole_heap::{Native, Str, Trace, Tuple, Value};
-use creole_python_runtime::{ModuleDef, TypeDef, bail, display, protocol};
+use creole_heap::Value;
+use creole_python_runtime::{ModuleDef, bail, buffer, protocol, unbox};
 use creole_vm::{Cx, Result, builtins};
 
 pub static MODULE: ModuleDef = ModuleDef {
     functions: &[Functions::BUILTINS, Operators::BUILTINS],
-    types: &[&ITEM_GETTER],
+    types: &[&crate::getters::ITEM_GETTER, &crate::getters::ATTRIBUTE_GETTER, &crate::getters::METHOD_CALLER],
     ..ModuleDef::new("_operator")
 };
 
@@ -29,7 +29,7 @@ macro_rules! operators {
 
 operators!(
     "add" sum Add, "sub" difference Sub, "mul" product Mul, "truediv" quotient Div, "floordiv" floor FloorDiv,
-    "mod" remainder Mod, "and_" both And, "or_" either Or, "xor" one Xor;
+    "mod" remainder Mod, "and_" both And, "or_" either Or, "xor" one Xor, "pow" power Pow, "lshift" raised Shl, "rshift" lowered Shr, "matmul" matrices MatMul;
     lt Less, le LessOrEqual, gt Greater, ge GreaterOrEqual, eq Equal, ne NotEqual
 );
 
@@ -39,40 +39,26 @@ impl Functions {
         protocol::integer(cx, value)
     }
 
+    fn contains(cx: &mut Cx, a: &Value, b: &Value) -> Result<bool> {
+        protocol::contains(cx, a, b)
+    }
+
+    fn truth(a: bool) -> bool {
+        a
+    }
+
+    /// Takes the same time wherever the two differ.
+    fn _compare_digest_(cx: &mut Cx, a: &Value, b: &Value) -> Result<bool> {
+        let (a, b) = match unbox(a).as_str().zip(unbox(b).as_str()) {
+            Some((a, b)) if a.is_ascii() && b.is_ascii() => (a.clone(), b.clone()),
+            Some(_) => bail!(cx, TYPE_ERROR, "comparing strings with non-ASCII characters is not supported"),
+            None => (buffer::read(cx, a)?.to_str(), buffer::read(cx, b)?.to_str()),
+        };
+        Ok(a.iter().zip(b.iter()).fold(0, |differences, (a, b)| std::hint::black_box(differences | (a ^ b))) == 0
+            && a.len() == b.len())
+    }
+
     fn getitem(cx: &mut Cx, container: &Value, key: &Value) -> Result<Value> {
         protocol::item(cx, container, key)
-    }
-}
-
-#[derive(Trace)]
-struct ItemGetter(Tuple);
-
-static ITEM_GETTER: TypeDef = TypeDef {
-    module: "operator",
-    methods: &[ItemGetterMethods::BUILTINS],
-    is_final: true,
-    ..TypeDef::with_payload::<ItemGetter>("itemgetter")
-};
-
-#[builtins]
-impl ItemGetterMethods {
-    fn __new__(cx: &mut Cx, _class: &Value, keys: &[Value]) -> Result<Native<ItemGetter>> {
-        if keys.is_empty() {
-            bail!(cx, TYPE_ERROR, "itemgetter expected 1 argument, got 0");
-        }
-        Ok(ITEM_GETTER.make(cx, ItemGetter(Tuple::new(keys))))
-    }
-
-    fn __call__(cx: &mut Cx, this: Native<ItemGetter>, container: &Value) -> Result<Value> {
-        match &this.0[..] {
-            [key] => protocol::item(cx, container, key),
-            keys => {
-                keys.iter().map(|key| protocol::item(cx, container, key)).collect::<Result<Tuple>>().map(Value::from)
-            }
-        }
-    }
-
-    fn __repr__(cx: &mut Cx, this: Native<ItemGetter>) -> Result<Str> {
-        display::call(cx, "operator.itemgetter", &this.0, &[])
     }
 }

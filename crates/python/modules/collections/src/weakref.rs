@@ -3,7 +3,9 @@
 use creole_bytecode::Comparison;
 use creole_heap::{Dict, List, Native, Object, Str, Value, Weak};
 use creole_python_runtime::types::weak::{WEAK_REFERENCE, WeakReference};
-use creole_python_runtime::{ModuleDef, PYTHON, TypeDef, attribute, bail, comparisons, iteration, mapping, protocol};
+use creole_python_runtime::{
+    ModuleDef, PYTHON, TypeDef, attribute, bail, comparisons, import, iteration, mapping, protocol,
+};
 use creole_vm::{Arguments, Builtin, Cx, FromArg, Keywords, Result, builtins};
 
 pub static MODULE: ModuleDef = ModuleDef {
@@ -27,9 +29,11 @@ const fn proxy_type(name: &'static str, methods: &'static [&'static [Builtin]]) 
     }
 }
 
-static PROXY: TypeDef = proxy_type("ProxyType", &[Forwarding::BUILTINS, Comparisons::BUILTINS]);
-static CALLABLE_PROXY: TypeDef =
-    proxy_type("CallableProxyType", &[Forwarding::BUILTINS, Comparisons::BUILTINS, Calling::BUILTINS]);
+static PROXY: TypeDef = proxy_type("ProxyType", &[Forwarding::BUILTINS, Operators::BUILTINS, Comparisons::BUILTINS]);
+static CALLABLE_PROXY: TypeDef = proxy_type(
+    "CallableProxyType",
+    &[Forwarding::BUILTINS, Operators::BUILTINS, Comparisons::BUILTINS, Calling::BUILTINS],
+);
 
 fn references_to(object: &Value) -> Vec<Object> {
     object.as_object().map(|object| Weak::new(object).listeners()).unwrap_or_default()
@@ -73,10 +77,49 @@ impl FromArg<'_> for Target {
 }
 
 fn compare(cx: &mut Cx, comparison: Comparison, this: &Target, other: &Value) -> Result<Value> {
-    protocol::compare(cx, comparison, &this.0, other)
+    unproxied(cx, other).and_then(|other| protocol::compare(cx, comparison, &this.0, &other))
 }
 
 comparisons!(Comparisons, Target, compare);
+
+/// The object that a value stands for, if it is a proxy.
+fn unproxied(cx: &mut Cx, value: &Value) -> Result<Value> {
+    let is_proxy = [&PROXY, &CALLABLE_PROXY].iter().any(|class| class.is_instance(cx, value));
+    if is_proxy { Target::from_arg(cx, value, 0).map(|target| target.0) } else { Ok(value.clone()) }
+}
+
+macro_rules! operators {
+    ($($op:ident $forward:ident $reflected:ident $updating:ident),*; $($special:ident $module:literal $function:literal),*) => {
+        #[builtins]
+        impl Operators {
+            $(
+                fn $forward(cx: &mut Cx, this: Target, other: &Value) -> Result<Value> {
+                    unproxied(cx, other).and_then(|other| protocol::binary(cx, creole_bytecode::BinaryOp::$op, false, &this.0, &other))
+                }
+
+                fn $reflected(cx: &mut Cx, this: Target, other: &Value) -> Result<Value> {
+                    protocol::binary(cx, creole_bytecode::BinaryOp::$op, false, other, &this.0)
+                }
+
+                fn $updating(cx: &mut Cx, this: Target, other: &Value) -> Result<Value> {
+                    unproxied(cx, other).and_then(|other| protocol::binary(cx, creole_bytecode::BinaryOp::$op, true, &this.0, &other))
+                }
+            )*
+            $(fn $special(cx: &mut Cx, this: Target) -> Result<Value> { import::call(cx, $module, $function, &[this.0]) })*
+        }
+    };
+}
+
+operators!(
+    Add __add__ __radd__ __iadd__, Sub __sub__ __rsub__ __isub__, Mul __mul__ __rmul__ __imul__,
+    Div __truediv__ __rtruediv__ __itruediv__, FloorDiv __floordiv__ __rfloordiv__ __ifloordiv__,
+    Mod __mod__ __rmod__ __imod__, Pow __pow__ __rpow__ __ipow__, MatMul __matmul__ __rmatmul__ __imatmul__,
+    And __and__ __rand__ __iand__, Or __or__ __ror__ __ior__, Xor __xor__ __rxor__ __ixor__,
+    Shl __lshift__ __rlshift__ __ilshift__, Shr __rshift__ __rrshift__ __irshift__;
+    __neg__ "operator" "neg", __pos__ "operator" "pos", __invert__ "operator" "invert", __index__ "operator" "index",
+    __abs__ "builtins" "abs", __int__ "builtins" "int", __float__ "builtins" "float", __bytes__ "builtins" "bytes",
+    __next__ "builtins" "next", __reversed__ "builtins" "reversed"
+);
 
 #[builtins]
 impl Forwarding {

@@ -1,6 +1,9 @@
 //! Python's native modules for the operating system: thin calls of the C library.
 
+mod accounts;
+mod complex;
 mod constants;
+mod controls;
 mod descriptors;
 mod folders;
 mod path;
@@ -26,6 +29,12 @@ use std::os::unix::ffi::OsStrExt;
 pub static MODULES: &[&ModuleDef] = &[
     &POSIX,
     &constants::ERRNO,
+    &accounts::USERS,
+    &accounts::GROUPS,
+    &complex::MODULE,
+    &controls::FILES,
+    &controls::RESOURCES,
+    &controls::TERMINALS,
     &select::MODULE,
     &signal::MODULE,
     &socket::MODULE,

@@ -117,7 +117,6 @@ impl Functions {
     }
 
     fn system(cx: &mut Cx, command: Path) -> Result<i32> {
-        use std::os::unix::process::ExitStatusExt;
         let mut shell = std::process::Command::new("/bin/sh");
         shell
             .arg("-c")

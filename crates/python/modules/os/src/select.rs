@@ -1,13 +1,13 @@
 //! `select`.
 
 use crate::time::Seconds;
-use crate::{Int, add_constants, checked};
+use crate::{Int, add_constants};
 use creole_heap::{List, Locked, Native, Trace, Tuple, Untraced, Value};
-use creole_python_runtime::types::os_error::{self, attempt};
+use creole_python_runtime::types::os_error::{self};
 use creole_python_runtime::{ModuleDef, TypeDef, attribute, bail, errors, iteration, unbox};
 use creole_vm::{Cx, FromArg, Result, builtins};
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub static MODULE: ModuleDef = ModuleDef {
     functions: &[Functions::BUILTINS],
@@ -31,7 +31,7 @@ static POLL: TypeDef = TypeDef {
 };
 
 /// A parameter that is a descriptor, or has one.
-struct File(i32);
+pub struct File(pub i32);
 
 impl FromArg<'_> for File {
     fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {

@@ -165,8 +165,8 @@ impl Functions {
             .map(|it| libc::timeval { tv_sec: it.as_secs() as i64, tv_usec: it.subsec_micros().into() });
         let wanted = libc::itimerval { it_interval, it_value };
         let mut earlier = wanted;
-        // SAFETY: the function reads one record and writes another.
         os_error::attempt(cx, None, || {
+            // SAFETY: the function reads one record and writes another.
             checked(unsafe { libc::syscall(libc::SYS_setitimer, which.0, &raw const wanted, &raw mut earlier) })
         })?;
         Ok(Tuple::new([earlier.it_value, earlier.it_interval].map(|it| it.tv_sec as f64 + it.tv_usec as f64 / 1e6)))

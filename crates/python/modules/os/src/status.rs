@@ -95,8 +95,8 @@ impl Functions {
             return creole_python_runtime::import::call(cx, "posix", "fchmod", &[path.clone(), mode.0.into()])
                 .map(drop);
         }
-        // SAFETY: the path ends in a zero.
         Path::from_arg(cx, path, 0)?
+            // SAFETY: the path ends in a zero.
             .call(cx, |path| unsafe { libc::fchmodat(base(dir_fd), path, mode.0 as _, link_flag(follow_symlinks)) })
             .map(drop)
     }

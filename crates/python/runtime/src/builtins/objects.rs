@@ -15,8 +15,8 @@ impl Objects {
         protocol::length(cx, object)
     }
 
-    fn repr(cx: &mut Cx, object: &Value) -> Result<Str> {
-        protocol::repr(cx, object)
+    fn repr(cx: &mut Cx, object: &Value) -> Result<Value> {
+        protocol::shown(cx, object, "__repr__")
     }
 
     fn ascii(cx: &mut Cx, object: &Value) -> Result<Str> {

@@ -27,7 +27,7 @@ pub static ZIP: TypeDef = iterator_type!(Zip, "zip", methods: &[ZipMethods::BUIL
 pub static MAP: TypeDef = iterator_type!(Map, "map", methods: &[MapMethods::BUILTINS]);
 pub static FILTER: TypeDef = iterator_type!(Filter, "filter", methods: &[FilterMethods::BUILTINS]);
 pub static REVERSED: TypeDef = iterator_type!(Reversed, "reversed", methods: &[ReversedMethods::BUILTINS]);
-static CALLS: TypeDef = iterator_type!(Calls, "callable_iterator", is_final: true);
+static CALLS: TypeDef = iterator_type!(Calls, "callable_iterator", methods: &[CallsMethods::BUILTINS], is_final: true);
 
 #[derive(Trace)]
 struct Enumerate {
@@ -240,6 +240,16 @@ impl Calls {
             _ => self.callable.set(cx, Value::UNSET),
         }
         Ok(None)
+    }
+}
+
+#[builtins]
+impl CallsMethods {
+    fn __reduce__(cx: &mut Cx, this: Native<Calls>) -> Tuple {
+        match this.callable.cloned(cx) {
+            ended if ended.is_unset() => reduce::iterator(cx, "iter", ended, 0),
+            callable => reduce::by_builtin(cx, "iter", [callable, this.sentinel.clone()]),
+        }
     }
 }
 

@@ -17,6 +17,7 @@ const fn view_type(name: &'static str, methods: &'static [&'static [Builtin]]) -
         methods,
         is_unhashable: methods.len() > 1,
         is_final: true,
+        getters: &[Getters::BUILTINS],
         loop_start: Some(|_, this| {
             this.payload::<View>().map(|view| LoopStart::Over(view.subject.clone(), *view.part))
         }),
@@ -35,6 +36,13 @@ static VIEWS: [TypeDef; 3] = [
 
 pub fn new(cx: &mut Cx, subject: &Value, part: Part) -> Value {
     VIEWS[part as usize].make(cx, View { subject: subject.clone(), part: Untraced(part) }).into()
+}
+
+#[builtins]
+impl Getters {
+    fn mapping(cx: &mut Cx, this: Native<View>) -> Value {
+        super::namespace::MAPPING_PROXY.make(cx, super::namespace::Proxy(this.subject.clone())).into()
+    }
 }
 
 #[builtins]

@@ -3,7 +3,7 @@
 use super::cell::{CELL, Variable};
 use super::code::CodeObject;
 use crate::{PYTHON, TypeDef, attribute, bail, mapping, protocol};
-use creole_heap::{Dict, Native, Str, Tag, Tuple, Value};
+use creole_heap::{Dict, List, Native, Str, Tag, Tuple, Value};
 use creole_vm::{Arguments, Bound, Code, Cx, Function, Keywords, Result, builtins};
 
 pub static FUNCTION: TypeDef = TypeDef {
@@ -140,15 +140,16 @@ pub(crate) fn renamed(cx: &Cx, function: &Function, name: &str) -> Option<Value>
 #[builtins]
 impl Names {
     fn __name__(cx: &mut Cx, this: Native<Function>) -> Value {
-        renamed(cx, &this, "__name__").unwrap_or_else(|| this.code.proto.name.as_str().into())
+        renamed(cx, &this, "__name__").unwrap_or_else(|| cx.intern(&this.code.proto.name).into())
     }
 
     fn __qualname__(cx: &mut Cx, this: Native<Function>) -> Value {
-        renamed(cx, &this, "__qualname__").unwrap_or_else(|| this.code.proto.qualified_name.as_str().into())
+        renamed(cx, &this, "__qualname__").unwrap_or_else(|| cx.intern(&this.code.proto.qualified_name).into())
     }
 
     fn __doc__(cx: &mut Cx, this: Native<Function>) -> Value {
-        renamed(cx, &this, "__doc__").unwrap_or_else(|| this.code.proto.documentation.as_deref().into())
+        renamed(cx, &this, "__doc__")
+            .unwrap_or_else(|| this.code.proto.documentation.as_ref().map(|text| cx.intern(text)).into())
     }
 
     fn __module__(cx: &mut Cx, this: Native<Function>) -> Value {
@@ -313,6 +314,13 @@ impl BoundMethods {
     fn __reduce__(cx: &mut Cx, this: Native<Bound>) -> Result<Tuple> {
         attribute::named(cx, &this.function, "__name__")
             .map(|name| crate::reduce::by_builtin(cx, "getattr", [this.receiver.clone(), name]))
+    }
+
+    fn __dir__(cx: &mut Cx, this: Native<Bound>) -> List {
+        let own = this.function.as_object().map(|function| function.attributes(cx)).unwrap_or_default();
+        let names = attribute::names(cx, &this.into());
+        own.into_iter().for_each(|(name, _)| names.push(cx, name));
+        names
     }
 
     fn __getattr__(cx: &mut Cx, this: Native<Bound>, name: Str) -> Result<Value> {

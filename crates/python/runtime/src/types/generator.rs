@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use super::function;
-use crate::{PYTHON, TypeDef, attribute, bail, errors, iteration, protocol};
+use crate::{PYTHON, TypeDef, attribute, bail, errors, import, iteration, protocol};
 use creole_bytecode::{Instruction, Op};
 use creole_heap::{Native, Str, Trace, Value};
 use creole_vm::{
@@ -30,7 +30,7 @@ pub static GENERATOR: TypeDef = generator_type(
 pub static COROUTINE: TypeDef = generator_type(
     "coroutine",
     &[Methods::BUILTINS, Shown::BUILTINS, Awaiting::BUILTINS],
-    &[Names::BUILTINS, CoroutineGetters::BUILTINS],
+    &[Names::BUILTINS, CoroutineGetters::BUILTINS, Origin::BUILTINS],
 );
 
 #[derive(Trace)]
@@ -126,8 +126,7 @@ pub(crate) fn finalize(cx: &mut Cx, generator: &Native<Generator>) -> Result<()>
     match generator.state() {
         GeneratorState::Finished => Ok(()),
         GeneratorState::Fresh if is_coroutine(generator) => {
-            let message = format!("coroutine '{}' was never awaited", generator.code().proto.qualified_name);
-            errors::warn(cx, &errors::RUNTIME_WARNING, &message)
+            import::call(cx, "warnings", "_warn_unawaited_coroutine", &[generator.into()]).map(drop)
         }
         _ => match hidden(cx, generator, super::async_generator::FINALIZER) {
             Some(hook) => protocol::call(cx, &hook, &[generator.into()]).map(drop),
@@ -245,6 +244,12 @@ impl Shown {
             this.object().address()
         ))
     }
+}
+
+#[builtins]
+impl Origin {
+    /// Where a coroutine was made is never tracked.
+    fn cr_origin(_this: Native<Generator>) {}
 }
 
 #[builtins]

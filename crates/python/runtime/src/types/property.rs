@@ -1,9 +1,9 @@
 //! `property`.
 
 use super::class::qualified_name;
-use crate::{TypeDef, attribute, bail, protocol, type_of};
+use crate::{TypeDef, attribute, bail, errors, protocol, type_of};
 use creole_heap::{Locked, Native, Trace, Value};
-use creole_vm::{Cx, Keywords, Result, builtins};
+use creole_vm::{Cx, Keywords, Result, Type, builtins};
 
 /// Each part is null where there is none.
 #[derive(Trace)]
@@ -85,8 +85,17 @@ impl Methods {
             doc = attribute::find(cx, &fget, &"__doc__".into())?.into();
         }
         this.functions.set(cx, [fget, fset, fdel]);
-        this.documentation.set(cx, doc);
-        Ok(())
+        if Type::of_object(this.object()) == PROPERTY.get(cx) {
+            this.documentation.set(cx, doc);
+            return Ok(());
+        }
+        // A subclass has a `__doc__` of its own, which would hide ours. One with no room for another goes without.
+        let is_needed = this.borrows_documentation.get() && !doc.is_null();
+        this.documentation.set(cx, doc.clone());
+        match attribute::set(cx, &this.into(), &"__doc__".into(), doc) {
+            Err(raised) if !is_needed => errors::catch(cx, raised, &errors::ATTRIBUTE_ERROR).map(drop),
+            outcome => outcome,
+        }
     }
 
     fn __get__(cx: &mut Cx, this: Native<Property>, instance: &Value, _owner: Option<&Value>) -> Result<Value> {

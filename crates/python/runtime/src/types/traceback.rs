@@ -1,7 +1,7 @@
 //! Tracebacks. An exception keeps a list of places, and the objects for them are made when a program asks.
 
 use super::exception_fields::{field, set_field};
-use super::frame::{self, Frame, Places};
+use super::frame::{self, Frame};
 use crate::{TypeDef, bail};
 use creole_heap::{HashMap, Locked, Native, Trace, Tuple, Value};
 use creole_vm::{Cx, Result, Thrown, TraceEntry, builtins};

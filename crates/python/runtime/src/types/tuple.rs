@@ -95,7 +95,8 @@ impl Methods {
     #[name("__mul__")]
     #[name("__rmul__")]
     fn repeat(cx: &mut Cx, this: Tuple, count: &Value) -> Result<Value> {
-        let repeated = sequence::repeats(cx, &this, count)?.map(|count| Tuple::new(sequence::repeated(&this, count)));
+        let repeated = sequence::repeats(cx, &this, count)?
+            .map(|count| if count == 1 { this.clone() } else { Tuple::new(sequence::repeated(&this, count)) });
         Ok(protocol::or_not_implemented(cx, repeated))
     }
 

@@ -2,7 +2,7 @@
 
 use crate::class::ClassInfo;
 use crate::native::type_name;
-use crate::{TypeDef, bail, mapping, protocol};
+use crate::{TypeDef, bail, mapping, protocol, report};
 use creole_bytecode::Comparison;
 use creole_heap::{Locked, Native, Object, Trace, Value, Weak};
 use creole_vm::{Cx, Keywords, Result, Type, builtins};
@@ -48,9 +48,11 @@ impl WeakReference {
 
 pub(crate) fn notify(cx: &mut Cx, listener: &Object) -> Result<()> {
     let callback = listener.payload::<WeakReference>().map(|reference| reference.callback.replace(cx, Value::NULL));
-    callback
-        .filter(|callback| !callback.is_null())
-        .map_or(Ok(()), |callback| protocol::call(cx, &callback, &[listener.into()]).map(drop))
+    callback.filter(|callback| !callback.is_null()).map_or(Ok(()), |callback| {
+        protocol::call(cx, &callback, &[listener.into()])
+            .map(drop)
+            .or_else(|raised| report::unraisable(cx, raised, "while calling weakref callback", &callback))
+    })
 }
 
 #[builtins]

@@ -3,7 +3,7 @@
 mod address;
 
 use crate::time::Seconds;
-use crate::{Int, add_constants, checked, raw, select};
+use crate::{Int, add_constants, checked, raw};
 use creole_heap::{Dict, Native, Trace, Tuple, Value};
 use creole_python_runtime::buffer::{self, Readable, Writable};
 use creole_python_runtime::types::os_error::{self, attempt};
@@ -300,8 +300,8 @@ impl Methods {
             Some(bytes) => bytes.to_vec(),
             None => (creole_python_runtime::protocol::index(cx, value)? as i32).to_ne_bytes().into(),
         };
-        // SAFETY: the pointer and the length are a vector's.
         attempt(cx, None, || {
+            // SAFETY: the pointer and the length are a vector's.
             checked(unsafe {
                 libc::setsockopt(this.descriptor.get(), level.0, option.0, bytes.as_ptr().cast(), bytes.len() as _)
             })
@@ -311,8 +311,8 @@ impl Methods {
 
     fn getsockopt(cx: &mut Cx, this: This, level: Int, option: Int, size: Option<i64>) -> Result<Value> {
         let (mut bytes, mut length) = ([0_u8; 1024], size.unwrap_or(4).clamp(0, 1024) as libc::socklen_t);
-        // SAFETY: the buffer is at least as long as the length says.
         attempt(cx, None, || {
+            // SAFETY: the buffer is at least as long as the length says.
             checked(unsafe {
                 libc::getsockopt(this.descriptor.get(), level.0, option.0, bytes.as_mut_ptr().cast(), &raw mut length)
             })

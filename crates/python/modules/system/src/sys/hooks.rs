@@ -1,7 +1,6 @@
 //! The functions of `sys` that a program may replace, or use to watch itself.
 
 use creole_heap::{Locked, Value};
-use creole_python_runtime::types::async_generator;
 use creole_python_runtime::{PYTHON, State, TypeDef, attribute, bail, import, protocol, record};
 use creole_vm::{Arguments, Cx, Keywords, Result, builtins};
 

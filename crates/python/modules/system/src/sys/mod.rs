@@ -3,7 +3,8 @@
 mod hooks;
 mod records;
 
-use creole_heap::{Dict, Str, Tuple, Value};
+use creole_heap::{Dict, Native, Str, Tuple, Value};
+use creole_python_runtime::class::ClassInfo;
 use creole_python_runtime::native::type_name;
 use creole_python_runtime::types::int::digits::DigitLimit;
 use creole_python_runtime::{ModuleDef, State, attribute, bail, errors, type_of};
@@ -150,6 +151,21 @@ impl Functions {
             _ => 0,
         };
         Ok(own.saturating_add(contents as i64))
+    }
+
+    fn _clear_type_descriptors_(cx: &mut Cx, class: Native<creole_vm::ClassObject>) -> Result<()> {
+        if ClassInfo::definition(class.0).is_some() {
+            bail!(cx, TYPE_ERROR, "argument is immutable");
+        }
+        for name in ["__dict__", "__weakref__"] {
+            class.0.members.remove(cx, &name.into());
+        }
+        ClassInfo::forget_lookups(class.0);
+        Ok(())
+    }
+
+    fn _is_gil_enabled_() -> bool {
+        true
     }
 
     fn is_finalizing(cx: &mut Cx) -> bool {

@@ -208,6 +208,9 @@ impl Mutable {
         let Ok(size) = usize::try_from(size) else {
             bail!(cx, VALUE_ERROR, "Can only resize to positive sizes, got {size}")
         };
+        if size == this.bytes(cx).len() {
+            return Ok(());
+        }
         cx.reserve(size, 1).and_then(|()| this.resizable(cx).map(|bytes| bytes.resize(size, 0)))
     }
 

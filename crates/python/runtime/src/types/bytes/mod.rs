@@ -74,6 +74,11 @@ fn construct(
     encoding: Option<Str>,
     errors: Option<Str>,
 ) -> Result<Str> {
+    if let Some(source) = source.filter(|_| target == "bytes" && encoding.is_none() && errors.is_none())
+        && let Some(bytes) = try_convert(cx, source)?
+    {
+        return Ok(bytes);
+    }
     match source.and_then(|source| unbox(source).as_str()) {
         Some(text) if encoding.is_some() => return codec::encode(cx, text, encoding, errors),
         Some(_) => bail!(cx, TYPE_ERROR, "string argument without an encoding"),
@@ -82,11 +87,6 @@ fn construct(
         None => {}
     }
     let Some(source) = source else { return Ok(Str::empty()) };
-    if target == "bytes"
-        && let Some(bytes) = try_convert(cx, source)?
-    {
-        return Ok(bytes);
-    }
     match int::try_index(cx, source)?.map(|count| count.as_int()) {
         None => gather(cx, source, target),
         Some(None) => bail!(cx, OVERFLOW_ERROR, "cannot fit 'int' into an index-sized integer"),

@@ -55,7 +55,9 @@ pub fn try_real(cx: &mut Cx, value: &Value) -> Result<Option<f64>> {
     let result = protocol::call_special(cx, value, "__float__", &[])?.unwrap_or(Value::NULL);
     match unbox(&result).as_float() {
         None => bail!(cx, TYPE_ERROR, "{}.__float__ returned non-float (type {})", class.name, type_name(cx, &result)),
-        number => Ok(number),
+        number => {
+            protocol::warn_of_subclass(cx, &format!("{}.__float__", class.name), "float", &result).map(|()| number)
+        }
     }
 }
 

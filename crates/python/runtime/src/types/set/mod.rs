@@ -173,6 +173,9 @@ impl Reading {
     }
 
     fn copy(cx: &mut Cx, this: Native<Set>) -> Result<Value> {
+        if Type::of_object(this.object()) == FROZEN_SET.get(cx) {
+            return Ok(this.into());
+        }
         this.method(cx, algebra::union, &[])
     }
 
@@ -216,6 +219,12 @@ impl Reading {
 #[builtins]
 impl Frozen {
     fn __new__(cx: &mut Cx, class: &Value, arguments: &[Value]) -> Result<Native<Set>> {
+        if let [only] = arguments
+            && class.is(&FROZEN_SET.value(cx))
+            && class.is(type_of(cx, only).value())
+        {
+            return Native::from_arg(cx, only, 1);
+        }
         let table = at_most_one(cx, "frozenset", arguments)?.map(|items| algebra::collect(cx, items)).transpose()?;
         FROZEN_SET.make_as(cx, class, Set::new(table.unwrap_or_default(), true))
     }

@@ -20,7 +20,7 @@ pub use specification::Specification;
 pub use strand::Strand;
 
 use crate::native::type_name;
-use crate::{Boxed, TypeDef, bail, protocol};
+use crate::{Boxed, TypeDef, bail, buffer, protocol};
 use creole_heap::{Str, Tuple, Value};
 use creole_vm::{Builtin, Bytes, Cx, FromArg, Result, builtins};
 
@@ -112,8 +112,13 @@ impl Methods {
     ) -> Result<Value> {
         let text = match object {
             None => Str::empty(),
+            Some(object) if encoding.is_none() && errors.is_none() && class.is(STR.get(cx).value()) => {
+                return protocol::shown(cx, object, "__str__");
+            }
             Some(object) if encoding.is_none() && errors.is_none() => protocol::text(cx, object)?,
-            Some(object) => match Strand::of(cx, object) {
+            Some(object) => match Strand::of(cx, object)
+                .map_or_else(|| buffer::try_read(cx, object), |it| Ok(Some(it)))?
+            {
                 Some(Strand::Text(_)) => bail!(cx, TYPE_ERROR, "decoding str is not supported"),
                 Some(bytes) => codec::decode(cx, &bytes.to_str(), encoding, errors)?,
                 None => {

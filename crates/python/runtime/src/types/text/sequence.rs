@@ -110,6 +110,7 @@ impl Sequence {
         let repeated = match int::try_index(cx, times)?.map(|times| times.as_int()) {
             None => None,
             Some(None) => bail!(cx, OVERFLOW_ERROR, "cannot fit 'int' into an index-sized integer"),
+            Some(Some(1)) => Some(this.part(cx, 0..this.len())),
             Some(Some(times)) => {
                 let times = times.max(0) as usize;
                 cx.reserve(times, 2 * this.len())?;
