@@ -9,7 +9,7 @@ use syn::parse_macro_input;
 /// Turns the functions of `impl Name { … }` into the table `Name::BUILTINS`, and declares `Name`.
 ///
 /// A function's signature is its guest signature. A first parameter `cx: &mut Cx` is not the guest's, a trailing
-/// `_` is dropped from every name, and the result is anything that converts to a `Value`, or a `Result` of it.
+/// `_` (or else a leading one) is dropped from every name, and the result is anything that converts to a `Value`, or a `Result` of it.
 ///
 /// | Parameter | Takes |
 /// |---|---|

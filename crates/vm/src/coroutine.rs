@@ -36,7 +36,8 @@ pub struct Coroutine {
 impl Drop for Stacks {
     fn drop(&mut self) {
         creole_heap::refund(FOOTPRINT);
-        let frames = std::iter::successors(Some(self.innermost), |frame| Some(frame.caller()));
+        let frames =
+            std::iter::successors(Some(self.innermost), |frame| (*frame != self.frames.base()).then(|| frame.caller()));
         let on_stack = frames
             .take_while(|frame| *frame != self.frames.base())
             .filter(|frame| frame.header().exit & exit::GENERATOR == 0);
@@ -84,11 +85,27 @@ impl Cx {
 
     /// Runs a coroutine until it suspends or ends. Only a builtin may call this; traces go on through its frame.
     pub fn resume_coroutine(&mut self, coroutine: &Coroutine, how: Resumption) -> Result<Resumed> {
+        self.enter_coroutine(coroutine, how, true)
+    }
+
+    /// Runs a coroutine as a thread of its own: its traces and its depth start at its first frame.
+    pub fn switch_to(&mut self, coroutine: &Coroutine) -> Result<Resumed> {
+        self.enter_coroutine(coroutine, Resumption::Send(Value::NULL), false)
+    }
+
+    /// Tells the running coroutine from every other; 0 outside any.
+    pub fn coroutine_identity(&self) -> usize {
+        self.switch.map_or(0, |switch| switch.as_ptr() as usize)
+    }
+
+    fn enter_coroutine(&mut self, coroutine: &Coroutine, how: Resumption, is_linked: bool) -> Result<Resumed> {
         let Ok(mut state) = coroutine.stacks.try_borrow_mut() else { return Err(self.fault(Fault::GeneratorRunning)) };
         let Some(stacks) = &mut *state else { return Ok(Resumed::Returned(Value::NULL)) };
         let (resumer, base) = (self.frame, stacks.frames.base());
-        assert!(resumer.code().builtin.is_some());
-        *base.header() = Frame { top: base.header().top, arguments: 0, exit: 0, ..*resumer.header() };
+        if is_linked {
+            assert!(resumer.code().builtin.is_some());
+            *base.header() = Frame { top: base.header().top, arguments: 0, exit: 0, ..*resumer.header() };
+        }
         let outer = std::mem::replace(&mut self.switch, coroutine.switch.get());
         std::mem::swap(&mut self.stack, &mut stacks.frames);
         self.frame = stacks.innermost;

@@ -6,8 +6,9 @@ use crate::types::descriptor::{self, Getter, SlotMember, Wrapped};
 use crate::types::property::{Access, Property};
 use crate::types::{class::TYPE, function, module, object::OBJECT};
 use crate::{PYTHON, bail, errors, protocol, type_of};
-use creole_heap::{HashSet, List, Object, Str, Value};
+use creole_heap::{Dict, HashMap, HashSet, List, Object, Str, Value};
 use creole_vm::{Action, Cx, Found, Function, Raised, Recipe, Request, Result, Type};
+use std::cell::RefCell;
 
 fn request<'a>(receiver: &'a Value, name: &'a Str, for_call: bool) -> Request<'a> {
     Request { receiver, name, flags: 0, for_call, scope: None, language: &PYTHON }
@@ -47,7 +48,11 @@ pub fn set(cx: &mut Cx, object: &Value, name: &Str, value: Value) -> Result<()> 
 /// The names of an object's own attributes and of its class's members; or of a class's own and inherited members.
 pub fn names(cx: &mut Cx, object: &Value) -> List {
     let class = Type::from_value(object).unwrap_or_else(|| type_of(cx, object));
-    let own = object.as_object().map(|object| object.attributes(cx)).unwrap_or_default();
+    let own = object
+        .as_object()
+        .filter(|_| ClassInfo::has_dict(class))
+        .map(|object| object.attributes(cx))
+        .unwrap_or_default();
     let members = class.ancestors().iter().flat_map(|ancestor| ancestor.members.pairs(cx));
     let mut seen = HashSet::default();
     let names = own.into_iter().chain(members).map(|(name, _)| name);
@@ -60,20 +65,63 @@ pub fn missing(cx: &mut Cx, object: &Value, name: &Str) -> Raised {
         (_, Some(module)) => format!("module '{module}' has no attribute '{name}'"),
         _ => format!("'{}' object has no attribute '{name}'", type_name(cx, object)),
     };
-    crate::raise(cx, &errors::ATTRIBUTE_ERROR, message)
+    errors::raise_with(cx, &errors::ATTRIBUTE_ERROR, message, [("name", name.into()), ("obj", object.clone())])
+}
+
+/// The first member of that name among a class's ancestors, and the ancestor that has it.
+fn inherited(cx: &Cx, class: &'static Type, name: &Str) -> Option<(&'static Type, Value)> {
+    /// Past this many names, a class's instances are being asked for arbitrary ones.
+    const MOST_REMEMBERED: usize = 1024;
+    let search = || class.find_member(cx, name).map(|(owner, _)| owner);
+    let owner = match class.meta::<ClassInfo>().map(|info| info.owners.borrow_mut()) {
+        Some(mut known) => known.get(name).copied().unwrap_or_else(|| {
+            let owner = search();
+            (known.len() < MOST_REMEMBERED).then(|| known.insert(name.clone(), owner));
+            owner
+        }),
+        None => search(),
+    }?;
+    Some((owner, owner.members.get(cx, name)?.clone()))
+}
+
+/// What recipes point to, by address. Each is kept once, however often it is looked up.
+#[derive(Default)]
+struct Pinned {
+    cells: RefCell<HashMap<usize, Action>>,
+    values: RefCell<HashMap<(u8, u64), &'static Value>>,
+}
+
+fn read_cell(cx: &mut Cx, names: &Dict, name: &Str) -> Action {
+    let cell = names.cell(cx, name);
+    *cx.state::<Pinned>().cells.borrow_mut().entry(cell.address()).or_insert_with(|| Action::cell(cell))
+}
+
+fn pin(cx: &mut Cx, value: Value) -> &'static Value {
+    cx.state::<Pinned>().values.borrow_mut().entry((value.tag() as u8, value.bits())).or_insert_with(|| value.pin())
+}
+
+/// A member of a type or of its ancestors, and whether it is another than that of `object` or `type`.
+fn special(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<(Value, bool)> {
+    let (known, key) =
+        (class.meta::<ClassInfo>().map(|info| &info.lookups), (spelling.as_ptr() as usize, spelling.len()));
+    if let Some(found) = known.and_then(|known| known.borrow().get(&key).cloned()) {
+        return found;
+    }
+    let (name, roots) = (name(cx, spelling), [OBJECT.get(cx), TYPE.get(cx)]);
+    let found = class.find_member(cx, &name).map(|(owner, member)| (member.clone(), !roots.contains(&owner)));
+    known.map(|known| known.borrow_mut().insert(key, found.clone()));
+    found
 }
 
 /// A member of a type or of its ancestors.
 #[inline]
 pub fn lookup(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<Value> {
-    let name = name(cx, spelling);
-    class.find_member(cx, &name).map(|(_, member)| member.clone())
+    special(cx, class, spelling).map(|(member, _)| member)
 }
 
 /// A special method, unless it is the one that `object` or `type` defines.
 pub fn overridden(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<Value> {
-    let (name, roots) = (name(cx, spelling), [OBJECT.get(cx), TYPE.get(cx)]);
-    class.find_member(cx, &name).filter(|(owner, _)| !roots.contains(owner)).map(|(_, member)| member.clone())
+    special(cx, class, spelling).and_then(|(member, is_own)| is_own.then_some(member))
 }
 
 /// Whether a class's member is a function that takes the instance first.
@@ -88,6 +136,8 @@ fn has(cx: &mut Cx, member: &Value, special: &'static str) -> bool {
 
 fn is_data_descriptor(cx: &mut Cx, member: &Value) -> bool {
     member.payload::<Property>().is_some()
+        || member.payload::<Getter>().is_some()
+        || member.payload::<SlotMember>().is_some()
         || !is_method(member) && (has(cx, member, "__set__") || has(cx, member, "__delete__"))
 }
 
@@ -121,18 +171,19 @@ fn recipe(action: Action, watches: &[&'static Type], name: &Str) -> Recipe {
 /// A recipe for a member that reads the same every time: a plain value, or a static method.
 fn constant_member(cx: &mut Cx, owner: &'static Type, member: &Value, name: &Str) -> Option<Action> {
     if Type::of(member) == Some(descriptor::STATIC_METHOD.get(cx)) {
-        return Some(Action::Constant(member.payload::<Wrapped>()?.0.cloned(cx).pin()));
+        let function = member.payload::<Wrapped>()?.0.cloned(cx);
+        return Some(Action::Constant(pin(cx, function)));
     }
-    is_plain(cx, member).then(|| Action::cell(owner.members.cell(cx, name)))
+    is_plain(cx, member).then(|| read_cell(cx, &owner.members, name))
 }
 
 /// `type.__getattribute__`, after the metaclass's data descriptors.
 fn class_member(cx: &mut Cx, class: &'static Type, metatype: &'static Type, name: &Str) -> Result<Option<Found>> {
-    let Some((owner, member)) = class.find_member(cx, name).map(|(owner, member)| (owner, member.clone())) else {
+    let Some((owner, member)) = inherited(cx, class, name) else {
         return Ok(None);
     };
     let action = if is_method(&member) {
-        Some(Action::cell(owner.members.cell(cx, name)))
+        Some(read_cell(cx, &owner.members, name))
     } else {
         constant_member(cx, owner, &member, name)
     };
@@ -150,17 +201,19 @@ fn own_attribute(cx: &mut Cx, object: &Object, class: &'static Type, name: &Str)
     let value = names.get(cx, name)?.clone();
     let is_alone_in_shape = object.shape().root().address() != class.shape.address();
     Some(if is_alone_in_shape {
-        Found::Recipe(recipe(Action::cell(names.cell(cx, name)), &[class], name))
+        Found::Recipe(recipe(read_cell(cx, &names, name), &[class], name))
     } else {
         Found::Value(value)
     })
 }
 
 /// `object.__getattribute__` and `type.__getattribute__`.
-pub(crate) fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Result<Found> {
+pub fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Result<Found> {
     let class = type_of(cx, receiver);
-    let member = class.find_member(cx, name).map(|(owner, member)| (owner, member.clone()));
-    if let Some((_, member)) = member.as_ref().filter(|(_, member)| is_data_descriptor(cx, member)) {
+    let member = inherited(cx, class, name);
+    if let Some((_, member)) =
+        member.as_ref().filter(|(_, member)| is_data_descriptor(cx, member) && has(cx, member, "__get__"))
+    {
         return Ok(match member.payload::<SlotMember>().filter(|slot| class.is_subtype(slot.owner)) {
             Some(slot) => Found::Recipe(recipe(Action::Slot { slot: slot.index as u32, ties: true }, &[class], name)),
             None => Found::Value(bind(cx, member, Some(receiver), class)?),
@@ -178,13 +231,19 @@ pub(crate) fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool)
     Ok(match is_steady.then(|| constant_member(cx, owner, &member, name)).flatten() {
         Some(action) => Found::Recipe(recipe(action, &[class], name)),
         None if !(for_call && is_method(&member)) => Found::Value(bind(cx, &member, Some(receiver), class)?),
-        None if is_steady => Found::Recipe(recipe(Action::Method(member.pin()), &[class], name)),
+        None if is_steady => Found::Recipe(recipe(Action::Method(pin(cx, member)), &[class], name)),
         None => Found::Method(member),
     })
 }
 
+/// `object.__getattribute__`, as a value.
+pub fn generic_get(cx: &mut Cx, receiver: &Value, name: &Str) -> Result<Value> {
+    let found = generic(cx, receiver, name, false)?;
+    value_of(cx, found, receiver).ok_or_else(|| missing(cx, receiver, name))
+}
+
 /// The value that a lookup found, without any site.
-pub(crate) fn value_of(cx: &mut Cx, found: Found, receiver: &Value) -> Option<Value> {
+pub fn value_of(cx: &mut Cx, found: Found, receiver: &Value) -> Option<Value> {
     let value = match found {
         Found::Value(value) => value,
         Found::Recipe(Recipe { action: Action::Slot { slot, .. }, .. }) => {
@@ -232,10 +291,10 @@ pub(crate) fn set_member(cx: &mut Cx, receiver: &Value, name: &Str, value: Value
 }
 
 /// `object.__setattr__` and `type.__setattr__`, or their `__delattr__` for an unset value.
-pub(crate) fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Value) -> Result<Option<Recipe>> {
+pub fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Value) -> Result<Option<Recipe>> {
     let class = type_of(cx, receiver);
     let store = |slot: usize| Action::Store { slot: slot as u32, if_unset: true, if_set: true, accepts: None };
-    let member = class.find_member(cx, name).map(|(_, member)| member.clone());
+    let member = inherited(cx, class, name).map(|(_, member)| member);
     if let Some(member) = member.as_ref().filter(|member| is_data_descriptor(cx, member)) {
         let (special, arguments) = if value.is_unset() {
             ("__delete__", vec![receiver.clone()])
@@ -245,7 +304,10 @@ pub(crate) fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Valu
         if protocol::call_special(cx, member, special, &arguments)?.is_none() {
             bail!(cx, ATTRIBUTE_ERROR, "{special}");
         }
-        return Ok(member.payload::<SlotMember>().map(|slot| recipe(store(slot.index), &[class], name)));
+        return Ok(member
+            .payload::<SlotMember>()
+            .filter(|slot| class.is_subtype(slot.owner))
+            .map(|slot| recipe(store(slot.index), &[class], name)));
     }
     if let Some(target) = Type::from_value(receiver) {
         return crate::class::set_member(cx, target, name, value).map(|()| None);
@@ -270,4 +332,10 @@ pub(crate) fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Valu
     let action =
         shape.slot_of(name).map(|slot| if is_new { Action::Extend { slot: slot as u32, shape } } else { store(slot) });
     Ok(action.map(|action| recipe(action, &[class], name)))
+}
+
+/// `getattr`, for a name that is spelled in Rust.
+pub fn named(cx: &mut Cx, object: &Value, spelling: &'static str) -> Result<Value> {
+    let name = name(cx, spelling);
+    get(cx, object, &name)
 }

@@ -86,13 +86,13 @@ impl Cx {
         if self.fuel <= 0 {
             self.fuel = IDLE_FUEL;
             self.poll()?;
-            if let Some(tier) = self.tier {
+            if let Some(tier) = self.tier.filter(|_| self.stepper.is_none()) {
                 self.fuel = tier.tick(self);
             }
         }
         let frame = self.frame;
         // A builtin that is calling back may have broken an assumption that the tier has not heard of yet.
-        let may_enter = || self.stack.has_native_room() && !Signal::is_urgent();
+        let may_enter = || self.stack.has_native_room() && !Signal::is_urgent() && self.stepper.is_none();
         let Some(entry) = frame.code().entry_at(frame.pc()).filter(|_| may_enter()) else {
             return Ok(Value::UNSET);
         };

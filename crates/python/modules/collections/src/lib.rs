@@ -1,14 +1,17 @@
 //! Python's native modules for collections, and for the functions and references that go with them.
 
+mod abstract_base;
 mod cache;
 mod default_dict;
 mod deque;
 mod functools;
 mod itertools;
-mod lock;
+
+mod getters;
 mod operator;
 mod ordered;
-mod posix;
+mod partial;
+
 mod tuple_getter;
 mod types;
 mod weakref;
@@ -25,12 +28,10 @@ pub static MODULES: &[&ModuleDef] = &[
     &COLLECTIONS,
     &functools::MODULE,
     &itertools::MODULE,
-    &lock::MODULE,
+    &abstract_base::MODULE,
     &operator::MODULE,
     &ordered::BISECT,
     &ordered::HEAP,
-    &posix::ERRNO,
-    &posix::MODULE,
     &types::MODULE,
     &weakref::MODULE,
 ];

@@ -1,9 +1,9 @@
 //! Python's native modules: system.
 
+mod atexit;
 mod gc;
 mod sys;
-mod time;
 
 use creole_python_runtime::ModuleDef;
 
-pub static MODULES: &[&ModuleDef] = &[&gc::MODULE, &sys::MODULE, &time::MODULE];
+pub static MODULES: &[&ModuleDef] = &[&gc::MODULE, &sys::MODULE, &atexit::MODULE];

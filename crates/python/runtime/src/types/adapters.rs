@@ -2,6 +2,7 @@
 //! with a sentinel.
 
 use crate::native::type_name;
+use crate::reduce;
 use crate::{TypeDef, attribute, bail, errors, iteration, protocol, type_of};
 use creole_bytecode::BinaryOp;
 use creole_heap::{Locked, Native, Trace, Tuple, Value};
@@ -26,7 +27,7 @@ pub static ZIP: TypeDef = iterator_type!(Zip, "zip", methods: &[ZipMethods::BUIL
 pub static MAP: TypeDef = iterator_type!(Map, "map", methods: &[MapMethods::BUILTINS]);
 pub static FILTER: TypeDef = iterator_type!(Filter, "filter", methods: &[FilterMethods::BUILTINS]);
 pub static REVERSED: TypeDef = iterator_type!(Reversed, "reversed", methods: &[ReversedMethods::BUILTINS]);
-static CALLS: TypeDef = iterator_type!(Calls, "callable_iterator", is_final: true);
+static CALLS: TypeDef = iterator_type!(Calls, "callable_iterator", methods: &[CallsMethods::BUILTINS], is_final: true);
 
 #[derive(Trace)]
 struct Enumerate {
@@ -49,18 +50,22 @@ impl EnumerateMethods {
         let source = iteration::iterator(cx, iterable)?;
         ENUMERATE.make_as(cx, class, Enumerate { source, count })
     }
+
+    fn __reduce__(cx: &mut Cx, this: Native<Enumerate>) -> Tuple {
+        reduce::by_class(this.object(), [this.source.clone(), this.count.cloned(cx)], None)
+    }
 }
 
 #[derive(Trace)]
 struct Zip {
     sources: Vec<Value>,
-    is_strict: bool,
+    is_strict: Cell<bool>,
 }
 
 impl Zip {
     fn new(cx: &mut Cx, iterables: &[Value], strict: Option<bool>) -> Result<Self> {
         let sources = iterables.iter().map(|iterable| iteration::iterator(cx, iterable)).collect::<Result<_>>()?;
-        Ok(Self { sources, is_strict: strict == Some(true) })
+        Ok(Self { sources, is_strict: Cell::new(strict == Some(true)) })
     }
 
     /// One item of each source.
@@ -70,7 +75,7 @@ impl Zip {
         for (index, source) in self.sources.iter().enumerate() {
             match iteration::next(cx, source)? {
                 Some(item) => row.positional.push(item),
-                None if self.is_strict => return self.check_lengths(cx, name, index).map(|()| None),
+                None if self.is_strict.get() => return self.check_lengths(cx, name, index).map(|()| None),
                 None => return Ok(None),
             }
         }
@@ -100,6 +105,14 @@ impl ZipMethods {
     fn __new__(cx: &mut Cx, class: &Value, #[named] strict: Option<bool>, iterables: &[Value]) -> Result<Native<Zip>> {
         Zip::new(cx, iterables, strict).and_then(|zip| ZIP.make_as(cx, class, zip))
     }
+
+    fn __reduce__(this: Native<Zip>) -> Tuple {
+        reduce::by_class(this.object(), this.sources.clone(), this.is_strict.get().then_some(true.into()))
+    }
+
+    fn __setstate__(this: Native<Zip>, is_strict: bool) {
+        this.is_strict.set(is_strict);
+    }
 }
 
 #[derive(Trace)]
@@ -121,6 +134,18 @@ impl MapMethods {
         let [function, _, ..] = arguments else { bail!(cx, TYPE_ERROR, "map() must have at least two arguments.") };
         let rows = Zip::new(cx, &arguments[1..], strict)?;
         MAP.make_as(cx, class, Map { function: function.clone(), rows })
+    }
+
+    fn __reduce__(this: Native<Map>) -> Tuple {
+        reduce::by_class(
+            this.object(),
+            [&this.function].into_iter().chain(&this.rows.sources).cloned(),
+            this.rows.is_strict.get().then_some(true.into()),
+        )
+    }
+
+    fn __setstate__(this: Native<Map>, is_strict: bool) {
+        this.rows.is_strict.set(is_strict);
     }
 }
 
@@ -152,6 +177,10 @@ impl FilterMethods {
     fn __new__(cx: &mut Cx, class: &Value, predicate: Value, iterable: &Value) -> Result<Native<Filter>> {
         let source = iteration::iterator(cx, iterable)?;
         FILTER.make_as(cx, class, Filter { predicate, source, wanted: true })
+    }
+
+    fn __reduce__(this: Native<Filter>) -> Tuple {
+        reduce::by_class(this.object(), [this.predicate.clone(), this.source.clone()], None)
     }
 }
 
@@ -186,6 +215,14 @@ impl ReversedMethods {
     fn __length_hint__(this: Native<Reversed>) -> usize {
         this.left.get()
     }
+
+    fn __reduce__(this: Native<Reversed>) -> Tuple {
+        reduce::by_class(this.object(), [this.sequence.clone()], Some((this.left.get() as i64 - 1).into()))
+    }
+
+    fn __setstate__(this: Native<Reversed>, index: i64) {
+        this.left.set(index.saturating_add(1).max(0) as usize);
+    }
 }
 
 #[derive(Trace)]
@@ -203,6 +240,16 @@ impl Calls {
             _ => self.callable.set(cx, Value::UNSET),
         }
         Ok(None)
+    }
+}
+
+#[builtins]
+impl CallsMethods {
+    fn __reduce__(cx: &mut Cx, this: Native<Calls>) -> Tuple {
+        match this.callable.cloned(cx) {
+            ended if ended.is_unset() => reduce::iterator(cx, "iter", ended, 0),
+            callable => reduce::by_builtin(cx, "iter", [callable, this.sentinel.clone()]),
+        }
     }
 }
 

@@ -1,165 +1,341 @@
-//! Frames, tracebacks and code, as programs inspect them. A frame is a record of one moment, and does not follow the
-//! function further.
+//! Frames, as programs inspect them. A frame object records a place, and looks at the real frame while that runs.
 
-use crate::{TypeDef, attribute, bail};
-use creole_heap::{Dict, Native, Trace, Tuple, Untraced, Value};
-use creole_vm::{Code, Cx, FrameRef, Result, TraceEntry, builtins};
+use super::code::CodeObject;
+use crate::{TypeDef, bail, import, protocol};
+use creole_heap::{Dict, HashMap, Locked, Native, Str, Trace, Untraced, Value, Weak};
+use creole_vm::{Code, Cx, FrameRef, Generator, GeneratorState, Keywords, Result, TraceEntry, builtins};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 /// The hidden parameter that holds the names of a class body, or of `exec` with its own locals.
-const OWN_NAMES: &str = ".names";
+pub(crate) const OWN_NAMES: &str = ".names";
 
-/// One of a list of positions, which is innermost first.
-#[derive(Clone)]
-struct Place {
-    entries: Rc<[TraceEntry]>,
-    index: usize,
-}
-
-impl Place {
-    fn entry(&self) -> TraceEntry {
-        self.entries[self.index]
-    }
-
-    fn moved(&self, by: isize) -> Option<Untraced<Self>> {
-        let index = self.index.checked_add_signed(by).filter(|&index| index < self.entries.len())?;
-        Some(Untraced(Self { index, ..self.clone() }))
-    }
-}
+/// Places, innermost first, each with the address of its frame if that is known.
+pub type Places = Rc<[(TraceEntry, Option<usize>)]>;
 
 #[derive(Trace)]
 pub struct Frame {
-    place: Untraced<Place>,
-    /// Known only for the frame that `sys._getframe` gave.
-    locals: Option<Value>,
+    places: Untraced<Places>,
+    index: usize,
+    generator: Locked<Option<Native<Generator>>>,
+    /// The variables that it had when an exception ended it.
+    variables: Locked<Vec<Value>>,
+    /// The frame that called it, in a traceback.
+    caller: Locked<Option<This>>,
+    /// Names that a program has added to `f_locals`.
+    extras: Locked<Option<Dict>>,
+    pub(crate) tracer: Locked<Value>,
+    pub(crate) traces_lines: Cell<bool>,
+    traces_opcodes: Cell<bool>,
+    /// The instruction and the line that a tracer last saw.
+    pub(crate) last_step: Cell<Option<(usize, u32)>>,
+    /// The line to show in place of that of the instruction, while it is entered or left.
+    pub(crate) shown_line: Cell<Option<u32>>,
 }
 
-#[derive(Trace)]
-pub struct Traceback(Untraced<Place>);
+/// The object that was last made for the frame at each address.
+#[derive(Default)]
+struct Made(RefCell<HashMap<usize, Weak>>);
 
-#[derive(Trace)]
-pub struct CodeObject(pub &'static Code);
-
-pub static FRAME: TypeDef =
-    TypeDef { getters: &[FrameGetters::BUILTINS], is_final: true, ..TypeDef::with_payload::<Frame>("frame") };
-pub static TRACEBACK: TypeDef =
-    TypeDef { getters: &[TraceGetters::BUILTINS], is_final: true, ..TypeDef::with_payload::<Traceback>("traceback") };
-pub static CODE: TypeDef =
-    TypeDef { getters: &[CodeGetters::BUILTINS], is_final: true, ..TypeDef::with_payload::<CodeObject>("code") };
-
-/// The traceback of these positions, unless there are none.
-pub fn traceback(cx: &mut Cx, entries: Rc<[TraceEntry]>) -> Option<Value> {
-    let index = entries.len().checked_sub(1)?;
-    Some(TRACEBACK.make(cx, Traceback(Untraced(Place { entries, index }))).into())
+fn made_at(cx: &mut Cx, address: usize) -> Option<This> {
+    cx.state::<Made>().0.borrow().get(&address)?.upgrade()?.native()
 }
 
-impl Traceback {
-    pub fn entries(&self) -> &[TraceEntry] {
-        &self.0.entries[..=self.0.index]
+/// Whether two lists of places are of the same call, as far as its callers tell.
+fn is_same_call(first: &[(TraceEntry, Option<usize>)], second: &[(TraceEntry, Option<usize>)]) -> bool {
+    let key = |(index, (entry, address)): (usize, &(TraceEntry, Option<usize>))| {
+        (std::ptr::from_ref(entry.code), *address, (index > 0).then_some(entry.pc))
+    };
+    let depth = if first[0].0.code.makes_generator() { 1 } else { usize::MAX };
+    first.iter().enumerate().take(depth).map(key).eq(second.iter().enumerate().take(depth).map(key))
+}
+
+pub static FRAME: TypeDef = TypeDef {
+    methods: &[Methods::BUILTINS],
+    getters: &[Getters::BUILTINS],
+    setters: &[Setters::BUILTINS],
+    is_final: true,
+    ..TypeDef::with_payload::<Frame>("frame")
+};
+
+type This = Native<Frame>;
+
+fn place_of(frame: FrameRef) -> (TraceEntry, Option<usize>) {
+    (TraceEntry { code: frame.code(), pc: frame.pc() }, Some(frame.address()))
+}
+
+fn guest_frames(cx: &Cx) -> impl Iterator<Item = FrameRef> + use<> {
+    cx.frames().filter(|frame| frame.code().builtin.is_none())
+}
+
+impl Frame {
+    fn fresh(cx: &mut Cx, places: &Places, index: usize) -> This {
+        let frame = Self {
+            places: Untraced(places.clone()),
+            index,
+            generator: Locked::default(),
+            variables: Locked::default(),
+            caller: Locked::default(),
+            extras: Locked::default(),
+            tracer: Locked::new(Value::NULL),
+            traces_lines: true.into(),
+            traces_opcodes: false.into(),
+            last_step: None.into(),
+            shown_line: None.into(),
+        };
+        let (frame, mut made) = (FRAME.make(cx, frame), cx.state::<Made>().0.borrow_mut());
+        if made.len() == made.capacity() {
+            made.retain(|_, frame| frame.upgrade().is_some());
+        }
+        made.extend(places[index].1.map(|address| (address, Weak::new(frame.object()))));
+        frame
     }
+
+    fn at(cx: &mut Cx, places: &Places, index: usize) -> This {
+        let known = places[index].1.and_then(|address| made_at(cx, address));
+        let known = known.filter(|known| is_same_call(&known.places[known.index..], &places[index..]));
+        known.unwrap_or_else(|| Self::fresh(cx, places, index))
+    }
+
+    /// The innermost frame with instructions, from one of any thread outward.
+    pub fn snapshot(cx: &mut Cx, innermost: FrameRef) -> Option<This> {
+        let places: Places = innermost.outward().filter(|frame| frame.code().builtin.is_none()).map(place_of).collect();
+        (!places.is_empty()).then(|| Self::at(cx, &places, 0))
+    }
+
+    pub fn current(cx: &mut Cx) -> Option<This> {
+        cx.current_frame().and_then(|frame| Self::snapshot(cx, frame))
+    }
+
+    /// The current frame, which has just been called or resumed.
+    pub(crate) fn entered(cx: &mut Cx, running: FrameRef) -> This {
+        let places: Places = guest_frames(cx).map(place_of).collect();
+        if running.is_resumed() { Self::at(cx, &places, 0) } else { Self::fresh(cx, &places, 0) }
+    }
+
+    /// The frame of a place in a traceback, which called another. One with no variables may still be running.
+    pub(crate) fn unwound(
+        cx: &mut Cx,
+        entry: TraceEntry,
+        variables: Option<Vec<Value>>,
+        callee: Option<&This>,
+    ) -> This {
+        let running =
+            guest_frames(cx).find(|frame| std::ptr::eq(frame.code(), entry.code)).filter(|_| variables.is_none());
+        let frame = running.and_then(|running| Self::snapshot(cx, running)).unwrap_or_else(|| {
+            let frame = Self::fresh(cx, &Rc::from([(entry, None)]), 0);
+            frame.variables.set(cx, variables.unwrap_or_default());
+            frame
+        });
+        if let Some(callee) = callee.filter(|callee| callee.places[callee.index].1.is_none()) {
+            callee.caller.set(cx, Some(frame.clone()));
+        }
+        frame
+    }
+
+    pub fn of_generator(cx: &mut Cx, generator: Native<Generator>) -> Option<This> {
+        let places = Rc::from([place_of(*generator.frame())]);
+        let frame = (generator.state() != GeneratorState::Finished).then(|| Self::at(cx, &places, 0))?;
+        frame.generator.set(cx, Some(generator));
+        Some(frame)
+    }
+
+    pub fn code(&self) -> &'static Code {
+        self.places[self.index].0.code
+    }
+
+    /// The real frame, if it still runs.
+    fn running(&self, cx: &Cx) -> Option<FrameRef> {
+        let address = self.places[self.index].1?;
+        guest_frames(cx).find(|frame| frame.address() == address && std::ptr::eq(frame.code(), self.code()))
+    }
+
+    fn real(&self, cx: &Cx) -> Option<FrameRef> {
+        self.generator.get(cx).as_ref().map(|generator| *generator.frame()).or_else(|| self.running(cx))
+    }
+
+    fn entry(&self, cx: &Cx) -> TraceEntry {
+        let is_paused =
+            self.generator.get(cx).as_ref().is_some_and(|generator| generator.state() != GeneratorState::Running);
+        let now = |frame: FrameRef| TraceEntry { code: frame.code(), pc: frame.pc().saturating_sub(is_paused.into()) };
+        self.real(cx).map_or(self.places[self.index].0, now)
+    }
+}
+
+/// What stands for the offset of an instruction: twice the index of its position.
+pub fn instruction_offset(entry: TraceEntry) -> usize {
+    2 * entry.code.proto.positions.partition_point(|position| position.pc as usize <= entry.pc).saturating_sub(1)
 }
 
 /// The names of a running frame. Those of a function are a snapshot.
 pub fn locals(cx: &mut Cx, frame: FrameRef) -> Value {
-    let (code, names) = (frame.code(), Dict::new());
-    for (register, name) in code.proto.locals.iter().enumerate() {
-        let value = frame.registers(cx)[register].resolve(cx).clone();
-        if name == OWN_NAMES {
+    let variables = frame.registers(cx)[..frame.code().proto.locals.len()].to_vec();
+    named(cx, frame.code(), &variables)
+}
+
+fn named(cx: &mut Cx, code: &Code, variables: &[Value]) -> Value {
+    let (names, is_class) = (Dict::new(), code.proto.locals.first().is_some_and(|first| first == OWN_NAMES));
+    for (value, name) in variables.iter().zip(&code.proto.locals) {
+        let value = value.resolve(cx).clone();
+        if is_class && !value.is_unset() {
             return value;
         } else if !value.is_unset() && !name.starts_with('.') {
             names.set(cx, name, value);
         }
     }
-    if code.proto.flags.top_level { code.unit().globals.clone() } else { names }.into()
-}
-
-fn guest_frames(cx: &Cx, skipped: i64) -> impl Iterator<Item = FrameRef> + use<> {
-    cx.frames().filter(|frame| frame.code().builtin.is_none()).skip(skipped.max(0) as usize)
+    if code.proto.flags.top_level { crate::builtins::globals_object(cx, &code.unit().globals) } else { names.into() }
 }
 
 #[builtins]
 impl Functions {
     #[name("_getframe")]
-    fn frame(cx: &mut Cx, #[default(0)] depth: i64) -> Result<Native<Frame>> {
-        let Some(running) = guest_frames(cx, depth).next() else {
-            bail!(cx, VALUE_ERROR, "call stack is not deep enough")
-        };
-        let entries = guest_frames(cx, depth).map(|frame| TraceEntry { code: frame.code(), pc: frame.pc() }).collect();
-        let locals = (running.code().language == &crate::PYTHON).then(|| locals(cx, running));
-        Ok(FRAME.make(cx, Frame { place: Untraced(Place { entries, index: 0 }), locals }))
+    fn frame(cx: &mut Cx, #[default(0)] depth: i64) -> Result<This> {
+        let places: Places = guest_frames(cx).skip(depth.max(0) as usize).map(place_of).collect();
+        if places.is_empty() {
+            bail!(cx, VALUE_ERROR, "call stack is not deep enough");
+        }
+        Ok(Frame::at(cx, &places, 0))
     }
 
     #[name("_getframemodulename")]
     fn module_name(cx: &mut Cx, #[default(0)] depth: i64) -> Option<Value> {
-        guest_frames(cx, depth).next()?.code().unit().globals.find(cx, "__name__").cloned()
+        guest_frames(cx).nth(depth.max(0) as usize)?.code().unit().globals.find(cx, "__name__").cloned()
     }
 }
 
 #[builtins]
-impl FrameGetters {
-    fn f_back(cx: &mut Cx, this: Native<Frame>) -> Option<Native<Frame>> {
-        this.place.moved(1).map(|place| FRAME.make(cx, Frame { place, locals: None }))
+impl Methods {
+    fn clear(cx: &mut Cx, this: This) -> Result<()> {
+        match &this.generator.cloned(cx) {
+            _ if this.running(cx).is_some() => bail!(cx, RUNTIME_ERROR, "cannot clear an executing frame"),
+            Some(generator) if generator.state() == GeneratorState::Suspended => {
+                bail!(cx, RUNTIME_ERROR, "cannot clear a suspended frame")
+            }
+            Some(generator) => super::generator::close(cx, generator).map(drop)?,
+            None => this.variables.set(cx, Vec::new()),
+        }
+        Ok(())
     }
 
-    fn f_code(cx: &mut Cx, this: Native<Frame>) -> Native<CodeObject> {
-        CODE.make(cx, CodeObject(this.place.entry().code))
+    /// A snapshot of the variables, for the proxy that `f_locals` gives.
+    fn _variables_(cx: &mut Cx, this: This) -> Value {
+        let names = match this.real(cx).filter(|_| this.code().language == &crate::PYTHON) {
+            Some(frame) => locals(cx, frame),
+            None => {
+                let variables = this.variables.cloned(cx);
+                named(cx, this.code(), &variables)
+            }
+        };
+        if let Some((names, extras)) = names.as_dict().zip(this.extras.cloned(cx)) {
+            Keywords(Some(extras)).pairs(cx).into_iter().for_each(|(name, value)| names.set(cx, name, value));
+        }
+        names
     }
 
-    fn f_lineno(this: Native<Frame>) -> u32 {
-        this.place.entry().position().line
+    /// Sets a variable or another name. Only another name can be deleted.
+    fn _assign_(cx: &mut Cx, this: This, name: Str, value: Option<Value>) -> Result<()> {
+        match (this.code().proto.locals.iter().position(|local| name == **local), value, this.real(cx)) {
+            (Some(_), None, _) => bail!(cx, VALUE_ERROR, "cannot remove local variables from FrameLocalsProxy"),
+            (Some(index), Some(value), Some(frame)) => {
+                if !cx.set_variable(frame, index, value) {
+                    bail!(cx, RUNTIME_ERROR, "cannot set a variable through f_locals while machine code is running");
+                }
+            }
+            (Some(index), Some(value), None) => {
+                this.variables.get_mut(cx).resize(this.code().proto.locals.len(), Value::UNSET);
+                this.variables.get_mut(cx)[index] = value;
+            }
+            (None, value, _) => {
+                let extras = this.extras.get_mut(cx).get_or_insert_default().clone();
+                protocol::set_item(cx, &extras.into(), &name.into(), value.unwrap_or_default())?;
+            }
+        }
+        Ok(())
     }
 
-    fn f_globals(this: Native<Frame>) -> Dict {
-        this.place.entry().code.unit().globals.clone()
-    }
-
-    fn f_locals(cx: &mut Cx, this: Native<Frame>) -> Result<Value> {
-        this.locals.clone().ok_or_else(|| attribute::missing(cx, &this.into(), &"f_locals".into()))
+    fn __repr__(cx: &mut Cx, this: This) -> String {
+        let (code, line) = (this.code(), this.entry(cx).position().line);
+        format!(
+            "<frame at {:#x}, file '{}', line {line}, code {}>",
+            this.object().address(),
+            code.unit().unit.path,
+            code.proto.name
+        )
     }
 }
 
 #[builtins]
-impl TraceGetters {
-    fn tb_next(cx: &mut Cx, this: Native<Traceback>) -> Option<Native<Traceback>> {
-        this.0.moved(-1).map(|place| TRACEBACK.make(cx, Traceback(place)))
+impl Getters {
+    fn f_back(cx: &mut Cx, this: This) -> Option<This> {
+        match this.running(cx) {
+            Some(running) => running.outward().nth(1).and_then(|caller| Frame::snapshot(cx, caller)),
+            None if this.index + 1 < this.places.len() && !this.code().makes_generator() => {
+                Some(Frame::at(cx, &this.places, this.index + 1))
+            }
+            None => this.caller.cloned(cx),
+        }
     }
 
-    fn tb_frame(cx: &mut Cx, this: Native<Traceback>) -> Native<Frame> {
-        FRAME.make(cx, Frame { place: this.0.clone(), locals: None })
+    fn f_code(cx: &mut Cx, this: This) -> Native<CodeObject> {
+        CodeObject::of(cx, this.code())
     }
 
-    fn tb_lineno(this: Native<Traceback>) -> u32 {
-        this.0.entry().position().line
+    fn f_lineno(cx: &mut Cx, this: This) -> u32 {
+        this.shown_line.get().unwrap_or_else(|| this.entry(cx).position().line)
+    }
+
+    fn f_lasti(cx: &mut Cx, this: This) -> usize {
+        instruction_offset(this.entry(cx))
+    }
+
+    fn f_globals(cx: &mut Cx, this: This) -> Value {
+        crate::builtins::globals_object(cx, &this.code().unit().globals)
+    }
+
+    fn f_builtins(cx: &mut Cx, this: This) -> Value {
+        crate::builtins::of_globals(cx, &this.code().unit().globals)
+    }
+
+    fn f_locals(cx: &mut Cx, this: This) -> Result<Value> {
+        let proto = this.code().proto;
+        if proto.flags.top_level || proto.locals.first().is_some_and(|first| first == OWN_NAMES) {
+            return Ok(Methods::_variables_(cx, this));
+        }
+        import::call(cx, "_frame_locals", "FrameLocalsProxy", &[this.into()])
+    }
+
+    fn f_generator(cx: &mut Cx, this: This) -> Option<Native<Generator>> {
+        this.generator.cloned(cx)
+    }
+
+    fn f_trace(cx: &mut Cx, this: This) -> Value {
+        this.tracer.cloned(cx)
+    }
+
+    fn f_trace_lines(this: This) -> bool {
+        this.traces_lines.get()
+    }
+
+    fn f_trace_opcodes(this: This) -> bool {
+        this.traces_opcodes.get()
     }
 }
 
 #[builtins]
-impl CodeGetters {
-    fn co_name(this: Native<CodeObject>) -> &'static str {
-        &this.0.proto.name
+impl Setters {
+    fn f_trace(cx: &mut Cx, this: This, tracer: Option<Value>) {
+        if let Some(running) = this.running(cx).filter(|_| tracer.as_ref().is_some_and(|tracer| !tracer.is_null())) {
+            this.last_step.update(|last| last.or(Some((running.pc(), running.line()))));
+            crate::tracing::watch(cx, running, &this);
+        }
+        this.tracer.set(cx, tracer.into());
     }
 
-    fn co_qualname(this: Native<CodeObject>) -> &'static str {
-        &this.0.proto.qualified_name
+    fn f_trace_lines(this: This, traces: bool) {
+        this.traces_lines.set(traces);
     }
 
-    fn co_filename(this: Native<CodeObject>) -> &'static str {
-        &this.0.unit().unit.path
-    }
-
-    fn co_firstlineno(this: Native<CodeObject>) -> u32 {
-        this.0.proto.line
-    }
-
-    fn co_argcount(this: Native<CodeObject>) -> usize {
-        this.0.proto.signature.positional()
-    }
-
-    fn co_kwonlyargcount(this: Native<CodeObject>) -> usize {
-        this.0.proto.signature.parameters.len() - this.0.proto.signature.positional()
-    }
-
-    fn co_varnames(this: Native<CodeObject>) -> Tuple {
-        this.0.proto.locals.iter().map(String::as_str).filter(|name| !name.starts_with('.')).collect()
+    fn f_trace_opcodes(this: This, traces: bool) {
+        this.traces_opcodes.set(traces);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::class::ClassInfo;
 use crate::native::type_name;
-use crate::{TypeDef, bail, mapping, protocol};
+use crate::{TypeDef, bail, mapping, protocol, report};
 use creole_bytecode::Comparison;
 use creole_heap::{Locked, Native, Object, Trace, Value, Weak};
 use creole_vm::{Cx, Keywords, Result, Type, builtins};
@@ -19,6 +19,7 @@ pub struct WeakReference {
 pub static WEAK_REFERENCE: TypeDef = TypeDef {
     module: "weakref",
     methods: &[Methods::BUILTINS],
+    getters: &[Getters::BUILTINS],
     class_methods: &[super::alias::Generic::BUILTINS],
     ..TypeDef::with_payload::<WeakReference>("ReferenceType")
 };
@@ -26,7 +27,9 @@ pub static WEAK_REFERENCE: TypeDef = TypeDef {
 impl WeakReference {
     /// An instance of a class with this payload. Those of a builtin class that have no callback are shared.
     pub fn make(cx: &mut Cx, class: &'static Type, target: &Value, callback: Value) -> Result<Value> {
-        let Some(target) = target.as_object().map(Weak::new) else {
+        let Some(target) =
+            target.as_object().filter(|it| ClassInfo::allows_weak_references(Type::of_object(it))).map(Weak::new)
+        else {
             bail!(cx, TYPE_ERROR, "cannot create weak reference to '{}' object", type_name(cx, target))
         };
         let is_plain = |other: &Object| {
@@ -45,9 +48,11 @@ impl WeakReference {
 
 pub(crate) fn notify(cx: &mut Cx, listener: &Object) -> Result<()> {
     let callback = listener.payload::<WeakReference>().map(|reference| reference.callback.replace(cx, Value::NULL));
-    callback
-        .filter(|callback| !callback.is_null())
-        .map_or(Ok(()), |callback| protocol::call(cx, &callback, &[listener.into()]).map(drop))
+    callback.filter(|callback| !callback.is_null()).map_or(Ok(()), |callback| {
+        protocol::call(cx, &callback, &[listener.into()])
+            .map(drop)
+            .or_else(|raised| report::unraisable(cx, raised, "while calling weakref callback", &callback))
+    })
 }
 
 #[builtins]
@@ -84,5 +89,23 @@ impl Methods {
             (Some(own), Some(Some(other))) => protocol::compare(cx, Comparison::Equal, &own.into(), &other.into()),
             (_, comparable) => Ok(protocol::or_not_implemented(cx, comparable.map(|_| other.is(&this.into())))),
         }
+    }
+
+    fn __repr__(cx: &mut Cx, this: Native<WeakReference>) -> String {
+        let address = this.object().address();
+        this.target.upgrade().map_or(format!("<weakref at {address:#x}; dead>"), |target| {
+            format!(
+                "<weakref at {address:#x}; to '{}' at {:#x}>",
+                super::class::full_name(cx, Type::of_object(&target)).trim_start_matches("__main__."),
+                target.address()
+            )
+        })
+    }
+}
+
+#[builtins]
+impl Getters {
+    fn __callback__(cx: &mut Cx, this: Native<WeakReference>) -> Value {
+        this.callback.cloned(cx)
     }
 }

@@ -13,7 +13,11 @@ use creole_heap::{Str, Tuple, Value};
 use creole_vm::{Bytes, Cx, Result, builtins};
 
 pub static BYTES: TypeDef = TypeDef {
-    methods: &text::with_shared::<10>(&[methods::Methods::BUILTINS, Immutable::BUILTINS]),
+    methods: &text::with_shared::<11>(&[
+        methods::Methods::BUILTINS,
+        super::memory_view::Exporting::BUILTINS,
+        Immutable::BUILTINS,
+    ]),
     class_methods: &[methods::ClassMethods::BUILTINS],
     static_methods: &[methods::StaticMethods::BUILTINS],
     ..TypeDef::with_payload::<Boxed>("bytes")
@@ -43,6 +47,9 @@ fn try_gather(cx: &mut Cx, source: &Value, what: &str) -> Result<Option<Str>> {
     if let Some(strand) = Strand::of(cx, source) {
         return Ok((!strand.is_text()).then(|| strand.to_str()));
     }
+    if let Some(bytes) = crate::buffer::try_read(cx, source)? {
+        return Ok(Some(bytes.to_str()));
+    }
     let Some(iterator) = iteration::try_iterator(cx, source)? else { return Ok(None) };
     let mut bytes = Str::empty();
     while let Some(item) = iteration::next(cx, &iterator)? {
@@ -67,6 +74,11 @@ fn construct(
     encoding: Option<Str>,
     errors: Option<Str>,
 ) -> Result<Str> {
+    if let Some(source) = source.filter(|_| target == "bytes" && encoding.is_none() && errors.is_none())
+        && let Some(bytes) = try_convert(cx, source)?
+    {
+        return Ok(bytes);
+    }
     match source.and_then(|source| unbox(source).as_str()) {
         Some(text) if encoding.is_some() => return codec::encode(cx, text, encoding, errors),
         Some(_) => bail!(cx, TYPE_ERROR, "string argument without an encoding"),
@@ -75,11 +87,6 @@ fn construct(
         None => {}
     }
     let Some(source) = source else { return Ok(Str::empty()) };
-    if target == "bytes"
-        && let Some(bytes) = try_convert(cx, source)?
-    {
-        return Ok(bytes);
-    }
     match int::try_index(cx, source)?.map(|count| count.as_int()) {
         None => gather(cx, source, target),
         Some(None) => bail!(cx, OVERFLOW_ERROR, "cannot fit 'int' into an index-sized integer"),

@@ -55,7 +55,9 @@ pub fn try_real(cx: &mut Cx, value: &Value) -> Result<Option<f64>> {
     let result = protocol::call_special(cx, value, "__float__", &[])?.unwrap_or(Value::NULL);
     match unbox(&result).as_float() {
         None => bail!(cx, TYPE_ERROR, "{}.__float__ returned non-float (type {})", class.name, type_name(cx, &result)),
-        number => Ok(number),
+        number => {
+            protocol::warn_of_subclass(cx, &format!("{}.__float__", class.name), "float", &result).map(|()| number)
+        }
     }
 }
 
@@ -205,6 +207,13 @@ impl Methods {
 
 #[builtins]
 impl ClassMethods {
+    fn __getformat__(cx: &mut Cx, _class: &Value, typestr: Str) -> Result<&'static str> {
+        if typestr != "double" && typestr != "float" {
+            bail!(cx, VALUE_ERROR, "__getformat__() argument 1 must be 'double' or 'float'");
+        }
+        Ok(if cfg!(target_endian = "little") { "IEEE, little-endian" } else { "IEEE, big-endian" })
+    }
+
     fn fromhex(cx: &mut Cx, class: &Value, string: Str) -> Result<Value> {
         hexadecimal::parse(cx, &string.lossy()).and_then(|number| protocol::call(cx, class, &[number.into()]))
     }
