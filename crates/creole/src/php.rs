@@ -9,6 +9,8 @@ pub fn install(cx: &mut Cx) {
         &creole_php_standard::LIBRARY,
         &creole_php_streams::LIBRARY,
         &creole_php_ctype::LIBRARY,
+&creole_php_date::LIBRARY,
+&creole_php_spl::LIBRARY,
         &creole_php_hash::LIBRARY,
         &creole_php_json::LIBRARY,
         &creole_php_pcre::LIBRARY,

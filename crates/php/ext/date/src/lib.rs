@@ -1,0 +1,38 @@
+//! PHP's `date` extension.
+
+mod civil;
+mod dates;
+mod format;
+mod functions;
+mod grammar;
+mod intervals;
+mod objects;
+mod parsed;
+mod phrases;
+mod template;
+mod zone;
+mod zones;
+
+use creole_php_runtime::Library;
+use creole_php_support::methods;
+
+pub static LIBRARY: Library = Library {
+    functions: &[functions::Functions::BUILTINS],
+    constant,
+    classes: &[include_str!("classes.php"), include_str!("period.php")],
+    native_classes: &[
+        methods("DateTime", dates::Methods::BUILTINS, dates::Statics::BUILTINS),
+        methods("DateTimeImmutable", dates::Methods::BUILTINS, dates::Statics::BUILTINS),
+        methods("DateTimeZone", zones::Methods::BUILTINS, zones::Statics::BUILTINS),
+        methods("DateInterval", intervals::Methods::BUILTINS, intervals::Statics::BUILTINS),
+    ],
+    ..Library::EMPTY
+};
+
+creole_php_support::constants! {
+    DATE_ATOM = r"Y-m-d\TH:i:sP", DATE_COOKIE = "l, d-M-Y H:i:s T", DATE_ISO8601 = r"Y-m-d\TH:i:sO",
+    DATE_ISO8601_EXPANDED = r"X-m-d\TH:i:sP", DATE_RFC822 = "D, d M y H:i:s O", DATE_RFC850 = "l, d-M-y H:i:s T",
+    DATE_RFC1036 = "D, d M y H:i:s O", DATE_RFC1123 = "D, d M Y H:i:s O", DATE_RFC7231 = r"D, d M Y H:i:s \G\M\T",
+    DATE_RFC2822 = "D, d M Y H:i:s O", DATE_RFC3339 = r"Y-m-d\TH:i:sP", DATE_RFC3339_EXTENDED = r"Y-m-d\TH:i:s.vP",
+    DATE_RSS = "D, d M Y H:i:s O", DATE_W3C = r"Y-m-d\TH:i:sP",
+}
