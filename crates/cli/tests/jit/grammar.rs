@@ -67,14 +67,14 @@ function main() {
         try {
             echo show(f3($turn, 'ab' . $turn, $l, $d, $o, $others[$turn < 12 ? 0 : $turn % 12]));
         } catch (Throwable $error) {
-            echo get_class($error), $error->getLine();
+            echo $error::class, $error->getLine();
         }
         echo show($l), show($d), show($o->value), ' ', Base::$log, ' ', Base::$alive, "\n";
     }
 }
 main();
 $shared = null;
-gc_collect_cycles();
+import_py_mod('gc')->collect();
 echo 'alive: ', Base::$alive, "\n";
 "#;
 
