@@ -45,14 +45,16 @@ fn perform() -> Result<i32, Refusal> {
     Ok(std::io::stdout().write_all(text.as_bytes()).is_err().into())
 }
 
-fn main() {
-    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(perform);
-    let outcome = thread
-        .ok()
-        .and_then(|thread| thread.join().ok())
-        .unwrap_or_else(|| Err(Refusal("creole: internal error".into(), 101)));
+fn end(outcome: Result<i32, Refusal>) -> ! {
     std::process::exit(outcome.unwrap_or_else(|Refusal(message, status)| {
         eprintln!("{message}");
         status
     }))
+}
+
+fn main() {
+    // The program's own thread ends the process, since a child that it forks has no other.
+    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn::<_, ()>(|| end(perform()));
+    drop(thread.map(std::thread::JoinHandle::join));
+    end(Err(Refusal("creole: internal error".into(), 101)))
 }

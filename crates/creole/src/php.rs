@@ -5,6 +5,8 @@ use creole_php_runtime::{DEFAULT_MEMORY_LIMIT, Host, Source, errors, include, se
 use creole_vm::{Cx, Result};
 
 pub fn install(cx: &mut Cx) {
+    static LAYERS: &[&creole_php_streams::layers::Layers] = &[&creole_php_zlib::LAYERS, &creole_php_iconv::LAYERS, &creole_php_phar::LAYERS, &creole_php_zip::LAYERS];
+    creole_php_streams::layers::extend(cx, LAYERS);
     let libraries = vec![
         &creole_php_standard::LIBRARY,
         &creole_php_streams::LIBRARY,
@@ -14,6 +16,17 @@ pub fn install(cx: &mut Cx) {
         &creole_php_fiber::LIBRARY,
         &creole_php_tokenizer::LIBRARY,
         &creole_php_hash::LIBRARY,
+        &creole_php_mbstring::LIBRARY,
+        &creole_php_iconv::LIBRARY,
+        &creole_php_filter::LIBRARY,
+        &creole_php_bcmath::LIBRARY,
+        &creole_php_zlib::LIBRARY,
+        &creole_php_intl::LIBRARY,
+        &creole_php_posix::LIBRARY,
+        &creole_php_pcntl::LIBRARY,
+        &creole_php_uri::LIBRARY,
+        &creole_php_zip::LIBRARY,
+        &creole_php_phar::LIBRARY,
         &creole_php_json::LIBRARY,
         &creole_php_pcre::LIBRARY,
         &creole_php_random::LIBRARY,

@@ -32,6 +32,16 @@ impl Interrupter {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).inspect(|flag| flag.store(1, Ordering::Relaxed));
     }
 
+    /// Does something while the thread cannot end. It never waits, so a signal's handler may call it.
+    pub fn while_alive(&self, work: impl FnOnce()) {
+        if let Ok(flag) = self.0.try_lock() && flag.is_some() { work(); }
+    }
+
+    /// Raises the calling thread's flag. A signal's handler may call it.
+    pub fn interrupt_self() {
+        state().interrupted.store(1, Ordering::Relaxed);
+    }
+
     /// Lowers the calling thread's flag, and says whether it was raised.
     pub fn take() -> bool {
         state().interrupted.swap(0, Ordering::Relaxed) != 0

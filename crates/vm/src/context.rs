@@ -29,6 +29,8 @@ pub struct Cx {
     /// The way out of the running coroutine.
     pub(crate) switch: Option<std::ptr::NonNull<crate::coroutine::Switch>>,
     pub(crate) alarm: Option<crate::alarm::Alarm>,
+    /// Runs at the poll after an interruption.
+    pub when_interrupted: Option<fn(&mut Cx) -> Result<()>>,
     pub(crate) exception: Value,
     pub(crate) environment: Environment,
     pub output: Output,
@@ -58,6 +60,7 @@ impl Cx {
             tier: None,
             switch: None,
             alarm: None,
+            when_interrupted: None,
             exception: Value::UNSET,
             environment: Environment::default(),
             output,
@@ -196,6 +199,7 @@ impl Cx {
         self.serve()?;
         if Interrupter::take() {
             self.ring_alarm()?;
+            self.when_interrupted.map_or(Ok(()), |serve| serve(self))?;
         }
         if Signal::Collect.take() && self.collects_cycles {
             self.collect_cycles()?;

@@ -10,11 +10,13 @@ use creole_php_runtime::{class, convert, errors, local, names, restore, throw};
 use creole_php_support::{FALSE, OrFalse, Path, deprecated, fail, type_error, value_error};
 use creole_vm::{Cx, Result, builtins};
 use rustix::fs::{Dir, Mode, OFlags};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 enum Listing {
     Local(RefCell<Dir>),
+    /// With the number that have been read.
+    Known(Vec<Str>, Cell<usize>),
     User(Wrapper),
 }
 
@@ -45,6 +47,7 @@ impl Listing {
                 .begin(cx, "dir_opendir", &[path.0.clone().into(), 0.into()])?
                 .map(Self::User)
                 .map_err(|why| (why, 0)),
+            Place::Added(scheme, rest) => (scheme.names)(cx, &rest)?.map(|names| Self::Known(names, Cell::new(0))).map_err(|why| (why, 0)),
             _ => Err(("not implemented".into(), 0)),
         };
         listing.map_or_else(
@@ -58,6 +61,7 @@ impl Listing {
             Self::Local(entries) => {
                 Ok(entries.borrow_mut().next().and_then(|entry| Some(entry.ok()?.file_name().to_bytes().into())))
             }
+            Self::Known(names, read) => Ok(names.get(read.replace(read.get() + 1)).cloned()),
             Self::User(wrapper) => wrapper
                 .call(cx, "dir_readdir", &[])?
                 .filter(|name| name.as_bool().is_none())
@@ -111,6 +115,7 @@ impl Functions {
     fn rewinddir(cx: &mut Cx, dir_handle: Option<&Value>) -> Result<()> {
         match &*listing(cx, dir_handle)?.1 {
             Listing::Local(entries) => entries.borrow_mut().rewind(),
+            Listing::Known(_, read) => read.set(0),
             Listing::User(wrapper) => drop(wrapper.try_call(cx, "dir_rewinddir", &[])?),
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Stream filters: the built-in ones, and those that programs write.
 
 use crate::handle::{Open, StreamArgument, silent, through};
+use crate::layers;
 use creole_heap::{Array, Cell, Object, Str, Tag, Value, Weak};
 use creole_io::Filter;
 use creole_php_runtime::resource::{self, Handle};
@@ -40,8 +41,6 @@ const CONVERSIONS: [Conversion; 7] = [
 struct Converter {
     function: &'static str,
     ready: fn(&[u8]) -> usize,
-    /// The arguments before the text.
-    leading: Vec<Value>,
     held: Vec<u8>,
 }
 
@@ -51,7 +50,7 @@ impl Filter<Cx> for Converter {
         let ready =
             Str::new(self.held.drain(..if is_last { self.held.len() } else { (self.ready)(&self.held) }).as_slice());
         let converted =
-            call_named(cx, self.function, &[&self.leading[..], &[ready.into()]].concat()).map_err(through)?;
+            call_named(cx, self.function, &[ready.into()]).map_err(through)?;
         converted.as_str().map(|text| text.to_vec()).ok_or_else(silent)
     }
 }
@@ -117,16 +116,11 @@ struct Registry {
 
 fn create(cx: &mut Cx, stream: &Value, name: &Str, parameters: &Value) -> Result<Option<Box<dyn Filter<Cx>>>> {
     if let Some(&(_, function, ready)) = CONVERSIONS.iter().find(|(own, ..)| name == own) {
-        return Ok(Some(Box::new(Converter { function, ready, leading: Vec::new(), held: Vec::new() })));
-    } else if let Some((from, to)) =
-        name.lossy().strip_prefix("convert.iconv.").and_then(|names| names.split_once(['/', '.']))
-    {
-        return Ok(Some(Box::new(Converter {
-            function: "iconv",
-            ready: |_| 0,
-            leading: vec![from.into(), to.into()],
-            held: Vec::new(),
-        })));
+        return Ok(Some(Box::new(Converter { function, ready, held: Vec::new() })));
+    }
+    let text = name.lossy();
+    if let Some((family, rest)) = layers::families(cx).find_map(|it| Some((it, text.strip_prefix(it.prefix)?))) {
+        return (family.create)(cx, rest, parameters);
     }
     let families = memchr::memrchr_iter(b'.', name).map(|dot| Str::from([&name[..=dot], b"*"].concat()));
     let classes = &local::<Registry>(cx).classes;
@@ -266,8 +260,8 @@ impl Functions {
 
     fn stream_get_filters(cx: &mut Cx) -> Array {
         let built_in =
-            ["convert.iconv.*", "string.rot13", "string.toupper", "string.tolower", "convert.*"].map(Value::from);
-        built_in.into_iter().chain(local::<Registry>(cx).classes.iter().map(|(name, _)| name.into())).collect()
+            ["string.rot13", "string.toupper", "string.tolower", "convert.*"].map(Value::from);
+        layers::families(cx).map(|family| format!("{}*", family.prefix).into()).chain(built_in).chain(local::<Registry>(cx).classes.iter().map(|(name, _)| name.into())).collect()
     }
 
     fn stream_bucket_make_writeable(cx: &mut Cx, brigade: &Value) -> Result<Option<Object>> {

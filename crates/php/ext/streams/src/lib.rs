@@ -6,15 +6,19 @@ mod control;
 mod csv;
 mod directories;
 mod filters;
-mod handle;
+pub mod handle;
 mod ini_files;
-mod open;
+pub mod layers;
+pub mod open;
 mod processes;
 mod status;
 mod transfer;
 mod user;
 mod whole;
 mod wildcards;
+
+pub use transfer::print_rest;
+pub use whole::contents;
 
 use creole_heap::{Str, Value};
 use creole_php_runtime::{Library, resource};

@@ -1,7 +1,7 @@
 //! Opening a path or a URL through its wrapper.
 
 use crate::handle::{Open, through};
-use crate::{filters, user};
+use crate::{filters, layers, user};
 use creole_heap::{Str, Value};
 use creole_io::{Descriptor, Device, Memory, describe};
 use creole_php_runtime::resource::Handle;
@@ -12,13 +12,17 @@ use rustix::fs::{Mode, OFlags};
 use std::io::{self, SeekFrom};
 use std::os::fd::{AsFd, OwnedFd};
 
-pub const BUILT_IN: [&str; 3] = ["php", "file", "data"];
+pub fn built_in(cx: &mut Cx) -> Vec<&'static str> {
+    ["php", "file", "data"].into_iter().chain(layers::schemes(cx).map(|scheme| scheme.name)).collect()
+}
 
 pub enum Place {
     Local(Path),
     /// What follows `php://`.
     Php(Str),
     Data,
+    /// With what follows `://`.
+    Added(&'static layers::Scheme, Str),
     User(&'static Type),
     /// Nothing may open it.
     Nowhere,
@@ -46,6 +50,7 @@ pub fn locate(cx: &mut Cx, path: &Str) -> Result<Place> {
             _ if rest.is_empty() => Place::Local(Path("/".into())),
             _ => warning(cx, format!("Remote host file access not supported, {path}")).map(|()| Place::Nowhere)?,
         },
+        (None, _) if let Some(added) = layers::schemes(cx).find(|it| it.name == scheme) => Place::Added(added, rest.into()),
         (None, "php") => Place::Php(rest.into()),
         (None, "data") if ini::number(cx, "allow_url_fopen") != 0 => Place::Data,
         (None, "data") => warning(cx, "data:// wrapper is disabled in the server configuration by allow_url_fopen=0")
@@ -222,6 +227,7 @@ pub fn try_open(cx: &mut Cx, path: &Str, mode: &[u8], context: &Value) -> Result
     let (opened, wrapper) = match locate(cx, path)? {
         Place::Local(path) => (local(&path, mode), "plainfile"),
         Place::Php(name) => (special(cx, &name, mode, context)?, "PHP"),
+        Place::Added(scheme, rest) => ((scheme.open)(cx, &rest, mode)?, scheme.label),
         Place::Data => (data(cx, path, mode)?, "RFC2397"),
         Place::User(class) => (user::open(cx, class, path, mode, context)?, user::KIND),
         Place::Nowhere => (Err("no suitable wrapper could be found".into()), ""),

@@ -1,6 +1,7 @@
 //! `stat` and the questions that it answers. Nothing is cached.
 
 use crate::handle::StreamArgument;
+use crate::layers::Facts;
 use crate::open::{Place, locate};
 use crate::user::{self, Wrapper};
 use creole_heap::{Array, Str, Value};
@@ -56,6 +57,7 @@ fn at(cx: &mut Cx, place: Place, path: &Str, flags: i64) -> Result<Option<Status
         }
         Place::User(class) => Wrapper::new(cx, class, &Value::NULL)
             .and_then(|wrapper| from_wrapper(cx, &wrapper, "url_stat", &[path.into(), flags.into()])),
+        Place::Added(scheme, rest) => Ok((scheme.facts)(cx, &rest)?.map(|Facts { mode, size, modified }| [12, 0, mode, 1, 0, 0, -1, size, modified, modified, modified, -1, -1])),
         _ => Ok(None),
     }
 }

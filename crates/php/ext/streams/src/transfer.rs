@@ -45,19 +45,27 @@ impl Functions {
         Ok(open::open(cx, &filename, &mode, use_include_path, &context)?.map(|open| open.into_resource(cx)).or_false())
     }
 
+    #[name("fclose")]
+    #[name("gzclose")]
     pub fn fclose(cx: &mut Cx, stream: &Value) -> Result<bool> {
         Stream::from_arg(cx, stream, 0)?;
         resource::of(stream).map(|resource| resource.close(cx)).transpose().map(|_| true)
     }
 
+    #[name("fread")]
+    #[name("gzread")]
     fn fread(cx: &mut Cx, stream: Stream, length: i64) -> Result<Value> {
         positive(cx, length).and_then(|length| stream.read(cx, length)).map(OrFalse::or_false)
     }
 
+    #[name("fgetc")]
+    #[name("gzgetc")]
     fn fgetc(cx: &mut Cx, stream: Stream) -> Result<Value> {
         Ok(stream.read(cx, 1)?.filter(|byte| !byte.is_empty()).or_false())
     }
 
+    #[name("fgets")]
+    #[name("gzgets")]
     fn fgets(cx: &mut Cx, stream: Stream, length: Option<i64>) -> Result<Value> {
         positive(cx, length.unwrap_or(i64::MAX)).and_then(|length| stream.line(cx, length - 1)).map(OrFalse::or_false)
     }
@@ -105,6 +113,8 @@ impl Functions {
         }
     }
 
+    #[name("fpassthru")]
+    #[name("gzpassthru")]
     fn fpassthru(cx: &mut Cx, stream: Stream) -> Result<i64> {
         print_rest(cx, &stream)
     }
@@ -117,6 +127,8 @@ impl Functions {
 
     #[name("fwrite")]
     #[name("fputs")]
+    #[name("gzwrite")]
+    #[name("gzputs")]
     fn fwrite(cx: &mut Cx, stream: Stream, data: Str, length: Option<i64>) -> Result<Value> {
         stream
             .write(cx, &data[..length.unwrap_or(i64::MAX).clamp(0, data.len() as i64) as usize])
@@ -131,6 +143,8 @@ impl Functions {
         format::render_array(cx, &format, &values).and_then(|text| stream.write(cx, &text).map(|_| text.len()))
     }
 
+    #[name("feof")]
+    #[name("gzeof")]
     fn feof(cx: &mut Cx, stream: Stream) -> Result<bool> {
         let is_undecided = stream.stream(cx).map(|it| it.unread().is_empty() && !it.is_at_end())?;
         if user::of(cx, &stream)?.filter(|_| is_undecided).map_or(Ok(false), |wrapper| wrapper.has_ended(cx))? {
@@ -139,10 +153,14 @@ impl Functions {
         Ok(stream.stream(cx)?.is_at_end())
     }
 
+    #[name("ftell")]
+    #[name("gztell")]
     fn ftell(cx: &mut Cx, stream: Stream) -> Result<i64> {
         Ok(stream.stream(cx)?.position as i64)
     }
 
+    #[name("fseek")]
+    #[name("gzseek")]
     fn fseek(cx: &mut Cx, stream: Stream, offset: i64, #[default(0)] whence: i64) -> Result<i64> {
         let to = match whence {
             0 if offset >= 0 => SeekFrom::Start(offset as u64),
@@ -153,6 +171,8 @@ impl Functions {
         Ok(i64::from(stream.seek(cx, to)?) - 1)
     }
 
+    #[name("rewind")]
+    #[name("gzrewind")]
     fn rewind(cx: &mut Cx, stream: Stream) -> Result<bool> {
         stream.seek(cx, SeekFrom::Start(0))
     }

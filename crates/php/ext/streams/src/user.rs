@@ -1,7 +1,7 @@
 //! Wrappers that programs write as classes.
 
 use crate::handle::{Open, silent, through};
-use crate::open::{BUILT_IN, Opened};
+use crate::open::{Opened, built_in};
 use creole_heap::{Array, Cell, Str, Tag, Value};
 use creole_io::Device;
 use creole_php_runtime::{callable, class, convert, errors, local, member, names, restore};
@@ -20,7 +20,7 @@ pub fn registered(cx: &mut Cx, scheme: &str) -> Option<Option<&'static Type>> {
 }
 
 fn exists(cx: &mut Cx, scheme: &str) -> bool {
-    registered(cx, scheme).map_or(BUILT_IN.contains(&scheme), |class| class.is_some())
+    registered(cx, scheme).map_or(built_in(cx).contains(&scheme), |class| class.is_some())
 }
 
 fn forget(cx: &mut Cx, scheme: &str) {
@@ -218,7 +218,7 @@ impl Functions {
 
     fn stream_wrapper_restore(cx: &mut Cx, protocol: Str) -> Result<bool> {
         let scheme = protocol.lossy();
-        if !BUILT_IN.contains(&&*scheme) {
+        if !built_in(cx).contains(&&*scheme) {
             return warning(cx, format!("{scheme}:// never existed, nothing to restore")).map(|()| false);
         } else if registered(cx, &scheme).is_none() {
             notice(cx, format!("{scheme}:// was never changed, nothing to restore"))?;
@@ -228,8 +228,8 @@ impl Functions {
     }
 
     fn stream_get_wrappers(cx: &mut Cx) -> Array {
-        let Registry(changed) = local(cx);
-        let kept = BUILT_IN.into_iter().filter(|scheme| changed.iter().all(|(own, _)| own != scheme));
+        let (all, Registry(changed)) = (built_in(cx), local(cx));
+        let kept = all.into_iter().filter(|scheme| changed.iter().all(|(own, _)| own != scheme));
         kept.chain(changed.iter().filter(|(_, class)| class.is_some()).map(|(scheme, _)| &scheme[..])).collect()
     }
 }

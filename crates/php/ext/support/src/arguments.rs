@@ -113,3 +113,25 @@ impl AsRef<std::path::Path> for Path {
         std::ffi::OsStr::from_bytes(&self.0).as_ref()
     }
 }
+
+/// A parameter of type `string|int`.
+#[derive(Clone)]
+pub enum IntOrText {
+    Int(i64),
+    Text(Str),
+}
+
+impl FromArg<'_> for IntOrText {
+    fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
+        match value.tag() {
+            Tag::Int => i64::from_arg(cx, value, index).map(Self::Int),
+            Tag::Str | Tag::Bytes => Str::from_arg(cx, value, index).map(Self::Text),
+            _ if caller_is_strict(cx) => Err(type_error(cx, index, "string|int", value)),
+            Tag::Float if value.as_float().is_some_and(|it| it.abs() >= i64::MAX as f64 || it.is_nan()) => Str::from_arg(cx, value, index).map(Self::Text),
+            Tag::Bool | Tag::Float => i64::from_arg(cx, value, index).map(Self::Int),
+            Tag::Null => deprecate_null(cx, index, "string|int").map(|()| Self::Int(0)),
+            _ if creole_php_runtime::names::is_instance(value, "Stringable") => Str::from_arg(cx, value, index).map(Self::Text),
+            _ => Err(type_error(cx, index, "string|int", value)),
+        }
+    }
+}

@@ -22,6 +22,9 @@ const KNOWN: [(i64, &str); 3] = [
         ignore_repeated_errors=0 ignore_repeated_source=0 ignore_user_abort=0 implicit_flush=1 include_path=. \
         input_encoding internal_encoding log_errors=0 max_execution_time=0 mbstring.detect_order \
         mbstring.internal_encoding mbstring.language=neutral mbstring.strict_detection=0 mbstring.substitute_character \
+        mbstring.http_input mbstring.http_output mbstring.http_output_conv_mimetypes=^(text/|application/xhtml\\+xml) \
+        mbstring.regex_retry_limit=1000000 mbstring.regex_stack_limit=100000 \
+        iconv.input_encoding= iconv.internal_encoding= iconv.output_encoding= \
         memory_limit=128M output_encoding pcre.backtrack_limit=1000000 pcre.jit=1 pcre.recursion_limit=100000 \
         precision=14 serialize_precision=-1 unserialize_callback_func unserialize_max_depth=4096 user_agent \
         zend.assertions=1 zend.enable_gc=1 zend.exception_ignore_args=0 zend.exception_string_param_max_len=15",
@@ -29,9 +32,10 @@ const KNOWN: [(i64, &str); 3] = [
     (
         PER_FOLDER,
         "arg_separator.input=& max_input_nesting_level=64 max_input_time=-1 max_input_vars=1000 output_buffering=0 \
+        filter.default=unsafe_raw filter.default_flags mbstring.encoding_translation=0 \
         post_max_size=8M register_argc_argv=0 short_open_tag=1 upload_max_filesize=2M variables_order=EGPCS",
     ),
-    (SYSTEM, "allow_url_fopen=1 allow_url_include=0 sys_temp_dir"),
+    (SYSTEM, "allow_url_fopen=1 allow_url_include=0 phar.readonly=1 phar.require_hash=1 sys_temp_dir"),
 ];
 
 #[derive(Clone)]
@@ -99,4 +103,8 @@ pub fn set(cx: &mut Cx, name: &str, value: Str) -> Option<Str> {
 /// The name of the encoding that strings are taken to be in.
 pub fn internal_charset(cx: &mut Cx) -> Str {
     Some(text(cx, "internal_encoding")).filter(|name| !name.is_empty()).unwrap_or_else(|| text(cx, "default_charset"))
+}
+
+pub fn is_on(cx: &mut Cx, name: &str) -> bool {
+    ["on", "yes", "true"].iter().any(|word| text(cx, name).eq_ignore_ascii_case(word.as_bytes())) || number(cx, name) != 0
 }

@@ -1,0 +1,6 @@
+<?php
+
+namespace Filter;
+
+class FilterException extends \Exception {}
+class FilterFailedException extends FilterException {}

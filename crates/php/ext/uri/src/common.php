@@ -1,0 +1,13 @@
+<?php
+
+namespace Uri;
+
+enum UriComparisonMode
+{
+    case IncludeFragment;
+    case ExcludeFragment;
+}
+
+class UriException extends \Exception {}
+class UriError extends \Error {}
+class InvalidUriException extends UriException {}
