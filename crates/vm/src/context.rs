@@ -30,8 +30,8 @@ pub struct Cx {
     /// The way out of the running coroutine.
     pub(crate) switch: Option<std::ptr::NonNull<crate::coroutine::Switch>>,
     pub(crate) alarm: Option<crate::alarm::Alarm>,
-    /// Called at the first poll after an [`Interrupter`] has asked for one.
-    pub on_interrupt: Option<fn(&mut Cx) -> Result<()>>,
+    /// Called at the first poll after an [`Interrupter`] has asked for one. Each is kept under its owner's name.
+    pub on_interrupt: std::collections::BTreeMap<&'static str, fn(&mut Cx) -> Result<()>>,
     pub(crate) exception: Value,
     pub(crate) environment: Environment,
     pub output: Output,
@@ -62,7 +62,7 @@ impl Cx {
             tier: None,
             switch: None,
             alarm: None,
-            on_interrupt: None,
+            on_interrupt: Default::default(),
             exception: Value::UNSET,
             environment: Environment::default(),
             output,
@@ -202,7 +202,7 @@ impl Cx {
         self.serve()?;
         if Interrupter::take() {
             self.ring_alarm()?;
-            self.on_interrupt.map_or(Ok(()), |hook| hook(self))?;
+            self.on_interrupt.clone().into_values().try_for_each(|hook| hook(self))?;
         }
         let (is_due, is_over_limit) = (Signal::Collect.take(), Signal::OverLimit.take());
         if (is_due || is_over_limit) && self.collects_cycles {

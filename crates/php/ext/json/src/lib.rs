@@ -8,8 +8,13 @@ use creole_php_runtime::{Library, local};
 use creole_php_support::{FALSE, throw_with_code, value_error};
 use creole_vm::{Cx, Raised, Result, builtins};
 
-pub static LIBRARY: Library =
-    Library { functions: &[Functions::BUILTINS], constant, classes: &[include_str!("classes.php")], ..Library::EMPTY };
+pub static LIBRARY: Library = Library {
+    name: "json",
+    functions: &[Functions::BUILTINS],
+    constant,
+    classes: &[include_str!("classes.php")],
+    ..Library::EMPTY
+};
 
 const HEX_TAG: i64 = 1;
 const HEX_AMP: i64 = 2;

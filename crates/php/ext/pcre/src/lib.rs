@@ -6,8 +6,12 @@ mod replacing;
 
 use creole_php_runtime::Library;
 
-pub static LIBRARY: Library =
-    Library { functions: &[matching::Functions::BUILTINS, replacing::Functions::BUILTINS], constant, ..Library::EMPTY };
+pub static LIBRARY: Library = Library {
+    name: "pcre",
+    functions: &[matching::Functions::BUILTINS, replacing::Functions::BUILTINS],
+    constant,
+    ..Library::EMPTY
+};
 
 creole_php_support::constants! {
     PREG_PATTERN_ORDER = 1, PREG_SET_ORDER = 2, PREG_OFFSET_CAPTURE = 256, PREG_UNMATCHED_AS_NULL = 512,

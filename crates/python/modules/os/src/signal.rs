@@ -32,7 +32,7 @@ pub fn handle_interrupts(cx: &mut Cx) {
 
 fn prepare_to_serve(cx: &mut Cx) {
     cx.state::<State>().serve_signals.set(Some(serve));
-    cx.on_interrupt = Some(crate::scheduler::end_turn);
+    cx.on_interrupt.insert("threads", crate::scheduler::end_turn);
 }
 
 /// Gives the action that there was.

@@ -90,7 +90,7 @@ fn start_ticker(cx: &mut Cx) -> Result<()> {
     if std::thread::Builder::new().name("turns".into()).spawn(tick).is_err() {
         bail!(cx, RUNTIME_ERROR, "can't start new thread");
     }
-    cx.on_interrupt = Some(end_turn);
+    cx.on_interrupt.insert("threads", end_turn);
     cx.state::<Scheduler>().ticker.replace(Some(stop));
     Ok(())
 }
