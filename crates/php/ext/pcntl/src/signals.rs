@@ -82,8 +82,10 @@ impl Functions {
     }
 
     fn pcntl_sigprocmask(cx: &mut Cx, mode: i64, signals: Array, old_signals: Option<Reference>) -> Result<bool> {
-        let how = SigmaskHow::try_from(mode as i32)
-            .map_err(|_| value_error(cx, 0, "must be one of SIG_BLOCK, SIG_UNBLOCK, or SIG_SETMASK"))?;
+        let how = [SigmaskHow::SIG_BLOCK, SigmaskHow::SIG_UNBLOCK, SigmaskHow::SIG_SETMASK]
+            .into_iter()
+            .find(|&how| how as i64 == mode)
+            .ok_or_else(|| value_error(cx, 0, "must be one of SIG_BLOCK, SIG_UNBLOCK, or SIG_SETMASK"))?;
         let mut set = SigSet::empty();
         for signal in signals.values() {
             let signal = Signal::try_from(convert::to_int(cx, &resolved(cx, signal))? as i32);
