@@ -91,7 +91,7 @@ fn show(cx: &mut Cx, level: Level, message: Str, (file, line): Place<'_>, trace:
     }
     match display {
         Display::Nowhere => Ok(()),
-        Display::StandardError => Ok(drop(std::io::stderr().write_all(&around(format!("{label}: "), end)))),
+        Display::StandardError => std::io::stderr().write_all(&around(format!("{label}: "), end)).or(Ok(())),
         Display::Output if is_html => {
             let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
             let (message, file, trace) = (escape(&message.lossy()), escape(file), escape(trace));

@@ -12,7 +12,8 @@ use creole_heap::{Locked, Lookup, Native, Object, PayloadKind, Trace, Value};
 use creole_vm::{Cx, Request, Result, Type};
 use std::cell::OnceCell;
 
-const RECORD: i64 = -1;
+/// It is an integer that hashes to itself, and is past the number of any slot.
+const RECORD: i64 = 1 << 40;
 
 #[derive(Trace)]
 pub struct Lazy {

@@ -76,5 +76,5 @@ pub fn ask_library(cx: &mut Cx, object: &Value, key: &str, arguments: &[Value]) 
     let Some(method) = lineage.find_map(|class| class::method(cx, class, key).filter(is_internal)) else {
         return Ok(None);
     };
-    crate::callable::call(cx, &method.function, &[std::slice::from_ref(object), arguments].concat()).map(Some)
+    crate::callable::call(cx, method.function, &[std::slice::from_ref(object), arguments].concat()).map(Some)
 }

@@ -93,11 +93,11 @@ fn descend(mut place: &mut Value, keys: &[Step<'_>], change: &mut Option<Change>
         _ => {}
     }
     let result = match change.take().expect("a change is made once") {
-        Change::Assign(value) | Change::Bind(value) => (*place = value).into(),
+        Change::Assign(value) | Change::Bind(value) => {*place = value; Value::NULL}
         Change::Append(tail) => place.as_str_mut().map(|text| text.append(&tail)).into(),
         Change::Refer => Value::cell(Tag::Ref, place.make_reference()),
         Change::Tie => place.make_tie().map(|tie| Value::cell(Tag::DictView, tie)).into(),
-        Change::Unset => (*place = Value::UNSET).into(),
+        Change::Unset => {*place = Value::UNSET; Value::NULL},
     };
     (keys.len(), Stop::Done(result))
 }
