@@ -26,6 +26,8 @@ pub struct Finally {
     /// Holds what was thrown, or nothing counted. The block may clear it to swallow the exception.
     pub exception: Reg,
     exits: Vec<Exit>,
+    /// `RAW` if the result is a reference.
+    return_flags: u32,
 }
 
 pub(crate) enum Region {
@@ -58,14 +60,21 @@ impl Builder {
     }
 
     pub fn return_value(&mut self, value: Src, flags: u32) {
-        let innermost = self.regions.iter().rev().find_map(|region| match region {
-            Region::Finally(finally) => Some(finally.result),
+        let innermost = self.regions.iter_mut().rev().find_map(|region| match region {
+            Region::Finally(finally) => {
+                finally.return_flags = flags;
+                Some(finally.result)
+            }
             _ => None,
         });
         match innermost {
             None => emit!(self, Return[flags], value),
             Some(result) => {
-                self.copy(result, value);
+                if flags == 0 {
+                    self.copy(result, value)
+                } else {
+                    emit!(self, Bind[flags], result, value)
+                }
                 self.leave(Exit::Return);
             }
         }
@@ -95,7 +104,15 @@ impl Builder {
     pub fn open_finally(&mut self) {
         let (reason, result, exception) = (self.temp(), self.temp(), self.temp());
         let (start, entry) = (self.here(), self.label());
-        self.regions.push(Region::Finally(Finally { start, entry, reason, result, exception, exits: Vec::new() }));
+        self.regions.push(Region::Finally(Finally {
+            start,
+            entry,
+            reason,
+            result,
+            exception,
+            exits: Vec::new(),
+            return_flags: 0,
+        }));
     }
 
     /// Ends the protected range, and starts the block.
@@ -120,7 +137,7 @@ impl Builder {
             self.branch(Comparison::Same, false, other, Src::Keep(finally.reason), number);
             match exit {
                 Exit::Jump(_) => self.leave(exit),
-                Exit::Return => self.return_value(Src::Take(finally.result), 0),
+                Exit::Return => self.return_value(Src::Take(finally.result), finally.return_flags),
             }
             self.bind(other);
         }

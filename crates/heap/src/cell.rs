@@ -1,6 +1,6 @@
 //! A shared place for one value. The tag of the value that points to a cell says what the sharing means.
 //!
-//! Chains are short: a `Var` may hold a `Ref`, either may hold a `Tie`, and a tie holds an array.
+//! Chains are short: a `Var` may hold a `Ref`, and either may hold a `Tie`. A tie holds an array, unless it is a seal.
 
 use crate::alloc::cold;
 use crate::header::{Counted, Header};
@@ -12,6 +12,8 @@ const WATCHED: u8 = 1;
 const VOLATILE: u8 = 2;
 /// Writing an element of a container with identity in this cell changes the container itself, not a copy.
 pub(crate) const ALIASING: u8 = 4;
+/// Its death is reported.
+pub(crate) const SEAL: u8 = 8;
 
 #[repr(C)]
 pub(crate) struct CellBody {
@@ -33,6 +35,20 @@ impl Cell {
     #[inline]
     pub fn aliasing(value: Value) -> Self {
         Self::with_flags(value, VOLATILE | ALIASING)
+    }
+
+    /// Puts the contents under a seal: a tie that readers see through, and that an assignment therefore breaks. That is
+    /// reported as [`crate::Death::Seal`], so a write can be judged afterwards and unsealed cells pay nothing. Gives the
+    /// seal's address, unless the contents are tied already.
+    pub fn seal(&self, heap: &mut Heap) -> Option<usize> {
+        let place = Some(self.raw_mut(heap)).filter(|place| !place.tag().is_indirect())?;
+        *place = Value::cell(Tag::Tie, Self::with_flags(place.take(), VOLATILE | SEAL));
+        Some(place.bits() as usize)
+    }
+
+    #[inline]
+    pub fn is_seal(&self) -> bool {
+        self.0.header().has(SEAL)
     }
 
     /// Whether this cell, or the reference in it, was made by [`Cell::aliasing`].
@@ -145,7 +161,9 @@ impl Value {
         if self.tag() == Tag::Array {
             *self = Value::cell(Tag::Tie, Cell::new(self.take()));
         }
-        self.as_cell().filter(|_| self.tag() == Tag::Tie).cloned()
+        // SAFETY: only the tag is read, and no caller holds a tie's contents while it holds the place of the tie.
+        let holds_array = |tie: &&Cell| unsafe { (*tie.0.body().value.0.get()).tag() == Tag::Array };
+        self.as_cell().filter(|_| self.tag() == Tag::Tie).filter(holds_array).cloned()
     }
 }
 

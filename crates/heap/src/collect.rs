@@ -30,6 +30,16 @@ impl Block {
         self.header().kind == Tag::Object as u8 && self.header().has(flag)
     }
 
+    fn is_cell(self) -> bool {
+        self.header().kind == Tag::Var as u8
+    }
+
+    fn is_spilled(self, heap: &Heap) -> bool {
+        // SAFETY: the header says which body the block has.
+        self.header().kind == Tag::Object as u8
+            && unsafe { self.0.cast::<ObjectBody>().as_ref() }.spill.get(heap).is_some()
+    }
+
     fn each_child(self, heap: &Heap, mut visit: impl FnMut(Block)) {
         fn trace_table(table: &Table, tracer: &mut Tracer<'_>) {
             for entry in table.entries.iter() {
@@ -68,6 +78,7 @@ impl Block {
 /// What a collection found.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Census {
+    /// The objects and containers, as programs count them: cells and dicts of attributes are parts of those.
     pub freed: usize,
     /// Garbage that was queued for finalizers. The next collection frees what they leave dead.
     pub finalizing: usize,
@@ -122,6 +133,10 @@ impl Heap {
         self.mark(finalizing);
 
         garbage.retain(|block| !block.header().reachable.replace(false));
+        let parts = garbage.iter().filter(|block| block.is_cell() || block.is_spilled(self)).count();
+        // A reported seal would carry garbage out of the collection.
+        garbage.iter().filter(|block| block.is_cell()).for_each(|cell| cell.header().set(crate::cell::SEAL, false));
+
         // The extra count keeps each block allocated while the others drop their references to it.
         garbage.iter().for_each(|block| block.header().retain());
         // SAFETY: only garbage refers to garbage, and all of it is emptied before any is freed.
@@ -131,7 +146,7 @@ impl Heap {
         }
         let idle = release_empty_pages();
         schedule_collection(bytes_in_use() - idle);
-        Census { freed: garbage.len(), finalizing: finalizing_count }
+        Census { freed: garbage.len() - parts, finalizing: finalizing_count }
     }
 }
 

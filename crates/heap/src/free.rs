@@ -19,6 +19,8 @@ pub enum Death {
     Finalize(Object),
     /// The target of this listener's weak reference is gone.
     Notify(Object),
+    /// The seal at this address is broken or gone, and this is what it held.
+    Seal(usize, crate::Value),
 }
 
 /// The deaths since the last call, oldest first.
@@ -132,6 +134,9 @@ unsafe fn drop_container(block: NonNull<Header>) {
             Tag::List => block.cast::<ListBody>().drop_in_place(),
             Tag::Tuple => TupleBody::items(block.cast().as_ptr()).drop_in_place(),
             Tag::Dict => block.cast::<DictBody>().drop_in_place(),
+            _ if block.as_ref().has(crate::cell::SEAL) => {
+                report(Death::Seal(block.as_ptr() as usize, block.cast::<CellBody>().as_ref().value.0.get().read()));
+            }
             _ => block.cast::<CellBody>().drop_in_place(),
         }
     }

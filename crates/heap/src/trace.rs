@@ -68,6 +68,7 @@ trace! {
     [T: Copy] std::cell::Cell<T> => |_, _| ();
     [T: Trace] Locked<T> => |locked, tracer| locked.get(tracer.heap).trace(tracer);
     [T: Trace + ?Sized] Box<T> => |boxed, tracer| (**boxed).trace(tracer);
+    [T: Trace] std::cell::OnceCell<T> => |once, tracer| if let Some(value) = once.get() { value.trace(tracer) };
     [T: Trace] Option<T> => |option, tracer| option.as_slice().trace(tracer);
     [T: Trace] [T] => |items, tracer| items.iter().for_each(|item| item.trace(tracer));
     [T: Trace, const N: usize] [T; N] => |items, tracer| items[..].trace(tracer);

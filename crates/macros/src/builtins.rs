@@ -88,6 +88,7 @@ fn table_entries(owner: &Type, function: &mut ImplItemFn) -> Result<Vec<TokenStr
                 let optional = if default.is_some() { quote!(true) } else { quote!(#from_arg::OPTIONAL) };
                 described.push(quote!(::creole_vm::BuiltinParameter {
                     name: #name, optional: #optional, named_only: #named, by_reference: #from_arg::BY_REFERENCE,
+                    nullable: #from_arg::OPTIONAL,
                 }));
                 quote!(#local)
             }

@@ -17,6 +17,8 @@ pub struct Builtin {
 pub struct BuiltinParameter {
     pub name: &'static str,
     pub optional: bool,
+    /// Whether null stands for leaving it out.
+    pub nullable: bool,
     pub named_only: bool,
     pub by_reference: bool,
 }

@@ -1,6 +1,6 @@
 //! Calling any callee with any arguments.
 
-use crate::frame::exit;
+use crate::frame::{FrameRef, exit};
 use crate::{Arguments, Bound, Code, Constructor, Cx, Function, Language, Result, Type};
 use creole_heap::{Native, Value};
 
@@ -16,6 +16,13 @@ pub(crate) struct Target {
 impl Target {
     pub fn code(&self) -> Option<&'static Code> {
         self.function.as_ref().map(|function| function.code)
+    }
+
+    /// The arguments that the function has no room for.
+    fn surplus(&self, arguments: &Arguments) -> Option<Vec<Value>> {
+        let code = self.code().filter(|code| !code.proto.signature.takes_rest)?;
+        let surplus = arguments.positional.get((code.most_arguments as usize).saturating_sub(self.leading())..)?;
+        (!surplus.is_empty()).then(|| surplus.to_vec())
     }
 
     /// How many arguments go before the caller's.
@@ -67,8 +74,12 @@ impl Cx {
         for receiver in target.receivers.into_iter().chain(instance.clone()) {
             arguments.positional.insert(0, receiver);
         }
-        let (code, given) = (function.code, arguments.positional.len());
+        let (code, mut given, any_named) = (function.code, arguments.positional.len(), !arguments.named.is_empty());
         let bound = self.bind(from, &function, arguments)?;
+        if any_named {
+            let last = bound[..code.proto.signature.positional()].iter().rposition(|value| !value.is_unset());
+            given = given.max(last.map_or(0, |last| last + 1));
+        }
         let frame = self.push_frame(function.object(), code, bound.len().max(code.registers as usize))?;
         frame.header().arguments = given.min(u16::MAX.into()) as u16;
         bound.into_iter().enumerate().for_each(|(index, value)| *frame.slot(self, index) = value);
@@ -109,11 +120,12 @@ impl Cx {
         self.check_depth()?;
         let target = self.target(from, callee)?;
         let language = target.code().map_or(from, |code| code.language);
+        let surplus = target.surplus(&arguments);
         let result = match self.start(from, target, arguments)? {
             Started::Finished(result) => result,
             Started::Running(kept) => {
                 let how = std::mem::replace(&mut self.frame.header().exit, exit::TO_NATIVE);
-                let result = self.run()?;
+                let result = self.run_with_surplus(surplus)?;
                 if how == exit::CONSTRUCTS {
                     self.judge_initialiser(language, result)?;
                     kept
@@ -123,6 +135,22 @@ impl Cx {
             }
         };
         self.serve().map(|()| result)
+    }
+
+    fn run_with_surplus(&mut self, surplus: Option<Vec<Value>>) -> Result<Value> {
+        let Some(surplus) = surplus else { return self.run() };
+        let frame = self.frame;
+        self.surplus.push((frame, surplus));
+        let result = self.run();
+        // Coroutines end their calls in any order.
+        self.surplus.iter().rposition(|(owner, _)| *owner == frame).map(|at| self.surplus.remove(at));
+        result
+    }
+
+    /// The arguments that Rust has given a running function beyond its parameters.
+    pub fn surplus(&self, frame: FrameRef) -> &[Value] {
+        let is_from_rust = frame.header().exit == exit::TO_NATIVE;
+        self.surplus.iter().rfind(|(owner, _)| is_from_rust && *owner == frame).map_or(&[], |(_, surplus)| surplus)
     }
 
     #[inline]

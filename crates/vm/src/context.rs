@@ -32,6 +32,10 @@ pub struct Cx {
     pub(crate) alarm: Option<crate::alarm::Alarm>,
     /// Called at the first poll after an [`Interrupter`] has asked for one. Each is kept under its owner's name.
     pub on_interrupt: std::collections::BTreeMap<&'static str, fn(&mut Cx) -> Result<()>>,
+    /// Judges the assignment that has broken the seal at an address, and takes what the seal held.
+    pub on_broken_seal: fn(&mut Cx, usize, Value) -> Result<()>,
+    /// The arguments that running functions were given by Rust, beyond their parameters.
+    pub(crate) surplus: Vec<(FrameRef, Vec<Value>)>,
     pub(crate) exception: Value,
     pub(crate) environment: Environment,
     pub output: Output,
@@ -63,6 +67,8 @@ impl Cx {
             switch: None,
             alarm: None,
             on_interrupt: Default::default(),
+            on_broken_seal: |_, _, _| Ok(()),
+            surplus: Vec::new(),
             exception: Value::UNSET,
             environment: Environment::default(),
             output,
@@ -171,18 +177,22 @@ impl Cx {
                 continue;
             }
             let earlier = self.exception.take();
-            let result = match &death {
-                Death::Finalize(object) => Type::of_object(object).language.rules.finalize(self, object),
-                Death::Notify(listener) => Type::of_object(listener).language.rules.notify(self, listener),
+            let result = match death {
+                Death::Finalize(object) => Type::of_object(&object).language.rules.finalize(self, &object),
+                Death::Notify(listener) => Type::of_object(&listener).language.rules.notify(self, &listener),
+                Death::Seal(address, held) => (self.on_broken_seal)(self, address, held),
             };
             match result {
                 Ok(()) => self.exception = earlier,
-                Err(raised) => outcome = Err(raised),
+                Err(raised) => {
+                    self.supersede(&earlier);
+                    outcome = Err(raised);
+                }
             }
         }
     }
 
-    /// Frees garbage cycles after running their finalizers, and gives the number of blocks freed.
+    /// Frees garbage cycles after running their finalizers, and gives the number of objects and containers freed.
     pub fn collect_cycles(&mut self) -> Result<usize> {
         self.refund_unused_stack();
         let census = self.heap.collect();

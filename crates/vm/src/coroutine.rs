@@ -3,7 +3,7 @@
 //! Nothing ever unwinds through one. One that is dropped while suspended releases its frames' registers, and forgets
 //! whatever Rust code on its native stack held.
 
-use crate::frame::{Frame, FrameRef, Stack, exit};
+use crate::frame::{FrameRef, Stack, exit};
 use crate::{Cx, Fault, Result, Resumed, Resumption};
 use corosensei::stack::{DefaultStack, Stack as _};
 use corosensei::{CoroutineResult, Yielder};
@@ -33,14 +33,28 @@ pub struct Coroutine {
     switch: Cell<Option<NonNull<Switch>>>,
 }
 
+impl Stacks {
+    /// The frames of a coroutine at rest, except those of generators, which own theirs.
+    fn on_stack(&self) -> impl Iterator<Item = FrameRef> + use<> {
+        let frames = self.innermost.or_resumer().into_iter().flat_map(FrameRef::outward);
+        frames.filter(|frame| frame.header().exit & exit::GENERATOR == 0)
+    }
+}
+
+// SAFETY: the frames of a coroutine at rest are complete and own their registers, which dropping it releases.
+unsafe impl creole_heap::Trace for Coroutine {
+    fn trace(&self, tracer: &mut creole_heap::Tracer<'_>) {
+        for frame in self.stacks.try_borrow().iter().flat_map(|stacks| stacks.iter()).flat_map(Stacks::on_stack) {
+            // SAFETY: the frame lives as long as the coroutine, and nothing writes it during a collection.
+            unsafe { (*frame.all()).trace(tracer) }
+        }
+    }
+}
+
 impl Drop for Stacks {
     fn drop(&mut self) {
         creole_heap::refund(FOOTPRINT);
-        let frames =
-            std::iter::successors(Some(self.innermost), |frame| (*frame != self.frames.base()).then(|| frame.caller()));
-        let on_stack = frames
-            .take_while(|frame| *frame != self.frames.base())
-            .filter(|frame| frame.header().exit & exit::GENERATOR == 0);
+        let on_stack = self.on_stack();
         // SAFETY: the frames are complete and will never run again, and each owns its registers.
         on_stack.collect::<Vec<_>>().into_iter().for_each(|frame| unsafe { frame.all().drop_in_place() });
         if self.native.started() {
@@ -53,6 +67,11 @@ impl Drop for Stacks {
 impl Coroutine {
     pub fn is_running(&self) -> bool {
         self.stacks.try_borrow().is_err()
+    }
+
+    /// Its innermost frame if it is suspended, to be used before it is resumed or dropped.
+    pub fn resting_frame(&self) -> Option<FrameRef> {
+        self.stacks.try_borrow().ok()?.as_ref()?.innermost.or_resumer()
     }
 
     pub fn has_ended(&self) -> bool {
@@ -104,7 +123,8 @@ impl Cx {
         let (resumer, base) = (self.frame, stacks.frames.base());
         if is_linked {
             assert!(resumer.code().builtin.is_some());
-            *base.header() = Frame { top: base.header().top, arguments: 0, exit: 0, ..*resumer.header() };
+            base.header().caller = resumer.0.as_ptr();
+            base.header().depth = resumer.depth();
         }
         let outer = std::mem::replace(&mut self.switch, coroutine.switch.get());
         std::mem::swap(&mut self.stack, &mut stacks.frames);
@@ -112,6 +132,7 @@ impl Cx {
 
         let outcome = stacks.native.resume((self, how));
 
+        base.header().caller = std::ptr::null_mut();
         stacks.innermost = std::mem::replace(&mut self.frame, resumer);
         std::mem::swap(&mut self.stack, &mut stacks.frames);
         coroutine.switch.set(std::mem::replace(&mut self.switch, outer));

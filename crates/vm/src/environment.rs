@@ -50,13 +50,20 @@ impl Cx {
 
     /// Runs the finalizers of the objects that are still alive.
     pub fn finalize_survivors(&mut self) -> Result<()> {
-        self.serve()?;
-        for object in awaiting_finalizers(self) {
-            if !self.environment.skips_finalizers && object.set_finalized(false) {
-                crate::Type::of_object(&object).language.rules.finalize(self, &object)?;
+        loop {
+            self.serve()?;
+            // Finalizers may leave new survivors.
+            let survivors = awaiting_finalizers(self);
+            if survivors.is_empty() || self.environment.skips_finalizers {
+                return Ok(());
             }
+            for object in survivors {
+                if !self.environment.skips_finalizers && object.set_finalized(false) {
+                    crate::Type::of_object(&object).language.rules.finalize(self, &object)?;
+                }
+            }
+            self.poll()?;
         }
-        self.serve()
     }
 
     /// Drops the environment's roots and collects. No guest code runs.
@@ -66,6 +73,7 @@ impl Cx {
         self.cancel_alarm();
         self.languages.clone().into_iter().for_each(|language| language.rules.end_environment(self));
         self.environment.slots.clone().iter().for_each(|slot| *slot.raw_mut(self) = Value::UNSET);
+        self.surplus.clear();
         self.exception = Value::UNSET;
         self.collect_cycles().expect("no finalizer runs");
         self.environment.skips_finalizers = false;

@@ -105,14 +105,30 @@ impl Cx {
         true
     }
 
+    /// Tells the language of the exception that is being raised which earlier one it has replaced.
+    pub(crate) fn supersede(&mut self, earlier: &Value) {
+        let later = self.exception.clone();
+        if let Some(class) = crate::Type::of(&later).filter(|_| !earlier.is_unset()) {
+            class.language.rules.supersede(self, &later, earlier);
+        }
+    }
+
     /// Pops frames until one has a handler. Fails once it has popped one that Rust or machine code is waiting for.
     pub(crate) fn unwind(&mut self, mut raised: Raised) -> Result<()> {
         loop {
+            let (frame, pc) = (self.frame, self.frame.pc());
             if self.enter_handler() {
-                match self.serve() {
-                    Ok(()) => return Ok(()),
-                    Err(again) => raised = again,
-                }
+                // A finalizer that throws while the temporaries are released does so inside the protected range.
+                let target = frame.pc();
+                frame.set_pc(pc);
+                let Err(again) = self.serve() else {
+                    frame.set_pc(target);
+                    return Ok(());
+                };
+                let caught =
+                    frame.code().proto.handler(pc).map(|handler| frame.slot(self, handler.register as usize).take());
+                self.supersede(&caught.unwrap_or_default());
+                raised = again;
                 continue;
             }
             let how = self.frame.header().exit;

@@ -75,6 +75,12 @@ impl FrameRef {
         Self(unsafe { NonNull::new_unchecked(self.header().caller) })
     }
 
+    /// The frame itself, or for the base of a stack the one that has resumed its coroutine, if any.
+    #[inline(always)]
+    pub(crate) fn or_resumer(self) -> Option<FrameRef> {
+        if self.header().code.is_null() { NonNull::new(self.header().caller).map(Self) } else { Some(self) }
+    }
+
     #[inline(always)]
     pub fn pc(&self) -> usize {
         (self.header().pc as usize - self.code().instructions as usize) / 4
@@ -220,8 +226,7 @@ fn native_position() -> usize {
 impl Cx {
     /// The frames, innermost first. Use them before any of them returns.
     pub fn frames(&self) -> impl Iterator<Item = FrameRef> + use<> {
-        let live = |frame: FrameRef| frame.code_if_any().map(|_| frame);
-        std::iter::successors(live(self.frame), move |frame| live(frame.caller()))
+        std::iter::successors(self.frame.or_resumer(), |frame| frame.caller().or_resumer())
     }
 
     /// The innermost frame that runs instructions.

@@ -8,7 +8,7 @@ use creole_heap::Value;
 impl FrameRef {
     /// This frame and those that it was called from.
     pub fn outward(self) -> impl Iterator<Item = FrameRef> {
-        std::iter::successors(Some(self), |frame| Some(frame.caller()).filter(|caller| caller.code_if_any().is_some()))
+        std::iter::successors(Some(self), |frame| frame.caller().or_resumer())
     }
 
     /// Whether it is a generator's, and has been resumed.

@@ -202,9 +202,12 @@ impl Machine {
             parts.clone().try_fold(0, |total, index| Some(total + size(index)?)).filter(|&more| more <= SMALL_JOIN)?;
         let is_ours = |index| self.word(index) == self.word(0);
         let grows = (is_ours(first) && !parts.clone().any(is_ours)) || self.word(first).is_taken();
-        let reused = grows && self.any(first).tag() == Tag::Str;
+        // A variable may be a reference, and another part an alias of it.
+        let is_alone =
+            || !self.word(first).is_taken() && !parts.clone().any(|it| std::ptr::eq(self.peek(it), self.peek(first)));
+        let reused = grows && (self.any(first).tag() == Tag::Str || (self.peek(first).tag() == Tag::Str && is_alone()));
         let mut joined = match reused {
-            true => self.register(first).take(),
+            true => (*Value::end_of_chain(self.register(first), Tag::Tie)).take(),
             false => Str::with_capacity(size(first).filter(|&size| size <= SMALL_JOIN)? + more).into(),
         };
         let text = joined.as_str_mut().unwrap_unchecked();

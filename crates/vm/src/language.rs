@@ -171,6 +171,8 @@ pub trait Rules: Sync {
 
     /// The exception that throwing a value throws.
     fn exception_for(&self, cx: &mut Cx, value: Value) -> Result<Value>;
+    /// Owner: a finalizer has thrown the later exception while the earlier one was on its way.
+    fn supersede(&self, _: &mut Cx, _later: &Value, _earlier: &Value) {}
     /// Whether an exception keeps the variables of the frames that it ends.
     fn keeps_unwound_variables(&self) -> bool {
         false

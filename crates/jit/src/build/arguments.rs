@@ -92,6 +92,8 @@ impl Builder<'_> {
         let may_tie = is_variable && callee.language.ties_arrays;
         let (operand, form) = match may_tie && (0..LEVELS).any(|level| seen[level].has(Tag::Array)) {
             true => {
+                // A seal is a tie that may hold anything.
+                self.peek_through(index, Tags::INDIRECT, Tags::NONE, Tag::Array.into())?;
                 let tie = self.enclose(index, Tag::Tie)?;
                 (Operand { val: Val::of(Tag::DictView, tie.val.bits), ..tie }, Form::Lent)
             }

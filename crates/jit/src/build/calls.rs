@@ -173,7 +173,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn call(&mut self, it: &Instruction) -> Attempt {
-        if it.has(aux::SHAPED | aux::RAW) {
+        if it.has(aux::SHAPED) {
             return Err(Declined);
         }
         let (target, slot, from) = (self.target(it)?, self.slot_of(it.word(1)), self.code().language);
@@ -185,7 +185,9 @@ impl Builder<'_> {
             return self.give(instance, []);
         };
         let registers = Self::registers_for(code, leading + count)?;
-        if code.by_reference & ((1 << leading) - 1) != 0 {
+        if code.by_reference & ((1 << leading) - 1) != 0
+            || (it.has(aux::RAW) && code.proto.declaration.returns_reference)
+        {
             return Err(Declined);
         }
         let arguments =

@@ -74,14 +74,17 @@ impl Compiler<'_> {
         if let ExprKind::Array(targets) = &target.kind {
             return self.list_assignment(target, targets, value, out);
         }
-        let place = self.place_with(target, if op == AssignOp::Coalesce { aux::QUIET } else { 0 })?;
+        let place = self.place_with(target, purpose::HOLDER | if op == AssignOp::Coalesce { aux::QUIET } else { 0 })?;
         let span = self.code().span;
         match (compound(op), place.variable(), out) {
             _ if by_ref => {
                 let reference = self.reference_or(Some(value), "Only variables should be assigned by reference")?;
                 self.code().span = span;
-                out.inspect(|&out| self.code().copy(out, reference.kept()));
+                // Binding may convert the value, or run a destructor that changes it.
+                let alias = out.map(|out| (out, self.code().temp()));
+                alias.inspect(|&(_, alias)| emit!(self.code(), Bind[aux::RAW], alias, reference.kept()));
                 self.bind_place(&place, reference);
+                alias.inspect(|&(out, alias)| self.code().copy(out, Src::Take(alias)));
             }
             (Some(BinaryOp::Concat), Some(variable), None) => {
                 self.concatenate(Some(variable), value, Some(variable)).map(drop)?
@@ -105,6 +108,11 @@ impl Compiler<'_> {
                 out.is_none().then(|| self.code().discard(Src::Take(held)));
             }
             (_, Some(variable), None) => self.value_into(value, variable)?,
+            (_, None, Some(out)) if place.keys.is_empty() => {
+                self.value_into(value, out)?;
+                self.code().span = span;
+                self.write_and_keep(&place, out);
+            }
             _ => {
                 let mut value = self.assigned_value(value, out)?;
                 // `$a[] = $a` stores the array as it was.

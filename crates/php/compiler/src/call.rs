@@ -35,6 +35,11 @@ pub fn parts<'b, 'a>(expression: &'b Expr<'a>) -> Option<(Callee<'b, 'a>, &'b [A
     })
 }
 
+/// Whether it is a call that no `?->` can cut short, and so may give a reference.
+pub fn is_plain_call(expression: &Expr<'_>) -> bool {
+    parts(expression).is_some() && !crate::chain::is_optional_chain(expression)
+}
+
 /// The property in `parent::$property::get()`.
 fn parent_property(class: &Expr<'_>) -> Option<String> {
     let ExprKind::StaticPropertyAccess(access) = &class.kind else { return None };
@@ -53,6 +58,13 @@ impl Compiler<'_> {
 
     fn callee(&mut self, callee: Callee<'_, '_>) -> Result<Resolved> {
         let (mark, may_tie) = (self.code().mark(), self.text.is_mixed);
+        // The parser takes `A::class()` for a call of a constant.
+        let callee = match callee {
+            Callee::Function(Expr { kind: ExprKind::ClassConstAccess(access), .. }) => {
+                Callee::Static(access.class, access.member)
+            }
+            other => other,
+        };
         let (receiver, method, mut flags) = match callee {
             Callee::Function(function) => {
                 let (register, name) = (self.code().temp(), written(function));
@@ -135,7 +147,7 @@ impl Compiler<'_> {
         }
         emit!(self.code(), Jump, done);
         self.code().bind(by_reference);
-        self.refer_place(&place, out);
+        self.pass_place(&place, Src::Keep(callee.register), out);
         self.code().bind(done);
         self.code().release(mark);
         Ok(Src::Take(out))
@@ -155,6 +167,9 @@ impl Compiler<'_> {
                     self.place_argument(argument, value, callee, position)?
                 }
                 ExprKind::Variable(_) if !is_place(value) => self.value(value).map(|this| self.code().stable(this))?,
+                _ if is_plain_call(value) && self.tag_test(value).is_none() => {
+                    self.nested(value.span, |this| this.call(value, aux::RAW, None))?
+                }
                 _ => self.value(value)?,
             });
             let named = argument.name.as_ref().map(|name| Constant::text(spelled(name)));
@@ -201,9 +216,17 @@ impl Compiler<'_> {
         code.branch_truth(false, done, is_on);
         let resolved = self.callee(callee)?;
         let (mut values, flags) = self.arguments(resolved, arguments)?;
-        if let ([only], 0) = (arguments, flags & aux::SHAPED) {
-            let words: Vec<_> = self.text.slice(only.span).split_whitespace().collect();
-            values.push(self.literal(format!("assert({})", words.join(" ")).as_bytes()));
+        if let [only] = arguments
+            && !only.is_spread()
+        {
+            let description =
+                self.literal(format!("assert({})", crate::export::arguments(self.text, arguments)).as_bytes());
+            values.insert(1, description);
+            if let Some(name) = &only.name {
+                values[2] = self
+                    .code()
+                    .constant(Constant::Tuple(vec![Constant::text(spelled(name)), Constant::text("description")]));
+            }
         }
         let code = self.at(span);
         code.call(flags, out, resolved.register, &values);

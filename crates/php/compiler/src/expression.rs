@@ -270,6 +270,14 @@ impl Compiler<'_> {
                 let full = self.namespace.resolve(CLASSES, &written).remove(0);
                 return Ok(self.literal(full.as_bytes()));
             }
+            Some(keyword)
+                if wants_name
+                    && self.relative_name(&keyword.to_ascii_lowercase()).is_none()
+                    && !keyword.eq_ignore_ascii_case("static") =>
+            {
+                let keyword = self.code().text(keyword.to_ascii_lowercase());
+                return Ok(self.at(span).compute("php.relative_name", &[keyword]));
+            }
             None if wants_name => self.value(class)?,
             _ => self.class_of(class, 0)?,
         };

@@ -50,6 +50,9 @@ impl Compiler<'_> {
             emit!(self.code(), Bind[aux::RAW], variable, cell);
             self.code().release(0);
         }
+        let mut declared = std::collections::HashSet::new();
+        self.each_top_level(statements, &mut |this, statement| this.check_imports(statement, &mut declared))?;
+        self.namespace = Namespace::default();
         self.each_top_level(statements, &mut Self::hoist)?;
         self.namespace = Namespace::default();
         self.each_top_level(statements, &mut Self::unless_hoisted)?;
@@ -86,7 +89,10 @@ impl Compiler<'_> {
     fn hoist(&mut self, statement: &Stmt<'_>) -> Result<()> {
         match (self.text.box_at(statement.span), &statement.kind) {
             (Some(embedded), _) if self.is_hoisted(statement, embedded) => self.statement_box(embedded),
-            (_, StmtKind::Use(declaration)) => {self.namespace.import(declaration); Ok(())}
+            (_, StmtKind::Use(declaration)) => {
+                self.namespace.import(declaration);
+                Ok(())
+            }
             (_, StmtKind::Function(_)) => self.statement(statement),
             _ => {
                 let Some(index) = self.class_statement(statement)? else { return Ok(()) };

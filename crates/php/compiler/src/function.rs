@@ -33,6 +33,8 @@ pub struct Function {
     pub is_closure: bool,
     /// The body of a box, which has no variables of its own.
     pub is_box: bool,
+    /// Whether a constant expression is being compiled.
+    pub is_constant: bool,
     pub returns_reference: bool,
     pub result: Option<Constraint>,
     /// The table of its variables, if it has one.

@@ -7,11 +7,14 @@ mod chain;
 mod class;
 mod closure;
 mod condition;
+mod expecting;
+mod export;
 mod expression;
 mod facts;
 mod file;
 mod function;
 mod generator;
+mod imports;
 mod literal;
 mod loops;
 mod members;
@@ -87,6 +90,8 @@ struct Compiler<'c> {
     class_floor: usize,
     /// Where the data after `__halt_compiler` starts.
     halt_offset: Option<usize>,
+    /// How many statements make a tick; 0 for none.
+    ticks: i64,
     strict: bool,
     internal: bool,
     nesting: usize,
@@ -112,6 +117,7 @@ impl<'c> Compiler<'c> {
             hoisted_classes: Default::default(),
             class_floor: 0,
             halt_offset: None,
+            ticks: 0,
             strict: false,
             internal: false,
             nesting: 0,

@@ -166,21 +166,27 @@ impl Compiler<'_> {
     pub fn use_traits(&self, plan: &mut ClassPlan, declaration: &php_ast::TraitUseDecl<'_, '_>) {
         self.relate(plan, Relation::Uses, declaration.traits.iter());
         let full = |name: &Name<'_, '_>| self.namespace.resolve(CLASSES, &spelled(name)).remove(0);
-        plan.aliases.extend(declaration.adaptations.iter().filter_map(|adaptation| match &adaptation.kind {
-            TraitAdaptationKind::Precedence { trait_name, method, insteadof } => Some(MethodAlias {
-                from: Some(full(trait_name)),
-                method: spelled(method),
-                instead_of: insteadof.iter().map(full).collect(),
-                ..MethodAlias::default()
-            }),
-            TraitAdaptationKind::Alias { trait_name, method, new_modifier, new_name, .. } => Some(MethodAlias {
-                from: trait_name.as_ref().map(full),
-                method: spelled(method),
-                new_name: new_name.as_ref().map(spelled),
-                visibility: new_modifier.map(|new| visibility(Some(new), Modifiers::PROTECTED, Modifiers::PRIVATE)),
-                instead_of: Vec::new(),
-            }),
-            _ => None,
+        plan.aliases.extend(declaration.adaptations.iter().filter_map(|adaptation| {
+            match &adaptation.kind {
+                TraitAdaptationKind::Precedence { trait_name, method, insteadof } => Some(MethodAlias {
+                    from: Some(full(trait_name)),
+                    method: spelled(method),
+                    instead_of: insteadof.iter().map(full).collect(),
+                    ..MethodAlias::default()
+                }),
+                TraitAdaptationKind::Alias { trait_name, method, new_modifier, new_name, is_final, .. } => {
+                    Some(MethodAlias {
+                        from: trait_name.as_ref().map(full),
+                        method: spelled(method),
+                        new_name: new_name.as_ref().map(spelled),
+                        visibility: new_modifier
+                            .map(|new| visibility(Some(new), Modifiers::PROTECTED, Modifiers::PRIVATE))
+                            .or(is_final.then_some(Modifiers::FINAL)),
+                        instead_of: Vec::new(),
+                    })
+                }
+                _ => None,
+            }
         }));
     }
 }

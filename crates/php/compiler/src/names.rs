@@ -12,7 +12,23 @@ pub struct Namespace {
     imports: HashMap<(&'static str, String), String>,
 }
 
-fn alias_key(space: &'static str, alias: &str) -> (&'static str, String) {
+/// The space, the alias and the full name of each import.
+pub fn imports_of<'d>(declaration: &'d UseDecl<'_, '_>) -> impl Iterator<Item = (&'static str, &'d str, String)> {
+    declaration.uses.iter().map(|item| {
+        let space = match item.kind.unwrap_or(declaration.kind) {
+            UseKind::Function => FUNCTIONS,
+            UseKind::Const => CONSTANTS,
+            _ => CLASSES,
+        };
+        let alias = item
+            .alias
+            .as_ref()
+            .map_or(item.name.parts_slice().last().copied().unwrap_or_default(), |alias| alias.or_error());
+        (space, alias, item.name.join_parts().into())
+    })
+}
+
+pub fn alias_key(space: &'static str, alias: &str) -> (&'static str, String) {
     (space, if space == CONSTANTS { alias.into() } else { alias.to_ascii_lowercase() })
 }
 
@@ -22,18 +38,7 @@ impl Namespace {
     }
 
     pub fn import(&mut self, declaration: &UseDecl<'_, '_>) {
-        for item in declaration.uses.iter() {
-            let space = match item.kind.unwrap_or(declaration.kind) {
-                UseKind::Function => FUNCTIONS,
-                UseKind::Const => CONSTANTS,
-                _ => CLASSES,
-            };
-            let alias = item
-                .alias
-                .as_ref()
-                .map_or(item.name.parts_slice().last().copied().unwrap_or_default(), |alias| alias.or_error());
-            self.imports.insert(alias_key(space, alias), item.name.join_parts().into());
-        }
+        self.imports.extend(imports_of(declaration).map(|(space, alias, full)| (alias_key(space, alias), full)));
     }
 
     pub fn imported(&self, space: &'static str, alias: &str) -> Option<&String> {

@@ -10,10 +10,18 @@ impl Compiler<'_> {
     /// A function of the unit that gives a value.
     fn on_demand(&mut self, span: php_ast::Span, value: impl FnOnce(&mut Self) -> Result<Src>) -> Result<Initial> {
         self.begin_function("{constant expression}", span, Facts::default());
-        self.code().proto.flags.inline = true;
+        (self.code().proto.flags.inline, self.function().is_constant) = (true, true);
         let value = value(self)?;
         self.code().return_value(value, 0);
         self.end_detached(span).map(Initial::Function)
+    }
+
+    /// Compiles a constant expression in place.
+    pub fn constant_value(&mut self, value: &Expr<'_>) -> Result<Src> {
+        self.function().is_constant = true;
+        let value = self.value(value);
+        self.function().is_constant = false;
+        value
     }
 
     pub fn initial(&mut self, value: Option<&Expr<'_>>) -> Result<Initial> {

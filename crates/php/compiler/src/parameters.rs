@@ -117,7 +117,9 @@ impl Compiler<'_> {
             if let Some(default) = formal.default.filter(|_| declared.optional) {
                 let given = self.code().label();
                 self.code().branch_tag(Tag::Unset.into(), false, given, Src::Keep(variable), 0);
+                self.function().is_constant = true;
                 self.value_into(default, variable)?;
+                self.function().is_constant = false;
                 self.at(formal.span).bind(given);
             }
             if formal.variadic {

@@ -42,6 +42,7 @@ pub fn is_access(expression: &Expr<'_>) -> bool {
 pub fn is_place(expression: &Expr<'_>) -> bool {
     match &expression.kind {
         ExprKind::Variable(name) => !matches!(&**name, "this" | "GLOBALS"),
+        ExprKind::Parenthesized(inner) => is_place(inner),
         _ => is_access(expression) && !is_optional_chain(expression),
     }
 }
@@ -139,16 +140,18 @@ impl Compiler<'_> {
     }
 
     pub fn place(&mut self, expression: &Expr<'_>) -> Result<Place> {
-        self.place_with(expression, 0)
+        self.place_with(expression, purpose::HOLDER)
     }
 
-    /// With `QUIET`, nothing that is missing on the way to an optional link is reported.
+    /// With `QUIET`, nothing that is missing on the way to an optional link is reported. With `HOLDER`, it may be written.
     pub fn place_with(&mut self, expression: &Expr<'_>, flags: u32) -> Result<Place> {
         let root = match &expression.kind {
             ExprKind::Variable(name) if &**name == "GLOBALS" => Root::Register(self.code().compute("php.globals", &[])),
             ExprKind::Variable(name) => self.variable_place(name).root,
             ExprKind::VariableVariable(name) => match self.constant(name) {
-                Some(Constant::Str(name)) => self.variable_place(&String::from_utf8_lossy(&name)).root,
+                Some(Constant::Str(name)) if *name == *b"this" || is_superglobal(&String::from_utf8_lossy(&name)) => {
+                    self.variable_place(&String::from_utf8_lossy(&name)).root
+                }
                 _ => Root::Named(self.table(), self.value(name)?),
             },
             ExprKind::ArrayAccess(access) => match (access.index, &access.array.kind) {
@@ -183,6 +186,9 @@ impl Compiler<'_> {
                 Root::Member(self.class_of(class, 0)?, self.value(name)?, aux::SHARED)
             }
             ExprKind::Parenthesized(inner) if is_place(inner) => return self.place_with(inner, flags),
+            _ if flags & purpose::HOLDER != 0 && crate::call::is_plain_call(expression) => {
+                Root::Register(self.nested(expression.span, |this| this.call(expression, aux::RAW, None))?)
+            }
             _ => {
                 let value = self.chain_link(expression, false, flags & aux::QUIET)?;
                 Root::Register(self.code().stable(value))
@@ -227,6 +233,7 @@ impl Compiler<'_> {
                 self.code().extension(first, "php.named", &[table, name, is_quiet]);
             }
             Root::Member(holder, name, access) => {
+                self.check_constant_holder(holder, true);
                 let access = access | flags_at(place.keys.len());
                 match self.constant_name(name).map(|name| self.code().member_site(&name)) {
                     Some(site) => emit!(self.code(), Member[access], first, holder, site),
@@ -239,6 +246,7 @@ impl Compiler<'_> {
             Root::Under(..) => unreachable!("the place is settled"),
         }
         for (remaining, key) in (0..place.keys.len()).rev().zip(place.keys) {
+            self.check_constant_holder(value, false);
             match key {
                 Some(key) => emit!(self.code(), Element[flags_at(remaining)], out(remaining), value, key),
                 None => {
@@ -249,6 +257,13 @@ impl Compiler<'_> {
             value = Src::Take(out(remaining));
         }
         value
+    }
+
+    fn check_constant_holder(&mut self, holder: Src, is_property: bool) {
+        if self.function().is_constant {
+            let operands = [holder.kept(), self.code().bool(is_property)];
+            self.code().perform("php.constant_holder", &operands);
+        }
     }
 
     /// Consumes the temporaries of a place that has only been used kept.

@@ -4,7 +4,7 @@ use crate::{LANGUAGE, Result};
 use creole_bytecode::{Boxes, Diagnostic, Embedded, Span};
 use php_lexer::TokenKind;
 use php_rs_parser::bumpalo::Bump;
-use php_rs_parser::diagnostics::{ParseError, Phase};
+use php_rs_parser::diagnostics::{ForbiddenRule, ParseError, Phase};
 
 const OPENING: &str = "<?php ";
 /// A statement that is also a class member, so that it can stand wherever a statement box does.
@@ -117,7 +117,9 @@ impl Text {
     /// Whether an interpolation is written `${…}`.
     pub fn opens_with_dollar_brace(&self, span: php_ast::Span) -> bool {
         let (before, rest) = self.text.split_at_checked(span.start as usize).unwrap_or_default();
-        before.ends_with("${") || (rest.starts_with("${") && !before.ends_with('{'))
+        let is_escaped = |text: &str| (text.len() - text.trim_end_matches('\\').len()) % 2 == 1;
+        before.strip_suffix("${").is_some_and(|earlier| !is_escaped(earlier))
+            || (rest.starts_with("${") && !before.ends_with('{'))
     }
 
     pub fn span(&self, span: php_ast::Span) -> Span {
@@ -158,8 +160,16 @@ impl Text {
         let options =
             php_rs_parser::ParseOptions::default().version(php_rs_parser::PhpVersion::Php85).source_map(false);
         let parsed = php_rs_parser::parse_arena_with(arena, &self.text, &options);
+        // These rules are also broken by mistakes that have more exact ones.
+        let is_consequence = |error: &ParseError| {
+            matches!(error.forbidden_rule(), Some(ForbiddenRule::MissingHookBody | ForbiddenRule::CodeOutsideNamespace))
+        };
         let is_real = |error: &&ParseError| error.leaves_ast_incomplete() || self.box_at(error.span()).is_none();
-        let first = parsed.errors.iter().filter(is_real).min_by_key(|error| error.phase() == Phase::Compile);
+        let first = parsed
+            .errors
+            .iter()
+            .filter(is_real)
+            .min_by_key(|error| (error.phase() == Phase::Compile, is_consequence(error)));
         first.map_or(Ok(parsed.program), |error| Err(self.diagnostic(error)))
     }
 }

@@ -16,6 +16,11 @@ impl Compiler<'_> {
     pub fn statement(&mut self, statement: &Stmt<'_>) -> Result<()> {
         let mark = self.at(statement.span).mark();
         self.perform(statement)?;
+        if self.ticks > 0 && !matches!(statement.kind, StmtKind::Block(_) | StmtKind::Label(_) | StmtKind::Nop) {
+            let interval = self.ticks;
+            let interval = self.code().int(interval);
+            self.code().perform("php.tick", &[interval]);
+        }
         self.code().release(mark);
         Ok(())
     }
@@ -117,9 +122,14 @@ impl Compiler<'_> {
     }
 
     fn declare(&mut self, node: &php_ast::DeclareStmt<'_, '_>, span: php_ast::Span) -> Result<()> {
-        for (name, _) in node.directives.iter() {
+        let outer = self.ticks;
+        for (name, value) in node.directives.iter() {
             let message = match name.to_ascii_lowercase().as_str() {
-                "strict_types" | "ticks" => continue,
+                "strict_types" => continue,
+                "ticks" => {
+                    self.ticks = if let ExprKind::Int(interval) = value.kind { interval } else { 0 };
+                    continue;
+                }
                 "encoding" => {
                     "declare(encoding=...) ignored because Zend multibyte feature is turned off by settings".into()
                 }
@@ -127,7 +137,7 @@ impl Compiler<'_> {
             };
             self.remark(Severity::Unhandled, message, span);
         }
-        node.body.map_or(Ok(()), |body| self.statement(body))
+        node.body.map_or(Ok(()), |body| self.statement(body).map(|()| self.ticks = outer))
     }
 
     fn constant_item(&mut self, item: &php_ast::ConstItem<'_, '_>) -> Result<()> {
@@ -136,7 +146,7 @@ impl Compiler<'_> {
             return self.refuse(format!("Cannot redeclare constant '{name}'"), item.span);
         }
         let (name, notes, value) =
-            (self.namespace.qualify(name), self.notes(None, &item.attributes)?, self.value(&item.value)?);
+            (self.namespace.qualify(name), self.notes(None, &item.attributes)?, self.constant_value(&item.value)?);
         let (name, code) = (self.literal(name.as_bytes()), self.at(item.span));
         match notes.attribute("Deprecated").map(|attribute| attribute.arguments.clone()) {
             Some(arguments) => {
@@ -217,6 +227,12 @@ impl Compiler<'_> {
         Ok(())
     }
 
+    /// PHP loads no class for a `catch`, but a Python class has a name only once it has been looked up.
+    fn caught_class(&mut self, name: &str) -> Src {
+        let is_foreign = self.namespace.resolve(crate::CLASSES, name)[0].starts_with("Python\\");
+        self.named_class(name, if is_foreign { 0 } else { aux::QUIET })
+    }
+
     fn try_catch(&mut self, node: &php_ast::TryCatchStmt<'_, '_>) -> Result<()> {
         if node.catches.is_empty() {
             return self.block(&node.body.stmts);
@@ -230,7 +246,7 @@ impl Compiler<'_> {
         let catches: Vec<_> = node.catches.iter().map(|catch| (catch, self.code().label())).collect();
         for (class, label) in catches.iter().flat_map(|(catch, label)| catch.types.iter().map(|class| (class, *label)))
         {
-            let (mark, class) = (self.code().mark(), self.named_class(&spelled(class), aux::QUIET));
+            let (mark, class) = (self.code().mark(), self.caught_class(&spelled(class)));
             let out = self.code().result(mark, None);
             emit!(self.code(), IsA, out, exception, class);
             self.code().branch_truth(true, label, Src::Take(out));

@@ -24,7 +24,7 @@ fn described(text: &str, token: &Token) -> String {
         T::Eof => return "end of file".into(),
         T::CloseTag => return "token \";\"".into(),
         T::Variable => "variable",
-        T::Identifier | T::True | T::False | T::Null | T::Self_ | T::Parent_ | T::Enum_ => "identifier",
+        T::Identifier | T::True | T::False | T::Null | T::Self_ | T::Parent_ => "identifier",
         T::IntLiteral | T::HexIntLiteral | T::BinIntLiteral | T::OctIntLiteral | T::OctIntLiteralNew => "integer",
         T::FloatLiteral | T::FloatLiteralSimple | T::FloatLiteralLeadingDot => "floating-point number",
         T::SingleQuotedString => (shown = shown.trim_matches('\''), "single-quoted string").1,
@@ -73,31 +73,90 @@ fn unbalanced(text: &str, tokens: &[Token], limit: u32) -> Option<(String, Span)
     None
 }
 
-/// What PHP says that it expected, where the parser's wish tells.
-fn expecting(error: &ParseError, before: &[Token]) -> Option<&'static str> {
-    use TokenKind as T;
-    let (ParseError::Expected { expected, .. } | ParseError::ExpectedAfter { expected, .. }) = error else {
-        return None;
+/// The lexer gives the parts of a qualified name one by one, and PHP the whole.
+fn described_name(text: &str, tokens: &[Token]) -> Option<String> {
+    let rest = &text[tokens.first()?.span.start as usize..];
+    let name =
+        rest.split(|it: char| !(it.is_alphanumeric() || matches!(it, '_' | '\\'))).next()?.trim_end_matches('\\');
+    let kind = match name.split_once('\\')?.0 {
+        "" => "fully qualified name",
+        first if first.eq_ignore_ascii_case("namespace") => "namespace-relative name",
+        _ => "namespaced name",
     };
-    let is_boundary = |token: &Token| matches!(token.kind, T::Semicolon | T::LeftBrace | T::RightBrace | T::OpenTag);
-    let first = before.rsplit(is_boundary).next()?.first().map(|token| token.kind);
-    Some(match (&**expected, first) {
-        ("';'", Some(T::Echo | T::Global | T::Const | T::Static | T::Use | T::Public | T::Protected | T::Private)) => {
-            "\",\" or \";\""
+    Some(format!("{kind} \"{name}\""))
+}
+
+/// The word that PHP's lexer is left with where a number is malformed.
+fn after_number(literal: &str) -> &str {
+    let is_prefixed = |prefix: &str, radix| {
+        literal
+            .to_ascii_lowercase()
+            .strip_prefix(prefix)
+            .is_some_and(|it| it.starts_with(|it: char| it.is_digit(radix)))
+    };
+    let (start, radix) = [("0x", 16), ("0b", 2), ("0o", 8)]
+        .into_iter()
+        .find(|it| is_prefixed(it.0, it.1))
+        .map_or((0, 10), |it| (2, it.1));
+    let (bytes, mut end) = (literal.as_bytes(), start);
+    let is_digit = |at: usize| bytes.get(at).is_some_and(|&it| char::from(it).is_digit(radix));
+    let joins = |at: usize| {
+        is_digit(at + 1) && (matches!(bytes[at], b'e' | b'E') || (bytes[at] == b'_' && at > 0 && is_digit(at - 1)))
+    };
+    while end < bytes.len() && (is_digit(end) || bytes[end] == b'.' || joins(end)) {
+        end += 1;
+    }
+    literal[end..].split(|it: char| !(it.is_ascii_alphanumeric() || it == '_')).next().unwrap_or_default()
+}
+
+/// The indentation of the line that closes the heredoc around an offset.
+fn closing_indentation(text: &str, offset: usize) -> Option<usize> {
+    let opened = &text[text.get(..offset + 3).unwrap_or(text).rfind("<<<")? + 3..];
+    let label = opened.lines().next()?.trim_matches([' ', '"', '\'', '\r']);
+    let closes = |line: &&str| {
+        line.trim_start().strip_prefix(label).is_some_and(|rest| !rest.starts_with(|it: char| it.is_alphanumeric()))
+    };
+    opened.lines().skip(1).find(closes).map(|line| line.len() - line.trim_start().len())
+}
+
+/// The messages that PHP words otherwise than the parser, for one and the same rule.
+fn reworded(text: &str, error: &ParseError) -> Option<(Stage, String)> {
+    use ForbiddenRule as R;
+    let (start, message) = (error.span().start as usize, error.to_string());
+    let syntax = match error.forbidden_rule()? {
+        R::InvalidNumericLiteral => match after_number(text.get(start..)?) {
+            word if word.starts_with(|it: char| !it.is_ascii_digit()) => {
+                format!("syntax error, unexpected identifier \"{word}\"")
+            }
+            _ => return None,
+        },
+        R::HeredocBodyIndentation => format!(
+            "Invalid body indentation level (expecting an indentation level of at least {})",
+            closing_indentation(text, start)?
+        ),
+        R::UnterminatedComment => {
+            format!("Unterminated comment starting line {}", text.get(..start)?.matches('\n').count() + 1)
         }
-        ("';'", Some(T::Return | T::Break | T::Continue)) => "\";\"",
-        ("'('", _) => "\"(\"",
-        ("'{'", _) => "\"{\"",
-        ("'='", _) => "\"=\"",
-        ("'=>'", _) => "\"=>\"",
-        ("variable", _) => "variable",
-        (wish, _) if wish == "identifier" || wish.ends_with(" name") => "identifier",
+        R::InvalidCodepointEscape => message.strip_suffix(": empty code point")?.into(),
+        R::ListOutsideDestructuring => {
+            return Some((Stage::Meaning, "Cannot use list() as standalone expression".into()));
+        }
+        R::ReferenceToNonReferenceable => {
+            return Some((Stage::Meaning, "Cannot assign reference to non referenceable value".into()));
+        }
+        R::VirtualPropertyAsymmetricVisibility => {
+            return Some((Stage::Meaning, message.replace("get-only", "Read-only").replace("set-only", "Write-only")));
+        }
         _ => return None,
-    })
+    };
+    Some((Stage::Syntax, syntax))
 }
 
 pub fn worded(text: &str, error: &ParseError) -> (Stage, String, Span) {
     use ForbiddenRule as R;
+    if let Some((stage, message)) = reworded(text, error) {
+        return (stage, message, error.span());
+    }
     let stage = match error.forbidden_rule() {
         _ if matches!(error, ParseError::NestingTooDeep { .. }) => {
             return (Stage::Meaning, "Statements and expressions may nest at most 512 deep".into(), error.span());
@@ -128,9 +187,16 @@ pub fn worded(text: &str, error: &ParseError) -> (Stage, String, Span) {
                 tokens.partition_point(|token| token.span.end <= error.span().start && token.kind != TokenKind::Eof);
             let found = tokens.get(at).copied().unwrap_or(Token::eof(text.len() as u32));
             let (message, span) = unbalanced(text, &tokens, found.span.start).unwrap_or_else(|| {
-                let wish =
-                    expecting(error, &tokens[..at]).map(|wish| format!(", expecting {wish}")).unwrap_or_default();
-                (format!("syntax error, unexpected {}{wish}", described(text, &found)), found.span)
+                let wish = crate::expecting::expecting(error, &tokens[..at])
+                    .map(|wish| format!(", expecting {wish}"))
+                    .unwrap_or_default();
+                (
+                    format!(
+                        "syntax error, unexpected {}{wish}",
+                        described_name(text, &tokens[at..]).unwrap_or_else(|| described(text, &found))
+                    ),
+                    found.span,
+                )
             });
             return (Stage::Syntax, message, span);
         }

@@ -52,7 +52,7 @@ impl Compiler<'_> {
                 "" => "is not a supported builtin type and will be interpreted as a class name.".into(),
                 _ => format!("will be interpreted as a class name. Did you mean \"{meant}\"?"),
             };
-            let import = if self.namespace.name.is_empty() { "" } else { " or import it with \"use\"" };
+            let import = if self.namespace.name.is_empty() { "" } else { " or import the class with \"use\"" };
             let message = format!("\"{written}\" {problem} Write \"\\{full}\"{import} to suppress this warning");
             self.remark(Severity::Unhandled, message, name.span());
         }

@@ -5,6 +5,8 @@ use crate::{Compiler, Expr, Result, VARIABLES, call};
 use creole_bytecode::{BinaryOp, Op, Reg, Src, aux, emit};
 use php_ast::ExprKind;
 
+use creole_bytecode::{Tag, Tags};
+
 /// The last letter of a plan for `php.write`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -13,6 +15,8 @@ pub enum Change {
     Append = b'.',
     Bind = b'&',
     Refer = b'r',
+    /// A reference for the callee that is its operand.
+    Pass = b'p',
     Unset = b'u',
     Tie = b't',
 }
@@ -85,6 +89,34 @@ impl Compiler<'_> {
         }
     }
 
+    /// The same, for an argument of a call.
+    pub fn pass_place(&mut self, place: &Place, callee: Src, out: Reg) {
+        match place.variable() {
+            Some(_) => self.refer_place(place, out),
+            None => self.write_path(place, Change::Pass, Some(callee), out),
+        }
+    }
+
+    /// Assigns the value in a register, which then has the value as a typed property has converted it.
+    pub fn write_and_keep(&mut self, place: &Place, out: Reg) {
+        let place = self.settle(place, purpose::HOLDER);
+        let (&Root::Member(holder, name, access), [], false) = (&place.root, &place.keys[..], self.text.is_mixed)
+        else {
+            return self.write_place(&place, Src::Keep(out));
+        };
+        let Some(name) = self.constant_name(name) else { return self.write_place(&place, Src::Keep(out)) };
+        self.write_place(&place.kept(), Src::Keep(out));
+        let (scalars, code) = (Tags::of(&[Tag::Bool, Tag::Int, Tag::Float, Tag::Str]), self.code());
+        let (stored, done, probe) = (code.temp(), code.label(), code.member_site(&format!("\0{name}")));
+        code.branch_tag(scalars, false, done, Src::Keep(out), 0);
+        emit!(code, Member[access | aux::QUIET], stored, holder.kept(), probe);
+        code.branch_tag(scalars, false, done, Src::Keep(stored), 0);
+        code.copy(out, Src::Keep(stored));
+        code.bind(done);
+        code.discard(Src::Take(stored));
+        self.discard_place(&place);
+    }
+
     /// Replaces the array in a temporary, which was read from a place, with a view that is tied to the place.
     pub fn tie_place(&mut self, place: &Place, array: Reg) {
         self.write_path(place, Change::Tie, Some(Src::Take(array)), array);
@@ -101,9 +133,7 @@ impl Compiler<'_> {
                 self.code().release(mark);
                 return Ok(Src::Take(out));
             }
-            Some(call) if call::parts(call).is_some() && !crate::chain::is_optional_chain(call) => {
-                self.call(call, aux::RAW, None)?
-            }
+            Some(call) if call::is_plain_call(call) => self.call(call, aux::RAW, None)?,
             Some(other) => self.value(other)?,
             None => self.code().null(),
         };
@@ -125,7 +155,7 @@ impl Compiler<'_> {
     }
 
     pub fn unset(&mut self, expression: &Expr<'_>) -> Result<()> {
-        let place = self.place_with(expression, aux::QUIET)?;
+        let place = self.place_with(expression, aux::QUIET | purpose::HOLDER)?;
         match place.variable() {
             Some(variable) => emit!(self.code(), Unbind, variable),
             None => self.change(&place, Change::Unset, None),

@@ -135,6 +135,7 @@ fn character(cx: &mut Cx, text: &Str, key: &Value, flags: u32) -> Result<Value> 
     let offset = match convert::string_of(key).map(|text| convert::numeric(text).and_then(|number| number.as_int())) {
         _ if !quiet => string_offset(cx, key)?,
         Some(Some(offset)) => offset,
+        None if let Some(number) = key.as_float() => convert::implicit_int(cx, number, None)?,
         None if key.tag() < Tag::Str => convert::to_int(cx, key)?,
         _ => return Ok(Value::NULL),
     };

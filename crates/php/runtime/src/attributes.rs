@@ -1,6 +1,6 @@
 //! The attributes that the language itself acts on when a program runs.
 
-use crate::errors::{self, Level, warn, warn_at};
+use crate::errors::{Level, warn, warn_at};
 use crate::{class, convert, trace};
 use creole_bytecode::{Instruction, Notes, Op};
 use creole_heap::{Str, Value};
@@ -9,6 +9,17 @@ use creole_vm::{Cx, Linked, Result, Type, builtins};
 /// An argument, by its position or its name, with a prefix; or nothing.
 fn argument(cx: &mut Cx, arguments: &Value, position: i64, name: &str, prefix: &str) -> Result<String> {
     let given = arguments.as_array().and_then(|all| all.get(position).or_else(|| all.get(&Str::from(name))));
+    if let Some(other) = given.filter(|it| {
+        matches!(it.tag(), creole_heap::Tag::Array | creole_heap::Tag::Object)
+            && !crate::names::is_instance(it, "Stringable")
+    }) {
+        let (number, given) = (position + 1, convert::value_name(other));
+        crate::throw!(
+            cx,
+            "TypeError",
+            "Deprecated::__construct(): Argument #{number} (${name}) must be of type ?string, {given} given"
+        );
+    }
     let text = convert::to_string(cx, given.unwrap_or(&Value::NULL))?;
     Ok(if text.is_empty() { String::new() } else { format!("{prefix}{text}") })
 }
@@ -30,8 +41,14 @@ pub(crate) fn report_deprecated(
     subject: &str,
 ) -> Result<bool> {
     let Some(attribute) = notes.attribute("Deprecated") else { return Ok(false) };
-    let message =
-        class::evaluate(cx, unit, &attribute.arguments, scope).and_then(|it| deprecation(cx, subject, &it))?;
+    // The message may use the very thing that is deprecated.
+    let guard = (std::ptr::from_ref(notes) as u64, "deprecated", Str::empty());
+    if !crate::session(cx).guards.insert(guard.clone()) {
+        return Ok(true);
+    }
+    let message = class::evaluate(cx, unit, &attribute.arguments, scope).and_then(|it| deprecation(cx, subject, &it));
+    crate::session(cx).guards.remove(&guard);
+    let message = message?;
     warn(cx, if class::is_library(unit) { Level::Deprecated } else { Level::UserDeprecated }, message).map(|()| true)
 }
 
@@ -43,10 +60,14 @@ impl Extensions {
         let (code, caller) = (cx.guest_frame().expect("a function is running").code(), cx.frames().nth(1));
         let Some(found) = code.proto.declaration.notes.attribute(&attribute.lossy()) else { return Ok(()) };
         let visible = cx.frames().skip(1).find(|frame| !frame.code().proto.flags.internal);
-        let place =
-            visible.and_then(|frame| Some((frame.code().path()?, frame.line()))).unwrap_or(errors::location(cx));
-        let subject =
-            format!("{} {}()", if code.scope.is_some() { "Method" } else { "Function" }, trace::function_name(code));
+        let place = visible.and_then(|frame| Some((frame.code().path()?, frame.line()))).unwrap_or(("Unknown", 0));
+        let forwarded =
+            caller.filter(|it| it.code().proto.name == ".magic").and_then(|it| it.registers(cx).get(2)?.as_str());
+        let name = code
+            .scope
+            .zip(forwarded)
+            .map_or_else(|| trace::function_name(code), |(class, name)| format!("{}::{name}", class.name));
+        let subject = format!("{} {name}()", if code.scope.is_some() { "Method" } else { "Function" });
         let is_discarded = caller.filter(|it| it.code().builtin.is_none()).is_some_and(|it| {
             let (call, next) = (it.instruction(), Instruction::at(&it.code().proto.code, it.instruction().next()));
             call.op == Op::Call

@@ -8,7 +8,11 @@ use creole_vm::{BindError, Code, Cx, FrameRef, Result};
 
 /// The words for where a frame of the program is.
 pub(crate) fn called_in(cx: &Cx, frames_up: usize) -> Option<String> {
-    let caller = cx.frames().nth(frames_up).filter(|caller| !caller.code().proto.flags.internal)?;
+    let caller = cx
+        .frames()
+        .skip(frames_up)
+        .find(|frame| !trace::is_transparent(frame.code()))
+        .filter(|caller| !caller.code().proto.flags.internal)?;
     Some(format!("in {} on line {}", caller.code().path()?, caller.line()))
 }
 

@@ -193,7 +193,9 @@ fn method_of(cx: &mut Cx, holder: &Value, name: &Str) -> Resolved<Value> {
             _ if found.modifiers.has(Modifiers::ABSTRACT) => {
                 return Ok(Err(format!("cannot call abstract method {label}")));
             }
-            _ if found.modifiers.has(Modifiers::SHARED) => called.unwrap_or(own).value().clone(),
+            _ if found.modifiers.has(Modifiers::SHARED) => {
+                called.unwrap_or(if string_of(holder).is_some() { class } else { own }).value().clone()
+            }
             Some(instance) => instance,
             None => return Ok(Err(format!("non-static method {label} cannot be called statically"))),
         };
@@ -248,7 +250,9 @@ pub(crate) fn require(cx: &mut Cx, value: &Value) -> Result<Value> {
                 string_of(&holder).and_then(|class| names::declared(cx, names::CLASSES, class)).unwrap_or(holder);
             member::missing(cx, Request { for_call: true, ..member::request(cx, &holder, &name, 0) })
         }
-        (_, Some(name)) if split(name).is_none() => throw!(cx, "Error", "Call to undefined function {name}()"),
+        (_, Some(name)) if split(name).is_none() => {
+            throw!(cx, "Error", "Call to undefined function {}()", name.lossy().trim_start_matches('\\'))
+        }
         (_, name) if name.is_some() || arrays::is_array(value) => {
             throw!(cx, "Error", "{}", crate::inheritance::capitalised(&why))
         }

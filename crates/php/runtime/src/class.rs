@@ -31,8 +31,8 @@ pub struct Property {
 
 pub enum Storage {
     Slot(usize),
-    /// Unset until its first use in each environment. The flag is set while its value is computed.
-    Cell(Cell, std::cell::Cell<bool>),
+    /// Unset until its first use in each environment, with the number of evaluations that are running.
+    Cell(Cell, std::cell::Cell<u8>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -177,6 +177,11 @@ impl Method {
         is_visible(self.modifiers, if self.modifiers.has(Modifiers::PRIVATE) { self.owner } else { self.root }, scope)
     }
 
+    /// The class that messages say it is of: the trait, for an abstract method that one asks for.
+    pub(crate) fn declarer(&self) -> &'static Type {
+        if modifiers(self.root).has(Modifiers::TRAIT) { self.root } else { self.owner }
+    }
+
     /// Whether programs can find it among the methods. The library keeps its helpers and its hooks to itself.
     pub fn is_shown(&self) -> bool {
         let is_helper =
@@ -233,26 +238,39 @@ impl Property {
     pub fn first_value(&self, cx: &mut Cx) -> Result<Value> {
         match evaluate(cx, self.unit, &self.plan.initial, Some(self.owner))? {
             value if !value.is_unset() => crate::types::for_initial(cx, self, value),
-            _ if self.constraint.is_some() || self.is_hooked() => Ok(Value::UNSET),
+            _ if self.constraint.is_some() || self.modifiers.has(Modifiers::VIRTUAL) => Ok(Value::UNSET),
             _ => Ok(Value::NULL),
         }
     }
 
+    pub(crate) fn is_being_computed(&self) -> bool {
+        matches!(&self.storage, Storage::Cell(_, running) if running.get() > 0)
+    }
+
     /// The cell of a static property, a constant or a case, with its first value if it has had none.
     pub fn cell(&'static self, cx: &mut Cx) -> Result<&'static Cell> {
-        let Storage::Cell(cell, is_computing) = &self.storage else {
-            unreachable!("an instance's property has no cell")
-        };
+        let Storage::Cell(cell, running) = &self.storage else { unreachable!("an instance's property has no cell") };
         if cell.get(cx).is_unset() {
-            if is_computing.replace(true) {
-                let is_own = current_scope(cx) == Some(self.owner);
-                let class = if is_own { "self".into() } else { self.owner.name.clone() };
-                throw!(cx, "Error", "Cannot declare self-referencing constant {class}::{}", self.name);
+            // An evaluation that the program itself starts weighs less, so a cycle is named by its second link.
+            let (before, weight) = (running.get(), if crate::scope::is_in_constant(cx) { 2 } else { 1 });
+            if before >= 2 {
+                throw!(
+                    cx,
+                    "Error",
+                    "Cannot declare self-referencing constant {}::{}",
+                    crate::scope::as_written(cx, self.owner),
+                    self.name
+                );
             }
+            running.set(before + weight);
             let value = self.first_value(cx);
-            is_computing.set(false);
+            running.set(before);
             let mut value = value?;
+            if !cell.get(cx).is_unset() {
+                return Ok(cell);
+            }
             if self.kind == MemberKind::Case {
+                crate::enums::require_distinct(cx, self, &value)?;
                 let case = Object::new(self.owner.shape);
                 case.slots_mut(cx).iter_mut().zip([(&self.name).into(), value]).for_each(|(slot, value)| *slot = value);
                 value = case.into();

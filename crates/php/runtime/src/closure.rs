@@ -85,7 +85,9 @@ pub fn variables(cx: &mut Cx, function: &Function, lasting: bool) -> Array {
             }
             _ => Value::NULL,
         };
-        all.put(name, Value::from(value.if_set()));
+        if !value.is_unset() || index >= proto.declaration.captured.len() {
+            all.put(name, Value::from(value.if_set()));
+        }
     }
     all
 }
@@ -121,7 +123,7 @@ fn rebind(cx: &mut Cx, closure: &Value, this: Option<Object>, new_scope: Option<
         (None, _) if has_instance && code.proto.declaration.uses_instance => {
             Some("Cannot unbind $this of closure using $this".into())
         }
-        _ if scope == code.scope => None,
+        _ if scope == code.scope || (code.builtin.is_some() && has_instance) => None,
         _ if let Some(scope) = scope.filter(|it| class::is_internal(it)) => {
             Some(format!("Cannot bind closure to scope of internal class {}", scope.name))
         }
@@ -152,8 +154,8 @@ fn rebind(cx: &mut Cx, closure: &Value, this: Option<Object>, new_scope: Option<
 
 #[builtins]
 impl Methods {
-    fn __invoke(cx: &mut Cx, this: &Value, named: Keywords, arguments: &[Value]) -> Result<Value> {
-        cx.call_from(&PHP, this, Arguments::new(arguments).with_named(named.pairs(cx)))
+    fn __invoke(cx: &mut Cx, this: &Value, named: Keywords, args: &[Value]) -> Result<Value> {
+        cx.call_from(&PHP, this, Arguments::new(args).with_named(named.pairs(cx)))
     }
 
     fn bindTo(cx: &mut Cx, this: &Value, newThis: Option<Object>, newScope: Option<&Value>) -> Result<Value> {

@@ -117,7 +117,7 @@ pub fn order(cx: &mut Cx, left: &Value, right: &Value) -> Result<Option<Ordering
             Some((own, other))
                 if is_text(left)
                     && is_text(right)
-                    && overflows(left, &own)
+                    && (overflows(left, &own) || overflows(right, &other))
                     && numbers(&own, &other) == Some(Ordering::Equal) =>
             {
                 string_of(left).zip(string_of(right)).map(|(left, right)| left[..].cmp(right))

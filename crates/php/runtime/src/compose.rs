@@ -15,7 +15,9 @@ use creole_vm::{ClassObject, Cx, Linked, Raised, Result, Type, TypeBuilder};
 const SPARE_SLOTS: usize = 4;
 
 pub(crate) fn refuse(cx: &mut Cx, unit: &Linked, plan: &ClassPlan, message: &str) -> Raised {
-    fatal_at(cx, Level::CompileError, message, (&unit.unit.path, plan.line))
+    // PHP gives no place for the complaints of its interfaces' own checks.
+    let is_placed = !message.contains("must implement interface Traversable");
+    fatal_at(cx, Level::CompileError, message, if is_placed { (&unit.unit.path, plan.line) } else { ("Unknown", 0) })
 }
 
 /// The type of PHP's classes as values.
@@ -142,7 +144,9 @@ fn review(cx: &mut Cx, class: &'static Type, meta: &'static Class, repeated: &[(
     let (plan, members): (_, &Members) = (meta.plan, meta.members.get(cx));
     let has = |name| members.methods.contains_key(&Str::from(name));
     let is_outdated = class::derives_from(class, "Serializable") && !(has("__serialize") && has("__unserialize"));
-    let problem = inheritance::enum_magic(plan, members).or_else(|| inheritance::special_interfaces(class, plan));
+    let hooks = || members.properties.values().filter(|it| it.owner == class).find_map(|it| inheritance::hooks(it));
+    let problem =
+        inheritance::special_interfaces(class, plan).or_else(|| inheritance::enum_magic(plan, members)).or_else(hooks);
     if is_outdated && !plan.modifiers.has(Modifiers::INTERFACE | Modifiers::ABSTRACT) {
         let advice = "Implement __serialize() and __unserialize() instead (or in addition, if support for old PHP versions is necessary)";
         let message = format!("{} implements the Serializable interface, which is deprecated. {advice}", plan.name);

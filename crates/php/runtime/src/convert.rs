@@ -175,7 +175,8 @@ pub fn to_int(cx: &mut Cx, value: &Value) -> Result<i64> {
 
 #[inline]
 pub fn to_float(cx: &mut Cx, value: &Value) -> Result<f64> {
-    to_number(cx, value, "float").map(|number| as_float(&number))
+    let is_negative = string_of(value).is_some_and(|text| text.trim_ascii_start().starts_with(b"-0"));
+    to_number(cx, value, "float").map(|number| if is_negative { -as_float(&number).abs() } else { as_float(&number) })
 }
 
 /// An `Int` or a `Float`, as a float.

@@ -56,7 +56,7 @@ impl Extensions {
                 _ => Err(fatal_at(
                     cx,
                     Level::CompileError,
-                    &names::redeclaration(&name, &known),
+                    &names::redeclaration(&name, &known, &known),
                     (&unit.unit.path, plan.line),
                 )),
             };

@@ -1,7 +1,7 @@
 //! The methods that every enum has.
 
 use crate::{class, convert, errors, scope, throw, types};
-use creole_bytecode::{MemberKind, Modifiers};
+use creole_bytecode::{Constant, Initial, MemberKind, Modifiers};
 use creole_heap::{Array, Str, Tag, Value};
 use creole_vm::{Builtin, Cx, Result, Type, Want, builtins};
 
@@ -13,6 +13,35 @@ pub fn case_name(cx: &Cx, value: &Value) -> Option<Str> {
 
 pub(crate) fn methods(is_backed: bool) -> &'static [Builtin] {
     &Methods::BUILTINS[..if is_backed { 3 } else { 1 }]
+}
+
+/// Refuses a value for a case if a case that has been made has it too.
+pub(crate) fn require_distinct(cx: &mut Cx, case: &class::Property, value: &Value) -> Result<()> {
+    let constants = class::members(cx, case.owner).map_or(&[][..], |members| &members.constants);
+    let has_it = |other: &class::Property| match (&other.storage, &other.plan.initial) {
+        _ if std::ptr::eq(other, case) => true,
+        (_, Initial::Constant(Constant::Int(own))) => value.as_int() == Some(*own),
+        (_, Initial::Constant(Constant::Str(own))) => value.as_str().is_some_and(|text| **text == **own),
+        (class::Storage::Cell(cell, _), _) => {
+            cell.get(cx).as_object().and_then(|made| made.slots(cx).get(1)).is_some_and(|own| is_same(own, value))
+        }
+        _ => false,
+    };
+    match constants
+        .iter()
+        .filter(|it| it.kind == MemberKind::Case && has_it(it))
+        .map(|it| it.name.clone())
+        .collect::<Vec<_>>()[..]
+    {
+        [ref first, ref second, ..] => {
+            throw!(cx, "Error", "Duplicate value in enum {} for cases {first} and {second}", case.owner.name)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_same(own: &Value, other: &Value) -> bool {
+    own.is(other) || own.as_str().is_some_and(|text| Some(text) == other.as_str())
 }
 
 fn enum_of(receiver: &Value) -> &'static Type {
@@ -34,8 +63,7 @@ fn backing(cx: &mut Cx, class: &Type, value: &Value) -> Result<Value> {
 }
 
 fn find(cx: &mut Cx, class: &Value, wanted: &Value) -> Result<Option<Value>> {
-    let backs =
-        |backing: &Value| backing.is(wanted) || backing.as_str().is_some_and(|text| Some(text) == wanted.as_str());
+    let backs = |backing: &Value| is_same(backing, wanted);
     let cases = Methods::cases(cx, class)?;
     Ok(cases.values().find(|case| case.as_object().and_then(|case| case.slots(cx).get(1)).is_some_and(backs)).cloned())
 }

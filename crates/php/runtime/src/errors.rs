@@ -73,9 +73,14 @@ pub fn current_function(cx: &Cx) -> &'static str {
 
 /// Shows and logs an error, as far as the settings say.
 fn show(cx: &mut Cx, level: Level, message: Str, (file, line): Place<'_>, trace: &str) -> Result<()> {
-    session(cx).last_error = Some(Report { level, message: message.clone(), file: file.into(), line });
+    let last = session(cx).last_error.replace(Report { level, message: message.clone(), file: file.into(), line });
     let (settings, label) = (settings::of(cx), level.label());
-    if settings.error_reporting & level as i64 == 0 {
+    let is_repeated = |last: Report| {
+        last.message == message && (settings.ignores_repeated_source || (&*last.file, last.line) == (file, line))
+    };
+    if settings.error_reporting & level as i64 == 0
+        || (settings.ignores_repeated_errors && last.is_some_and(is_repeated))
+    {
         return Ok(());
     }
     let around = |before: String, after: String| [before.as_bytes(), &message, after.as_bytes()].concat();
@@ -129,10 +134,14 @@ pub fn warn_at(cx: &mut Cx, level: Level, message: impl Into<Str>, place: Place<
 /// Reports an error that ends the program.
 pub fn fatal_at(cx: &mut Cx, level: Level, message: &str, place: Place<'_>) -> Raised {
     cx.set_limit(None);
-    let is_traced =
-        settings::of(cx).fatal_error_backtraces && level != Level::Parse && !message.starts_with("Uncaught ");
+    let is_traced = settings::of(cx).fatal_error_backtraces && level != Level::Parse;
     let trace = if is_traced { format!("\nStack trace:\n{}", crate::trace::current_text(cx)) } else { String::new() };
     show(cx, level, message.into(), place, &trace).err().unwrap_or_else(|| cx.abort(FATAL_STATUS))
+}
+
+/// Reports an exception that ends the program. Its text has a trace already, and destructors will still run.
+pub(crate) fn fatal_exception(cx: &mut Cx, message: &str, place: Place<'_>) -> Raised {
+    show(cx, Level::Error, message.into(), place, "").err().unwrap_or_else(|| cx.exit(FATAL_STATUS))
 }
 
 pub fn fatal(cx: &mut Cx, message: impl AsRef<str>) -> Raised {

@@ -10,6 +10,7 @@ use std::io::Write;
 
 /// The slots that `Exception` and `Error` declare.
 const MESSAGE: usize = 0;
+const TEXT: usize = 1;
 const FILE: usize = 3;
 const LINE: usize = 4;
 const TRACE: usize = 5;
@@ -20,7 +21,7 @@ pub(crate) fn prepare(cx: &mut Cx, exception: &Object) {
     let detail = Detail { arguments: !settings::of(cx).traces_ignore_arguments, instances: false };
     let origin = trace::record(cx, cx.frames(), detail);
     exception.payload::<Thrown>().inspect(|thrown| thrown.origin.set(cx, origin));
-    place(cx, exception, location(cx));
+    place(cx, exception, Some(location(cx)).filter(|(_, line)| *line != 0).unwrap_or(("[no active file]", 0)));
 }
 
 pub(crate) fn place(cx: &mut Cx, exception: &Object, (file, line): Place<'_>) {
@@ -124,7 +125,7 @@ fn report(cx: &mut Cx, exception: &Native<Thrown>) -> Result<Raised> {
         Some(_) => Methods::__toString(cx, exception.clone())?,
         None => convert::to_string(cx, &value)?.to_string(),
     };
-    Ok(fatal_at(cx, Level::Error, &format!("Uncaught {text}\n  thrown"), place))
+    Ok(crate::errors::fatal_exception(cx, &format!("Uncaught {text}\n  thrown"), place))
 }
 
 /// Reports an exception that nothing caught, unless a handler takes it.
@@ -136,7 +137,11 @@ pub fn uncaught(cx: &mut Cx, exception: &Value) -> Raised {
             (Some(handler), _) => {
                 session(cx).earlier_exception_handlers.push(Some(handler.clone()));
                 callable::call(cx, &handler.callee, &[exception]).map(|_| {
-                    session(cx).exception_handler.get_or_insert(handler);
+                    // The handler comes back, unless it has changed the handlers itself.
+                    let session = session(cx);
+                    if session.exception_handler.is_none() {
+                        session.exception_handler = session.earlier_exception_handlers.pop().flatten();
+                    }
                     cx.exit(FATAL_STATUS)
                 })
             }
@@ -174,6 +179,7 @@ impl Methods {
     }
 
     fn __toString(cx: &mut Cx, this: Native<Thrown>) -> Result<String> {
+        let first = this.object().clone();
         let (mut parts, mut seen, mut link) = (Vec::new(), HashSet::default(), Some(this));
         while let Some(exception) = link.filter(|exception| seen.insert(exception.object().address())) {
             let (Details { message, file, line, previous }, name) =
@@ -186,7 +192,9 @@ impl Methods {
             link = previous.as_object().and_then(Object::native);
         }
         parts.reverse();
-        Ok(parts.join("\n\nNext "))
+        let text = parts.join("\n\nNext ");
+        is_own(&first).then(|| first.assign(cx, TEXT, (&*text).into()));
+        Ok(text)
     }
 }
 

@@ -28,7 +28,15 @@ pub(crate) fn close(cx: &mut Cx, generator: &Native<Generator>) -> Result<()> {
         return Ok(());
     }
     let marker = Value::from(Object::new(cx.state::<Types>().closing(cx).shape));
-    match cx.resume(generator, Resumption::Throw(marker.clone())) {
+    crate::session(cx).closing.push(generator.frame().address());
+    let mut outcome = cx.resume(generator, Resumption::Throw(marker.clone()));
+    if let Ok(Resumed::Yielded(_)) = outcome {
+        let error = crate::errors::new_exception(cx, "Error", "Cannot yield from finally in a force-closed generator");
+        crate::exception::place_in(cx, &error, generator.code(), &[]);
+        outcome = cx.resume(generator, Resumption::Throw(error.into()));
+    }
+    crate::session(cx).closing.retain(|&frame| frame != generator.frame().address());
+    match outcome {
         Err(raised) if cx.raised(&raised).is(&marker) => cx.catch(raised).map(drop),
         outcome => outcome.map(drop),
     }
@@ -61,6 +69,27 @@ fn start(cx: &mut Cx, generator: &Native<Generator>) -> Result<()> {
     }
 }
 
+fn has_failed(cx: &Cx, generator: &Generator) -> bool {
+    generator.state() == GeneratorState::Finished && generator.result.get(cx).is_unset()
+}
+
+/// The key and the value that a generator stands at. Others may have moved a generator that it yields from.
+fn position(cx: &mut Cx, generator: &Native<Generator>) -> Result<Option<(Value, Value)>> {
+    start(cx, generator)?;
+    let mut speaker = generator.clone();
+    while let Some(inner) = speaker.resting_frame().and_then(|frame| frame.registers(cx).iter().find_map(delegated)) {
+        match inner.state() {
+            GeneratorState::Suspended => speaker = inner,
+            _ if has_failed(cx, &inner) => {
+                resume(cx, generator, Resumption::Send(Value::NULL))?;
+                speaker = generator.clone();
+            }
+            _ => break,
+        }
+    }
+    Ok(speaker.current(cx).map(|(key, value)| (key.clone(), value.clone())))
+}
+
 fn advance(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Option<Value>> {
     start(cx, generator)?;
     if generator.state() == GeneratorState::Suspended {
@@ -73,7 +102,11 @@ fn advance(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Resul
 impl Methods {
     fn __debugInfo(this: Native<Generator>) -> creole_heap::Array {
         let mut shown = creole_heap::Array::new();
-        shown.put("function", crate::trace::function_name(this.code()));
+        let class = this.code().scope.filter(|_| !crate::closure::is_literal(this.code())).map(crate::class::name);
+        shown.put(
+            "function",
+            format!("{}{}", class.map_or(String::new(), |class| class + "::"), this.code().proto.name),
+        );
         shown
     }
 
@@ -89,11 +122,11 @@ impl Methods {
     }
 
     fn current(cx: &mut Cx, this: Native<Generator>) -> Result<Option<Value>> {
-        start(cx, &this).map(|()| this.current(cx).map(|(_, value)| value.clone()))
+        Ok(position(cx, &this)?.map(|(_, value)| value))
     }
 
     fn key(cx: &mut Cx, this: Native<Generator>) -> Result<Option<Value>> {
-        start(cx, &this).map(|()| this.current(cx).map(|(key, _)| key.clone()))
+        Ok(position(cx, &this)?.map(|(key, _)| key))
     }
 
     fn next(cx: &mut Cx, this: Native<Generator>) -> Result<()> {
@@ -140,6 +173,9 @@ impl Delegate {
             {
                 generator.current(cx).map(|(key, value)| (key.clone(), value.clone()))
             }
+            (Some(generator), Resumption::Send(_)) if has_failed(cx, generator) => {
+                throw!(cx, "ClosedGeneratorException", "Generator yielded from aborted, no return value available")
+            }
             (Some(generator), how) => match resume(cx, generator, how)? {
                 Resumed::Yielded(value) => Some((generator.current(cx).map(|(key, _)| key).into(), value)),
                 Resumed::Returned(_) => None,
@@ -162,7 +198,9 @@ impl Delegate {
 impl Extensions {
     #[name("php.delegate")]
     fn delegate(cx: &mut Cx, source: &Value) -> Result<Native<Delegate>> {
-        if !iteration::is_iterable(cx, source) {
+        if cx.guest_frame().is_some_and(|frame| crate::session(cx).closing.contains(&frame.address())) {
+            throw!(cx, "Error", "Cannot use \"yield from\" in a force-closed generator");
+        } else if !iteration::is_iterable(cx, source) {
             throw!(cx, "Error", "Can use \"yield from\" only with arrays and Traversables");
         }
         let generator = source.as_object().and_then(Object::native::<Generator>);

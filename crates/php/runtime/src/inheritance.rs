@@ -33,6 +33,10 @@ pub(crate) fn special_interfaces(class: &Type, plan: &ClassPlan) -> Option<Strin
     let (is_enum, kind) = (plan.modifiers.has(Modifiers::ENUM), capitalised(kind_word(plan.modifiers)));
     Some(match () {
         () if plan.modifiers.has(Modifiers::INTERFACE) => return None,
+        () if has("Throwable") && is_enum => format!("Enum {own} cannot implement interface Throwable"),
+        () if has("DateTimeInterface") && !has("DateTime") && !has("DateTimeImmutable") => {
+            "DateTimeInterface can't be implemented by user classes".into()
+        }
         () if has("Throwable") && !has("Exception") && !has("Error") => {
             format!("{kind} {own} cannot implement interface Throwable, extend Exception or Error instead")
         }
@@ -79,9 +83,11 @@ pub(crate) fn enum_magic(plan: &ClassPlan, members: &Members) -> Option<String> 
 }
 
 fn access_level(subject: String, own: Modifiers, other: Modifiers, parent: &Type) -> Option<String> {
+    let kind =
+        if subject.ends_with(')') || subject.contains('$') { "class" } else { kind_word(class::modifiers(parent)) };
     let (word, weaker) = (visibility_word(other), if privacy(other) == 0 { "" } else { " or weaker" });
     (privacy(own) > privacy(other))
-        .then(|| format!("Access level to {subject} must be {word} (as in class {}){weaker}", parent.name))
+        .then(|| format!("Access level to {subject} must be {word} (as in {kind} {}){weaker}", parent.name))
 }
 
 /// Whether a method is bound by the signature and the visibility of one that it overrides.
@@ -92,7 +98,7 @@ pub(crate) fn binds(parent: &Method) -> bool {
 
 pub(crate) fn method(child: &Method, parent: &Method) -> Option<String> {
     let (own, other) = (|it| child.modifiers.has(it), |it| parent.modifiers.has(it));
-    let (name, class) = (format!("{}::{}()", parent.owner.name, parent.name), &child.owner.name);
+    let (name, class) = (format!("{}::{}()", parent.declarer().name, parent.name), &child.owner.name);
     Some(match () {
         () if other(Modifiers::PRIVATE)
             && !other(Modifiers::ABSTRACT)
@@ -145,6 +151,21 @@ pub(crate) fn value(child: &Property, parent: &Property) -> Option<String> {
         }
         () => access_level(own.clone(), child.modifiers, parent.modifiers, parent.owner)?,
     })
+}
+
+/// The rules for a property's hooks that depend on whether it inherits a stored value.
+pub(crate) fn hooks(property: &Property) -> Option<String> {
+    let is_virtual = property.modifiers.has(Modifiers::VIRTUAL);
+    let gets_reference = property
+        .hook(class::Hook::Get)
+        .and_then(|it| it.source)
+        .is_some_and(|(_, it)| it.declaration.returns_reference);
+    if is_virtual && !matches!(property.plan.initial, creole_bytecode::Initial::None) {
+        return Some(format!("Cannot specify default value for virtual hooked property {}", property.label()));
+    }
+    let (class, name) = (&property.owner.name, &property.name);
+    (!is_virtual && gets_reference && property.hook(class::Hook::Set).is_some())
+        .then(|| format!("Get hook of backed property {class}::{name} with set hook may not return by reference"))
 }
 
 pub(crate) fn unimplemented(plan: &ClassPlan, members: &Members) -> Option<String> {

@@ -10,7 +10,21 @@ use creole_heap::{Array, HashMap, Object, Tag, Value};
 use creole_vm::{Constructor, Cx, Result, Thrown, Type};
 use std::cell::RefCell;
 
+/// Gives a program's class its constants and static properties, ancestors first, as its first instance does.
+fn evaluate_statics(cx: &mut Cx, class: &'static Type) -> Result<()> {
+    let Some(members) = class::members(cx, class).filter(|_| !class::is_internal(class)) else { return Ok(()) };
+    let is_computed = |it: &&class::Property| {
+        matches!((&it.storage, &it.plan.initial), (class::Storage::Cell(..), Initial::Function(_)))
+    };
+    let mut computed: Vec<_> =
+        members.constants.iter().chain(members.properties.values()).copied().filter(is_computed).collect();
+    computed.sort_by_key(|it| it.owner.ancestors().len());
+    // The constant whose expression makes this instance is already on its way.
+    computed.into_iter().filter(|it| !it.is_being_computed()).try_for_each(|it| it.cell(cx).map(drop))
+}
+
 fn plan_construction(cx: &mut Cx, class: &'static Type) -> Result<Constructor> {
+    evaluate_statics(cx, class)?;
     let (slots, mut defaults) = (class::members(cx, class).map(|it| it.slots.clone()).unwrap_or_default(), Vec::new());
     for (slot, property) in slots.into_iter().enumerate() {
         defaults.extend(property.first_value(cx)?.if_set().map(|value| (slot, value.clone())));
@@ -164,6 +178,7 @@ pub fn clone(cx: &mut Cx, value: &Value, changes: Option<&Array>) -> Result<Valu
     let slots: Vec<_> = original.slots(cx).iter().map(|slot| carried(cx, slot)).collect();
     copy.slots_mut(cx).iter_mut().zip(slots).for_each(|(slot, value)| *slot = value);
     original.spilled(cx).map(|names| names.copy(cx)).into_iter().for_each(|names| copy.set_attributes(cx, names));
+    crate::typed_reference::hold_all(cx, &copy);
     let result = Value::from(&copy);
     if !class.shape.plan().payload.is::<()>() {
         member::call(cx, &result, ".copy", std::slice::from_ref(value))?;

@@ -2,10 +2,12 @@
 
 use crate::convert::{self, foreign};
 use crate::errors::{Level, warn};
-use crate::{PHP, State, arrays, class, generator, member, names, scope, throw};
+use crate::{PHP, State, arrays, class, generator, member, names, throw};
 use creole_heap::{Array, Object, PayloadKind, Trace, Value};
 use creole_vm::{Cx, Generator, GeneratorState, LoopStart, Part, Result, Resumed, Resumption};
 use std::cell::Cell;
+
+use crate::properties_loop::PropertiesLoop;
 
 /// A loop's way through an `Iterator`.
 #[derive(Trace)]
@@ -44,7 +46,12 @@ pub(crate) fn iterate(cx: &mut Cx, value: Value) -> Result<LoopStart> {
                 .get_or_init(|| crate::compose::hidden_type(cx, "InternalIterator", PayloadKind::of::<Cursor>()));
             Object::with(class.shape, Cursor { iterator: value, started: Cell::new(false) }).into()
         }
-        (.., Some(object)) if convert::is_object(&value) => member::variables(cx, object, scope::class(cx))?.into(),
+        (.., Some(object)) if convert::is_object(&value) => {
+            match crate::restore::ask_library(cx, &value, "__variables", &[])? {
+                Some(shown) => shown,
+                None => PropertiesLoop::start(cx, object)?.into(),
+            }
+        }
         _ if arrays::is_array(&value) => value,
         _ => {
             warn(
@@ -66,6 +73,9 @@ pub(crate) fn next(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
             None
         });
     }
+    if let Some(properties) = iterator.payload::<PropertiesLoop>() {
+        return properties.next(cx);
+    }
     let Some(Cursor { iterator, started }) = iterator.payload() else {
         throw!(cx, "TypeError", "{} is not an iterator", convert::type_name(iterator))
     };
@@ -76,6 +86,7 @@ pub(crate) fn next(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
 
 pub(crate) fn current_key(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
     match iterator.payload::<Cursor>() {
+        None if let Some(properties) = iterator.payload::<PropertiesLoop>() => Ok(Some(properties.key.cloned(cx))),
         Some(cursor) => member::call(cx, &cursor.iterator, "key", &[]).map(Some),
         None => {
             Ok(iterator.payload::<Generator>().and_then(|generator| generator.current(cx)).map(|(key, _)| key.clone()))

@@ -173,6 +173,9 @@ fn run_initialiser(cx: &mut Cx, object: &Object, lazy: &Lazy) -> Result<()> {
     let made = callable::call(cx, &lazy.initialiser.1, &[object.into()])?;
     if lazy.is_proxy {
         require_compatible(cx, object, &made)?;
+        let guards = &mut session(cx).guards;
+        let running: Vec<_> = guards.iter().filter(|guard| guard.0 == object.address() as u64).cloned().collect();
+        guards.extend(running.into_iter().map(|(_, key, name)| (made.bits(), key, name)));
         stand_for(cx, object, made);
     } else if !made.is_null() {
         throw!(cx, "TypeError", "Lazy object initializer must return NULL or no value");
@@ -185,7 +188,7 @@ pub fn is_initialising(cx: &mut Cx, object: &Object) -> bool {
     session(cx).initialising.contains(&object.address())
 }
 
-/// The object that has the properties, once any initialiser has run. One that fails leaves the object as it was.
+/// The object that has the properties, once any initialiser has run. One that fails leaves a ghost as it was.
 pub fn initialised(cx: &mut Cx, object: &Object) -> Result<Object> {
     let mut object = object.clone();
     while let Some(lazy) = state(cx, &object) {
@@ -197,9 +200,13 @@ pub fn initialised(cx: &mut Cx, object: &Object) -> Result<Object> {
         session(cx).initialising.push(object.address());
         let outcome = run_initialiser(cx, &object, &lazy);
         session(cx).initialising.retain(|&address| address != object.address());
-        if outcome.is_err() {
+        if outcome.is_err() && lazy.is_proxy {
+            // What the factory has done to the proxy stays.
+            object.spill(cx).add(cx, RECORD as u64, RECORD.into(), (&lazy).into());
+        } else if outcome.is_err() {
             object.slots_mut(cx).clone_from_slice(&slots);
             object.set_attributes(cx, attributes);
+            crate::typed_reference::hold_all(cx, &object);
         }
         outcome?;
     }
@@ -229,7 +236,7 @@ pub(crate) fn redirect(cx: &mut Cx, request: Request<'_>, object: &Object, acces
             true
         }
         Meaning::Dynamic => {
-            let guard = (request.receiver.bits(), magic, request.name.clone());
+            let guard = property::guard_of(cx, request, magic);
             class::method(cx, Type::of_object(object), magic).is_none() || session(cx).guards.contains(&guard)
         }
         _ => false,

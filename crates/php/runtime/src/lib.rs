@@ -28,6 +28,7 @@ pub mod names;
 pub mod operators;
 mod ops;
 pub mod program;
+mod properties_loop;
 pub mod property;
 mod purpose;
 pub mod resource;
@@ -40,6 +41,7 @@ mod statics;
 mod time_limit;
 pub mod trace;
 mod traits;
+mod typed_reference;
 mod types;
 mod variance;
 mod walk;
@@ -88,6 +90,7 @@ static CORE: Library = Library {
 /// Adds PHP to a worker. Nothing is built until a program uses it.
 pub fn install(cx: &mut Cx, mut host: Host) {
     cx.add_language(&PHP);
+    cx.on_broken_seal = typed_reference::judge;
     names::SPACES.iter().for_each(|space| cx.add_space(space));
     for extensions in [
         attributes::Extensions::BUILTINS,

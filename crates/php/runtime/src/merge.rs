@@ -90,7 +90,7 @@ impl Merger {
             modifiers = modifiers.without(Modifiers::VIRTUAL);
         }
         let storage = match overridden {
-            _ if !takes_slot(member) => Storage::Cell(cx.environment_slot(), false.into()),
+            _ if !takes_slot(member) => Storage::Cell(cx.environment_slot(), 0.into()),
             Some(Property { storage: Storage::Slot(slot), .. }) => Storage::Slot(*slot),
             _ => Storage::Slot(self.members.slots.len()),
         };
@@ -143,6 +143,8 @@ impl Merger {
         for member in &self.meta.declared {
             if member.plan.kind != MemberKind::Method {
                 self.add_value(cx, member);
+            } else if member.from.is_some() && self.members.methods.contains_key(&method_key(&member.name)) {
+                // An enum's own methods hide a trait's.
             } else if let Some(native) =
                 self.method(cx, member).map(|it| self.members.methods.insert(method_key(&it.name), it))?
             {
@@ -161,7 +163,7 @@ impl Merger {
     fn require(&mut self, cx: &mut Cx, child: &Method, parent: &Method) -> Result<()> {
         if let Some(problem) = inheritance::method(child, parent).filter(|_| !class::is_internal(self.class)) {
             return Err(self.refuse_method(cx, child, &problem));
-        } else if inheritance::binds(parent) && parent.is_listed() {
+        } else if inheritance::binds(parent) {
             self.obligations.push(Obligation::Method(child.clone(), parent.clone()));
         }
         Ok(())
@@ -185,7 +187,13 @@ impl Merger {
                     && (key.ends_with(b"get") || !it.modifiers.has(Modifiers::READONLY));
                 parent.modifiers.has(Modifiers::PRIVATE) || (parent.modifiers.has(Modifiers::ABSTRACT) && can_do)
             });
-            (!is_met).then(|| self.members.methods.insert(key.clone(), parent.clone())); return Ok(());
+            if let Some(&property) =
+                property.filter(|_| is_met && key.ends_with(b"set") && !parent.modifiers.has(Modifiers::PRIVATE))
+            {
+                self.obligations.push(Obligation::Stored(property, parent.clone()));
+            }
+            (!is_met).then(|| self.members.methods.insert(key.clone(), parent.clone()));
+            return Ok(());
         };
         if std::ptr::eq(child.function, parent.function) {
             return Ok(());
@@ -222,8 +230,9 @@ impl Merger {
             Some(child) if !parent.modifiers.has(Modifiers::PRIVATE) && !std::ptr::eq(child, parent) => {
                 let is_ambiguous = !is_property && child.owner != self.class && !child.owner.is_subtype(parent.owner);
                 let ambiguity = || {
+                    let kind = inheritance::capitalised(class::kind_word(self.meta.modifiers));
                     format!(
-                        "Class {} inherits both {} and {}, which is ambiguous",
+                        "{kind} {} inherits both {} and {}, which is ambiguous",
                         self.class.name,
                         child.label(),
                         parent.label()
@@ -249,6 +258,7 @@ impl Merger {
             let (child, mut parent) = (self.method(cx, given)?, self.method(cx, wanted)?);
             // A trait does not bind the visibility of what implements its abstract methods.
             parent.modifiers = parent.modifiers | Modifiers::PRIVATE;
+            parent.root = wanted.from.unwrap_or(self.class);
             self.require(cx, &child, &parent)?;
         }
         let mut sources = vec![std::mem::take(&mut self.inherited)];
@@ -264,9 +274,10 @@ impl Merger {
         let (class, claim) = (&self.class.name, "has #[\\Override] attribute, but no matching parent");
         for member in self.meta.declared.iter().filter(|_| !self.meta.modifiers.has(Modifiers::TRAIT)) {
             let (name, key) = (&member.name, method_key(&member.name));
-            let has_property = |name: &Str| {
-                sources.iter().any(|it| it.properties.get(name).is_some_and(|it| !it.modifiers.has(Modifiers::PRIVATE)))
+            let inherits = |name: &Str, refused| {
+                sources.iter().any(|it| it.properties.get(name).is_some_and(|it| !it.modifiers.has(refused)))
             };
+            let has_property = |name: &Str| inherits(name, Modifiers::PRIVATE);
             if member.plan.notes.attribute("Override").is_some()
                 && member.plan.kind == MemberKind::Attribute
                 && !has_property(name)
@@ -280,7 +291,8 @@ impl Merger {
                 self.members.methods.get(&key).filter(|_| member.plan.kind == MemberKind::Method).filter(claims)
                 && !sources.iter().any(|it| it.methods.get(&key).is_some_and(inheritance::binds))
                 && !repeated.iter().any(|(wanted, _)| method_key(&wanted.name) == key)
-                && !(key.starts_with(b"$") && has_property(&key.slice(1..key.len() - "::get".len())))
+                && !(key.starts_with(b"$")
+                    && inherits(&key.slice(1..key.len() - "::get".len()), Modifiers::PRIVATE | Modifiers::VIRTUAL))
             {
                 return Err(self.refuse_method(cx, method, &format!("{class}::{name}() {claim} method exists")));
             }
@@ -289,11 +301,17 @@ impl Merger {
     }
 
     /// Attaches the hooks, and shows other languages the methods.
-    pub fn finish(self, cx: &mut Cx) -> (Members, Vec<Obligation>) {
+    pub fn finish(mut self, cx: &mut Cx) -> (Members, Vec<Obligation>) {
         let has_hooks = self.members.methods.keys().any(|key| key.starts_with(b"$"));
         for property in self.members.properties.values().filter(|it| has_hooks && it.owner == self.class) {
             let hooks =
                 [Hook::Get, Hook::Set].map(|hook| self.members.methods.get(&hook_key(&property.name, hook)).cloned());
+            self.obligations.extend(
+                hooks[Hook::Set as usize]
+                    .clone()
+                    .filter(|it| it.owner == self.class)
+                    .map(|set| Obligation::Setter(property, set)),
+            );
             hooks.iter().any(Option::is_some).then(|| property.hooks.get_or_init(|| hooks));
         }
         for method in self.members.methods.values().filter(|it| it.owner == self.class && it.is_listed()) {

@@ -95,6 +95,9 @@ pub(crate) fn find_magic(cx: &mut Cx, request: Request<'_>, class: &'static Type
     let is_special = request.name.starts_with(b"__")
         && (request.language != &PHP || (through_class && *request.name == "__construct"));
     let Some((method, receiver)) = handler.filter(|_| !is_special) else { return Ok(Found::Missing) };
+    if method.modifiers.has(Modifiers::ABSTRACT) {
+        throw!(cx, "Error", "Cannot call abstract method {}::{}()", method.owner.name, request.name);
+    }
     let forwarder = callable::forwarder(cx, method.function.clone(), receiver, request.name);
     Ok(complete(cx, request, forwarder))
 }

@@ -48,6 +48,12 @@ fn from_library(cx: &mut Cx, space: &str, key: &str) -> Option<Value> {
     let state = cx.state::<State>();
     let libraries = &state.host().libraries;
     match space {
+        FUNCTIONS
+            if !matches!(key, "exit" | "die")
+                && session(cx).settings.disabled_functions.iter().any(|name| name == key) =>
+        {
+            None
+        }
         FUNCTIONS => {
             let all = || {
                 libraries
@@ -119,9 +125,10 @@ fn previously(known: &Value) -> String {
 }
 
 /// The complaint about declaring a name that is taken.
-pub fn redeclaration(name: &Str, known: &Value) -> String {
-    let kind = Type::from_value(known).map_or("function", |class| class::kind_word(class::modifiers(class)));
-    format!("Cannot redeclare {kind} {name}{}", previously(known))
+pub fn redeclaration(name: &Str, new: &Value, known: &Value) -> String {
+    let subject = Type::from_value(new)
+        .map_or(format!("function {name}()"), |class| format!("{} {name}", class::kind_word(class::modifiers(class))));
+    format!("Cannot redeclare {subject}{}", previously(known))
 }
 
 /// Declares a function, class or constant, and says whether the name was free.
@@ -130,7 +137,7 @@ pub fn declare(cx: &mut Cx, space: &'static str, name: &Str, value: Value) -> Re
     if space == CONSTANTS && (is_constant(cx, name) || *name == "__COMPILER_HALT_OFFSET__") {
         let message = format!("Constant {name} already defined, this will be an error in PHP 9");
         return errors::warn(cx, errors::Level::Warning, message).map(|()| false);
-    } else if let Some(message) = cell.get(cx).if_set().map(|known| redeclaration(name, known)) {
+    } else if let Some(message) = cell.get(cx).if_set().map(|known| redeclaration(name, &value, known)) {
         return Err(errors::fatal_at(cx, errors::Level::CompileError, &message, errors::location(cx)));
     }
     cell.set(cx, value);

@@ -39,7 +39,9 @@ pub fn run_shutdown_functions(cx: &mut Cx) -> Result<()> {
 pub fn destroy_objects(cx: &mut Cx) -> Result<()> {
     let (globals, mut position) = (&cx.state::<State>().globals, usize::MAX);
     while let Some((at, _, value)) = globals.before(cx, position) {
-        if value.tag() == Tag::Object && value.count() == 1 && crate::convert::is_object(value) {
+        let is_last = value.tag() == Tag::Object && value.count() == 1 && crate::convert::is_object(value);
+        let variable = globals.place_at(cx, at).as_cell().cloned();
+        if is_last && variable.is_some_and(|variable| variable.raw(cx).tag() != Tag::Ref) {
             globals.set_at(cx, at, Value::UNSET);
             cx.serve()?;
         }

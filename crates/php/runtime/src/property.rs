@@ -15,9 +15,7 @@ use creole_vm::{Action, Cx, Found, Recipe, Request, Result, Type};
 /// The declared property that a name means in a scope. It may be out of that scope's reach.
 pub fn declared(cx: &Cx, class: &'static Type, name: &Str, scope: Option<&'static Type>) -> Option<&'static Property> {
     let of = |class: &'static Type| class::members(cx, class)?.properties.get(name).copied();
-    let is_private_to = |it: &&Property| {
-        it.modifiers.has(Modifiers::PRIVATE) && !it.modifiers.has(Modifiers::SHARED) && Some(it.owner) == scope
-    };
+    let is_private_to = |it: &&Property| it.modifiers.has(Modifiers::PRIVATE) && Some(it.owner) == scope;
     let private = scope.filter(|&scope| scope != class && class.is_subtype(scope)).and_then(of).filter(is_private_to);
     private.or_else(|| of(class).filter(|it| it.owner == class || !it.modifiers.has(Modifiers::PRIVATE)))
 }
@@ -35,7 +33,11 @@ pub(crate) fn meaning(cx: &mut Cx, request: Request<'_>, object: &Object) -> Res
     Ok(match declared(cx, class, request.name, request.scope) {
         Some(found) if !found.is_visible(request.scope) => Meaning::Hidden(found),
         Some(found @ &Property { storage: Storage::Slot(slot), .. }) => Meaning::Slot(found, slot),
-        Some(_) if request.flags & purpose::QUIET == 0 && request.language == &PHP => {
+        Some(_)
+            if request.flags & purpose::QUIET == 0
+                && request.language == &PHP
+                && class::method(cx, class, "__get").is_none() =>
+        {
             warn(
                 cx,
                 Level::Notice,
@@ -75,6 +77,12 @@ pub(crate) fn was_unset(cx: &Cx, object: &Object, property: &Property, slot: usi
     object.slots(cx)[slot].is_unset() && !property.is_hooked() && (property.constraint.is_none() || is_recorded())
 }
 
+/// What is noted while a magic method runs for a property. A proxy shares it with its real instance.
+pub(crate) fn guard_of(cx: &Cx, request: Request<'_>, key: &'static str) -> (u64, &'static str, Str) {
+    let real = request.receiver.as_object().and_then(|proxy| lazy::instance(cx, proxy));
+    (real.map_or(request.receiver.bits(), |real| real.address() as u64), key, request.name.clone())
+}
+
 /// Calls a magic method, unless the class lacks it or it is already running for this property.
 pub(crate) fn magic(
     cx: &mut Cx,
@@ -86,13 +94,16 @@ pub(crate) fn magic(
     let Some(method) = Type::of(request.receiver).and_then(|class| class::method(cx, class, key)) else {
         return Ok(None);
     };
-    let guard = (request.receiver.bits(), key, request.name.clone());
+    let guard = guard_of(cx, request, key);
     if is_special || !session(cx).guards.insert(guard.clone()) {
         return Ok(None);
     }
     let arguments: Vec<_> = [request.receiver.clone(), request.name.into()].into_iter().chain(value.cloned()).collect();
     let result = callable::call_for_reference(cx, method.function, &arguments);
-    session(cx).guards.remove(&guard);
+    // The method may have initialised a proxy, whose guards have then moved.
+    for guard in [guard, guard_of(cx, request, key)] {
+        session(cx).guards.remove(&guard);
+    }
     result.map(Some)
 }
 
@@ -176,6 +187,8 @@ pub(crate) fn read_magic(cx: &mut Cx, request: Request<'_>, object: &Object) -> 
 }
 
 pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> Result<Value> {
+    let real = request.receiver.as_object().and_then(|proxy| lazy::instance(cx, proxy));
+    let class = real.as_ref().map_or(class, Type::of_object);
     match declared(cx, class, request.name, request.scope) {
         Some(it) if !it.is_visible(request.scope) => hidden(cx, class, it),
         Some(it) if (it.constraint.is_some() || it.is_hooked()) && !it.modifiers.has(Modifiers::SHARED) => {
@@ -319,12 +332,20 @@ pub(crate) fn write(cx: &mut Cx, request: Request<'_>, value: Value) -> Result<O
 pub(crate) fn delete(cx: &mut Cx, request: Request<'_>) -> Result<()> {
     let Some(object) = request.receiver.as_object() else { return Ok(()) };
     if Type::from_value(request.receiver).is_some() {
-        throw!(cx, "Error", "Attempt to unset static property");
+        throw!(
+            cx,
+            "Error",
+            "Attempt to unset static property {}::${}",
+            Type::from_value(request.receiver).map(class::short_name).unwrap_or_default(),
+            request.name
+        );
     } else if let Some(real) = lazy::redirect(cx, request, object, Access::Unset)? {
         return delete(cx, Request { receiver: &real, ..request });
     }
     match meaning(cx, request, object)? {
-        Meaning::Slot(it, _) if it.is_hooked() => throw!(cx, "Error", "Cannot unset hooked property {}", it.label()),
+        Meaning::Slot(it, _) if it.is_hooked() => {
+            throw!(cx, "Error", "Cannot unset hooked property {}::${}", Type::of_object(object).name, it.name)
+        }
         Meaning::Slot(property, slot) if !was_unset(cx, object, property, slot) => {
             require_open(cx, object, property, slot, "unset")?;
             require_writer(cx, property, request.scope, "unset")?;
@@ -341,6 +362,7 @@ pub(crate) fn delete(cx: &mut Cx, request: Request<'_>) -> Result<()> {
         }
         _ if magic(cx, request, "__unset", None)?.is_some() => {}
         Meaning::Hidden(property) => return hidden(cx, Type::of_object(object), property),
+        Meaning::Slot(property, _) => require_writer(cx, property, request.scope, "unset")?,
         _ => member::refuse_mangled(cx, request.name)?,
     }
     Ok(())

@@ -30,6 +30,9 @@ pub fn set_property(cx: &mut Cx, object: &Object, key: &Str, value: Value) -> Re
         let checked = types::for_property(cx, property, value.resolve(cx).clone())?;
         object.slots_mut(cx)[slot] = if value.tag() == Tag::Ref { value } else { Value::NULL };
         object.assign(cx, slot, checked);
+        if object.slots(cx)[slot].tag() == Tag::Ref {
+            crate::typed_reference::hold_all(cx, object);
+        }
         return Ok(());
     }
     let name = String::from_utf8_lossy(name);

@@ -13,6 +13,9 @@ use creole_vm::{
     Type, Want,
 };
 
+use crate::purpose;
+use creole_bytecode::Op;
+
 pub struct PhpRules;
 
 /// The bytes that text stands for: the surrogates that escape stray bytes become those bytes again.
@@ -25,6 +28,28 @@ fn restore_stray_bytes(text: &Str) -> Str {
         }
         bytes
     })
+}
+
+/// The name of the variable that is an operand of the running instruction, if that is this kind of instruction.
+fn operand_variable(cx: &Cx, op: Op, operand: usize) -> Option<&'static str> {
+    let frame = cx.guest_frame().filter(|frame| frame.instruction().op == op)?;
+    let word = Some(frame.instruction().word(operand)).filter(|word| word.constant().is_none())?;
+    frame.code().proto.locals.get(word.register()).map(String::as_str)
+}
+
+/// Whether a variable is read only so that a property of it can be assigned.
+fn is_holder_of_write(cx: &Cx, name: &str) -> bool {
+    let is_on_the_way = || {
+        cx.guest_frame()
+            .is_some_and(|it| it.instruction().has(purpose::HOLDER) && !it.instruction().has(purpose::UPDATE))
+    };
+    operand_variable(cx, Op::SetMember, 0) == Some(name)
+        || (operand_variable(cx, Op::Member, 1) == Some(name) && is_on_the_way())
+}
+
+/// Reports the unset variable whose type is being checked, and gives what it reads as.
+pub(crate) fn returned_variable(cx: &mut Cx) -> Result<Value> {
+    operand_variable(cx, Op::Check, 0).map_or(Ok(Value::NULL), |name| PhpRules.unset_variable(cx, name))
 }
 
 impl Rules for PhpRules {
@@ -64,6 +89,8 @@ impl Rules for PhpRules {
     fn unset_variable(&self, cx: &mut Cx, name: &str) -> Result<Value> {
         if name == "this" {
             throw!(cx, "Error", "Using $this when not in object context");
+        } else if is_holder_of_write(cx, name) {
+            return Ok(Value::NULL);
         }
         warn(cx, Level::Warning, format!("Undefined variable ${name}")).map(|()| Value::NULL)
     }
@@ -162,6 +189,10 @@ impl Rules for PhpRules {
             (_, Some(_)) => throw!(cx, "Error", "Cannot throw objects that do not implement Throwable"),
             _ => throw!(cx, "Error", "Can only throw objects"),
         }
+    }
+
+    fn supersede(&self, cx: &mut Cx, later: &Value, earlier: &Value) {
+        exception::chain(cx, later, earlier);
     }
 
     fn fault(&self, cx: &mut Cx, fault: Fault) -> Raised {

@@ -37,3 +37,23 @@ pub fn called_class(cx: &Cx) -> Option<&'static Type> {
 pub fn variables(cx: &Cx) -> Option<Dict> {
     local(cx, cx.guest_frame()?, ".variables")?.as_dict().cloned()
 }
+
+pub(crate) fn is_constant_expression(code: &creole_vm::Code) -> bool {
+    code.proto.flags.inline && code.proto.name == "{constant expression}"
+}
+
+pub(crate) fn is_in_constant(cx: &Cx) -> bool {
+    cx.frames().next().is_some_and(|frame| is_constant_expression(frame.code()))
+}
+
+/// A class as the running constant expression names it, or else by its own name.
+pub(crate) fn as_written(cx: &Cx, class: &Type) -> String {
+    let text = cx
+        .guest_frame()
+        .filter(|_| is_in_constant(cx))
+        .and_then(|frame| frame.code().unit().unit.source.get(frame.code().proto.position(frame.pc()).span.range()));
+    let keyword = ["self", "parent"]
+        .into_iter()
+        .find(|word| text.is_some_and(|text| text.starts_with(format!("{word}::").as_bytes())));
+    keyword.map_or_else(|| crate::class::short_name(class), String::from)
+}

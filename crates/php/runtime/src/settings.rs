@@ -8,14 +8,22 @@ use creole_vm::Cx;
 pub const ALL_LEVELS: i64 = 30719;
 pub const DEFAULT_MEMORY_LIMIT: usize = 128 << 20;
 
+const MINIMUM_LIMIT: usize = 2 << 20;
+
 pub struct Settings {
     /// What `php.ini` and the command line gave, in order, whether or not the language knows the names.
     pub startup: Vec<(String, String)>,
     pub error_reporting: i64,
+    /// The same, whatever `@` has done to it.
+    pub chosen_error_reporting: i64,
     pub display_errors: Display,
     pub log_errors: bool,
     pub error_log: String,
     pub html_errors: bool,
+    pub ignores_repeated_errors: bool,
+    pub ignores_repeated_source: bool,
+    /// The library's functions that programs do not find, in lower case.
+    pub disabled_functions: Vec<String>,
     pub fatal_error_backtraces: bool,
     /// Significant digits when a float becomes a string; `None` for as few as identify it.
     pub precision: Option<usize>,
@@ -40,10 +48,14 @@ impl Default for Settings {
         Self {
             startup: Vec::new(),
             error_reporting: ALL_LEVELS,
+            chosen_error_reporting: ALL_LEVELS,
             display_errors: Display::Output,
             log_errors: false,
             error_log: String::new(),
             html_errors: false,
+            ignores_repeated_errors: false,
+            ignores_repeated_source: false,
+            disabled_functions: Vec::new(),
             fatal_error_backtraces: true,
             precision: Some(convert::PRECISION),
             serialize_precision: None,
@@ -67,17 +79,45 @@ pub fn quantity(text: &str) -> i64 {
     number.saturating_mul(1 << powers.map_or(0, |power| 10 * (power + 1)))
 }
 
+/// Warns of a value that is not allowed. No handler sees that, so no exception is left behind.
+fn refuse(cx: &mut Cx, message: String) -> bool {
+    let handler = session(cx).error_handler.take();
+    drop(crate::warn(cx, crate::Level::Warning, message));
+    session(cx).error_handler = handler;
+    false
+}
+
 /// Makes the language obey a setting, if it is one of its own. Says whether the value is allowed.
 pub fn apply(cx: &mut Cx, name: &str, value: &str) -> bool {
-    let (number, settings) = (quantity(value), of(cx));
+    let (is_running, number, settings) = (cx.frames().next().is_some(), quantity(value), of(cx));
     let is_on = number != 0 || ["on", "yes", "true", "stdout"].iter().any(|word| value.eq_ignore_ascii_case(word));
     match name {
-        "error_reporting" => settings.error_reporting = number,
+        "error_reporting" => (settings.error_reporting, settings.chosen_error_reporting) = (number, number),
         "display_errors" if value.eq_ignore_ascii_case("stderr") => settings.display_errors = Display::StandardError,
         "display_errors" => settings.display_errors = if is_on { Display::Output } else { Display::Nowhere },
         "log_errors" => settings.log_errors = is_on,
         "error_log" => settings.error_log = value.into(),
         "html_errors" => settings.html_errors = is_on,
+        "ignore_repeated_errors" => settings.ignores_repeated_errors = is_on,
+        "ignore_repeated_source" => settings.ignores_repeated_source = is_on,
+        "disable_functions" => {
+            settings.disabled_functions = value.split([',', ' ']).map(str::to_ascii_lowercase).collect()
+        }
+        "zend.assertions" if is_running && (number < 0) != (settings.assertions < 0) => {
+            return refuse(cx, "zend.assertions may be completely enabled or disabled only in php.ini".into());
+        }
+        "fiber.stack_size" if number < 0 => return refuse(cx, "fiber.stack_size must be a positive number".into()),
+        "memory_limit"
+            if is_running
+                && (0..creole_heap::bytes_in_use() as i64).contains(&number)
+                && number >= MINIMUM_LIMIT as i64 =>
+        {
+            let used = creole_heap::bytes_in_use();
+            return refuse(
+                cx,
+                format!("Failed to set memory limit to {number} bytes (Current memory usage is {used} bytes)"),
+            );
+        }
         "fatal_error_backtraces" => settings.fatal_error_backtraces = is_on,
         "precision" | "serialize_precision" if number < -1 => return false,
         "precision" => settings.precision = usize::try_from(number.min(500)).ok(),
@@ -91,7 +131,7 @@ pub fn apply(cx: &mut Cx, name: &str, value: &str) -> bool {
         "include_path" if value.is_empty() => return false,
         "include_path" => settings.include_path = value.into(),
         "max_execution_time" => return crate::time_limit::set(cx, number),
-        "memory_limit" => cx.set_limit(usize::try_from(number).ok().map(|limit| limit.max(2 << 20))),
+        "memory_limit" => cx.set_limit(usize::try_from(number).ok().map(|limit| limit.max(MINIMUM_LIMIT))),
         _ => {}
     }
     true

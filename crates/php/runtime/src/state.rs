@@ -79,6 +79,13 @@ pub struct Session {
     pub last_error: Option<crate::errors::Report>,
     /// Each function with its arguments.
     pub shutdown_functions: std::collections::VecDeque<(Value, Vec<Value>)>,
+    pub tick_functions: Vec<(Value, Vec<Value>)>,
+    /// The position of the tick function that is running.
+    pub running_tick: Option<usize>,
+    /// The statements since the last tick.
+    pub(crate) ticks: i64,
+    /// The frames of the generators that run their `finally` blocks because they have been dropped.
+    pub(crate) closing: Vec<usize>,
     /// The magic methods that are running: the object, the method and the property.
     pub(crate) guards: HashSet<(u64, &'static str, Str)>,
     /// The objects that are being cloned, each with the readonly slots that have been written.

@@ -63,7 +63,7 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -
         Some(it) => {
             throw!(cx, "Error", "Cannot access {} constant {class_name}::{name}", visibility_word(it.modifiers))
         }
-        None => throw!(cx, "Error", "Undefined constant {class_name}::{name}"),
+        None => throw!(cx, "Error", "Undefined constant {}::{name}", crate::scope::as_written(cx, class)),
     }
 }
 

@@ -1,12 +1,14 @@
 //! Backtraces.
 //!
 //! A frame is recorded with a first value for its instance (null for none, `true` if it is not kept), and then
-//! its arguments.
+//! its arguments. An unset value and an array follow if it has named ones that no parameter took.
 
 use crate::{PHP, class, convert, resource, settings};
 use creole_bytecode::{Constant, Instruction, Op};
 use creole_heap::{Array, Kind, Object, Value};
 use creole_vm::{Code, Cx, FrameRef, Thrown, TraceEntry, Type};
+
+use crate::scope::is_constant_expression;
 
 pub type Frames = Vec<(TraceEntry, Vec<Value>)>;
 
@@ -39,10 +41,22 @@ pub fn arguments<'a>(cx: &'a Cx, frame: FrameRef) -> impl Iterator<Item = Value>
     let after = registers.get(signature.parameters.len() + usize::from(signature.takes_keywords)..).unwrap_or_default();
     let rest = match after.first().filter(|_| signature.takes_rest) {
         Some(_) if code.builtin.is_some() => after,
-        rest => rest.and_then(Value::as_tuple).map_or(&[][..], |rest| rest),
+        rest => rest.and_then(Value::as_tuple).map_or(cx.surplus(frame), |rest| rest),
     };
     let listed = registers.iter().take(frame.argument_count().min(signature.positional()));
     listed.skip(skipped).chain(rest).map(|value| value.resolve(cx).if_set().into())
+}
+
+/// What follows the positional arguments in a record.
+fn named_arguments(cx: &Cx, frame: FrameRef) -> Vec<Value> {
+    let signature = Some(&frame.code().proto.signature).filter(|signature| signature.takes_keywords);
+    let named = signature.and_then(|it| frame.registers(cx).get(it.parameters.len())?.as_dict());
+    let mut all = Array::new();
+    named
+        .iter()
+        .flat_map(|named| named.iter(cx))
+        .for_each(|(name, value)| _ = name.as_str().map(|name| all.insert(name, value)));
+    if all.is_empty() { Vec::new() } else { vec![Value::UNSET, all.into()] }
 }
 
 pub fn record(cx: &Cx, frames: impl Iterator<Item = FrameRef>, detail: Detail) -> Frames {
@@ -58,7 +72,18 @@ pub fn record(cx: &Cx, frames: impl Iterator<Item = FrameRef>, detail: Detail) -
         let instance =
             receiver.map(|it| it.resolve(cx)).filter(|it| it.as_object().is_some() && Type::from_value(it).is_none());
         let instance = instance.map(|it| if detail.instances { it.clone() } else { true.into() });
-        (entry, std::iter::once(instance.into()).chain(arguments(cx, frame).filter(|_| detail.arguments)).collect())
+        (
+            entry,
+            std::iter::once(instance.into())
+                .chain(
+                    detail
+                        .arguments
+                        .then(|| arguments(cx, frame).chain(named_arguments(cx, frame)))
+                        .into_iter()
+                        .flatten(),
+                )
+                .collect(),
+        )
     };
     frames.map(describe).collect()
 }
@@ -70,9 +95,10 @@ pub(crate) fn of_exception(cx: &Cx, thrown: &Thrown) -> Frames {
 }
 
 /// Builtins that only pass a call on, and so have no line in a trace.
-fn is_transparent(code: &Code) -> bool {
-    code.builtin
-        .is_some_and(|it| it.name.starts_with('.') || matches!(it.name, "call_user_func" | "call_user_func_array"))
+pub(crate) fn is_transparent(code: &Code) -> bool {
+    code.builtin.is_some_and(|it| {
+        it.name.starts_with('.') || matches!(it.name, "call_user_func" | "call_user_func_array" | "__destruct")
+    })
 }
 
 /// The keyword with which a frame is running another file.
@@ -99,12 +125,40 @@ fn shown_argument(cx: &mut Cx, code: &Code, index: usize, value: &Value) -> Valu
     hidden.into()
 }
 
+fn shown_arguments(cx: &mut Cx, code: &Code, values: &[Value]) -> Array {
+    let mut parts = values.split(Value::is_unset);
+    let mut shown: Array = parts
+        .next()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, value)| shown_argument(cx, code, index, value))
+        .collect();
+    for (name, value) in parts.flatten().filter_map(Value::as_array).flat_map(Array::iter) {
+        shown.insert(name, shown_argument(cx, code, usize::MAX, value));
+    }
+    shown
+}
+
+/// The line in a trace for a member's constant expression, which has one if it is not where the program is.
+fn constant_expression(entry: &TraceEntry, caller: &TraceEntry) -> Option<Array> {
+    let (file, line, mut call) = (caller.code.path()?, caller.position().line, Array::new());
+    call.put("file", file);
+    call.put("line", line);
+    call.put("function", "[constant expression]");
+    (entry.code.scope.is_some() && (entry.code.path(), entry.position().line) != (Some(file), line)).then_some(call)
+}
+
 /// The calls in recorded frames, as `debug_backtrace` gives them.
 pub fn calls(cx: &mut Cx, frames: &[(TraceEntry, Vec<Value>)], with_arguments: bool) -> Array {
     let frames: Vec<_> = frames.iter().filter(|(entry, _)| !is_transparent(entry.code)).collect();
     let mut calls = Array::new();
     for (index, (entry, values)) in frames.iter().enumerate() {
-        let (code, caller, mut call) = (entry.code, frames.get(index + 1).map(|(caller, _)| caller), Array::new());
+        let mut callers = frames[index + 1..].iter().map(|(caller, _)| caller);
+        let (code, caller, mut call) = (entry.code, callers.find(|it| !is_constant_expression(it.code)), Array::new());
+        if calls.is_empty() && is_constant_expression(code) {
+            caller.and_then(|caller| constant_expression(entry, caller)).map(|call| calls.push(call));
+        }
         let (proto, keyword) = (code.proto, caller.and_then(inclusion).filter(|_| code.proto.flags.top_level));
         let is_inner =
             proto.flags.internal && caller.is_some_and(|it| it.code.proto.flags.internal && it.code.builtin.is_none());
@@ -134,8 +188,7 @@ pub fn calls(cx: &mut Cx, frames: &[(TraceEntry, Vec<Value>)], with_arguments: b
             );
         }
         if with_arguments {
-            let shown = values.iter().skip(1).enumerate().map(|(index, value)| shown_argument(cx, code, index, value));
-            call.put("args", shown.collect::<Array>());
+            call.put("args", shown_arguments(cx, code, values.get(1..).unwrap_or_default()));
         }
         calls.push(call);
     }
@@ -183,8 +236,10 @@ pub fn lines(cx: &mut Cx, calls: &Array) -> String {
         };
         let line = field("line").and_then(Value::as_int).unwrap_or(0);
         let from = word("file").map_or("[internal function]".into(), |file| format!("{file}({line})"));
-        let arguments = field("args").and_then(Value::as_array).into_iter().flat_map(Array::values);
-        let arguments: Vec<_> = arguments.map(|it| argument_text(cx, &it.resolve(cx).clone())).collect();
+        let arguments = field("args").and_then(Value::as_array).into_iter().flat_map(Array::iter);
+        let label = |key| if let creole_heap::KeyRef::Str(name) = key { format!("{name}: ") } else { String::new() };
+        let arguments: Vec<_> =
+            arguments.map(|(key, it)| label(key) + &argument_text(cx, &it.resolve(cx).clone())).collect();
         let name: String = ["class", "type", "function"].into_iter().filter_map(word).collect();
         text += &format!("#{number} {from}: {name}({})\n", arguments.join(", "));
     }

@@ -62,7 +62,10 @@ fn check_rules(cx: &mut Cx, plan: &ClassPlan, traits: &[&'static Type]) -> std::
                 return Err(format!("{kind} was defined for {}::{method} but this method does not exist", from.name));
             }
             (None, []) => {
-                return Err(format!("An alias was defined for method {method}(), but this method does not exist"));
+                let alias = rule.new_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+                return Err(format!(
+                    "An alias{alias} was defined for method {method}(), but this method does not exist"
+                ));
             }
             (None, [first, second, ..]) => {
                 let problem =
@@ -95,7 +98,10 @@ impl Flattened {
             kind => (1 + u8::from(kind == MemberKind::Attribute), member.name.clone()),
         };
         let position = *self.positions.entry(key).or_insert(self.members.len());
-        let Some(known) = self.members.get_mut(position) else {self.members.push(member); return Ok(());};
+        let Some(known) = self.members.get_mut(position) else {
+            self.members.push(member);
+            return Ok(());
+        };
         match (known.from, member.from) {
             _ if std::ptr::eq(known.plan, member.plan) && known.modifiers == member.modifiers => {}
             _ if member.plan.kind != MemberKind::Method || member.modifiers.has(Modifiers::ABSTRACT) => {
@@ -152,9 +158,11 @@ pub(crate) fn flatten(
                 .iter()
                 .filter(|it| member.plan.kind == MemberKind::Method && name.eq_ignore_ascii_case(it.method.as_bytes()));
             for rule in rules.clone().filter(|rule| rule.from.as_ref().is_none_or(is_used)) {
-                let modifiers = rule
-                    .visibility
-                    .map_or(original, |new| original.without(Modifiers::PRIVATE | Modifiers::PROTECTED) | new);
+                let modifiers = match rule.visibility {
+                    None => original,
+                    Some(Modifiers::FINAL) => original | Modifiers::FINAL,
+                    Some(new) => original.without(Modifiers::PRIVATE | Modifiers::PROTECTED) | new,
+                };
                 match &rule.new_name {
                     Some(name) => all.add(&plan.name, Declared { name: name.into(), modifiers, ..member.clone() })?,
                     None => member.modifiers = modifiers,
@@ -175,6 +183,22 @@ pub(crate) fn disagreement(
     later: &Declared,
     first: &Declared,
 ) -> Result<Option<String>> {
+    let [one, other] = [first, later].map(|it| &it.from.unwrap_or(class).name);
+    let (own, name) = (&class.name, &later.name);
+    let has_hooks = |it: &Declared| {
+        members_of(it.from.unwrap_or(class)).iter().any(|it| it.name.starts_with(format!("${name}::").as_bytes()))
+    };
+    if first.plan.kind == MemberKind::Case {
+        return Ok(Some(format!(
+            "Cannot use trait {other}, because {other}::{name} conflicts with enum case {own}::{name}"
+        )));
+    } else if later.plan.kind == MemberKind::Attribute && (has_hooks(first) || has_hooks(later)) {
+        let subject =
+            format!("{one} and {other} define the same hooked property (${name}) in the composition of {own}.");
+        return Ok(Some(
+            subject + " Conflict resolution between hooked properties is currently not supported. Class was composed",
+        ));
+    }
     let spelling = |it: &Declared| it.plan.constraint.as_ref().map(|constraint| constraint.spelling.to_lowercase());
     let modifiers = |it: &Declared| it.modifiers.without(Modifiers::PROMOTED);
     let mut value = |it: &Declared| {
@@ -187,7 +211,6 @@ pub(crate) fn disagreement(
             return Ok(None);
         }
     }
-    let [one, other] = [first, later].map(|it| &it.from.unwrap_or(class).name);
     let what = if later.plan.kind == MemberKind::Attribute { "property ($" } else { "constant (" };
     let subject =
         format!("{one} and {other} define the same {what}{}) in the composition of {}.", later.name, class.name);

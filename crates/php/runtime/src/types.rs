@@ -10,7 +10,7 @@ use creole_heap::{Kind, Tag, Value};
 use creole_vm::{Cx, Linked, Result, Type, Want};
 
 /// Whether the code so many frames up converts no scalars.
-fn is_strict(cx: &Cx, frames_up: usize) -> bool {
+pub(crate) fn is_strict(cx: &Cx, frames_up: usize) -> bool {
     cx.frames().nth(frames_up).is_some_and(|frame| frame.code().proto.flags.strict)
 }
 
@@ -71,7 +71,7 @@ fn matches(
             "callable" => (found |= callable::resolve(cx, value)?.is_ok(), None).1,
             "iterable" => Some(names::builtin_class(cx, "Traversable")),
             "self" => scope,
-            "static" => scope::called_class(cx),
+            "static" => scope::called_class(cx).or(scope),
             "parent" => scope.and_then(class::parent),
             _ => None,
         };
@@ -94,7 +94,7 @@ fn conform(
     }
 }
 
-fn for_member(cx: &mut Cx, property: &Property, value: &Value, strict: bool) -> Result<Option<Value>> {
+pub(crate) fn for_member(cx: &mut Cx, property: &Property, value: &Value, strict: bool) -> Result<Option<Value>> {
     let Some(constraint) = property.constraint.filter(|_| !property.accepts.passes(value)) else {
         return Ok(Some(value.clone()));
     };
@@ -149,6 +149,7 @@ fn null_for(cx: &mut Cx, tags: Tags, label: &str, wanted: &str) -> Result<Option
 pub(crate) fn check(cx: &mut Cx, constraint: &Constraint, parameter: Option<usize>, value: Value) -> Result<Value> {
     let (code, strict) =
         (cx.frames().next().expect("a function is running").code(), is_strict(cx, usize::from(parameter.is_some())));
+    let value = if value.is_unset() { crate::rules::returned_variable(cx)? } else { value };
     if let Some(conformed) = conform(cx, constraint, (code.unit(), code.scope), &value, strict)? {
         return Ok(conformed);
     }
@@ -189,8 +190,11 @@ pub(crate) fn convert_argument(cx: &mut Cx, index: usize, value: &Value, want: W
         Tag::Float => "float",
         Tag::Str => "string",
         Tag::Array => "array",
+        _ if matches!(want, Want::Payload(kind) if kind.is::<creole_vm::Thrown>()) => "Throwable",
         _ => "object",
     };
+    let builtin = cx.frames().next().and_then(|frame| frame.code().builtin);
+    let mark = if builtin.and_then(|it| it.parameters.get(index)).is_some_and(|it| it.nullable) { "?" } else { "" };
     let converted = match (tag, value.kind()) {
         (Tag::Array, _) => arrays::as_array(cx, value)?.map(Value::from),
         (Tag::Str, Kind::Bytes(bytes)) => Some(bytes.into()),
@@ -203,7 +207,7 @@ pub(crate) fn convert_argument(cx: &mut Cx, index: usize, value: &Value, want: W
             cx,
             "TypeError",
             index,
-            &format!("must be of type {wanted}, {} given", value_name(value)),
+            &format!("must be of type {mark}{wanted}, {} given", value_name(value)),
         )
     })
 }

@@ -3,7 +3,7 @@
 use crate::class::{self, Class, Hook, Method, Property};
 use crate::errors::{Level, fatal_at, warn_at};
 use crate::names;
-use creole_bytecode::{Constant, Constraint, DeclaredParameter, Initial, MemberKind, Modifiers, Tag, Tags};
+use creole_bytecode::{Constant, Constraint, DeclaredParameter, Initial, MemberKind, Modifiers, Tag};
 use creole_vm::{Cx, Result, Type};
 
 /// A member, and the one that it overrides.
@@ -11,6 +11,10 @@ use creole_vm::{Cx, Result, Type};
 pub(crate) enum Obligation {
     Method(Method, Method),
     Value(&'static Property, &'static Property),
+    /// A property, and its own `set` hook.
+    Setter(&'static Property, Method),
+    /// A plain property, and the abstract `set` hook that it stands for.
+    Stored(&'static Property, Method),
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +23,13 @@ enum Verdict {
     /// It depends on a class that is not declared.
     Unknown(String),
     Yes,
+}
+
+impl Verdict {
+    /// The better of two; of two that are unknown, the first.
+    fn either(self, other: Self) -> Self {
+        if matches!((&self, &other), (Self::Unknown(_), Self::Unknown(_))) { self } else { self.max(other) }
+    }
 }
 
 impl From<bool> for Verdict {
@@ -65,6 +76,22 @@ impl Scoped<'_> {
     }
 }
 
+trait Mixed {
+    /// A union of all other types is still not `mixed`, which also has resources.
+    fn is_mixed(&self) -> bool;
+}
+
+impl Mixed for Constraint {
+    fn is_mixed(&self) -> bool {
+        self.spelling == "mixed"
+    }
+}
+
+/// The type of the value that a `set` hook takes.
+fn set_type(hook: &Method) -> Option<Scoped<'static>> {
+    Some(Scoped(hook.source?.1.declaration.parameters.first()?.constraint.as_ref()?, hook.owner))
+}
+
 fn lookup(cx: &mut Cx, name: &str) -> std::result::Result<&'static Type, Verdict> {
     names::declared(cx, names::CLASSES, &name.into())
         .as_ref()
@@ -80,7 +107,7 @@ fn derives(cx: &mut Cx, own: &str, other: &str) -> Verdict {
 fn intersection_fits(cx: &mut Cx, own: &[String], other: Scoped<'_>) -> Verdict {
     let mut best = Verdict::No;
     for name in own.iter().filter(|_| other.0.tags.has(Tag::Object)) {
-        best = best.max(lookup(cx, name).err().unwrap_or(Verdict::Yes));
+        best = best.either(lookup(cx, name).err().unwrap_or(Verdict::Yes));
     }
     for all in other.classes() {
         let met =
@@ -97,7 +124,10 @@ fn both(first: Verdict, second: Verdict) -> Verdict {
 /// Whether every value of one type is of another.
 fn fits(cx: &mut Cx, own: Scoped<'_>, other: Scoped<'_>) -> Verdict {
     let is_void = |it: Scoped<'_>| it.0.spelling == "void";
-    if own.has("never") || is_void(own) || is_void(other) || other.0.tags == Tags::PLAIN {
+    if own.0.is_mixed() && !other.0.is_mixed() {
+        return Verdict::No;
+    }
+    if own.has("never") || is_void(own) || is_void(other) || other.0.is_mixed() {
         return (own.has("never") || is_void(own) == is_void(other)).into();
     }
     let keeps = |word: &&str| !own.has(word) || other.has(word) || (*word != "callable" && other.0.tags.has(Tag::Bool));
@@ -135,7 +165,7 @@ fn signature_fits(cx: &mut Cx, child: &Method, parent: &Method) -> (Verdict, Ver
         let next = match (mine, theirs) {
             (_, None) => Verdict::Yes,
             (Some(mine), Some(theirs)) if mine.by_reference == theirs.by_reference => {
-                match (mine.constraint.as_ref().filter(|it| it.tags != Tags::PLAIN), &theirs.constraint) {
+                match (mine.constraint.as_ref().filter(|it| !it.is_mixed()), &theirs.constraint) {
                     (Some(mine), Some(theirs)) => fits(cx, Scoped(theirs, parent.owner), Scoped(mine, child.owner)),
                     (mine, _) => mine.is_none().into(),
                 }
@@ -171,12 +201,13 @@ fn signature(method: &Method) -> String {
         format!("{hint}{reference}{dots}${}{}", it.name, default.map(|it| format!(" = {it}")).unwrap_or_default())
     };
     let parameters = declaration.parameters.iter().map(describe).collect::<Vec<_>>().join(", ");
+    let implied = if method.name.ends_with(b"::set") { ": void" } else { "" };
     let result =
-        declaration.result.as_ref().map(|it| format!(": {}", Scoped(it, method.owner).spelling())).unwrap_or_default();
+        declaration.result.as_ref().map_or(implied.into(), |it| format!(": {}", Scoped(it, method.owner).spelling()));
     format!(
         "{}{}::{}({parameters}){result}",
         if declaration.returns_reference { "& " } else { "" },
-        method.owner.name,
+        method.declarer().name,
         method.name
     )
 }
@@ -208,6 +239,13 @@ impl Obligation {
                 )
             }
             Self::Value(child, parent) => value_fits(cx, child, parent).0,
+            Self::Setter(property, hook) | Self::Stored(property, hook) => {
+                match (property.constraint.map(|it| Scoped(it, property.owner)), set_type(hook)) {
+                    (Some(own), Some(taken)) if matches!(self, Self::Setter(..)) => fits(cx, own, taken),
+                    (Some(own), Some(taken)) => fits(cx, taken, own),
+                    _ => Verdict::Yes,
+                }
+            }
         }
     }
 
@@ -241,7 +279,26 @@ impl Obligation {
                     }
                 }
             }
-            Self::Value(..) if verdict == Verdict::Yes => return Ok(()),
+            _ if verdict == Verdict::Yes => return Ok(()),
+            Self::Setter(_, hook) => {
+                let name =
+                    hook.source.and_then(|(_, proto)| proto.declaration.parameters.first()).map_or("", |it| &it.name);
+                format!(
+                    "Type of parameter ${name} of hook {}::{} must be compatible with property type",
+                    hook.owner.name, hook.name
+                )
+            }
+            Self::Stored(property, hook) => {
+                let (wanted, kind) = (
+                    set_type(hook).map(Scoped::spelling).unwrap_or_default(),
+                    class::kind_word(class::modifiers(hook.owner)),
+                );
+                format!(
+                    "Set type of {} must be supertype of {wanted} (as in {kind} {})",
+                    property.label(),
+                    hook.owner.name
+                )
+            }
             Self::Value(child, parent) => match parent.constraint.map(|it| Scoped(it, parent.owner).spelling()) {
                 Some(wanted) if child.kind == MemberKind::Attribute => {
                     format!(
@@ -265,6 +322,15 @@ impl Obligation {
     }
 }
 
+/// Loads a class that a check needs. The class that waits for it is declared already, so an exception is fatal.
+fn load_relative(cx: &mut Cx, meta: &Class, name: &str) -> Result<Option<&'static Type>> {
+    names::find_class(cx, &name.into()).or_else(|raised| {
+        let text = cx.catch(raised).and_then(|exception| crate::convert::to_string(cx, &exception))?;
+        let message = format!("During inheritance of {}, while autoloading {name}: Uncaught {text}", meta.plan.name);
+        Err(crate::errors::fatal_exception(cx, &message, (&meta.unit.unit.path, meta.plan.line)))
+    })
+}
+
 /// Finishes checking a class that has been declared. Unless it may load classes, a check that needs one waits.
 pub(crate) fn verify(cx: &mut Cx, class: &'static Type, may_load: bool) -> Result<()> {
     let Some((meta, obligations)) =
@@ -280,12 +346,15 @@ pub(crate) fn verify(cx: &mut Cx, class: &'static Type, may_load: bool) -> Resul
             } else if linking.contains(&name.to_ascii_lowercase().into()) {
                 waiting.push(class);
                 return Ok(());
-            } else if names::find_class(cx, &name.into())?.is_none() {
+            } else if load_relative(cx, meta, &name)?.is_none() {
                 break;
             }
         }
     }
-    obligations.iter().try_for_each(|obligation| obligation.settle(cx, meta))?;
+    // A hook's own complaint is more exact than its property's.
+    let is_hook = |it: &&Obligation| matches!(it, Obligation::Method(child, _) if !child.is_listed());
+    let (hooks, others): (Vec<_>, Vec<_>) = obligations.iter().partition(is_hook);
+    hooks.into_iter().chain(others).try_for_each(|obligation| obligation.settle(cx, meta))?;
     if let Some(problem) = crate::inheritance::unimplemented(meta.plan, meta.members.get(cx)) {
         return Err(fatal_at(cx, Level::CompileError, &problem, (&meta.unit.unit.path, meta.plan.line)));
     }

@@ -62,6 +62,11 @@ impl Walk {
         if let Some(property) = next.declared.filter(|it| it.modifiers.has(Modifiers::READONLY)) {
             throw!(cx, "Error", "Cannot acquire reference to readonly property {}", property.label());
         }
+        let returns_value =
+            |hook: &class::Method| hook.source.is_some_and(|(_, proto)| !proto.declaration.returns_reference);
+        if let Some(property) = next.declared.filter(|it| it.hook(class::Hook::Get).is_some_and(returns_value)) {
+            throw!(cx, "Error", "Cannot create reference to property {}", property.label());
+        }
         self.key.set(cx, (&next.name).into());
         self.last.set((position, 0));
         write::in_member(cx, member::request(cx, &object.into(), &next.name, 0), &[], Change::Refer).map(Some)

@@ -7,10 +7,12 @@ use crate::class::{self, Hook, Property};
 use crate::convert::{self, foreign, type_name};
 use crate::errors::{Level, warn};
 use crate::property::{self, Meaning};
-use crate::{PHP, arrays, callable, member, statics, throw, types};
+use crate::{PHP, arrays, callable, member, statics, throw};
 use creole_bytecode::{Modifiers, aux};
 use creole_heap::{Array, Cell, Dict, Key, KeyRef, Kind, List, Object, Str, Tag, Value};
 use creole_vm::{Cx, Request, Result, Type, builtins};
+
+use crate::typed_reference::{self, Place};
 
 /// A key; `None` appends.
 type Step<'a> = Option<&'a Value>;
@@ -22,6 +24,8 @@ pub(crate) enum Change {
     Bind(Value),
     /// Makes the place a reference, and gives that.
     Refer,
+    /// The same, for a builtin. One that is given an array leaves an array, so a type needs no watching.
+    Lend,
     /// Gives a view that is tied to the array in the place, or null.
     Tie,
     Unset,
@@ -93,17 +97,30 @@ fn descend(mut place: &mut Value, keys: &[Step<'_>], change: &mut Option<Change>
         _ => {}
     }
     let result = match change.take().expect("a change is made once") {
-        Change::Assign(value) | Change::Bind(value) => {*place = value; Value::NULL}
+        Change::Assign(value) | Change::Bind(value) => {
+            *place = value;
+            Value::NULL
+        }
         Change::Append(tail) => place.as_str_mut().map(|text| text.append(&tail)).into(),
-        Change::Refer => Value::cell(Tag::Ref, place.make_reference()),
+        Change::Refer | Change::Lend => Value::cell(Tag::Ref, place.make_reference()),
         Change::Tie => place.make_tie().map(|tie| Value::cell(Tag::DictView, tie)).into(),
-        Change::Unset => {*place = Value::UNSET; Value::NULL},
+        Change::Unset => {
+            *place = Value::UNSET;
+            Value::NULL
+        }
     };
     (keys.len(), Stop::Done(result))
 }
 
 /// Makes a change under a root. With `aliases`, a foreign container on the way is changed itself, not a copy of it.
 pub(crate) fn write(cx: &mut Cx, root: Root<'_>, keys: &[Step<'_>], change: Change, aliases: bool) -> Result<Value> {
+    if let Root::Cell(cell) = root
+        && cell.is_seal()
+        && cell.get(cx).tag() <= Tag::Bool
+        && !matches!(change, Change::Unset)
+    {
+        typed_reference::allow_array(cx, cell)?;
+    }
     let (aliases, mut change) = (aliases || matches!(root, Root::Cell(cell) if cell.is_aliasing(cx)), Some(change));
     let (depth, stop) = descend(root.place(cx), keys, &mut change);
     let (stop, change) = match (stop, change) {
@@ -302,12 +319,20 @@ fn in_other(
 fn in_declared(
     cx: &mut Cx,
     request: Request<'_>,
-    property: &Property,
+    property: &'static Property,
     root: Root<'_>,
     keys: &[Step<'_>],
     mut change: Change,
 ) -> Result<Value> {
     let current = root.place(cx).clone().resolve(cx).tag();
+    if current == Tag::Unset && matches!(change, Change::Unset) {
+        return Ok(Value::NULL);
+    }
+    let is_lent = current == Tag::Array && matches!(change, Change::Lend);
+    if matches!(change, Change::Lend) {
+        change = Change::Refer;
+    }
+    let is_shared = keys.is_empty() && !is_lent && matches!(change, Change::Refer | Change::Bind(_));
     if matches!(change, Change::Tie) {
         property::mark_tied(cx, property);
     }
@@ -320,10 +345,7 @@ fn in_declared(
         return Ok(Value::cell(Tag::Ref, Cell::new(root.place(cx).clone().resolve(cx).clone())));
     }
     match (property.constraint, keys.is_empty(), &mut change) {
-        (Some(_), true, Change::Bind(reference)) => {
-            let value = types::for_property(cx, property, reference.resolve(cx).clone())?;
-            reference.as_cell().filter(|cell| !cell.get(cx).is(&value)).inspect(|cell| cell.set(cx, value));
-        }
+        (Some(_), true, Change::Bind(reference)) => typed_reference::admit(cx, property, reference)?,
         (Some(hint), true, Change::Refer) if current == Tag::Unset && !hint.tags.has(Tag::Null) => {
             throw!(cx, "Error", "Cannot access uninitialized non-nullable property {} by reference", property.label());
         }
@@ -340,7 +362,16 @@ fn in_declared(
         }
         _ => {}
     }
-    write(cx, root, keys, change, false)
+    let result = write(cx, root, keys, change, false)?;
+    match root {
+        _ if !is_shared || property.constraint.is_none() => {}
+        Root::Slot(object, slot) => {
+            typed_reference::hold(cx, Place::Slot(creole_heap::Weak::new(object), slot), property)
+        }
+        Root::Cell(cell) => typed_reference::hold(cx, Place::Static(cell.clone()), property),
+        Root::Entry(..) => {}
+    }
+    Ok(result)
 }
 
 fn in_instance(cx: &mut Cx, request: Request<'_>, object: &Object, keys: &[Step<'_>], change: Change) -> Result<Value> {
@@ -351,7 +382,7 @@ fn in_instance(cx: &mut Cx, request: Request<'_>, object: &Object, keys: &[Step<
     let (binds, what) = (keys.is_empty() && matches!(change, Change::Bind(_)), || format!("{}::${name}", class.name));
     let is_present = match meant {
         Meaning::Slot(it, _) if it.is_hooked() && !property::is_in_hook(cx, it, object) => {
-            let given = it.hook(Hook::Get).filter(|_| !binds && !matches!(change, Change::Tie));
+            let given = it.hook(Hook::Get).filter(|_| !matches!(change, Change::Tie));
             return match given
                 .map(|hook| callable::call_for_reference(cx, hook.function, &[object.into()]))
                 .transpose()?
@@ -444,6 +475,12 @@ impl Extensions {
                 Change::Append(convert::to_string(cx, value).and_then(|tail| cx.reserve(tail.len(), 1).map(|()| tail))?)
             }
             (b'r', _) => Change::Refer,
+            (b'p', Some(callee))
+                if callee.payload::<creole_vm::Function>().is_some_and(|it| it.code.builtin.is_some()) =>
+            {
+                Change::Lend
+            }
+            (b'p', _) => Change::Refer,
             (b't', _) => Change::Tie,
             _ => Change::Unset,
         };

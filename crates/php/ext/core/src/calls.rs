@@ -85,6 +85,21 @@ impl Functions {
         session(cx).shutdown_functions.push_back((callback.0, args.to_vec()));
     }
 
+    fn register_tick_function(cx: &mut Cx, callback: Callable, args: &[Value]) -> bool {
+        session(cx).tick_functions.push((callback.0, args.to_vec()));
+        true
+    }
+
+    fn unregister_tick_function(cx: &mut Cx, callback: Callable) -> Result<()> {
+        let session = session(cx);
+        let position = session.tick_functions.iter().position(|(known, _)| callable::same_target(known, &callback.0));
+        if position.is_some() && position == session.running_tick {
+            throw!(cx, "Error", "Registered tick function cannot be unregistered while it is being executed");
+        }
+        position.map(|position| session.tick_functions.remove(position));
+        Ok(())
+    }
+
     fn func_num_args(cx: &mut Cx) -> Result<usize> {
         let Some(frame) = caller(cx)? else {
             throw!(cx, "Error", "func_num_args() must be called from a function context")

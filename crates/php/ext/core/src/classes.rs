@@ -114,8 +114,13 @@ impl Functions {
         if RESERVED.split(' ').any(|word| alias.eq_ignore_ascii_case(word.as_bytes())) {
             return Err(errors::fatal(cx, format!("Cannot use \"{alias}\" as a class alias as it is reserved")));
         }
+        if alias == "_" {
+            warn(cx, Level::Deprecated, "Using \"_\" as a class alias is deprecated since 8.4")?;
+        }
         match names::declared(cx, names::CLASSES, &alias) {
-            Some(known) => warn(cx, Level::Warning, names::redeclaration(&alias, &known)).map(|()| false),
+            Some(known) => {
+                warn(cx, Level::Warning, names::redeclaration(&alias, found.value(), &known)).map(|()| false)
+            }
             None => names::declare(cx, names::CLASSES, &names::lowercase(&alias), found.value().clone()),
         }
     }
@@ -179,7 +184,13 @@ impl Functions {
     fn property_exists(cx: &mut Cx, object_or_class: &Value, property: Str) -> Result<bool> {
         require_object_or_string(cx, object_or_class)?;
         let Some(class) = class_of(cx, object_or_class)? else { return Ok(false) };
-        let is_declared = property::declared(cx, class, &property, None).is_some_and(|it| !restore::is_hidden(it));
+        let is_declared = property::declared(
+            cx,
+            class,
+            &property,
+            scope::class(cx).filter(|_| object_or_class.as_object().is_some()),
+        )
+        .is_some_and(|it| !restore::is_hidden(it));
         let object = object_or_class
             .as_object()
             .filter(|_| !is_declared)

@@ -94,6 +94,7 @@ impl Functions {
             return Ok(literal(&constant_name).is_some() || names::is_constant(cx, &constant_name));
         };
         Ok(class_named(cx, &class)?
+            .filter(|class| class::kind_word(class::modifiers(class)) != "trait")
             .and_then(|class| class::constant(cx, class, &name))
             .is_some_and(|it| it.is_visible(scope::class(cx))))
     }

@@ -1,7 +1,7 @@
 //! PHP's `Fiber`, on the VM's coroutines.
 
-use creole_heap::{Locked, Native, Object, PayloadKind, Shape, Trace, Untraced, Value};
-use creole_php_runtime::{Callable, Library, NativeClass, PHP, local, throw};
+use creole_heap::{Locked, Native, Object, PayloadKind, Shape, Trace, Value};
+use creole_php_runtime::{Callable, Library, NativeClass, PHP, local, settings, throw, trace};
 use creole_vm::{Arguments, Coroutine, Cx, Keywords, Result, Resumed, Resumption, Thrown, TypeBuilder, builtins};
 use std::cell::{Cell, OnceCell};
 
@@ -19,9 +19,11 @@ pub static LIBRARY: Library = Library {
 
 #[derive(Default, Trace)]
 struct Fiber {
-    /// Unset until it is constructed, and null once it has started.
+    /// Unset until it is constructed, and null once it has ended.
     function: Locked<Value>,
-    coroutine: Untraced<OnceCell<Coroutine>>,
+    coroutine: OnceCell<Coroutine>,
+    /// What `error_reporting` was when it last ran, so that `@` on one side of a switch leaves the other alone.
+    levels: Cell<Option<i64>>,
     /// Unset unless it has returned.
     result: Locked<Value>,
     has_thrown: Cell<bool>,
@@ -47,11 +49,18 @@ fn switch_to(cx: &mut Cx, fiber: &Native<Fiber>, how: Resumption) -> Result<Valu
         throw!(cx, "FiberError", "Cannot resume a fiber that is not suspended");
     };
     local::<Running>(cx).0.push(fiber.clone());
+    let own = fiber.levels.get().unwrap_or_else(|| settings::of(cx).chosen_error_reporting);
+    let outer = std::mem::replace(&mut settings::of(cx).error_reporting, own);
     let outcome = cx.resume_coroutine(coroutine, how);
+    fiber.levels.set(Some(std::mem::replace(&mut settings::of(cx).error_reporting, outer)));
     local::<Running>(cx).0.pop();
+    coroutine.has_ended().then(|| fiber.function.set(cx, Value::NULL));
     match outcome.inspect_err(|raised| fiber.has_thrown.set(!cx.raised(raised).is_unset()))? {
         Resumed::Yielded(value) => Ok(value),
-        Resumed::Returned(value) => {fiber.result.set(cx, value); Ok(Value::NULL)}
+        Resumed::Returned(value) => {
+            fiber.result.set(cx, value);
+            Ok(Value::NULL)
+        }
     }
 }
 
@@ -69,8 +78,7 @@ impl Methods {
         if this.coroutine.get().is_some() {
             throw!(cx, "FiberError", "Cannot start a fiber that has already been started");
         }
-        let (function, arguments) =
-            (this.function.replace(cx, Value::NULL), Arguments::new(args).with_named(named.pairs(cx)));
+        let (function, arguments) = (this.function.cloned(cx), Arguments::new(args).with_named(named.pairs(cx)));
         let coroutine = cx.coroutine(move |cx| cx.call_from(&PHP, &function, arguments))?;
         this.coroutine.get_or_init(|| coroutine);
         switch_to(cx, &this, Resumption::Send(Value::NULL))
@@ -103,8 +111,27 @@ impl Methods {
         this.is_suspended()
     }
 
-    fn isRunning(cx: &mut Cx, this: Native<Fiber>) -> bool {
-        local::<Running>(cx).0.last().is_some_and(|innermost| innermost.object() == this.object())
+    fn isRunning(this: Native<Fiber>) -> bool {
+        this.coroutine.get().is_some_and(Coroutine::is_running)
+    }
+
+    #[name(".function")]
+    fn function(cx: &Cx, this: Native<Fiber>) -> Value {
+        this.function.cloned(cx)
+    }
+
+    /// The calls on its stack, as `debug_backtrace` gives them.
+    #[name(".calls")]
+    fn calls(cx: &mut Cx, this: Native<Fiber>, instances: bool, arguments: bool) -> creole_heap::Array {
+        let is_switch = |frame: &creole_vm::FrameRef| {
+            let resumed = frame.registers(cx).first().and_then(Value::as_object);
+            frame.code().builtin.is_some_and(|it| matches!(it.name, "start" | "resume" | "throw"))
+                && resumed == Some(this.object())
+        };
+        let innermost = this.coroutine.get().and_then(Coroutine::resting_frame).or(cx.frames().nth(1));
+        let frames = innermost.into_iter().flat_map(creole_vm::FrameRef::outward).take_while(|frame| !is_switch(frame));
+        let frames = trace::record(cx, frames, trace::Detail { arguments, instances });
+        trace::calls(cx, &frames, arguments)
     }
 
     fn isTerminated(this: Native<Fiber>) -> bool {

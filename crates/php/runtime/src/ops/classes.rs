@@ -83,6 +83,20 @@ impl Extensions {
         }
     }
 
+    /// `self::class` and its like.
+    #[name("php.relative_name")]
+    fn relative_name(cx: &mut Cx, keyword: Str) -> Result<String> {
+        let class = if keyword == "static" { scope::called_class(cx) } else { scope::class(cx) };
+        match class.map(|class| if keyword == "parent" { class::parent(class) } else { Some(class) }) {
+            Some(Some(class)) => Ok(class::name(class)),
+            Some(None) => throw!(cx, "Error", "Cannot use \"parent\" when current class scope has no parent"),
+            None if scope::is_in_constant(cx) => {
+                throw!(cx, "Error", "Cannot use \"{keyword}\" when no class scope is active")
+            }
+            None => throw!(cx, "Error", "Cannot use \"{keyword}\" in the global scope"),
+        }
+    }
+
     #[name("php.class_constant")]
     fn class_constant(cx: &mut Cx, class: &Value, name: &Value) -> Result<Value> {
         match string_of(name) {

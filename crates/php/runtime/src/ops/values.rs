@@ -15,7 +15,9 @@ impl Extensions {
     /// Adds an iterable's elements as `...` does: integer keys are renumbered, and string keys kept.
     #[name("php.unpack_into")]
     fn unpack_into(cx: &mut Cx, mut array: Array, items: &Value) -> Result<Array> {
-        if !iteration::is_iterable(cx, items) {
+        if crate::scope::is_in_constant(cx) && !arrays::is_array(items) {
+            throw!(cx, "Error", "Only arrays can be unpacked in constant expression");
+        } else if !iteration::is_iterable(cx, items) {
             let (class, given) =
                 (if items.as_object().is_some() { "TypeError" } else { "Error" }, convert::value_name(items));
             return Err(crate::throw_error(
@@ -87,6 +89,33 @@ impl Extensions {
         let levels = &mut settings::of(cx).error_reporting;
         if *levels & !FATAL_LEVELS == 0 && before & !FATAL_LEVELS != 0 {
             *levels = before;
+        }
+    }
+
+    /// Counts a statement under `declare(ticks=…)`.
+    #[name("php.tick")]
+    fn tick(cx: &mut Cx, interval: i64) -> Result<()> {
+        let session = crate::session(cx);
+        session.ticks = (session.ticks + 1) % interval;
+        let mut position = if session.ticks == 0 && session.running_tick.is_none() { 0 } else { usize::MAX };
+        while let Some((function, arguments)) = crate::session(cx).tick_functions.get(position).cloned() {
+            crate::session(cx).running_tick = Some(position);
+            let outcome = crate::callable::call(cx, &function, &arguments);
+            crate::session(cx).running_tick = None;
+            position += outcome.map(|_| 1)?;
+        }
+        Ok(())
+    }
+
+    /// Refuses the objects that a constant expression may not look into.
+    #[name("php.constant_holder")]
+    fn constant_holder(cx: &mut Cx, holder: &Value, is_property: bool) -> Result<()> {
+        match holder.as_object() {
+            Some(_) if !is_property => throw!(cx, "Error", "Cannot use [] on objects in constant expression"),
+            Some(_) if crate::enums::case_name(cx, holder).is_none() => {
+                throw!(cx, "Error", "Fetching properties on non-enums in constant expressions is not allowed")
+            }
+            _ => Ok(()),
         }
     }
 
