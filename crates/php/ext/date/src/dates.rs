@@ -96,10 +96,9 @@ fn restored(cx: &mut Cx, saved: &Array) -> Option<Moment> {
 
 with_saving!(Methods Statics Moment, &["date", "timezone_type", "timezone"], {
     fn __construct(cx: &mut Cx, this: Object, #[default(Str::empty())] datetime: Str, timezone: Option<Zone>) -> Result<()> {
-        match read(cx, None, &datetime, timezone) {
-            Ok(moment) => Ok(inner::set(cx, &this, moment)),
-            Err(why) => throw!(cx, "DateMalformedStringException", "{why}"),
-        }
+        let moment = read(cx, None, &datetime, timezone).or_else(|why| throw!(cx, "DateMalformedStringException", "{why}"))?;
+        inner::set(cx, &this, moment);
+        Ok(())
     }
 
     pub fn format(object: Moment, format: Str) -> Str { format::date(&format, &object) }

@@ -46,10 +46,8 @@ pub fn restored(cx: &mut Cx, saved: &Array) -> Option<Zone> {
 
 with_saving!(Methods Statics Zone, &["timezone_type", "timezone"], {
     fn __construct(cx: &mut Cx, this: Object, timezone: Path) -> Result<()> {
-        match zone_from(&timezone) {
-            Ok(zone) => Ok(inner::set(cx, &this, zone)),
-            Err(why) => throw!(cx, "DateInvalidTimeZoneException", "DateTimeZone::__construct(): {why}"),
-        }
+        let refuse = |why| throw!(cx, "DateInvalidTimeZoneException", "DateTimeZone::__construct(): {why}");
+        zone_from(&timezone).or_else(refuse).map(|zone| inner::set(cx, &this, zone))
     }
 
     pub fn getName(object: Zone) -> String { object.name() }

@@ -48,7 +48,7 @@ pub fn groups(pattern: &Pattern, subject: &Str, found: &Found<'_>, flags: i64) -
 fn start(cx: &mut Cx, subject: &Str, offset: i64) -> Result<usize> {
     match offset {
         i64::MIN => Err(value_error(cx, 4, &format!("must be greater than {offset}"))),
-        ..0 => Ok(subject.len().saturating_sub(-offset as usize)),
+        _ if offset < 0 => Ok(subject.len().saturating_sub(-offset as usize)),
         _ => Ok(offset as usize),
     }
 }

@@ -92,7 +92,8 @@ fn set(cx: &mut Cx, this: &Object, offset: &Value, value: Value) -> Result<()> {
             if is_declared {
                 restore::set_property(cx, &object, &name, value)
             } else {
-                Ok(object.set_attribute(cx, &name, value))
+                object.set_attribute(cx, &name, value);
+                Ok(())
             }
         }
     }

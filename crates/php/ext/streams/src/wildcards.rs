@@ -24,7 +24,8 @@ fn in_set(pattern: &[u8], byte: u8, escapes: bool) -> Option<(bool, &[u8])> {
     let is_negated = matches!(pattern.first(), Some(b'!' | b'^'));
     let (mut rest, mut found) = (&pattern[usize::from(is_negated)..], false);
     loop {
-        let classes: [(&str, fn(&u8) -> bool); 8] = [
+        type Class = (&'static str, fn(&u8) -> bool);
+        let classes: [Class; 8] = [
             ("[:alpha:]", u8::is_ascii_alphabetic),
             ("[:digit:]", u8::is_ascii_digit),
             ("[:alnum:]", u8::is_ascii_alphanumeric),

@@ -37,12 +37,9 @@ pub fn highlighted(source: &[u8], tokens: &[Token], mut colour: impl FnMut(&str)
     for (setting, text) in settings.chain([(Some(OUTER), &[][..])]) {
         if let Some(setting) = setting.filter(|&setting| setting != current) {
             html.extend(if current == OUTER { "" } else { "</span>" }.bytes());
-            html.extend(
-                (setting != OUTER)
-                    .then(|| format!("<span style=\"color: {}\">", colour(setting)))
-                    .unwrap_or_default()
-                    .bytes(),
-            );
+            if setting != OUTER {
+                html.extend(format!("<span style=\"color: {}\">", colour(setting)).bytes());
+            }
             current = setting;
         }
         escape(&mut html, text);

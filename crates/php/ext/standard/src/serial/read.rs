@@ -203,7 +203,8 @@ impl<'a> Reader<'a> {
     fn array(&mut self, cx: &mut Cx, count: usize) -> Read<Array> {
         let mut array = Array::new();
         self.entries(cx, count, |_, key, value| {
-            Ok(KeyRef::of(&key).into_iter().for_each(|key| array.insert(key, &value)))
+            KeyRef::of(&key).into_iter().for_each(|key| array.insert(key, &value));
+            Ok(())
         })?;
         Ok(array)
     }

@@ -111,7 +111,10 @@ impl Serializer {
         let mut properties = Array::new();
         member::properties(cx, object).into_iter().for_each(|it| properties.insert(&it.mangled_name(), it.value));
         if let Some(chosen) = chosen {
-            let Some(chosen) = choose(cx, class, &properties, &chosen)? else { return Ok(self.text.push("N;")) };
+            let Some(chosen) = choose(cx, class, &properties, &chosen)? else {
+                self.text.push("N;");
+                return Ok(());
+            };
             properties = chosen;
         } else if name == INCOMPLETE {
             name = properties.remove(&Str::from(INCOMPLETE_NAME)).and_then(|it| it.as_str().cloned()).unwrap_or(name);

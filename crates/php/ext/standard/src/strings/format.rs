@@ -2,7 +2,7 @@
 
 use creole_heap::{Array, Str, Value};
 use creole_php_runtime::{convert, throw};
-use creole_php_support::text::Scanner;
+use creole_php_support::text::{Scanner, append};
 use creole_php_support::{notice, resolved};
 use creole_vm::{Cx, Result, builtins};
 use std::io::Write;
@@ -72,7 +72,7 @@ impl Conversion {
                 let text = convert::to_string(cx, value)?;
                 return self.pad(cx, output, b"", &text[..text.len().min(self.precision.unwrap_or(i64::MAX) as usize)]);
             }
-            b'%' => return Ok(output.push("%")),
+            b'%' => return append(cx, output, b"%"),
             b'c' => return convert::to_int(cx, value).map(|code| output.push([code as u8])),
             b'd' => digits.extend(itoa::Buffer::new().format(convert::to_int(cx, value)?).as_bytes()),
             b'b' | b'o' | b'x' | b'X' if self.precision.is_some() => {}
@@ -82,9 +82,9 @@ impl Conversion {
             b'x' => _ = write!(digits, "{:x}", convert::to_int(cx, value)?),
             b'X' => _ = write!(digits, "{:X}", convert::to_int(cx, value)?),
             b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'h' | b'H' => match convert::to_float(cx, value)? {
-                number if number.is_nan() => return Ok(output.push("NaN")),
-                f64::INFINITY => return Ok(output.push("INF")),
-                f64::NEG_INFINITY => return Ok(output.push("-INF")),
+                number if number.is_nan() => return append(cx, output, b"NaN"),
+                f64::INFINITY => return append(cx, output, b"INF"),
+                f64::NEG_INFINITY => return append(cx, output, b"-INF"),
                 number => self.float(cx, digits, number, letter)?,
             },
             _ => throw!(cx, "ValueError", "Unknown format specifier \"{}\"", char::from(letter)),
