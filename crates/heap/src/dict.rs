@@ -102,7 +102,9 @@ impl Dict {
         self.table(heap).entries[position].value.resolve(heap)
     }
 
-    pub fn hash_at(&self, heap: &Heap, position: usize) -> u64 {
+    pub(crate) fn stored_at<'a>(&'a self, heap: &'a Heap, position: usize) -> &'a Value { &self.table(heap).entries[position].value }
+
+pub fn hash_at(&self, heap: &Heap, position: usize) -> u64 {
         self.table(heap).entries[position].hash
     }
 

@@ -40,6 +40,17 @@ pub fn is_plain_call(expression: &Expr<'_>) -> bool {
     parts(expression).is_some() && !crate::chain::is_optional_chain(expression)
 }
 
+/// Whether it is a part of an array or a string that is written out.
+fn is_in_literal(mut place: &Expr<'_>) -> bool {
+    loop {
+        place = match &place.kind {
+            ExprKind::ArrayAccess(access) => access.array,
+            ExprKind::PropertyAccess(access) => access.object,
+            other => return matches!(other, ExprKind::Array(_) | ExprKind::String(_)),
+        };
+    }
+}
+
 /// The property in `parent::$property::get()`.
 fn parent_property(class: &Expr<'_>) -> Option<String> {
     let ExprKind::StaticPropertyAccess(access) = &class.kind else { return None };
@@ -147,7 +158,10 @@ impl Compiler<'_> {
         }
         emit!(self.code(), Jump, done);
         self.code().bind(by_reference);
-        self.pass_place(&place, Src::Keep(callee.register), out);
+        if is_in_literal(value) {
+    self.code().perform("php.temporary_write", &[]);
+}
+self.pass_place(&place, Src::Keep(callee.register), out);
         self.code().bind(done);
         self.code().release(mark);
         Ok(Src::Take(out))

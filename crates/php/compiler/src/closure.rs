@@ -25,7 +25,7 @@ impl Compiler<'_> {
     pub fn closure(&mut self, closure: &ClosureExpr<'_, '_>, span: php_ast::Span) -> Result<Src> {
         let how = |by_reference| if by_reference { Capture::Reference } else { Capture::Value };
         let captures: Vec<_> = closure.use_vars.iter().map(|it| (it.name.or_error().into(), how(it.by_ref))).collect();
-        let span = self.after_attributes(span, &closure.attributes);
+        let (whole, span) = (span, self.after_attributes(span, &closure.attributes));
         let definition = Definition {
             name: self.closure_name(span),
             span,
@@ -34,13 +34,13 @@ impl Compiler<'_> {
             returns_reference: closure.by_ref,
             receiver: Receiver::None,
             body: Body::Statements(&closure.body.stmts),
-            notes: self.notes(None, &closure.attributes)?,
+            notes: self.closure_notes(whole, &closure.attributes)?,
         };
         self.close_over(definition, closure.is_static, &captures)
     }
 
     pub fn arrow_function(&mut self, arrow: &ArrowFunctionExpr<'_, '_>, span: php_ast::Span) -> Result<Src> {
-        let (body, span) = (Body::Expression(arrow.body), self.after_attributes(span, &arrow.attributes));
+        let (body, whole, span) = (Body::Expression(arrow.body), span, self.after_attributes(span, &arrow.attributes));
         let used = body.facts().variables.into_iter();
         let outer = used.filter(|name| arrow.params.iter().all(|it| it.name.or_error() != name));
         let captures: Vec<_> = outer.map(|name| (name, Capture::IfSet)).collect();
@@ -52,7 +52,7 @@ impl Compiler<'_> {
             returns_reference: arrow.by_ref,
             receiver: Receiver::None,
             body,
-            notes: self.notes(None, &arrow.attributes)?,
+            notes: self.closure_notes(whole, &arrow.attributes)?,
         };
         self.close_over(definition, arrow.is_static, &captures)
     }

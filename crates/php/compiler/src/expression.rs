@@ -61,7 +61,6 @@ impl Compiler<'_> {
         let mark = self.code().mark();
         if !self.change_place(expression, None)? {
             let value = self.value(expression)?;
-            let value = if let Src::Keep(_) = value { self.code().stable(value) } else { value };
             self.code().discard(value);
         }
         self.code().release(mark);

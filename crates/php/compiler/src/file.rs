@@ -50,8 +50,7 @@ impl Compiler<'_> {
             emit!(self.code(), Bind[aux::RAW], variable, cell);
             self.code().release(0);
         }
-        let mut declared = std::collections::HashSet::new();
-        self.each_top_level(statements, &mut |this, statement| this.check_imports(statement, &mut declared))?;
+        self.each_top_level(statements, &mut Self::check_imports)?;
         self.namespace = Namespace::default();
         self.each_top_level(statements, &mut Self::hoist)?;
         self.namespace = Namespace::default();

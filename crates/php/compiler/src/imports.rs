@@ -3,10 +3,9 @@
 use crate::names::{alias_key, imports_of};
 use crate::{CLASSES, CONSTANTS, Compiler, FUNCTIONS, Result, Stmt};
 use php_ast::StmtKind;
-use std::collections::HashSet;
 
-/// The full names that the file has declared so far, as keys with their spaces.
-type Declared = HashSet<(&'static str, String)>;
+
+
 
 fn declarations<'s>(statement: &'s Stmt<'_>) -> Vec<(&'static str, &'s str)> {
     match &statement.kind {
@@ -21,11 +20,11 @@ fn declarations<'s>(statement: &'s Stmt<'_>) -> Vec<(&'static str, &'s str)> {
 }
 
 impl Compiler<'_> {
-    pub fn check_imports(&mut self, statement: &Stmt<'_>, declared: &mut Declared) -> Result<()> {
+    pub fn check_imports(&mut self, statement: &Stmt<'_>) -> Result<()> {
         if let StmtKind::Use(declaration) = &statement.kind {
             for (space, alias, full) in imports_of(declaration) {
                 let own = self.namespace.qualify(alias);
-                if declared.contains(&alias_key(space, &own)) && !own.eq_ignore_ascii_case(&full) {
+                if self.namespace.declared.contains(&alias_key(space, &own)) && !own.eq_ignore_ascii_case(&full) {
                     let kind = match space {
                         FUNCTIONS => " function",
                         CONSTANTS => " const",
@@ -49,7 +48,7 @@ impl Compiler<'_> {
                 };
                 return self.refuse(message, statement.span);
             }
-            declared.insert(alias_key(space, &full));
+            self.namespace.declared.insert(alias_key(space, &full));
         }
         Ok(())
     }

@@ -10,6 +10,8 @@ pub struct Namespace {
     pub name: String,
     /// Full names, by space and alias. An alias is in lower case unless it is a constant's.
     imports: HashMap<(&'static str, String), String>,
+/// The full names that have been declared since it was opened, as keys with their spaces.
+pub declared: std::collections::HashSet<(&'static str, String)>,
 }
 
 /// The space, the alias and the full name of each import.
@@ -34,7 +36,7 @@ pub fn alias_key(space: &'static str, alias: &str) -> (&'static str, String) {
 
 impl Namespace {
     pub fn named(name: String) -> Self {
-        Self { name, imports: HashMap::new() }
+        Self { name, ..Self::default() }
     }
 
     pub fn import(&mut self, declaration: &UseDecl<'_, '_>) {

@@ -212,7 +212,9 @@ impl Compiler<'_> {
         } else {
             self.linked_cell(Link::new(STATICS, key))
         };
-        if let Some(default) = &variable.default {
+        let first = variable.default.as_ref().and_then(|default| self.constant(default));
+self.code().proto.declaration.first_values.extend(first.map(|first| (name.into(), first)));
+if let Some(default) = &variable.default {
             let ready = self.code().label();
             self.code().branch_tag(Tag::Unset.into(), false, ready, Src::Keep(cell), 0);
             let value = self.value(default)?;

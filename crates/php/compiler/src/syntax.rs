@@ -119,6 +119,13 @@ fn closing_indentation(text: &str, offset: usize) -> Option<usize> {
     opened.lines().skip(1).find(closes).map(|line| line.len() - line.trim_start().len())
 }
 
+fn unterminated_heredoc(text: &str, found: &Token) -> Option<(String, Span)> {
+    let rest = text[found.span.start as usize..].strip_prefix("<<<").filter(|_| found.kind == TokenKind::ShiftLeft)?;
+    let has_body = rest.split_once('\n').is_some_and(|(_, body)| !body.is_empty());
+    let wish = if has_body { ", expecting variable or heredoc end or \"${\" or \"{$\"" } else { "" };
+    Some((format!("syntax error, unexpected end of file{wish}"), Span::new(text.len() as u32, text.len() as u32)))
+}
+
 /// The messages that PHP words otherwise than the parser, for one and the same rule.
 fn reworded(text: &str, error: &ParseError) -> Option<(Stage, String)> {
     use ForbiddenRule as R;
@@ -138,7 +145,8 @@ fn reworded(text: &str, error: &ParseError) -> Option<(Stage, String)> {
             format!("Unterminated comment starting line {}", text.get(..start)?.matches('\n').count() + 1)
         }
         R::InvalidCodepointEscape => message.strip_suffix(": empty code point")?.into(),
-        R::ListOutsideDestructuring => {
+        
+R::ListOutsideDestructuring => {
             return Some((Stage::Meaning, "Cannot use list() as standalone expression".into()));
         }
         R::ReferenceToNonReferenceable => {
@@ -186,7 +194,7 @@ pub fn worded(text: &str, error: &ParseError) -> (Stage, String, Span) {
             let at =
                 tokens.partition_point(|token| token.span.end <= error.span().start && token.kind != TokenKind::Eof);
             let found = tokens.get(at).copied().unwrap_or(Token::eof(text.len() as u32));
-            let (message, span) = unbalanced(text, &tokens, found.span.start).unwrap_or_else(|| {
+            let (message, span) = unbalanced(text, &tokens, found.span.start).or_else(|| unterminated_heredoc(text, &found)).unwrap_or_else(|| {
                 let wish = crate::expecting::expecting(error, &tokens[..at])
                     .map(|wish| format!(", expecting {wish}"))
                     .unwrap_or_default();

@@ -70,7 +70,7 @@ pub fn receiver(closure: &Value) -> Option<Value> {
 }
 
 /// The variables that a function has captured, and with `lasting` its static ones.
-pub fn variables(cx: &mut Cx, function: &Function, lasting: bool) -> Array {
+pub fn variables(cx: &mut Cx, function: &Function, lasting: bool) -> Result<Array> {
     let (proto, mut all) = (function.code.proto, Array::new());
     let statics = proto.declaration.lasting.iter().filter(|_| lasting);
     for (index, name) in proto.declaration.captured.iter().chain(statics).enumerate() {
@@ -85,12 +85,13 @@ pub fn variables(cx: &mut Cx, function: &Function, lasting: bool) -> Array {
             }
             _ => Value::NULL,
         };
-        if !value.is_unset() || index >= proto.declaration.captured.len() {
+        let first = proto.declaration.first_values.iter().find(|(own, _)| own == name && value.is_unset());
+let value = first.map_or(Ok(value), |(_, constant)| cx.constant(constant))?;
+if !value.is_unset() || index >= proto.declaration.captured.len() {
             all.put(name, Value::from(value.if_set()));
         }
     }
-    all
-}
+    Ok(all) }
 
 fn rebind(cx: &mut Cx, closure: &Value, this: Option<Object>, new_scope: Option<&Value>) -> Result<Value> {
     let Some((function, bound)) = unwrap(closure) else {
@@ -167,8 +168,8 @@ impl Methods {
         if bound.is_null() { Ok(bound) } else { Self::__invoke(cx, &bound, named, arguments) }
     }
 
-    fn __debugInfo(cx: &mut Cx, this: &Value) -> Array {
-        let (Some((function, bound)), mut all) = (unwrap(this), Array::new()) else { return Array::new() };
+    fn __debugInfo(cx: &mut Cx, this: &Value) -> Result<Array> {
+        let (Some((function, bound)), mut all) = (unwrap(this), Array::new()) else {return Ok(Array::new())};
         let (code, mut parameters) = (function.code, Array::new());
         if is_literal(code) {
             all.put("name", &*code.proto.name);
@@ -177,7 +178,7 @@ impl Methods {
         } else {
             all.put("function", trace::function_name(code));
         }
-        Some(variables(cx, &function, true))
+        Some(variables(cx, &function, true)?)
             .filter(|it| !it.is_empty())
             .into_iter()
             .for_each(|it| all.put("static", it));
@@ -196,7 +197,7 @@ impl Methods {
             parameters.insert(&key, if optional { "<optional>" } else { "<required>" });
         }
         (!parameters.is_empty()).then(|| all.put("parameter", parameters));
-        all
+Ok(all)
     }
 }
 

@@ -42,7 +42,7 @@ pub(crate) fn find(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> R
     if callable::is_closure(request.receiver) && request.name.eq_ignore_ascii_case(b"__invoke") {
         return Ok(Found::Value(request.receiver.clone()));
     }
-    let Some(method) = named(cx, class, request).filter(|it| it.is_visible(request.scope)) else {
+    let Some(method) = named(cx, class, request).filter(|it| it.is_visible(request.scope) && !it.name.starts_with(b"$")) else {
         return Ok(Found::Missing);
     };
     let (is_shared, through_class) =
@@ -105,7 +105,7 @@ pub(crate) fn find_magic(cx: &mut Cx, request: Request<'_>, class: &'static Type
 pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> Result<Value> {
     let (Request { receiver, name, scope, .. }, class_name) = (request, class::short_name(class));
     let is_constructor = Type::from_value(receiver).is_some() && name.eq_ignore_ascii_case(b"__construct");
-    match (exception::foreign_method(cx, receiver, name), named(cx, class, request)) {
+    match (exception::foreign_method(cx, receiver, name), named(cx, class, request).filter(Method::is_listed)) {
         (Some(method), _) => Ok(method),
         (_, Some(_)) if is_constructor => throw!(cx, "Error", "Cannot call private {class_name}::__construct()"),
         (_, Some(it)) => throw!(

@@ -28,16 +28,17 @@ pub(crate) enum Meaning {
     Dynamic,
 }
 
+fn is_left_to_magic(cx: &Cx, request: Request<'_>, class: &Type) -> bool {
+    let is_write = cx.guest_frame().is_some_and(|frame| frame.instruction().op == creole_bytecode::Op::SetMember);
+    request.flags & purpose::HOLDER == 0 && class::method(cx, class, if is_write { "__set" } else { "__get" }).is_some()
+}
+
 pub(crate) fn meaning(cx: &mut Cx, request: Request<'_>, object: &Object) -> Result<Meaning> {
     let class = Type::of_object(object);
     Ok(match declared(cx, class, request.name, request.scope) {
         Some(found) if !found.is_visible(request.scope) => Meaning::Hidden(found),
         Some(found @ &Property { storage: Storage::Slot(slot), .. }) => Meaning::Slot(found, slot),
-        Some(_)
-            if request.flags & purpose::QUIET == 0
-                && request.language == &PHP
-                && class::method(cx, class, "__get").is_none() =>
-        {
+        Some(_) if request.flags & purpose::QUIET == 0 && request.language == &PHP && !is_left_to_magic(cx, request, class) => {
             warn(
                 cx,
                 Level::Notice,
@@ -186,6 +187,10 @@ pub(crate) fn read_magic(cx: &mut Cx, request: Request<'_>, object: &Object) -> 
     found.map_or(Ok(value.clone()), |property| types::for_magic(cx, property, value)).map(Found::Value)
 }
 
+fn undefined(cx: &mut Cx, class: &Type, name: &Str) -> Result<Value> {
+    warn(cx, Level::Warning, format!("Undefined property: {}::${name}", class::short_name(class))).map(|()| Value::NULL)
+}
+
 pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> Result<Value> {
     let real = request.receiver.as_object().and_then(|proxy| lazy::instance(cx, proxy));
     let class = real.as_ref().map_or(class, Type::of_object);
@@ -196,8 +201,13 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -
             throw!(cx, "Error", "{kind} {} must not be accessed before initialization", it.label())
         }
         _ if request.flags & purpose::HOLDER != 0 => Ok(Value::NULL),
-        _ => warn(cx, Level::Warning, format!("Undefined property: {}::${}", class::short_name(class), request.name))
-            .map(|()| Value::NULL),
+// The property is made before it is read, and the write that follows then finds it.
+None if request.flags & purpose::UPDATE != 0 && class.language == &PHP && let Some(object) = request.receiver.as_object() && class::method(cx, class, "__set").is_none() && real.is_none() => {
+    allow_dynamic(cx, class, request.name)?;
+    object.set_attribute(cx, request.name, Value::NULL);
+    undefined(cx, class, request.name)
+}
+        _ => undefined(cx, class, request.name),
     }
 }
 
@@ -272,8 +282,11 @@ fn write_slot(
         }
         _ => {}
     }
-    let value = checked(cx, property, request.flags, value)?;
-    object.assign(cx, slot, value);
+    // The reference of a typed property has its own words for an overflow.
+let stored = &object.slots(cx)[slot];
+let is_judged = request.flags & purpose::STEP != 0 && stored.count() > 1 && stored.as_cell().and_then(|it| it.raw(cx).as_cell()).is_some_and(creole_heap::Cell::is_seal);
+let value = if is_judged { value } else { checked(cx, property, request.flags, value)? };
+object.assign(cx, slot, value);
     let (if_set, accepts) =
         (!property.modifiers.has(Modifiers::READONLY), property.constraint.map(|_| &property.accepts));
     let if_unset = !object.shape().is_spilled()

@@ -138,13 +138,13 @@ fn overflow(cx: &Cx, old: &Value, new: &Value) -> Option<(&'static str, &'static
         .frames()
         .next()
         .filter(|frame| frame.code().builtin.is_none() && old.tag() == Tag::Int && new.tag() == Tag::Float)?;
-    let it = Some(frame.instruction())
-        .filter(|it| matches!(it.op, Op::AddInt | Op::SubInt | Op::Add | Op::Sub | Op::Binary))?;
-    match BinaryOp::from_aux(it.aux) {
-        BinaryOp::Increment => Some(("increment", "maximal")),
-        BinaryOp::Decrement => Some(("decrement", "minimal")),
-        _ => None,
-    }
+    let it = frame.instruction();
+let is_step = match it.op {
+    Op::SetMember => it.has(crate::purpose::STEP),
+    Op::AddInt | Op::SubInt | Op::Add | Op::Sub | Op::Binary => matches!(BinaryOp::from_aux(it.aux), BinaryOp::Increment | BinaryOp::Decrement),
+    _ => false,
+};
+is_step.then_some(if old.as_int() > Some(0) { ("increment", "maximal") } else { ("decrement", "minimal") })
 }
 
 fn convert(cx: &mut Cx, holders: &[(Place, &'static Property)], old: &Value, new: &Value) -> Result<Value> {

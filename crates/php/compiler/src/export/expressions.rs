@@ -2,7 +2,7 @@
 
 use super::{MAX_DEPTH, Printer};
 use crate::Expr;
-use crate::names::spelled;
+use crate::names::{is_relative_class, spelled, written};
 use php_ast::{
     Arg, ArrayElement, AssignOp, BinaryOp, CallableCreateKind, CastKind, ExprKind, StringPart, UnaryPostfixOp,
     UnaryPrefixOp,
@@ -139,7 +139,14 @@ impl Printer<'_> {
         format!("{quote}{}{quote}", parts.iter().enumerate().map(print).collect::<String>())
     }
 
-    fn member(&mut self, name: &Expr<'_>) -> String {
+    fn class(&mut self, class: &Expr<'_>) -> String {
+    match self.namespace.zip(written(class).filter(|name| !is_relative_class(name))) {
+        Some((namespace, name)) => format!("\\{}", namespace.resolve(crate::CLASSES, &name)[0]),
+        None => self.operand(class, TIGHTEST),
+    }
+}
+
+fn member(&mut self, name: &Expr<'_>) -> String {
         match name.kind {
             ExprKind::Identifier(_) | ExprKind::Variable(_) | ExprKind::VariableVariable(_) => self.expression(name),
             _ => format!("{{{}}}", self.expression(name)),
@@ -258,7 +265,7 @@ impl Printer<'_> {
             }
             ExprKind::PropertyAccess(it) => self.access(it.object, "->", it.property),
             ExprKind::NullsafePropertyAccess(it) => self.access(it.object, "?->", it.property),
-            ExprKind::ClassConstAccess(it) => self.access(it.class, "::", it.member),
+            ExprKind::ClassConstAccess(it) => format!("{}::{}", self.class(it.class), self.member(it.member)),
             ExprKind::FunctionCall(it) => format!("{}({})", self.operand(it.name, TIGHTEST), self.arguments(&it.args)),
             ExprKind::MethodCall(it) => {
                 format!("{}({})", self.access(it.object, "->", it.method), self.arguments(&it.args))
@@ -274,7 +281,7 @@ impl Printer<'_> {
             }) => self.expression(name) + "(...)",
             ExprKind::New(it) => match &it.class.kind {
                 ExprKind::AnonymousClass(class) => self.anonymous_class(class, &it.args),
-                _ => format!("new {}({})", self.operand(it.class, TIGHTEST), self.arguments(&it.args)),
+                _ => format!("new {}({})", self.class(it.class), self.arguments(&it.args)),
             },
             ExprKind::Closure(it) => self.closure(it),
             ExprKind::ArrowFunction(it) => self.arrow_function(it),

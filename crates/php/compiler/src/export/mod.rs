@@ -1,4 +1,4 @@
-//! Code as PHP prints it back, which is how a failed `assert` describes itself.
+//! Code as PHP prints it back, which is how a failed `assert` describes itself and Reflection a default value.
 
 mod declarations;
 mod expressions;
@@ -11,12 +11,19 @@ const MAX_DEPTH: usize = 200;
 
 struct Printer<'t> {
     text: &'t Text,
-    indentation: usize,
+    /// Where the names of classes are resolved, if they are.
+namespace: Option<&'t crate::names::Namespace>,
+indentation: usize,
     depth: usize,
 }
 
 pub fn arguments(text: &Text, arguments: &[php_ast::Arg<'_, '_>]) -> String {
-    Printer { text, indentation: 0, depth: 0 }.arguments(arguments)
+    Printer { text, namespace: None, indentation: 0, depth: 0 }.arguments(arguments)
+}
+
+/// A constant expression, with the full names of its classes.
+pub fn constant(text: &Text, namespace: &crate::names::Namespace, value: &crate::Expr<'_>) -> String {
+    Printer { text, namespace: Some(namespace), indentation: 0, depth: 0 }.expression(value)
 }
 
 impl Printer<'_> {

@@ -107,9 +107,9 @@ impl Statics {
     }
 
     /// The names of an object's dynamic properties.
-    fn dynamic(cx: &mut Cx, _: &Value, object: Object) -> Result<Array> {
-        let object = lazy::initialised(cx, &object)?;
-        Ok(member::properties(cx, &object).into_iter().filter(|it| it.declared.is_none()).map(|it| it.name).collect())
+    fn dynamic(cx: &Cx, _: &Value, object: Object) -> Array {
+let object = lazy::instance(cx, &object).unwrap_or(object);
+member::properties(cx, &object).into_iter().filter(|it| it.declared.is_none()).map(|it| it.name).collect()
     }
 
     fn blank(cx: &mut Cx, _: &Value, class: Class) -> Result<Object> {
@@ -135,8 +135,8 @@ impl Statics {
     }
 
     /// The variables that a function has captured, and perhaps its static ones.
-    fn variables(cx: &mut Cx, _: &Value, callee: &Value, lasting: bool) -> Array {
-        callable::unwrap(callee).map(|(function, _)| closure::variables(cx, &function, lasting)).unwrap_or_default()
+    fn variables(cx: &mut Cx, _: &Value, callee: &Value, lasting: bool) -> Result<Array> {
+callable::unwrap(callee).map_or(Ok(Array::new()), |(function, _)| closure::variables(cx, &function, lasting))
     }
 
     fn deprecate(cx: &mut Cx, _: &Value, message: Str) -> Result<()> {

@@ -127,7 +127,7 @@ fn member(cx: &mut Cx, it: &'static Property) -> Array {
     let mut all = record! {
         "name" => &it.name, "handle" => handle(cx, it), "owner" => it.owner.value(), "modifiers" => numbered(it.modifiers) | writers,
         "type" => spelling(it.constraint), "promoted" => is_promoted, "case" => it.kind == MemberKind::Case, "hooks" => hooks,
-        "hasDefault" => !matches!(it.plan.initial, Initial::None) || (it.constraint.is_none() && !is_promoted && !it.is_hooked()),
+        "hasDefault" => !matches!(it.plan.initial, Initial::None) || (it.constraint.is_none() && !is_promoted && !it.modifiers.has(Modifiers::VIRTUAL)),
     };
     annotate(cx, &mut all, &it.plan.notes, it.unit, Some(it.owner));
     all

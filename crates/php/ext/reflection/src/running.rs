@@ -7,7 +7,9 @@ use creole_vm::{Cx, Generator, GeneratorState, builtins};
 
 #[builtins]
 impl Statics {
-    /// Null once it has ended.
+    fn function(_: &Value, generator: Native<Generator>) -> Value { generator.frame().function() }
+
+/// Null once it has ended.
     fn generator(cx: &mut Cx, _: &Value, generator: Native<Generator>) -> Option<Array> {
         let running = || {
             cx.frames()
@@ -22,7 +24,7 @@ impl Statics {
         };
         let inner = frame.registers(cx).iter().find_map(generator::delegated);
         Some(record! {
-            "file" => frame.code().path(), "line" => line, "this" => scope::local(cx, frame, "this"), "function" => frame.function(), "inner" => inner,
+            "file" => frame.code().path(), "line" => line, "this" => scope::local(cx, frame, "this"),  "inner" => inner,
         })
     }
 }

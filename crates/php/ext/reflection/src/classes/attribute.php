@@ -7,7 +7,10 @@ class ReflectionAttribute implements Reflector
     private array $__info;
     public string $name;
 
-    private function __construct() {}
+    private function __construct(mixed ...$ignored)
+    {
+        throw new ReflectionException('Cannot directly instantiate ReflectionAttribute');
+    }
     private function __clone(): void {}
 
     private function adopt(array $info): void

@@ -140,7 +140,7 @@ class ReflectionClass implements Reflector
             return new ReflectionProperty($this->__info['object'] ?? $this->__class, $name);
         }
         [$class, $property] = explode('::', $name, 2);
-        $class = __Reflect::find(strtolower($class));
+        $class = __Reflect::find($class);
         if (!__Access::derives($this->__class, $class)) {
             $label = $class::class . "::\$$property";
             throw new ReflectionException("Fully qualified property name $label does not specify a base class of {$this->__info['name']}", -1);

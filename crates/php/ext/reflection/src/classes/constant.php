@@ -13,16 +13,16 @@ class ReflectionClassConstant implements Reflector
 
     public function __construct(object|string $class, string $constant)
     {
-        $class = __Reflect::find($class, 0);
-        $this->__info = __Describe::constants($class, $constant)[$constant]
-            ?? throw new ReflectionException('Constant ' . $class::class . "::$constant does not exist");
+        $owner = __Reflect::find($class, 0);
+        $this->__info = __Describe::constants($owner, $constant)[$constant]
+            ?? throw new ReflectionException('Constant ' . $owner::class . "::$constant does not exist");
         $this->name = $constant;
         $this->class = $this->__info['owner']::class;
     }
 
     private function __clone(): void {}
 
-    public function __toString(): string { return __ReflectionText::constant($this->__info, ''); }
+    public function __toString(): string { return __ReflectionText::constant(['name' => $this->name] + $this->__info, ''); }
     public function getName(): string { return $this->name; }
     public function getValue(): mixed { return __Access::constant($this->__info['handle']); }
     public function getModifiers(): int { return $this->__info['modifiers']; }

@@ -98,7 +98,7 @@ final class __ReflectionFunctions
         $class = __Reflect::find($subject, 0);
         $info = __Describe::method($class, $name) ?? throw new ReflectionException('Method ' . $class::class . "::$name() does not exist");
         if ($subject instanceof Closure && $info['name'] === '__invoke') {
-            $info = array_intersect_key(__Describe::function($subject), ['parameters' => 0, 'result' => 0, 'byReference' => 0]) + $info;
+            $info = array_intersect_key(__Describe::function($subject), ['parameters' => 0, 'result' => 0, 'byReference' => 0]) + ['extension' => false] + $info;
         }
         return $info + ['reflected' => $class];
     }
@@ -150,9 +150,9 @@ class ReflectionMethod extends ReflectionFunctionAbstract
             throw new ValueError('ReflectionMethod::__construct(): Argument #2 ($method) cannot be null when argument #1 ($objectOrMethod) is an object');
         } elseif ($method === null) {
             __Access::deprecate('Calling ReflectionMethod::__construct() with 1 argument is deprecated, use ReflectionMethod::createFromMethodName() instead');
-            [$objectOrMethod, $method] = self::split($objectOrMethod, '__construct(): Argument #1 ($objectOrMethod)');
+            $parts = self::split($objectOrMethod, '__construct(): Argument #1 ($objectOrMethod)');
         }
-        __ReflectionFunctions::adopt($this, __ReflectionFunctions::method($objectOrMethod, $method));
+        __ReflectionFunctions::adopt($this, __ReflectionFunctions::method(...$parts ?? [$objectOrMethod, $method]));
     }
 
     public static function createFromMethodName(string $method): static
@@ -263,7 +263,7 @@ class ReflectionParameter implements Reflector
     public function getPosition(): int { return $this->__info['position']; }
     public function isPassedByReference(): bool { return $this->__info['byReference']; }
     public function canBePassedByValue(): bool { return !$this->__info['byReference']; }
-    public function getDeclaringFunction(): ReflectionFunctionAbstract { return __ReflectionFunctions::reflector($this->__function); }
+    public function getDeclaringFunction(): ReflectionFunctionAbstract { return __ReflectionFunctions::reflector($this->__function + ($this->__function['owner'] ? ['root' => $this->__function['owner']] : [])); }
     public function getDeclaringClass(): ?ReflectionClass { return $this->__function['owner'] ? __Reflect::type($this->__function['owner']) : null; }
     public function hasType(): bool { return $this->__info['type'] !== null; }
     public function getType(): ?ReflectionType { return __ReflectionTypes::of($this->__info['type']); }
@@ -294,7 +294,7 @@ class ReflectionParameter implements Reflector
         return match ($name) {
             null => null,
             'self' => $this->getDeclaringClass() ?? throw new ReflectionException('Parameter uses "self" as type but function is not a class member'),
-            'parent' => $this->getDeclaringClass()?->getParentClass()
+            'parent' => ($this->getDeclaringClass() ?? throw new ReflectionException('Parameter uses "parent" as type but function is not a class member'))->getParentClass()
                 ?: throw new ReflectionException('Parameter uses "parent" as type although class does not have a parent'),
             default => __Reflect::type(__Reflect::find($name, 0)),
         };

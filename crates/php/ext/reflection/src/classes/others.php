@@ -25,12 +25,12 @@ final class ReflectionReference
 final class ReflectionGenerator
 {
     private Generator $__generator;
-    private ?object $__function;
+    
 
     public function __construct(Generator $generator)
     {
         $this->__generator = $generator;
-        $this->__function = __Running::generator($generator)['function'] ?? null;
+        
     }
 
     private function state(): array
@@ -45,7 +45,7 @@ final class ReflectionGenerator
 
     public function getFunction(): ReflectionFunctionAbstract
     {
-        $info = __ReflectionFunctions::function($this->__function ?? $this->state()['function']);
+        $info = __ReflectionFunctions::function(__Running::function($this->__generator));
         return $info['owner'] && !$info['isLiteral'] ? new ReflectionMethod($info['owner'], $info['name']) : __ReflectionFunctions::reflector($info);
     }
 
@@ -61,11 +61,40 @@ final class ReflectionGenerator
     {
         $calls = [];
         for ($outer = $this->state(); $outer['inner'] && $inner = __Running::generator($outer['inner']); $outer = $inner) {
-            $call = ['file' => $outer['file'], 'line' => $outer['line'], 'function' => __Describe::function($inner['function'])['name']];
+            $call = ['file' => $outer['file'], 'line' => $outer['line'], 'function' => __Describe::function(__Running::function($outer['inner']))['name']];
             $call += $inner['this'] && $options & DEBUG_BACKTRACE_PROVIDE_OBJECT ? ['object' => $inner['this']] : [];
             array_unshift($calls, $call + ($options & DEBUG_BACKTRACE_IGNORE_ARGS ? [] : ['args' => []]));
         }
         return $calls;
+    }
+}
+
+final class ReflectionFiber
+{
+    private Fiber $__fiber;
+
+    public function __construct(Fiber $fiber)
+    {
+        $this->__fiber = $fiber;
+    }
+
+    private function __clone(): void {}
+
+    public function getFiber(): Fiber { return $this->__fiber; }
+    public function getExecutingFile(): ?string { return array_column($this->getTrace(0), 'file')[0] ?? null; }
+    public function getExecutingLine(): ?int { return array_column($this->getTrace(0), 'line')[0] ?? null; }
+
+    public function getCallable(): callable
+    {
+        return $this->__fiber->{'.function'}() ?? throw new Error('Cannot fetch the callable from a fiber that has terminated');
+    }
+
+    public function getTrace(int $options = DEBUG_BACKTRACE_PROVIDE_OBJECT): array
+    {
+        if (!$this->__fiber->isStarted() || $this->__fiber->isTerminated()) {
+            throw new Error('Cannot fetch information from a fiber that has not been started or is terminated');
+        }
+        return $this->__fiber->{'.calls'}((bool) ($options & DEBUG_BACKTRACE_PROVIDE_OBJECT), !($options & DEBUG_BACKTRACE_IGNORE_ARGS));
     }
 }
 
@@ -92,6 +121,13 @@ class ReflectionExtension implements Reflector
     public function getClasses(): array { return self::byName(self::getClassNames(), 'ReflectionClass'); }
     public function getFunctions(): array { return self::byName(get_extension_funcs($this->name) ?: [], 'ReflectionFunction'); }
     public function getINIEntries(): array { return ini_get_all(strtolower($this->name), false); }
+    public function getDependencies(): array { return []; }
+
+    public function info(): void
+    {
+        echo "\n$this->name\n\n$this->name => enabled\n";
+    }
+
     public function isPersistent(): bool { return true; }
     public function isTemporary(): bool { return false; }
     public function __toString(): string { return "Extension [ <persistent> extension $this->name version " . PHP_VERSION . " ] {\n}\n"; }
