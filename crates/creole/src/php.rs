@@ -11,6 +11,9 @@ pub fn install(cx: &mut Cx) {
     let libraries = vec![
         &creole_php_standard::LIBRARY,
         &creole_php_streams::LIBRARY,
+        &creole_php_http::LIBRARY,
+        &creole_php_image::LIBRARY,
+        &creole_php_network::LIBRARY,
         &creole_php_ctype::LIBRARY,
         &creole_php_core::LIBRARY,
         &creole_php_reflection::LIBRARY,
@@ -75,6 +78,7 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT,
     ));
     settings::start(cx, &program.settings);
+    creole_php_http::watch_output(cx);
     creole_php_runtime::session(cx).included.insert(program.full_path());
     let outcome = include::run(
         cx,
@@ -86,6 +90,8 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     let status = status_of(cx, outcome).or(status);
     let outcome = program::destroy_objects(cx);
     let status = status_of(cx, outcome).or(status);
-    let outcome = creole_php_standard::finish_output(cx).and_then(|()| creole_php_streams::close_all(cx));
+    let outcome = creole_php_standard::finish_output(cx)
+        .and_then(|()| creole_php_http::send_headers(cx))
+        .and_then(|()| creole_php_streams::close_all(cx));
     status_of(cx, outcome).or(status).unwrap_or(0)
 }

@@ -42,7 +42,7 @@ pub trait Device<C>: Any {
 
 /// A file, a pipe or a terminal.
 pub struct Descriptor {
-    file: File,
+    pub(crate) file: File,
     is_regular: bool,
 }
 

@@ -3,9 +3,11 @@
 //! Every operation takes a context `C`, so that a device or a filter may be written in a guest language.
 
 mod device;
+mod socket;
 mod stream;
 
 pub use device::{Descriptor, Device, Memory};
+pub use socket::Socket;
 pub use stream::{Filter, Filters, Stream};
 
 /// The system's words for an error, without its number.

@@ -15,11 +15,13 @@ pub struct Output {
     pub captures: Vec<Vec<u8>>,
     /// A size, and what to call when a print brings the innermost capture to it.
     pub when_full: Option<(usize, Drain)>,
+    /// What to call, once, before the first print outside any capture.
+    pub when_started: Option<Drain>,
 }
 
 impl Output {
     pub fn new(sink: Box<dyn Write>) -> Self {
-        Self { sink, pending: Vec::new(), by_line: false, captures: Vec::new(), when_full: None }
+        Self { sink, pending: Vec::new(), by_line: false, captures: Vec::new(), when_full: None, when_started: None }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> std::io::Result<()> {
@@ -36,7 +38,7 @@ impl Output {
 
     /// Ends every capture, keeping what it holds, and flushes.
     pub fn finish(&mut self) -> std::io::Result<()> {
-        self.when_full = None;
+        (self.when_full, self.when_started) = (None, None);
         self.pending.extend(self.captures.drain(..).flatten());
         self.flush()
     }
@@ -48,6 +50,8 @@ impl crate::Cx {
         let bytes = bytes.as_ref();
         if let Some(captured) = self.output.captures.last().map(Vec::len) {
             self.reserve(captured + bytes.len(), 1)?;
+        } else if let Some(start) = self.output.when_started.take_if(|_| !bytes.is_empty()) {
+            start(self)?;
         }
         self.output.write(bytes).map_err(|_| self.abort(BROKEN_PIPE))?;
         match self.output.when_full {

@@ -41,7 +41,10 @@ impl Compiler<'_> {
             ClassMemberKind::Property(property) => self.property(plan, property, member.span),
             ClassMemberKind::Method(method) => self.method(plan, method, member.span),
             ClassMemberKind::ClassConst(constant) => self.class_constant(plan, constant),
-            ClassMemberKind::TraitUse(declaration) => {self.use_traits(plan, declaration); Ok(())}
+            ClassMemberKind::TraitUse(declaration) => {
+                self.use_traits(plan, declaration);
+                Ok(())
+            }
             _ => self.unsupported("this member", member.span),
         })
     }
@@ -60,7 +63,10 @@ impl Compiler<'_> {
             EnumMemberKind::Property(property) => self.property(plan, property, entry.span),
             EnumMemberKind::Method(method) => self.method(plan, method, entry.span),
             EnumMemberKind::ClassConst(constant) => self.class_constant(plan, constant),
-            EnumMemberKind::TraitUse(declaration) => {self.use_traits(plan, declaration); Ok(())}
+            EnumMemberKind::TraitUse(declaration) => {
+                self.use_traits(plan, declaration);
+                Ok(())
+            }
             _ => self.unsupported("this member", entry.span),
         })
     }

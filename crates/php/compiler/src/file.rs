@@ -86,7 +86,10 @@ impl Compiler<'_> {
     fn hoist(&mut self, statement: &Stmt<'_>) -> Result<()> {
         match (self.text.box_at(statement.span), &statement.kind) {
             (Some(embedded), _) if self.is_hoisted(statement, embedded) => self.statement_box(embedded),
-            (_, StmtKind::Use(declaration)) => {self.namespace.import(declaration); Ok(())}
+            (_, StmtKind::Use(declaration)) => {
+                self.namespace.import(declaration);
+                Ok(())
+            }
             (_, StmtKind::Function(_)) => self.statement(statement),
             _ => {
                 let Some(index) = self.class_statement(statement)? else { return Ok(()) };

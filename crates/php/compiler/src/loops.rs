@@ -148,7 +148,8 @@ impl Compiler<'_> {
         let tests: Vec<_> = cases.iter().filter_map(|(case, label)| Some((case.value.as_ref()?, *label))).collect();
         let dispatch = |this: &mut Self, comparison| {
             tests.iter().try_for_each(|&(value, label)| this.branch_on_case(comparison, subject, value, label))?;
-            emit!(this.code(), Jump, default); Ok(())
+            emit!(this.code(), Jump, default);
+            Ok(())
         };
         if tests.iter().all(|(value, _)| self.is_word(value)) {
             let other = self.code().label();

@@ -198,7 +198,12 @@ pub fn element(cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Resul
                 true => {
                     member::call(cx, container, "offsetget", std::slice::from_ref(key)).map(|it| it.resolve(cx).clone())
                 }
-                false => Ok(present.then_some(true).into()),
+                false if present => {
+                    let has_value =
+                        crate::restore::ask_library(cx, container, "__hasvalue", std::slice::from_ref(key))?;
+                    Ok(has_value.is_none_or(|it| it.as_bool() != Some(false)).then_some(true).into())
+                }
+                false => Ok(Value::NULL),
             }
         }
         _ if is_array(container) || (writes && (container.is_null() || container.as_bool() == Some(false))) => {

@@ -33,6 +33,7 @@ pub(crate) fn innermost(cx: &mut Cx, mut value: Value) -> Result<Value> {
 
 pub(crate) fn iterate(cx: &mut Cx, value: Value) -> Result<LoopStart> {
     let value = innermost(cx, value)?;
+    let value = crate::restore::ask_library(cx, &value, "__iterator", &[])?.filter(|it| !it.is_null()).unwrap_or(value);
     let subject = match (value.payload::<Generator>().map(Generator::state), foreign(&value), value.as_object()) {
         (_, Some(language), _) => return language.rules.iterate(cx, value),
         (Some(GeneratorState::Fresh), ..) => value,

@@ -185,7 +185,8 @@ impl Merger {
                     && (key.ends_with(b"get") || !it.modifiers.has(Modifiers::READONLY));
                 parent.modifiers.has(Modifiers::PRIVATE) || (parent.modifiers.has(Modifiers::ABSTRACT) && can_do)
             });
-            (!is_met).then(|| self.members.methods.insert(key.clone(), parent.clone())); return Ok(());
+            (!is_met).then(|| self.members.methods.insert(key.clone(), parent.clone()));
+            return Ok(());
         };
         if std::ptr::eq(child.function, parent.function) {
             return Ok(());

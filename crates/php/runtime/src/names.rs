@@ -97,12 +97,24 @@ pub(crate) fn static_cell(cx: &mut Cx, unit: &Linked, key: &Str, scope: Option<&
 pub fn constant(cx: &mut Cx, name: &Str) -> Result<Option<Value>> {
     match session(cx).deprecated_constants.get(name).cloned() {
         Some((value, warning)) => errors::warn(cx, errors::Level::UserDeprecated, warning).map(|()| Some(value)),
-        None => Ok(declared(cx, CONSTANTS, name)),
+        None if let Some(value) = declared(cx, CONSTANTS, name) => Ok(Some(value)),
+        None if let Some((name, value, since)) = deprecated_in_library(cx, name) => {
+            errors::warn(cx, errors::Level::Deprecated, format!("Constant {name} is deprecated since {since}"))
+                .map(|()| Some(value.into()))
+        }
+        None => Ok(None),
     }
 }
 
+fn deprecated_in_library(cx: &mut Cx, name: &Str) -> Option<(&'static str, i64, &'static str)> {
+    let libraries = cx.state::<State>().host().libraries.iter();
+    libraries.flat_map(|library| library.deprecated_constants).copied().find(|(own, ..)| name == own)
+}
+
 pub fn is_constant(cx: &mut Cx, name: &Str) -> bool {
-    session(cx).deprecated_constants.contains_key(name) || declared(cx, CONSTANTS, name).is_some()
+    session(cx).deprecated_constants.contains_key(name)
+        || declared(cx, CONSTANTS, name).is_some()
+        || deprecated_in_library(cx, name).is_some()
 }
 
 /// What a name is declared as, without autoloading.

@@ -52,7 +52,12 @@ pub fn is_hidden(property: &class::Property) -> bool {
 }
 
 /// The methods by which a library's class changes what the language does with its objects.
-pub(crate) const HOOKS: [&str; 6] = [
+pub(crate) const HOOKS: [&str; 9] = [
+    // A list with a reference to an element, for a nested write; whether an element that exists counts as set.
+    "__element",
+    "__hasValue",
+    // What `foreach` goes through instead of the object. Each of these three may give null, for the usual way.
+    "__iterator",
     // The properties that a cast shows, and those that `get_object_vars` gives.
     "__toArray",
     "__variables",

@@ -34,14 +34,22 @@ pub struct Library {
     pub functions: &'static [&'static [Builtin]],
     /// Gives the value of a constant, by its name.
     pub constant: fn(&mut Cx, &str) -> Option<Value>,
+    /// The constants whose every use is reported, each with the words after "deprecated since".
+    pub deprecated_constants: &'static [(&'static str, i64, &'static str)],
     /// PHP source that only declares classes.
     pub classes: &'static [&'static str],
     pub native_classes: &'static [NativeClass],
 }
 
 impl Library {
-    pub const EMPTY: Self =
-        Self { name: "standard", functions: &[], constant: |_, _| None, classes: &[], native_classes: &[] };
+    pub const EMPTY: Self = Self {
+        name: "standard",
+        functions: &[],
+        constant: |_, _| None,
+        deprecated_constants: &[],
+        classes: &[],
+        native_classes: &[],
+    };
 }
 
 /// What the program that embeds PHP gives it.

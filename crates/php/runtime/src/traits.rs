@@ -95,7 +95,10 @@ impl Flattened {
             kind => (1 + u8::from(kind == MemberKind::Attribute), member.name.clone()),
         };
         let position = *self.positions.entry(key).or_insert(self.members.len());
-        let Some(known) = self.members.get_mut(position) else {self.members.push(member); return Ok(());};
+        let Some(known) = self.members.get_mut(position) else {
+            self.members.push(member);
+            return Ok(());
+        };
         match (known.from, member.from) {
             _ if std::ptr::eq(known.plan, member.plan) && known.modifiers == member.modifiers => {}
             _ if member.plan.kind != MemberKind::Method || member.modifiers.has(Modifiers::ABSTRACT) => {

@@ -93,11 +93,17 @@ fn descend(mut place: &mut Value, keys: &[Step<'_>], change: &mut Option<Change>
         _ => {}
     }
     let result = match change.take().expect("a change is made once") {
-        Change::Assign(value) | Change::Bind(value) => {*place = value; Value::NULL}
+        Change::Assign(value) | Change::Bind(value) => {
+            *place = value;
+            Value::NULL
+        }
         Change::Append(tail) => place.as_str_mut().map(|text| text.append(&tail)).into(),
         Change::Refer => Value::cell(Tag::Ref, place.make_reference()),
         Change::Tie => place.make_tie().map(|tie| Value::cell(Tag::DictView, tie)).into(),
-        Change::Unset => {*place = Value::UNSET; Value::NULL},
+        Change::Unset => {
+            *place = Value::UNSET;
+            Value::NULL
+        }
     };
     (keys.len(), Stop::Done(result))
 }
@@ -236,10 +242,11 @@ fn in_container(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, 
             let Some(method) = Type::of(holder).and_then(|class| class::method(cx, class, "offsetget")) else {
                 return Ok(Value::NULL);
             };
-            let (given, binds) = (
-                callable::call_for_reference(cx, method.function, &[holder.clone(), key.into()])?,
-                matches!(change, Change::Bind(_)),
-            );
+            let place = crate::restore::ask_library(cx, holder, "__element", &[key.into()])?
+                .and_then(|it| it.as_array()?.get(0).cloned());
+            let given = place
+                .map_or_else(|| callable::call_for_reference(cx, method.function, &[holder.clone(), key.into()]), Ok)?;
+            let binds = matches!(change, Change::Bind(_));
             let result = in_accessed(cx, given, format!("element of {}", type_name(holder)), rest, change)?;
             return if is_last && binds {
                 throw!(cx, "Error", "Cannot assign by reference to an array dimension of an object")

@@ -51,7 +51,10 @@ fn switch_to(cx: &mut Cx, fiber: &Native<Fiber>, how: Resumption) -> Result<Valu
     local::<Running>(cx).0.pop();
     match outcome.inspect_err(|raised| fiber.has_thrown.set(!cx.raised(raised).is_unset()))? {
         Resumed::Yielded(value) => Ok(value),
-        Resumed::Returned(value) => {fiber.result.set(cx, value); Ok(Value::NULL)}
+        Resumed::Returned(value) => {
+            fiber.result.set(cx, value);
+            Ok(Value::NULL)
+        }
     }
 }
 

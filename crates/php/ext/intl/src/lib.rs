@@ -11,6 +11,7 @@ pub static LIBRARY: Library = Library {
     constant,
     classes: &[include_str!("classes.php")],
     native_classes: &[creole_php_support::methods("Normalizer", &[], normalizer::Statics::BUILTINS)],
+    ..Library::EMPTY
 };
 
 creole_php_support::constants! { GRAPHEME_EXTR_COUNT = 0, GRAPHEME_EXTR_MAXBYTES = 1, GRAPHEME_EXTR_MAXCHARS = 2 }

@@ -234,21 +234,9 @@ impl Functions {
     }
 
     fn mb_output_handler(cx: &mut Cx, string: Str, _status: i64) -> Result<Str> {
-        let headers = call_named(cx, "headers_list", &[])?;
-        let mut types = headers
-            .as_array()
-            .into_iter()
-            .flat_map(Array::values)
-            .filter_map(Value::as_str)
-            .map(|line| line.to_ascii_lowercase());
-        let is_text = match types.find_map(|line| Some(Str::new(line.strip_prefix(b"content-type:")?.trim_ascii()))) {
-            Some(media) => crate::regex::is_found(
-                &creole_php_support::ini::text(cx, "mbstring.http_output_conv_mimetypes"),
-                &media,
-            ),
-            None => true,
-        };
-        let from = settings::internal(cx);
+        let pattern = creole_php_support::ini::text(cx, "mbstring.http_output_conv_mimetypes");
+        let (is_text, from) =
+            (crate::regex::is_found(&pattern, &creole_php_http::content_type(cx)), settings::internal(cx));
         settings::output(cx).filter(|_| is_text).map_or(Ok(string.clone()), |to| convert(cx, &string, from, to))
     }
 }

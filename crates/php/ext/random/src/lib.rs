@@ -11,6 +11,7 @@ use creole_php_support::methods;
 pub static LIBRARY: Library = Library {
     name: "random",
     functions: &[functions::Functions::BUILTINS],
+    deprecated_constants: &[("MT_RAND_PHP", 1, "8.3, as it uses a biased non-standard variant of Mt19937")],
     constant,
     classes: &[include_str!("classes.php")],
     native_classes: &[
@@ -20,6 +21,7 @@ pub static LIBRARY: Library = Library {
         methods("Random\\Engine\\Xoshiro256StarStar", engines::XoshiroMethods::BUILTINS, &[]),
         methods("Random\\Engine\\Secure", engines::SecureMethods::BUILTINS, &[]),
     ],
+    ..Library::EMPTY
 };
 
-creole_php_support::constants! { MT_RAND_MT19937 = 0, MT_RAND_PHP = 1 }
+creole_php_support::constants! { MT_RAND_MT19937 = 0 }

@@ -1,7 +1,7 @@
 //! The elements of `ArrayObject` and `ArrayIterator`: their own array, another one's, or an object's properties.
 
-use creole_heap::{Array, Key, KeyRef, Object, Value};
-use creole_php_runtime::{Level, arrays, convert, member, names, resource, restore, throw, warn};
+use creole_heap::{Array, Cell, Key, KeyRef, Object, Tag, Value};
+use creole_php_runtime::{Level, arrays, class, convert, member, names, resource, restore, throw, warn};
 use creole_php_support::resolved;
 use creole_vm::{Cx, Result, builtins};
 
@@ -114,6 +114,31 @@ fn unset(cx: &mut Cx, this: &Object, offset: &Value) -> Result<()> {
     }
 }
 
+/// Whether a method is still the library's.
+fn is_inherited(cx: &Cx, this: &Object, method: &str) -> bool {
+    class::method(cx, creole_vm::Type::of_object(this), method).is_some_and(|it| class::is_internal(it.owner))
+}
+
+/// A reference to an element, which is made if it is missing.
+fn reference(cx: &mut Cx, this: &Object, offset: &Value) -> Result<Option<Cell>> {
+    let key = (!offset.is_null()).then(|| key(cx, offset, "access", "on ArrayObject")).transpose()?;
+    match (Store::of(cx, this)?, key) {
+        (Store::Array(holder), key) => Store::change(cx, &holder, |array| {
+            Some(array.entry(&key.or(array.next_key().map(Key::Int))?).make_reference())
+        }),
+        (Store::Properties(_), None) => Ok(None),
+        (Store::Properties(object), Some(key)) => {
+            let name = convert::to_string(cx, &KeyRef::from(&key).into())?;
+            if let Some(slot) = creole_vm::Type::of_object(&object).slots.iter().position(|slot| *slot == name) {
+                return Ok(Some(object.slots_mut(cx)[slot].make_reference()));
+            }
+            let names = object.spill(cx);
+            names.position_of(cx, &name).is_none().then(|| names.set(cx, &name, Value::NULL));
+            Ok(names.position_of(cx, &name).map(|position| names.place_at(cx, position).make_reference()))
+        }
+    }
+}
+
 /// The position, the key and the value that an iterator is at.
 #[inline]
 fn current(cx: &mut Cx, this: &Object) -> Result<Option<(usize, Value, Value)>> {
@@ -136,6 +161,15 @@ macro_rules! array_methods {
             fn offsetExists(cx: &mut Cx, this: Object, key: &Value) -> Result<bool> {
                 let key = self::key(cx, key, "access", "in isset or empty")?;
                 Ok(elements(cx, &this)?.get(&key).is_some())
+            }
+
+            fn __element(cx: &mut Cx, this: Object, key: &Value) -> Result<Option<Array>> {
+                let cell = is_inherited(cx, &this, "offsetget").then(|| reference(cx, &this, key)).transpose()?.flatten();
+                Ok(cell.map(|cell| creole_php_support::list![Value::cell(Tag::Ref, cell)]))
+            }
+
+            fn __hasValue(cx: &mut Cx, this: Object, key: &Value) -> Result<bool> {
+                Ok(!is_inherited(cx, &this, "offsetexists") || !get(cx, &this, key)?.is_null())
             }
 
             fn count(cx: &mut Cx, this: Object) -> Result<usize> { Ok(elements(cx, &this)?.len()) }

@@ -14,6 +14,8 @@ pub struct Writer {
     open: HashSet<u64>,
     /// Whether the text is printed before guest code runs, which may print too.
     is_printed: bool,
+    /// Whether the counts of references are shown.
+    shows_counts: bool,
 }
 
 /// The name of the case, if the object is one of an enum.
@@ -120,7 +122,22 @@ impl Writer {
         }
     }
 
+    /// The count of a value, of whose references the dump itself holds some.
+    fn count(&self, value: &Value, own: u32) -> String {
+        if self.shows_counts { format!(" refcount({})", value.count().saturating_sub(own)) } else { String::new() }
+    }
+
+    fn dump_reference(&mut self, cx: &mut Cx, reference: &Value, depth: usize) -> Result<()> {
+        self.put(format!("reference{} {{\n", self.count(reference, 0)));
+        self.indent(depth + 2);
+        self.dump(cx, &resolved(cx, reference), depth + 2)?;
+        self.indent(depth);
+        self.put("}\n");
+        Ok(())
+    }
+
     fn dump(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
+        let own = u32::from(depth > 0);
         let case = value.as_object().and_then(|object| enum_case(cx, object));
         match (value.kind(), case, resource::of(value)) {
             (Kind::Null | Kind::Unset, ..) => self.put("NULL"),
@@ -129,11 +146,14 @@ impl Writer {
             (Kind::Float(number), ..) => {
                 self.put(format!("float({})", convert::format_float(number, settings::of(cx).serialize_precision)))
             }
-            (Kind::Str(text) | Kind::Bytes(text), ..) => {
-                self.put([format!("string({}) \"", text.len()).as_bytes(), text, b"\""].concat())
-            }
+            (Kind::Str(text) | Kind::Bytes(text), ..) => self.put(
+                [format!("string({}) \"", text.len()).as_bytes(), text, b"\"", self.count(value, own).as_bytes()]
+                    .concat(),
+            ),
             (_, Some(case), _) => self.put(format!("enum({}::{case})", convert::type_name(value))),
-            (.., Some(resource)) => self.put(format!("resource({}) of type ({})", resource.id, resource.kind())),
+            (.., Some(resource)) => {
+                self.put(format!("resource({}) of type ({}){}", resource.id, resource.kind(), self.count(value, own)))
+            }
             _ if self.is_inside(value) => self.put("*RECURSION*"),
             _ => self.inside(cx, value, |writer, cx| writer.dump_entries(cx, value, depth))?,
         }
@@ -147,7 +167,13 @@ impl Writer {
             self.put(if lazy.is_proxy { "lazy proxy " } else { "lazy ghost " });
         }
         self.put(object.map_or("array(".into(), |it| format!("object({})#{} (", class_name(it), it.number())));
-        self.put(format!("{}) {{\n", array.len() - types.len()));
+        let count = self.count(container, u32::from(depth > 0) + u32::from(object.is_none()));
+        let layout = if self.shows_counts && object.is_none() && array.packed().is_some() { " packed" } else { "" };
+        self.put(format!(
+            "{}){layout}{count}{}{{\n",
+            array.len() - types.len(),
+            if self.shows_counts { "" } else { " " }
+        ));
         let has_names = object.is_some_and(|it| class::method(cx, Type::of_object(it), "__debuginfo").is_none());
         for (key, element) in array.iter() {
             self.indent(depth + 2);
@@ -159,6 +185,10 @@ impl Writer {
             self.indent(depth + 2);
             if let Some(spelling) = element.is_unset().then(|| types.pop()).flatten() {
                 self.put(format!("uninitialized({spelling})\n"));
+                continue;
+            }
+            if self.shows_counts && element.tag() == Tag::Ref {
+                self.dump_reference(cx, element, depth + 2)?;
                 continue;
             }
             // The list of an object's properties holds each reference once more than the program does.
@@ -215,6 +245,13 @@ impl Functions {
     fn var_dump(cx: &mut Cx, value: &Value, values: &[Value]) -> Result<()> {
         std::iter::once(value).chain(values).try_for_each(|value| {
             let mut writer = Writer { is_printed: true, ..Writer::default() };
+            writer.dump(cx, value, 0).and_then(|()| cx.print(writer.text))
+        })
+    }
+
+    fn debug_zval_dump(cx: &mut Cx, value: &Value, values: &[Value]) -> Result<()> {
+        std::iter::once(value).chain(values).try_for_each(|value| {
+            let mut writer = Writer { is_printed: true, shows_counts: true, ..Writer::default() };
             writer.dump(cx, value, 0).and_then(|()| cx.print(writer.text))
         })
     }

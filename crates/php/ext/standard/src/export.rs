@@ -2,7 +2,7 @@
 
 use crate::dump::{Writer, enum_case};
 use creole_heap::{KeyRef, Kind, Value};
-use creole_php_runtime::{Level, arrays, convert, resource, restore, settings, warn};
+use creole_php_runtime::{Level, convert, resource, restore, settings, warn};
 use creole_php_support::resolved;
 use creole_vm::{Cx, Result, builtins};
 
@@ -54,7 +54,7 @@ impl Writer {
         };
         self.put(opening);
         let is_closure = creole_php_runtime::callable::is_closure(container);
-        for (key, value) in arrays::to_array(cx, container)?.iter().filter(|_| !is_closure) {
+        for (key, value) in creole_php_support::exported_properties(cx, container)?.iter().filter(|_| !is_closure) {
             self.indent(depth + 2 + usize::from(is_object));
             match key {
                 KeyRef::Int(key) => self.text.push_int(key),

@@ -6,6 +6,7 @@ mod constants;
 mod dump;
 mod export;
 mod math;
+mod options;
 mod output;
 pub mod query;
 pub mod rounding;
@@ -37,6 +38,7 @@ pub static LIBRARY: Library = Library {
         export::Functions::BUILTINS,
         math::Elementary::BUILTINS,
         math::Functions::BUILTINS,
+        options::Functions::BUILTINS,
         output::Functions::BUILTINS,
         query::Functions::BUILTINS,
         rounding::Functions::BUILTINS,
@@ -48,7 +50,9 @@ pub static LIBRARY: Library = Library {
         strings::escaping::Functions::BUILTINS,
         strings::format::Functions::BUILTINS,
         strings::html::Functions::BUILTINS,
+        strings::language::Functions::BUILTINS,
         strings::locale::Functions::BUILTINS,
+        strings::sounds::Functions::BUILTINS,
         strings::pack::Functions::BUILTINS,
         strings::paths::Functions::BUILTINS,
         strings::replacing::Functions::BUILTINS,
@@ -61,7 +65,8 @@ pub static LIBRARY: Library = Library {
         url::Functions::BUILTINS,
         variables::Functions::BUILTINS,
     ],
-    constant: constants::constant,
+    constant: |cx, name| constants::constant(cx, name).or_else(|| strings::language::constant(name)),
+    deprecated_constants: &[("E_STRICT", 2048, "8.4, the error level was removed")],
     classes: &[include_str!("classes.php")],
     ..Library::EMPTY
 };

@@ -73,6 +73,14 @@ pub fn chosen(cx: &mut Cx, given: Option<&Value>, index: usize) -> Result<Value>
     }
 }
 
+/// One of a context's options, or null.
+pub fn option(context: &Value, wrapper: &str, name: &str) -> Value {
+    let context = resource::of(context).and_then(|it| it.handle::<Context>());
+    context
+        .and_then(|it| it.options.borrow().get(&Str::from(wrapper))?.as_array()?.get(&Str::from(name)).cloned())
+        .into()
+}
+
 /// A parameter that is a context, or a stream that stands for its own.
 struct Holder(Rc<Context>);
 

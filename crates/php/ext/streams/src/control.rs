@@ -147,7 +147,13 @@ impl Functions {
         Ok(offer(cx, &stream, 1, enable.into(), None)?.or(with_file(cx, &stream, change)?).unwrap_or(true))
     }
 
+    #[name("stream_set_timeout")]
+    #[name("socket_set_timeout")]
     fn stream_set_timeout(cx: &mut Cx, stream: Stream, seconds: i64, #[default(0)] microseconds: i64) -> Result<bool> {
+        if let Some(socket) = stream.stream(cx)?.device_as::<creole_io::Socket>() {
+            socket.patience = std::time::Duration::try_from_secs_f64(seconds as f64 + microseconds as f64 / 1e6).ok();
+            return Ok(true);
+        }
         Ok(offer(cx, &stream, 4, seconds, Some(microseconds))? == Some(true))
     }
 
@@ -183,10 +189,11 @@ impl Functions {
         let (has_ended, unread) = stream.stream(cx).map(|it| {
             (it.is_at_end(), if it.device.is_at_hand() && is_blocking.is_none() { 0 } else { it.unread().len() })
         })?;
+        let has_timed_out = stream.stream(cx)?.device_as::<creole_io::Socket>().is_some_and(|it| it.has_timed_out);
         let mut facts = if stream.kind == "TEMP" {
             Array::new()
         } else {
-            record! { "timed_out" => false, "blocked" => is_blocking.unwrap_or(true), "eof" => has_ended }
+            record! { "timed_out" => has_timed_out, "blocked" => is_blocking.unwrap_or(true), "eof" => has_ended }
         };
         user::of(cx, &stream)?.into_iter().for_each(|wrapper| facts.put("wrapper_data", wrapper.0));
         stream.wrapper.into_iter().for_each(|wrapper| facts.put("wrapper_type", wrapper));

@@ -1,7 +1,7 @@
 //! PHP's files, directories, streams and processes.
 
 mod changes;
-mod context;
+pub mod context;
 mod control;
 mod csv;
 mod directories;
@@ -43,6 +43,10 @@ pub static LIBRARY: Library = Library {
         wildcards::Functions::BUILTINS,
     ],
     constant: |cx, name| standard_stream(cx, name).or_else(|| constant(cx, name)),
+    deprecated_constants: &[
+        ("FILE_TEXT", 0, "8.1, as the constant has no effect"),
+        ("FILE_BINARY", 0, "8.1, as the constant has no effect"),
+    ],
     classes: &[include_str!("classes.php")],
     ..Library::EMPTY
 };
@@ -57,7 +61,7 @@ fn standard_stream(cx: &mut Cx, name: &str) -> Option<Value> {
 creole_php_support::constants! {
     SEEK_SET = 0, SEEK_CUR = 1, SEEK_END = 2, LOCK_SH = 1, LOCK_EX = 2, LOCK_UN = 3, LOCK_NB = 4,
     FILE_USE_INCLUDE_PATH = 1, FILE_IGNORE_NEW_LINES = 2, FILE_SKIP_EMPTY_LINES = 4, FILE_APPEND = 8,
-    FILE_NO_DEFAULT_CONTEXT = 16, FILE_TEXT = 0, FILE_BINARY = 0,
+    FILE_NO_DEFAULT_CONTEXT = 16,
     FNM_PATHNAME = 1, FNM_NOESCAPE = 2, FNM_PERIOD = 4, FNM_CASEFOLD = 16,
     GLOB_ERR = wildcards::GLOB_ERR, GLOB_MARK = wildcards::GLOB_MARK, GLOB_NOCHECK = wildcards::GLOB_NOCHECK,
     GLOB_NOSORT = wildcards::GLOB_NOSORT, GLOB_BRACE = wildcards::GLOB_BRACE, GLOB_NOESCAPE = wildcards::GLOB_NOESCAPE,

@@ -147,7 +147,11 @@ impl Functions {
     #[name("gzeof")]
     fn feof(cx: &mut Cx, stream: Stream) -> Result<bool> {
         let is_undecided = stream.stream(cx).map(|it| it.unread().is_empty() && !it.is_at_end())?;
-        if user::of(cx, &stream)?.filter(|_| is_undecided).map_or(Ok(false), |wrapper| wrapper.has_ended(cx))? {
+        let is_closed =
+            is_undecided && stream.stream(cx)?.device_as().is_some_and(|it: &mut creole_io::Socket| it.is_closed());
+        if is_closed
+            || user::of(cx, &stream)?.filter(|_| is_undecided).map_or(Ok(false), |wrapper| wrapper.has_ended(cx))?
+        {
             stream.stream(cx)?.end();
         }
         Ok(stream.stream(cx)?.is_at_end())

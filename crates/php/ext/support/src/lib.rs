@@ -14,7 +14,7 @@ pub use arguments::{
 };
 pub use creole_heap::{Array, Value};
 pub use elements::{add, carried, change_array, element, referenced_array, resolved, store_array};
-pub use objects::{methods, public_properties, throw_with_code};
+pub use objects::{exported_properties, methods, public_properties, throw_with_code};
 pub use reports::{deprecated, deprecated_function, fail, notice, type_error, value_error, warning};
 pub use texts::Texts;
 

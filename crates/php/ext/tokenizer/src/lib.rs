@@ -18,6 +18,7 @@ pub static LIBRARY: Library = Library {
     },
     classes: &[include_str!("classes.php")],
     native_classes: &[methods("PhpToken", &[], StaticMethods::BUILTINS)],
+    ..Library::EMPTY
 };
 
 const PARSE: i64 = 1;

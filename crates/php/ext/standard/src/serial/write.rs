@@ -3,7 +3,7 @@
 use super::{INCOMPLETE, INCOMPLETE_NAME, is_refused};
 use crate::dump::enum_case;
 use creole_heap::{Array, HashMap, KeyRef, Kind, Object, Str, Tag, Value};
-use creole_php_runtime::{arrays, class, convert, local, member, resource, settings, throw};
+use creole_php_runtime::{arrays, class, convert, lazy, local, member, resource, settings, throw};
 use creole_php_support::{resolved, warning};
 use creole_vm::{Cx, Result, Type, builtins};
 
@@ -109,7 +109,11 @@ impl Serializer {
         }
         let chosen = member::call_if_defined(cx, value, "__sleep", &[])?;
         let mut properties = Array::new();
-        member::properties(cx, object).into_iter().for_each(|it| properties.insert(&it.mangled_name(), it.value));
+        let stays_lazy = lazy::pending(cx, object).is_some_and(|lazy| lazy.serializes_as_is);
+        let real = if stays_lazy { object.clone() } else { lazy::initialised(cx, object)? };
+        creole_php_runtime::exception::settle_trace(cx, &real);
+        let stored = member::stored(cx, &real).into_iter().filter(|it| !it.value.is_unset());
+        stored.for_each(|it| properties.insert(&it.mangled_name(), it.value));
         if let Some(chosen) = chosen {
             let Some(chosen) = choose(cx, class, &properties, &chosen)? else {
                 self.text.push("N;");

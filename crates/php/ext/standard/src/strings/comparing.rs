@@ -146,19 +146,4 @@ impl Functions {
         assign(cx, percent.as_ref(), shared as f64 * 200.0 / (string1.len() + string2.len()).max(1) as f64);
         Ok(shared)
     }
-
-    fn soundex(string: Str) -> Str {
-        /// Vowels, marked 0, part equal codes; H and W do not.
-        const CODES: &[u8; 26] = b"0123012-02245501262301-202";
-        let (mut key, mut last) = (Vec::new(), 0);
-        for letter in string.iter().map(u8::to_ascii_uppercase).filter(u8::is_ascii_uppercase) {
-            match CODES[usize::from(letter - b'A')] {
-                code if key.is_empty() => (key, last) = (vec![letter], code),
-                b'-' => {}
-                code => key.extend((std::mem::replace(&mut last, code) != code && code != b'0').then_some(code)),
-            }
-        }
-        key.resize(if string.is_empty() { 0 } else { 4 }, b'0');
-        key.into()
-    }
 }
