@@ -7,6 +7,7 @@ trait __SplArray
     protected $__position = 0;
     protected $__isSorting = false;
     protected $__flags = 0;
+    protected $__iteratorClass = 'ArrayIterator';
 
     private function __store(array|object $array, string $method): void
     {
@@ -134,7 +135,6 @@ class ArrayObject implements IteratorAggregate, ArrayAccess, Serializable, Count
     const STD_PROP_LIST = 1;
     const ARRAY_AS_PROPS = 2;
 
-    protected $__iteratorClass = 'ArrayIterator';
 
     public function __construct(array|object $array = [], int $flags = 0, string $iteratorClass = ArrayIterator::class)
     {
@@ -179,7 +179,6 @@ class ArrayIterator implements SeekableIterator, ArrayAccess, Serializable, Coun
     const STD_PROP_LIST = 1;
     const ARRAY_AS_PROPS = 2;
 
-    protected $__iteratorClass = 'ArrayIterator';
 
     public function __construct(array|object $array = [], int $flags = 0)
     {

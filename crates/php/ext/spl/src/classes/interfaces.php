@@ -30,6 +30,11 @@ interface SplSubject
 
 final class __Library
 {
+    public static function forward(object $outer, ?object $inner, string $method, array $arguments): mixed {
+        return is_callable([$inner, $method]) ? $inner->$method(...$arguments)
+            : throw new Error('Call to undefined method ' . $outer::class . "::$method()");
+    }
+
     // Calls a function on behalf of a method, in whose name its warning is thrown or reported.
     public static function attempt(string $method, ?string $exception, string $function, mixed ...$arguments): mixed
     {

@@ -91,6 +91,8 @@ class IteratorIterator implements OuterIterator
         $this->__fetch();
     }
 
+    // A method that this class lacks is the inner iterator's.
+    private function __call(string $name, array $arguments) { return __Library::forward($this, $this->__inner, $name, $arguments); }
     private function __clone() {}
 }
 

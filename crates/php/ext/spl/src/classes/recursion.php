@@ -141,6 +141,10 @@ class RecursiveIteratorIterator implements OuterIterator
         $this->__deepest = min($maxDepth, 0x7FFFFFFF);
     }
 
+    private function __call(string $name, array $arguments) {
+        return __Library::forward($this, $this->__levels[$this->__depth] ?? throw new Error('Object is not initialized'), $name, $arguments);
+    }
+
     private function __clone() {}
 }
 
