@@ -8,6 +8,10 @@ pub fn install(cx: &mut Cx) {
     static LAYERS: &[&creole_php_streams::layers::Layers] =
         &[&creole_php_zlib::LAYERS, &creole_php_iconv::LAYERS, &creole_php_phar::LAYERS, &creole_php_zip::LAYERS];
     creole_php_streams::layers::extend(cx, LAYERS);
+    creole_php_support::ini::add_checks(
+        cx,
+        &[creole_php_date::check_setting, creole_php_iconv::check_setting, creole_php_mbstring::check_setting],
+    );
     let libraries = vec![
         &creole_php_standard::LIBRARY,
         &creole_php_streams::LIBRARY,
@@ -78,6 +82,10 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT,
     ));
     settings::start(cx, &program.settings);
+    let outcome = creole_php_support::ini::check_startup(cx);
+    if let Some(status) = status_of(cx, outcome) {
+        return status;
+    }
     creole_php_http::watch_output(cx);
     creole_php_runtime::session(cx).included.insert(program.full_path());
     let outcome = include::run(

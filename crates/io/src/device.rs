@@ -99,6 +99,10 @@ impl Memory {
         Self { bytes, position: 0, is_read_only, appends }
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.position >= self.bytes.len()
+    }
+
     fn resize(&mut self, length: usize) -> Result<()> {
         if self.is_read_only {
             return Err(ErrorKind::ReadOnlyFilesystem.into());

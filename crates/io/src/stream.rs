@@ -111,6 +111,17 @@ impl<C: 'static> Stream<C> {
 
     /// Up to and with the next `ending`, or else at most so many bytes. Says whether the ending is there.
     pub fn read_until(&mut self, context: &mut C, ending: &[u8], most: usize) -> Result<(&[u8], bool)> {
+        let length = self.look_for(context, ending, most)?;
+        Ok((self.take(length.unwrap_or(most)), length.is_some()))
+    }
+
+    /// Whether fewer bytes are buffered than are wanted, although the end has not been reached.
+    pub fn is_starved(&self, wanted: usize) -> bool {
+        self.unread().len() < wanted && !self.has_ended
+    }
+
+    /// Fills the buffer until it has an ending within so many bytes, and gives the length up to and with that.
+    pub fn look_for(&mut self, context: &mut C, ending: &[u8], most: usize) -> Result<Option<usize>> {
         let mut searched = 0;
         loop {
             let window = &self.unread()[..self.unread().len().min(most)];
@@ -120,11 +131,11 @@ impl<C: 'static> Stream<C> {
                 _ => memchr::memmem::find(&window[searched..], ending),
             };
             if let Some(at) = found {
-                return Ok((self.take(searched + at + ending.len()), true));
+                return Ok(Some(searched + at + ending.len()));
             }
             searched = window.len().saturating_sub(ending.len());
             if window.len() == most || self.has_ended || !self.fill(context, self.chunk_size)? {
-                return Ok((self.take(most), false));
+                return Ok(None);
             }
         }
     }
@@ -133,9 +144,11 @@ impl<C: 'static> Stream<C> {
         if !self.unread().is_empty() && self.device.seek(context, SeekFrom::Start(self.position)).is_ok() {
             self.consumed = self.buffer.len();
         }
+        // A device that is neither a file nor memory gets a chunk at a time.
+        let most = if self.device.file().is_some() || self.device.is_at_hand() { bytes.len() } else { self.chunk_size };
         let mut written = 0;
         while written < bytes.len() {
-            match self.device.write(context, &bytes[written..]) {
+            match self.device.write(context, &bytes[written..bytes.len().min(written + most)]) {
                 Err(error) if written == 0 || error.get_ref().is_some() => return Err(error),
                 Ok(0) | Err(_) => break,
                 Ok(count) => written += count,

@@ -126,8 +126,10 @@ impl Civil {
 
     /// The year and the week by ISO 8601, where a week belongs to the year of its Thursday.
     pub fn iso_week(self) -> (i64, i64) {
-        let thursday = Self::date(self.year, self.month, self.day + 3 - (self.weekday() + 6) % 7).normal();
-        (thursday.year, thursday.day_of_year() / 7 + 1)
+        // The calendar repeats, so a year of the first era stands for one whose seconds might overflow.
+        let in_era = self.year.rem_euclid(400);
+        let thursday = Self::date(in_era, self.month, self.day + 3 - (self.weekday() + 6) % 7).normal();
+        (thursday.year - in_era + self.year, thursday.day_of_year() / 7 + 1)
     }
 
     /// The day of January, however large, that a week and a day of it stand for.

@@ -17,25 +17,25 @@ interface DateTimeInterface
     const RSS = DATE_RSS;
     const W3C = DATE_W3C;
 
-    public function format(string $format);
-    public function getTimezone();
-    public function getOffset();
-    public function getTimestamp();
-    public function diff(DateTimeInterface $targetObject, bool $absolute = false);
+    public function format(string $format): string;
+    public function getTimezone(): DateTimeZone|false;
+    public function getOffset(): int;
+    public function getTimestamp(): int;
+    public function diff(DateTimeInterface $targetObject, bool $absolute = false): DateInterval;
 }
 
 class DateTime implements DateTimeInterface
 {
     private $__state;
 
-    public static function createFromImmutable(DateTimeImmutable $object) { return self::createFromInterface($object); }
+    public static function createFromImmutable(DateTimeImmutable $object): static { return self::createFromInterface($object); }
 }
 
 class DateTimeImmutable implements DateTimeInterface
 {
     private $__state;
 
-    public static function createFromMutable(DateTime $object) { return self::createFromInterface($object); }
+    public static function createFromMutable(DateTime $object): static { return self::createFromInterface($object); }
 }
 
 class DateTimeZone

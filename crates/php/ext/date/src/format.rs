@@ -52,7 +52,7 @@ pub fn date(format: &[u8], moment: &Moment) -> Str {
             b'X' => text.push(year("+")),
             b'a' => text.push(if it.hour < 12 { "am" } else { "pm" }),
             b'A' => text.push(if it.hour < 12 { "AM" } else { "PM" }),
-            b'p' if ["UTC", "Z", "+00:00"].contains(&&*moment.zone.season_at(moment.seconds).0) => text.push("Z"),
+            b'p' if ["UTC", "Z", "GMT+0000"].contains(&&*moment.zone.season_at(moment.seconds).0) => text.push("Z"),
             b'P' | b'p' => text.push(offset_text(offset, ":", false)),
             b'O' => text.push(offset_text(offset, "", false)),
             b'T' => text.push(moment.zone.season_at(moment.seconds).0),

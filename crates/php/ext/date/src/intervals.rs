@@ -82,7 +82,8 @@ impl Interval {
     }
 
     pub fn from_words(cx: &mut Cx, text: &Str) -> std::result::Result<Self, String> {
-        let parsed = phrases::parse(cx, text);
+        let mut parsed = phrases::parse(cx, text);
+        parsed.errors.extend(text.is_empty().then_some((0, "Empty string")));
         if let Some(&(at, why)) = parsed.errors.first() {
             return Err(format!(
                 "Unknown or bad format ({text}) at position {at} ({}): {why}",
@@ -121,12 +122,16 @@ impl Interval {
     pub fn apply(&self, moment: &Moment, sign: i64) -> Moment {
         let span = self.relative.span.times(if self.is_inverted && !self.relative.is_special() { -sign } else { sign });
         let shift = |moment: &Moment| moment.with(Relative { span, ..self.relative.clone() }.shift(moment.civil()));
-        if sign < 0 && self.is_inverted { shift(&moment.clone().after(span)) } else { shift(moment).after(span) }
+        shift(moment).after(span)
     }
 
     fn restore(cx: &mut Cx, object: &Object, saved: &Array) -> Result<()> {
-        let mut interval =
-            Self { days: element(cx, saved, "days").map_or(Some(-1), |days| days.as_int()), ..Self::default() };
+        let days = match element(cx, saved, "days") {
+            Some(days) if days.as_bool() == Some(false) => None,
+            Some(days) if days.as_object().is_none() && days.as_array().is_none() => Some(convert::to_int(cx, &days)?),
+            _ => Some(-1),
+        };
+        let mut interval = Self { days, ..Self::default() };
         match element(cx, saved, "date_string").as_ref().and_then(Value::as_str) {
             Some(text) => {
                 interval = Self::from_words(cx, text)
@@ -142,8 +147,10 @@ impl Interval {
 #[builtins]
 impl Methods {
     fn __construct(cx: &mut Cx, this: Object, duration: Str) -> Result<()> {
-        let ends =
-            duration.split(|&byte| byte == b'/').filter(|end| end.ends_with(b"Z")).map(|end| phrases::parse(cx, end));
+        let ends = duration
+            .split(|byte| b"/ ".contains(byte))
+            .filter(|end| end.ends_with(b"Z"))
+            .map(|end| phrases::parse(cx, end));
         let ends: Vec<_> = ends
             .filter(|end| end.errors.is_empty())
             .map(|end| end.resolve(&Moment::at(Some(0), Zone::UTC), false))

@@ -9,6 +9,8 @@ mod intervals;
 mod objects;
 mod parsed;
 mod phrases;
+mod places;
+mod sun;
 mod template;
 mod zone;
 mod zones;
@@ -16,10 +18,19 @@ mod zones;
 use creole_php_runtime::Library;
 use creole_php_support::methods;
 
+pub use zone::check_setting;
+
+const SUN_ADVICE: &str = "8.4, as date_sunrise() and date_sunset() were deprecated in 8.1";
+
 pub static LIBRARY: Library = Library {
     name: "date",
-    functions: &[functions::Functions::BUILTINS],
+    functions: &[functions::Functions::BUILTINS, sun::Functions::BUILTINS],
     constant,
+    deprecated_constants: &[
+        ("SUNFUNCS_RET_TIMESTAMP", 0, SUN_ADVICE),
+        ("SUNFUNCS_RET_STRING", 1, SUN_ADVICE),
+        ("SUNFUNCS_RET_DOUBLE", 2, SUN_ADVICE),
+    ],
     classes: &[include_str!("classes.php"), include_str!("period.php")],
     native_classes: &[
         methods("DateTime", dates::Methods::BUILTINS, dates::Statics::BUILTINS),

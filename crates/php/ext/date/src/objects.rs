@@ -75,7 +75,12 @@ pub fn restore<T: 'static>(
     for (key, value) in
         saved.iter().filter(|(key, _)| matches!(key, KeyRef::Str(key) if !own_keys.iter().any(|own| *key == own)))
     {
-        convert::to_string(cx, &key.into()).and_then(|key| restore::set_property(cx, object, &key, value.clone()))?;
+        let key = convert::to_string(cx, &key.into())?;
+        // What was private to a class that is no ancestor is dropped.
+        let is_ancestor = |owner| class::derives_from(Type::of_object(object), &String::from_utf8_lossy(owner));
+        if restore::unmangle(&key).0.is_none_or(|owner| owner == b"*" || is_ancestor(owner)) {
+            restore::set_property(cx, object, &key, value.clone())?;
+        }
     }
     Ok(())
 }

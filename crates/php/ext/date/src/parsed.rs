@@ -127,8 +127,9 @@ impl Parsed {
         }
         let civil = Civil::from_fields(std::array::from_fn(|at| self.fields[at].unwrap_or(known.fields()[at])));
         let relative = self.relative.clone().unwrap_or_default();
-        let civil = relative.shift(civil);
-        self.zone.clone().map_or_else(|| base.with(civil), |zone| Moment::from_civil(civil, zone)).after(relative.span)
+        // Hours in words are counted on the wall clock, unlike an interval's.
+        let civil = relative.shift(civil).plus(Civil { year: 0, month: 0, day: 0, ..relative.span });
+        self.zone.clone().map_or_else(|| base.with(civil), |zone| Moment::from_civil(civil, zone))
     }
 
     pub fn problems(&self) -> Array {

@@ -41,7 +41,7 @@ class DatePeriod implements IteratorAggregate
             match (1) {
                 preg_match('/^R\d*$/D', $part) => $count = (int) substr($part, 1),
                 preg_match('/^P(?=.)(\d+[YMWD])*(T(\d+[HMS])+)?$/D', $part) => $interval = new DateInterval($part),
-                preg_match('/^\d{4}-?\d\d-?\d\dT\d\d:?\d\d:?\d\dZ$/D', $part) => $ends[] = new $class(substr($part, 0, -1), new DateTimeZone('UTC')),
+                preg_match('/^\d{4}-?\d\d-?\d\dT\d\d:?\d\d:?\d\dZ$/D', $part) => $ends[] = new $class(substr($part, 0, -1) . '+00:00'),
                 default => throw new DateMalformedPeriodStringException("Unknown or bad format ($text)"),
             };
         }
@@ -71,27 +71,20 @@ class DatePeriod implements IteratorAggregate
         return self::__copy($this->__parts[$name]);
     }
 
-    public function getStartDate() { return $this->__part('start'); }
-    public function getEndDate() { return $this->__parts === [] ? null : $this->__part('end'); }
-    public function getDateInterval() { return $this->__part('interval'); }
+    public function getStartDate(): DateTimeInterface { return $this->__part('start'); }
+    public function getEndDate(): ?DateTimeInterface { return $this->__parts === [] ? null : $this->__part('end'); }
+    public function getDateInterval(): DateInterval { return $this->__part('interval'); }
 
     public function getRecurrences()
     {
         return $this->__parts === [] ? null : ($this->__part('recurrences') - (int) $this->__part('include_start_date') - (int) $this->__part('include_end_date') ?: null);
     }
 
-    public function getIterator(): Iterator
-    {
-        $class = $this->__part('start') instanceof DateTime ? DateTime::class : DateTimeImmutable::class;
-        ['start' => $start, 'end' => $end, 'interval' => $interval, 'recurrences' => $count] = $this->__parts;
-        $index = $this->__parts['include_start_date'] ? 0 : 1;
-        for ($at = DateTimeImmutable::createFromInterface($start), $index && $at = $at->add($interval), $count += $index; ; $at = $at->add($interval)) {
-            $this->__parts['current'] = $start::createFromInterface($at);
-            if ($end === null ? $index >= $count : ($at <=> $end) >= (int) $this->__parts['include_end_date']) {
-                return;
-            }
-            yield $index++ => $class::createFromInterface($at);
+    public function getIterator(): Iterator {
+        if ($this->__parts === []) {
+            throw new DateObjectError('Object of type DatePeriod has not been correctly initialized by calling parent::__construct() in its constructor');
         }
+        return new __DatePeriodIterator($this->__parts, function ($current) { $this->__parts['current'] = $current; });
     }
 
     public function __get(string $name) { return in_array($name, self::__NAMES, true) ? $this->__part($name) : $this->$name; }
@@ -113,7 +106,7 @@ class DatePeriod implements IteratorAggregate
     public function __unserialize(array $data): void
     {
         $isDate = static fn ($part) => $part === null || $part instanceof DateTimeInterface;
-        $checks = [$isDate, $isDate, $isDate, static fn ($part) => $part instanceof DateInterval, static fn ($part) => is_int($part) && $part >= 0, is_bool(...), is_bool(...)];
+        $checks = [static fn ($part) => $part instanceof DateTimeInterface, $isDate, $isDate, static fn ($part) => $part instanceof DateInterval, static fn ($part) => is_int($part) && $part >= 0, is_bool(...), is_bool(...)];
         foreach (self::__NAMES as $index => $name) {
             $parts[$name] = array_key_exists($name, $data) && $checks[$index]($data[$name]) ? self::__copy($data[$name]) : throw new Error('Invalid serialization data for DatePeriod object');
         }
@@ -126,5 +119,33 @@ class DatePeriod implements IteratorAggregate
         $period = __Library::blank(self::class);
         $period->__unserialize($array);
         return $period;
+    }
+}
+
+final class __DatePeriodIterator implements Iterator {
+    private $__at;
+    private $__index;
+
+    public function __construct(private array $__parts, private Closure $__report) { $this->rewind(); }
+
+    public function rewind(): void {
+        [$this->__at, $this->__index] = [DateTimeImmutable::createFromInterface($this->__parts['start']), 0];
+        $this->__parts['include_start_date'] ? ($this->__report)(clone $this->__parts['start']) : $this->next();
+    }
+
+    public function next(): void {
+        [$this->__at, $this->__index] = [$this->__at->add($this->__parts['interval']), $this->__index + 1];
+        ($this->__report)($this->__parts['start']::createFromInterface($this->__at));
+    }
+
+    public function valid(): bool {
+        ['end' => $end, 'recurrences' => $count, 'include_start_date' => $hasStart, 'include_end_date' => $hasEnd] = $this->__parts;
+        return $end === null ? $this->__index < $count + (int) !$hasStart : ($this->__at <=> $end) < (int) $hasEnd;
+    }
+
+    public function key(): mixed { return $this->__index; }
+
+    public function current(): mixed {
+        return $this->__parts['start'] instanceof DateTime ? DateTime::createFromInterface($this->__at) : clone $this->__at;
     }
 }

@@ -267,6 +267,7 @@ impl Parsed {
             Phrase::Week => {
                 self.add(amount, "week", Search::InWeek, true);
                 self.relative().search = Search::InWeek;
+                self.relative().weekday.get_or_insert(1);
             }
             Phrase::Named => {
                 self.add(amount, &unit, if amount == 0 { Search::FromToday } else { Search::After }, false)

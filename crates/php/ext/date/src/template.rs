@@ -155,11 +155,14 @@ pub fn parse(format: &[u8], text: &[u8]) -> Parsed {
     };
     while let Some(letter) = reader.format.byte() {
         let position = reader.position();
-        if position == text.len() && !b"!|+* ".contains(&letter) {
+        if position == text.len() && !b"!|+*".contains(&letter) {
             reader.parsed.errors.push((position, "Not enough data available to satisfy format"));
             break;
         } else if let Err(problem) = reader.read(letter) {
             reader.parsed.errors.push((position, problem));
+            if letter == b'z' {
+                return reader.parsed;
+            }
         }
     }
     let (position, Reader { mut parsed, allows_rest, resets, .. }) = (reader.position(), reader);

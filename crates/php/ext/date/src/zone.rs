@@ -162,7 +162,7 @@ impl Zone {
     /// The abbreviation, and whether it is summer time.
     pub fn season_at(&self, seconds: i64) -> (String, bool) {
         match self {
-            Self::Offset(offset) => (offset_text(*offset, ":", false), false),
+            Self::Offset(offset) => (format!("GMT{}", offset_text(*offset, "", false)), false),
             Self::Abbreviation { name, is_summer, .. } => (name.clone(), *is_summer),
             Self::Named(zone) => {
                 let info = zone.to_offset_info(timestamp(seconds));
@@ -175,6 +175,19 @@ impl Zone {
 /// The zone that `date_default_timezone_set` has chosen.
 #[derive(Default)]
 pub struct Chosen(pub Option<Zone>);
+
+/// Refuses a value of `date.timezone` that names no zone.
+pub fn check_setting(cx: &mut Cx, name: &str, value: &creole_heap::Str) -> creole_vm::Result<bool> {
+    if name == "date.timezone" && Zone::named(&value.lossy()).is_none() {
+        let kept = Zone::named(&ini::text(cx, name).lossy()).unwrap_or(Zone::UTC).name();
+        return creole_php_support::warning(
+            cx,
+            format!("Invalid date.timezone value '{value}', using '{kept}' instead"),
+        )
+        .map(|()| false);
+    }
+    Ok(true)
+}
 
 pub fn default_zone(cx: &mut Cx) -> Zone {
     local::<Chosen>(cx).0.clone().or_else(|| Zone::named(&ini::text(cx, "date.timezone").lossy())).unwrap_or(Zone::UTC)
@@ -199,11 +212,11 @@ impl Moment {
         Self { seconds: seconds.unwrap_or_else(|| Timestamp::now().as_second()), micro: 0, zone }
     }
 
-    /// A reading that is skipped moves on, and one that is repeated is the first.
+    /// A reading that is skipped moves on. One that is repeated is the first in the west, and the second in the east.
     pub fn from_civil(civil: Civil, zone: Zone) -> Self {
         let wall = civil.seconds();
         let [before, after] = [-DAY, DAY].map(|shift| zone.offset_at(wall.saturating_add(shift)));
-        let offset = [before, after]
+        let offset = [zone.offset_at(wall), before, after]
             .into_iter()
             .find(|&offset| zone.offset_at(wall.wrapping_sub(offset)) == offset)
             .unwrap_or(before);

@@ -3,7 +3,7 @@
 use crate::objects::{self, with_saving};
 use crate::zone::{ABBREVIATIONS, Moment, Zone, timestamp};
 use creole_heap::{Array, Object, Str, Value};
-use creole_php_runtime::{Level, throw, warn};
+use creole_php_runtime::throw;
 use creole_php_support::text::Scanner;
 use creole_php_support::{FALSE, Path, element, inner, list, record, value_error};
 use creole_vm::{Cx, Result, builtins};
@@ -64,21 +64,34 @@ with_saving!(Methods Statics Zone, &["timezone_type", "timezone"], {
         }).collect::<Array>().into()
     }
 
+    pub fn getLocation(object: Zone) -> Value {
+        if let Zone::Named(_) = object { crate::places::location(&object.name()).into() } else { FALSE }
+    }
+
     fn __compare(cx: &mut Cx, this: Object, other: Object) -> Result<Option<i64>> {
         match (inner::get::<Zone>(cx, &this), inner::get::<Zone>(cx, &other)) {
             (Some(own), Some(other)) if own.kind() == other.kind() => Ok((own.name() == other.name()).then_some(0)),
-            (Some(_), Some(_)) => warn(cx, Level::Warning, "Trying to compare different kinds of DateTimeZone objects").map(|()| None),
+            (Some(_), Some(_)) => throw!(cx, "DateException", "Cannot compare two different kinds of DateTimeZone objects"),
             _ if !creole_php_runtime::names::is_instance(&other.into(), "DateTimeZone") => Ok(None),
             _ => throw!(cx, "DateObjectError", "Trying to compare uninitialized DateTimeZone objects"),
         }
     }
 } {
-    pub fn listIdentifiers(cx: &mut Cx, _class: &Value, #[default(2047)] timezoneGroup: i64) -> Result<Array> {
-        if timezoneGroup == 4096 {
-            return Err(value_error(cx, 1, "must be a group of regions: countries are not known"));
-        }
-        let is_wanted = |name: &String| timezoneGroup == 4095 || (0..).zip(REGIONS).any(|(bit, region)| timezoneGroup >> bit & 1 == 1 && name.starts_with(region));
-        let mut names: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).filter(is_wanted).collect();
+    pub fn listIdentifiers(cx: &mut Cx, _class: &Value, #[default(2047)] timezoneGroup: i64, countryCode: Option<Str>) -> Result<Array> {
+        let country = countryCode.unwrap_or_default();
+        let is_wanted = |place: &crate::places::Place| match timezoneGroup {
+            4096 => country.eq_ignore_ascii_case(place.country.as_bytes()),
+            _ => (0..).zip(REGIONS).any(|(bit, region)| timezoneGroup >> bit & 1 == 1 && place.zone.starts_with(region)),
+        };
+        let mut names: Vec<_> = match timezoneGroup {
+            4096 if country.len() != 2 => {
+                let index = 1 + usize::from(creole_php_runtime::errors::current_function(cx).contains("::"));
+                let complaint = "must be a two-letter ISO 3166-1 compatible country code when argument #1 ($timezoneGroup) is DateTimeZone::PER_COUNTRY";
+                return Err(value_error(cx, index, complaint));
+            }
+            4095 => jiff::tz::db().available().map(|name| name.to_string()).collect(),
+            _ => crate::places::all().filter(is_wanted).map(|place| place.zone.into()).collect(),
+        };
         names.sort_by_key(|name| name.to_lowercase());
         Ok(names.into_iter().collect())
     }

@@ -26,10 +26,9 @@ numbers! {
 
 pub const SANITIZE_STRING: i64 = 513;
 
-pub const NAMES: [(&str, i64); 22] = [
+pub const NAMES: [(&str, i64); 21] = [
     ("int", VALIDATE_INT),
     ("boolean", VALIDATE_BOOL),
-    ("bool", VALIDATE_BOOL),
     ("float", VALIDATE_FLOAT),
     ("validate_regexp", VALIDATE_REGEXP),
     ("validate_domain", VALIDATE_DOMAIN),

@@ -110,7 +110,9 @@ impl Request {
                     throw!(cx, "TypeError", "{}(): Option must be a valid callback", errors::current_function(cx))
                 }
             },
-            _ => Some(sanitizing::apply(cx, text, self)?),
+            _ => Some(
+                sanitizing::apply(cx, text, self).and_then(|result| creole_php_support::within_limit(cx, result))?,
+            ),
         })
     }
 
@@ -275,6 +277,7 @@ impl Functions {
         #[default(true)] add_empty: bool,
     ) -> Result<Value> {
         match input(cx, r#type)? {
+            _ if !options.0.as_int().map_or(Ok(true), |filter| is_known(cx, filter))? => Ok(FALSE),
             nothing if nothing.is_empty() => Ok(Value::NULL),
             variables => Self::filter_var_array(cx, variables, options, add_empty),
         }

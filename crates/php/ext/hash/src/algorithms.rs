@@ -71,6 +71,28 @@ macro_rules! fnv {
     };
 }
 
+/// The crate takes the data all at once.
+macro_rules! murmur {
+    ($name:literal, $function:ident, $spell:expr) => {
+        checksum($name, |seed| {
+            adapt(
+                (seed as u32, Vec::<u8>::new()),
+                |(_, held), data| held.extend(data),
+                |(seed, held)| murmur3::$function(&mut &held[..], seed).map($spell).unwrap_or_default(),
+            )
+        })
+    };
+}
+
+const fn tiger<const LENGTH: usize>(name: &'static str) -> Algorithm {
+    Algorithm {
+        start: |_| {
+            adapt(tiger::Tiger::new(), |state, data| state.update(data), |state| state.finalize()[..LENGTH].into())
+        },
+        ..cryptographic::<tiger::Tiger>(name)
+    }
+}
+
 static BZIP_2: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_BZIP2);
 static CASTAGNOLI: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
 
@@ -94,6 +116,11 @@ pub static ALL: &[Algorithm] = &[
     cryptographic::<ripemd::Ripemd256>("ripemd256"),
     cryptographic::<ripemd::Ripemd320>("ripemd320"),
     cryptographic::<whirlpool::Whirlpool>("whirlpool"),
+    tiger::<16>("tiger128,3"),
+    tiger::<20>("tiger160,3"),
+    tiger::<24>("tiger192,3"),
+    cryptographic::<gost94::Gost94Test>("gost"),
+    cryptographic::<gost94::Gost94CryptoPro>("gost-crypto"),
     checksum("adler32", |_| {
         adapt(adler2::Adler32::new(), adler2::Adler32::write_slice, |state| state.checksum().to_be_bytes().into())
     }),
@@ -110,6 +137,23 @@ pub static ALL: &[Algorithm] = &[
     fnv!("fnv1a32", 0x811C_9DC5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)),
     fnv!("fnv164", 0xCBF2_9CE4_8422_2325_u64, |hash, byte| hash.wrapping_mul(0x0100_0000_01B3) ^ u64::from(byte)),
     fnv!("fnv1a64", 0xCBF2_9CE4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3)),
+    checksum("joaat", |_| {
+        let update = |state: &mut u32, data: &[u8]| {
+            for &byte in data {
+                *state = state.wrapping_add(byte.into()).wrapping_mul(1 + (1 << 10));
+                *state ^= *state >> 6;
+            }
+        };
+        adapt(0, update, |state| {
+            let mixed = state.wrapping_mul(1 + (1 << 3));
+            (mixed ^ mixed >> 11).wrapping_mul(1 + (1 << 15)).to_be_bytes().into()
+        })
+    }),
+    murmur!("murmur3a", murmur3_32, |hash: u32| hash.to_be_bytes().into()),
+    murmur!("murmur3c", murmur3_x86_128, |hash: u128| (0..4)
+        .flat_map(|word| ((hash >> (32 * word)) as u32).to_be_bytes())
+        .collect()),
+    murmur!("murmur3f", murmur3_x64_128, |hash: u128| hash.rotate_left(64).to_be_bytes().into()),
     checksum("xxh32", |seed| {
         adapt(twox_hash::XxHash32::with_seed(seed as u32), std::hash::Hasher::write, |state| {
             state.finish_32().to_be_bytes().into()
@@ -135,13 +179,29 @@ pub static ALL: &[Algorithm] = &[
 /// A hash in progress, which may be an HMAC.
 #[derive(Clone)]
 pub struct Context {
+    pub name: &'static str,
     pub inner: Box<dyn Hasher>,
     outer: Option<Box<dyn Hasher>>,
 }
 
 impl Context {
     pub fn new(algorithm: &Algorithm, seed: u64) -> Self {
-        Self { inner: (algorithm.start)(seed), outer: None }
+        Self { name: algorithm.name, inner: (algorithm.start)(seed), outer: None }
+    }
+
+    /// XXH3 with 64 or 128 bits. Gives nothing if the secret is too short.
+    pub fn with_secret(algorithm: &Algorithm, secret: &[u8]) -> Option<Self> {
+        const SHORTEST: usize = 136;
+        let finish: fn((Vec<u8>, Vec<u8>)) -> Vec<u8> = match algorithm.name {
+            "xxh3" => |(secret, held)| {
+                twox_hash::XxHash3_64::oneshot_with_secret(&secret, &held).unwrap_or(0).to_be_bytes().into()
+            },
+            _ => |(secret, held)| {
+                twox_hash::XxHash3_128::oneshot_with_secret(&secret, &held).unwrap_or(0).to_be_bytes().into()
+            },
+        };
+        let inner = adapt((secret.to_vec(), Vec::new()), |(_, held), data| held.extend(data), finish);
+        (secret.len() >= SHORTEST).then_some(Self { name: algorithm.name, inner, outer: None })
     }
 
     pub fn keyed(algorithm: &Algorithm, key: &[u8]) -> Self {
@@ -153,7 +213,7 @@ impl Context {
             hasher.update(&key.iter().map(|byte| byte ^ pad).collect::<Vec<_>>());
             hasher
         });
-        Self { inner, outer: Some(outer) }
+        Self { name: algorithm.name, inner, outer: Some(outer) }
     }
 
     /// Adds the last parts, and finishes.
@@ -161,7 +221,7 @@ impl Context {
         parts.iter().for_each(|part| self.inner.update(part));
         let digest = self.inner.finish();
         match self.outer {
-            Some(inner) => Self { inner, outer: None }.digest(&[&digest]),
+            Some(inner) => Self { name: self.name, inner, outer: None }.digest(&[&digest]),
             None => digest,
         }
     }

@@ -2,7 +2,8 @@
 
 use crate::algorithms::{ALL, Algorithm, Context};
 use creole_heap::{Array, Object, Str, Value};
-use creole_php_runtime::{convert, errors, names};
+use creole_php_runtime::{convert, errors, names, throw};
+use creole_php_support::deprecated;
 use creole_php_support::text::hex;
 use creole_php_support::{FALSE, Path, element, inner, size, type_error, value_error};
 use creole_vm::{Cx, Result, builtins};
@@ -21,8 +22,30 @@ fn algorithm(cx: &mut Cx, name: &[u8], is_keyed: bool) -> Result<&'static Algori
 }
 
 fn start(cx: &mut Cx, name: &[u8], options: Option<Array>) -> Result<Context> {
-    let seed = options.and_then(|options| element(cx, &options, "seed")?.as_int());
-    Ok(Context::new(algorithm(cx, name, false)?, seed.unwrap_or(0) as u64))
+    let (algorithm, options) = (algorithm(cx, name, false)?, options.unwrap_or_default());
+    let ([seed, secret], name) = (["seed", "secret"].map(|key| element(cx, &options, key)), algorithm.name);
+    let takes_secret = matches!(name, "xxh3" | "xxh128");
+    if let Some(secret) = secret.filter(|_| takes_secret) {
+        if seed.is_some() {
+            throw!(cx, "Error", "{name}: Only one of seed or secret is to be passed for initialization");
+        } else if secret.as_str().is_none() {
+            deprecated(
+                cx,
+                "Passing a secret of a type other than string is deprecated because it implicitly converts to a string, potentially hiding bugs",
+            )?;
+        }
+        let secret = convert::to_string(cx, &secret)?;
+        let Some(context) = Context::with_secret(algorithm, &secret) else {
+            throw!(cx, "Error", "{name}: Secret length must be >= 136 bytes, {} bytes passed", secret.len())
+        };
+        return Ok(context);
+    } else if seed.as_ref().is_some_and(|seed| seed.as_int().is_none())
+        && (name.starts_with("xxh") || name.starts_with("murmur"))
+    {
+        let why = if takes_secret { "ignored" } else { "the same as setting the seed to 0" };
+        deprecated(cx, format!("Passing a seed of a type other than int is deprecated because it is {why}"))?;
+    }
+    Ok(Context::new(algorithm, seed.and_then(|seed| seed.as_int()).unwrap_or(0) as u64))
 }
 
 fn shown(digest: &[u8], binary: bool) -> Str {
@@ -45,6 +68,13 @@ fn with_context<T>(cx: &mut Cx, object: &Value, work: impl FnOnce(&mut Option<Co
 
 pub fn are_equal(left: &[u8], right: &[u8]) -> bool {
     subtle::ConstantTimeEq::ct_eq(left, right).into()
+}
+
+#[builtins]
+impl Methods {
+    fn __debugInfo(cx: &Cx, this: Object) -> Array {
+        creole_php_support::record! {"algo" => inner::get::<Option<Context>>(cx, &this).flatten().map(|context| context.name)}
+    }
 }
 
 #[builtins]

@@ -22,6 +22,13 @@ creole_php_support::constants! {
 
 const KINDS: [&str; 3] = ["input_encoding", "output_encoding", "internal_encoding"];
 
+pub fn check_setting(cx: &mut Cx, name: &str, value: &Str) -> Result<bool> {
+    if name.strip_prefix("iconv.").is_some_and(|kind| KINDS.contains(&kind)) && !value.is_empty() {
+        deprecated(cx, format!("Use of {name} is deprecated"))?;
+    }
+    Ok(true)
+}
+
 fn configured(cx: &mut Cx, kind: &str) -> Str {
     let names = [&format!("iconv.{kind}"), kind, "default_charset"];
     names.into_iter().map(|name| ini::text(cx, name)).find(|it| !it.is_empty()).unwrap_or_default()
@@ -45,6 +52,11 @@ impl Functions {
     fn iconv(cx: &mut Cx, from_encoding: Str, to_encoding: Str, string: Str) -> Result<Value> {
         let converted = Conversion::new(&from_encoding, &to_encoding).and_then(|it| it.apply(&string));
         cx.reserve(0, 0).and_then(|()| Failure::or_report(cx, converted))
+    }
+
+    fn ob_iconv_handler(cx: &mut Cx, string: Str, _status: i64) -> Result<Value> {
+        let [from, to] = ["internal_encoding", "output_encoding"].map(|kind| configured(cx, kind));
+        Self::iconv(cx, from, to, string)
     }
 
     fn iconv_strlen(cx: &mut Cx, string: Str, encoding: Option<Str>) -> Result<Value> {
@@ -100,7 +112,7 @@ impl Functions {
         match KINDS.into_iter().find(|kind| r#type.eq_ignore_ascii_case(kind.as_bytes())) {
             _ if encoding.len() >= conversion::LONGEST_NAME => Failure::LongName.report(cx),
             Some(kind) => {
-                deprecated(cx, format!("Use of iconv.{kind} is deprecated"))?;
+                check_setting(cx, &format!("iconv.{kind}"), &encoding)?;
                 Ok(ini::set(cx, &format!("iconv.{kind}"), encoding).is_some().into())
             }
             None => Ok(FALSE),

@@ -2,7 +2,7 @@
 
 interface JsonSerializable
 {
-    public function jsonSerialize();
+    public function jsonSerialize(): mixed;
 }
 
 class JsonException extends Exception {}

@@ -54,9 +54,9 @@ impl<'a> Decoder<'a> {
                 list.into()
             }
             _ if self.input.eat(b'{') => self.object(cx, depth)?,
-            _ if self.input.eat_word("true") => true.into(),
-            _ if self.input.eat_word("false") => false.into(),
-            _ if self.input.eat_word("null") => Value::NULL,
+            _ if self.input.eat_text("true") => true.into(),
+            _ if self.input.eat_text("false") => false.into(),
+            _ if self.input.eat_text("null") => Value::NULL,
             _ => return Err(self.unexpected().into()),
         })
     }

@@ -31,7 +31,7 @@ pub fn document(cx: &mut Cx, value: &Value, deepest: i64, flags: i64) -> Result<
     };
     match encoder.value(cx, value) {
         Err(Stop::Raised(raised)) => Err(raised),
-        _ => Ok((encoder.text.into(), encoder.problem)),
+        _ => cx.reserve(encoder.text.len(), 1).map(|()| (encoder.text.into(), encoder.problem)),
     }
 }
 
@@ -117,7 +117,6 @@ impl Encoder {
 
     fn container(&mut self, cx: &mut Cx, entries: &Array, is_list: bool) -> Step<()> {
         cx.check_depth()?;
-        cx.reserve(self.text.len(), 1)?;
         self.put(if is_list { "[" } else { "{" });
         self.depth += 1;
         for (index, (key, value)) in entries.iter().enumerate() {
@@ -136,12 +135,13 @@ impl Encoder {
                 ":"
             });
             self.value(cx, value)?;
+            cx.reserve(self.text.len(), 1)?;
         }
         self.depth -= 1;
+        if self.depth >= self.deepest && !(is_list && entries.is_empty()) {
+            self.fail(Problem::Depth, "")?;
+        }
         if !entries.is_empty() {
-            if self.depth >= self.deepest {
-                self.fail(Problem::Depth, "")?;
-            }
             self.new_line();
         }
         self.put(if is_list { "]" } else { "}" });

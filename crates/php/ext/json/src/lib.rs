@@ -79,7 +79,7 @@ impl Problem {
             Self::NotFinite => "Inf and NaN cannot be JSON encoded",
             Self::Unsupported => "Type is not supported",
             Self::PropertyName => "The decoded property name is invalid",
-            Self::Utf16 => "Single unpaired high surrogate in Unicode escape",
+            Self::Utf16 => "Single unpaired UTF-16 surrogate in unicode escape",
             Self::UnbackedEnum => "Non-backed enums have no default serialization",
         }
     }

@@ -115,7 +115,7 @@ fn is_valid(cx: &mut Cx, value: &Value, encoding: Encoding, open: &mut Vec<u64>)
     match value.kind() {
         Kind::Str(string) => Ok(encoding.is_ready(string) || encoding.is_valid(string)),
         Kind::Array(_) if open.contains(&value.bits()) => {
-            warning(cx, "Cannot not check circular references").map(|()| false)
+            warning(cx, "Cannot not handle circular references").map(|()| false)
         }
         Kind::Array(array) => {
             cx.check_depth()?;

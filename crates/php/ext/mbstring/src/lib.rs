@@ -14,6 +14,8 @@ mod text;
 
 use creole_php_runtime::Library;
 
+pub use settings::check_setting;
+
 pub static LIBRARY: Library = Library {
     name: "mbstring",
     functions: &[

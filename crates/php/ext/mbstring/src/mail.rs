@@ -60,9 +60,7 @@ impl Header<'_> {
         let payload = |codes: &[u32]| {
             let mut encoder = Encoder::new(charset);
             codes.iter().for_each(|&code| _ = encoder.push(code) || encoder.push('?'.into()));
-            mime::payload(&encoder.finish(), is_base64, |byte| {
-                byte.is_ascii_alphabetic() || b"!*+-/".contains(&byte) || byte.is_ascii_digit()
-            })
+            mime::payload(&encoder.finish(), is_base64, |byte| byte.is_ascii_alphabetic() || b"!*+-/".contains(&byte))
         };
         self.make_room(20 + charset.mime_name.len());
         while !codes.is_empty() {

@@ -38,7 +38,7 @@ fn encoding(cx: &mut Cx) -> Encoding {
 fn options(cx: &mut Cx, given: Option<Str>) -> Result<Str> {
     let options = given.or_else(|| local::<State>(cx).options.clone()).unwrap_or("pr".into());
     match options.iter().find(|letter| !b"ixmspln".contains(letter) && !SYNTAXES.contains(letter)) {
-        Some(&letter) => throw!(cx, "ValueError", "Invalid RegExp flag: \"{}\"", char::from(letter)),
+        Some(&letter) => throw!(cx, "ValueError", "Option \"{}\" is not supported", char::from(letter)),
         None => Ok(options),
     }
 }

@@ -42,6 +42,26 @@ pub fn configured(cx: &mut Cx, own: &str, general: &str) -> Str {
         .unwrap_or_default()
 }
 
+pub fn check_setting(cx: &mut Cx, name: &str, value: &Str) -> Result<bool> {
+    let Some(own) = name.strip_prefix("mbstring.") else { return Ok(true) };
+    if matches!(own, "internal_encoding" | "http_input" | "http_output") {
+        creole_php_support::deprecated(cx, format!("Use of {name} is deprecated"))?;
+    }
+    let complaint = match own {
+        "internal_encoding" => {
+            of(cx).internal = None;
+            let is_unknown = !value.is_empty() && Charset::listed(value).is_none();
+            is_unknown.then(|| format!("Unknown encoding \"{value}\" in ini setting"))
+        }
+        "http_input" | "detect_order" if value != "pass" => {
+            expand(cx, split(value)).err().map(|name| format!("INI setting contains invalid encoding \"{name}\""))
+        }
+        _ => None,
+    };
+    complaint
+        .map_or(Ok(true), |complaint| creole_php_support::warning(cx, complaint).map(|()| own == "internal_encoding"))
+}
+
 pub fn internal(cx: &mut Cx) -> &'static Charset {
     let version = ini::version(cx);
     match (of(cx).internal, of(cx).configured) {

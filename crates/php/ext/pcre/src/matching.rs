@@ -25,13 +25,18 @@ fn capture(subject: &Str, range: Option<Range<usize>>, flags: i64) -> Value {
 
 /// One value for each group, under its name and its number.
 #[inline]
-fn by_group(pattern: &Pattern, values: impl Iterator<Item = Value>) -> Array {
+fn by_group(pattern: &Pattern, values: impl Iterator<Item = Value>, took_part: impl Fn(usize) -> bool) -> Array {
     if pattern.names.is_empty() {
         return values.collect();
     }
     let mut array = Array::new();
-    for (value, name) in values.zip(&pattern.names) {
-        name.iter().for_each(|name| array.insert(name, &value));
+    for (group, (value, name)) in values.zip(&pattern.names).enumerate() {
+        // Of the groups that share a name, one that took part has it.
+        if let Some(name) = name
+            && (took_part(group) || array.get(name).is_none())
+        {
+            array.insert(name, &value);
+        }
         array.push(value);
     }
     array
@@ -40,7 +45,9 @@ fn by_group(pattern: &Pattern, values: impl Iterator<Item = Value>) -> Array {
 #[inline]
 pub fn groups(pattern: &Pattern, subject: &Str, found: &Found<'_>, flags: i64) -> Array {
     let count = if flags & UNMATCHED_AS_NULL == 0 { found.count() } else { pattern.regex.groups };
-    let mut array = by_group(pattern, (0..count).map(|group| capture(subject, found.group(group), flags)));
+    let mut array = by_group(pattern, (0..count).map(|group| capture(subject, found.group(group), flags)), |group| {
+        found.group(group).is_some()
+    });
     found.mark.into_iter().for_each(|mark| array.put("MARK", Str::new(mark)));
     array
 }
@@ -72,7 +79,7 @@ impl Functions {
         let found = search.next(|found, _| matches.is_some().then(|| groups(&pattern, &subject, found, flags)));
         let result = search.finish(cx, i64::from(found.is_some())).or_false();
         matches.inspect(|matches| assign(cx, Some(matches), found.flatten().unwrap_or_default()));
-        Ok(result)
+        creole_php_support::within_limit(cx, result)
     }
 
     fn preg_match_all(
@@ -108,7 +115,7 @@ impl Functions {
             count += 1;
             cx.reserve(0, 0)?;
         }
-        let mut all = if by_set { sets } else { by_group(&pattern, columns.into_iter().map(Value::from)) };
+        let mut all = if by_set { sets } else { by_group(&pattern, columns.into_iter().map(Value::from), |_| true) };
         if !marks.is_empty() {
             all.put("MARK", marks);
         }

@@ -6,7 +6,7 @@ use creole_heap::{Array, KeyRef, Str, Value};
 use creole_pcre2::Found;
 use creole_php_runtime::{Callable, callable, convert, errors};
 use creole_php_support::text::{Scanner, append};
-use creole_php_support::{Texts, assign, resolved, value_error};
+use creole_php_support::{Texts, assign, resolved};
 use creole_vm::{Cx, Reference, Result, builtins};
 
 enum Replacement<'a> {
@@ -165,7 +165,7 @@ impl Functions {
         let mut callbacks = Vec::new();
         for (source, callback) in pattern.iter() {
             let KeyRef::Str(source) = source else {
-                return Err(value_error(cx, 0, "must contain only string patterns as keys"));
+                return Err(errors::argument_error(cx, "TypeError", 0, "must contain only string patterns as keys"));
             };
             let callback = callable::resolve(cx, &resolved(cx, callback))?;
             callbacks.push((

@@ -44,21 +44,21 @@ class Phar extends RecursiveDirectoryIterator implements Countable, ArrayAccess
         return str_contains(basename($filename), '.') && $executable === (preg_match('~\.phar(\.|$)~', basename($filename)) === 1);
     }
 
-    public function count(int $mode = COUNT_NORMAL) { return $this->__archive['count']; }
-    public function getAlias() { return $this->__archive['alias'] === '' ? null : $this->__archive['alias']; }
-    public function getPath() { return $this->__archive['path']; }
-    public function getSignature() { return $this->__archive['signature'] ?? false; }
-    public function getStub() { return $this->__archive['stub']; }
-    public function hasMetadata() { return $this->__archive['metadata'] !== ''; }
-    public function isFileFormat(int $format) { return $format === self::PHAR; }
-    public function isWritable() { return false; }
+    public function count(int $mode = COUNT_NORMAL): int { return $this->__archive['count']; }
+    public function getAlias(): ?string { return $this->__archive['alias'] === '' ? null : $this->__archive['alias']; }
+    public function getPath(): string { return $this->__archive['path']; }
+    public function getSignature(): array|false { return $this->__archive['signature'] ?? false; }
+    public function getStub(): string { return $this->__archive['stub']; }
+    public function hasMetadata(): bool { return $this->__archive['metadata'] !== ''; }
+    public function isFileFormat(int $format): bool { return $format === self::PHAR; }
+    public function isWritable(): bool { return false; }
 
     public function getMetadata(array $unserializeOptions = [])
     {
         return $this->hasMetadata() ? unserialize($this->__archive['metadata'], $unserializeOptions) : null;
     }
 
-    public function offsetExists($localName) { return file_exists("phar://{$this->__archive['path']}/$localName"); }
+    public function offsetExists($localName): bool { return file_exists("phar://{$this->__archive['path']}/$localName"); }
 
     public function offsetGet($localName)
     {
@@ -67,8 +67,8 @@ class Phar extends RecursiveDirectoryIterator implements Countable, ArrayAccess
             : throw new BadMethodCallException("Entry $localName does not exist");
     }
 
-    public function offsetSet($localName, $value) { $this->offsetUnset($localName); }
-    public function offsetUnset($localName) { throw new BadMethodCallException('Write operations disabled by the php.ini setting phar.readonly'); }
+    public function offsetSet($localName, $value): void { $this->offsetUnset($localName); }
+    public function offsetUnset($localName): void { throw new BadMethodCallException('Write operations disabled by the php.ini setting phar.readonly'); }
 
     public function extractTo(string $directory, array|string|null $files = null, bool $overwrite = false)
     {
@@ -97,12 +97,12 @@ class Phar extends RecursiveDirectoryIterator implements Countable, ArrayAccess
 
 class PharFileInfo extends SplFileInfo
 {
-    public function getContent() { return file_get_contents($this->getPathname()); }
-    public function getCompressedSize() { return $this->__entry('stored') ?? 0; }
-    public function getCRC32() { return $this->__entry('crc') ?? throw new BadMethodCallException('Phar entry is a directory, does not have a CRC'); }
-    public function hasMetadata() { return ($this->__entry('metadata') ?? '') !== ''; }
-    public function getMetadata(array $unserializeOptions = []) { return $this->hasMetadata() ? unserialize($this->__entry('metadata'), $unserializeOptions) : null; }
-    public function isCompressed(int $compression = 9021976) { return ($this->__entry('flags') & ($compression === 9021976 ? Phar::COMPRESSED : $compression)) !== 0; }
+    public function getContent(): string { return file_get_contents($this->getPathname()); }
+    public function getCompressedSize(): int { return $this->__entry('stored') ?? 0; }
+    public function getCRC32(): int { return $this->__entry('crc') ?? throw new BadMethodCallException('Phar entry is a directory, does not have a CRC'); }
+    public function hasMetadata(): bool { return ($this->__entry('metadata') ?? '') !== ''; }
+    public function getMetadata(array $unserializeOptions = []): mixed { return $this->hasMetadata() ? unserialize($this->__entry('metadata'), $unserializeOptions) : null; }
+    public function isCompressed(int $compression = 9021976): bool { return ($this->__entry('flags') & ($compression === 9021976 ? Phar::COMPRESSED : $compression)) !== 0; }
 
     private function __entry(string $fact) { return Phar::__manifest(substr($this->getPathname(), 7))['entry'][$fact] ?? null; }
 }

@@ -33,7 +33,7 @@ namespace Random {
 
         public function __unserialize(array $data): void
         {
-            if (\count($data) !== 1 || !($data[0]['engine'] ?? null) instanceof Engine) {
+            if (isset($this->engine) || \count($data) !== 1 || !($data[0]['engine'] ?? null) instanceof Engine || \count($data[0]) !== 1) {
                 throw new \Exception('Invalid serialization data for Random\Randomizer object');
             }
             $this->engine = $data[0]['engine'];

@@ -159,6 +159,9 @@ fn seed<const WORDS: usize>(cx: &mut Cx, seed: Option<&Value>) -> Result<std::re
         Some((Some(_), _)) => {
             return Err(value_error(cx, 1, &format!("must be a {} byte ({} bit) string", 8 * WORDS, 64 * WORDS)));
         }
+        Some((None, other)) if other.as_int().is_none() && creole_php_support::caller_is_strict(cx) => {
+            return Err(creole_php_support::type_error(cx, 1, "string|int|null", other));
+        }
         Some((None, number)) => return Ok(Err(i64::from_arg(cx, number, 1)? as u64)),
     };
     Ok(Ok(std::array::from_fn(|at| u64::from_le_bytes(bytes.as_chunks().0[at]))))

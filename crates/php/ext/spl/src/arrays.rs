@@ -115,7 +115,7 @@ fn unset(cx: &mut Cx, this: &Object, offset: &Value) -> Result<()> {
 }
 
 /// Whether a method is still the library's.
-fn is_inherited(cx: &Cx, this: &Object, method: &str) -> bool {
+pub fn is_inherited(cx: &Cx, this: &Object, method: &str) -> bool {
     class::method(cx, creole_vm::Type::of_object(this), method).is_some_and(|it| class::is_internal(it.owner))
 }
 

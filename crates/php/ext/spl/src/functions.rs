@@ -56,6 +56,16 @@ impl Functions {
         walk(cx, iterator, |cx| callback.call(cx, &arguments).and_then(|verdict| convert::to_bool(cx, &verdict)))
     }
 
+    fn spl_classes(cx: &mut Cx) -> Array {
+        let mut names: Vec<_> =
+            creole_php_runtime::library_classes::all(cx, &crate::LIBRARY).iter().map(|plan| &plan.name[..]).collect();
+        names.sort_unstable();
+        names.into_iter().fold(Array::new(), |mut all, name| {
+            all.put(name, name);
+            all
+        })
+    }
+
     fn spl_object_id(object: Object) -> i64 {
         // An object of another language has no number, and no address is as small as one.
         if object.number() == 0 { object.address() as i64 } else { object.number().into() }

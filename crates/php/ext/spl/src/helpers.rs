@@ -44,8 +44,19 @@ impl Statics {
         names::find_class(cx, &name)?.map(|class| class::blank_instance(cx, class)).transpose()
     }
 
-    fn notify(cx: &mut Cx, _class: &Value, message: Str) -> Result<()> {
-        warn(cx, Level::Notice, message)
+    fn report(cx: &mut Cx, _class: &Value, level: i64, message: Str) -> Result<()> {
+        let known = [Level::Notice, Level::Deprecated].into_iter().find(|&known| known as i64 == level);
+        warn(cx, known.unwrap_or(Level::Warning), message)
+    }
+
+    /// Whether the object's class still has the library's form of every one of some methods.
+    fn inherits(cx: &Cx, _class: &Value, object: Object, methods: &[Value]) -> bool {
+        methods.iter().filter_map(Value::as_str).all(|method| crate::arrays::is_inherited(cx, &object, &method.lossy()))
+    }
+
+    /// Each value serialized, all with one numbering for what refers back.
+    fn write(cx: &mut Cx, _class: &Value, values: &[Value]) -> Result<Array> {
+        serial::write::in_turn(cx, values)
     }
 
     fn deprecate(cx: &mut Cx, _class: &Value, message: Str) -> Result<()> {

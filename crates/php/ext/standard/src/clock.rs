@@ -36,10 +36,15 @@ impl Functions {
         }
     }
 
-    fn gettimeofday(#[default(false)] as_float: bool) -> Value {
-        let now = now();
-        let parts = record! { "sec" => now.as_secs() as i64, "usec" => now.subsec_micros(), "minuteswest" => 0, "dsttime" => 0 };
-        if as_float { Self::microtime(true) } else { parts.into() }
+    fn gettimeofday(cx: &mut Cx, #[default(false)] as_float: bool) -> Result<Value> {
+        if as_float {
+            return Ok(Self::microtime(true));
+        }
+        let mut zone = |letter: &str| {
+            creole_php_support::call_named(cx, "idate", &[letter.into()]).map(|it| it.as_int().unwrap_or(0))
+        };
+        let (now, offset, is_summer) = (now(), zone("Z")?, zone("I")?);
+        Ok(record! {"sec" => now.as_secs() as i64, "usec" => now.subsec_micros(), "minuteswest" => -offset / 60, "dsttime" => is_summer}.into())
     }
 
     fn hrtime(#[default(false)] as_number: bool) -> Value {

@@ -57,6 +57,7 @@ impl Writer {
         for (key, value) in creole_php_support::exported_properties(cx, container)?.iter().filter(|_| !is_closure) {
             self.indent(depth + 2 + usize::from(is_object));
             match key {
+                KeyRef::Int(key) if class == "stdClass" => self.quote(&creole_heap::Str::from_int(key)),
                 KeyRef::Int(key) => self.text.push_int(key),
                 KeyRef::Str(key) => self.quote(if is_object { restore::unmangle(key).1 } else { key }),
             }

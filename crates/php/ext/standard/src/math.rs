@@ -205,7 +205,7 @@ impl Functions {
             (_, f64::INFINITY) => throw!(cx, "ValueError", "An infinite value cannot be converted to base {to}"),
             (_, huge) => {
                 let next = |part: &f64| Some((part / f64::from(to)).floor()).filter(|&it| it >= 1.0);
-                std::iter::successors(Some(huge), next).take(64).map(|part| (part % f64::from(to)) as u32).collect()
+                std::iter::successors(Some(huge), next).map(|part| (part % f64::from(to)) as u32).collect()
             }
         };
         Ok(digits.into_iter().rev().filter_map(|digit| char::from_digit(digit, to)).collect())

@@ -112,7 +112,9 @@ impl Functions {
         cx.reserve(shown, 2)?;
         let whole = match num {
             Number::Int(whole) => Some(whole),
-            Number::Float(huge) => (4.6e15..9.2e18).contains(&huge.abs()).then_some(huge as i64),
+            Number::Float(huge) => {
+                (huge.abs() >= 4.6e15 && (i64::MIN as f64..i64::MAX as f64).contains(&huge)).then_some(huge as i64)
+            }
         };
         let digits = match whole {
             Some(whole) => {

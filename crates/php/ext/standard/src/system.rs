@@ -52,7 +52,8 @@ impl Functions {
         ) {
             return Err(errors::argument_error(cx, "TypeError", 1, "must be of type string|int|float|bool|null"));
         }
-        convert::to_string(cx, value).map(|value| ini::set(cx, &option.lossy(), value).or_false())
+        let (name, value) = (option.lossy(), convert::to_string(cx, value)?);
+        Ok(ini::allows(cx, &name, &value)?.then(|| ini::set(cx, &name, value)).flatten().or_false())
     }
 
     fn ini_restore(cx: &mut Cx, option: Str) {
@@ -64,7 +65,12 @@ impl Functions {
         }
     }
 
-    fn ini_get_all(cx: &mut Cx, extension: Option<Str>, #[default(true)] details: bool) -> Array {
+    fn ini_get_all(cx: &mut Cx, extension: Option<Str>, #[default(true)] details: bool) -> Result<Value> {
+        if let Some(name) = &extension
+            && Self::phpversion(cx, Some(name.clone()))?.is(&FALSE)
+        {
+            return creole_php_support::fail(cx, format!("Extension \"{name}\" cannot be found"));
+        }
         let prefix = extension
             .filter(|name| name != "core" && name != "standard")
             .map(|name| format!("{name}."))
@@ -76,7 +82,7 @@ impl Functions {
             let full = record! { "global_value" => setting.initial.clone(), "local_value" => setting.value.clone(), "access" => setting.access };
             all.put(name, if details { Value::from(full) } else { setting.value.clone().into() });
         }
-        all
+        Ok(all.into())
     }
 
     fn ini_parse_quantity(shorthand: Str) -> i64 {

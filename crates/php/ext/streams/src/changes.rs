@@ -29,9 +29,9 @@ fn change(
         Place::User(class) => {
             Wrapper::new(cx, class, context)?.agrees(cx, method, &[&[path.0.clone().into()], arguments].concat())
         }
-        _ => match method {
-            "unlink" => warning(cx, "PHP does not allow unlinking"),
-            "rename" => warning(cx, "PHP wrapper does not support renaming"),
+        place => match method {
+            "unlink" => warning(cx, format!("{} does not allow unlinking", place.label())),
+            "rename" => warning(cx, format!("{} wrapper does not support renaming", place.label())),
             "stream_metadata" => {
                 warning(cx, format!("Cannot call {}() for a non-standard stream", errors::current_function(cx)))
             }
@@ -99,7 +99,8 @@ impl Functions {
 
     fn rename(cx: &mut Cx, from: Path, to: Path, context: Option<&Value>) -> Result<bool> {
         let (context, target) = (context::chosen(cx, context, 2)?, locate(cx, &to)?);
-        if std::mem::discriminant(&locate(cx, &from)?) != std::mem::discriminant(&target) {
+        let source = locate(cx, &from)?;
+        if !matches!(source, Place::Added(..)) && std::mem::discriminant(&source) != std::mem::discriminant(&target) {
             return warning(cx, "Cannot rename a file across wrapper types").map(|()| false);
         }
         change(cx, &from, &context, ("rename", &[to.0.clone().into()]), |cx, from| {

@@ -6,9 +6,9 @@ class php_user_filter
     public mixed $params = "";
     public $stream = null;
 
-    public function filter($in, $out, &$consumed, bool $closing) { return PSFS_ERR_FATAL; }
-    public function onCreate() { return true; }
-    public function onClose() {}
+    public function filter($in, $out, &$consumed, bool $closing): int { return PSFS_ERR_FATAL; }
+    public function onCreate(): bool { return true; }
+    public function onClose(): void {}
 }
 
 final class StreamBucket

@@ -41,6 +41,20 @@ struct Watched {
     has_buffered: bool,
 }
 
+/// The file of a stream, or of the stream that a program's wrapper offers for it.
+fn selectable(cx: &mut Cx, open: &Open) -> Result<Option<std::io::Result<File>>> {
+    let Some(wrapper) = user::of(cx, open)? else { return with_file(cx, open, File::try_clone) };
+    let Some(offered) = wrapper.call(cx, "stream_cast", &[3.into()])?.filter(|it| !it.is(&FALSE)) else {
+        return Ok(None);
+    };
+    let complaint = match resource::of(&offered).and_then(|it| it.handle::<Open>()) {
+        Some(inner) if std::ptr::eq(&*inner, open) => "must not return itself",
+        Some(inner) => return cx.check_depth().and_then(|()| selectable(cx, &inner)),
+        None => "must return a stream resource",
+    };
+    warning(cx, format!("{} {complaint}", wrapper.name("stream_cast"))).map(|()| None)
+}
+
 fn watched(cx: &mut Cx, sets: &[Reference; 3]) -> Result<Vec<Watched>> {
     let mut all = Vec::new();
     for (set, streams) in
@@ -53,7 +67,7 @@ fn watched(cx: &mut Cx, sets: &[Reference; 3]) -> Result<Vec<Watched>> {
             let Some(open) = resource::of(&resource).and_then(|it| it.handle::<Open>()) else {
                 throw!(cx, "TypeError", "stream_select(): supplied argument is not a valid stream resource")
             };
-            match with_file(cx, &open, File::try_clone)? {
+            match selectable(cx, &open)? {
                 Some(Ok(file)) => all.push(Watched {
                     set,
                     key: key.to_owned(),
@@ -190,11 +204,9 @@ impl Functions {
             (it.is_at_end(), if it.device.is_at_hand() && is_blocking.is_none() { 0 } else { it.unread().len() })
         })?;
         let has_timed_out = stream.stream(cx)?.device_as::<creole_io::Socket>().is_some_and(|it| it.has_timed_out);
-        let mut facts = if stream.kind == "TEMP" {
-            Array::new()
-        } else {
-            record! { "timed_out" => has_timed_out, "blocked" => is_blocking.unwrap_or(true), "eof" => has_ended }
-        };
+        let mut facts = stream.facts.clone().unwrap_or_else(
+            || record! {"timed_out" => has_timed_out, "blocked" => is_blocking.unwrap_or(true), "eof" => has_ended},
+        );
         user::of(cx, &stream)?.into_iter().for_each(|wrapper| facts.put("wrapper_data", wrapper.0));
         stream.wrapper.into_iter().for_each(|wrapper| facts.put("wrapper_type", wrapper));
         record! { "stream_type" => stream.kind, "mode" => &stream.mode, "unread_bytes" => unread, "seekable" => is_seekable }.iter().for_each(|(key, fact)| facts.insert(key, fact));
@@ -214,6 +226,9 @@ impl Functions {
         let (all, microseconds) = (watched(cx, &sets)?, size(cx, 4, microseconds.unwrap_or(0))? as i64);
         if all.is_empty() {
             throw!(cx, "ValueError", "No stream arrays were passed");
+        }
+        if seconds.is_none() && microseconds != 0 {
+            return Err(value_error(cx, 4, "must be null when argument #4 ($seconds) is null"));
         }
         let seconds = seconds.map(|seconds| size(cx, 3, seconds)).transpose()?;
         let wait = seconds.map(|seconds| Timespec {
@@ -241,8 +256,8 @@ impl Functions {
         Ok(count.into())
     }
 
-    fn stream_resolve_include_path(cx: &mut Cx, filename: creole_php_support::Path) -> Value {
-        crate::open::in_include_path(cx, &filename).or_false()
+    fn stream_resolve_include_path(cx: &mut Cx, filename: creole_php_support::Path) -> Result<Value> {
+        crate::open::in_include_path(cx, &filename).map(OrFalse::or_false)
     }
 
     fn get_resource_type(cx: &mut Cx, resource: &Value) -> Result<&'static str> {

@@ -32,14 +32,14 @@ impl Dialect {
         let mut character = |given: Option<Str>, usual, index| match given.as_deref() {
             None => Ok(usual),
             Some(&[byte]) => Ok(byte),
-            _ => Err(value_error(cx, index, "must be one character")),
+            _ => Err(value_error(cx, index, "must be a single character")),
         };
         let (separator, enclosure) = (character(separator, b',', index)?, character(enclosure, b'"', index + 1)?);
         let escape = match escape.as_deref() {
             None => deprecated(cx, "the $escape parameter must be provided as its default value will change")
                 .map(|()| Some(b'\\'))?,
             Some(escape @ ([] | [_])) => escape.first().copied(),
-            _ => return Err(value_error(cx, index + 2, "must be empty or one character")),
+            _ => return Err(value_error(cx, index + 2, "must be empty or a single character")),
         };
         Ok(Self { separator, enclosure, escape })
     }

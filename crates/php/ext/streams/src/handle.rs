@@ -47,6 +47,8 @@ pub struct Open {
     pub wrapper: Option<&'static str>,
     pub kind: &'static str,
     pub context: RefCell<Value>,
+    /// What `stream_get_meta_data` starts with, in place of the usual state.
+    pub facts: Option<creole_heap::Array>,
 }
 
 impl Handle for Open {
@@ -68,11 +70,16 @@ impl Open {
             wrapper: None,
             kind,
             context: RefCell::new(Value::NULL),
+            facts: None,
         }
     }
 
     pub fn from(self, wrapper: &'static str, uri: &Str) -> Self {
         Self { wrapper: Some(wrapper), uri: Some(uri.clone()), ..self }
+    }
+
+    pub fn with_facts(self, facts: creole_heap::Array) -> Self {
+        Self { facts: Some(facts), ..self }
     }
 
     pub fn into_resource(self, cx: &mut Cx) -> Value {
@@ -143,6 +150,14 @@ impl Open {
         let record = self.reading(cx, |stream, cx| {
             stream.read_until(cx, ending, Self::room(cx, most)).map(|(text, found)| (Str::new(text), found))
         })?;
+        // A temporary stream knows its end as soon as a line has reached it.
+        let mut stream = self.stream(cx)?;
+        if self.kind == "TEMP"
+            && stream.device_as().is_some_and(|it: &mut creole_io::Memory| it.is_at_end())
+            && stream.read_filters.is_empty()
+        {
+            stream.end();
+        }
         Ok(record.filter(|(text, _)| !text.is_empty()))
     }
 

@@ -116,6 +116,7 @@ impl Parser<'_> {
                         words.push(word);
                     }
                 }
+                None if count > 0 && !blanks.is_empty() => text.push(blanks),
                 _ => return Ok((text, words.pop().filter(|_| count == 1))),
             }
             count += 1;
@@ -135,11 +136,10 @@ impl Parser<'_> {
                 self.input.take_while(is_blank);
                 inner
             }
-            Some(operator) => self
-                .term(cx)
-                .map(|operand| integer(&operand))
-                .map(|it| Str::from_int(if operator == b'~' { !it } else { i64::from(it == 0) }))?
-                .into(),
+            Some(operator) => {
+                let operand = integer(&self.term(cx)?);
+                self.computed(if operator == b'~' { !operand } else { i64::from(operand == 0) })
+            }
             None => {
                 let (text, word) = self.pieces(cx, b";=&|^~()!", true)?;
                 let number = word.as_ref().filter(|word| {
@@ -159,16 +159,19 @@ impl Parser<'_> {
         Ok(value)
     }
 
+    fn computed(&self, number: i64) -> Value {
+        if self.mode == TYPED { number.into() } else { Str::from_int(number).into() }
+    }
+
     fn expression(&mut self, cx: &mut Cx) -> Parsed<Value> {
         let mut value = self.term(cx)?;
         while let Some(operator) = self.input.byte_if(|byte| b"&|^".contains(&byte)) {
             let (left, right) = (integer(&value), integer(&self.term(cx)?));
-            value = Str::from_int(match operator {
+            value = self.computed(match operator {
                 b'&' => left & right,
                 b'|' => left | right,
                 _ => left ^ right,
-            })
-            .into();
+            });
         }
         Ok(value)
     }
@@ -238,7 +241,8 @@ impl Parser<'_> {
 }
 
 fn integer(value: &Value) -> i64 {
-    value.as_int().or_else(|| convert::leading_number(value.as_str()?)?.0.as_int()).unwrap_or(0)
+    let number = value.as_str().and_then(|text| convert::leading_number(text)).map_or(value.clone(), |it| it.0);
+    number.as_int().or(number.as_float().map(convert::float_to_int)).unwrap_or(0)
 }
 
 fn parse(cx: &mut Cx, text: &[u8], name: &str, has_sections: bool, mode: i64) -> Result<Value> {

@@ -58,7 +58,7 @@ pub fn extend(cx: &mut Cx, layers: &'static [&'static Layers]) {
 }
 
 pub fn schemes(cx: &mut Cx) -> impl Iterator<Item = &'static Scheme> + use<> {
-    cx.state::<Added>().0.get().iter().flat_map(|layers| layers.schemes)
+    cx.state::<Added>().0.get().iter().flat_map(|layers| layers.schemes).chain([&crate::wildcards::SCHEME])
 }
 
 pub fn families(cx: &mut Cx) -> impl Iterator<Item = &'static Family> + use<> {

@@ -2,7 +2,7 @@
 
 use crate::handle::{Open, through};
 use crate::{filters, layers, user};
-use creole_heap::{Str, Value};
+use creole_heap::{Array, Str, Value};
 use creole_io::{Descriptor, Device, Memory, describe};
 use creole_php_runtime::resource::Handle;
 use creole_php_runtime::{Level, errors, throw, warn};
@@ -26,6 +26,19 @@ pub enum Place {
     User(&'static Type),
     /// Nothing may open it.
     Nowhere,
+}
+
+impl Place {
+    /// What messages call its wrapper.
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Local(_) | Self::Nowhere => "plainfile",
+            Self::Php(_) => "PHP",
+            Self::Data => "RFC2397",
+            Self::Added(scheme, _) => scheme.label,
+            Self::User(_) => user::KIND,
+        }
+    }
 }
 
 pub fn scheme_of(path: &[u8]) -> Option<&[u8]> {
@@ -121,6 +134,17 @@ impl Device<Cx> for Printer {
 /// A stream, or why there is none.
 pub type Opened = std::result::Result<Open, String>;
 
+/// The path without any `name/..`, if it has one. PHP follows those even where the name does not exist.
+fn without_detours(path: &[u8]) -> Option<Vec<u8>> {
+    let mut steps: Vec<&[u8]> = Vec::new();
+    for step in path.split(|&byte| byte == b'/') {
+        if step != b".." || steps.pop_if(|last| !matches!(*last, b"" | b"." | b"..")).is_none() {
+            steps.push(step);
+        }
+    }
+    Some(steps.join(&b'/')).filter(|plain| plain != path)
+}
+
 pub fn local(path: &Path, mode: &[u8]) -> Opened {
     let creation = match mode.first() {
         Some(b'r') => OFlags::empty(),
@@ -138,7 +162,11 @@ pub fn local(path: &Path, mode: &[u8]) -> Opened {
         OFlags::WRONLY
     };
     let waiting = if mode.contains(&b'n') { OFlags::NONBLOCK } else { OFlags::empty() };
-    let file = rustix::fs::open(&path[..], creation | access | waiting | OFlags::CLOEXEC, Mode::from(0o666));
+    let attempt =
+        |path: &[u8]| rustix::fs::open(path, creation | access | waiting | OFlags::CLOEXEC, Mode::from(0o666));
+    let file = attempt(path).or_else(|error| {
+        without_detours(path).filter(|_| error == rustix::io::Errno::NOENT).map_or(Err(error), |it| attempt(&it))
+    });
     Ok(Open::new(Descriptor::new(file.map_err(|error| describe(&error.into()))?), "STDIO", mode))
 }
 
@@ -172,7 +200,7 @@ fn filtered(cx: &mut Cx, specification: &[u8], mode: &[u8], context: &Value) -> 
 fn special(cx: &mut Cx, name: &Str, mode: &[u8], context: &Value) -> Result<Opened> {
     let (is_read_only, appends) = (!mode.iter().any(|letter| b"wa+xc".contains(letter)), mode.contains(&b'a'));
     let memory = |kind| {
-        Ok(Open::new(
+        let open = Open::new(
             Memory::new(Vec::new(), is_read_only, appends),
             kind,
             if is_read_only {
@@ -182,7 +210,8 @@ fn special(cx: &mut Cx, name: &Str, mode: &[u8], context: &Value) -> Result<Open
             } else {
                 b"w+b"
             },
-        ))
+        );
+        Ok(if kind == "TEMP" { open.with_facts(Array::new()) } else { open })
     };
     let standard = |number| standard(number, mode).map_err(|error| describe(&error));
     Ok(match &name.to_ascii_lowercase()[..] {
@@ -217,8 +246,15 @@ fn data(cx: &mut Cx, url: &[u8], mode: &[u8]) -> Result<Opened> {
         }
         _ => Some(creole_php_standard::url::decode(text)),
     };
+    let mut facts = Array::new();
+    for field in header.split(|&byte| byte == b';').filter(|field| !matches!(*field, b"" | b"base64")) {
+        let (name, value) =
+            memchr::memchr(b'=', field).map_or((&b"mediatype"[..], field), |at| (&field[..at], &field[at + 1..]));
+        facts.get(&Str::new(name)).is_none().then(|| facts.insert(&Str::new(name), Str::new(value)));
+    }
+    facts.put("base64", header.ends_with(b";base64"));
     Ok(bytes
-        .map(|bytes| Open::new(Memory::new(bytes.to_vec(), true, false), "RFC2397", mode))
+        .map(|bytes| Open::new(Memory::new(bytes.to_vec(), true, false), "RFC2397", mode).with_facts(facts))
         .ok_or("rfc2397: unable to decode".into()))
 }
 
@@ -226,13 +262,15 @@ pub fn try_open(cx: &mut Cx, path: &Str, mode: &[u8], context: &Value) -> Result
     if path.is_empty() {
         throw!(cx, "ValueError", "Path must not be empty");
     }
-    let (opened, wrapper) = match locate(cx, path)? {
-        Place::Local(path) => (local(&path, mode), "plainfile"),
-        Place::Php(name) => (special(cx, &name, mode, context)?, "PHP"),
-        Place::Added(scheme, rest) => ((scheme.open)(cx, &rest, mode)?, scheme.label),
-        Place::Data => (data(cx, path, mode)?, "RFC2397"),
-        Place::User(class) => (user::open(cx, class, path, mode, context)?, user::KIND),
-        Place::Nowhere => (Err("no suitable wrapper could be found".into()), ""),
+    let place = locate(cx, path)?;
+    let wrapper = place.label();
+    let opened = match place {
+        Place::Local(path) => local(&path, mode),
+        Place::Php(name) => special(cx, &name, mode, context)?,
+        Place::Added(scheme, rest) => (scheme.open)(cx, &rest, mode)?,
+        Place::Data => data(cx, path, mode)?,
+        Place::User(class) => user::open(cx, class, path, mode, context)?,
+        Place::Nowhere => Err("no suitable wrapper could be found".into()),
     };
     Ok(opened.map(|open| open.from(wrapper, path)).inspect(|open| drop(open.context.replace(context.clone()))))
 }
@@ -244,21 +282,30 @@ pub fn warn_about(cx: &mut Cx, subject: &[u8], message: impl AsRef<str>) -> Resu
 }
 
 /// The first file of this name in the include path, or beside the running script.
-pub fn in_include_path(cx: &mut Cx, name: &Path) -> Option<Str> {
-    let real = |path: Path| Some(Str::new(std::fs::canonicalize(path).ok()?.as_os_str().as_encoded_bytes()));
-    if [&b"/"[..], b"./", b"../"].iter().any(|start| name.starts_with(start)) {
-        return real(name.clone());
+pub fn in_include_path(cx: &mut Cx, name: &Path) -> Result<Option<Str>> {
+    let real = |cx: &mut Cx, path: Path| match scheme_of(&path) {
+        Some(_) => crate::status::of(cx, &path, crate::status::QUIET).map(|status| status.map(|_| path.0)),
+        None => Ok(std::fs::canonicalize(path).ok().map(|real| real.as_os_str().as_encoded_bytes().into())),
+    };
+    if [&b"/"[..], b"./", b"../"].iter().any(|start| name.starts_with(start)) || scheme_of(name).is_some() {
+        return real(cx, name.clone());
     }
     let (folders, beside) =
         (ini::text(cx, "include_path"), errors::location(cx).0.rsplit_once('/').map_or("", |it| it.0));
-    let mut folders =
-        folders.split(|&byte| byte == b':').chain([beside.as_bytes()]).filter(|folder| !folder.is_empty());
-    folders.find_map(|folder| real(Path([folder, name].join(&b'/').into())))
+    let mut rest = &folders[..];
+    // The colon in a URL parts nothing.
+    let listed = std::iter::from_fn(|| {
+        let start = scheme_of(rest).map_or(0, |scheme| scheme.len() + 1);
+        let folder = rest.split_off(..memchr::memchr(b':', &rest[start..]).map_or(rest.len(), |at| start + at))?;
+        (rest.split_off_first().is_some() || !folder.is_empty()).then_some(folder)
+    });
+    let mut folders = listed.chain([beside.as_bytes()]).filter(|folder| !folder.is_empty());
+    folders.find_map(|folder| real(cx, Path([folder, name].join(&b'/').into())).transpose()).transpose()
 }
 
 /// Opens, or warns.
 pub fn open(cx: &mut Cx, path: &Path, mode: &[u8], searches: bool, context: &Value) -> Result<Option<Open>> {
-    let found = (searches && !path.is_empty()).then(|| in_include_path(cx, path)).flatten();
+    let found = (searches && !path.is_empty()).then(|| in_include_path(cx, path)).transpose()?.flatten();
     match try_open(cx, found.as_ref().unwrap_or(path), mode, context)? {
         Ok(open) => Ok(Some(open)),
         Err(why) => warn_about(cx, path, format!("Failed to open stream: {why}")).map(|()| None),

@@ -2,13 +2,16 @@
 
 use crate::handle::{Open, StreamArgument};
 use crate::{open, transfer};
+use command_fds::{CommandFdExt, FdMapping};
 use creole_heap::{Array, KeyRef, Str, Value};
 use creole_io::{Descriptor, Device, describe};
 use creole_php_runtime::resource::{self, Handle};
 use creole_php_runtime::{arrays, convert, throw};
+use creole_php_support::text::Scanner;
 use creole_php_support::{FALSE, OrFalse, Path, Texts, assign, fail, record, resolved, value_error};
 use creole_vm::{Cx, FromArg, Reference, Result, builtins};
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -126,7 +129,7 @@ impl Handle for Process {
 fn connect(
     cx: &mut Cx,
     specification: &Value,
-    earlier: &[Option<OwnedFd>; 3],
+    earlier: &BTreeMap<i32, OwnedFd>,
 ) -> Result<io::Result<(OwnedFd, Option<Open>)>> {
     let duplicate = |cx: &mut Cx, open: &Open| {
         Ok(open
@@ -155,12 +158,14 @@ fn connect(
             .map(|(own, other)| (other.into(), Some(Open::new(Descriptor::new(own), "generic_socket", b"r+")))),
         [b"file", path, mode, ..] => file(cx, path, mode)?,
         [b"null", ..] => file(cx, b"/dev/null", b"r+")?,
-        [b"redirect", &[digit @ b'0'..=b'2'], ..] => {
-            let number = usize::from(digit - b'0');
-            earlier[number]
-                .as_ref()
-                .map_or_else(|| open::standard_descriptor(number), OwnedFd::try_clone)
-                .map(|copy| (copy, None))
+        [b"redirect", digits, ..] => {
+            let number = Scanner::new(digits).number().and_then(|number| i32::try_from(number).ok()).unwrap_or(-1);
+            match earlier.get(&number) {
+                Some(target) => target.try_clone(),
+                None if (1..=2).contains(&number) => open::standard_descriptor(number as usize),
+                None => Err(io::Error::other(format!("Redirection target {} not found", words[1]))),
+            }
+            .map(|copy| (copy, None))
         }
         [] => throw!(cx, "ValueError", "Missing handle qualifier"),
         [b"pipe" | b"file" | b"redirect", ..] => throw!(cx, "ValueError", "Missing mode parameter for '{}'", words[0]),
@@ -233,21 +238,28 @@ impl Functions {
         };
         program.args(words[1..].iter().map(|word| OsStr::from_bytes(word)));
         cwd.map(|folder| program.current_dir(folder));
-        let (mut given, mut ends) = ([None, None, None], Array::new());
+        let (mut given, mut ends) = (BTreeMap::new(), Array::new());
         for (key, specification) in descriptor_spec.iter() {
             let KeyRef::Int(number) = key else {
                 return Err(value_error(cx, 1, "must be an integer indexed array only"));
             };
             match connect(cx, &resolved(cx, specification), &given)? {
-                _ if !(0..3).contains(&number) => return fail(cx, "Only descriptors 0, 1 and 2 can be given"),
+                _ if !(0..i32::MAX.into()).contains(&number) => {
+                    return fail(cx, format!("Unable to use descriptor {number}"));
+                }
                 Ok((other, own)) => {
-                    given[number as usize] = Some(other);
+                    given.insert(number as i32, other);
                     own.into_iter().for_each(|own| ends.insert(number, own.into_resource(cx)));
                 }
                 Err(error) => return fail(cx, describe(&error)),
             }
         }
-        let [input, output, errors] = given.map(|given| given.map_or_else(Stdio::inherit, Stdio::from));
+        let [input, output, errors] =
+            [0, 1, 2].map(|number| given.remove(&number).map_or_else(Stdio::inherit, Stdio::from));
+        if !given.is_empty() {
+            let others = given.into_iter().map(|(child_fd, parent_fd)| FdMapping { parent_fd, child_fd });
+            program.fd_mappings(others.collect()).expect("the numbers are distinct");
+        }
         program.stdin(input).stdout(output).stderr(errors);
         match start(cx, program, env_vars)? {
             Ok(child) => {

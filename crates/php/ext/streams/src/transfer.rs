@@ -77,6 +77,13 @@ impl Functions {
         #[default(Str::empty())] ending: Str,
     ) -> Result<Value> {
         let most = Some(size(cx, 1, length)?).filter(|&most| most > 0).unwrap_or(8192);
+        // What a stream that does not wait has of a record stays in its buffer.
+        if stream
+            .attempt(cx, |stream, cx| Ok(stream.look_for(cx, &ending, most)?.is_none() && stream.is_starved(most)))?
+            == Some(true)
+        {
+            return Ok(FALSE);
+        }
         Ok(stream
             .read_until(cx, &ending, most)?
             .map(|(line, found)| line.slice(0..line.len() - if found { ending.len() } else { 0 }))

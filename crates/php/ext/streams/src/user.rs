@@ -168,7 +168,7 @@ impl Device<Cx> for Wrapper {
 }
 
 pub fn open(cx: &mut Cx, class: &'static Type, path: &Str, mode: &[u8], context: &Value) -> Result<Opened> {
-    let arguments = [path.into(), Str::new(mode).into(), 16.into(), Value::cell(Tag::Ref, Cell::new(Value::NULL))];
+    let arguments = [path.into(), Str::new(mode).into(), 0.into(), Value::cell(Tag::Ref, Cell::new(Value::NULL))];
     Ok(Wrapper::new(cx, class, context)?
         .begin(cx, "stream_open", &arguments)?
         .map(|wrapper| Open::new(wrapper, KIND, mode)))

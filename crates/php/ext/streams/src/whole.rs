@@ -156,6 +156,12 @@ impl Functions {
             .into())
     }
 
+    fn get_meta_tags(cx: &mut Cx, filename: Path, #[default(false)] use_include_path: bool) -> Result<Value> {
+        Ok(contents(cx, &filename, use_include_path, &Value::NULL)?
+            .map(|page| creole_php_standard::strings::tags::meta(&page))
+            .or_false())
+    }
+
     fn readfile(
         cx: &mut Cx,
         filename: Path,

@@ -1,6 +1,7 @@
 //! `fnmatch` and `glob`.
 
 use crate::directories::open_local;
+use crate::layers::Scheme;
 use creole_heap::{Array, Str, Value};
 use creole_php_support::{Path, fail};
 use creole_vm::{Cx, Result, builtins};
@@ -133,6 +134,19 @@ fn expand(cx: &mut Cx, pattern: &[u8], flags: i64, found: &mut Array) -> Result<
     }
     Ok(())
 }
+
+/// `glob://`, a directory with the last parts of the paths that match.
+pub static SCHEME: Scheme = Scheme {
+    names: |cx, pattern| {
+        let mut found = Array::new();
+        expand(cx, pattern, 0, &mut found)?;
+        Ok(Ok(found
+            .values()
+            .filter_map(|path| path.as_str()?.rsplit(|&byte| byte == b'/').next().map(Str::new))
+            .collect()))
+    },
+    ..Scheme::of_streams("glob", "glob", |_, _, _| Ok(Err("wrapper does not support stream open".into())))
+};
 
 #[builtins]
 impl Functions {

@@ -2,7 +2,7 @@
 
 use creole_heap::{HashMap, Str};
 use creole_php_runtime::{convert, local, settings};
-use creole_vm::Cx;
+use creole_vm::{Cx, Result};
 
 /// Where a setting may be changed: by a script, for a folder, and in `php.ini`.
 pub const ANYWHERE: i64 = 7;
@@ -14,7 +14,9 @@ const KNOWN: [(i64, &str); 3] = [
     (
         ANYWHERE,
         "arg_separator.output=& assert.active=1 assert.bail=0 assert.callback assert.exception=1 assert.warning=1 \
-        bcmath.scale=0 date.timezone=UTC default_charset=UTF-8 default_mimetype=text/html default_socket_timeout=60 \
+        bcmath.scale=0 date.default_latitude=31.7667 date.default_longitude=35.2333 \
+         date.sunrise_zenith=90.833333 date.sunset_zenith=90.833333 \
+         date.timezone=UTC default_charset=UTF-8 default_mimetype=text/html default_socket_timeout=60 \
         display_errors=1 display_startup_errors=1 docref_ext= docref_root= error_append_string error_log \
         error_prepend_string error_reporting fatal_error_backtraces=1 fiber.stack_size html_errors=0 \
         highlight.comment=#FF8000 highlight.default=#0000BB highlight.html=#000000 highlight.keyword=#007700 \
@@ -98,6 +100,29 @@ pub fn set(cx: &mut Cx, name: &str, value: Str) -> Option<Str> {
     settings::apply(cx, name, &value.lossy())
         .then(|| all(cx).get_mut(name))?
         .map(|setting| setting.value.replace(value).unwrap_or_default())
+}
+
+/// An extension's opinion of a setting's new value. It may warn, and says whether the value is allowed.
+pub type Check = fn(&mut Cx, &str, &Str) -> Result<bool>;
+
+#[derive(Default)]
+struct Checks(std::cell::Cell<&'static [Check]>);
+
+pub fn add_checks(cx: &mut Cx, checks: &'static [Check]) {
+    cx.state::<Checks>().0.set(checks);
+}
+
+pub fn allows(cx: &mut Cx, name: &str, value: &Str) -> Result<bool> {
+    cx.state::<Checks>().0.get().iter().try_fold(true, |allowed, check| Ok(allowed && check(cx, name, value)?))
+}
+
+/// Reports on the settings that the program starts with.
+pub fn check_startup(cx: &mut Cx) -> Result<()> {
+    let mut last = settings::of(cx).startup.clone();
+    last.reverse();
+    last.sort_by(|a, b| a.0.cmp(&b.0));
+    last.dedup_by(|a, b| a.0 == b.0);
+    last.iter().try_for_each(|(name, value)| allows(cx, name, &value[..].into()).map(drop))
 }
 
 /// The name of the encoding that strings are taken to be in.

@@ -62,6 +62,12 @@ macro_rules! constants {
     };
 }
 
+/// Gives a result that is a few times the size of its input, unless making it has passed the memory limit.
+#[inline]
+pub fn within_limit<T>(cx: &mut creole_vm::Cx, result: T) -> creole_vm::Result<T> {
+    cx.reserve(0, 0).map(|()| result)
+}
+
 /// Calls a function of another extension.
 pub fn call_named(cx: &mut creole_vm::Cx, name: &str, arguments: &[Value]) -> creole_vm::Result<Value> {
     creole_php_runtime::callable::call(cx, &name.into(), arguments)

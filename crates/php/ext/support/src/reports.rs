@@ -18,7 +18,10 @@ pub fn type_error(cx: &mut Cx, index: usize, expected: &str, given: &Value) -> R
 
 #[cold]
 fn report(cx: &mut Cx, level: Level, message: &[u8]) -> Result<()> {
-    let message = [errors::current_function(cx).as_bytes(), b"(): ", message].concat();
+    let message = match errors::current_function(cx) {
+        "" => [b"PHP Startup: ", message].concat(),
+        function => [function.as_bytes(), b"(): ", message].concat(),
+    };
     warn(cx, level, message)
 }
 

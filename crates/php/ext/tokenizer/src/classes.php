@@ -21,7 +21,7 @@ class PhpToken implements Stringable
             return $kind === (is_int($kind) ? $this->id : $this->text);
         }
         if (!is_array($kind)) {
-            throw new TypeError('PhpToken::is(): Argument #1 ($kind) must be of type string|int|array');
+            throw new TypeError('PhpToken::is(): Argument #1 ($kind) must be of type string|int|array, ' . get_debug_type($kind) . ' given');
         }
         foreach ($kind as $one) {
             if (!is_int($one) && !is_string($one)) {

@@ -6,7 +6,7 @@ mod render;
 
 use creole_heap::{Array, Str, Value};
 use creole_php_runtime::{Library, Source, State, class, errors, restore};
-use creole_php_support::{FALSE, Path, TRUE, call_named, ini, list, methods, warning};
+use creole_php_support::{FALSE, Path, TRUE, ini, list, methods, warning};
 use creole_vm::{Cx, Result, Type, builtins};
 use lexer::Token;
 
@@ -41,7 +41,7 @@ fn tokens(cx: &mut Cx, code: &Str, flags: i64) -> Result<Vec<Token>> {
 }
 
 fn read(cx: &mut Cx, path: &Path) -> Result<Option<Str>> {
-    Ok(call_named(cx, "file_get_contents", &[(&path.0).into()])?.as_str().cloned())
+    creole_php_streams::contents(cx, path, true, &Value::NULL)
 }
 
 #[builtins]

@@ -11,6 +11,9 @@ trait __SplArray
 
     private function __store(array|object $array, string $method): void
     {
+        if ($this->__isSorting) {
+            throw new Error('Modification of ArrayObject during sorting is prohibited');
+        }
         if (is_array($array)) {
             $this->__storage = (array) $array;
             return;
@@ -52,19 +55,20 @@ trait __SplArray
         $this->offsetSet(null, $value);
     }
 
-    public function getFlags() { return $this->__flags; }
-    public function setFlags(int $flags) { $this->__flags = $flags & 0xFFFF; }
-    public function asort(int $flags = SORT_REGULAR) { return $this->__sort('asort', $flags); }
-    public function ksort(int $flags = SORT_REGULAR) { return $this->__sort('ksort', $flags); }
-    public function uasort(callable $callback) { return $this->__sort('uasort', $callback); }
-    public function uksort(callable $callback) { return $this->__sort('uksort', $callback); }
-    public function natsort() { return $this->__sort('natsort'); }
-    public function natcasesort() { return $this->__sort('natcasesort'); }
+    public function getFlags(): int { return $this->__flags; }
+    public function setFlags(int $flags): void { $this->__flags = $flags & 0xFFFF; }
+    public function asort(int $flags = SORT_REGULAR): true { return $this->__sort('asort', $flags); }
+    public function ksort(int $flags = SORT_REGULAR): true { return $this->__sort('ksort', $flags); }
+    public function uasort(callable $callback): true { return $this->__sort('uasort', $callback); }
+    public function uksort(callable $callback): true { return $this->__sort('uksort', $callback); }
+    public function natsort(): true { return $this->__sort('natsort'); }
+    public function natcasesort(): true { return $this->__sort('natcasesort'); }
 
     public function serialize()
     {
         [$flags, $storage, $members] = self::__serialize();
-        return "x:i:$flags;" . ($storage === null ? '' : serialize($storage) . ';') . 'm:' . serialize($members);
+        $parts = __Library::write($flags, ...$storage === null ? [$members] : [$storage, $members]);
+        return "x:$parts[0]" . ($storage === null ? "m:$parts[1]" : "$parts[1];m:$parts[2]");
     }
 
     public function unserialize(string $data)
@@ -116,7 +120,13 @@ trait __SplArray
         return self::getArrayCopy() <=> $other->getArrayCopy() ?: __Library::members($this) <=> __Library::members($other);
     }
 
-    public function __get(string $name) { return $this->__flags & 2 ? $this[$name] : $this->$name; }
+    public function &__get(string $name) {
+        if ($this->__flags & 2 && self::offsetExists($name) && $place = $this->__element($name)) {
+            return $place[0];
+        }
+        $value = $this->__flags & 2 ? $this[$name] : $this->$name;
+        return $value;
+    }
     public function __set(string $name, $value) { $this->__flags & 2 ? $this[$name] = $value : $this->$name = $value; }
     public function __isset(string $name) { return $this->__flags & 2 && isset($this[$name]); }
 
@@ -151,8 +161,8 @@ class ArrayObject implements IteratorAggregate, ArrayAccess, Serializable, Count
         $this->__iteratorClass = $class;
     }
 
-    public function getIteratorClass() { return $this->__iteratorClass; }
-    public function setIteratorClass(string $iteratorClass) { $this->__chooseIterator($iteratorClass, 'setIteratorClass(): Argument #1'); }
+    public function getIteratorClass(): string { return $this->__iteratorClass; }
+    public function setIteratorClass(string $iteratorClass): void { $this->__chooseIterator($iteratorClass, 'setIteratorClass(): Argument #1'); }
 
     public function getIterator()
     {
@@ -163,9 +173,6 @@ class ArrayObject implements IteratorAggregate, ArrayAccess, Serializable, Count
 
     public function exchangeArray(object|array $array)
     {
-        if ($this->__isSorting) {
-            throw new Error('Modification of ArrayObject during sorting is prohibited');
-        }
         $before = self::getArrayCopy();
         $this->__store($array, 'exchangeArray');
         return $before;
@@ -184,6 +191,14 @@ class ArrayIterator implements SeekableIterator, ArrayAccess, Serializable, Coun
     {
         $this->__store($array, '__construct');
         $this->__flags = $flags & 0xFFFF;
+    }
+
+    private function &__references(): Generator {
+        __Library::inherits($this, 'current') or throw new Error('An iterator cannot be used with foreach by reference');
+        for ($this->rewind(); $this->valid(); $this->next()) {
+            $place = $this->__element(self::key()) ?? [self::current()];
+            yield $this->key() => $place[0];
+        }
     }
 
     public function seek(int $offset)

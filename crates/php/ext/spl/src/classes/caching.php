@@ -57,8 +57,8 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
         $this->__lookAhead();
     }
 
-    public function next() { $this->__inner() && $this->__lookAhead(); }
-    public function hasNext() { return (bool) $this->__inner()->valid(); }
+    public function next(): void { $this->__inner() && $this->__lookAhead(); }
+    public function hasNext(): bool { return (bool) $this->__inner()->valid(); }
 
     public function __toString(): string
     {
@@ -70,7 +70,7 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
         };
     }
 
-    public function getFlags() { return $this->__flags; }
+    public function getFlags(): int { return $this->__flags; }
 
     public function setFlags(int $flags)
     {
@@ -90,9 +90,14 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
             : throw new BadMethodCallException(static::class . ' does not use a full cache (see CachingIterator::__construct)');
     }
 
-    public function count() { return count(self::getCache()); }
-    public function offsetGet($key) { return self::getCache()[(string) $key]; }
-    public function offsetExists($key) { return isset(self::getCache()[(string) $key]); }
+    public function count(): int { return count(self::getCache()); }
+    public function offsetGet(string $key): mixed {
+        if (!array_key_exists($key, self::getCache())) {
+            __Library::report(E_WARNING, "Undefined array key \"$key\"");
+        }
+        return $this->__cache[$key] ?? null;
+    }
+    public function offsetExists(string $key): bool { return isset(self::getCache()[$key]); }
 
     public function offsetSet($key, mixed $value)
     {
@@ -119,6 +124,6 @@ class RecursiveCachingIterator extends CachingIterator implements RecursiveItera
         $this->__flags = $flags & 0xFFFF;
     }
 
-    public function hasChildren() { return $this->__children !== null; }
-    public function getChildren() { return $this->__children; }
+    public function hasChildren(): bool { return $this->__children !== null; }
+    public function getChildren(): ?RecursiveCachingIterator { return $this->__children; }
 }

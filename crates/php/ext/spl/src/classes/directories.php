@@ -4,6 +4,8 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator
 {
     protected $__entries;
     protected $__index = 0;
+    // The URL, if the entries are the paths that match a pattern.
+    protected $__glob = false;
     protected $__flags = 0;
 
     public function __construct(string $directory) { $this->__open($directory, self::class); }
@@ -15,34 +17,39 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator
         } elseif ($this->__entries !== null) {
             throw new Error('Directory object is already initialized');
         }
+        $isPattern = str_starts_with($directory, 'glob://');
+        $this->__glob = $isPattern ? $directory : ($this instanceof GlobIterator ? "glob://$directory" : false);
         $this->__folder = strlen($directory) > 1 && str_ends_with($directory, '/') ? substr($directory, 0, -1) : $directory;
         $this->__entries = $this->__list("$class::__construct", $directory);
         $this->__moveTo(0);
     }
 
-    protected function __list(string $method, string $directory): array
-    {
-        $entries = __Library::attempt($method, UnexpectedValueException::class, 'scandir', $directory, SCANDIR_SORT_NONE);
+    private function __list(string $method, string $directory): array {
+        $entries = $this->__glob ? (glob(substr($this->__glob, strlen('glob://'))) ?: [])
+            : __Library::attempt($method, UnexpectedValueException::class, 'scandir', $directory, SCANDIR_SORT_NONE);
         return $this->__flags & FilesystemIterator::SKIP_DOTS ? array_values(array_diff($entries, ['.', '..'])) : $entries;
     }
 
-    protected function __moveTo(int $index): void
-    {
+    private function __moveTo(int $index): void {
         $this->__index = $index;
-        $this->__name = self::valid() ? "$this->__folder/{$this->__entries[$index]}" : '';
+        if ($this->__glob) {
+            parent::__construct($this->__entries[$index] ?? '');
+        } else {
+            $this->__name = self::valid() ? "$this->__folder/{$this->__entries[$index]}" : '';
+        }
     }
 
-    public function getFilename() { return self::valid() ? parent::getFilename() : ''; }
-    public function isDot() { return in_array(self::getFilename(), ['.', '..'], true); }
-    public function valid() { return $this->__index < count($this->__entries ?? throw new Error('Object not initialized')); }
-    public function key() { return $this->__entries === null ? self::valid() : $this->__index; }
-    public function current() { return $this->__entries === null ? self::valid() : $this; }
-    public function next() { $this->__moveTo($this->__index + 1); }
+    public function getFilename(): string { return self::valid() ? parent::getFilename() : ''; }
+    public function isDot(): bool { return in_array(self::getFilename(), ['.', '..'], true); }
+    public function valid(): bool { return $this->__index < count($this->__entries ?? throw new Error('Object not initialized')); }
+    public function key(): mixed { return $this->__entries === null ? self::valid() : $this->__index; }
+    public function current(): mixed { return $this->__entries === null ? self::valid() : $this; }
+    public function next(): void { $this->__moveTo($this->__index + 1); }
     public function __toString(): string { return self::getFilename(); }
 
     public function rewind()
     {
-        if ($this->__index > 0 && !$this instanceof GlobIterator) {
+        if ($this->__index > 0 && !$this->__glob) {
             $this->__entries = $this->__list('DirectoryIterator::rewind', $this->__folder);
         }
         $this->__moveTo(0);
@@ -57,7 +64,7 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator
 
     public function __debugInfo()
     {
-        return parent::__debugInfo() + ["\0DirectoryIterator\0glob" => false, "\0RecursiveDirectoryIterator\0subPathName" => $this->__below ?? ''];
+        return parent::__debugInfo() + ["\0DirectoryIterator\0glob" => $this->__glob, "\0RecursiveDirectoryIterator\0subPathName" => $this->__below ?? ''];
     }
 }
 
@@ -82,9 +89,9 @@ class FilesystemIterator extends DirectoryIterator
         $this->__open($directory, self::class);
     }
 
-    public function key() { return $this->__flags & self::KEY_AS_FILENAME ? parent::getFilename() : $this->__name(); }
-    public function getFlags() { return $this->__flags & (self::KEY_MODE_MASK | self::CURRENT_MODE_MASK | self::OTHER_MODE_MASK); }
-    public function setFlags(int $flags) { $this->__flags = $flags; }
+    public function key(): string { return $this->__flags & self::KEY_AS_FILENAME ? parent::getFilename() : $this->__name(); }
+    public function getFlags(): int { return $this->__flags & (self::KEY_MODE_MASK | self::CURRENT_MODE_MASK | self::OTHER_MODE_MASK); }
+    public function setFlags(int $flags): void { $this->__flags = $flags; }
 
     public function current()
     {
@@ -119,8 +126,8 @@ class RecursiveDirectoryIterator extends FilesystemIterator implements Recursive
         return $children;
     }
 
-    public function getSubPath() { return $this->__below; }
-    public function getSubPathname() { return ($this->__below === '' ? '' : "$this->__below/") . parent::getFilename(); }
+    public function getSubPath(): string { return $this->__below; }
+    public function getSubPathname(): string { return ($this->__below === '' ? '' : "$this->__below/") . parent::getFilename(); }
 }
 
 class GlobIterator extends FilesystemIterator implements Countable
@@ -131,13 +138,5 @@ class GlobIterator extends FilesystemIterator implements Countable
         $this->__open($pattern, self::class, 'pattern');
     }
 
-    protected function __list(string $method, string $directory): array { return glob(preg_replace('~^glob://~', '', $directory)) ?: []; }
-
-    protected function __moveTo(int $index): void
-    {
-        $this->__index = $index;
-        SplFileInfo::__construct(parent::valid() ? $this->__entries[$index] : '');
-    }
-
-    public function count() { return count($this->__entries ?? throw new Error('GlobIterator is not initialized')); }
+    public function count(): int { return count($this->__entries ?? throw new Error('GlobIterator is not initialized')); }
 }

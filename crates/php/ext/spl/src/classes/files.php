@@ -9,6 +9,9 @@ class SplFileInfo implements Stringable
 
     public function __construct(string $filename)
     {
+        if (str_contains($filename, "\0")) {
+            throw new ValueError('SplFileInfo::__construct(): Argument #1 ($filename) must not contain any null bytes');
+        }
         $this->__name = rtrim($filename, '/') === '' ? substr($filename, 0, 1) : rtrim($filename, '/');
         $this->__folder = substr($this->__name, 0, (int) strrpos($this->__name, '/'));
     }
@@ -34,30 +37,30 @@ class SplFileInfo implements Stringable
         return $made;
     }
 
-    public function getPath() { return $this->__folder; }
-    public function getPathname() { return $this->__name ?? ''; }
-    public function getFilename() { return $this->__folder === '' ? $this->__name() : substr($this->__name(), strlen($this->__folder) + 1); }
-    public function getExtension() { return pathinfo(self::getFilename(), PATHINFO_EXTENSION); }
-    public function getBasename(string $suffix = '') { return basename(self::getFilename(), $suffix); }
-    public function getPerms() { return $this->__fact('getPerms', 'fileperms'); }
-    public function getInode() { return $this->__fact('getInode', 'fileinode'); }
-    public function getSize() { return $this->__fact('getSize', 'filesize'); }
-    public function getOwner() { return $this->__fact('getOwner', 'fileowner'); }
-    public function getGroup() { return $this->__fact('getGroup', 'filegroup'); }
-    public function getATime() { return $this->__fact('getATime', 'fileatime'); }
-    public function getMTime() { return $this->__fact('getMTime', 'filemtime'); }
-    public function getCTime() { return $this->__fact('getCTime', 'filectime'); }
-    public function getType() { return $this->__fact('getType', 'filetype'); }
-    public function isWritable() { return is_writable($this->__name()); }
-    public function isReadable() { return is_readable($this->__name()); }
-    public function isExecutable() { return is_executable($this->__name()); }
-    public function isFile() { return is_file($this->__name()); }
-    public function isDir() { return is_dir($this->__name()); }
-    public function isLink() { return is_link($this->__name()); }
-    public function getRealPath() { return realpath($this->__name()); }
+    public function getPath(): string { return $this->__folder; }
+    public function getPathname(): string { return $this->__name ?? ''; }
+    public function getFilename(): string { return $this->__folder === '' ? $this->__name() : substr($this->__name(), strlen($this->__folder) + 1); }
+    public function getExtension(): string { return pathinfo(self::getFilename(), PATHINFO_EXTENSION); }
+    public function getBasename(string $suffix = ''): string { return basename(self::getFilename(), $suffix); }
+    public function getPerms(): int|false { return $this->__fact('getPerms', 'fileperms'); }
+    public function getInode(): int|false { return $this->__fact('getInode', 'fileinode'); }
+    public function getSize(): int|false { return $this->__fact('getSize', 'filesize'); }
+    public function getOwner(): int|false { return $this->__fact('getOwner', 'fileowner'); }
+    public function getGroup(): int|false { return $this->__fact('getGroup', 'filegroup'); }
+    public function getATime(): int|false { return $this->__fact('getATime', 'fileatime'); }
+    public function getMTime(): int|false { return $this->__fact('getMTime', 'filemtime'); }
+    public function getCTime(): int|false { return $this->__fact('getCTime', 'filectime'); }
+    public function getType(): string|false { return $this->__fact('getType', 'filetype'); }
+    public function isWritable(): bool { return is_writable($this->__name()); }
+    public function isReadable(): bool { return is_readable($this->__name()); }
+    public function isExecutable(): bool { return is_executable($this->__name()); }
+    public function isFile(): bool { return is_file($this->__name()); }
+    public function isDir(): bool { return is_dir($this->__name()); }
+    public function isLink(): bool { return is_link($this->__name()); }
+    public function getRealPath(): string|false { return realpath($this->__name()); }
     public function __toString(): string { return self::getPathname(); }
-    public function setFileClass(string $class = SplFileObject::class) { $this->__fileClass = self::__derived($class, 'SplFileObject', 'setFileClass'); }
-    public function setInfoClass(string $class = SplFileInfo::class) { $this->__infoClass = self::__derived($class, 'SplFileInfo', 'setInfoClass'); }
+    public function setFileClass(string $class = SplFileObject::class): void { $this->__fileClass = self::__derived($class, 'SplFileObject', 'setFileClass'); }
+    public function setInfoClass(string $class = SplFileInfo::class): void { $this->__infoClass = self::__derived($class, 'SplFileInfo', 'setInfoClass'); }
 
     public function getLinkTarget()
     {
@@ -115,10 +118,10 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         }
         $this->__stream = __Library::attempt('SplFileObject::__construct', RuntimeException::class, 'fopen', $filename, $mode, $useIncludePath, $context);
         $this->__mode = $mode;
-        parent::__construct($filename);
+        parent::__construct($useIncludePath ? stream_resolve_include_path($filename) ?: $filename : $filename);
     }
 
-    private function __stream() { return $this->__stream ?? throw new Error('The parent constructor was not called: the object is in an invalid state'); }
+    private function __stream() { return $this->__stream ?? throw new Error('Object not initialized'); }
 
     private function __delegate(string $method, mixed ...$arguments): mixed
     {
@@ -136,7 +139,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
     {
         foreach (['separator', 'enclosure', 'escape'] as $index => $name) {
             if (isset($given[$index]) && strlen($given[$index]) !== 1 && ($index < 2 || $given[$index] !== '')) {
-                $wanted = $index < 2 ? 'one character' : 'empty or one character';
+                $wanted = $index < 2 ? 'a single character' : 'empty or a single character';
                 throw new ValueError("SplFileObject::$method(): Argument #" . $number + $index . " (\$$name) must be $wanted");
             }
             $given[$index] ??= $this->__dialect[$index];
@@ -157,7 +160,12 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
                 return false;
             }
             $this->__number += (int) $wasRead;
-            $this->__line = $dialect ? fgetcsv($this->__stream, null, ...$dialect) ?: [null] : $this->__readText();
+            $this->__line = match (true) {
+                $dialect !== null => fgetcsv($this->__stream, null, ...$dialect) ?: [null],
+                __Library::inherits($this, 'getcurrentline') => $this->__readText(),
+                is_string($line = $this->getCurrentLine()) => $line,
+                default => throw new TypeError(static::class . '::getCurrentLine(): Return value must be of type string, ' . get_debug_type($line) . ' returned'),
+            };
             $isEmpty = $this->__line === '' || ($this->__line === [null] && ($this->__flags & self::DROP_NEW_LINE || feof($this->__stream)));
         } while ($isEmpty && $this->__flags & self::SKIP_EMPTY);
         return true;
@@ -176,12 +184,12 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         $this->__flags & self::READ_AHEAD && $this->__read();
     }
 
-    public function valid() { return $this->__flags & self::READ_AHEAD ? $this->__line !== null : $this->__stream && !feof($this->__stream); }
-    public function current() { return $this->__line ?? ($this->__read() ? $this->__line : false); }
-    public function key() { return $this->__number; }
+    public function valid(): bool { return $this->__flags & self::READ_AHEAD ? $this->__line !== null : $this->__stream && !feof($this->__stream); }
+    public function current(): array|string|false { return $this->__line ?? ($this->__read() ? $this->__line : false); }
+    public function key(): int { return $this->__number; }
 
-    public function next()
-    {
+    public function next(): void {
+        $this->__stream();
         $this->__line = null;
         $this->__flags & self::READ_AHEAD && $this->__read();
         $this->__number++;
@@ -232,6 +240,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
 
     public function fputcsv(array $fields, ?string $separator = null, ?string $enclosure = null, ?string $escape = null, string $eol = "\n")
     {
+        $this->__stream();
         return $this->__delegate('fputcsv', $fields, ...$this->__chosen('fputcsv', 2, [$separator, $enclosure, $escape]), ...[$eol]);
     }
 
@@ -253,6 +262,9 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
 
     public function ftruncate(int $size)
     {
+        if ($size < 0) {
+            throw new ValueError('SplFileObject::ftruncate(): Argument #1 ($size) must be greater than or equal to 0');
+        }
         try {
             return __Library::attempt('', LogicException::class, 'ftruncate', $this->__stream(), $size);
         } catch (LogicException) {
@@ -265,20 +277,20 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         $this->__longest = $maxLength >= 0 ? $maxLength : throw new ValueError('SplFileObject::setMaxLineLen(): Argument #1 ($maxLength) must be greater than or equal to 0');
     }
 
-    public function getCsvControl() { return [$this->__dialect[0], $this->__dialect[1], $this->__dialect[2] ?? '\\']; }
-    public function eof() { return feof($this->__stream()); }
-    public function flock(int $operation, &$wouldBlock = null) { return flock($this->__stream(), $operation, $wouldBlock); }
-    public function fflush() { return fflush($this->__stream()); }
-    public function ftell() { return ftell($this->__stream()); }
-    public function fpassthru() { return fpassthru($this->__stream()); }
-    public function fwrite(string $data, ?int $length = null) { return $this->__delegate('fwrite', $data, $length); }
-    public function fstat() { return fstat($this->__stream()); }
-    public function getFlags() { return $this->__flags & 15; }
-    public function setFlags(int $flags) { $this->__flags = $flags; }
-    public function getMaxLineLen() { return $this->__longest; }
-    public function hasChildren() { return false; }
-    public function getChildren() { return null; }
-    public function getCurrentLine() { return self::fgets(); }
+    public function getCsvControl(): array { return [$this->__dialect[0], $this->__dialect[1], $this->__dialect[2] ?? '\\']; }
+    public function eof(): bool { return feof($this->__stream()); }
+    public function flock(int $operation, &$wouldBlock = null): bool { return flock($this->__stream(), $operation, $wouldBlock); }
+    public function fflush(): bool { return fflush($this->__stream()); }
+    public function ftell(): int|false { return ftell($this->__stream()); }
+    public function fpassthru(): int { return fpassthru($this->__stream()); }
+    public function fwrite(string $data, ?int $length = null): int|false { return $this->__delegate('fwrite', $data, $length); }
+    public function fstat(): array { return fstat($this->__stream()); }
+    public function getFlags(): int { return $this->__flags & 15; }
+    public function setFlags(int $flags): void { $this->__flags = $flags; }
+    public function getMaxLineLen(): int { return $this->__longest; }
+    public function hasChildren(): false { return false; }
+    public function getChildren(): null { return null; }
+    public function getCurrentLine(): string { return self::fgets(); }
 
     public function __toString(): string
     {
@@ -292,14 +304,13 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
             + ["\0SplFileObject\0openMode" => $this->__mode, "\0SplFileObject\0delimiter" => $separator, "\0SplFileObject\0enclosure" => $enclosure];
     }
 
-    public function __clone() { throw new Error('Trying to clone an uncloneable object of class ' . static::class); }
+    private function __clone() {}
 }
 
 class SplTempFileObject extends SplFileObject
 {
-    public function __construct(?int $maxMemory = null)
-    {
-        parent::__construct($maxMemory === null ? 'php://temp' : ($maxMemory < 0 ? 'php://memory' : "php://temp/maxmemory:$maxMemory"), 'wb');
+    public function __construct(int $maxMemory = 2 * 1024 * 1024) {
+        parent::__construct(func_num_args() === 0 ? 'php://temp' : ($maxMemory < 0 ? 'php://memory' : "php://temp/maxmemory:$maxMemory"), 'wb');
         $this->__folder = '';
     }
 }

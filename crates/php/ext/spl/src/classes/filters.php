@@ -2,7 +2,7 @@
 
 abstract class FilterIterator extends IteratorIterator
 {
-    abstract public function accept();
+    abstract public function accept(): bool;
 
     public function __construct(Iterator $iterator) { $this->__wrap($iterator, self::class); }
 
@@ -46,21 +46,21 @@ class CallbackFilterIterator extends FilterIterator
 class RecursiveCallbackFilterIterator extends CallbackFilterIterator implements RecursiveIterator
 {
     public function __construct(RecursiveIterator $iterator, callable $callback) { parent::__construct($iterator, $callback); }
-    public function hasChildren() { return $this->__inner()->hasChildren(); }
-    public function getChildren() { return new static($this->__inner()->getChildren(), $this->__callback); }
+    public function hasChildren(): bool { return $this->__inner()->hasChildren(); }
+    public function getChildren(): RecursiveCallbackFilterIterator { return new static($this->__inner()->getChildren(), $this->__callback); }
 }
 
 abstract class RecursiveFilterIterator extends FilterIterator implements RecursiveIterator
 {
     public function __construct(RecursiveIterator $iterator) { $this->__wrap($iterator, self::class); }
-    public function hasChildren() { return $this->__inner()->hasChildren(); }
-    public function getChildren() { return new static($this->__inner()->getChildren()); }
+    public function hasChildren(): bool { return $this->__inner()->hasChildren(); }
+    public function getChildren(): ?RecursiveFilterIterator { return new static($this->__inner()->getChildren()); }
 }
 
 class ParentIterator extends RecursiveFilterIterator
 {
     public function __construct(RecursiveIterator $iterator) { $this->__wrap($iterator, self::class); }
-    public function accept() { return $this->__inner()->hasChildren(); }
+    public function accept(): bool { return $this->__inner()->hasChildren(); }
 }
 
 class RegexIterator extends FilterIterator
@@ -106,7 +106,7 @@ class RegexIterator extends FilterIterator
         $accepts = match ($this->__mode) {
             self::MATCH => preg_match($this->__pattern, $subject),
             self::GET_MATCH => preg_match($this->__pattern, $subject, $result, $this->__pregFlags),
-            self::ALL_MATCHES => preg_match_all($this->__pattern, $subject, $result, $this->__pregFlags) !== false,
+            self::ALL_MATCHES => preg_match_all($this->__pattern, $subject, $result, $this->__pregFlags),
             self::SPLIT => count($result = preg_split($this->__pattern, $subject, -1, $this->__pregFlags)) > 1,
             self::REPLACE => ($result = preg_replace($this->__pattern, (string) $this->replacement, $subject, -1, $count)) !== null && $count,
         };
@@ -114,13 +114,13 @@ class RegexIterator extends FilterIterator
         return (bool) $accepts !== (bool) ($this->__flags & self::INVERT_MATCH);
     }
 
-    public function getMode() { return $this->__mode; }
-    public function setMode(int $mode) { $this->__chooseMode($mode, 'setMode(): Argument #1'); }
-    public function getFlags() { return $this->__flags; }
-    public function setFlags(int $flags) { $this->__flags = $flags; }
-    public function getPregFlags() { return $this->__pregFlags; }
-    public function setPregFlags(int $pregFlags) { $this->__pregFlags = $pregFlags; }
-    public function getRegex() { return $this->__pattern; }
+    public function getMode(): int { return $this->__mode; }
+    public function setMode(int $mode): void { $this->__chooseMode($mode, 'setMode(): Argument #1'); }
+    public function getFlags(): int { return $this->__flags; }
+    public function setFlags(int $flags): void { $this->__flags = $flags; }
+    public function getPregFlags(): int { return $this->__pregFlags; }
+    public function setPregFlags(int $pregFlags): void { $this->__pregFlags = $pregFlags; }
+    public function getRegex(): string { return $this->__pattern; }
 }
 
 class RecursiveRegexIterator extends RegexIterator implements RecursiveIterator
@@ -130,8 +130,8 @@ class RecursiveRegexIterator extends RegexIterator implements RecursiveIterator
         parent::__construct($iterator, $pattern, $mode, $flags, $pregFlags);
     }
 
-    public function accept() { return is_array($this->__current) ? $this->__current !== [] : parent::accept(); }
-    public function hasChildren() { return $this->__inner()->hasChildren(); }
+    public function accept(): bool { return is_array($this->__current) ? $this->__current !== [] : parent::accept(); }
+    public function hasChildren(): bool { return $this->__inner()->hasChildren(); }
 
     public function getChildren()
     {

@@ -20,6 +20,9 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
                 throw new InvalidArgumentException('array must contain only positive integer keys');
             }
         }
+        if ($preserveKeys && array_key_exists(PHP_INT_MAX, $array)) {
+            throw new InvalidArgumentException('integer overflow detected');
+        }
         $fixed->setSize($preserveKeys && $array !== [] ? max(array_keys($array)) + 1 : count($array));
         foreach ($preserveKeys ? $array : array_values($array) as $key => $value) {
             $fixed->__items[$key] = $value;
@@ -37,22 +40,19 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
 
     private function __valid(mixed $index): int
     {
-        $index = is_int($index) ? $index : self::__index($index);
+        $index = is_int($index) ? $index : self::__index($index ?? throw new Error('[] operator not supported for SplFixedArray'));
         return $index >= 0 && $index < count($this->__items) ? $index : throw new OutOfBoundsException('Index invalid or out of range');
     }
 
-    public function count() { return count($this->__items); }
-    public function getSize() { return count($this->__items); }
-    public function toArray() { return $this->__items; }
+    public function count(): int { return count($this->__items); }
+    public function getSize(): int { return count($this->__items); }
+    public function toArray(): array { return $this->__items; }
     public function jsonSerialize(): array { return $this->__items; }
-    public function offsetExists($index) { return isset($this->__items[self::__index($index)]); }
-    public function offsetGet($index) { return $this->__items[$this->__valid($index)]; }
-    public function offsetUnset($index) { $this->__items[$this->__valid($index)] = null; }
+    public function offsetExists($index): bool { return isset($this->__items[self::__index($index)]); }
+    public function offsetGet($index): mixed { return $this->__items[$this->__valid($index)]; }
+    public function offsetUnset($index): void { $this->__items[$this->__valid($index)] = null; }
 
-    public function offsetSet($index, mixed $value)
-    {
-        $this->__items[$this->__valid($index ?? throw new Error('[] operator not supported for SplFixedArray'))] = $value;
-    }
+    public function offsetSet($index, mixed $value): void { $this->__items[$this->__valid($index)] = $value; }
 
     public function setSize(int $size)
     {
@@ -70,8 +70,12 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
 
     public function __unserialize(array $data): void
     {
-        $this->__items = array_values($items = array_filter($data, is_int(...), ARRAY_FILTER_USE_KEY));
-        __Library::restore($this, array_diff_key($data, $items));
+        if ($this->__items === []) {
+            foreach ($items = array_filter($data, is_int(...), ARRAY_FILTER_USE_KEY) as $item) {
+                $this->__items[] = $item;
+            }
+            __Library::restore($this, array_diff_key($data, $items));
+        }
     }
 }
 

@@ -64,15 +64,15 @@ trait __SplHeap
         return $this->__items === [] ? throw new RuntimeException("Can't peek at an empty heap") : self::current();
     }
 
-    public function count() { return count($this->__items); }
-    public function isEmpty() { return $this->__items === []; }
-    public function rewind() {}
-    public function current() { return $this->__items === [] ? null : $this->__shown($this->__items[0]); }
-    public function key() { return count($this->__items) - 1; }
-    public function next() { $this->__items === [] || self::extract(); }
-    public function valid() { return $this->__items !== []; }
-    public function recoverFromCorruption() { return !($this->__isCorrupted = false); }
-    public function isCorrupted() { return $this->__isCorrupted; }
+    public function count(): int { return count($this->__items); }
+    public function isEmpty(): bool { return $this->__items === []; }
+    public function rewind(): void {}
+    public function current(): mixed { return $this->__items === [] ? null : $this->__shown($this->__items[0]); }
+    public function key(): int { return count($this->__items) - 1; }
+    public function next(): void { $this->__items === [] || self::extract(); }
+    public function valid(): bool { return $this->__items !== []; }
+    public function recoverFromCorruption(): true { return !($this->__isCorrupted = false); }
+    public function isCorrupted(): bool { return $this->__isCorrupted; }
 
     public function __debugInfo()
     {
@@ -103,21 +103,21 @@ abstract class SplHeap implements Countable, Iterator
 
     protected $__flags = 0;
 
-    abstract protected function compare(mixed $value1, mixed $value2);
+    abstract protected function compare(mixed $value1, mixed $value2): int;
 
-    public function insert(mixed $value) { return $this->__insert($value); }
+    public function insert(mixed $value): true { return $this->__insert($value); }
     private function __order(mixed $left, mixed $right): int { return (int) $this->compare($left, $right); }
     private function __shown(mixed $item): mixed { return $item; }
 }
 
 class SplMinHeap extends SplHeap
 {
-    protected function compare(mixed $value1, mixed $value2) { return $value2 <=> $value1; }
+    protected function compare(mixed $value1, mixed $value2): int { return $value2 <=> $value1; }
 }
 
 class SplMaxHeap extends SplHeap
 {
-    protected function compare(mixed $value1, mixed $value2) { return $value1 <=> $value2; }
+    protected function compare(mixed $value1, mixed $value2): int { return $value1 <=> $value2; }
 }
 
 class SplPriorityQueue implements Countable, Iterator
@@ -130,9 +130,9 @@ class SplPriorityQueue implements Countable, Iterator
 
     protected $__flags = 1;
 
-    public function compare(mixed $priority1, mixed $priority2) { return $priority1 <=> $priority2; }
-    public function insert(mixed $value, mixed $priority) { return $this->__insert(['data' => $value, 'priority' => $priority]); }
-    public function getExtractFlags() { return $this->__flags; }
+    public function compare(mixed $priority1, mixed $priority2): int { return $priority1 <=> $priority2; }
+    public function insert(mixed $value, mixed $priority): true { return $this->__insert(['data' => $value, 'priority' => $priority]); }
+    public function getExtractFlags(): int { return $this->__flags; }
 
     public function setExtractFlags(int $flags)
     {

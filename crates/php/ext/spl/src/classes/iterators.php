@@ -2,11 +2,11 @@
 
 class EmptyIterator implements Iterator
 {
-    public function current() { throw new BadMethodCallException('Accessing the value of an EmptyIterator'); }
-    public function next() {}
-    public function key() { throw new BadMethodCallException('Accessing the key of an EmptyIterator'); }
-    public function valid() { return false; }
-    public function rewind() {}
+    public function current(): never { throw new BadMethodCallException('Accessing the value of an EmptyIterator'); }
+    public function next(): void {}
+    public function key(): never { throw new BadMethodCallException('Accessing the key of an EmptyIterator'); }
+    public function valid(): false { return false; }
+    public function rewind(): void {}
 }
 
 class IteratorIterator implements OuterIterator
@@ -20,11 +20,7 @@ class IteratorIterator implements OuterIterator
     public function __construct(Traversable $iterator, ?string $class = null)
     {
         while ($iterator instanceof IteratorAggregate) {
-            $owner = $iterator::class;
-            $iterator = $iterator->getIterator();
-            if (!$iterator instanceof Traversable) {
-                throw new LogicException("$owner::getIterator() must return an object that implements Traversable");
-            }
+            $iterator = __Library::unwrap($iterator);
         }
         $this->__wrap($iterator instanceof Iterator ? $iterator : (static fn () => yield from $iterator)(), self::class);
     }
@@ -74,10 +70,10 @@ class IteratorIterator implements OuterIterator
         $this->__position++;
     }
 
-    public function getInnerIterator() { return $this->__inner(); }
-    public function valid() { return $this->__inner() && $this->__isValid; }
-    public function key() { return $this->__inner() ? $this->__key : null; }
-    public function current() { return $this->__inner() ? $this->__current : null; }
+    public function getInnerIterator(): ?Iterator { return $this->__inner(); }
+    public function valid(): bool { return $this->__inner() && $this->__isValid; }
+    public function key(): mixed { return $this->__inner() ? $this->__key : null; }
+    public function current(): mixed { return $this->__inner() ? $this->__current : null; }
 
     public function rewind()
     {
@@ -114,8 +110,8 @@ class LimitIterator extends IteratorIterator
 
     private function __allows(int $position): bool { return $this->__limit === -1 || $position - $this->__offset < $this->__limit; }
 
-    public function getPosition() { return $this->__position; }
-    public function valid() { return parent::valid() && $this->__allows($this->__position); }
+    public function getPosition(): int { return $this->__position; }
+    public function valid(): bool { return parent::valid() && $this->__allows($this->__position); }
 
     public function rewind()
     {
@@ -171,11 +167,11 @@ class InfiniteIterator extends IteratorIterator
 class NoRewindIterator extends IteratorIterator
 {
     public function __construct(Iterator $iterator) { $this->__wrap($iterator, self::class); }
-    public function rewind() {}
-    public function valid() { return (bool) $this->__inner()->valid(); }
-    public function key() { return $this->__inner()->key(); }
-    public function current() { return $this->__inner()->current(); }
-    public function next() { $this->__inner()->next(); }
+    public function rewind(): void {}
+    public function valid(): bool { return (bool) $this->__inner()->valid(); }
+    public function key(): mixed { return $this->__inner()->key(); }
+    public function current(): mixed { return $this->__inner()->current(); }
+    public function next(): void { $this->__inner()->next(); }
 }
 
 class AppendIterator extends IteratorIterator
@@ -190,12 +186,12 @@ class AppendIterator extends IteratorIterator
         $this->__all = new ArrayIterator();
     }
 
-    public function getArrayIterator() { return $this->__all ?? $this->__inner(); }
-    public function getInnerIterator() { return self::getArrayIterator() ? $this->__inner : null; }
-    public function getIteratorIndex() { return self::getArrayIterator()->key(); }
-    public function valid() { return self::getArrayIterator() && $this->__isValid; }
-    public function key() { return self::getArrayIterator() ? $this->__key : null; }
-    public function current() { return self::getInnerIterator() && $this->__fetch() ? $this->__current : null; }
+    public function getArrayIterator(): ArrayIterator { return $this->__all ?? $this->__inner(); }
+    public function getInnerIterator(): ?Iterator { return self::getArrayIterator() ? $this->__inner : null; }
+    public function getIteratorIndex(): ?int { return self::getArrayIterator()->key(); }
+    public function valid(): bool { return self::getArrayIterator() && $this->__isValid; }
+    public function key(): mixed { return self::getArrayIterator() ? $this->__key : null; }
+    public function current(): mixed { return self::getInnerIterator() && $this->__fetch() ? $this->__current : null; }
 
     private function __enter(): bool
     {

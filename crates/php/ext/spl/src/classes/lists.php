@@ -35,9 +35,9 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
         if ($this->__cursor !== null) {
             $this->__cursor = $this->__cursor === $key && $length
                 ? null
-                : $this->__cursor - $this->__first + ($this->__cursor >= $key ? count($new) - $length : 0);
+                : $this->__cursor + ($this->__cursor >= $key ? count($new) - $length : 0);
         }
-        [$this->__items, $this->__first] = [$items, 0];
+        $this->__items = $items === [] ? [] : array_combine(range($this->__first, $this->__first + count($items) - 1), $items);
     }
 
     private function __end(bool $isLast, string $verb): int
@@ -48,13 +48,13 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
         return $isLast ? $this->__first + count($this->__items) - 1 : $this->__first;
     }
 
-    public function add(int $index, mixed $value) { $this->__splice($this->__key($index, 'add', 1), 0, [$value]); }
-    public function push(mixed $value) { $this->__items[$this->__first + count($this->__items)] = $value; }
-    public function unshift(mixed $value) { $this->__items[--$this->__first] = $value; }
-    public function top() { return $this->__items[$this->__end(true, 'peek at')]; }
-    public function bottom() { return $this->__items[$this->__end(false, 'peek at')]; }
-    public function count() { return count($this->__items); }
-    public function isEmpty() { return $this->count() === 0; }
+    public function add(int $index, mixed $value): void { $this->__splice($this->__key($index, 'add', 1), 0, [$value]); }
+    public function push(mixed $value): void { $this->__items[$this->__first + count($this->__items)] = $value; }
+    public function unshift(mixed $value): void { $this->__items[--$this->__first] = $value; }
+    public function top(): mixed { return $this->__items[$this->__end(true, 'peek at')]; }
+    public function bottom(): mixed { return $this->__items[$this->__end(false, 'peek at')]; }
+    public function count(): int { return count($this->__items); }
+    public function isEmpty(): bool { return $this->count() === 0; }
 
     public function pop()
     {
@@ -78,7 +78,7 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
         return $items;
     }
 
-    public function getIteratorMode() { return $this->__mode; }
+    public function getIteratorMode(): int { return $this->__mode; }
 
     public function setIteratorMode(int $mode)
     {
@@ -88,10 +88,10 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
         return $this->__mode = $mode & 3 | $this->__mode & 4;
     }
 
-    public function offsetExists($index) { return is_numeric($index) && $index >= 0 && $index < count($this->__items); }
-    public function offsetGet($index) { return $this->__items[$this->__key($index, 'offsetGet')]; }
-    public function offsetSet($index, mixed $value) { $index === null ? self::push($value) : $this->__items[$this->__key($index, 'offsetSet')] = $value; }
-    public function offsetUnset($index) { $this->__splice($this->__key($index, 'offsetUnset'), 1, []); }
+    public function offsetExists($index): bool { return is_numeric($index) && $index >= 0 && $index < count($this->__items); }
+    public function offsetGet($index): mixed { return $this->__items[$this->__key($index, 'offsetGet')]; }
+    public function offsetSet($index, mixed $value): void { $index === null ? self::push($value) : $this->__items[$this->__key($index, 'offsetSet')] = $value; }
+    public function offsetUnset($index): void { $this->__splice($this->__key($index, 'offsetUnset'), 1, []); }
 
     private function __moveTo(int $key): void { $this->__cursor = array_key_exists($key, $this->__items) ? $key : null; }
 
@@ -108,19 +108,35 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
         }
     }
 
+    // A loop has a place of its own, and keeps the mode that it began with.
+    private function __iterator(): ?Generator {
+        return __Library::inherits($this, 'rewind', 'valid', 'key', 'current', 'next') ? $this->__walk($this->__mode) : null;
+    }
+
+    private function __walk(int $mode): Generator {
+        [$step, $deletes] = [$mode & self::IT_MODE_LIFO ? -1 : 1, $mode & self::IT_MODE_DELETE];
+        for ($index = $step < 0 ? count($this->__items) - 1 : 0, $key = $this->__first + $index; array_key_exists($key, $this->__items); $key += $step) {
+            yield $index => $this->__items[$key];
+            $index += $deletes ? min($step, 0) : $step;
+            if ($deletes && $this->__items !== []) {
+                $step < 0 ? self::pop() : self::shift();
+            }
+        }
+    }
+
     public function rewind()
     {
         $this->__index = $this->__mode & self::IT_MODE_LIFO ? count($this->__items) - 1 : 0;
         $this->__moveTo($this->__first + $this->__index);
     }
 
-    public function current() { return $this->__cursor === null ? null : $this->__items[$this->__cursor] ?? null; }
-    public function key() { return $this->__index; }
-    public function prev() { $this->__step(!($this->__mode & self::IT_MODE_LIFO)); }
-    public function next() { $this->__step((bool) ($this->__mode & self::IT_MODE_LIFO)); }
-    public function valid() { return $this->__cursor !== null; }
+    public function current(): mixed { return $this->__cursor === null ? null : $this->__items[$this->__cursor] ?? null; }
+    public function key(): int { return $this->__index; }
+    public function prev(): void { $this->__step(!($this->__mode & self::IT_MODE_LIFO)); }
+    public function next(): void { $this->__step((bool) ($this->__mode & self::IT_MODE_LIFO)); }
+    public function valid(): bool { return $this->__cursor !== null; }
 
-    public function serialize() { return implode(':', ["i:$this->__mode;", ...array_map(serialize(...), self::toArray())]); }
+    public function serialize(): string { return implode(':', __Library::write($this->__mode, ...self::toArray())); }
 
     public function unserialize(string $data)
     {
@@ -130,7 +146,7 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
         }
     }
 
-    public function __serialize() { return [$this->__mode, self::toArray(), __Library::members($this)]; }
+    public function __serialize(): array { return [$this->__mode, self::toArray(), __Library::members($this)]; }
 
     public function __unserialize(array $data)
     {
@@ -151,8 +167,8 @@ class SplQueue extends SplDoublyLinkedList
 {
     protected $__mode = 4;
 
-    public function enqueue(mixed $value) { parent::push($value); }
-    public function dequeue() { return parent::shift(); }
+    public function enqueue(mixed $value): void { parent::push($value); }
+    public function dequeue(): mixed { return parent::shift(); }
 }
 
 class SplStack extends SplDoublyLinkedList

@@ -18,7 +18,7 @@ class RecursiveIteratorIterator implements OuterIterator
 
     public function __construct(Traversable $iterator, int $mode = self::LEAVES_ONLY, int $flags = 0)
     {
-        $iterator = $iterator instanceof IteratorAggregate ? $iterator->getIterator() : $iterator;
+        $iterator = $iterator instanceof IteratorAggregate ? __Library::unwrap($iterator) : $iterator;
         if (!$iterator instanceof RecursiveIterator) {
             throw new InvalidArgumentException('An instance of RecursiveIterator or IteratorAggregate creating it is required');
         }
@@ -75,8 +75,14 @@ class RecursiveIteratorIterator implements OuterIterator
                 if ($this->__depth === 0) {
                     return;
                 }
-                unset($this->__levels[$this->__depth--], $level);
-                $this->__guarded($this, 'endChildren');
+                // Asking, or the hook, may have moved this iterator on.
+                if ($level === $this->__level()) {
+                    $this->__guarded($this, 'endChildren');
+                }
+                if ($this->__depth > 0 && $level === $this->__level()) {
+                    unset($this->__levels[$this->__depth--]);
+                }
+                unset($level);
                 continue;
             }
             $this->__steps[$this->__depth] = 'next';
@@ -119,19 +125,19 @@ class RecursiveIteratorIterator implements OuterIterator
         return $this->__isRunning = false;
     }
 
-    public function key() { return $this->__level()->key(); }
-    public function current() { return $this->__level()->current(); }
-    public function getDepth() { return $this->__depth; }
-    public function getSubIterator(?int $level = null) { return $this->__level() ? $this->__levels[$level ?? $this->__depth] ?? null : null; }
-    public function getInnerIterator() { return $this->__level(); }
-    public function beginIteration() {}
-    public function endIteration() {}
-    public function callHasChildren() { return $this->__levels !== [] && $this->__level()->hasChildren(); }
-    public function callGetChildren() { return $this->__level()->getChildren(); }
-    public function beginChildren() {}
-    public function endChildren() {}
-    public function nextElement() {}
-    public function getMaxDepth() { return $this->__deepest === -1 ? false : $this->__deepest; }
+    public function key(): mixed { return $this->__level()->key(); }
+    public function current(): mixed { return $this->__level()->current(); }
+    public function getDepth(): int { return $this->__depth; }
+    public function getSubIterator(?int $level = null): ?RecursiveIterator { return $this->__level() ? $this->__levels[$level ?? $this->__depth] ?? null : null; }
+    public function getInnerIterator(): RecursiveIterator { return $this->__level(); }
+    public function beginIteration(): void {}
+    public function endIteration(): void {}
+    public function callHasChildren(): bool { return $this->__levels !== [] && $this->__level()->hasChildren(); }
+    public function callGetChildren(): ?RecursiveIterator { return $this->__level()->getChildren(); }
+    public function beginChildren(): void {}
+    public function endChildren(): void {}
+    public function nextElement(): void {}
+    public function getMaxDepth(): int|false { return $this->__deepest === -1 ? false : $this->__deepest; }
 
     public function setMaxDepth(int $maxDepth = -1)
     {
@@ -141,9 +147,9 @@ class RecursiveIteratorIterator implements OuterIterator
         $this->__deepest = min($maxDepth, 0x7FFFFFFF);
     }
 
-    private function __call(string $name, array $arguments) {
-        return __Library::forward($this, $this->__levels[$this->__depth] ?? throw new Error('Object is not initialized'), $name, $arguments);
-    }
+    private function __call(string $name, array $arguments) { return __Library::forward($this, $this->__level(), $name, $arguments); }
+
+    private function __iterator(): null { return $this->__levels === [] ? throw new Error('Object is not initialized') : null; }
 
     private function __clone() {}
 }
@@ -164,7 +170,7 @@ class RecursiveTreeIterator extends RecursiveIteratorIterator
 
     public function __construct($iterator, int $flags = self::BYPASS_KEY, int $cachingIteratorFlags = CachingIterator::CATCH_GET_CHILD, int $mode = self::SELF_FIRST)
     {
-        $iterator = $iterator instanceof IteratorAggregate ? $iterator->getIterator() : $iterator;
+        $iterator = $iterator instanceof IteratorAggregate ? __Library::unwrap($iterator) : $iterator;
         parent::__construct(new RecursiveCachingIterator($iterator, $cachingIteratorFlags), $mode, $flags);
     }
 
@@ -181,9 +187,9 @@ class RecursiveTreeIterator extends RecursiveIteratorIterator
         return ($entry = self::getEntry()) === null ? null : self::getPrefix() . $entry . $this->__postfix;
     }
 
-    public function getEntry() { return is_array($entry = parent::current()) ? 'Array' : (string) $entry; }
-    public function getPostfix() { return $this->__level() ? $this->__postfix : ''; }
-    public function setPostfix(string $postfix) { $this->__postfix = $postfix; }
+    public function getEntry(): string { return is_array($entry = parent::current()) ? 'Array' : (string) $entry; }
+    public function getPostfix(): string { return $this->__level() ? $this->__postfix : ''; }
+    public function setPostfix(string $postfix): void { $this->__postfix = $postfix; }
 
     public function getPrefix()
     {

@@ -43,7 +43,7 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
         return self::offsetExists($object);
     }
 
-    public function offsetExists($object) { return isset($this->__objects[$this->__hash($object, 'offsetExists')]); }
+    public function offsetExists($object): bool { return isset($this->__objects[$this->__hash($object, 'offsetExists')]); }
 
     public function offsetGet($object)
     {
@@ -55,6 +55,10 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
         $hash = $this->__hash($object, 'offsetSet');
         $this->__objects[$hash] ??= $object;
         $this->__data[$hash] = $info;
+    }
+
+    private function __hasValue(object $object): bool {
+        return !__Library::inherits($this, 'offsetexists', 'offsetget', 'gethash') || self::offsetGet($object) !== null;
     }
 
     public function offsetUnset($object)
@@ -90,13 +94,13 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
         return self::count();
     }
 
-    public function getHash(object $object) { return spl_object_hash($object); }
-    public function getInfo() { return self::valid() ? $this->__data[key($this->__objects)] : null; }
-    public function setInfo(mixed $info) { self::valid() && $this->__data[key($this->__objects)] = $info; }
-    public function count(int $mode = COUNT_NORMAL) { return count($this->__objects); }
-    public function valid() { return key($this->__objects) !== null; }
-    public function key() { return $this->__index; }
-    public function current() { return current($this->__objects) ?: throw new RuntimeException('Called current() on invalid iterator'); }
+    public function getHash(object $object): string { return spl_object_hash($object); }
+    public function getInfo(): mixed { return self::valid() ? $this->__data[key($this->__objects)] : null; }
+    public function setInfo(mixed $info): void { self::valid() && $this->__data[key($this->__objects)] = $info; }
+    public function count(int $mode = COUNT_NORMAL): int { return count($this->__objects); }
+    public function valid(): bool { return key($this->__objects) !== null; }
+    public function key(): int { return $this->__index; }
+    public function current(): object { return current($this->__objects) ?: throw new RuntimeException('Called current() on invalid iterator'); }
 
     public function rewind()
     {
@@ -125,8 +129,10 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
 
     public function serialize()
     {
-        $entries = array_map(static fn ($entry) => serialize($entry['obj']) . ',' . serialize($entry['inf']) . ';', $this->__entries());
-        return 'x:i:' . count($entries) . ';' . implode($entries) . 'm:' . serialize(__Library::members($this));
+        [$pairs, $members] = self::__serialize();
+        $parts = __Library::write(count($pairs) >> 1, ...$pairs, ...[$members]);
+        $entries = array_map(static fn ($pair) => "$pair[0],$pair[1];", array_chunk(array_slice($parts, 1, -1), 2));
+        return "x:$parts[0]" . implode($entries) . 'm:' . array_last($parts);
     }
 
     public function unserialize(string $data)
@@ -143,7 +149,7 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
         __Library::restore($this, (array) __Library::read($data, $at, ';m:')[0]);
     }
 
-    public function __serialize() { return [array_merge(...array_map(array_values(...), $this->__entries())), __Library::members($this)]; }
+    public function __serialize(): array { return [array_merge(...array_map(array_values(...), $this->__entries())), __Library::members($this)]; }
 
     public function __unserialize(array $data)
     {
@@ -158,7 +164,7 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
         __Library::restore($this, $data[1]);
     }
 
-    public function __debugInfo() { return __Library::members($this) + ["\0SplObjectStorage\0storage" => $this->__entries()]; }
+    public function __debugInfo(): array { return __Library::members($this) + ["\0SplObjectStorage\0storage" => $this->__entries()]; }
     private function __compare(object $other): ?int { return $other instanceof self && $this->__data == $other->__data ? __Library::members($this) <=> __Library::members($other) : null; }
 }
 
@@ -173,16 +179,16 @@ class MultipleIterator implements Iterator
     protected $__flags = 0;
 
     public function __construct(int $flags = self::MIT_NEED_ALL | self::MIT_KEYS_NUMERIC) { $this->__flags = $flags; }
-    public function getFlags() { return $this->__flags; }
-    public function setFlags(int $flags) { $this->__flags = $flags; }
-    public function detachIterator(Iterator $iterator) { unset($this->__entries[spl_object_id($iterator)]); }
-    public function containsIterator(Iterator $iterator) { return isset($this->__entries[spl_object_id($iterator)]); }
-    public function countIterators() { return count($this->__entries); }
-    public function rewind() { array_map(static fn ($entry) => $entry['obj']->rewind(), $this->__entries); }
-    public function next() { array_map(static fn ($entry) => $entry['obj']->next(), $this->__entries); }
-    public function key() { return $this->__gather('key'); }
-    public function current() { return $this->__gather('current'); }
-    public function __debugInfo() { return __Library::members($this) + ["\0SplObjectStorage\0storage" => array_values($this->__entries)]; }
+    public function getFlags(): int { return $this->__flags; }
+    public function setFlags(int $flags): void { $this->__flags = $flags; }
+    public function detachIterator(Iterator $iterator): void { unset($this->__entries[spl_object_id($iterator)]); }
+    public function containsIterator(Iterator $iterator): bool { return isset($this->__entries[spl_object_id($iterator)]); }
+    public function countIterators(): int { return count($this->__entries); }
+    public function rewind(): void { array_map(static fn ($entry) => $entry['obj']->rewind(), $this->__entries); }
+    public function next(): void { array_map(static fn ($entry) => $entry['obj']->next(), $this->__entries); }
+    public function key(): array { return $this->__gather('key'); }
+    public function current(): array { return $this->__gather('current'); }
+    public function __debugInfo(): array { return __Library::members($this) + ["\0SplObjectStorage\0storage" => array_values($this->__entries)]; }
 
     public function attachIterator(Iterator $iterator, string|int|null $info = null)
     {
@@ -201,7 +207,7 @@ class MultipleIterator implements Iterator
     private function __gather(string $method): array
     {
         $all = [];
-        foreach ($this->__entries ?: throw new RuntimeException("Called $method() on invalid iterator") as ['obj' => $iterator, 'inf' => $info]) {
+        foreach ($this->__entries ?: throw new RuntimeException("Called $method() on an invalid iterator") as ['obj' => $iterator, 'inf' => $info]) {
             $value = match (true) {
                 $iterator->valid() === true => $iterator->$method(),
                 !($this->__flags & self::MIT_NEED_ALL) => null,

@@ -112,6 +112,7 @@ impl Functions {
         let mut columns: Vec<_> = all.iter().map(Array::values).collect();
         for _ in 0..all.iter().map(Array::len).max().unwrap_or(0) {
             let row: Vec<Value> = columns.iter_mut().map(|it| it.next().map(|it| carried(cx, it)).into()).collect();
+            cx.reserve(0, 0)?;
             mapped.push(match &callback {
                 Some(callback) => callback.call(cx, &row)?,
                 None => Array::from_iter(row).into(),

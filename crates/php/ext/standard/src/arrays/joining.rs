@@ -113,20 +113,22 @@ impl Functions {
     }
 
     fn array_pop(cx: &mut Cx, array: Reference) -> Result<Option<Value>> {
-        change_array(cx, &array, |cx, array| {
+        let last = change_array(cx, &array, |_, array| {
             array.set_cursor(0);
-            array.pop().map(|last| resolved(cx, &last))
-        })
+            array.pop()
+        })?;
+        Ok(last.map(|last| resolved(cx, &last)))
     }
 
     fn array_shift(cx: &mut Cx, array: Reference) -> Result<Option<Value>> {
-        change_array(cx, &array, |cx, array| {
+        let first = change_array(cx, &array, |cx, array| {
             array.set_cursor(0);
             match array.packed_mut() {
-                Some(items) => (!items.is_empty()).then(|| resolved(cx, &items.remove(0))),
-                None => splice(cx, array, 0, Some(1), std::iter::empty()).values().next().map(|it| resolved(cx, it)),
+                Some(items) => (!items.is_empty()).then(|| items.remove(0)),
+                None => splice(cx, array, 0, Some(1), std::iter::empty()).values().next().cloned(),
             }
-        })
+        })?;
+        Ok(first.map(|first| resolved(cx, &first)))
     }
 
     fn array_unshift(cx: &mut Cx, array: Reference, values: &[Value]) -> Result<usize> {
@@ -189,6 +191,7 @@ impl Functions {
         let mut chunks: Vec<Array> = Vec::new();
         for (index, (key, element)) in array.iter().enumerate() {
             let (number, place) = (index / length as usize, index as i64 % length);
+            cx.reserve(0, 0)?;
             chunks.resize_with(number + 1, Array::new);
             chunks[number].insert(if preserve_keys { key } else { place.into() }, carried(cx, element));
         }

@@ -57,7 +57,7 @@ impl UserOrder {
         if verdict.as_bool().is_some() && !self.has_complained.replace(true) {
             deprecated(
                 cx,
-                "Returning bool from comparison function is deprecated, return an integer less than, equal to, or greater than zero instead",
+                "Returning bool from comparison function is deprecated, return an integer less than, equal to, or greater than zero",
             )?;
         }
         Ok(match verdict.kind() {
@@ -78,8 +78,22 @@ impl UserOrder {
 pub fn sorted_indexes(count: usize, mut compare: impl FnMut(usize, usize) -> Result<Ordering>) -> Result<Vec<usize>> {
     let run = if count <= 16 { 16 } else { 4 };
     let mut order: Vec<_> = (0..count).collect();
+    // As in PHP, two comparisons show that the first three of a few items descend.
+    let mut sorted = 1;
+    if (3..=5).contains(&count) {
+        let descends = compare(0, 1)?.is_gt();
+        let is_reversed = descends && compare(1, 2)?.is_gt();
+        order[..3].copy_from_slice(if is_reversed {
+            &[2, 1, 0]
+        } else if descends {
+            &[1, 0, 2]
+        } else {
+            &[0, 1, 2]
+        });
+        sorted = 2 + usize::from(is_reversed);
+    }
     for run in order.chunks_mut(run) {
-        for end in 1..run.len() {
+        for end in sorted..run.len() {
             let mut at = end;
             while at > 0 && compare(run[at - 1], run[at])?.is_gt() {
                 run.swap(at - 1, at);

@@ -48,7 +48,9 @@ fn gather(
     };
     match table.get(cx, name).and_then(Value::if_set) {
         Some(value) => into.insert(name, value),
-        None if name == "this" => {}
+        None if name == "this" => {
+            creole_php_runtime::scope::this(cx).into_iter().for_each(|this| into.insert(name, this))
+        }
         None => warning(cx, format!("Undefined variable ${name}"))?,
     }
     Ok(())

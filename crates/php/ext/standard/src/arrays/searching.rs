@@ -72,14 +72,21 @@ impl Functions {
     #[name("count")]
     #[name("sizeof")]
     #[intrinsic(Count)]
-    fn count(cx: &mut Cx, value: &Value, #[default(0)] mode: i64) -> Result<usize> {
+    fn count(cx: &mut Cx, value: &Value, #[default(0)] mode: i64) -> Result<i64> {
         let counted = match (arrays::count(cx, value), mode) {
             (_, ..=-1 | 2..) => return Err(value_error(cx, 1, "must be either COUNT_NORMAL or COUNT_RECURSIVE")),
             (Some(_), 1) => Some(count_nested(cx, &mut Trail::default(), value)?),
             (Some(count), _) => Some(count),
+            // A class of PHP may give a negative count.
+            (None, _)
+                if convert::foreign(value).is_none() && creole_php_runtime::names::is_instance(value, "Countable") =>
+            {
+                return creole_php_runtime::member::call(cx, value, "count", &[])
+                    .and_then(|count| convert::to_int(cx, &count));
+            }
             (None, _) => Type::of(value).map_or(Ok(None), |class| class.language.rules.length(cx, value))?,
         };
-        counted.ok_or_else(|| type_error(cx, 0, "Countable|array", value))
+        counted.map(|count| count as i64).ok_or_else(|| type_error(cx, 0, "Countable|array", value))
     }
 
     fn in_array(cx: &mut Cx, needle: &Value, haystack: Array, #[default(false)] strict: bool) -> Result<bool> {

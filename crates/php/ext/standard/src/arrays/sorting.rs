@@ -121,15 +121,15 @@ fn columns(cx: &mut Cx, variables: impl Iterator<Item = Reference>) -> Result<Ve
             columns.push(Column { variable, array, values, direction: None, flags: None });
             continue;
         }
-        let Some((flag, column)) = value.as_int().zip(columns.last_mut()) else {
+        let Some(flag) = value.as_int() else {
             return Err(errors::argument_error(cx, "TypeError", index, "must be an array or a sort flag"));
         };
         let setting = match flag & !FOLD_CASE {
-            ASCENDING | DESCENDING => &mut column.direction,
-            0 | NUMERIC | STRING | LOCALE_STRING | NATURAL => &mut column.flags,
+            ASCENDING | DESCENDING => columns.last_mut().map(|column| &mut column.direction),
+            0 | NUMERIC | STRING | LOCALE_STRING | NATURAL => columns.last_mut().map(|column| &mut column.flags),
             _ => return Err(value_error(cx, index, "must be a valid sort flag")),
         };
-        if setting.replace(flag).is_some() {
+        if setting.is_none_or(|setting| setting.replace(flag).is_some()) {
             return Err(errors::argument_error(
                 cx,
                 "TypeError",

@@ -195,6 +195,7 @@ impl<'a> Reader<'a> {
             }
             let (key, value) = (key.ok_or_else(|| self.here())?, self.value(cx)?);
             store(cx, key, value)?;
+            cx.reserve(self.shared.values.capacity(), size_of::<Value>())?;
         }
         self.shared.depth -= 1;
         self.expect("}")
@@ -255,9 +256,7 @@ impl<'a> Reader<'a> {
     fn object(&mut self, cx: &mut Cx, number: usize, is_custom: bool) -> Read<Object> {
         let start = self.input.rest.len();
         let name = Str::new(self.quoted("\":")?);
-        if name.first().is_none_or(|&first| first == b'\\')
-            || !name.iter().all(|&it| it.is_ascii_alphanumeric() || it >= 0x80 || b"_\\".contains(&it))
-        {
+        if name.first().is_none_or(|&first| first == b'\\') || !is_class_name(&name) {
             return Err(Stop::Malformed(
                 start + if name.first().is_some_and(|&first| first != b'\\' && first != 0) { 2 } else { 0 },
             ));
@@ -272,21 +271,36 @@ impl<'a> Reader<'a> {
             )
             .into());
         }
+        if self.input.rest.is_empty() {
+            warn(cx, Level::Warning, "Bad unserialize data")?;
+            return Err(Stop::Malformed(2));
+        }
         let count = self.input.number().unwrap_or(0) as usize;
+        if count == i64::MAX as usize {
+            warning(cx, "Numerical result out of range")?;
+        }
+        if count > self.input.rest.len() && !is_custom {
+            return Err(self.here());
+        }
         self.expect(":{")?;
         let (takes_data, is_serializable) =
             (class::method(cx, class, "__unserialize").is_some(), class::derives_from(class, "Serializable"));
         if is_serializable && !is_custom && !takes_data {
             warn(cx, Level::Warning, format!("Erroneous data format for unserializing '{}'", class.name))?;
-            return Err(Stop::Malformed(self.input.rest.len() + 2));
+            return Err(self.here());
         }
         let object = class::blank_instance(cx, class)?;
         self.note(cx, number, (&object).into());
         if found.is_none() {
-            object.set_attribute(cx, &INCOMPLETE_NAME.into(), name.into());
+            object.assign(cx, 0, creole_php_support::record! {INCOMPLETE_NAME => name}.into());
         }
         if is_custom {
             return self.custom(cx, &object, count, is_serializable).map(|()| object);
+        } else if class.name == INCOMPLETE {
+            let mut members = object.slots(cx)[0].as_array().cloned().unwrap_or_default();
+            self.array(cx, count)?.iter().for_each(|(key, value)| members.insert(key, value));
+            object.assign(cx, 0, members.into());
+            return Ok(object);
         }
         // An object that never wakes up is never destroyed either.
         let wakes = takes_data || class::method(cx, class, "__wakeup").is_some();
@@ -326,11 +340,28 @@ impl<'a> Reader<'a> {
     }
 }
 
+fn is_class_name(name: &[u8]) -> bool {
+    name.iter().all(|&it| it.is_ascii_alphanumeric() || it >= 0x80 || b"_\\".contains(&it))
+}
+
+fn allowed_name(cx: &mut Cx, name: &Value) -> Result<Str> {
+    let complaint = "unserialize(): Option \"allowed_classes\" must be an array of class names";
+    if name.as_str().is_none() && !convert::is_object(name) {
+        throw!(cx, "TypeError", "{complaint}, {} given", convert::value_name(name));
+    }
+    match convert::to_string(cx, name)? {
+        name if is_class_name(&name) => Ok(lowercase(&name)),
+        name => {
+            throw!(cx, "ValueError", "{complaint}, \"{}\" given", name.lossy().split('\0').next().unwrap_or_default())
+        }
+    }
+}
+
 fn apply_options(cx: &mut Cx, shared: &mut Shared, options: &Array) -> Result<()> {
     if let Some(classes) = element(cx, options, "allowed_classes") {
         shared.allowed = match (arrays::as_array(cx, &classes)?, classes.as_bool()) {
             (Some(names), _) => {
-                Some(names.values().map(|name| Ok(lowercase(&convert::to_string(cx, name)?))).collect::<Result<_>>()?)
+                Some(names.values().map(|name| allowed_name(cx, &resolved(cx, name))).collect::<Result<_>>()?)
             }
             (_, Some(allows_all)) => (!allows_all).then(HashSet::default),
             _ => throw!(
@@ -343,7 +374,9 @@ fn apply_options(cx: &mut Cx, shared: &mut Shared, options: &Array) -> Result<()
     }
     match element(cx, options, "max_depth").map(|depth| (depth.as_int(), depth)) {
         Some((Some(deepest @ 0..), _)) => (shared.deepest, shared.depth) = (deepest, 0),
-        Some((Some(_), _)) => throw!(cx, "ValueError", "unserialize(): Option \"max_depth\" must be greater than 0"),
+        Some((Some(_), _)) => {
+            throw!(cx, "ValueError", "unserialize(): Option \"max_depth\" must be greater than or equal to 0")
+        }
         Some((_, given)) => throw!(
             cx,
             "TypeError",

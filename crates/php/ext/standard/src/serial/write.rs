@@ -80,6 +80,7 @@ impl Serializer {
                 KeyRef::Str(key) => self.quoted("s:", key, "\";"),
             }
             self.value(cx, value)?;
+            cx.reserve(0, 0)?;
         }
         self.text.push("}");
         Ok(())
@@ -121,6 +122,7 @@ impl Serializer {
             };
             properties = chosen;
         } else if name == INCOMPLETE {
+            properties = arrays::to_array(cx, value)?;
             name = properties.remove(&Str::from(INCOMPLETE_NAME)).and_then(|it| it.as_str().cloned()).unwrap_or(name);
         }
         self.quoted("O:", &name, "\":");
@@ -187,14 +189,25 @@ fn choose(cx: &mut Cx, class: &Type, properties: &Array, names: &Value) -> Resul
     Ok(Some(chosen))
 }
 
+fn with_serializer<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx, &mut Serializer) -> Result<T>) -> Result<T> {
+    let lent = local::<Lent>(cx).0.take();
+    let (is_nested, mut serializer) =
+        (lent.is_some(), Serializer { text: Str::with_capacity(64), numbers: lent.unwrap_or_default() });
+    let outcome = work(cx, &mut serializer);
+    local::<Lent>(cx).0 = is_nested.then_some(serializer.numbers);
+    outcome
+}
+
+/// The text of each value, where a later one may refer to an earlier one.
+pub fn in_turn(cx: &mut Cx, values: &[Value]) -> Result<Array> {
+    with_serializer(cx, |cx, it| {
+        values.iter().map(|value| it.value(cx, value).map(|()| std::mem::take(&mut it.text))).collect()
+    })
+}
+
 #[builtins]
 impl Functions {
     fn serialize(cx: &mut Cx, value: &Value) -> Result<Str> {
-        let lent = local::<Lent>(cx).0.take();
-        let (is_nested, mut serializer) =
-            (lent.is_some(), Serializer { text: Str::with_capacity(64), numbers: lent.unwrap_or_default() });
-        let outcome = serializer.value(cx, value);
-        local::<Lent>(cx).0 = is_nested.then_some(serializer.numbers);
-        outcome.map(|()| serializer.text)
+        with_serializer(cx, |cx, it| it.value(cx, value).map(|()| std::mem::take(&mut it.text)))
     }
 }

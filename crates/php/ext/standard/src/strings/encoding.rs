@@ -125,9 +125,8 @@ impl Functions {
 
     fn convert_uudecode(cx: &mut Cx, string: Str) -> Result<Value> {
         match uudecode(&string) {
-            _ if string.is_empty() => Ok(FALSE),
-            Some(bytes) => Ok(bytes.into()),
-            None => fail(cx, "Argument #1 ($data) is not a valid uuencoded string"),
+            Some(bytes) if !string.is_empty() => Ok(bytes.into()),
+            _ => fail(cx, "Argument #1 ($data) is not a valid uuencoded string"),
         }
     }
 

@@ -30,6 +30,15 @@ pub(crate) fn unescape(text: &[u8], marker: u8, read: impl Fn(&mut Scanner<'_>) 
     plain.into()
 }
 
+fn check_length(cx: &mut Cx, what: &str, text: &[u8]) -> Result<()> {
+    /// Linux's usual room for the arguments of a program.
+    const LONGEST: usize = 2 << 20;
+    if text.len() > LONGEST - 3 {
+        creole_php_runtime::throw!(cx, "ValueError", "{what} exceeds the allowed length of {LONGEST} bytes");
+    }
+    Ok(())
+}
+
 #[builtins]
 impl Functions {
     fn addslashes(string: Str) -> Str {
@@ -65,11 +74,13 @@ impl Functions {
         escape(&string, &Mask::of(b".\\+*?[^$()]"), |out, byte| out.extend([b'\\', byte]))
     }
 
-    fn escapeshellarg(arg: Path) -> Str {
-        [b"'", &escape(&arg, &Mask::of(b"'"), |out, _| out.extend(b"'\\''"))[..], b"'"].concat().into()
+    fn escapeshellarg(cx: &mut Cx, arg: Path) -> Result<Str> {
+        check_length(cx, "Argument", &arg)?;
+        Ok([b"'", &escape(&arg, &Mask::of(b"'"), |out, _| out.extend(b"'\\''"))[..], b"'"].concat().into())
     }
 
-    fn escapeshellcmd(command: Path) -> Str {
+    fn escapeshellcmd(cx: &mut Cx, command: Path) -> Result<Str> {
+        check_length(cx, "Command", &command)?;
         let (mut escaped, mut open_quote) = (Vec::new(), None);
         for (at, &byte) in command.iter().enumerate() {
             match byte {
@@ -80,6 +91,6 @@ impl Functions {
             }
             escaped.push(byte);
         }
-        escaped.into()
+        Ok(escaped.into())
     }
 }

@@ -111,7 +111,7 @@ impl<'a> Formatter<'a> {
     /// Reads `3$`, if that comes next.
     fn position(&mut self, cx: &mut Cx) -> Result<Option<usize>> {
         let mut ahead = self.format;
-        let Some(number) = ahead.number().filter(|_| ahead.eat(b'$')) else { return Ok(None) };
+        let Some(number) = ahead.number().or(Some(0)).filter(|_| ahead.eat(b'$')) else { return Ok(None) };
         if !(1..LIMIT).contains(&number) {
             throw!(cx, "ValueError", "Argument number specifier must be greater than zero and less than {LIMIT}");
         }

@@ -151,8 +151,8 @@ impl Functions {
                 (b'a' | b'A' | b'Z', _) => (count.unwrap_or(input.len() - at), Some(1)),
                 (b'h' | b'H', _) => (count.map_or(input.len() - at, |count| count.div_ceil(2)), Some(1)),
                 (b'X' | b'@', _) => {
-                    let count =
-                        count.map_or_else(|| warning(cx, format!("Type {letter}: '*' ignored")).map(|()| 1), Ok)?;
+                    let count = count
+                        .map_or_else(|| warning(cx, format!("Type {letter}: '*' ignored")).map(|()| at.min(1)), Ok)?;
                     let place = if code == b'X' {
                         at.checked_sub(count)
                     } else {
@@ -174,7 +174,9 @@ impl Functions {
                     let (left, verb) = (input.len() - at, if input.len() - at == 1 { "was" } else { "were" });
                     return fail(
                         cx,
-                        format!("Type {letter}: not enough input, need {size} values but only {left} {verb} provided"),
+                        format!(
+                            "Type {letter}: not enough input values, need {size} values but only {left} {verb} provided"
+                        ),
                     );
                 };
                 let mut key = Str::new(name);

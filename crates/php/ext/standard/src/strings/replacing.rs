@@ -144,12 +144,15 @@ impl Functions {
     }
 
     fn strtr(cx: &mut Cx, string: Str, from: &Value, to: Option<Str>) -> Result<Str> {
-        match (Texts::from_arg(cx, from, 1)?, to) {
-            (Texts::Many(_), None) if string.is_empty() => Ok(string),
-            (Texts::Many(pairs), None) => translate(cx, &string, &pairs),
-            (Texts::Many(_), _) => Err(type_error(cx, 1, "string", from)),
-            (_, None) => Err(type_error(cx, 1, "array", from)),
-            (Texts::One(from), Some(to)) => {
+        match (arrays::as_array(cx, from)?, to) {
+            (Some(_), None) if string.is_empty() => Ok(string),
+            (Some(pairs), None) => translate(cx, &string, &pairs),
+            (None, None) => Err(type_error(cx, 1, "array", from)),
+            (_, Some(to)) => {
+                if from.is_null() {
+                    creole_php_support::deprecate_null(cx, 1, "array|string")?;
+                }
+                let from = if from.is_null() { Str::empty() } else { Str::from_arg(cx, from, 1)? };
                 let mut table: [u8; 256] = std::array::from_fn(|byte| byte as u8);
                 from.iter().zip(to.iter()).for_each(|(&from, &to)| table[usize::from(from)] = to);
                 Ok(changed(string, |bytes| bytes.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)])))
@@ -174,7 +177,7 @@ impl Functions {
         })
     }
 
-    fn nl2br(string: Str, #[default(true)] use_xhtml: bool) -> Str {
+    fn nl2br(cx: &mut Cx, string: Str, #[default(true)] use_xhtml: bool) -> Result<Str> {
         let (mut result, mut rest) = (Str::with_capacity(string.len()), &string[..]);
         while let Some(at) = memchr::memchr2(b'\r', b'\n', rest) {
             let end = at + if let [b'\r', b'\n', ..] | [b'\n', b'\r', ..] = rest[at..] { 2 } else { 1 };
@@ -184,6 +187,6 @@ impl Functions {
             rest = &rest[end..];
         }
         result.push(rest);
-        result
+        creole_php_support::within_limit(cx, result)
     }
 }

@@ -160,7 +160,7 @@ impl Functions {
         match mode {
             0..=2 => chosen.for_each(|(byte, count)| array.insert(i64::from(byte), count)),
             3 | 4 => return Ok(Str::from(chosen.map(|(byte, _)| byte).collect::<Vec<_>>()).into()),
-            _ => return Err(value_error(cx, 1, "must be between 1 and 4 (inclusive)")),
+            _ => return Err(value_error(cx, 1, "must be between 0 and 4 (inclusive)")),
         }
         Ok(array.into())
     }

@@ -73,7 +73,7 @@ impl Functions {
                 code => key.extend((std::mem::replace(&mut last, code) != code && code != b'0').then_some(code)),
             }
         }
-        key.resize(if string.is_empty() { 0 } else { 4 }, b'0');
+        key.resize(4, b'0');
         key.into()
     }
 }

@@ -40,7 +40,10 @@ impl Functions {
     fn implode(cx: &mut Cx, separator: &Value, array: Option<&Value>) -> Result<Str> {
         let (separator, pieces) = match array.filter(|array| !array.is_null()) {
             Some(array) if !arrays::is_array(array) => return Err(type_error(cx, 1, "?array", array)),
-            Some(array) => (Str::from_arg(cx, separator, 0)?, array),
+            Some(array) => match creole_php_support::Texts::from_arg(cx, separator, 0)? {
+                creole_php_support::Texts::One(separator) => (separator, array),
+                _ => return Err(type_error(cx, 0, "string", separator)),
+            },
             None if arrays::is_array(separator) => (Str::empty(), separator),
             None => {
                 let function = creole_php_runtime::errors::current_function(cx);
@@ -180,6 +183,6 @@ impl Functions {
             at += 1;
         }
         wrapped.push(&string[line..]);
-        Ok(wrapped)
+        creole_php_support::within_limit(cx, wrapped)
     }
 }

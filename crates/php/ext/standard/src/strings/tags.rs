@@ -1,8 +1,9 @@
 //! `strip_tags`.
 
-use creole_heap::{Str, Value};
+use creole_heap::{Array, Str, Value};
 use creole_php_runtime::convert;
 use creole_php_support::Texts;
+use creole_php_support::text::Scanner;
 use creole_php_support::text::{find, is_space};
 use creole_vm::{Cx, Result, builtins};
 
@@ -15,6 +16,7 @@ fn tag_length(text: &[u8]) -> Option<usize> {
                 byte if quote.is_some() => _ = quote.take_if(|quote| *quote == byte),
                 byte @ (b'"' | b'\'') => quote = Some(byte),
                 b'<' if !text.get(at + 1).is_some_and(|&next| is_space(next)) => depth += 1,
+                b'>' if text.starts_with(b"<?") && text[at - 1] == b'-' => {}
                 b'>' => depth -= 1,
                 _ => {}
             }
@@ -59,17 +61,45 @@ pub fn strip(mut text: &[u8], allowed: &[u8]) -> Str {
             _ if starts("<!--") => find(&text[2..], b"-->").map(|at| at + 5),
             _ if starts("<?") && !starts("<?xml") => code_length(text),
             _ => tag_length(text).inspect(|&length| {
-                plain.extend(
-                    text[..length]
-                        .iter()
-                        .filter(|&&byte| byte != 0)
-                        .take(if find(allowed, &plain_tag(&text[..length])).is_some() { length } else { 0 }),
-                );
+                let doubled =
+                    text.iter().zip(text[..length].iter().rev()).take_while(|&ends| ends == (&b'<', &b'>')).count() - 1;
+                let tag: Vec<_> = text[doubled..length - doubled].iter().copied().filter(|&byte| byte != 0).collect();
+                plain.extend(find(allowed, &plain_tag(&tag)).map(|_| tag).unwrap_or_default());
             }),
         };
         text = &text[length.unwrap_or(text.len())..];
     }
     plain.into()
+}
+
+/// The contents of the `<meta>` tags in a page's head, by their names.
+pub fn meta(page: &[u8]) -> Array {
+    let (mut page, mut all) = (Scanner::new(page), Array::new());
+    while (page.take_while(|byte| byte != b'<'), page.eat(b'<')).1 && !page.eat_word("/head") {
+        let (is_meta, mut name, mut content) = (page.eat_word("meta"), None, &[][..]);
+        while is_meta
+            && (page.take_while(|byte| is_space(byte) || byte == b'/'), page.peek())
+                .1
+                .is_some_and(|byte| !b"<>".contains(&byte))
+        {
+            let attribute = page.take_while(|byte| !is_space(byte) && !b"=<>".contains(&byte)).to_ascii_lowercase();
+            let value = match page.eat(b'=').then(|| page.byte_if(|byte| b"\"'".contains(&byte))) {
+                Some(Some(quote)) => (page.take_while(|byte| byte != quote), page.byte()).0,
+                Some(None) => page.take_while(|byte| !is_space(byte) && !b"<>".contains(&byte)),
+                None => continue,
+            };
+            match &attribute[..] {
+                b"name" => name = Some(value),
+                b"content" => content = value,
+                _ => {}
+            }
+        }
+        let plain = |byte: &u8| if b".\\+*?[^]$() ".contains(byte) { b'_' } else { byte.to_ascii_lowercase() };
+        if let Some(name) = name.filter(|_| page.eat(b'>')) {
+            all.insert(&Str::from(name.iter().map(plain).collect::<Vec<_>>()), Str::new(content));
+        }
+    }
+    all
 }
 
 #[builtins]

@@ -40,7 +40,7 @@ impl Functions {
             Some(b"<=" | b"le") => order.is_le(),
             Some(b">" | b"gt") => order.is_gt(),
             Some(b">=" | b"ge") => order.is_ge(),
-            Some(b"==" | b"eq") => order.is_eq(),
+            Some(b"=" | b"==" | b"eq") => order.is_eq(),
             Some(b"!=" | b"<>" | b"ne") => order.is_ne(),
             _ => return Err(value_error(cx, 2, "must be a valid comparison operator")),
         }))

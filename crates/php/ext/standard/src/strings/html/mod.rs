@@ -8,6 +8,7 @@ use charset::Charset;
 use creole_heap::{Array, Str};
 use creole_php_support::notice;
 use creole_php_support::text::Scanner;
+use creole_php_support::within_limit;
 use creole_vm::{Cx, Result, builtins};
 use entities::Document;
 
@@ -81,14 +82,18 @@ fn encode(text: &Str, flags: i64, charset: Charset, encodes_twice: bool, uses_al
             pair.or(special_name(first, flags, uses_all))
                 .or_else(|| uses_all.then(|| names(first.encode_utf8(&mut [0; 4])))?)
         });
-        let is_kept = |entity| !matches!(entity, Entity::Numeric(code) if flags & DISALLOWED != 0 && document != Document::Html4 && !document.allows(code) && !(document == Document::Html5 && (0xD800..0xE000).contains(&code)));
+        let is_kept = |entity| !matches!(entity, Entity::Numeric(code) if flags & DISALLOWED != 0 && document != Document::Html4 && (!document.allows(code) || (document == Document::Html5 && code == 0x0D)) && !(document == Document::Html5 && (0xD800..0xE000).contains(&code)));
         match (character, name) {
             (Some('&'), _) if !encodes_twice && entity(&mut ahead, document).is_some_and(is_kept) => {
                 length = rest.len() - ahead.rest.len();
                 encoded.extend(&rest[..length]);
             }
             (_, Some(name)) => ["&", name, ";"].into_iter().for_each(|part| encoded.extend(part.as_bytes())),
-            (Some(character), _) if flags & DISALLOWED == 0 || document.allows(character.into()) => {
+            (Some(character), _)
+                if flags & DISALLOWED == 0 || document.allows(character.into())
+// Without tables, only the control characters that every charset shares are known.
+|| (character >= '\x7F' && !uses_all && !matches!(charset, Charset::Utf8 | Charset::Latin1)) =>
+            {
                 encoded.extend(&rest[..length])
             }
             (None, _) if flags & IGNORE != 0 => {}
@@ -135,7 +140,8 @@ impl Functions {
         encoding: Option<Str>,
         #[default(true)] double_encode: bool,
     ) -> Result<Str> {
-        Ok(encode(&string, flags, Charset::named(cx, encoding)?, double_encode, false))
+        let encoded = encode(&string, flags, Charset::named(cx, encoding)?, double_encode, false);
+        within_limit(cx, encoded)
     }
 
     pub fn htmlentities(
@@ -148,9 +154,12 @@ impl Functions {
         let charset = Charset::named(cx, encoding)?;
         let uses_all = !matches!(charset, Charset::MultiByte(_));
         if !uses_all && !string.is_empty() {
-            notice(cx, "Only basic entities substitution is supported for multi-byte encodings other than UTF-8")?;
+            notice(
+                cx,
+                "Only basic entities substitution is supported for multi-byte encodings other than UTF-8; functionality is equivalent to htmlspecialchars",
+            )?;
         }
-        Ok(encode(&string, flags, charset, double_encode, uses_all))
+        within_limit(cx, encode(&string, flags, charset, double_encode, uses_all))
     }
 
     fn htmlspecialchars_decode(string: Str, #[default(USUAL)] flags: i64) -> Str {
