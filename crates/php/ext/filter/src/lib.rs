@@ -14,6 +14,10 @@ use flags::*;
 pub static LIBRARY: Library = Library {
     name: "filter",
     functions: &[Functions::BUILTINS],
+    deprecated_constants: &[
+        ("FILTER_SANITIZE_STRING", SANITIZE_STRING, "8.1, use htmlspecialchars() instead"),
+        ("FILTER_SANITIZE_STRIPPED", SANITIZE_STRING, "8.1, use htmlspecialchars() instead"),
+    ],
     constant,
     classes: &[include_str!("classes.php")],
     ..Library::EMPTY
@@ -106,7 +110,9 @@ impl Request {
                     throw!(cx, "TypeError", "{}(): Option must be a valid callback", errors::current_function(cx))
                 }
             },
-            _ => Some(sanitizing::apply(cx, text, self)?),
+            _ => Some(
+                sanitizing::apply(cx, text, self).and_then(|result| creole_php_support::within_limit(cx, result))?,
+            ),
         })
     }
 
@@ -271,6 +277,7 @@ impl Functions {
         #[default(true)] add_empty: bool,
     ) -> Result<Value> {
         match input(cx, r#type)? {
+            _ if !options.0.as_int().map_or(Ok(true), |filter| is_known(cx, filter))? => Ok(FALSE),
             nothing if nothing.is_empty() => Ok(Value::NULL),
             variables => Self::filter_var_array(cx, variables, options, add_empty),
         }

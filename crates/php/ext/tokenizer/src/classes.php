@@ -21,11 +21,11 @@ class PhpToken implements Stringable
             return $kind === (is_int($kind) ? $this->id : $this->text);
         }
         if (!is_array($kind)) {
-            throw new TypeError('PhpToken::is(): Argument #1 ($kind) must be of type string|int|array');
+            throw new TypeError('PhpToken::is(): Argument #1 ($kind) must be of type string|int|array, ' . get_debug_type($kind) . ' given');
         }
         foreach ($kind as $one) {
             if (!is_int($one) && !is_string($one)) {
-                throw new TypeError('PhpToken::is(): Argument #1 ($kind) must only have elements of type string or int');
+                throw new TypeError('PhpToken::is(): Argument #1 ($kind) must only have elements of type string|int, ' . get_debug_type($one) . ' given');
             }
             if ($one === (is_int($one) ? $this->id : $this->text)) {
                 return true;
