@@ -43,6 +43,12 @@ pub trait Surroundings {
     fn link_to_bind(&self, name: &str) -> Link;
     /// Whether the box stands among the members of a class.
     fn is_class_body(&self) -> bool;
+
+    /// A name in the namespace that the box stands in, unless that is the root.
+    fn qualified(&self, name: &str) -> Option<String>;
+
+    /// Whether a name is bound by an import in a box around.
+    fn is_imported(&self, name: &str) -> bool;
 }
 
 pub trait Boxes {
@@ -61,6 +67,21 @@ pub trait Boxes {
     ) -> Result<u32, Diagnostic>;
     /// The other languages' globals that a name in a box of this language falls back to.
     fn foreign_links(&self, language: &str, name: &str, usage: Usage) -> Vec<Link>;
+    /// What a name that code outside every box writes may also stand for, in another language.
+    fn foreign_link(&self, _language: &str, _name: &str) -> Option<Link> {
+        None
+    }
+
+    /// What a class of the host calls a method that a box of this language defines.
+    fn method_name<'a>(&self, _language: &str, name: &'a str) -> &'a str {
+        name
+    }
+
     /// The space for names that a language's boxes bind in a file without declaring them to the host.
     fn private_space(&self, language: &str) -> &'static str;
+}
+
+/// The complaint about a statement or an expression that would jump out of a box.
+pub fn cannot_leave_box(keyword: &str) -> String {
+    format!("{keyword} cannot leave a box; set a variable in the box, and write the {keyword} after it")
 }

@@ -71,8 +71,12 @@ pub enum Initial {
     Constant(Constant),
     /// A function of the unit: the method itself, or one that computes the value.
     Function(u32),
-    /// What this name is bound to once this function of the unit has run in the class's scope.
-    Defined(u32, Link),
+    /// What a name is bound to once a box has run in the class's scope. It stands for the function that is declared.
+    Defined {
+        by: u32,
+        name: Link,
+        declared: u32,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -102,6 +106,8 @@ pub struct ClassPlan {
     pub parents: Vec<(Relation, Vec<Link>)>,
     pub members: Vec<MemberPlan>,
     pub aliases: Vec<MethodAlias>,
+    /// The functions of the boxes among its members that define no method.
+    pub preludes: Vec<u32>,
     pub notes: Notes,
     pub line: u32,
     pub end_line: u32,

@@ -51,6 +51,8 @@ pub struct Declaration {
     /// It never has an instance.
     pub is_shared: bool,
     pub uses_instance: bool,
+    /// Who may call it, if it is a method of another language's class.
+    pub visibility: crate::Modifiers,
     /// The variables that last from call to call.
     pub lasting: Vec<String>,
     /// The first values of those among them that start as constants.

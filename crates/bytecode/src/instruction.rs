@@ -204,6 +204,8 @@ pub mod aux {
     pub const NEW: u32 = 1 << 18;
     /// Variables among the arguments may be made references, or tied.
     pub const PLACES: u32 = 1 << 19;
+    /// Although the read is quiet, its spaces try to load the name.
+    pub const LOADS: u32 = 1 << 20;
     /// From this bit up, a branch has one bit each for less, equal and greater: whether integers so ordered jump.
     pub const ORDER_SHIFT: u32 = 21;
 }

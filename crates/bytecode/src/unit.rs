@@ -69,6 +69,8 @@ pub enum Wish {
     Any,
     List,
     Bytes,
+    /// An object that stands for a foreign caller's variable.
+    Reference,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -190,6 +192,8 @@ pub struct Unit {
     pub main: u32,
     pub classes: Vec<ClassPlan>,
     pub remarks: Vec<Remark>,
+    /// Whether its code hands arrays to other languages as lists, where their keys allow.
+    pub hands_lists: bool,
     /// The names of the extension ops that the code uses.
     pub extensions: Vec<&'static str>,
 }

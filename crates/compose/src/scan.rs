@@ -1,7 +1,8 @@
 //! Finding boxes. Each language's own rules for strings and comments decide where a marker counts.
 
-use crate::Result;
 use creole_bytecode::{Diagnostic, Embedded, Span};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
 
 const MAX_DEPTH: usize = 100;
 

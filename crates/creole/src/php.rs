@@ -44,7 +44,12 @@ pub fn install(cx: &mut Cx) {
     ];
     creole_php_runtime::install(
         cx,
-        Host { compile: creole_compose::compile_php, libraries, foreign_name: creole_compose::python_name },
+        Host {
+            compile: creole_compose::compile_php,
+            libraries,
+            foreign_name: creole_compose::python_name,
+            foreign_hint: creole_compose::python_hint,
+        },
     );
 }
 
@@ -94,12 +99,23 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         None,
     );
     let status = status_of(cx, outcome.map(drop));
-    let outcome = program::run_shutdown_functions(cx);
-    let status = status_of(cx, outcome).or(status);
-    let outcome = program::destroy_objects(cx);
-    let status = status_of(cx, outcome).or(status);
-    let outcome = creole_php_standard::finish_output(cx)
-        .and_then(|()| creole_php_http::send_headers(cx))
-        .and_then(|()| creole_php_streams::close_all(cx));
-    status_of(cx, outcome).or(status).unwrap_or(0)
+    let endings = [
+        program::run_shutdown_functions,
+        creole_python_runtime::lifecycle::shut_down,
+        program::destroy_objects,
+        finish_output,
+    ];
+    endings
+        .into_iter()
+        .fold(status, |status, end| {
+            let outcome = end(cx);
+            status_of(cx, outcome).or(status)
+        })
+        .unwrap_or(0)
+}
+
+pub fn finish_output(cx: &mut Cx) -> Result<()> {
+    creole_php_standard::finish_output(cx)?;
+    creole_php_http::send_headers(cx)?;
+    creole_php_streams::close_all(cx)
 }

@@ -31,10 +31,12 @@ fn executable() -> PathBuf {
     given.map_or_else(std::env::current_exe, std::path::absolute).unwrap_or_default()
 }
 
-fn virtual_environment(executable: &Path, settings: &Settings) -> Option<PathBuf> {
+fn virtual_environment(executable: &Path, own_folder: &Path, settings: &Settings) -> Option<PathBuf> {
+    let adjacent =
+        || Some(own_folder.join(".venv")).filter(|root| !settings.has_safe_path && root.join("pyvenv.cfg").is_file());
     let activated = std::env::var_os("VIRTUAL_ENV").filter(|_| !settings.ignores_environment).map(PathBuf::from);
     let own = executable.ancestors().nth(2).filter(|root| root.join("pyvenv.cfg").is_file());
-    own.map(PathBuf::from).or(activated).filter(|_| !settings.skips_site)
+    own.map(PathBuf::from).or(activated).or_else(adjacent).filter(|_| !settings.skips_site)
 }
 
 pub fn install(cx: &mut Cx) {
@@ -49,7 +51,14 @@ pub fn install(cx: &mut Cx) {
         creole_python_system::MODULES,
         creole_python_text::MODULES,
     ];
-    creole_python_runtime::install(cx, Host { compile: creole_compose::compile_python, modules: modules.concat() });
+    creole_python_runtime::install(
+        cx,
+        Host {
+            compile: creole_compose::compile_python,
+            modules: [modules.concat(), vec![&creole_compose::MODULE]].concat(),
+            foreign_hint: creole_compose::php_hint,
+        },
+    );
 }
 
 /// Sets `sys.argv` and `sys.path`, whichever language the program is in.
@@ -71,7 +80,7 @@ pub fn prepare(cx: &mut Cx, program: &Program) {
     let (executable, listed) =
         (executable(), std::env::var_os("PYTHONPATH").filter(|_| !settings.ignores_environment).unwrap_or_default());
     let (environment, text) =
-        (virtual_environment(&executable, settings), |path: &Path| path.to_string_lossy().into_owned());
+        (virtual_environment(&executable, &own_folder, settings), |path: &Path| path.to_string_lossy().into_owned());
     let folders = (!settings.has_safe_path)
         .then_some(own_folder)
         .into_iter()
@@ -103,8 +112,17 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
             _ => Ok(()),
         });
     let status = status_of(cx, outcome);
-    let outcome = creole_python_runtime::lifecycle::shut_down(cx);
-    let status = status_of(cx, outcome).or(status);
-    let outcome = cx.finalize_survivors();
-    status_of(cx, outcome).or(status).unwrap_or(0)
+    let endings = [
+        creole_python_runtime::lifecycle::shut_down,
+        creole_php_runtime::program::run_shutdown_functions,
+        Cx::finalize_survivors,
+        crate::php::finish_output,
+    ];
+    endings
+        .into_iter()
+        .fold(status, |status, end| {
+            let outcome = end(cx);
+            status_of(cx, outcome).or(status)
+        })
+        .unwrap_or(0)
 }

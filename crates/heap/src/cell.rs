@@ -14,6 +14,8 @@ const VOLATILE: u8 = 2;
 pub(crate) const ALIASING: u8 = 4;
 /// Its death is reported.
 pub(crate) const SEAL: u8 = 8;
+/// Views of the arrays inside it are lists, where their keys allow.
+const LISTING: u8 = 16;
 
 #[repr(C)]
 pub(crate) struct CellBody {
@@ -44,6 +46,11 @@ impl Cell {
         let place = Some(self.raw_mut(heap)).filter(|place| !place.tag().is_indirect())?;
         *place = Value::cell(Tag::Tie, Self::with_flags(place.take(), VOLATILE | SEAL));
         Some(place.bits() as usize)
+    }
+
+    #[inline]
+    pub fn is_listing(&self) -> bool {
+        self.0.header().has(LISTING)
     }
 
     #[inline]
@@ -154,6 +161,18 @@ impl Value {
             *self = Value::cell(Tag::Ref, Cell::new(value));
         }
         self.as_cell().expect("a reference has a cell").clone()
+    }
+
+    /// A dict view as a list view if its keys allow, and likewise the views of all arrays inside it. Any other value
+    /// stays as it is.
+    pub fn into_listing_view(self, heap: &Heap) -> Self {
+        let Some(tie) = self.as_cell().filter(|_| self.tag() == Tag::DictView) else { return self };
+        tie.0.header().set(LISTING, true);
+        if tie.get(heap).as_array().is_some_and(crate::Array::is_list) {
+            Self::cell(Tag::ListView, tie.clone())
+        } else {
+            self
+        }
     }
 
     /// Ties the array in this place, unless it is tied, and gives the tie's cell.

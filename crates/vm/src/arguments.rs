@@ -63,17 +63,24 @@ impl Cx {
         name: Option<&Str>,
         value: Value,
     ) -> Result<Value> {
-        if code.takes_reference(position, name) {
-            return match value.tag() {
-                Tag::Ref => Ok(value),
-                _ => Ok(Value::cell(Tag::Ref, from.rules.reference_to(self, code, position, value)?)),
+        let wish = code.parameter_for(position, name).map_or(Wish::Any, |(_, parameter)| parameter.wish);
+        if code.takes_reference(position, name) && (wish != Wish::Reference || from != code.language) {
+            let reference = match value.tag() {
+                Tag::Ref => value,
+                _ => Value::cell(Tag::Ref, from.rules.reference_to(self, code, position, value)?),
+            };
+            return if wish == Wish::Reference {
+                code.language.rules.grant(self, wish, reference)
+            } else {
+                Ok(reference)
             };
         }
         let value = if value.tag().is_indirect() { value.resolve(self).clone() } else { value };
         let value = code.language.admit(self, from, value)?;
-        match code.parameter_for(position, name).map(|(_, parameter)| parameter.wish) {
-            Some(wish @ Wish::List) => code.language.rules.grant(self, wish, value),
-            Some(wish @ Wish::Bytes) if from != code.language => code.language.rules.grant(self, wish, value),
+        let value = if from == code.language { value } else { self.as_handed(value) };
+        match wish {
+            Wish::List => code.language.rules.grant(self, wish, value),
+            Wish::Bytes if from != code.language => code.language.rules.grant(self, wish, value),
             _ => Ok(value),
         }
     }
@@ -104,6 +111,7 @@ impl Cx {
 
         let keywords = (signature.takes_keywords && (any_named || code.builtin.is_none())).then(Dict::new);
         for (name, value) in arguments.named {
+            let name = if from == code.language { name } else { from.foreign_spelling(&name) };
             let value = self.pass(from, code, given, Some(&name), value)?;
             match (code.parameter_for(0, Some(&name)), &keywords) {
                 (Some((index, _)), _) if bound[index].is_unset() => bound[index] = value,

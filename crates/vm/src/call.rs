@@ -119,7 +119,7 @@ impl Cx {
     pub fn call_from(&mut self, from: &'static Language, callee: &Value, arguments: Arguments) -> Result<Value> {
         self.check_depth()?;
         let target = self.target(from, callee)?;
-        let language = target.code().map_or(from, |code| code.language);
+        let (code, language) = (target.code(), target.code().map_or(from, |code| code.language));
         let surplus = target.surplus(&arguments);
         let result = match self.start(from, target, arguments)? {
             Started::Finished(result) => result,
@@ -130,7 +130,8 @@ impl Cx {
                     self.judge_initialiser(language, result)?;
                     kept
                 } else {
-                    from.admit(self, language, result)?
+                    let result = from.admit(self, language, result)?;
+                    if from == language { result } else { self.as_handed_by(code, result) }
                 }
             }
         };

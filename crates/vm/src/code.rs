@@ -47,6 +47,7 @@ impl Code {
         let positional = &signature.parameters[..signature.positional()];
         let references = signature.parameters.iter().enumerate().filter(|(_, parameter)| parameter.by_reference);
         let is_simple = !signature.rest_by_reference
+            && signature.parameters.iter().all(|parameter| parameter.wish != creole_bytecode::Wish::Reference)
             && signature.parameters.iter().all(|parameter| parameter.optional || !parameter.named_only)
             && references.clone().all(|(index, _)| index < 32);
         let required = positional.iter().rposition(|parameter| !parameter.optional).map_or(0, |last| last + 1);
@@ -136,6 +137,7 @@ impl Cx {
     /// Verifies a unit, and binds the languages, spaces and extension ops that it names.
     pub fn link(&mut self, unit: Arc<Unit>, globals: Dict) -> std::result::Result<&'static Linked, String> {
         unit.verify()?;
+        self.hands_lists |= unit.hands_lists;
         for proto in &unit.functions {
             self.language_named(proto.language).ok_or_else(|| format!("there is no language {}", proto.language))?;
             let mut links =

@@ -47,6 +47,9 @@ pub struct Cx {
     states: Vec<(TypeId, &'static dyn Any)>,
     interned: HashSet<Str>,
     pub collects_cycles: bool,
+    pub liaison: Option<&'static dyn crate::Liaison>,
+    /// Whether any unit that hands arrays over as lists has been linked.
+    pub hands_lists: bool,
     heap: Heap,
 }
 
@@ -80,6 +83,8 @@ impl Cx {
             states: Vec::new(),
             interned: HashSet::default(),
             collects_cycles: true,
+            liaison: None,
+            hands_lists: false,
             heap,
         }))
     }
@@ -107,7 +112,7 @@ impl Cx {
     /// The language that defines a value's members, if it is the same whoever asks.
     #[inline]
     pub fn owner(&self, value: &Value) -> Option<&'static Language> {
-        Type::of(value).map(|class| class.language).or(self.container_owners[value.tag() as usize])
+        Type::of(value).map(|class| class.ruler).or(self.container_owners[value.tag() as usize])
     }
 
     /// The language in whose form a container keeps its elements.

@@ -16,6 +16,10 @@ pub struct Language {
 
     /// What each of its frames adds to the depth that the recursion limit bounds.
     pub frame_weight: u32,
+    /// Whether the instances of another language's class follow this one's protocols if they have an ancestor here.
+    pub rules_heirs: bool,
+    /// The words that cannot be names. With `_` after it, each stands for a foreign name.
+    pub keywords: &'static [&'static str],
 }
 
 impl PartialEq for Language {
@@ -33,6 +37,12 @@ impl Language {
             Kind::Str(text) => !text.is_utf8(),
             _ => matches!(value.tag(), Tag::Array | Tag::DictView),
         }
+    }
+
+    /// The foreign name that a name in this language stands for.
+    pub fn foreign_spelling(&self, name: &Str) -> Str {
+        let bare = name.strip_suffix(b"_").filter(|bare| self.keywords.iter().any(|word| word.as_bytes() == *bare));
+        bare.map_or_else(|| name.clone(), Str::new)
     }
 
     /// A value that comes from a language, in the form that this one uses.

@@ -31,6 +31,12 @@ impl Cx {
         (self.space(link).cell)(self, unit, &name)
     }
 
+    /// The cell of a name in the space of that name, if there is such a space.
+    pub fn cell_in(&mut self, unit: &'static Linked, space: &str, name: &Str) -> Option<Cell> {
+        let space = self.spaces.iter().rfind(|known| known.name == space)?;
+        Some((space.cell)(self, unit, name))
+    }
+
     /// The first candidate that is bound, with its cell. With `load`, spaces may run guest code to bind one.
     pub fn resolve<'a>(
         &mut self,

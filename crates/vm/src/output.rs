@@ -19,7 +19,16 @@ pub struct Output {
     pub when_started: Option<Drain>,
 }
 
+/// The captures of a thread that is not running.
+#[derive(Default)]
+pub struct Captures(Vec<Vec<u8>>, Option<(usize, Drain)>);
+
 impl Output {
+    pub fn swap_captures(&mut self, other: &mut Captures) {
+        std::mem::swap(&mut self.captures, &mut other.0);
+        std::mem::swap(&mut self.when_full, &mut other.1);
+    }
+
     pub fn new(sink: Box<dyn Write>) -> Self {
         Self { sink, pending: Vec::new(), by_line: false, captures: Vec::new(), when_full: None, when_started: None }
     }

@@ -41,6 +41,12 @@ impl Constructor {
 pub struct Type {
     pub name: Str,
     pub language: &'static Language,
+    /// The language whose protocols the instances follow.
+    pub ruler: &'static Language,
+    /// Whether it has an ancestor of another language.
+    pub is_mixed: bool,
+    /// What another language than its own knows about it.
+    pub foreign_meta: OnceCell<Box<dyn Any>>,
     pub parents: Vec<&'static Type>,
     /// This type, then all that it derives from, in the order in which members are searched.
     ancestors: Cell<&'static [&'static Type]>,
@@ -253,7 +259,13 @@ impl TypeBuilder {
         }
         let slots = [inherited, &self.attributes].concat();
         let numbered = self.numbered || self.parents.iter().any(|parent| parent.shape.plan().numbered);
+        let is_mixed = self.parents.iter().any(|parent| parent.is_mixed || parent.language != self.language);
+        let ruler =
+            self.parents.iter().map(|parent| parent.ruler).find(|ruler| ruler.rules_heirs).unwrap_or(self.language);
         let class: &'static Type = Box::leak(Box::new(Type {
+            ruler: if self.language.rules_heirs { self.language } else { ruler },
+            is_mixed,
+            foreign_meta: OnceCell::new(),
             name: self.name,
             language: self.language,
             shape: Shape::new(ShapePlan { payload, declared: slots.len(), spare: self.spare_slots, numbered }),

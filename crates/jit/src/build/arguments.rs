@@ -33,7 +33,15 @@ pub enum Form {
 impl Builder<'_> {
     /// The guards that let a value cross. Arrays need none, since [`Builder::admit`] converts them.
     pub(super) fn expect_admissible(&mut self, val: Val, from: &Language, to: &Language) -> Attempt {
-        if from == to { Ok(()) } else { self.expect_neutral_text(val) }
+        if from == to {
+            return Ok(());
+        }
+        // Whether an array becomes a list depends on its keys, which is left to the interpreter.
+        if self.cx.hands_lists && to.ties_arrays && val.tags.meets(ARRAYS) {
+            let is_other = self.has_tag(val, Tags::ALL.without(ARRAYS));
+            self.guard(is_other)?;
+        }
+        self.expect_neutral_text(val)
     }
 
     pub(super) fn admit(&mut self, operand: Operand, from: &Language, to: &Language) -> Operand {

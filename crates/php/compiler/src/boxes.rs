@@ -1,12 +1,13 @@
 //! PHP as the host of boxes, and inside one.
 
+use crate::DEFERRED;
 use crate::facts::Facts;
 use crate::members::member;
 use crate::source::Text;
 use crate::{CLASSES, CONSTANTS, Compiler, FUNCTIONS, LANGUAGE, Result, Stmt, VARIABLES};
 use creole_bytecode::{
-    Binding, Boxes, ClassPlan, Diagnostic, Embedded, Initial, Link, MemberKind, Modifiers, Reg, Src, Surroundings,
-    UnitBuilder, Usage, emit,
+    Binding, Boxes, ClassPlan, Constant, Diagnostic, Embedded, Initial, Link, MemberKind, Modifiers, Notes, Proto, Reg,
+    Src, Surroundings, UnitBuilder, Usage, aux, emit,
 };
 use php_ast::StmtKind;
 use php_rs_parser::bumpalo::Bump;
@@ -67,6 +68,15 @@ pub fn compile_box(
     Ok(compiler.end_function()?.0)
 }
 
+/// The table of PHP's that gets what a box at the top level binds.
+fn declared_in(binding: Binding) -> Option<&'static str> {
+    match binding {
+        Binding::Function | Binding::SharedFunction => Some(FUNCTIONS),
+        Binding::Class => Some(CLASSES),
+        _ => None,
+    }
+}
+
 /// What a box sees of the PHP around it.
 struct Host<'h, 'c> {
     compiler: &'h mut Compiler<'c>,
@@ -89,16 +99,16 @@ impl Host<'_, '_> {
 
 impl Surroundings for Host<'_, '_> {
     fn capture(&mut self, name: &str, usage: Usage) -> Option<&'static str> {
-        let function = self.compiler.function();
-        if self.class.is_some() || function.code.proto.flags.top_level {
+        let is_top_level = self.compiler.code().proto.flags.top_level;
+        if self.class.is_some() || (is_top_level && self.compiler.box_binding(name).is_some()) {
             return None;
         }
         let import = format!("{}:{name}", self.embedded.language);
-        let (variable, language) = match function.this.filter(|_| name == "self") {
-            Some(this) => (this, LANGUAGE),
-            None if function.facts.names(&import) => (self.compiler.variable(&import), self.embedded.language),
-            None if function.facts.names(name) && !function.is_box => (self.compiler.variable(name), LANGUAGE),
-            None => (self.compiler.outer_variable(name, usage)?, self.embedded.language),
+        let (variable, language) = match (self.compiler.offered(&import), self.compiler.offered(name)) {
+            (Some(variable), _) => (variable, self.embedded.language),
+            (_, Some(variable)) => (variable, LANGUAGE),
+            _ if let Some(this) = self.compiler.function().this.filter(|_| name == "self") => (this, LANGUAGE),
+            _ => (self.compiler.outer_variable(name, usage)?, self.embedded.language),
         };
         self.captured.push(variable);
         Some(language)
@@ -106,20 +116,32 @@ impl Surroundings for Host<'_, '_> {
 
     fn links(&self, name: &str, usage: Usage) -> Vec<Link> {
         let compiler = &*self.compiler;
-        let is_variable = compiler.functions[0].code.proto.flags.top_level && compiler.functions[0].facts.names(name);
+        if let Some(class) = compiler.class.as_ref().filter(|class| class.imports.iter().any(|own| own == name)) {
+            return vec![self.private(&format!("{}:{name}", class.name))];
+        }
+        let top_level = &compiler.functions[0];
+        let is_variable = usage != Usage::Callee && top_level.code.proto.flags.top_level && top_level.facts.names(name);
         let imports = [FUNCTIONS, CLASSES, CONSTANTS]
-            .map(|space| compiler.namespace.imported(space, name).map(|full| Link::new(space, full)));
-        let outer =
-            compiler.around.as_ref().map_or_else(|| vec![self.private(name)], |around| around.links(name, usage));
-        let namespaced =
-            [FUNCTIONS, CLASSES, CONSTANTS].map(|space| Link::new(space, compiler.namespace.qualify(name)));
-        let namespaced = namespaced.into_iter().filter(|_| !compiler.namespace.name.is_empty());
-        outer
             .into_iter()
-            .chain(is_variable.then(|| Link::new(VARIABLES, name)))
-            .chain(imports.into_iter().flatten())
-            .chain(namespaced)
-            .collect()
+            .filter_map(|space| Some((space, compiler.namespace.imported(space, name)?)));
+        let imports = imports.flat_map(|(space, full)| {
+            std::iter::once(Link::new(space, full)).chain(compiler.boxes.foreign_link(LANGUAGE, full))
+        });
+        let outer = match &compiler.around {
+            Some(around) => around.links(name, usage),
+            None if compiler.box_binding(name).is_some() => vec![Link::new(DEFERRED, name), self.private(name)],
+            None => vec![self.private(name)],
+        };
+        outer.into_iter().chain(is_variable.then(|| Link::new(VARIABLES, name))).chain(imports).collect()
+    }
+
+    fn qualified(&self, name: &str) -> Option<String> {
+        (!self.compiler.namespace.name.is_empty()).then(|| self.compiler.namespace.qualify(name))
+    }
+
+    fn is_imported(&self, name: &str) -> bool {
+        self.compiler.box_binding(name) == Some(Binding::Import)
+            || self.compiler.class.as_ref().is_some_and(|class| class.imports.iter().any(|own| own == name))
     }
 
     fn link_to_bind(&self, name: &str) -> Link {
@@ -127,6 +149,7 @@ impl Surroundings for Host<'_, '_> {
             (Some(Binding::Function | Binding::SharedFunction), Some(class)) => {
                 self.private(&format!("{class}::{name}"))
             }
+            (Some(Binding::Import), Some(class)) => self.private(&format!("{class}:{name}")),
             (Some(Binding::Variable) | None, _) if self.compiler.around.is_none() => Link::new(VARIABLES, name),
             _ => self.private(name),
         }
@@ -138,6 +161,48 @@ impl Surroundings for Host<'_, '_> {
 }
 
 impl Compiler<'_> {
+    /// How a box at the top level binds a name, if it does so otherwise than as a variable.
+    pub fn box_binding(&self, name: &str) -> Option<Binding> {
+        self.box_names
+            .iter()
+            .find(|(own, binding, _)| own == name && *binding != Binding::Variable)
+            .map(|(_, binding, _)| *binding)
+    }
+
+    /// The variable of that name that the current function has for its boxes.
+    pub fn offered(&mut self, name: &str) -> Option<Reg> {
+        let function = self.function();
+        if function.facts.names(name) && !function.is_box {
+            Some(self.variable(name))
+        } else {
+            function.lent.get(name).copied()
+        }
+    }
+
+    /// The variables of the current function that the boxes within a closure may use.
+    pub fn used_by_boxes(&mut self, closure: php_ast::Span) -> Vec<String> {
+        let (span, mut names) = (self.text.span(closure), Vec::new());
+        for embedded in self.text.boxes_within(span) {
+            let code = String::from_utf8_lossy(&self.unit.unit.source[embedded.inner.range()]).into_owned();
+            let words = code.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty());
+            names.extend(words.flat_map(|word| [word.to_owned(), format!("{}:{word}", embedded.language)]));
+        }
+        names.sort();
+        names.dedup();
+        names.retain(|name| self.offered(name).is_some());
+        names
+    }
+
+    /// The names that the boxes among a class's members import.
+    pub fn imports_among(&self, members: impl Iterator<Item = php_ast::Span>) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for embedded in members.filter_map(|span| self.text.member_box(span)) {
+            let bindings = self.boxes.bindings(&self.unit.unit.source, embedded)?;
+            names.extend(bindings.into_iter().filter(|(_, binding)| *binding == Binding::Import).map(|(name, _)| name));
+        }
+        Ok(names)
+    }
+
     /// Adds what the function's boxes bind to its variables, and gives all those names.
     pub fn note_boxes(&mut self) -> Result<Vec<(String, Binding, Embedded)>> {
         let (mut names, top_level) = (Vec::new(), self.code().proto.flags.top_level);
@@ -156,7 +221,7 @@ impl Compiler<'_> {
         Ok(names)
     }
 
-    /// Whether a top-level statement is a box that only imports and defines functions, which needs nothing to have run.
+    /// Whether a top-level statement is a box that only imports and declares.
     pub fn is_hoisted(&self, statement: &Stmt<'_>, embedded: Embedded) -> bool {
         matches!(statement.kind, StmtKind::StaticVar(_)) && self.boxes.only_declares(&self.unit.unit.source, embedded)
     }
@@ -171,14 +236,50 @@ impl Compiler<'_> {
         Ok((index?, captured))
     }
 
-    /// Runs a box, and gives its value.
-    pub fn run_box(&mut self, embedded: Embedded) -> Result<Src> {
+    fn box_function(&mut self, embedded: Embedded) -> Result<Reg> {
         let (index, captured) = self.compile_guest(embedded, None)?;
         let code = self.code();
         let out = code.temp();
         code.span = embedded.span;
         code.closure(out, index, &captured);
-        code.call(0, out, out, &[]);
+        Ok(out)
+    }
+
+    /// Leaves a box to run when it is reached or when one of its names is needed.
+    pub fn defer_box(&mut self, embedded: Embedded) -> Result<()> {
+        let function = self.box_function(embedded)?;
+        let private = self.boxes.private_space(embedded.language);
+        let names =
+            self.box_names.iter().filter(|(.., owner)| owner.span == embedded.span).map(|(name, binding, _)| {
+                Constant::Tuple(
+                    [name, declared_in(*binding).unwrap_or_default(), &self.namespace.qualify(name)]
+                        .map(Constant::text)
+                        .into(),
+                )
+            });
+        let names = Constant::Tuple(names.collect());
+        let operands = [
+            self.code().int(embedded.span.start),
+            Src::Take(function),
+            self.code().text(private),
+            self.code().constant(names),
+        ];
+        self.code().perform("php.defer", &operands);
+        Ok(())
+    }
+
+    pub fn reach_box(&mut self, embedded: Embedded) {
+        let place = self.code().int(embedded.span.start);
+        self.code().perform("php.reach", &[place]);
+    }
+
+    /// Runs a box, and gives its value.
+    pub fn run_box(&mut self, embedded: Embedded) -> Result<Src> {
+        if self.function().is_constant || self.code().proto.name == "{constant expression}" {
+            return Err(Diagnostic::meaning("A box cannot stand in a constant expression", embedded.span));
+        }
+        let out = self.box_function(embedded)?;
+        self.code().call(0, out, out, &[]);
         Ok(Src::Take(out))
     }
 
@@ -188,11 +289,7 @@ impl Compiler<'_> {
             return Ok(());
         }
         for (name, binding, _) in self.box_names.clone().into_iter().filter(|(.., owner)| owner.span == embedded.span) {
-            let space = match binding {
-                Binding::Function => FUNCTIONS,
-                Binding::Class => CLASSES,
-                _ => continue,
-            };
+            let Some(space) = declared_in(binding) else { continue };
             let (out, full) = (self.code().temp(), self.namespace.qualify(&name));
             let value = self.load_links(vec![Link::new(self.boxes.private_space(embedded.language), name)], 0, out);
             let operands = [self.code().text(space), self.code().text(full), value];
@@ -201,29 +298,54 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    pub fn member_box(&mut self, plan: &mut ClassPlan, embedded: Embedded, span: php_ast::Span) -> Result<()> {
-        let (index, _) = self.compile_guest(embedded, Some(plan.name.clone()))?;
+    /// The notes go to the box's first method.
+    pub fn member_box(&mut self, plan: &mut ClassPlan, embedded: Embedded, mut notes: Notes) -> Result<()> {
+        let (first, members) = (self.unit.unit.functions.len(), plan.members.len());
+        let (by, _) = self.compile_guest(embedded, Some(plan.name.clone()))?;
         for (name, binding) in self.boxes.bindings(&self.unit.unit.source, embedded)? {
-            match binding {
-                Binding::Import => {}
-                Binding::Function | Binding::SharedFunction => {
-                    let link = Link::new(self.boxes.private_space(embedded.language), format!("{}::{name}", plan.name));
-                    plan.members.push(member(
-                        &name,
-                        MemberKind::Method,
-                        Modifiers::SHARED.when(binding == Binding::SharedFunction),
-                        Initial::Defined(index, link),
-                    ));
-                }
+            let is_method = |proto: &Proto| {
+                proto.language == embedded.language && proto.flags.implicit_receiver && proto.name == name
+            };
+            let declared = match (binding, self.unit.unit.functions[first..].iter().rposition(is_method)) {
+                (Binding::Import, _) => continue,
+                (Binding::Function | Binding::SharedFunction, Some(index)) => first + index,
                 _ => {
-                    return self.refuse(
-                        format!("A box in a class may only import and define methods, not bind '{name}'"),
-                        span,
+                    let message = format!(
+                        "A box in a class may only import and define methods, not bind '{name}'; declare it in PHP, outside the box"
                     );
+                    return Err(Diagnostic::meaning(message, embedded.span));
                 }
-            }
+            };
+            let declaration = &mut self.unit.unit.functions[declared].declaration;
+            declaration.notes = std::mem::take(&mut notes);
+            let modifiers = declaration.visibility | Modifiers::SHARED.when(declaration.is_shared);
+            let link = Link::new(self.boxes.private_space(embedded.language), format!("{}::{name}", plan.name));
+            plan.members.push(member(
+                &name,
+                MemberKind::Method,
+                modifiers,
+                Initial::Defined { by, name: link, declared: declared as u32 },
+            ));
         }
+        plan.preludes.extend((plan.members.len() == members).then_some(by));
         Ok(())
+    }
+
+    /// What `self`, `static` or `parent` stands for in a method of a class of the host.
+    pub fn class_of_host(&mut self, keyword: &str, out: Reg) -> Option<Src> {
+        self.around.as_ref().filter(|around| around.is_class_body() && self.class.is_none())?;
+        let (class, this) = (self.outer_variable("__class__", Usage::Variable)?, self.function().this);
+        match (keyword, this) {
+            ("parent", _) => self.code().extension_with(
+                aux::QUIET,
+                out,
+                "compose.parent",
+                &[class, this.unwrap_or(class)].map(Src::Keep),
+            ),
+            ("static", Some(_)) => return None,
+            _ => self.code().copy(out, Src::Keep(class)),
+        }
+        Some(Src::Take(out))
     }
 
     /// The register of a variable of the code around the box that this PHP is in.
@@ -246,6 +368,11 @@ impl Compiler<'_> {
         function.captured.extend(outer.map(Src::Keep));
         function.shared.insert(name.into(), register);
         Some(register)
+    }
+
+    /// A global variable of the file, if that is in another language.
+    pub fn host_global(&self, name: &str) -> Option<Link> {
+        Some(self.around.as_ref()?.link_to_bind(name)).filter(|link| link.space != VARIABLES)
     }
 
     /// Binds a name in the scope around the box.

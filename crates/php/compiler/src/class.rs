@@ -15,6 +15,8 @@ pub struct Context {
     pub parent: Option<Vec<Link>>,
     pub is_trait: bool,
     pub has_destructor: bool,
+    /// The names that its boxes import.
+    pub imports: Vec<String>,
     /// The property whose hook is being compiled.
     pub property: Option<String>,
 }
@@ -36,7 +38,11 @@ impl Compiler<'_> {
 
     fn members(&mut self, plan: &mut ClassPlan, members: &[php_ast::ClassMember<'_, '_>]) -> Result<()> {
         let is_destructor = |member: &php_ast::ClassMember<'_, '_>| matches!(&member.kind, ClassMemberKind::Method(it) if it.name.or_error().eq_ignore_ascii_case("__destruct"));
-        self.class.iter_mut().for_each(|class| class.has_destructor = members.iter().any(is_destructor));
+        let (has_destructor, imports) =
+            (members.iter().any(is_destructor), self.imports_among(members.iter().map(|it| it.span))?);
+        if let Some(class) = &mut self.class {
+            (class.has_destructor, class.imports) = (has_destructor, imports);
+        }
         members.iter().try_for_each(|member| match &member.kind {
             ClassMemberKind::Property(property) => self.property(plan, property, member.span),
             ClassMemberKind::Method(method) => self.method(plan, method, member.span),
@@ -50,6 +56,10 @@ impl Compiler<'_> {
     }
 
     fn enum_members(&mut self, plan: &mut ClassPlan, members: &[php_ast::EnumMember<'_, '_>]) -> Result<()> {
+        let imports = self.imports_among(members.iter().map(|it| it.span))?;
+        if let Some(class) = &mut self.class {
+            class.imports = imports;
+        }
         members.iter().try_for_each(|entry| match &entry.kind {
             EnumMemberKind::Case(case) => {
                 let (initial, notes) =
@@ -117,6 +127,7 @@ impl Compiler<'_> {
             parent: parent.map(|(_, links)| links.clone()),
             is_trait,
             has_destructor: false,
+            imports: Vec::new(),
             property: None,
         };
         let outer = self.class.replace(context);

@@ -41,7 +41,10 @@ impl Compiler<'_> {
 
     pub fn arrow_function(&mut self, arrow: &ArrowFunctionExpr<'_, '_>, span: php_ast::Span) -> Result<Src> {
         let (body, whole, span) = (Body::Expression(arrow.body), span, self.after_attributes(span, &arrow.attributes));
-        let used = body.facts().variables.into_iter();
+        let mut used = body.facts().variables;
+        let copied: Vec<_> = self.used_by_boxes(span).into_iter().filter(|name| !used.contains(name)).collect();
+        used.extend(copied);
+        let used = used.into_iter();
         let outer = used.filter(|name| arrow.params.iter().all(|it| it.name.or_error() != name));
         let captures: Vec<_> = outer.map(|name| (name, Capture::IfSet)).collect();
         let definition = Definition {
@@ -77,7 +80,10 @@ impl Compiler<'_> {
     }
 
     fn capture(&mut self, name: &str, how: Capture) -> Src {
-        let (out, mark, place) = (self.code().temp(), self.code().mark(), self.variable_place(name));
+        let (out, mark) = (self.code().temp(), self.code().mark());
+        let lent = self.offered(name).filter(|_| how == Capture::IfSet && self.function().lent.contains_key(name));
+        let place =
+            lent.map_or_else(|| self.variable_place(name), |lent| crate::place::Root::Register(Src::Keep(lent)).into());
         match (how, place.variable()) {
             (Capture::Reference, _) => self.refer_place(&place, out),
             (Capture::IfSet, variable @ Some(_)) => self.copy_if_set(out, variable),
@@ -102,6 +108,14 @@ impl Compiler<'_> {
         for name in definition.body.facts().statics {
             sources.push((static_holder(&name), self.code().compute("php.new_cell", &[])));
         }
+        let is_lent = |name: &String| captures.iter().all(|(own, _)| own != name);
+        let lent: Vec<_> = self
+            .used_by_boxes(span)
+            .into_iter()
+            .filter(is_lent)
+            .filter_map(|name| Some((self.offered(&name)?, name)))
+            .collect();
+        lent.iter().for_each(|&(variable, _)| emit!(self.code(), Share, variable));
         let (instance, class) = (self.code().temp(), self.code().temp());
         let (this, receiver) = (self.function().this, self.function().receiver);
         self.copy_if_set(instance, this.filter(|_| !is_static));
@@ -127,6 +141,12 @@ impl Compiler<'_> {
                 function.facts.name(name);
                 function.facts.aliased.extend((*how == Capture::Reference).then(|| name.clone()));
                 function.code.proto.declaration.captured.push(name.clone());
+            }
+            for (outer, name) in lent {
+                let inner = function.code.local(&format!(".lent {name}"));
+                function.code.capture(inner);
+                function.captured.push(Src::Keep(outer));
+                function.lent.insert(name, inner);
             }
             let own = ["this", ".class"].map(|name| function.code.local(name));
             own.into_iter().for_each(|register| function.code.capture(register));

@@ -87,7 +87,7 @@ impl Compiler<'_> {
 
     fn hoist(&mut self, statement: &Stmt<'_>) -> Result<()> {
         match (self.text.box_at(statement.span), &statement.kind) {
-            (Some(embedded), _) if self.is_hoisted(statement, embedded) => self.statement_box(embedded),
+            (Some(embedded), _) if self.is_hoisted(statement, embedded) => self.defer_box(embedded),
             (_, StmtKind::Use(declaration)) => {
                 self.namespace.import(declaration);
                 Ok(())
@@ -114,7 +114,7 @@ impl Compiler<'_> {
 
     fn unless_hoisted(&mut self, statement: &Stmt<'_>) -> Result<()> {
         match (self.text.box_at(statement.span), self.hoisted_classes.get(&statement.span.start)) {
-            (Some(embedded), _) if self.is_hoisted(statement, embedded) => {}
+            (Some(embedded), _) if self.is_hoisted(statement, embedded) => self.reach_box(embedded),
             (_, Some(&index)) if self.can_be_early(index) => self.declare_class(index, Moment::UnlessEarly),
             (_, Some(&index)) => self.declare_class(index, Moment::InPlace),
             _ if is_declaration(statement) => {}

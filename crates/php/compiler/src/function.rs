@@ -26,6 +26,10 @@ pub struct Function {
     /// The variables of the code around a box that it shares, with their registers in the function around it.
     pub shared: HashMap<String, Reg>,
     pub captured: Vec<Src>,
+    /// The variables of the function around a closure that only the closure's boxes see.
+    pub lent: HashMap<String, Reg>,
+    /// The variables of the host's file that it has declared `global`.
+    pub globals: Vec<String>,
     /// `$this`, where there may be one.
     pub this: Option<Reg>,
     /// The instance or the class that `static` stands for.

@@ -42,6 +42,8 @@ pub const FUNCTIONS: &str = "php.function";
 pub const CLASSES: &str = "php.class";
 pub const CONSTANTS: &str = "php.constant";
 pub const VARIABLES: &str = "php.variable";
+/// Nothing is ever bound here, but loading a name runs the hoisted box that binds it.
+const DEFERRED: &str = "php.deferred";
 const STATICS: &str = "php.static";
 
 /// Deeper expressions are refused, which bounds the compiler's stack.

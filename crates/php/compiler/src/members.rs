@@ -141,8 +141,9 @@ impl Compiler<'_> {
         it: &php_ast::PropertyDecl<'_, '_>,
         span: php_ast::Span,
     ) -> Result<()> {
-        if let Some(embedded) = self.text.box_at(span) {
-            return self.member_box(plan, embedded, span);
+        if let Some(embedded) = self.text.member_box(span) {
+            let notes = self.notes(it.doc_comment.as_ref(), &it.attributes)?;
+            return self.member_box(plan, embedded, notes);
         }
         self.class.iter_mut().for_each(|class| class.property = Some(it.name.or_error().into()));
         let flags = modifiers(&it.modifiers) | Modifiers::ABSTRACT.when(plan.modifiers.has(Modifiers::INTERFACE));

@@ -90,7 +90,13 @@ pub fn is_relative_class(name: &str) -> bool {
 
 impl Compiler<'_> {
     pub fn links(&self, space: &'static str, written: &str) -> Vec<Link> {
-        let own = self.namespace.resolve(space, written).into_iter().map(|name| Link::new(space, name));
+        let mut full = self.namespace.resolve(space, written);
+        // A hoisted box may not have run yet, and its function must still hide one of the root namespace.
+        if self.box_binding(written) == Some(creole_bytecode::Binding::Function) {
+            full.truncate(1);
+        }
+        let foreign = full.last().and_then(|name| self.boxes.foreign_link(LANGUAGE, name));
+        let own = full.into_iter().map(|name| Link::new(space, name)).chain(foreign);
         let usage = if space == FUNCTIONS { Usage::Callee } else { Usage::Class };
         match self.around.as_ref().filter(|_| space != CONSTANTS && !written.contains('\\')) {
             Some(around) => around
@@ -104,6 +110,9 @@ impl Compiler<'_> {
     }
 
     pub fn load_links(&mut self, links: Vec<Link>, flags: u32, out: Reg) -> Src {
+        // A class of another language may have instances before it is loaded here.
+        let is_foreign = flags & aux::QUIET != 0 && links.iter().any(|link| !link.space.starts_with(LANGUAGE));
+        let flags = if is_foreign { flags | aux::LOADS } else { flags };
         let site = self.code().global_site(links);
         emit!(self.code(), Global[flags], out, site);
         Src::Take(out)
@@ -135,6 +144,11 @@ impl Compiler<'_> {
     /// A class by its name, in a new temporary.
     pub fn named_class(&mut self, name: &str, flags: u32) -> Src {
         let (out, keyword) = (self.code().temp(), name.to_ascii_lowercase());
+        if is_relative_class(name)
+            && let Some(class) = self.class_of_host(&keyword, out)
+        {
+            return class;
+        }
         match (keyword.as_str(), self.relative_links(&keyword), self.function().receiver) {
             (_, Some(links), _) => return self.load_links(links, flags, out),
             ("self", ..) => self.code().extension(out, "php.self", &[]),

@@ -110,6 +110,9 @@ impl Compiler<'_> {
         if is_superglobal(name) {
             return Root::Linked(vec![Link::new(VARIABLES, name)]).into();
         }
+        if self.function().globals.iter().any(|global| global == name) {
+            return Root::Linked(self.host_global(name).into_iter().collect()).into();
+        }
         let function = self.function();
         if let Some(this) = function.this.filter(|_| name == "this") {
             function.code.proto.declaration.uses_instance = true;

@@ -27,6 +27,7 @@ pub struct Text {
     static_functions: Vec<u32>,
     /// Whether the text has boxes, is in one, or reaches Python by name.
     pub is_mixed: bool,
+    is_box: bool,
 }
 
 impl Text {
@@ -63,7 +64,7 @@ impl Text {
             }
         }
         let is_mixed = !boxes.is_empty() || text.contains("Python\\") || text.contains("import_py_mod");
-        Ok(Self { text, base, strays, boxes, static_functions: Vec::new(), is_mixed }.flattened())
+        Ok(Self { text, base, strays, boxes, static_functions: Vec::new(), is_mixed, is_box: false }.flattened())
     }
 
     /// Spells `else if` as `elseif` where there are so many that they might nest too deeply.
@@ -87,7 +88,7 @@ impl Text {
     pub fn of_box(mut self) -> Self {
         use TokenKind::{Function, Identifier, LeftBrace, Private, Protected, Public, RightBrace, Static};
         self.text.push_str("\n;");
-        self.is_mixed = true;
+        (self.is_mixed, self.is_box) = (true, true);
         let (tokens, mut depth) = (crate::syntax::tokens(&self.text), 0);
         for (index, token) in tokens.iter().enumerate() {
             depth += i32::from(token.kind == LeftBrace) - i32::from(token.kind == RightBrace);
@@ -151,9 +152,30 @@ impl Text {
         Some(*candidate).filter(|embedded| embedded.span.start <= start)
     }
 
+    /// The box that a member of a class is. Attributes may stand before it.
+    pub fn member_box(&self, member: php_ast::Span) -> Option<Embedded> {
+        let end = php_ast::Span::new(member.end.checked_sub(1)?, member.end);
+        self.box_at(end).filter(|embedded| !embedded.is_expression)
+    }
+
+    pub fn boxes_within(&self, span: Span) -> &[Embedded] {
+        let later = &self.boxes[self.boxes.partition_point(|embedded| embedded.span.start < span.start)..];
+        &later[..later.partition_point(|embedded| embedded.span.start < span.end)]
+    }
+
     fn diagnostic(&self, error: &ParseError) -> Diagnostic {
         let (stage, message, span) = crate::syntax::worded(&self.text, error);
-        Diagnostic { stage, message, span: self.span(span) }
+        let leaving = [
+            ("'break' not in", "'break'"),
+            ("'continue' not in", "'continue'"),
+            ("The \"yield\" expression can only", "'yield'"),
+        ];
+        let leaving = leaving.into_iter().find(|(start, _)| self.is_box && message.starts_with(start));
+        Diagnostic {
+            stage,
+            message: leaving.map_or(message, |(_, keyword)| creole_bytecode::cannot_leave_box(keyword)),
+            span: self.span(span),
+        }
     }
 
     pub fn parse<'a>(&'a self, arena: &'a Bump) -> Result<php_ast::Program<'a, 'a>> {
@@ -164,7 +186,12 @@ impl Text {
         let is_consequence = |error: &ParseError| {
             matches!(error.forbidden_rule(), Some(ForbiddenRule::MissingHookBody | ForbiddenRule::CodeOutsideNamespace))
         };
-        let is_real = |error: &&ParseError| error.leaves_ast_incomplete() || self.box_at(error.span()).is_none();
+        // A box may stand in a class of its host.
+        let is_about_scope =
+            |error: &ParseError| self.is_box && error.forbidden_rule() == Some(ForbiddenRule::ClassKeywordOutsideClass);
+        let is_real = |error: &&ParseError| {
+            error.leaves_ast_incomplete() || (self.box_at(error.span()).is_none() && !is_about_scope(error))
+        };
         let first = parsed
             .errors
             .iter()

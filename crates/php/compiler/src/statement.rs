@@ -40,7 +40,9 @@ impl Compiler<'_> {
                 let text = self.literal(text.as_bytes());
                 self.code().perform("php.echo", &[text]);
             }
-            StmtKind::Return(_) if self.function().is_box => return self.refuse("'return' cannot leave a box", span),
+            StmtKind::Return(_) if self.function().is_box => {
+                return self.refuse(creole_bytecode::cannot_leave_box("'return'"), span);
+            }
             StmtKind::Return(value) => self.return_statement(*value)?,
             StmtKind::Block(block) => self.block(&block.stmts)?,
             StmtKind::If(node) => self.if_statement(node)?,
@@ -126,6 +128,10 @@ impl Compiler<'_> {
         for (name, value) in node.directives.iter() {
             let message = match name.to_ascii_lowercase().as_str() {
                 "strict_types" => continue,
+                "py_lists" => {
+                    self.unit.unit.hands_lists = matches!(value.kind, ExprKind::Int(1));
+                    continue;
+                }
                 "ticks" => {
                     self.ticks = if let ExprKind::Int(interval) = value.kind { interval } else { 0 };
                     continue;
@@ -187,6 +193,11 @@ impl Compiler<'_> {
 
     fn global(&mut self, variable: &Expr<'_>) -> Result<()> {
         let (place, cell) = match &variable.kind {
+            // In a Python file the variable is the module's, which its name already means unless it is assigned.
+            ExprKind::Variable(name) if self.host_global(name).is_some() => {
+                self.function().globals.push(name.to_string());
+                return Ok(());
+            }
             ExprKind::Variable(name) => (self.own_variable(name), self.linked_cell(Link::new(VARIABLES, &**name))),
             ExprKind::VariableVariable(name) => {
                 let (cell, name, globals) = (self.code().temp(), self.value(name)?, self.code().null());
@@ -229,12 +240,6 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// PHP loads no class for a `catch`, but a Python class has a name only once it has been looked up.
-    fn caught_class(&mut self, name: &str) -> Src {
-        let is_foreign = self.namespace.resolve(crate::CLASSES, name)[0].starts_with("Python\\");
-        self.named_class(name, if is_foreign { 0 } else { aux::QUIET })
-    }
-
     fn try_catch(&mut self, node: &php_ast::TryCatchStmt<'_, '_>) -> Result<()> {
         if node.catches.is_empty() {
             return self.block(&node.body.stmts);
@@ -248,7 +253,7 @@ impl Compiler<'_> {
         let catches: Vec<_> = node.catches.iter().map(|catch| (catch, self.code().label())).collect();
         for (class, label) in catches.iter().flat_map(|(catch, label)| catch.types.iter().map(|class| (class, *label)))
         {
-            let (mark, class) = (self.code().mark(), self.caught_class(&spelled(class)));
+            let (mark, class) = (self.code().mark(), self.named_class(&spelled(class), aux::QUIET));
             let out = self.code().result(mark, None);
             emit!(self.code(), IsA, out, exception, class);
             self.code().branch_truth(true, label, Src::Take(out));

@@ -99,6 +99,11 @@ pub(crate) fn key_for(cx: &mut Cx, value: &Value, verb: &str) -> Result<Key> {
         }
         _ => {}
     }
+    if convert::foreign(value).is_some()
+        && let Some(creole_vm::Scalar::Is(own) | creole_vm::Scalar::Converts(own)) = cx.liaison().scalar(cx, value)?
+    {
+        return key_for(cx, &own, verb);
+    }
     match plain_key(value) {
         Some(key) => Ok(key),
         None if verb == "isset" => {
@@ -186,7 +191,7 @@ pub fn element(cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Resul
     let writes = flags & (purpose::UPDATE | purpose::HOLDER) != 0;
     match (container.kind(), convert::foreign(container)) {
         (Kind::Str(text) | Kind::Bytes(text), _) if !destructures => character(cx, text, key, flags),
-        (_, Some(language)) => {
+        (_, Some(language)) if !crate::names::is_instance(container, "ArrayAccess") => {
             let key = language.admit(cx, &PHP, key.clone())?;
             language.rules.item(cx, container, &key, flags).and_then(|item| PHP.admit(cx, language, item))
         }

@@ -95,7 +95,7 @@ pub(crate) fn forwarder(cx: &mut Cx, handler: Value, receiver: Value, name: &Str
 }
 
 /// A callee that drops its first argument.
-pub(crate) fn ignoring_receiver(cx: &mut Cx, callee: Value) -> Value {
+pub fn ignoring_receiver(cx: &mut Cx, callee: Value) -> Value {
     let skip = cx.builtin(&PHP, &Trampolines::BUILTINS[1], "");
     bind(cx, skip, callee)
 }
@@ -213,7 +213,7 @@ pub fn resolve(cx: &mut Cx, value: &Value) -> Resolved<Value> {
     if let Some(text) = string_of(value) {
         return match split(text) {
             Some((class, name)) => method_of(cx, &class.into(), &name),
-            None => Ok(names::declared(cx, names::FUNCTIONS, text)
+            None => Ok(names::find_function(cx, text)?
                 .ok_or_else(|| format!("function \"{text}\" not found or invalid function name"))),
         };
     }
@@ -231,6 +231,7 @@ pub fn resolve(cx: &mut Cx, value: &Value) -> Resolved<Value> {
     }
     Ok(match Type::of(value).and_then(|class| class.find_member(cx, &"__call__".into())).map(|(_, it)| it.clone()) {
         _ if is_closure(value) || Type::from_value(value).is_some() => Ok(value.clone()),
+        Some(_) if crate::convert::foreign(value).is_some() => Ok(value.clone()),
         Some(function) => Ok(bind(cx, function, value.clone())),
         None => Err("no array or string given".into()),
     })

@@ -89,11 +89,14 @@ pub fn modifiers(class: &Type) -> Modifiers {
 }
 
 pub fn members<'a>(cx: &'a Cx, class: &'a Type) -> Option<&'a Members> {
-    class.meta::<Class>().map(|meta| meta.members.get(cx))
+    class.meta::<Class>().map(|meta| meta.members.get(cx)).or_else(|| class.foreign_meta.get()?.downcast_ref())
 }
 
 pub fn parent(class: &Type) -> Option<&'static Type> {
-    class.meta::<Class>().map_or_else(|| class.parents.first().copied(), |meta| meta.parent)
+    // The root of another language's classes is not a parent to PHP.
+    let is_parent =
+        |it: &&Type| !modifiers(it).has(Modifiers::INTERFACE) && (it.language == &PHP || !it.parents.is_empty());
+    class.meta::<Class>().map_or_else(|| class.parents.iter().copied().find(is_parent), |meta| meta.parent)
 }
 
 pub fn interfaces(class: &Type) -> impl Iterator<Item = &'static Type> {
@@ -282,15 +285,11 @@ impl Property {
 }
 
 /// `instanceof`, which also knows what another language's values count as.
-pub fn is_instance(cx: &mut Cx, value: &Value, class: &'static Type) -> bool {
-    let Some(own) = Type::of(value) else { return false };
-    let counts_as = match own.shape.plan().payload {
-        _ if callable::is_closure(value) && class.language == &PHP => "Closure",
-        _ if own.language == &PHP || class.language != &PHP => return own.is_subtype(class),
-        payload if payload.is::<Thrown>() && own.ancestors().iter().any(|it| it.name == "Exception") => "PyException",
-        payload if payload.is::<creole_vm::Generator>() => "Generator",
-        _ if own.find_member(cx, &"__iter__".into()).is_some() => "Traversable",
-        _ => return own.is_subtype(class),
-    };
-    own.is_subtype(class) || names::builtin_class(cx, counts_as).is_subtype(class)
+pub fn is_instance(cx: &mut Cx, value: &Value, class: &'static Type) -> Result<bool> {
+    Ok(match Type::of(value) {
+        Some(own) if own.is_subtype(class) => true,
+        _ if class.language != &PHP => cx.liaison().is_instance(cx, value, class)?,
+        _ if callable::is_closure(value) => class.name == "Closure" && is_internal(class),
+        own => own.is_some_and(|own| own.ruler != &PHP && cx.liaison().counts_as(cx, own, class)),
+    })
 }

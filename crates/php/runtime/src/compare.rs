@@ -62,6 +62,7 @@ pub fn order(cx: &mut Cx, left: &Value, right: &Value) -> Result<Option<Ordering
         (Kind::Null | Kind::Bool(_), _) | (_, Kind::Null | Kind::Bool(_)) => {
             Some(convert::to_bool(cx, left)?.cmp(&convert::to_bool(cx, right)?))
         }
+        _ if foreign(left).or(foreign(right)).is_some() => cx.liaison().order(cx, left, right)?,
         _ if let Some(resource) = crate::resource::of(left) => order(cx, &resource.id.into(), right)?,
         _ if let Some(resource) = crate::resource::of(right) => order(cx, left, &resource.id.into())?,
         (Kind::Object(own), Kind::Object(other)) => match Type::of_object(own) {
@@ -138,6 +139,14 @@ pub fn alike(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
 pub fn same(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
     if let (Some(left), Some(right)) = (string_of(left), string_of(right)) {
         return Ok(left == right);
+    }
+    // Integers are values, however wide.
+    if foreign(left).is_some()
+        && Type::of(left) == Type::of(right)
+        && !left.is(right)
+        && Type::of(left).is_some_and(|class| class.name == "int")
+    {
+        return alike(cx, left, right);
     }
     if !is_array(left) || !is_array(right) || left.is(right) {
         return Ok(left.as_float().zip(right.as_float()).map_or(left.is(right), |(left, right)| left == right));

@@ -4,7 +4,8 @@
 
 use crate::class::{self, Class, Members, Storage};
 use crate::errors::{Level, fatal_at, warn_at};
-use crate::merge::{Merger, own_spelling};
+use crate::foreign_classes::own_spelling;
+use crate::merge::Merger;
 use crate::traits::{self, Declared};
 use crate::{NativeClass, PHP, State, attributes, inheritance, names, throw};
 use creole_bytecode::{ClassPlan, MemberKind, Modifiers, Relation};
@@ -27,6 +28,7 @@ fn metatype(cx: &mut Cx) -> &'static Type {
         builder.payload = PayloadKind::of::<ClassObject>();
         let metatype = builder.compose(None).expect("it has no parents");
         metatype.instantiate_as(metatype);
+
         metatype
     })
 }
@@ -35,7 +37,9 @@ fn metatype(cx: &mut Cx) -> &'static Type {
 pub fn hidden_type(cx: &mut Cx, name: &str, payload: PayloadKind) -> &'static Type {
     let mut builder = TypeBuilder::new(&PHP, name);
     builder.payload = payload;
-    builder.compose(Some(metatype(cx))).expect("it has no parents")
+    let class = builder.compose(Some(metatype(cx))).expect("it has no parents");
+    cx.liaison.map(|liaison| liaison.class_made(cx, class));
+    class
 }
 
 /// The class that a unit declares. With `if_ready`, gives `None` instead of loading a relative that is not declared.
@@ -102,7 +106,7 @@ fn compose(
     let is_internal = class::is_library(unit);
     let mut natives = cx.state::<State>().host().libraries.iter().flat_map(|library| library.native_classes);
     let native: Option<&NativeClass> = natives.find(|native| is_internal && native.name == plan.name);
-    let inherited = crate::merge::inherited(cx, parent);
+    let inherited = parent.map(|parent| crate::foreign_classes::members_of(cx, parent)).unwrap_or_default();
     let modifiers =
         plan.modifiers | Modifiers::OPEN.when(parent.is_some_and(|it| class::modifiers(it).has(Modifiers::OPEN)));
 
@@ -126,12 +130,16 @@ fn compose(
     class.set_meta(Class { modifiers, parent, traits, members, unit, plan, declared, obligations });
     let meta = class.meta::<Class>().expect("it was just set");
 
+    for &prelude in &plan.preludes {
+        class::evaluate(cx, unit, &creole_bytecode::Initial::Function(prelude), Some(class))?;
+    }
     let mut merger = Merger::new(class, meta, inherited);
     merger.add_own(cx, native)?;
     merger.inherit(cx, &interfaces, &flattened.repeated)?;
     let (members, obligations) = merger.finish(cx);
     class.shape.finalized.update(|inherited| inherited || members.methods.contains_key(&Str::from("__destruct")));
     meta.members.set(cx, members);
+    cx.liaison.map(|liaison| liaison.class_made(cx, class)).transpose()?;
     if !is_internal {
         meta.obligations.replace(Some(obligations));
         review(cx, class, meta, &flattened.repeated)?;

@@ -3,7 +3,7 @@
 use crate::errors::{Level, warn};
 use crate::{PHP, class, member, throw};
 use creole_heap::{Kind, Str, Value};
-use creole_vm::{Cx, Result, Type};
+use creole_vm::{Cx, Result, Scalar, Type};
 
 /// Significant digits when a float becomes a string.
 pub const PRECISION: usize = 14;
@@ -14,10 +14,10 @@ pub fn string_of(value: &Value) -> Option<&Str> {
     value.as_str().or_else(|| value.as_bytes())
 }
 
-/// The language of an object that is not PHP's.
+/// The language whose protocols an object follows, unless that is PHP.
 #[inline]
 pub fn foreign(value: &Value) -> Option<&'static creole_vm::Language> {
-    Type::of(value).map(|class| class.language).filter(|language| *language != &PHP)
+    Type::of(value).map(|class| class.ruler).filter(|language| *language != &PHP)
 }
 
 /// Whether PHP sees an object, and not a resource.
@@ -148,9 +148,12 @@ pub fn to_number(cx: &mut Cx, value: &Value, target: &str) -> Result<Value> {
         Kind::Object(_) if let Some(text) = crate::restore::ask_library(cx, value, "__tonumber", &[])? => {
             to_number(cx, &text, target)?
         }
-        Kind::Object(_) if foreign(value).is_some() => {
-            throw!(cx, "TypeError", "Object of class {} could not be converted to {target}", type_name(value))
-        }
+        Kind::Object(_) if foreign(value).is_some() => match cx.liaison().scalar(cx, value)? {
+            Some(Scalar::Is(own) | Scalar::Converts(own)) => to_number(cx, &own, target)?,
+            Some(Scalar::Wide(digits)) if target == "float" => digits.parse().unwrap_or(f64::NAN).into(),
+            Some(Scalar::Wide(_)) => throw!(cx, "ValueError", "The integer does not fit in 64 bits"),
+            None => throw!(cx, "TypeError", "Object of class {} could not be converted to {target}", type_name(value)),
+        },
         Kind::Object(_) => {
             warn(
                 cx,
@@ -196,6 +199,7 @@ pub fn to_string(cx: &mut Cx, value: &Value) -> Result<Str> {
         (Kind::Bool(true), _) => Str::byte(b'1'),
         (Kind::Bool(false) | Kind::Null | Kind::Unset, _) => Str::empty(),
         (Kind::Indirect(cell), _) => return to_string(cx, &cell.get(cx).clone()),
+        (_, Some(_)) if let Some(Scalar::Is(own)) = cx.liaison().scalar(cx, value)? => return to_string(cx, &own),
         (_, Some(language)) => {
             let text = language.rules.text(cx, value)?;
             string_of(&PHP.admit(cx, language, text.into())?).cloned().unwrap_or_default()

@@ -11,14 +11,21 @@ use creole_vm::{Cx, Result, Type, builtins};
 const EARLY: i64 = 0;
 const UNLESS_EARLY: i64 = 1;
 
+/// Declares what a box or a constant's expression has made.
+pub(crate) fn declare_foreign(cx: &mut Cx, space: &Str, name: &Str, value: Value) -> Result<()> {
+    let space =
+        [names::FUNCTIONS, names::CLASSES].into_iter().find(|known| space == *known).unwrap_or(names::CONSTANTS);
+    Type::from_value(&value)
+        .filter(|_| space == names::CLASSES)
+        .map(|class| class.foreign_name.replace(Some(name.to_string())));
+    names::declare(cx, space, name, value).map(drop)
+}
+
 #[builtins]
 impl Extensions {
     #[name("php.declare")]
     fn declare(cx: &mut Cx, space: Str, name: Str, value: Value) -> Result<()> {
-        let space =
-            [names::FUNCTIONS, names::CLASSES].into_iter().find(|known| space == *known).unwrap_or(names::CONSTANTS);
-        Type::from_value(&value).map(|class| class.foreign_name.replace(Some(name.to_string())));
-        names::declare(cx, space, &name, value).map(drop)
+        declare_foreign(cx, &space, &name, value)
     }
 
     #[name("php.declare_function")]

@@ -76,15 +76,15 @@ pub fn settle_trace(cx: &mut Cx, exception: &Object) {
     }
 }
 
-pub(crate) struct Details {
+pub struct Details {
     pub message: Str,
     file: Str,
     line: i64,
-    previous: Value,
+    pub previous: Value,
 }
 
 /// What PHP asks of an exception of any language.
-pub(crate) fn details(cx: &mut Cx, exception: &Native<Thrown>) -> Result<Details> {
+pub fn details(cx: &mut Cx, exception: &Native<Thrown>) -> Result<Details> {
     let object = exception.object();
     if is_own(object) {
         let [message, file, line, previous] =
@@ -222,7 +222,7 @@ impl ForeignMethods {
 }
 
 /// A method of `Throwable`, for an exception of another language.
-pub(crate) fn foreign_method(cx: &mut Cx, exception: &Value, name: &Str) -> Option<Value> {
+pub fn foreign_method(cx: &mut Cx, exception: &Value, name: &Str) -> Option<Value> {
     exception.payload::<Thrown>().and(convert::foreign(exception))?;
     let mut methods = ForeignMethods::BUILTINS.iter().chain(Methods::BUILTINS);
     let method = cx.builtin(&PHP, methods.find(|it| name.eq_ignore_ascii_case(it.name.as_bytes()))?, "Exception::");

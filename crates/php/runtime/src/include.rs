@@ -126,6 +126,8 @@ impl Extensions {
     #[name("php.eval")]
     pub fn eval(cx: &mut Cx, variables: Option<Dict>, code: &Value) -> Result<Value> {
         let (text, (file, line)) = (convert::to_string(cx, code)?, errors::location(cx));
+        // A box needs room before it for what its parser is given in the marker's place.
+        let text = if text.trim_ascii_start().starts_with(b"<?py") { Str::concat(&"  ".into(), &text) } else { text };
         run(
             cx,
             Source {

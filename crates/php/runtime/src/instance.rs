@@ -29,7 +29,8 @@ fn plan_construction(cx: &mut Cx, class: &'static Type) -> Result<Constructor> {
     for (slot, property) in slots.into_iter().enumerate() {
         defaults.extend(property.first_value(cx)?.if_set().map(|value| (slot, value.clone())));
     }
-    let prepare = class.shape.plan().payload.is::<Thrown>().then_some(exception::prepare as fn(&mut Cx, &Object));
+    let prepare = (class.shape.plan().payload.is::<Thrown>() && class::derives_from(class, "Throwable"))
+        .then_some(exception::prepare as fn(&mut Cx, &Object));
     let initialiser = class::method(cx, class, "__construct").map(|method| method.function.clone());
     Ok(Constructor { shape: class.shape, defaults, prepare, initialiser })
 }
@@ -102,6 +103,26 @@ fn require_visible(cx: &mut Cx, class: &Type, method: &Method, kind: &str) -> Re
     Ok(())
 }
 
+/// The checks for a class whose instances another language makes.
+pub(crate) fn require_instantiable(cx: &mut Cx, class: &'static Type) -> Result<()> {
+    if class::modifiers(class).has(Modifiers::ABSTRACT) {
+        refuse_uninstantiable(cx, class)?;
+    }
+    class::method(cx, class, "__construct").map_or(Ok(()), |method| require_visible(cx, method.owner, &method, ""))
+}
+
+/// Gives its declared properties their defaults, in an instance that another language has made.
+pub fn complete(cx: &mut Cx, object: &Object) -> Result<()> {
+    let constructor = construction(cx, Type::of_object(object))?;
+    for (slot, value) in &constructor.defaults {
+        if object.slots(cx)[*slot].is_unset() {
+            object.slots_mut(cx)[*slot] = value.clone();
+        }
+    }
+    constructor.prepare.inspect(|prepare| prepare(cx, object));
+    Ok(())
+}
+
 pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Result<&'static Constructor> {
     refuse_uninstantiable(cx, class)?;
     let constructor = construction(cx, class)?;
@@ -144,7 +165,8 @@ pub fn is_cloneable(cx: &Cx, class: &Type) -> bool {
     let payload = class.shape.plan().payload;
     let is_forbidden = class::method(cx, class, "__clone")
         .is_some_and(|it| it.modifiers.has(Modifiers::PRIVATE) && class::is_internal(it.owner));
-    class.meta::<Class>().is_some_and(|meta| !meta.modifiers.has(Modifiers::ENUM))
+    class::members(cx, class).is_some()
+        && !class::modifiers(class).has(Modifiers::ENUM)
         && !is_forbidden
         && (payload.is::<()>() || (payload.has_default() && class::method(cx, class, ".copy").is_some()))
 }

@@ -18,7 +18,7 @@ struct Cursor {
 
 /// What an `IteratorAggregate` stands for; any other value as it is.
 pub(crate) fn innermost(cx: &mut Cx, mut value: Value) -> Result<Value> {
-    while names::is_instance(&value, "IteratorAggregate") && foreign(&value).is_none() {
+    while names::is_instance(&value, "IteratorAggregate") {
         cx.poll()?;
         let class = convert::type_name(&value);
         value = member::call(cx, &value, "getiterator", &[])?;
@@ -33,11 +33,11 @@ pub(crate) fn innermost(cx: &mut Cx, mut value: Value) -> Result<Value> {
     Ok(value)
 }
 
-pub(crate) fn iterate(cx: &mut Cx, value: Value) -> Result<LoopStart> {
+pub fn iterate(cx: &mut Cx, value: Value) -> Result<LoopStart> {
     let value = innermost(cx, value)?;
     let value = crate::restore::ask_library(cx, &value, "__iterator", &[])?.filter(|it| !it.is_null()).unwrap_or(value);
     let subject = match (value.payload::<Generator>().map(Generator::state), foreign(&value), value.as_object()) {
-        (_, Some(language), _) => return language.rules.iterate(cx, value),
+        (_, Some(_), _) if !names::is_instance(&value, "Iterator") => return cx.liaison().iterate(cx, value),
         (Some(GeneratorState::Fresh), ..) => value,
         (Some(GeneratorState::Finished), ..) => throw!(cx, "Exception", "Cannot traverse an already closed generator"),
         _ if names::is_instance(&value, "Iterator") => {
@@ -97,7 +97,10 @@ pub(crate) fn current_key(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>
 
 pub fn is_iterable(cx: &mut Cx, value: &Value) -> bool {
     let traversable = names::builtin_class(cx, "Traversable");
-    arrays::is_array(value) || class::is_instance(cx, value, traversable)
+    arrays::is_array(value)
+        || creole_vm::Type::of(value).is_some_and(|own| {
+            own.is_subtype(traversable) || (own.ruler != &PHP && cx.liaison().counts_as(cx, own, traversable))
+        })
 }
 
 /// The keys and values of anything that `foreach` takes, one at a time.

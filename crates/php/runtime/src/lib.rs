@@ -10,9 +10,11 @@ pub mod compare;
 mod compose;
 pub mod convert;
 mod declare;
+pub mod deferred;
 pub mod enums;
 pub mod errors;
 pub mod exception;
+pub mod foreign_classes;
 pub mod generator;
 pub mod include;
 mod inheritance;
@@ -42,7 +44,7 @@ mod time_limit;
 pub mod trace;
 mod traits;
 mod typed_reference;
-mod types;
+pub mod types;
 mod variance;
 mod walk;
 mod weak;
@@ -63,6 +65,8 @@ pub static PHP: Language = Language {
     ties_arrays: false,
     keyed_loops: true,
     frame_weight: 0,
+    rules_heirs: false,
+    keywords: &[],
 };
 
 pub use settings::DEFAULT_MEMORY_LIMIT;
@@ -91,11 +95,12 @@ static CORE: Library = Library {
 pub fn install(cx: &mut Cx, mut host: Host) {
     cx.add_language(&PHP);
     cx.on_broken_seal = typed_reference::judge;
-    names::SPACES.iter().for_each(|space| cx.add_space(space));
+    names::SPACES.iter().chain([&deferred::SPACE]).for_each(|space| cx.add_space(space));
     for extensions in [
         attributes::Extensions::BUILTINS,
         closure::Extensions::BUILTINS,
         declare::Extensions::BUILTINS,
+        deferred::Extensions::BUILTINS,
         ops::calls::Extensions::BUILTINS,
         ops::classes::Extensions::BUILTINS,
         ops::values::Extensions::BUILTINS,

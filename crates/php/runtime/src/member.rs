@@ -106,9 +106,7 @@ pub fn set(cx: &mut Cx, receiver: &Value, name: &Str, flags: u32, value: Value) 
 }
 
 pub fn write(cx: &mut Cx, request: Request<'_>, value: Value) -> Result<()> {
-    let owner = convert::foreign(request.receiver).unwrap_or(&PHP);
-    let value = owner.admit(cx, &PHP, value)?;
-    owner.rules.set_member(cx, request, value).map(drop)
+    cx.store_member(request, value).map(drop)
 }
 
 /// Calls a method by its name in lower case, whatever its visibility, if the object's class has it.
@@ -122,6 +120,11 @@ pub fn call_if_defined(cx: &mut Cx, object: &Value, key: &str, arguments: &[Valu
 pub fn call(cx: &mut Cx, object: &Value, key: &str, arguments: &[Value]) -> Result<Value> {
     match call_if_defined(cx, object, key, arguments)? {
         Some(result) => Ok(result),
+        None if convert::foreign(object).is_some()
+            && let Some(callee) = crate::callable::method(cx, object, &key.into())? =>
+        {
+            crate::callable::call(cx, &callee, arguments)
+        }
         None => throw!(cx, "Error", "Call to undefined method {}::{key}()", type_name(object)),
     }
 }

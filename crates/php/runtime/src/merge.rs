@@ -3,35 +3,13 @@
 use crate::class::{self, Class, Hook, Members, Method, Property, Storage};
 use crate::compose::{refuse, takes_slot};
 use crate::errors::{Level, fatal_at};
+use crate::foreign_classes::{self, own_spelling};
 use crate::traits::{Declared, method_key};
 use crate::variance::Obligation;
 use crate::{NativeClass, PHP, callable, enums, inheritance};
 use creole_bytecode::{Initial, MemberKind, Modifiers, Tags};
 use creole_heap::{Str, Value};
 use creole_vm::{Accepts, Builtin, Cx, Function, Raised, Result, Type};
-
-/// The names that another language gives the special methods.
-const FOREIGN_NAMES: [(&str, &str); 4] =
-    [("__init__", "__construct"), ("__del__", "__destruct"), ("__str__", "__toString"), ("__call__", "__invoke")];
-
-pub(crate) fn own_spelling(name: &Str) -> Str {
-    FOREIGN_NAMES.iter().find(|(foreign, _)| name == foreign).map_or_else(|| name.clone(), |&(_, own)| own.into())
-}
-
-/// What a parent hands down. For one of another language, that is its functions.
-pub(crate) fn inherited(cx: &Cx, parent: Option<&'static Type>) -> Members {
-    let ancestors = parent.map_or(&[][..], Type::ancestors);
-    let mut members = ancestors.iter().find_map(|it| class::members(cx, it)).cloned().unwrap_or_default();
-    for &owner in ancestors.iter().rev().filter(|ancestor| ancestor.language != &PHP) {
-        let is_written = |value: &Value| value.payload::<Function>().is_some_and(|it| it.code.builtin.is_none());
-        for (name, function) in owner.members.iter(cx).filter(|(_, it)| is_written(it)) {
-            let (name, function) = (name.as_str().map(own_spelling).unwrap_or_default(), function.clone().pin());
-            let method = Method { name, function, modifiers: Modifiers::PUBLIC, owner, root: owner, source: None };
-            members.methods.insert(method_key(&method.name), method);
-        }
-    }
-    members
-}
 
 fn hook_key(property: &Str, hook: Hook) -> Str {
     [b"$", &property[..], b"::", hook.word().as_bytes()].concat().into()
@@ -43,12 +21,13 @@ pub(crate) struct Merger {
     inherited: Members,
     members: Members,
     obligations: Vec<Obligation>,
+    boxes_run: creole_heap::HashSet<usize>,
 }
 
 impl Merger {
     pub fn new(class: &'static Type, meta: &'static Class, inherited: Members) -> Self {
         let members = Members { slots: inherited.slots.clone(), ..Members::default() };
-        Self { class, meta, inherited, members, obligations: Vec::new() }
+        Self { class, meta, inherited, members, obligations: Vec::new(), boxes_run: Default::default() }
     }
 
     fn refuse(&self, cx: &mut Cx, problem: &str) -> Raised {
@@ -62,15 +41,20 @@ impl Merger {
         }
     }
 
-    fn method(&self, cx: &mut Cx, member: &Declared) -> Result<Method> {
-        let (Initial::Function(index) | Initial::Defined(index, _)) = member.plan.initial else {
+    fn method(&mut self, cx: &mut Cx, member: &Declared) -> Result<Method> {
+        let (Initial::Function(index) | Initial::Defined { by: index, .. }) = member.plan.initial else {
             unreachable!("a method has code")
         };
         let (owner, code) = (self.class, member.unit.code(cx, index, Some(self.class))?);
         let (mut function, mut source) = (cx.function(code, Vec::new()), Some((member.unit, code.proto)));
-        if let Initial::Defined(_, link) = &member.plan.initial {
-            callable::call(cx, &function, &[])?;
-            (function, source) = (cx.link_cell(member.unit, link).get(cx).clone(), None);
+        if let Initial::Defined { name, declared, .. } = &member.plan.initial {
+            if self.boxes_run.insert(std::ptr::from_ref(code) as usize) {
+                callable::call(cx, &function, &[])?;
+            }
+            (function, source) = (
+                cx.link_cell(member.unit, name).get(cx).clone(),
+                Some((member.unit, &member.unit.unit.functions[*declared as usize])),
+            );
         }
         Ok(Method {
             name: own_spelling(&member.name),
@@ -161,8 +145,16 @@ impl Merger {
     }
 
     fn require(&mut self, cx: &mut Cx, child: &Method, parent: &Method) -> Result<()> {
-        if let Some(problem) = inheritance::method(child, parent).filter(|_| !class::is_internal(self.class)) {
+        if let Some(problem) = inheritance::method(child, parent)
+            .filter(|_| !class::is_internal(self.class) && parent.owner.language == &PHP)
+        {
             return Err(self.refuse_method(cx, child, &problem));
+        } else if [child, parent]
+            .iter()
+            .any(|it| it.source.map_or(it.owner.language != &PHP, |(_, proto)| proto.language != PHP.name))
+        {
+            let problem = foreign_classes::arity_problem(child, parent).filter(|_| parent.owner.language == &PHP);
+            return problem.map_or(Ok(()), |problem| Err(self.refuse_method(cx, child, &problem)));
         } else if inheritance::binds(parent) {
             self.obligations.push(Obligation::Method(child.clone(), parent.clone()));
         }
@@ -315,13 +307,9 @@ impl Merger {
             hooks.iter().any(Option::is_some).then(|| property.hooks.get_or_init(|| hooks));
         }
         for method in self.members.methods.values().filter(|it| it.owner == self.class && it.is_listed()) {
-            let foreign = FOREIGN_NAMES.iter().find(|(_, own)| method.name.eq_ignore_ascii_case(own.as_bytes()));
+            let foreign = foreign_classes::foreign_spelling(&method.name);
             if !method.modifiers.has(Modifiers::ABSTRACT) {
-                self.class.members.set(
-                    cx,
-                    foreign.map_or_else(|| method.name.clone(), |it| it.0.into()),
-                    method.function,
-                );
+                self.class.members.set(cx, foreign.map_or_else(|| method.name.clone(), Str::from), method.function);
             }
         }
         (self.members, self.obligations)

@@ -49,13 +49,13 @@ pub(crate) fn find(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> R
     };
     let (is_shared, through_class) =
         (method.modifiers.has(Modifiers::SHARED), Type::from_value(request.receiver).is_some());
-    let takes_receiver = !is_shared || method.function.payload::<Function>().is_some_and(|it| it.code.language == &PHP);
+
     let passes_instance = request.flags & (aux::RECEIVER | aux::CONSTANT) == aux::RECEIVER;
     let receiver = match through_class && !is_shared {
         _ if method.modifiers.has(Modifiers::ABSTRACT) => {
             throw!(cx, "Error", "Cannot call abstract method {}::{}()", method.owner.name, method.name)
         }
-        needs_instance if !takes_receiver || (needs_instance && request.language != &PHP) => {
+        true if request.language != &PHP => {
             return Ok(Found::Recipe(Action::Constant(method.function).into()));
         }
         true if !passes_instance => match current_instance(cx, class) {
@@ -107,10 +107,9 @@ pub(crate) fn find_magic(cx: &mut Cx, request: Request<'_>, class: &'static Type
 pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> Result<Value> {
     let (Request { receiver, name, scope, .. }, class_name) = (request, class::short_name(class));
     let is_constructor = Type::from_value(receiver).is_some() && name.eq_ignore_ascii_case(b"__construct");
-    match (exception::foreign_method(cx, receiver, name), named(cx, class, request).filter(Method::is_listed)) {
-        (Some(method), _) => Ok(method),
-        (_, Some(_)) if is_constructor => throw!(cx, "Error", "Cannot call private {class_name}::__construct()"),
-        (_, Some(it)) => throw!(
+    match named(cx, class, request).filter(Method::is_listed) {
+        Some(_) if is_constructor => throw!(cx, "Error", "Cannot call private {class_name}::__construct()"),
+        Some(it) => throw!(
             cx,
             "Error",
             "Call to {} method {}::{name}() from {}",

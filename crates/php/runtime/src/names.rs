@@ -19,7 +19,7 @@ pub(crate) static SPACES: [Space; 5] = [
         name: FUNCTIONS,
         language: &PHP,
         cell: |cx, _, name| cell(cx, FUNCTIONS, name),
-        load: Some(|cx, name| load_foreign(cx, FUNCTIONS, name)),
+        load: Some(|cx, name| crate::deferred::declare_now(cx, FUNCTIONS, name)),
         bind: None,
     },
     Space {
@@ -157,11 +157,17 @@ pub fn declare(cx: &mut Cx, space: &'static str, name: &Str, value: Value) -> Re
     Ok(true)
 }
 
-fn load_foreign(cx: &mut Cx, space: &'static str, name: &Str) -> Result<()> {
-    if let Some(found) = (cx.state::<State>().host().foreign_name)(cx, name.lossy().trim_start_matches('\\'))? {
-        cell(cx, space, name).set(cx, found);
+fn foreign(cx: &mut Cx, name: &Str) -> Result<Option<Value>> {
+    (cx.state::<State>().host().foreign_name)(cx, name.lossy().trim_start_matches('\\'))
+}
+
+/// A function by name, which may be another language's.
+pub fn find_function(cx: &mut Cx, name: &Str) -> Result<Option<Value>> {
+    if let Some(function) = declared(cx, FUNCTIONS, name) {
+        return Ok(Some(function));
     }
-    Ok(())
+    crate::deferred::declare_now(cx, FUNCTIONS, name)?;
+    declared(cx, FUNCTIONS, name).map_or_else(|| foreign(cx, name), |function| Ok(Some(function)))
 }
 
 /// Asks the autoloaders in turn until one has declared a class. They may add or remove others meanwhile.
@@ -178,6 +184,7 @@ pub fn call_autoloaders(cx: &mut Cx, name: &Str) -> Result<()> {
 }
 
 fn autoload(cx: &mut Cx, name: &Str) -> Result<()> {
+    crate::deferred::declare_now(cx, CLASSES, name)?;
     let (cell, name) = (cell(cx, CLASSES, name), name.slice(usize::from(name.starts_with(b"\\"))..name.len()));
     let is_name = !name.is_empty()
         && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..));
@@ -186,7 +193,7 @@ fn autoload(cx: &mut Cx, name: &Str) -> Result<()> {
     }
     let outcome = call_autoloaders(cx, &name);
     session(cx).autoloading.remove(&lowercase(&name));
-    outcome.and_then(|()| if cell.get(cx).is_unset() { load_foreign(cx, CLASSES, &name) } else { Ok(()) })
+    outcome
 }
 
 /// A class by name, which is autoloaded if need be.
@@ -195,7 +202,10 @@ pub fn find_class(cx: &mut Cx, name: &Str) -> Result<Option<&'static Type>> {
     if cell.get(cx).is_unset() {
         autoload(cx, name)?;
     }
-    Ok(Type::from_value(cell.get(cx)))
+    match cell.get(cx).if_set() {
+        Some(class) => Ok(Type::from_value(class)),
+        None => Ok(foreign(cx, name)?.as_ref().and_then(Type::from_value)),
+    }
 }
 
 /// A class of the library.

@@ -140,12 +140,8 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
     if op == BinaryOp::Order {
         return Ok((compare::order(cx, left, right)?.map_or(1, |order| order as i64)).into());
     }
-    if let Some(language) = foreign(left).or(foreign(right)) {
-        let (left, right) = (language.admit(cx, &PHP, left.clone())?, language.admit(cx, &PHP, right.clone())?);
-        return language
-            .rules
-            .binary(cx, op, in_place, &left, &right)
-            .and_then(|result| PHP.admit(cx, language, result));
+    if foreign(left).or(foreign(right)).is_some() {
+        return cx.liaison().binary(cx, op, in_place, left, right);
     }
     match (op, string_of(left), string_of(right)) {
         (BinaryOp::Increment | BinaryOp::Decrement, ..) => return step(cx, op, left),

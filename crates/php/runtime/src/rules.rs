@@ -83,7 +83,7 @@ impl Rules for PhpRules {
     }
 
     fn is_a(&self, cx: &mut Cx, value: &Value, class: &Value) -> Result<bool> {
-        Ok(Type::from_value(class).is_some_and(|class| class::is_instance(cx, value, class)))
+        Type::from_value(class).map_or(Ok(false), |class| class::is_instance(cx, value, class))
     }
 
     fn unset_variable(&self, cx: &mut Cx, name: &str) -> Result<Value> {
@@ -102,9 +102,10 @@ impl Rules for PhpRules {
             }
         }
         let Link { space, name } = links.iter().find(|link| link.space.starts_with("php.")).unwrap_or(&links[0]);
+        let hint = (cx.state::<State>().host().foreign_hint)(cx, name)?;
         match *space {
-            names::FUNCTIONS => throw!(cx, "Error", "Call to undefined function {name}()"),
-            names::CLASSES => throw!(cx, "Error", "Class \"{name}\" not found"),
+            names::FUNCTIONS => throw!(cx, "Error", "Call to undefined function {name}(){hint}"),
+            names::CLASSES => throw!(cx, "Error", "Class \"{name}\" not found{hint}"),
             names::CONSTANTS => throw!(cx, "Error", "Undefined constant \"{name}\""),
             _ if name == "_SESSION" => self.unset_variable(cx, name),
             _ => warn(cx, Level::Warning, format!("Undefined global variable ${name}")).map(|()| Value::NULL),
@@ -152,11 +153,18 @@ impl Rules for PhpRules {
     }
 
     fn callable(&self, cx: &mut Cx, callee: &Value) -> Result<Value> {
-        callable::require(cx, callee)
+        match (Type::from_value(callee), convert::foreign(callee)) {
+            (Some(class), _) if let Some(instantiator) = cx.liaison().instantiator(cx, class) => Ok(instantiator),
+            (None, Some(ruler)) => ruler.rules.callable(cx, callee),
+            _ => callable::require(cx, callee),
+        }
     }
 
     fn constructor(&self, cx: &mut Cx, class: &'static Type) -> Result<Option<&'static Constructor>> {
-        instance::constructor(cx, class).map(Some)
+        match class.is_mixed && cx.liaison().instantiator(cx, class).is_some() {
+            true => instance::require_instantiable(cx, class).map(|()| None),
+            false => instance::constructor(cx, class).map(Some),
+        }
     }
 
     fn bind_error(&self, cx: &mut Cx, callee: &'static Code, error: BindError) -> Value {

@@ -58,6 +58,8 @@ pub struct Host {
     pub libraries: Vec<&'static Library>,
     /// Finds a function or a class that PHP's own tables and autoloaders do not have.
     pub foreign_name: fn(&mut Cx, &str) -> creole_vm::Result<Option<Value>>,
+    /// Words to add to the complaint that such a name is missing.
+    pub foreign_hint: fn(&mut Cx, &str) -> creole_vm::Result<String>,
 }
 
 #[derive(Clone)]
@@ -77,6 +79,7 @@ pub struct Session {
     /// Their cells stay unset, so that every use is reported. Each has its value and its warning.
     pub(crate) deprecated_constants: HashMap<Str, (Value, String)>,
     pub autoloaders: Vec<Callback>,
+    pub(crate) deferred: Vec<crate::deferred::Deferred>,
     pub(crate) autoloading: HashSet<Str>,
     /// The classes that wait for their relatives to load, in lower case, and those whose checks wait for these.
     pub(crate) linking: (Vec<Str>, Vec<&'static Type>),

@@ -1,5 +1,6 @@
 //! Checking values against declared types, and the conversions that weak mode allows.
 
+use crate::PHP;
 use crate::binding::called_in;
 use crate::class::{self, Property};
 use crate::convert::{self, string_of, value_name};
@@ -7,7 +8,7 @@ use crate::errors::{self, Level, warn};
 use crate::{arrays, callable, names, scope, throw, trace};
 use creole_bytecode::{Constraint, Tags};
 use creole_heap::{Kind, Tag, Value};
-use creole_vm::{Cx, Linked, Result, Type, Want};
+use creole_vm::{Cx, Linked, Result, Scalar, Type, Want};
 
 /// Whether the code so many frames up converts no scalars.
 pub(crate) fn is_strict(cx: &Cx, frames_up: usize) -> bool {
@@ -16,10 +17,23 @@ pub(crate) fn is_strict(cx: &Cx, frames_up: usize) -> bool {
 
 /// A scalar, converted to one of the types.
 fn coerce(cx: &mut Cx, tags: Tags, value: &Value, strict: bool) -> Result<Option<Value>> {
+    if convert::foreign(value).is_some() {
+        match cx.liaison().scalar(cx, value)? {
+            Some(Scalar::Is(own)) if tags.has(own.tag()) => return Ok(Some(own)),
+            Some(Scalar::Is(own)) => return coerce(cx, tags, &own, strict),
+            Some(Scalar::Converts(own)) if tags.has(own.tag()) => return Ok(Some(own)),
+            Some(Scalar::Converts(own)) if !tags.has(Tag::Str) => return coerce(cx, tags, &own, strict),
+            _ => {}
+        }
+    }
+    let is_textual = value.as_object().is_some() && {
+        let stringable = names::builtin_class(cx, "Stringable");
+        class::is_instance(cx, value, stringable)?
+    };
     let number = match value.kind() {
         Kind::Int(int) if tags.has(Tag::Float) => return Ok(Some((int as f64).into())),
         _ if strict => return Ok(None),
-        Kind::Object(_) if tags.has(Tag::Str) && names::is_instance(value, "Stringable") => {
+        Kind::Object(_) if tags.has(Tag::Str) && is_textual => {
             return convert::to_string(cx, value).map(|text| Some(text.into()));
         }
         Kind::Str(text) | Kind::Bytes(text) => convert::numeric(text),
@@ -52,17 +66,14 @@ fn matches(
 ) -> Result<bool> {
     let mut found = constraint.tags.has(value.tag());
     found &= crate::resource::of(value).is_none() || constraint.tags == Tags::PLAIN;
-    for all in constraint
-        .classes
-        .iter()
-        .filter(|_| !found && value.as_object().is_some())
-        .collect::<smallvec::SmallVec<[_; 2]>>()
-    {
+    let is_foreign = |links: &[creole_bytecode::Link]| links.iter().any(|link| !link.space.starts_with(PHP.name));
+    let may_match =
+        |all: &&Vec<Vec<_>>| !found && (value.as_object().is_some() || all.iter().any(|links| is_foreign(links)));
+    for all in constraint.classes.iter().filter(may_match).collect::<smallvec::SmallVec<[_; 2]>>() {
         found |= all.iter().try_fold(true, |so_far, links| {
-            let class = cx
-                .resolve(unit, links, convert::foreign(value).is_some())?
-                .and_then(|(_, cell)| Type::from_value(cell.get(cx)));
-            Ok(so_far && class.is_some_and(|class| class::is_instance(cx, value, class)))
+            let class =
+                cx.resolve(unit, links, is_foreign(links))?.and_then(|(_, cell)| Type::from_value(cell.get(cx)));
+            Ok(so_far && class.map_or(Ok(false), |class| class::is_instance(cx, value, class))?)
         })?;
     }
     for keyword in &constraint.keywords {
@@ -75,7 +86,7 @@ fn matches(
             "parent" => scope.and_then(class::parent),
             _ => None,
         };
-        found |= class.is_some_and(|class| class::is_instance(cx, value, class));
+        found |= class.map_or(Ok(false), |class| class::is_instance(cx, value, class))?;
     }
     Ok(found)
 }
@@ -146,7 +157,7 @@ fn null_for(cx: &mut Cx, tags: Tags, label: &str, wanted: &str) -> Result<Option
 }
 
 /// Checks a parameter or the result of the running function.
-pub(crate) fn check(cx: &mut Cx, constraint: &Constraint, parameter: Option<usize>, value: Value) -> Result<Value> {
+pub fn check(cx: &mut Cx, constraint: &Constraint, parameter: Option<usize>, value: Value) -> Result<Value> {
     let (code, strict) =
         (cx.frames().next().expect("a function is running").code(), is_strict(cx, usize::from(parameter.is_some())));
     let value = if value.is_unset() { crate::rules::returned_variable(cx)? } else { value };

@@ -7,6 +7,7 @@ use crate::class::{self, Hook, Property};
 use crate::convert::{self, foreign, type_name};
 use crate::errors::{Level, warn};
 use crate::property::{self, Meaning};
+use crate::scope;
 use crate::{PHP, arrays, callable, member, statics, throw};
 use creole_bytecode::{Modifiers, aux};
 use creole_heap::{Array, Cell, Dict, Key, KeyRef, Kind, List, Object, Str, Tag, Value};
@@ -210,7 +211,9 @@ fn set_byte(cx: &mut Cx, root: Root<'_>, path: &[Value], offset: i64, byte: u8) 
 
 /// Writes one element of a container that PHP does not copy, or deletes it for an unset value.
 pub(crate) fn set_item(cx: &mut Cx, holder: &Value, key: Step<'_>, value: Value) -> Result<()> {
-    let Some(language) = cx.owner(holder).filter(|owner| *owner != &PHP) else {
+    let Some(language) =
+        cx.owner(holder).filter(|owner| *owner != &PHP && !crate::names::is_instance(holder, "ArrayAccess"))
+    else {
         arrays::require_array_access(cx, holder)?;
         let (method, count) = if value.is_unset() { ("offsetunset", 1) } else { ("offsetset", 2) };
         return member::call(cx, holder, method, &[key.into(), value][..count]).map(drop);
@@ -424,7 +427,10 @@ fn in_instance(cx: &mut Cx, request: Request<'_>, object: &Object, keys: &[Step<
 }
 
 pub(crate) fn in_member(cx: &mut Cx, request: Request<'_>, keys: &[Step<'_>], change: Change) -> Result<Value> {
-    let (holder, language) = (request.receiver, foreign(request.receiver));
+    let holder = request.receiver;
+    let is_declared = scope::class_of(holder)
+        .is_some_and(|class| property::declared(cx, class, request.name, request.scope).is_some());
+    let language = foreign(holder).filter(|_| !is_declared);
     match (keys.is_empty(), change, holder.as_object().filter(|_| convert::is_object(holder))) {
         (true, Change::Assign(value), _) => member::write(cx, request, value).map(|()| Value::NULL),
         (true, Change::Append(tail), _) => {
@@ -432,7 +438,7 @@ pub(crate) fn in_member(cx: &mut Cx, request: Request<'_>, keys: &[Step<'_>], ch
             let joined = Str::concat(&convert::to_string(cx, &old)?, &tail);
             member::write(cx, request, joined.into()).map(|()| Value::NULL)
         }
-        (true, Change::Unset, _) => language.unwrap_or(&PHP).rules.delete_member(cx, request).map(|()| Value::NULL),
+        (true, Change::Unset, _) => cx.store_member(request, Value::UNSET).map(|_| Value::NULL),
         (_, Change::Unset, None) => Ok(Value::NULL),
         (.., None) => {
             throw!(cx, "Error", "Attempt to modify property \"{}\" on {}", request.name, convert::value_name(holder))

@@ -19,10 +19,14 @@ pub fn masked(source: &[u8], inside: Option<Embedded>, boxes: &dyn Boxes) -> Res
     }
     if let Some(Embedded { inner, is_expression, .. }) = inside {
         let is_code = |line: &&[u8]| line.trim_ascii_start().first().is_some_and(|&first| first != b'#');
-        let is_indented = text[inner.range()]
-            .split(|&byte| byte == b'\n')
-            .find(is_code)
-            .is_some_and(|line| line[0].is_ascii_whitespace());
+        let mut lines = text[inner.range()].split(|&byte| byte == b'\n');
+        let starts_at_marker = lines.next().is_some_and(|line| is_code(&line));
+        let is_indented = !starts_at_marker && lines.find(is_code).is_some_and(|line| line[0].is_ascii_whitespace());
+        // To the parser a form feed is no indentation.
+        text[inner.range()]
+            .iter_mut()
+            .take_while(|byte| starts_at_marker && matches!(byte, b' ' | b'\t'))
+            .for_each(|byte| *byte = b'\x0C');
         let opening: &[u8] = if is_expression {
             b"\n("
         } else if is_indented {
@@ -52,12 +56,18 @@ fn statements(tree: &Mod, embedded: Embedded) -> &[Stmt] {
 
 fn parsed(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> Result<(String, Vec<Embedded>, Mod)> {
     let (text, inner) = masked(source, Some(embedded), boxes)?;
-    let tree = parse(&text, embedded.is_expression)?;
+    let tree = parse(&text, embedded.is_expression).map_err(|mut problem| {
+    if problem.stage == creole_bytecode::Stage::Indentation {
+        problem.message += "; a box's lines are indented from its first line of code, which must stand below '<?py' if there are several";
+    }
+    problem
+})?;
     let is_one_block = |body: &[Stmt]| body.len() < 2 || span(&body[0]).start >= embedded.inner.start;
     match tree.as_module().filter(|module| !is_one_block(&module.body)) {
-        Some(module) => {
-            Err(Diagnostic::syntax("this line is indented less than the first line of its box", span(&module.body[1])))
-        }
+        Some(module) => Err(Diagnostic::syntax(
+            "this line is indented less than the first line of its box; indent the two alike",
+            span(&module.body[1]),
+        )),
         None => Ok((text, inner, tree)),
     }
 }
@@ -70,21 +80,10 @@ pub fn box_bindings(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> Res
     Ok(names.map(|name| (name.clone(), facts.defined.get(name).copied().unwrap_or(Binding::Variable))).collect())
 }
 
-/// Whether a Python box only imports, and defines functions whose definition reads no name.
+/// Whether a Python box only imports, and defines functions and classes.
 pub fn box_only_declares(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> bool {
-    let declares = |statement: &Stmt| match statement {
-        Stmt::FunctionDef(function) => {
-            let mut defaults =
-                function.parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default.as_ref());
-            function.decorator_list.is_empty() && defaults.all(|default| default.is_literal_expr())
-        }
-        Stmt::ClassDef(class) => {
-            class.decorator_list.is_empty()
-                && class.arguments.is_none()
-                && class.body.iter().all(|it| it.is_function_def_stmt() || it.is_pass_stmt())
-        }
-        _ => statement.is_import_stmt() || statement.is_import_from_stmt(),
-    };
+    let declares =
+        |it: &Stmt| matches!(it, Stmt::FunctionDef(_) | Stmt::ClassDef(_) | Stmt::Import(_) | Stmt::ImportFrom(_));
     parsed(source, embedded, boxes).is_ok_and(|(.., tree)| statements(&tree, embedded).iter().all(declares))
 }
 
@@ -112,6 +111,7 @@ pub fn compile_box(
         }
         Mod::Module(_) => compiler.block(body)?,
     }
+    compiler.release_views();
     let function = compiler.functions.pop().expect("the box was begun");
     compiler.unit.add_function(function.code)
 }
@@ -157,12 +157,24 @@ impl Surroundings for Host<'_, '_> {
         self.compiler.link_to_bind(name)
     }
 
+    fn qualified(&self, name: &str) -> Option<String> {
+        self.compiler.around.as_ref()?.qualified(name)
+    }
+
+    fn is_imported(&self, name: &str) -> bool {
+        self.compiler.functions.iter().any(|function| function.scope.facts.defined.get(name) == Some(&Binding::Import))
+    }
+
     fn is_class_body(&self) -> bool {
         !self.members.is_empty()
     }
 }
 
 impl Compiler<'_> {
+    pub fn is_box_body(&self) -> bool {
+        self.around.is_some() && self.functions.len() == 1
+    }
+
     /// The box whose placeholder a node is.
     pub fn box_at(&self, node: &impl Ranged) -> Option<Embedded> {
         let start = span(node).start;
@@ -204,7 +216,9 @@ impl Compiler<'_> {
         let out = code.temp();
         code.closure(out, index?, &captured);
         code.call(0, out, out, &[]);
-        members.into_iter().for_each(|(name, register)| self.store_name(&name, Src::Keep(register)));
+        members.into_iter().for_each(|(name, register)| {
+            self.store_name(boxes.method_name(embedded.language, &name), Src::Keep(register))
+        });
         Ok(Src::Take(out))
     }
 }

@@ -19,7 +19,11 @@ impl Compiler<'_> {
             }
             other => {
                 let callee = self.code().temp();
-                self.value_into(other, callee)?;
+                let name = other.as_name_expr().filter(|name| self.around.is_some() && self.box_at(name).is_none());
+                self.at(other);
+                if !name.is_some_and(|name| self.load_foreign_callee(&name.id, callee)) {
+                    self.value_into(other, callee)?;
+                }
                 (callee, 0)
             }
         };
@@ -36,6 +40,9 @@ impl Compiler<'_> {
             call.arguments.is_empty() && call.func.as_name_expr().is_some_and(|name| name.id == "super");
         let function = self.function();
         let in_method = function.scope.kind == ScopeKind::Function && function.code.proto.signature.positional() > 0;
+        if is_bare_super && function.code.proto.flags.implicit_receiver {
+            return vec![self.code().compute("compose.scope", &[]), Src::Keep(Reg::Local(0))];
+        }
         match (is_bare_super && in_method).then(|| self.register_of("__class__")).flatten() {
             Some(class) => vec![Src::Keep(class), Src::Keep(Reg::Local(0))],
             None => Vec::new(),

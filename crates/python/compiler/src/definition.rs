@@ -1,5 +1,6 @@
 //! Modules, functions and classes.
 
+use crate::foreign_method::Form;
 use crate::generic::TYPE_PARAMETERS;
 use crate::names::{CLASS_NAMES, Scope, ScopeKind};
 use crate::scan::Facts;
@@ -131,18 +132,22 @@ impl Compiler<'_> {
     }
 
     fn parameters(&mut self, parameters: &Parameters) -> Result<()> {
+        if self.method.take() == Some(Form::Static) {
+            self.hidden_parameter(".class");
+        }
         let named_from = parameters.posonlyargs.len() + parameters.args.len();
         for (index, parameter) in parameters.iter_non_variadic_params().enumerate() {
             let annotation = parameter.parameter.annotation.as_deref().and_then(spelling);
             let parameter = Parameter {
                 name: self.declare(&parameter.parameter)?,
                 optional: parameter.default.is_some(),
-                by_reference: false,
+                by_reference: annotation == Some("Ref"),
                 positional_only: index < parameters.posonlyargs.len(),
                 named_only: index >= named_from,
                 wish: match annotation {
                     Some("list" | "List" | "Sequence") => Wish::List,
                     Some("bytes") => Wish::Bytes,
+                    Some("Ref") => Wish::Reference,
                     _ => Wish::Any,
                 },
             };
@@ -181,10 +186,13 @@ impl Compiler<'_> {
         parameters: Option<&Parameters>,
         make: impl FnOnce(&mut Self) -> Result<Reg>,
     ) -> Result<Reg> {
-        let mut defaults = Vec::new();
+        let (mut defaults, method) = (Vec::new(), self.method.take());
         for (index, parameter) in parameters.iter().flat_map(|list| list.iter_non_variadic_params()).enumerate() {
             if let Some(default) = &parameter.default {
-                defaults.extend([self.code().int(index as i64), self.value(default)?]);
+                defaults.extend([
+                    self.code().int(index as i64 + i64::from(method == Some(Form::Static))),
+                    self.value(default)?,
+                ]);
             }
         }
         let function = make(self)?;
@@ -230,7 +238,7 @@ impl Compiler<'_> {
     fn define(
         &mut self,
         name: &str,
-        decorators: &[Decorator],
+        decorators: &[&Decorator],
         make: impl FnOnce(&mut Self) -> Result<Reg>,
     ) -> Result<()> {
         let first = self.code().temps(decorators.len() as u32);
@@ -249,7 +257,9 @@ impl Compiler<'_> {
 
     pub fn function_definition(&mut self, definition: &ast::StmtFunctionDef) -> Result<()> {
         let (name, parameters) = (&definition.name, Some(&*definition.parameters));
+        let form = self.method_form(definition)?;
         let make = |this: &mut Self, type_parameters: Option<Src>| {
+            this.method = form;
             let function = this.callable(
                 name,
                 definition,
@@ -259,6 +269,7 @@ impl Compiler<'_> {
                 |this| {
                     this.code().proto.documentation =
                         documentation(&definition.body).filter(|_| this.options.optimisation < 2);
+                    form.inspect(|&form| this.begin_method(definition, form));
                     this.block(&definition.body)
                 },
             )?;
@@ -269,7 +280,10 @@ impl Compiler<'_> {
             }
             Ok(function)
         };
-        self.define(name, &definition.decorator_list, |this| {
+        let called =
+            definition.decorator_list.iter().filter(|it| form.is_none() || !crate::foreign_method::is_modifier(it));
+        self.define(name, &called.collect::<Vec<_>>(), |this| {
+            this.method = form;
             this.with_defaults(parameters, |this| this.generic((name, false), definition.type_params.as_deref(), make))
         })
     }
@@ -334,7 +348,7 @@ impl Compiler<'_> {
             this.at(class).call(flags, callee, callee, &arguments);
             Ok(callee)
         };
-        self.define(&class.name, &class.decorator_list, |this| {
+        self.define(&class.name, &class.decorator_list.iter().collect::<Vec<_>>(), |this| {
             this.generic((&class.name, true), class.type_params.as_deref(), make)
         })
     }

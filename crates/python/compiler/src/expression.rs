@@ -193,6 +193,7 @@ impl Compiler<'_> {
         let kind = self.function().scope.kind;
         match kind {
             ScopeKind::Function if !is_generator_word || self.code().proto.flags.generator => Ok(()),
+            _ if self.is_box_body() => Err(Diagnostic::meaning(creole_bytecode::cannot_leave_box(what), span(node))),
             _ => Err(Diagnostic::meaning(format!("{what} outside function"), span(node))),
         }
     }

@@ -8,6 +8,8 @@ mod comprehension;
 mod definition;
 mod exceptions;
 mod expression;
+mod foreign_method;
+mod foreign_names;
 mod generic;
 mod literal;
 mod names;
@@ -84,6 +86,7 @@ fn span(node: &impl Ranged) -> Span {
     Span { start: node.start().into(), end: node.end().into() }
 }
 
+#[derive(Clone, Copy)]
 struct Loop {
     exit: Destination,
     again: Destination,
@@ -110,6 +113,8 @@ struct Compiler<'a> {
     /// Outermost first.
     functions: Vec<Function>,
     nesting: usize,
+    /// The form of the host's method whose `def` is being begun.
+    method: Option<foreign_method::Form>,
     options: Options,
 }
 
@@ -123,6 +128,7 @@ impl<'a> Compiler<'a> {
             around: None,
             functions: Vec::new(),
             nesting: 0,
+            method: None,
             options: Options::default(),
         }
     }

@@ -135,13 +135,9 @@ impl Compiler<'_> {
     }
 
     fn global_links(&self, name: &str) -> Vec<Link> {
-        let builtin = Link::new(BUILTINS, name);
         match &self.around {
-            Some(around) => {
-                [around.links(name, Usage::Any), vec![builtin], self.boxes.foreign_links(LANGUAGE, name, Usage::Any)]
-                    .concat()
-            }
-            None => vec![Link::new(GLOBALS, name), builtin],
+            Some(_) => self.outer_links(name, Usage::Any, !self.is_outer_variable(name)),
+            None => vec![Link::new(GLOBALS, name), Link::new(BUILTINS, name)],
         }
     }
 
@@ -188,11 +184,10 @@ impl Compiler<'_> {
     fn load_from(&mut self, home: Home, name: &str, out: Reg) {
         match home {
             Home::Register { register, .. } => self.code().copy(out, Src::Keep(register)),
-            Home::Foreign(variable) => emit!(self.code(), Admit, out, variable),
+            Home::Foreign(variable) => self.load_foreign(variable, name, out),
             Home::Global => {
                 let links = self.global_links(name);
-                let site = self.code().global_site(links);
-                emit!(self.code(), Global, out, site);
+                self.load_links(links, 0, out);
             }
             Home::Mapping(mapping) => {
                 let (key, found) = (self.code().text(name), self.code().label());
@@ -236,7 +231,7 @@ impl Compiler<'_> {
                 let key = self.code().text(name);
                 emit!(self.code(), SetItem, mapping, key, value);
             }
-            Home::Foreign(variable) => self.code().extension(variable, "compose.export", &[value]),
+            Home::Foreign(variable) => self.store_foreign(variable, value),
             Home::Global => {
                 let link = self.link_to_bind(&name);
                 let site = self.code().global_site(vec![link]);

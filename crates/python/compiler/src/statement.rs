@@ -38,7 +38,9 @@ impl Compiler<'_> {
                 self.require_function("'return'", statement)?;
                 let value = node.value.as_ref().map(|value| self.value(value)).transpose()?;
                 let value = value.unwrap_or_else(|| self.code().null());
-                self.at(statement).return_value(value, 0);
+                self.at(statement);
+                let value = self.checked_result(value);
+                self.code().return_value(value, 0);
             }
             Stmt::If(node) => self.if_statement(node)?,
             Stmt::While(node) => self.while_statement(node)?,
@@ -55,12 +57,14 @@ impl Compiler<'_> {
                 self.block(&node.orelse)?;
                 self.code().bind(exit.label);
             }
-            Stmt::Break(_) => match self.function().loops.last() {
-                Some(&Loop { exit, .. }) => self.code().jump_to(exit),
+            Stmt::Break(_) => match self.function().loops.last().copied() {
+                Some(Loop { exit, .. }) => self.code().jump_to(exit),
+                None if self.is_box_body() => return refuse(&creole_bytecode::cannot_leave_box("'break'")),
                 None => return refuse("'break' outside loop"),
             },
-            Stmt::Continue(_) => match self.function().loops.last() {
-                Some(&Loop { again, .. }) => self.code().jump_to(again),
+            Stmt::Continue(_) => match self.function().loops.last().copied() {
+                Some(Loop { again, .. }) => self.code().jump_to(again),
+                None if self.is_box_body() => return refuse(&creole_bytecode::cannot_leave_box("'continue'")),
                 None => return refuse("'continue' not properly in loop"),
             },
             Stmt::FunctionDef(function) => self.function_definition(function)?,

@@ -55,6 +55,27 @@ class UnshadowedFinder:
         return LibraryFinder(LibraryFinder.root).find_spec(name) if name in cls.names else None
 
 
+class NamespaceFinder:
+    """Finds the submodules of a package that stands for a foreign namespace."""
+
+    @staticmethod
+    def _maker(name: str) -> object:
+        return getattr(sys.modules.get(name.rpartition(".")[0]), "__dict__", {}).get("__make_submodule__")
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> core.ModuleSpec | None:
+        return core.ModuleSpec(name, cls, is_package=True) if cls._maker(name) else None
+
+    @classmethod
+    def create_module(cls, spec: core.ModuleSpec) -> object:
+        make = cls._maker(spec.name)
+        return make(spec.name) if callable(make) else None
+
+    @staticmethod
+    def exec_module(module: object) -> None:
+        """Its names are found when they are asked for."""
+
+
 def _open_archive(path: str) -> object:
     if not external._path_isfile(path) and ".zip" not in path:
         raise ImportError("not an archive", path=path)
@@ -90,7 +111,7 @@ def install(root: str, unshadowed: tuple[str, ...]) -> object:
         if type(module) is type(sys) and "__loader__" not in vars(module):
             _describe(vars(module).get("__name__", name), vars(module))
     own = vars(sys)
-    own.setdefault("meta_path", [core.BuiltinImporter, UnshadowedFinder, external.PathFinder])
+    own.setdefault("meta_path", [core.BuiltinImporter, UnshadowedFinder, external.PathFinder, NamespaceFinder])
     folders = external.FileFinder.path_hook(*external._get_supported_file_loaders())
     own.setdefault("path_hooks", [LibraryFinder, _open_archive, folders])
     own.setdefault("path_importer_cache", {})

@@ -118,7 +118,8 @@ impl<'a> ArrayView<'a> {
             Some(reference) => reference.raw_mut(cx).make_tie(),
             None => place.make_tie(),
         };
-        Ok(tie.map(|tie| Value::cell(Tag::DictView, tie)).into())
+        let view = tie.map(|tie| Value::cell(Tag::DictView, tie));
+        Ok(view.map(|view| if self.cell.is_listing() { view.into_listing_view(cx) } else { view }).into())
     }
 
     pub fn get(self, cx: &mut Cx, key: &Value) -> Result<Option<Value>> {
@@ -193,6 +194,7 @@ impl Methods {
     fn to_list(cx: &mut Cx, this: &Value) -> Result<Value> {
         match ArrayView::as_dict(this) {
             Some(view) => view.list_view(cx),
+            None if this.tag() == Tag::ListView => Ok(this.clone()),
             None => bail!(cx, TYPE_ERROR, "to_list() applies only to a PHP array, not to {}", type_name(cx, this)),
         }
     }
@@ -200,7 +202,10 @@ impl Methods {
 
 /// The member that a dict view has beyond those of `dict`.
 pub(crate) fn own_member(cx: &mut Cx, request: Request<'_>) -> Option<Found> {
-    let view = ArrayView::as_dict(request.receiver)?.view;
+    // Code that expects a dict view may be handed a list view.
+    let view = Some(request.receiver).filter(|it| {
+        it.tag() == Tag::DictView || (it.tag() == Tag::ListView && it.as_cell().is_some_and(Cell::is_listing))
+    })?;
     let builtin = Methods::BUILTINS.iter().find(|builtin| request.name == builtin.name)?;
     let method = cx.builtin(&PYTHON, builtin, "dict.");
     Some(if request.for_call { Found::Method(method) } else { Found::Value(function::bound(cx, method, view.clone())) })
@@ -223,6 +228,9 @@ fn original_bytes(text: &creole_heap::Str) -> creole_heap::Str {
 pub(crate) fn grant(cx: &mut Cx, wish: Wish, value: Value) -> Result<Value> {
     match (wish, ArrayView::as_dict(&value), value.as_str()) {
         (Wish::List, Some(view), _) => view.list_view(cx),
+        (Wish::Reference, ..) if let Some(cell) = value.as_cell() => {
+            Ok(crate::reference::REFERENCE.make(cx, crate::reference::Reference(cell.clone())).into())
+        }
         (Wish::Bytes, _, Some(text)) => Ok(Value::bytes(original_bytes(text))),
         _ => Ok(value),
     }

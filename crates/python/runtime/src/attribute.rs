@@ -10,25 +10,34 @@ use creole_heap::{Dict, HashMap, HashSet, List, Object, Str, Value};
 use creole_vm::{Action, Cx, Found, Function, Raised, Recipe, Request, Result, Type};
 use std::cell::RefCell;
 
-fn request<'a>(receiver: &'a Value, name: &'a Str, for_call: bool) -> Request<'a> {
-    Request { receiver, name, flags: 0, for_call, scope: None, language: &PYTHON }
+/// A box has the access of the code around it.
+fn request<'a>(cx: &Cx, receiver: &'a Value, name: &'a Str, for_call: bool) -> Request<'a> {
+    let is_guarded = Type::of(receiver).is_some_and(|class| class.is_mixed || class.language != &PYTHON);
+    Request {
+        receiver,
+        name,
+        flags: 0,
+        for_call,
+        scope: is_guarded.then(|| cx.guest_frame()?.code().scope).flatten(),
+        language: &PYTHON,
+    }
 }
 
 /// `getattr`.
 pub fn get(cx: &mut Cx, object: &Value, name: &Str) -> Result<Value> {
-    cx.find_member(request(object, name, false))?.map(|(value, _)| value).ok_or_else(|| missing(cx, object, name))
+    cx.find_member(request(cx, object, name, false))?.map(|(value, _)| value).ok_or_else(|| missing(cx, object, name))
 }
 
 /// `getattr`, with `None` in place of an `AttributeError`.
 pub fn find(cx: &mut Cx, object: &Value, name: &Str) -> Result<Option<Value>> {
-    let found = errors::unless(cx, &errors::ATTRIBUTE_ERROR, |cx| cx.find_member(request(object, name, false)))?;
+    let found = errors::unless(cx, &errors::ATTRIBUTE_ERROR, |cx| cx.find_member(request(cx, object, name, false)))?;
     Ok(found.flatten().map(|(value, _)| value))
 }
 
 /// `object.name(*arguments)`.
 pub fn call_method(cx: &mut Cx, object: &Value, method: &'static str, arguments: &[Value]) -> Result<Value> {
     let method = name(cx, method);
-    match cx.find_member(request(object, &method, true))? {
+    match cx.find_member(request(cx, object, &method, true))? {
         Some((function, true)) => protocol::call_with(cx, &function, object, arguments),
         Some((callee, false)) => protocol::call(cx, &callee, arguments),
         None => Err(missing(cx, object, &method)),
@@ -37,12 +46,7 @@ pub fn call_method(cx: &mut Cx, object: &Value, method: &'static str, arguments:
 
 /// `setattr`, or `delattr` for an unset value.
 pub fn set(cx: &mut Cx, object: &Value, name: &Str, value: Value) -> Result<()> {
-    let owner = cx.owner(object).unwrap_or(&PYTHON);
-    if value.is_unset() {
-        return owner.rules.delete_member(cx, request(object, name, false));
-    }
-    let value = owner.admit(cx, &PYTHON, value)?;
-    owner.rules.set_member(cx, request(object, name, false), value).map(drop)
+    cx.store_member(request(cx, object, name, false), value).map(drop)
 }
 
 /// The names of an object's own attributes and of its class's members; or of a class's own and inherited members.
@@ -63,6 +67,11 @@ pub fn missing(cx: &mut Cx, object: &Value, name: &Str) -> Raised {
     let message = match (Type::from_value(object), module::name_of(cx, object)) {
         (Some(class), _) => format!("type object '{}' has no attribute '{name}'", class.name),
         (_, Some(module)) => format!("module '{module}' has no attribute '{name}'"),
+        _ if object.tag() == creole_bytecode::Tag::DictView
+            && crate::types::list::LIST.get(cx).members.get(cx, name).is_some() =>
+        {
+            format!("'dict' object has no attribute '{name}' ({})", crate::advice::ARRAYS_ARE_DICTS)
+        }
         _ => format!("'{}' object has no attribute '{name}'", type_name(cx, object)),
     };
     errors::raise_with(cx, &errors::ATTRIBUTE_ERROR, message, [("name", name.into()), ("obj", object.clone())])

@@ -29,6 +29,8 @@ pub enum Collection {
 pub struct ClassInfo {
     pub definition: Option<&'static TypeDef>,
     pub has_dict: bool,
+    /// The module that it was made in.
+    pub module: String,
     pub name: Locked<Str>,
     pub qualified_name: Locked<Str>,
     pub allows_weak_references: bool,
@@ -47,6 +49,7 @@ impl ClassInfo {
         Self {
             definition: None,
             has_dict: false,
+            module: String::new(),
             name: Locked::new(name.clone()),
             qualified_name: Locked::new(name),
             allows_weak_references: true,
@@ -58,7 +61,7 @@ impl ClassInfo {
     }
 
     pub fn has_dict(class: &Type) -> bool {
-        class.meta::<Self>().is_some_and(|info| info.has_dict)
+        class.meta::<Self>().map_or(class.is_mixed, |info| info.has_dict)
     }
 
     /// The table that a builtin type was made from.
@@ -191,7 +194,10 @@ pub(crate) fn parents(cx: &mut Cx, bases: &[Value]) -> Result<Vec<&'static Type>
             Some(base) => parents.push(base),
         }
     }
-    if parents.iter().all(|parent| parent.language != &PYTHON) {
+    let is_raisable = |it: &&Type| it.shape.plan().payload.is::<creole_vm::Thrown>();
+    if parents.iter().any(is_raisable) && parents.iter().filter(|it| it.ruler == &PYTHON).all(|it| !is_raisable(it)) {
+        parents.push(crate::errors::EXCEPTION.get(cx));
+    } else if parents.iter().all(|parent| parent.ruler != &PYTHON) {
         parents.push(OBJECT.get(cx));
     }
     Ok(parents)
@@ -278,6 +284,9 @@ pub fn new_class(
 
     let mut builder = TypeBuilder::new(&PYTHON, &name);
     builder.order = linearise(&parents);
+    // `object` comes last, after the other language's classes too.
+    let root = OBJECT.get(cx);
+    builder.order.iter_mut().for_each(|order| order.sort_by_key(|ancestor| *ancestor == root));
     let Some(order) = &builder.order else {
         let names: Vec<_> = parents.iter().map(|parent| parent.name.to_string()).collect();
         bail!(
@@ -298,7 +307,8 @@ pub fn new_class(
         bail!(cx, TYPE_ERROR, "multiple bases have instance lay-out conflict")
     };
 
-    let info = ClassInfo { has_dict, allows_weak_references, ..ClassInfo::named(name) };
+    let module = members.find(cx, "__module__").and_then(Value::as_str).map(Str::to_string).unwrap_or_default();
+    let info = ClassInfo { module, has_dict, allows_weak_references, ..ClassInfo::named(name) };
     qualified_name.as_ref().and_then(Value::as_str).inspect(|&name| info.qualified_name.set(cx, name.clone()));
     class.set_meta(info);
     for (index, slot) in (class.slots.len() - slots.len()..).zip(slots) {
@@ -319,6 +329,9 @@ pub fn new_class(
     }
     if overridden(cx, metatype, "mro").is_some() {
         reorder(cx, class)?;
+    }
+    if class.is_mixed {
+        cx.liaison().class_made(cx, class)?;
     }
     if lookup(cx, class, "__del__").is_some() {
         class.shape.finalized.set(true);
@@ -462,6 +475,9 @@ pub(crate) fn instantiate(
     };
     let instance = call(cx, &new, Some(class.value()))?;
     let own = type_of(cx, &instance);
+    if own.is_mixed {
+        cx.liaison().instance_made(cx, &instance)?;
+    }
     // A builtin `__new__` has judged the arguments, which leaves nothing to `object.__init__`.
     let is_builtin = ClassInfo::definition(class).is_some();
     let initialiser = if is_builtin { overridden(cx, own, "__init__") } else { lookup(cx, own, "__init__") };
@@ -501,6 +517,10 @@ fn states_descent(cx: &mut Cx, derived: &Value, class: &Value) -> Result<bool> {
     bases.iter().try_fold(false, |found, base| Ok(found || states_descent(cx, base, class)?))
 }
 
+fn counts_as(cx: &mut Cx, own: &'static Type, wanted: &'static Type) -> bool {
+    own.ruler != wanted.language && cx.liaison().counts_as(cx, own, wanted)
+}
+
 /// `type.__instancecheck__`.
 pub(crate) fn is_plain_instance(cx: &mut Cx, value: &Value, class: &Value) -> Result<bool> {
     let own = type_of(cx, value);
@@ -511,7 +531,7 @@ pub(crate) fn is_plain_instance(cx: &mut Cx, value: &Value, class: &Value) -> Re
         return attribute::find(cx, value, &"__class__".into())?
             .map_or(Ok(false), |stated| states_descent(cx, &stated, class));
     };
-    if own.is_subtype(wanted) {
+    if own.is_subtype(wanted) || counts_as(cx, own, wanted) {
         return Ok(true);
     }
     let may_pose = value.as_object().is_some()
@@ -523,7 +543,7 @@ pub(crate) fn is_plain_instance(cx: &mut Cx, value: &Value, class: &Value) -> Re
 /// `type.__subclasscheck__`.
 pub(crate) fn is_plain_subclass(cx: &mut Cx, derived: &Value, class: &Value) -> Result<bool> {
     match (Type::from_value(derived), Type::from_value(class)) {
-        (Some(derived), Some(class)) => Ok(derived.is_subtype(class)),
+        (Some(derived), Some(class)) => Ok(derived.is_subtype(class) || counts_as(cx, derived, class)),
         (None, _) if stated_bases(cx, derived)?.is_none() => {
             bail!(cx, TYPE_ERROR, "issubclass() arg 1 must be a class")
         }

@@ -126,6 +126,7 @@ pub fn raise(cx: &mut Cx, class: &'static TypeDef, argument: impl Into<Value>) -
 
 /// Raises an exception, with the one that is being handled as its context.
 pub fn raise_value(cx: &mut Cx, exception: Value) -> Raised {
+    crate::advice::explain(cx, &exception);
     set_context(cx, &exception);
     cx.raise(exception)
 }

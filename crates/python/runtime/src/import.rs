@@ -296,6 +296,11 @@ fn search(folders: &[Value], leaf: &str) -> Option<Origin> {
     })
 }
 
+/// The function that makes a submodule of any name, for a package that stands for a foreign namespace.
+fn submodule_maker(cx: &Cx, package: &Value) -> Option<Value> {
+    package.as_object()?.attribute(cx, &"__make_submodule__".into()).cloned()
+}
+
 /// A module by its full name, unless it or one of its packages does not exist.
 pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
     let (state, machinery) = (cx.state::<State>(), cx.state::<Machinery>());
@@ -334,6 +339,11 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
     };
     let parts: Vec<_> = definitions(cx).filter(|part| part.name == name).collect();
     let Some(origin) = (!parts.is_empty()).then_some(Origin::Native(parts)).or_else(|| search(&folders, leaf)) else {
+        if let Some(make) = package.as_ref().and_then(|package| submodule_maker(cx, package)) {
+            return protocol::call(cx, &make, &[name.into()])
+                .inspect(|module| state.modules.set(cx, name, module))
+                .map(Some);
+        }
         let has_archive =
             folders.iter().filter_map(Value::as_str).any(|entry| std::path::Path::new(&*entry.lossy()).is_file());
         return if has_archive && !machinery.is_wanted.get() {
@@ -421,7 +431,7 @@ pub(crate) fn with_names(cx: &mut Cx, globals: &Dict, name: &Str, level: i64, na
     }
     parts.extend(Some(name.to_string()).filter(|name| !name.is_empty()));
     let (full_name, module) = (parts.join("."), import(cx, &parts.join("."))?);
-    if attribute::find(cx, &module, &"__path__".into())?.is_some() {
+    if submodule_maker(cx, &module).is_none() && attribute::find(cx, &module, &"__path__".into())?.is_some() {
         let wants_all = names.iter().any(|name| name.as_str().is_some_and(|name| name == "*"));
         let listed = if wants_all { attribute::find(cx, &module, &"__all__".into())? } else { None };
         let names = listed.map_or_else(|| Ok(names.to_vec()), |listed| iteration::collect(cx, &listed))?;

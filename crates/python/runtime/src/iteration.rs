@@ -76,10 +76,7 @@ pub fn try_iterator(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
         _ if native_next(value).is_some() => return Ok(Some(value.clone())),
         _ => {}
     }
-    if let Some(language) = protocol::foreign(value) {
-        let LoopStart::Over(iterator, _) = language.rules.iterate(cx, value.clone())? else { return Ok(None) };
-        return if iterator.as_object().is_some() { Ok(Some(iterator)) } else { Ok(None) };
-    }
+    crate::advice::note_loop(cx, value);
     let class = type_of(cx, value);
     let Some(iterator) = protocol::call_special(cx, value, "__iter__", &[])? else {
         let is_sequence =
@@ -124,7 +121,8 @@ pub fn next(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
         };
         return Ok(Some(value));
     }
-    if let Some(language) = protocol::foreign(iterator) {
+    let class = type_of(cx, iterator);
+    if let Some(language) = protocol::foreign(iterator).filter(|_| attribute::lookup(cx, class, "__next__").is_none()) {
         return language.rules.next(cx, iterator)?.map(|value| PYTHON.admit(cx, language, value)).transpose();
     }
     match errors::unless(cx, &errors::STOP_ITERATION, |cx| protocol::call_special(cx, iterator, "__next__", &[]))? {
@@ -183,6 +181,7 @@ pub fn collect(cx: &mut Cx, iterable: &Value) -> Result<Vec<Value>> {
 }
 
 pub(crate) fn loop_start(cx: &mut Cx, value: Value) -> Result<LoopStart> {
+    crate::advice::note_loop(cx, &value);
     let shortcut = Type::of(&value).and_then(|class| ClassInfo::definition(class)?.loop_start);
     Ok(match (value.kind(), shortcut.and_then(|start| start(cx, &value))) {
         (_, Some(start)) => start,

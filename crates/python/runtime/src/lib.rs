@@ -3,6 +3,7 @@
 //! Builtin types define their operations as special methods, like any class. The VM does the hottest cases itself,
 //! and the functions in [`protocol`] find the special method for the rest.
 
+mod advice;
 pub mod array_view;
 pub mod attribute;
 pub mod buffer;
@@ -21,6 +22,7 @@ pub mod native;
 pub mod protocol;
 pub mod record;
 pub mod reduce;
+pub mod reference;
 pub mod report;
 mod rules;
 pub mod sequence;
@@ -47,6 +49,12 @@ pub static PYTHON: Language = Language {
     keyed_loops: false,
 
     frame_weight: 1,
+    rules_heirs: true,
+    keywords: &[
+        "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del",
+        "elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is", "lambda", "nonlocal",
+        "not", "or", "pass", "raise", "return", "try", "while", "with", "yield",
+    ],
 };
 
 const DEFAULT_RECURSION_LIMIT: u32 = 1000;

@@ -10,10 +10,10 @@ use creole_bytecode::{BinaryOp, Comparison, UnaryOp};
 use creole_heap::{Kind, Str, Tag, Value};
 use creole_vm::{Arguments, Cx, Language, Result, Type, quick};
 
-/// The language of an object that is not Python's.
+/// The language whose protocols an object follows, unless that is Python.
 #[inline]
 pub fn foreign(value: &Value) -> Option<&'static Language> {
-    Type::of(value).map(|class| class.language).filter(|language| *language != &PYTHON)
+    Type::of(value).map(|class| class.ruler).filter(|language| *language != &PYTHON)
 }
 
 #[inline]
@@ -122,6 +122,19 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
     }
     if let Some(result) = dispatch(cx, left, right, [forward, reflected], false)? {
         return Ok(result);
+    }
+    // A foreign class makes unions as any other does.
+    let (is_foreign_class, metatype) =
+        (|it: &Value| foreign(it).is_some() && Type::from_value(it).is_some(), TYPE.get(cx));
+    for (class, other, special) in [(left, right, forward), (right, left, reflected)] {
+        if op == BinaryOp::Or
+            && is_foreign_class(class)
+            && let Some(unite) = lookup(cx, metatype, special)
+            && let Some(union) =
+                Some(call(cx, &unite, &[class.clone(), other.clone()])?).filter(|it| !is_not_implemented(it))
+        {
+            return Ok(union);
+        }
     }
     let (left_name, right_name) = (type_name(cx, left), type_name(cx, right));
     let is_sequence = |value: &Value| {
@@ -329,7 +342,7 @@ fn text_from(cx: &mut Cx, value: &Value, special: &'static str, arguments: &[Val
 /// `str` or `repr`, as a program sees it: an object's method may give an instance of a subclass, which is kept.
 pub(crate) fn shown(cx: &mut Cx, value: &Value, special: &'static str) -> Result<Value> {
     match Type::of(value) {
-        Some(class) if class.language == &PYTHON => textual(cx, value, special, &[]),
+        Some(class) if class.ruler == &PYTHON => textual(cx, value, special, &[]),
         _ => if special == "__str__" { text(cx, value) } else { repr(cx, value) }.map(Value::from),
     }
 }
@@ -391,10 +404,7 @@ pub fn item(cx: &mut Cx, container: &Value, key: &Value) -> Result<Value> {
         _ if dict::builtin_subject(container).is_some() => return dict::item(cx, container, key),
         _ => {}
     }
-    if let Some(language) = foreign(container) {
-        let key = language.admit(cx, &PYTHON, key.clone())?;
-        return language.rules.item(cx, container, &key, 0).and_then(|item| PYTHON.admit(cx, language, item));
-    }
+
     if let Some(item) = call_special(cx, container, "__getitem__", std::slice::from_ref(key))? {
         return Ok(item);
     }
@@ -410,10 +420,6 @@ pub fn item(cx: &mut Cx, container: &Value, key: &Value) -> Result<Value> {
 
 /// Writes an item, or deletes it for an unset value.
 pub fn set_item(cx: &mut Cx, container: &Value, key: &Value, value: Value) -> Result<()> {
-    if let Some(language) = foreign(container) {
-        let (key, value) = (language.admit(cx, &PYTHON, key.clone())?, language.admit(cx, &PYTHON, value)?);
-        return language.rules.set_item(cx, container, Some(&key), value);
-    }
     if let (true, Some(dict)) = (value.is_unset(), container.as_dict()) {
         return crate::mapping::remove(cx, dict, key)?
             .map(drop)

@@ -55,9 +55,11 @@ impl Rules for PythonRules {
     fn is_a(&self, cx: &mut Cx, value: &Value, classes: &Value) -> Result<bool> {
         let (own, root) = (type_of(cx, value), errors::EXCEPTION.get(cx));
         class::any_class(cx, classes, &mut |cx, class| match Type::from_value(class) {
-            Some(class) if class.language != &crate::PYTHON => Ok(own.is_subtype(class)),
+            Some(class) if class.language != &crate::PYTHON => {
+                Ok(own.is_subtype(class) || cx.liaison().counts_as(cx, own, class))
+            }
             Some(class) if class.shape.plan().payload.is::<Thrown>() => {
-                Ok(own.is_subtype(class) || (own.language != &crate::PYTHON && root.is_subtype(class)))
+                Ok(own.is_subtype(class) || (own.ruler != &crate::PYTHON && root.is_subtype(class)))
             }
             _ => bail!(cx, TYPE_ERROR, "catching classes that do not inherit from BaseException is not allowed"),
         })
@@ -77,7 +79,10 @@ impl Rules for PythonRules {
     }
 
     fn unbound_name(&self, cx: &mut Cx, links: &[Link]) -> Result<Value> {
-        crate::builtins::unbound(cx, &links[0].name)
+        let name = links.iter().find(|link| link.space == crate::BUILTINS.name).unwrap_or(&links[0]);
+        let is_in_box = links.last().is_some_and(|last| !last.space.starts_with("py."));
+        let hint = if is_in_box { (cx.state::<crate::State>().host().foreign_hint)(cx, links) } else { String::new() };
+        crate::builtins::unbound(cx, &name.name, &hint)
     }
 
     fn member(&self, cx: &mut Cx, request: Request<'_>) -> Result<Found> {
@@ -157,12 +162,13 @@ impl Rules for PythonRules {
         match value.kind() {
             Kind::DictView(tie) | Kind::ListView(tie) => Ok(Cell::new(Value::cell(Tag::Tie, tie.clone()))),
             Kind::List(_) | Kind::Dict(_) => Ok(Cell::aliasing(value)),
+            _ if let Some(reference) = value.payload::<crate::reference::Reference>() => Ok(reference.0.clone()),
             _ => {
                 let (name, given) = (&callee.proto.qualified_name, type_name(cx, &value));
                 bail!(
                     cx,
                     TYPE_ERROR,
-                    "{name}() takes argument {} by reference, so it must be a list or a dict, not {given}",
+                    "{name}() takes argument {} by reference, so it must be a creole.Ref, a list or a dict, not {given}",
                     index + 1
                 )
             }
@@ -173,10 +179,20 @@ impl Rules for PythonRules {
         messages::convert_argument(cx, index, value, want)
     }
 
-    fn admit(&self, _: &mut Cx, value: Value) -> Result<Value> {
+    fn check(
+        &self,
+        cx: &mut Cx,
+        constraint: &creole_bytecode::Constraint,
+        parameter: Option<usize>,
+        value: Value,
+    ) -> Result<Value> {
+        cx.liaison().check(cx, constraint, parameter, value)
+    }
+
+    fn admit(&self, cx: &mut Cx, value: Value) -> Result<Value> {
         Ok(match value.kind() {
             Kind::Str(text) => escape_stray_bytes(text).into(),
-            Kind::Array(_) => Value::cell(Tag::DictView, Cell::new(value)),
+            Kind::Array(_) => cx.as_handed(Value::cell(Tag::DictView, Cell::new(value))),
             _ => value,
         })
     }
@@ -186,7 +202,10 @@ impl Rules for PythonRules {
     }
 
     fn exception_for(&self, cx: &mut Cx, value: Value) -> Result<Value> {
-        errors::instance_to_raise(cx, value, "exceptions").inspect(|exception| errors::set_context(cx, exception))
+        errors::instance_to_raise(cx, value, "exceptions").inspect(|exception| {
+            crate::advice::explain(cx, exception);
+            errors::set_context(cx, exception);
+        })
     }
 
     fn keeps_unwound_variables(&self) -> bool {
@@ -238,7 +257,8 @@ impl Rules for PythonRules {
     }
 
     fn public_name(&self, class: &Type) -> String {
-        match crate::class::ClassInfo::definition(class).map(|definition| definition.module) {
+        let info = class.meta::<class::ClassInfo>();
+        match info.map(|info| info.definition.map_or(&*info.module, |definition| definition.module)) {
             None | Some("builtins") => format!("Python\\{}", class.name),
             Some(module) => format!("Python\\{}\\{}", module.replace('.', "\\"), class.name),
         }

@@ -33,6 +33,8 @@ pub struct Host {
     pub compile: Compile,
     /// The modules that are written in Rust.
     pub modules: Vec<&'static ModuleDef>,
+    /// Words to add to the complaint that a name in a box, with these candidates, is not defined.
+    pub foreign_hint: fn(&mut creole_vm::Cx, &[creole_bytecode::Link]) -> String,
 }
 
 #[derive(Default)]

@@ -151,6 +151,7 @@ impl Cx {
             self.judge_initialiser(callee.language, std::mem::replace(&mut value, kept))?;
         } else if how & exit::ADMITS != 0 {
             value = caller.code().language.admit(self, callee.language, value)?;
+            value = self.as_handed_by(Some(callee), value);
         }
         caller.assign(self, it.word(0).register(), value);
         Ok(it.next())

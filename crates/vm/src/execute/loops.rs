@@ -76,7 +76,7 @@ impl Cx {
             }
             (Kind::Dict(dict), _) => dict.at(self, position).map(|(at, key, value)| entry(at, key.clone(), value)),
             (Kind::Object(iterator), _) => {
-                let rules = Type::of_object(iterator).language.rules;
+                let rules = Type::of_object(iterator).ruler.rules;
                 let Some(value) = rules.next(self, subject)? else { return Ok(None) };
                 Some(Taken { key: if keyed { rules.current_key(self, subject)? } else { None }, ..indexed(value) })
             }
@@ -111,7 +111,15 @@ impl Cx {
         };
         *frame.slot(self, first + 1) = taken.position.into();
         let key = taken.key.or_else(|| keyed.then(|| position.into()));
-        self.deliver(frame, it, self.keeper(&subject).unwrap_or(language), key, taken.value)?;
+        let keeper = self.keeper(&subject).unwrap_or(language);
+        match subject.as_cell().is_some_and(|view| view.is_listing()) && keeper != language {
+            true => {
+                let value = language.admit(self, keeper, taken.value)?.into_listing_view(self);
+                let key = key.map(|key| language.admit(self, keeper, key)).transpose()?;
+                self.deliver(frame, it, language, key, value)?;
+            }
+            false => self.deliver(frame, it, keeper, key, taken.value)?,
+        }
         Ok(Step::Jump)
     }
 
@@ -129,7 +137,13 @@ impl Cx {
             let position = std::mem::replace(count, Value::int(count.as_int().unwrap_or(0) + 1));
             key = Some(Generator::of_frame(frame).current(self).map_or(position, |(key, _)| key.clone()));
         }
-        self.deliver(caller, it, frame.code().language, key, value)?;
+        let (from, to) = (frame.code().language, caller.code().language);
+        let value = if from == to {
+            value
+        } else {
+            to.admit(self, from, value).map(|value| self.as_handed_by(Some(frame.code()), value))?
+        };
+        self.deliver(caller, it, to, key, value)?;
         Ok(it.target().expect("a loop jumps"))
     }
 

@@ -22,27 +22,32 @@ impl Cx {
     }
 
     /// What a cell of some language holds, for the running one.
-    fn read_cell(&mut self, from: &Language, cell: &Cell) -> Result<Value> {
-        let (language, value) = (self.language(), cell.get(self).clone());
-        if language != from && value.as_array().is_some() {
+    fn read_cell(&mut self, language: &Language, crosses: bool, cell: &Cell) -> Result<Value> {
+        let value = cell.get(self).clone();
+        if crosses && value.as_array().is_some() {
             let place = std::ptr::from_mut(cell.raw_mut(self));
             if let Some(view) = self.view_of(place) {
                 return Ok(view);
             }
         }
-        language.admit(self, from, value)
+        self.admit_if(crosses, language, value)
+    }
+
+    fn admit_if(&mut self, crosses: bool, language: &Language, value: Value) -> Result<Value> {
+        if crosses && Language::may_change(&value) { language.rules.admit(self, value) } else { Ok(value) }
     }
 
     pub(super) fn global(&mut self, frame: FrameRef, it: &Instruction) -> Result<Value> {
         let (code, links) = (frame.code(), links_of(frame.code(), it.index(1)));
         let mut cells = links.iter().zip(self.linked_cells(code, it.index(1), links).iter().cloned());
         let found = match cells.find(|(_, cell)| !cell.get(self).is_unset()) {
-            None if it.has(aux::QUIET) => return Ok(Value::NULL),
+            None if it.has(aux::QUIET) && !it.has(aux::LOADS) => return Ok(Value::NULL),
             None => self.resolve(code.unit(), links, true)?,
             found => found,
         };
         match found {
-            Some((link, cell)) => self.read_cell(self.space(link).language, &cell),
+            Some((link, cell)) => self.read_cell(code.language, self.space(link).language != code.language, &cell),
+            None if it.has(aux::QUIET) => Ok(Value::NULL),
             None => code.language.rules.unbound_name(self, links),
         }
     }
@@ -56,19 +61,19 @@ impl Cx {
     }
 
     /// The callee or value that an action reads, and whether it takes the receiver; `None` if it is unset.
-    fn follow(&mut self, action: Action, receiver: &Value, owner: &Language) -> Result<Option<(Value, bool)>> {
-        let language = self.language();
+    fn follow(&mut self, action: Action, request: Request<'_>, crosses: bool) -> Result<Option<(Value, bool)>> {
+        let Request { receiver, language, .. } = request;
         let value = match (action, receiver.as_object()) {
             (Action::Method(function), _) => return Ok(Some((function.clone(), true))),
-            (Action::Constant(value), _) => language.admit(self, owner, value.clone())?,
-            (Action::Cell(cell), _) => self.read_cell(owner, cell)?,
+            (Action::Constant(value), _) => self.admit_if(crosses, language, value.clone())?,
+            (Action::Cell(cell), _) => self.read_cell(language, crosses, cell)?,
             (Action::Slot { slot, ties }, Some(object)) => {
                 let place = std::ptr::from_mut(&mut object.slots_mut(self)[slot as usize]);
-                match (ties && language != owner).then(|| self.view_of(place)).flatten() {
+                match (ties && crosses).then(|| self.view_of(place)).flatten() {
                     Some(view) => view,
                     None => {
                         let value = object.slots(self)[slot as usize].resolve(self).clone();
-                        language.admit(self, owner, value)?
+                        self.admit_if(crosses, language, value)?
                     }
                 }
             }
@@ -87,13 +92,14 @@ impl Cx {
         request: Request<'_>,
         site: Option<&'static crate::Site>,
     ) -> Result<Option<(Value, bool)>> {
-        let (receiver, owner) = (request.receiver, self.owner(request.receiver).unwrap_or(request.language));
+        let receiver = request.receiver;
         if let Some(entry) = site.and_then(|site| site.entry(site_key(receiver)))
-            && let Some(found) = self.follow(entry.action, receiver, owner)?
+            && let Some(found) = self.follow(entry.action, request, entry.crosses)?
         {
             return Ok(Some(found));
         }
-        match owner.rules.member(self, request)? {
+        let (found, owner) = self.ask_for_member(request)?;
+        match found {
             Found::Missing => Ok(None),
             Found::Value(value) => Ok(Some((request.language.admit(self, owner, value)?, false))),
             Found::Method(function) => Ok(Some((function, true))),
@@ -107,7 +113,7 @@ impl Cx {
                         owner != request.language,
                     );
                 }
-                self.follow(action, receiver, owner)
+                self.follow(action, request, owner != request.language)
             }
         }
     }
@@ -130,8 +136,7 @@ impl Cx {
         let (code, receiver, value) = (frame.code(), self.read(frame, it.word(0))?, self.read(frame, it.word(2))?);
         let (site, language) = (&code.sites[it.index(1)], code.language);
         let (key, shape) = (site_key(&receiver), receiver.as_object().map(Object::shape));
-        let owner = self.owner(&receiver).unwrap_or(language);
-        let value = owner.admit(self, language, value)?;
+
         let request = Request {
             receiver: &receiver,
             name: &site.name,
@@ -140,7 +145,8 @@ impl Cx {
             scope: code.scope,
             language,
         };
-        if let Some(recipe) = owner.rules.set_member(self, request, value)?.filter(|_| site.entry(key).is_none()) {
+        let (recipe, owner) = self.store_member(request, value)?;
+        if let Some(recipe) = recipe.filter(|_| site.entry(key).is_none()) {
             site.learn(key, shape, recipe, owner != language);
         }
         Ok(())

@@ -120,7 +120,7 @@ impl Cx {
         // SAFETY: callers pass a register, slot or cell that they keep alive, and we hold the token.
         let tie =
             self.language().ties_arrays.then(|| unsafe { (*Value::end_of_chain(place, Tag::Ref)).make_tie() })??;
-        Some(Value::cell(Tag::DictView, tie))
+        Some(self.as_handed(Value::cell(Tag::DictView, tie)))
     }
 
     #[inline(always)]

@@ -50,7 +50,7 @@ fn exists(cx: &mut Cx, name: &Str, autoload: bool, kinds: &[&str]) -> Result<boo
 fn derives(cx: &mut Cx, value: &Value, name: &Str, allow_string: bool, or_same: bool) -> Result<bool> {
     let own = if allow_string || value.as_object().is_some() { class_of(cx, value)? } else { None };
     let Some((own, other)) = own.zip(named(cx, name, false)?) else { return Ok(false) };
-    Ok((or_same || own != other) && (own.is_subtype(other) || class::is_instance(cx, value, other)))
+    Ok((or_same || own != other) && (own.is_subtype(other) || class::is_instance(cx, value, other)?))
 }
 
 fn declared(cx: &mut Cx, kinds: &[&str]) -> Array {

@@ -123,8 +123,8 @@ impl Functions {
         }
     }
 
-    fn function_exists(cx: &mut Cx, function: Str) -> bool {
-        names::declared(cx, names::FUNCTIONS, &function).is_some()
+    fn function_exists(cx: &mut Cx, function: Str) -> Result<bool> {
+        Ok(names::find_function(cx, &function)?.is_some())
     }
 
     fn get_defined_functions(cx: &mut Cx, exclude_disabled: Option<bool>) -> Result<Array> {

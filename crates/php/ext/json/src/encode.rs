@@ -103,6 +103,13 @@ impl Encoder {
             if !replacement.is(value) {
                 return self.value(cx, &replacement);
             }
+        } else if let Some(scalar) =
+            convert::foreign(value).map(|_| cx.liaison().scalar(cx, value)).transpose()?.flatten()
+        {
+            return match scalar {
+                creole_vm::Scalar::Is(own) | creole_vm::Scalar::Converts(own) => self.value(cx, &own),
+                creole_vm::Scalar::Wide(digits) => Ok(self.text.extend_from_slice(digits.as_bytes())),
+            };
         } else if let Some(case) =
             value.as_object().filter(|it| class::modifiers(Type::of_object(it)).has(creole_bytecode::Modifiers::ENUM))
         {

@@ -82,9 +82,7 @@ impl Writer {
         if self.is_printed {
             cx.print(std::mem::take(&mut self.text))?;
         }
-        let array = match convert::foreign(container)
-            .map_or_else(|| member::call_if_defined(cx, container, "__debuginfo", &[]), |_| Ok(None))?
-        {
+        let array = match member::call_if_defined(cx, container, "__debuginfo", &[])? {
             Some(info) if info.is_null() => {
                 let class = convert::type_name(container);
                 errors::warn(
@@ -98,6 +96,17 @@ impl Writer {
                 arrays::as_array(cx, &info)?.ok_or_else(|| errors::fatal(cx, "__debuginfo() must return an array"))?
             }
             None if callable::is_closure(container) => Array::new(),
+            None if let Some(language) = convert::foreign(container).filter(|_| !Type::of_object(object).is_mixed) => {
+                let mut shown = arrays::to_array(cx, container)?;
+                let slots =
+                    Type::of_object(object).slots.iter().zip(object.slots(cx)).filter(|(_, value)| !value.is_unset());
+                slots.for_each(|(name, value)| shown.insert(name, value.resolve(cx).clone()));
+                // What an object of a builtin type holds is not among its attributes.
+                if !object.shape().plan().payload.is::<()>() {
+                    shown.put("value", language.rules.text(cx, container)?);
+                }
+                shown
+            }
             None if let Some(instance) = lazy::instance(cx, object) => {
                 creole_php_support::record! { "instance" => instance }
             }

@@ -45,7 +45,7 @@ fn look_up(cx: &mut Cx, names: &Value, name: &str) -> Result<Option<Value>> {
     errors::unless(cx, &errors::KEY_ERROR, |cx| protocol::item(cx, names, &name.into()))
 }
 
-pub fn unbound(cx: &mut Cx, name: &str) -> Result<Value> {
+pub fn unbound(cx: &mut Cx, name: &str, hint: &str) -> Result<Value> {
     let globals = import::globals(cx);
     let wrapper = globals_object(cx, &globals);
     if wrapper.as_object().is_some() || own_builtins(cx, &globals).is_some() {
@@ -55,7 +55,12 @@ pub fn unbound(cx: &mut Cx, name: &str) -> Result<Value> {
             }
         }
     }
-    Err(errors::raise_with(cx, &errors::NAME_ERROR, format!("name '{name}' is not defined"), [("name", name.into())]))
+    Err(errors::raise_with(
+        cx,
+        &errors::NAME_ERROR,
+        format!("name '{name}' is not defined{hint}"),
+        [("name", name.into())],
+    ))
 }
 
 /// Makes the names that would slow every start: those of `site`, and those that a module has from `importlib`.

@@ -120,6 +120,7 @@ impl Namespaces {
         let names = match object {
             Some(object) => match protocol::call_special(cx, object, "__dir__", &[])? {
                 Some(names) => names,
+                None if protocol::foreign(object).is_some() => attribute::call_method(cx, object, "__dir__", &[])?,
                 None => attribute::names(cx, object).into(),
             },
             None => Self::locals(cx),

@@ -27,6 +27,7 @@ struct Thread {
     switch: Cell<usize>,
     waiter: RefCell<Rc<Waiter>>,
     state: RefCell<ThreadState>,
+    captures: RefCell<creole_vm::Captures>,
     /// Its innermost frame, while another thread runs.
     frame: Cell<Option<FrameRef>>,
 }
@@ -110,8 +111,15 @@ pub fn spawn(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<()> + 'static) ->
     }
     scheduler.started.update(|started| started + 1);
     let (identity, waiter) = (MAIN_IDENTITY + scheduler.started.get(), Waiter::ready().into());
-    let thread =
-        Thread { identity, coroutine, switch: 0.into(), waiter, state: RefCell::default(), frame: None.into() };
+    let thread = Thread {
+        identity,
+        coroutine,
+        switch: 0.into(),
+        waiter,
+        state: RefCell::default(),
+        captures: RefCell::default(),
+        frame: None.into(),
+    };
     scheduler.threads.borrow_mut().push(Rc::new(thread));
     Ok(identity)
 }
@@ -163,9 +171,11 @@ fn run(cx: &mut Cx, thread: &Rc<Thread>) -> Result<()> {
     scheduler.main_frame.set(cx.current_frame());
     scheduler.running.replace(Some(thread.clone()));
     state.swap(&thread.state);
+    cx.output.swap_captures(&mut thread.captures.borrow_mut());
     creole_python_runtime::tracing::follow_thread(cx);
     let outcome = cx.switch_to(&thread.coroutine);
     state.swap(&thread.state);
+    cx.output.swap_captures(&mut thread.captures.borrow_mut());
     creole_python_runtime::tracing::follow_thread(cx);
     scheduler.running.take();
     if thread.coroutine.has_ended() {

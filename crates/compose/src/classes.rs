@@ -1,0 +1,121 @@
+//! Classes that extend each other across the line, and what counts as a class of the other language.
+
+use creole_bytecode::Modifiers;
+use creole_heap::{Object, Str};
+use creole_php_runtime::foreign_classes::{arity_problem, foreign_spelling, members_of};
+use creole_php_runtime::{PHP, callable, class, instance, names};
+use creole_python_runtime::types::{class::TYPE, function, object::OBJECT};
+use creole_python_runtime::{PYTHON, attribute, bail, errors};
+use creole_vm::{Bound, Cx, Function, Generator, Result, Thrown, Type};
+
+/// Judges a Python class with ancestors in PHP, and gives PHP a table of its members.
+pub fn adopt(cx: &mut Cx, child: &'static Type) -> Result<()> {
+    let mut parents =
+        child.parents.iter().filter(|it| it.language == &PHP && !class::modifiers(it).has(Modifiers::INTERFACE));
+    if let Some(parent) = parents.next() {
+        let (name, modifiers) = (&parent.name, class::modifiers(parent));
+        match (parents.next(), class::kind_word(modifiers)) {
+            (Some(other), _) => bail!(
+                cx,
+                TYPE_ERROR,
+                "a class may have only one PHP class among its bases, not {name} and {}",
+                other.name
+            ),
+            (_, "class") if modifiers.has(Modifiers::FINAL) => {
+                bail!(cx, TYPE_ERROR, "cannot extend final PHP class {name}")
+            }
+            (_, "class") => {}
+            (_, kind) => bail!(cx, TYPE_ERROR, "cannot extend PHP {kind} {name}"),
+        }
+    }
+    let members = members_of(cx, child);
+    for parent in &child.parents {
+        for (key, overridden) in members_of(cx, parent)
+            .methods
+            .iter()
+            .filter(|(_, it)| it.owner.language == &PHP && !it.modifiers.has(Modifiers::PRIVATE))
+        {
+            let Some(own) = members.methods.get(key).filter(|own| own.owner == child) else { continue };
+            if overridden.modifiers.has(Modifiers::FINAL) {
+                bail!(cx, TYPE_ERROR, "Cannot override final method {}::{}()", overridden.owner.name, overridden.name);
+            } else if let Some(problem) = arity_problem(own, overridden) {
+                bail!(cx, TYPE_ERROR, "{problem}");
+            }
+        }
+    }
+    child.foreign_meta.get_or_init(|| Box::new(members));
+    Ok(())
+}
+
+/// Refuses an instance of a class that lacks a method which PHP has declared abstract, and sets PHP's defaults.
+pub fn complete(cx: &mut Cx, object: &Object) -> Result<()> {
+    let own = Type::of_object(object);
+    let is_missing = |method: &&class::Method| {
+        let name = foreign_spelling(&method.name).map_or_else(|| method.name.clone(), Str::from);
+        method.modifiers.has(Modifiers::ABSTRACT) && method.is_listed() && own.find_member(cx, &name).is_none()
+    };
+    let missing: Vec<_> = class::members(cx, own)
+        .iter()
+        .flat_map(|it| it.methods.values())
+        .filter(is_missing)
+        .map(|it| format!("'{}'", it.name))
+        .collect();
+    if !missing.is_empty() {
+        let plural = if missing.len() == 1 { "" } else { "s" };
+        bail!(
+            cx,
+            TYPE_ERROR,
+            "Can't instantiate abstract class {} without an implementation for abstract method{plural} {}",
+            own.name,
+            missing.join(", ")
+        );
+    }
+    instance::complete(cx, object)
+}
+
+/// `type.__call__` for a PHP class whose Python ancestors have their own way to make instances.
+pub fn instantiator(cx: &mut Cx, class: &'static Type) -> Option<creole_heap::Value> {
+    (class.is_mixed && class.language == &PHP).then(|| attribute::overridden(cx, class, "__new__"))??;
+    let call = TYPE.get(cx).members.find(cx, "__call__")?.clone();
+    Some(function::bound(cx, call, class.value().clone()))
+}
+
+/// The classes and interfaces of PHP's library that a Python type counts as.
+fn php_roles(cx: &mut Cx, own: &'static Type) -> Vec<&'static str> {
+    let (payload, exception) = (own.shape.plan().payload, errors::EXCEPTION.get(cx));
+    let mut has = |name| attribute::overridden(cx, own, name).is_some_and(|member| !member.is_null());
+    let is_own_iterator = class::derives_from(own, "Traversable");
+    let roles = [
+        ("Closure", payload.is::<Function>() || payload.is::<Bound>()),
+        ("PyException", own.is_subtype(exception) && !class::derives_from(own, "Throwable")),
+        ("Generator", payload.is::<Generator>() && has("__next__")),
+        ("IteratorAggregate", !payload.is::<Generator>() && !is_own_iterator && has("__iter__")),
+        ("Countable", has("__len__")),
+        ("ArrayAccess", has("__getitem__")),
+        ("Stringable", (has("__str__") && !payload.is::<Thrown>()) || own.name == "int"),
+    ];
+    roles.into_iter().filter(|(_, applies)| *applies).map(|(role, _)| role).collect()
+}
+
+pub fn counts_as(cx: &mut Cx, own: &'static Type, wanted: &'static Type) -> bool {
+    if wanted.language == &PYTHON {
+        let role = match own.shape.plan().payload {
+            payload if payload.is::<Thrown>() => errors::EXCEPTION.get(cx),
+            payload if payload.is::<creole_vm::ClassObject>() => TYPE.get(cx),
+            _ => OBJECT.get(cx),
+        };
+        return own.ruler == &PHP && role.is_subtype(wanted);
+    }
+    // The types of lists, strings and numbers have no instances that are objects to PHP.
+    let is_plain = creole_python_runtime::class::ClassInfo::definition(own).is_some()
+        && own.shape.plan().payload.is::<creole_python_runtime::Boxed>();
+    own.ruler == &PYTHON
+        && !is_plain
+        && class::is_internal(wanted)
+        && php_roles(cx, own).into_iter().any(|role| names::builtin_class(cx, role).is_subtype(wanted))
+}
+
+/// Whether a value is a function of PHP's, bound or not.
+pub fn is_php_closure(value: &creole_heap::Value) -> bool {
+    callable::is_closure(value) && Type::of(value).is_some_and(|class| class.language == &PHP)
+}

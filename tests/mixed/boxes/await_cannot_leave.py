@@ -1,0 +1,2 @@
+async def f():
+    <?php <?py await f() ?> ?>

@@ -1,0 +1,2 @@
+<?php
+const A = <?py= 1 ?>;

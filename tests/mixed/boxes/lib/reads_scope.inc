@@ -1,0 +1,2 @@
+<?php
+return <?py= lambda: secret ?>;

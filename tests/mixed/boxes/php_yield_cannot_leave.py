@@ -1,0 +1,2 @@
+def f():
+    x = <?php= yield 1 ?>

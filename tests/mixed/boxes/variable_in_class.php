@@ -1,0 +1,4 @@
+<?php
+class A {
+    <?py x = 1 ?>
+}

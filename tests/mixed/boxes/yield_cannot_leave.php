@@ -1,0 +1,4 @@
+<?php
+function f() {
+    <?py yield 1 ?>
+}

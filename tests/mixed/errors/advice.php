@@ -1,0 +1,13 @@
+<?php
+// Taking an array for a list gets an explanation.
+<?py
+import random
+def attempt(work, items):
+    try:
+        work(items)
+    except Exception as error:
+        print(error)
+?>
+foreach ([<?py= ", ".join ?>, <?py= lambda a: a.append(1) ?>, <?py= lambda a: random.sample(a, 1) ?>, <?py= lambda a: [x.upper() for x in a] ?>, <?py= lambda a: 1 + "" ?>] as $work) {
+    attempt($work, ["a", "b"]);
+}
