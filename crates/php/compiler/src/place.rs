@@ -17,7 +17,9 @@ pub mod purpose {
     pub const HOLDER: u32 = aux::PLACES;
     /// It is incremented or decremented.
     pub const STEP: u32 = aux::JOINS;
-    pub const DESTRUCTURE: u32 = aux::PAIRS;
+    /// With `QUIET`: only whether it is empty matters.
+pub const EMPTINESS: u32 = STEP;
+pub const DESTRUCTURE: u32 = aux::PAIRS;
 }
 
 pub fn is_superglobal(name: &str) -> bool {

@@ -115,6 +115,8 @@ pub(crate) fn is_library(unit: &Linked) -> bool {
 }
 
 /// `class`, `interface`, `trait` or `enum`.
+pub fn is_abstract(class: &Type) -> bool { modifiers(class).has(Modifiers::ABSTRACT) }
+
 pub fn kind_word(modifiers: Modifiers) -> &'static str {
     let kinds = [(Modifiers::INTERFACE, "interface"), (Modifiers::TRAIT, "trait"), (Modifiers::ENUM, "enum")];
     kinds.into_iter().find(|(kind, _)| modifiers.has(*kind)).map_or("class", |(_, word)| word)
@@ -213,7 +215,10 @@ impl Property {
         self.hooks.get()?[hook as usize].as_ref()
     }
 
-    pub fn is_hooked(&self) -> bool {
+    /// Whether it is a library's, and has hooks but no value. No list of an object's properties has it.
+pub fn is_computed(&self) -> bool { self.modifiers.has(Modifiers::VIRTUAL) && is_internal(self.owner) }
+
+pub fn is_hooked(&self) -> bool {
         self.hooks.get().is_some()
     }
 

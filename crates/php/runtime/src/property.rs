@@ -157,7 +157,10 @@ pub(crate) fn read_magic(cx: &mut Cx, request: Request<'_>, object: &Object) -> 
     if matches!(found, Some(it @ &Property { storage: Storage::Slot(slot), .. }) if !was_unset(cx, object, it, slot)) {
         return Ok(Found::Missing);
     }
-    if request.flags & purpose::QUIET != 0 {
+    if let Some(value) = crate::restore::read_for(cx, request.receiver, request.name.into(), false, request.flags)? {
+    return Ok(Found::Value(value));
+}
+if request.flags & purpose::QUIET != 0 {
         match magic(cx, request, "__isset", None)?
             .map(|is_set| convert::to_bool(cx, &is_set.resolve(cx).clone()))
             .transpose()?
@@ -250,7 +253,12 @@ fn write_slot(
     require_open(cx, object, property, slot, "modify")?;
     require_writer(cx, property, request.scope, "modify")?;
     match (property.hook(Hook::Set), property.is_hooked() && is_in_hook(cx, property, object)) {
-        (Some(hook), false) => return callable::call(cx, hook.function, &[object.into(), value]).map(|_| None),
+        (Some(hook), _) if property.is_computed() => {
+    let value = checked(cx, property, request.flags, value)?;
+    return callable::call(cx, hook.function, &[object.into(), value]).map(|_| None);
+}
+_ if property.is_computed() => throw!(cx, "Error", "Cannot modify readonly property {}::${}", Type::of_object(object).name, property.name),
+(Some(hook), false) => return callable::call(cx, hook.function, &[object.into(), value]).map(|_| None),
         (_, true) if property.modifiers.has(Modifiers::VIRTUAL) => {
             throw!(cx, "Error", "Must not write to virtual property {}", property.label())
         }
@@ -324,7 +332,8 @@ pub(crate) fn delete(cx: &mut Cx, request: Request<'_>) -> Result<()> {
         return delete(cx, Request { receiver: &real, ..request });
     }
     match meaning(cx, request, object)? {
-        Meaning::Slot(it, _) if it.is_hooked() => throw!(cx, "Error", "Cannot unset hooked property {}", it.label()),
+        Meaning::Slot(it, _) if it.is_computed() => throw!(cx, "Error", "Cannot unset {}::${}", Type::of_object(object).name, it.name),
+Meaning::Slot(it, _) if it.is_hooked() => throw!(cx, "Error", "Cannot unset hooked property {}", it.label()),
         Meaning::Slot(property, slot) if !was_unset(cx, object, property, slot) => {
             require_open(cx, object, property, slot, "unset")?;
             require_writer(cx, property, request.scope, "unset")?;

@@ -10,4 +10,6 @@ pub const PRESENCE: u32 = aux::WHEN;
 pub const HOLDER: u32 = aux::PLACES;
 /// It is incremented or decremented.
 pub const STEP: u32 = aux::JOINS;
+/// With `QUIET`: only whether it is empty matters.
+pub const EMPTINESS: u32 = STEP;
 pub const DESTRUCTURE: u32 = aux::PAIRS;

@@ -52,7 +52,7 @@ pub fn is_hidden(property: &class::Property) -> bool {
 }
 
 /// The methods by which a library's class changes what the language does with its objects.
-pub(crate) const HOOKS: [&str; 6] = [
+pub(crate) const HOOKS: [&str; 8] = [
     // The properties that a cast shows, and those that `get_object_vars` gives.
     "__toArray",
     "__variables",
@@ -63,6 +63,9 @@ pub(crate) const HOOKS: [&str; 6] = [
     "__toNumber",
     // A generator for `foreach` by reference.
     "__references",
+    // Given a key, and whether it is an offset rather than a property's name: the object under it that a write is
+    // about to change, and whether `empty` is false.
+    "__holder", "__isFilled",
 ];
 
 /// Calls one of the hooks, by its name in lower case, if the object's class has hidden state and that hook.
@@ -77,4 +80,15 @@ pub fn ask_library(cx: &mut Cx, object: &Value, key: &str, arguments: &[Value]) 
         return Ok(None);
     };
     crate::callable::call(cx, method.function, &[std::slice::from_ref(object), arguments].concat()).map(Some)
+}
+
+/// What a library's class gives for a read whose purpose it wants to know.
+pub(crate) fn read_for(cx: &mut Cx, object: &Value, key: Value, is_offset: bool, flags: u32) -> Result<Option<Value>> {
+    use crate::purpose::{EMPTINESS, HOLDER, QUIET};
+    let hook = match flags & QUIET {
+        0 if flags & HOLDER != 0 => "__holder",
+        QUIET if flags & EMPTINESS != 0 => "__isfilled",
+        _ => return Ok(None),
+    };
+    ask_library(cx, object, hook, &[key, is_offset.into()])
 }

@@ -72,7 +72,7 @@ pub(crate) fn of_exception(cx: &Cx, thrown: &Thrown) -> Frames {
 /// Builtins that only pass a call on, and so have no line in a trace.
 fn is_transparent(code: &Code) -> bool {
     code.builtin
-        .is_some_and(|it| it.name.starts_with('.') || matches!(it.name, "call_user_func" | "call_user_func_array"))
+        .is_some_and(|it| it.name.starts_with(['.', '$']) || matches!(it.name, "call_user_func" | "call_user_func_array"))
 }
 
 /// The keyword with which a frame is running another file.

@@ -221,6 +221,12 @@ fn in_accessed(cx: &mut Cx, given: Value, what: String, keys: &[Step<'_>], chang
     write(cx, Root::Cell(&Cell::new(given)), keys, change, false)
 }
 
+/// What a library's object makes under a key, for a change to go into.
+fn made_holder(cx: &mut Cx, object: &Value, key: Value, is_offset: bool, change: &Change) -> Result<Option<Value>> {
+    let flags = if matches!(change, Change::Unset) { 0 } else { crate::purpose::HOLDER };
+    crate::restore::read_for(cx, object, key, is_offset, flags)
+}
+
 fn in_container(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, aliases: bool) -> Result<Value> {
     let (key, rest) = (keys[0], &keys[1..]);
     let value = match (rest.is_empty(), change) {
@@ -236,10 +242,11 @@ fn in_container(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, 
             let Some(method) = Type::of(holder).and_then(|class| class::method(cx, class, "offsetget")) else {
                 return Ok(Value::NULL);
             };
-            let (given, binds) = (
-                callable::call_for_reference(cx, method.function, &[holder.clone(), key.into()])?,
-                matches!(change, Change::Bind(_)),
-            );
+            let given = match made_holder(cx, holder, key.into(), true, &change)? {
+    Some(made) => made,
+    None => callable::call_for_reference(cx, method.function, &[holder.clone(), key.into()])?,
+};
+let binds = matches!(change, Change::Bind(_));
             let result = in_accessed(cx, given, format!("element of {}", type_name(holder)), rest, change)?;
             return if is_last && binds {
                 throw!(cx, "Error", "Cannot assign by reference to an array dimension of an object")
@@ -376,7 +383,10 @@ fn in_instance(cx: &mut Cx, request: Request<'_>, object: &Object, keys: &[Step<
     };
     match meant {
         _ if !is_present && matches!(change, Change::Tie) => Ok(Value::NULL),
-        _ if !is_present && let Some(given) = property::magic(cx, request, "__get", None)? => {
+        _ if !is_present && !binds && let Some(made) = made_holder(cx, request.receiver, name.into(), false, &change)? => {
+    in_accessed(cx, made, format!("property {}", what()), keys, change)
+}
+_ if !is_present && let Some(given) = property::magic(cx, request, "__get", None)? => {
             let result = in_accessed(cx, given, format!("property {}", what()), keys, change)?;
             if binds { throw!(cx, "Error", "Cannot assign by reference to overloaded object") } else { Ok(result) }
         }

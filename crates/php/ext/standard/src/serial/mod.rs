@@ -21,5 +21,5 @@ fn is_refused(cx: &Cx, class: &Type) -> bool {
         || ["Reflector", "SplFileInfo", "SensitiveParameterValue"]
             .into_iter()
             .any(|name| class::derives_from(class, name))
-        || !(is_plain || class::method(cx, class, "__serialize").is_some())
+        || !(is_plain || ["__serialize", "__sleep"].iter().any(|key| class::method(cx, class, key).is_some()))
 }

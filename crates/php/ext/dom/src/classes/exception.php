@@ -1,0 +1,6 @@
+<?php
+
+final class DOMException extends Exception
+{
+    public $code = 0;
+}
