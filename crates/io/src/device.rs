@@ -42,7 +42,7 @@ pub trait Device<C>: Any {
 
 /// A file, a pipe or a terminal.
 pub struct Descriptor {
-    file: File,
+    pub(crate) file: File,
     is_regular: bool,
 }
 
@@ -97,6 +97,10 @@ pub struct Memory {
 impl Memory {
     pub fn new(bytes: Vec<u8>, is_read_only: bool, appends: bool) -> Self {
         Self { bytes, position: 0, is_read_only, appends }
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.position >= self.bytes.len()
     }
 
     fn resize(&mut self, length: usize) -> Result<()> {

@@ -10,10 +10,18 @@ impl Compiler<'_> {
     /// A function of the unit that gives a value.
     fn on_demand(&mut self, span: php_ast::Span, value: impl FnOnce(&mut Self) -> Result<Src>) -> Result<Initial> {
         self.begin_function("{constant expression}", span, Facts::default());
-        self.code().proto.flags.inline = true;
+        (self.code().proto.flags.inline, self.function().is_constant) = (true, true);
         let value = value(self)?;
         self.code().return_value(value, 0);
         self.end_detached(span).map(Initial::Function)
+    }
+
+    /// Compiles a constant expression in place.
+    pub fn constant_value(&mut self, value: &Expr<'_>) -> Result<Src> {
+        self.function().is_constant = true;
+        let value = self.value(value);
+        self.function().is_constant = false;
+        value
     }
 
     pub fn initial(&mut self, value: Option<&Expr<'_>>) -> Result<Initial> {
@@ -57,6 +65,15 @@ impl Compiler<'_> {
             Ok(Attribute { name, arguments: self.attribute_arguments(&attribute.args, attribute.span)? })
         });
         Ok(Notes { attributes: attributes.collect::<Result<_>>()?, documentation: comment.map(|it| it.text.into()) })
+    }
+
+    /// The parser gives a closure no doc comment. It has the last one since the statement or the argument began.
+    pub fn closure_notes(&mut self, span: php_ast::Span, written: &[php_ast::Attribute<'_, '_>]) -> Result<Notes> {
+        let before = self.text.slice(php_ast::Span::new(0, span.start));
+        let stop = before.rfind([';', '{', '}', ',', '/']).filter(|&at| before[..=at].ends_with("*/"));
+        let comment =
+            stop.and_then(|end| before.get(before[..end].rfind("/*")?..=end)).filter(|it| it.starts_with("/**"));
+        Ok(Notes { documentation: comment.map(String::from), ..self.notes(None, written)? })
     }
 
     /// A declaration without the attributes before it, whose line is the one that messages give.

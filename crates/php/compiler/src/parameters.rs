@@ -70,7 +70,8 @@ impl Compiler<'_> {
             }
             _ => written(value).map(|name| self.namespace.resolve(CONSTANTS, &name).remove(0)),
         };
-        let (is_name, spelling) = (name.is_some(), name.unwrap_or_else(|| self.text.slice(value.span).into()));
+        let (is_name, spelling) =
+            (name.is_some(), name.unwrap_or_else(|| crate::export::constant(self.text, &self.namespace, value)));
         Ok(DefaultValue { initial: self.initial(Some(value))?, spelling, is_name })
     }
 
@@ -117,7 +118,9 @@ impl Compiler<'_> {
             if let Some(default) = formal.default.filter(|_| declared.optional) {
                 let given = self.code().label();
                 self.code().branch_tag(Tag::Unset.into(), false, given, Src::Keep(variable), 0);
+                self.function().is_constant = true;
                 self.value_into(default, variable)?;
+                self.function().is_constant = false;
                 self.at(formal.span).bind(given);
             }
             if formal.variadic {

@@ -135,6 +135,7 @@ fn character(cx: &mut Cx, text: &Str, key: &Value, flags: u32) -> Result<Value> 
     let offset = match convert::string_of(key).map(|text| convert::numeric(text).and_then(|number| number.as_int())) {
         _ if !quiet => string_offset(cx, key)?,
         Some(Some(offset)) => offset,
+        None if let Some(number) = key.as_float() => convert::implicit_int(cx, number, None)?,
         None if key.tag() < Tag::Str => convert::to_int(cx, key)?,
         _ => return Ok(Value::NULL),
     };
@@ -199,7 +200,12 @@ let present = !quiet
                 true => {
                     member::call(cx, container, "offsetget", std::slice::from_ref(key)).map(|it| it.resolve(cx).clone())
                 }
-                false => Ok(present.then_some(true).into()),
+                false if present => {
+                    let has_value =
+                        crate::restore::ask_library(cx, container, "__hasvalue", std::slice::from_ref(key))?;
+                    Ok(has_value.is_none_or(|it| it.as_bool() != Some(false)).then_some(true).into())
+                }
+                false => Ok(Value::NULL),
             }
         }
         _ if is_array(container) || (writes && (container.is_null() || container.as_bool() == Some(false))) => {

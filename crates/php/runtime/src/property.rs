@@ -15,9 +15,7 @@ use creole_vm::{Action, Cx, Found, Recipe, Request, Result, Type};
 /// The declared property that a name means in a scope. It may be out of that scope's reach.
 pub fn declared(cx: &Cx, class: &'static Type, name: &Str, scope: Option<&'static Type>) -> Option<&'static Property> {
     let of = |class: &'static Type| class::members(cx, class)?.properties.get(name).copied();
-    let is_private_to = |it: &&Property| {
-        it.modifiers.has(Modifiers::PRIVATE) && !it.modifiers.has(Modifiers::SHARED) && Some(it.owner) == scope
-    };
+    let is_private_to = |it: &&Property| it.modifiers.has(Modifiers::PRIVATE) && Some(it.owner) == scope;
     let private = scope.filter(|&scope| scope != class && class.is_subtype(scope)).and_then(of).filter(is_private_to);
     private.or_else(|| of(class).filter(|it| it.owner == class || !it.modifiers.has(Modifiers::PRIVATE)))
 }
@@ -30,12 +28,21 @@ pub(crate) enum Meaning {
     Dynamic,
 }
 
+fn is_left_to_magic(cx: &Cx, request: Request<'_>, class: &Type) -> bool {
+    let is_write = cx.guest_frame().is_some_and(|frame| frame.instruction().op == creole_bytecode::Op::SetMember);
+    request.flags & purpose::HOLDER == 0 && class::method(cx, class, if is_write { "__set" } else { "__get" }).is_some()
+}
+
 pub(crate) fn meaning(cx: &mut Cx, request: Request<'_>, object: &Object) -> Result<Meaning> {
     let class = Type::of_object(object);
     Ok(match declared(cx, class, request.name, request.scope) {
         Some(found) if !found.is_visible(request.scope) => Meaning::Hidden(found),
         Some(found @ &Property { storage: Storage::Slot(slot), .. }) => Meaning::Slot(found, slot),
-        Some(_) if request.flags & purpose::QUIET == 0 && request.language == &PHP => {
+        Some(_)
+            if request.flags & purpose::QUIET == 0
+                && request.language == &PHP
+                && !is_left_to_magic(cx, request, class) =>
+        {
             warn(
                 cx,
                 Level::Notice,
@@ -75,6 +82,12 @@ pub(crate) fn was_unset(cx: &Cx, object: &Object, property: &Property, slot: usi
     object.slots(cx)[slot].is_unset() && !property.is_hooked() && (property.constraint.is_none() || is_recorded())
 }
 
+/// What is noted while a magic method runs for a property. A proxy shares it with its real instance.
+pub(crate) fn guard_of(cx: &Cx, request: Request<'_>, key: &'static str) -> (u64, &'static str, Str) {
+    let real = request.receiver.as_object().and_then(|proxy| lazy::instance(cx, proxy));
+    (real.map_or(request.receiver.bits(), |real| real.address() as u64), key, request.name.clone())
+}
+
 /// Calls a magic method, unless the class lacks it or it is already running for this property.
 pub(crate) fn magic(
     cx: &mut Cx,
@@ -86,13 +99,16 @@ pub(crate) fn magic(
     let Some(method) = Type::of(request.receiver).and_then(|class| class::method(cx, class, key)) else {
         return Ok(None);
     };
-    let guard = (request.receiver.bits(), key, request.name.clone());
+    let guard = guard_of(cx, request, key);
     if is_special || !session(cx).guards.insert(guard.clone()) {
         return Ok(None);
     }
     let arguments: Vec<_> = [request.receiver.clone(), request.name.into()].into_iter().chain(value.cloned()).collect();
     let result = callable::call_for_reference(cx, method.function, &arguments);
-    session(cx).guards.remove(&guard);
+    // The method may have initialised a proxy, whose guards have then moved.
+    for guard in [guard, guard_of(cx, request, key)] {
+        session(cx).guards.remove(&guard);
+    }
     result.map(Some)
 }
 
@@ -178,7 +194,13 @@ if request.flags & purpose::QUIET != 0 {
     found.map_or(Ok(value.clone()), |property| types::for_magic(cx, property, value)).map(Found::Value)
 }
 
+fn undefined(cx: &mut Cx, class: &Type, name: &Str) -> Result<Value> {
+    warn(cx, Level::Warning, format!("Undefined property: {}::${name}", class::short_name(class))).map(|()| Value::NULL)
+}
+
 pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> Result<Value> {
+    let real = request.receiver.as_object().and_then(|proxy| lazy::instance(cx, proxy));
+    let class = real.as_ref().map_or(class, Type::of_object);
     match declared(cx, class, request.name, request.scope) {
         Some(it) if !it.is_visible(request.scope) => hidden(cx, class, it),
         Some(it) if (it.constraint.is_some() || it.is_hooked()) && !it.modifiers.has(Modifiers::SHARED) => {
@@ -186,8 +208,18 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -
             throw!(cx, "Error", "{kind} {} must not be accessed before initialization", it.label())
         }
         _ if request.flags & purpose::HOLDER != 0 => Ok(Value::NULL),
-        _ => warn(cx, Level::Warning, format!("Undefined property: {}::${}", class::short_name(class), request.name))
-            .map(|()| Value::NULL),
+        // The property is made before it is read, and the write that follows then finds it.
+        None if request.flags & purpose::UPDATE != 0
+            && class.language == &PHP
+            && let Some(object) = request.receiver.as_object()
+            && class::method(cx, class, "__set").is_none()
+            && real.is_none() =>
+        {
+            allow_dynamic(cx, class, request.name)?;
+            object.set_attribute(cx, request.name, Value::NULL);
+            undefined(cx, class, request.name)
+        }
+        _ => undefined(cx, class, request.name),
     }
 }
 
@@ -267,7 +299,12 @@ _ if property.is_computed() => throw!(cx, "Error", "Cannot modify readonly prope
         }
         _ => {}
     }
-    let value = checked(cx, property, request.flags, value)?;
+    // The reference of a typed property has its own words for an overflow.
+    let stored = &object.slots(cx)[slot];
+    let is_judged = request.flags & purpose::STEP != 0
+        && stored.count() > 1
+        && stored.as_cell().and_then(|it| it.raw(cx).as_cell()).is_some_and(creole_heap::Cell::is_seal);
+    let value = if is_judged { value } else { checked(cx, property, request.flags, value)? };
     object.assign(cx, slot, value);
     let (if_set, accepts) =
         (!property.modifiers.has(Modifiers::READONLY), property.constraint.map(|_| &property.accepts));
@@ -327,13 +364,21 @@ pub(crate) fn write(cx: &mut Cx, request: Request<'_>, value: Value) -> Result<O
 pub(crate) fn delete(cx: &mut Cx, request: Request<'_>) -> Result<()> {
     let Some(object) = request.receiver.as_object() else { return Ok(()) };
     if Type::from_value(request.receiver).is_some() {
-        throw!(cx, "Error", "Attempt to unset static property");
+        throw!(
+            cx,
+            "Error",
+            "Attempt to unset static property {}::${}",
+            Type::from_value(request.receiver).map(class::short_name).unwrap_or_default(),
+            request.name
+        );
     } else if let Some(real) = lazy::redirect(cx, request, object, Access::Unset)? {
         return delete(cx, Request { receiver: &real, ..request });
     }
     match meaning(cx, request, object)? {
         Meaning::Slot(it, _) if it.is_computed() => throw!(cx, "Error", "Cannot unset {}::${}", Type::of_object(object).name, it.name),
-Meaning::Slot(it, _) if it.is_hooked() => throw!(cx, "Error", "Cannot unset hooked property {}", it.label()),
+        Meaning::Slot(it, _) if it.is_hooked() => {
+            throw!(cx, "Error", "Cannot unset hooked property {}::${}", Type::of_object(object).name, it.name)
+        }
         Meaning::Slot(property, slot) if !was_unset(cx, object, property, slot) => {
             require_open(cx, object, property, slot, "unset")?;
             require_writer(cx, property, request.scope, "unset")?;
@@ -350,6 +395,7 @@ Meaning::Slot(it, _) if it.is_hooked() => throw!(cx, "Error", "Cannot unset hook
         }
         _ if magic(cx, request, "__unset", None)?.is_some() => {}
         Meaning::Hidden(property) => return hidden(cx, Type::of_object(object), property),
+        Meaning::Slot(property, _) => require_writer(cx, property, request.scope, "unset")?,
         _ => member::refuse_mangled(cx, request.name)?,
     }
     Ok(())

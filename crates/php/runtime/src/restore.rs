@@ -30,6 +30,9 @@ pub fn set_property(cx: &mut Cx, object: &Object, key: &Str, value: Value) -> Re
         let checked = types::for_property(cx, property, value.resolve(cx).clone())?;
         object.slots_mut(cx)[slot] = if value.tag() == Tag::Ref { value } else { Value::NULL };
         object.assign(cx, slot, checked);
+        if object.slots(cx)[slot].tag() == Tag::Ref {
+            crate::typed_reference::hold_all(cx, object);
+        }
         return Ok(());
     }
     let name = String::from_utf8_lossy(name);
@@ -52,7 +55,12 @@ pub fn is_hidden(property: &class::Property) -> bool {
 }
 
 /// The methods by which a library's class changes what the language does with its objects.
-pub(crate) const HOOKS: [&str; 8] = [
+pub(crate) const HOOKS: [&str; 11] = [
+    // A list with a reference to an element, for a nested write; whether an element that exists counts as set.
+    "__element",
+    "__hasValue",
+    // What `foreach` goes through instead of the object. Each of these three may give null, for the usual way.
+    "__iterator",
     // The properties that a cast shows, and those that `get_object_vars` gives.
     "__toArray",
     "__variables",

@@ -34,14 +34,22 @@ pub struct Library {
     pub functions: &'static [&'static [Builtin]],
     /// Gives the value of a constant, by its name.
     pub constant: fn(&mut Cx, &str) -> Option<Value>,
+    /// The constants whose every use is reported, each with the words after "deprecated since".
+    pub deprecated_constants: &'static [(&'static str, i64, &'static str)],
     /// PHP source that only declares classes.
     pub classes: &'static [&'static str],
     pub native_classes: &'static [NativeClass],
 }
 
 impl Library {
-    pub const EMPTY: Self =
-        Self { name: "standard", functions: &[], constant: |_, _| None, classes: &[], native_classes: &[] };
+    pub const EMPTY: Self = Self {
+        name: "standard",
+        functions: &[],
+        constant: |_, _| None,
+        deprecated_constants: &[],
+        classes: &[],
+        native_classes: &[],
+    };
 }
 
 /// What the program that embeds PHP gives it.
@@ -79,6 +87,13 @@ pub struct Session {
     pub last_error: Option<crate::errors::Report>,
     /// Each function with its arguments.
     pub shutdown_functions: std::collections::VecDeque<(Value, Vec<Value>)>,
+    pub tick_functions: Vec<(Value, Vec<Value>)>,
+    /// The position of the tick function that is running.
+    pub running_tick: Option<usize>,
+    /// The statements since the last tick.
+    pub(crate) ticks: i64,
+    /// The frames of the generators that run their `finally` blocks because they have been dropped.
+    pub(crate) closing: Vec<usize>,
     /// The magic methods that are running: the object, the method and the property.
     pub(crate) guards: HashSet<(u64, &'static str, Str)>,
     /// The objects that are being cloned, each with the readonly slots that have been written.

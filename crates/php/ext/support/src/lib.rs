@@ -14,7 +14,7 @@ pub use arguments::{
 };
 pub use creole_heap::{Array, Value};
 pub use elements::{add, carried, change_array, element, referenced_array, resolved, store_array};
-pub use objects::{methods, public_properties, throw_with_code};
+pub use objects::{exported_properties, methods, public_properties, throw_with_code};
 pub use reports::{deprecated, deprecated_function, fail, notice, type_error, value_error, warning};
 pub use texts::Texts;
 
@@ -60,6 +60,12 @@ macro_rules! constants {
             }
         }
     };
+}
+
+/// Gives a result that is a few times the size of its input, unless making it has passed the memory limit.
+#[inline]
+pub fn within_limit<T>(cx: &mut creole_vm::Cx, result: T) -> creole_vm::Result<T> {
+    cx.reserve(0, 0).map(|()| result)
 }
 
 /// Calls a function of another extension.

@@ -3,7 +3,7 @@
 use super::{INCOMPLETE, INCOMPLETE_NAME, is_refused};
 use crate::dump::enum_case;
 use creole_heap::{Array, HashMap, KeyRef, Kind, Object, Str, Tag, Value};
-use creole_php_runtime::{arrays, class, convert, local, member, resource, settings, throw};
+use creole_php_runtime::{arrays, class, convert, lazy, local, member, resource, settings, throw};
 use creole_php_support::{resolved, warning};
 use creole_vm::{Cx, Result, Type, builtins};
 
@@ -80,6 +80,7 @@ impl Serializer {
                 KeyRef::Str(key) => self.quoted("s:", key, "\";"),
             }
             self.value(cx, value)?;
+            cx.reserve(0, 0)?;
         }
         self.text.push("}");
         Ok(())
@@ -109,11 +110,19 @@ impl Serializer {
         }
         let chosen = member::call_if_defined(cx, value, "__sleep", &[])?;
         let mut properties = Array::new();
-        member::properties(cx, object).into_iter().for_each(|it| properties.insert(&it.mangled_name(), it.value));
+        let stays_lazy = lazy::pending(cx, object).is_some_and(|lazy| lazy.serializes_as_is);
+        let real = if stays_lazy { object.clone() } else { lazy::initialised(cx, object)? };
+        creole_php_runtime::exception::settle_trace(cx, &real);
+        let stored = member::stored(cx, &real).into_iter().filter(|it| !it.value.is_unset());
+        stored.for_each(|it| properties.insert(&it.mangled_name(), it.value));
         if let Some(chosen) = chosen {
-            let Some(chosen) = choose(cx, class, &properties, &chosen)? else { return Ok(self.text.push("N;")) };
+            let Some(chosen) = choose(cx, class, &properties, &chosen)? else {
+                self.text.push("N;");
+                return Ok(());
+            };
             properties = chosen;
         } else if name == INCOMPLETE {
+            properties = arrays::to_array(cx, value)?;
             name = properties.remove(&Str::from(INCOMPLETE_NAME)).and_then(|it| it.as_str().cloned()).unwrap_or(name);
         }
         self.quoted("O:", &name, "\":");
@@ -180,14 +189,25 @@ fn choose(cx: &mut Cx, class: &Type, properties: &Array, names: &Value) -> Resul
     Ok(Some(chosen))
 }
 
+fn with_serializer<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx, &mut Serializer) -> Result<T>) -> Result<T> {
+    let lent = local::<Lent>(cx).0.take();
+    let (is_nested, mut serializer) =
+        (lent.is_some(), Serializer { text: Str::with_capacity(64), numbers: lent.unwrap_or_default() });
+    let outcome = work(cx, &mut serializer);
+    local::<Lent>(cx).0 = is_nested.then_some(serializer.numbers);
+    outcome
+}
+
+/// The text of each value, where a later one may refer to an earlier one.
+pub fn in_turn(cx: &mut Cx, values: &[Value]) -> Result<Array> {
+    with_serializer(cx, |cx, it| {
+        values.iter().map(|value| it.value(cx, value).map(|()| std::mem::take(&mut it.text))).collect()
+    })
+}
+
 #[builtins]
 impl Functions {
     fn serialize(cx: &mut Cx, value: &Value) -> Result<Str> {
-        let lent = local::<Lent>(cx).0.take();
-        let (is_nested, mut serializer) =
-            (lent.is_some(), Serializer { text: Str::with_capacity(64), numbers: lent.unwrap_or_default() });
-        let outcome = serializer.value(cx, value);
-        local::<Lent>(cx).0 = is_nested.then_some(serializer.numbers);
-        outcome.map(|()| serializer.text)
+        with_serializer(cx, |cx, it| it.value(cx, value).map(|()| std::mem::take(&mut it.text)))
     }
 }
