@@ -90,7 +90,7 @@ impl Compiler<'_> {
             ExprKind::Empty(place) => {
                 let value = self.code().temp();
                 self.evaluate_into(place, aux::QUIET | purpose::EMPTINESS, value)?;
-self.code().branch_truth(!when, target, Src::Take(value));
+                self.code().branch_truth(!when, target, Src::Take(value));
             }
             _ => match self.tag_test(expression) {
                 Some((operand, tags)) => {

@@ -18,8 +18,8 @@ pub mod purpose {
     /// It is incremented or decremented.
     pub const STEP: u32 = aux::JOINS;
     /// With `QUIET`: only whether it is empty matters.
-pub const EMPTINESS: u32 = STEP;
-pub const DESTRUCTURE: u32 = aux::PAIRS;
+    pub const EMPTINESS: u32 = STEP;
+    pub const DESTRUCTURE: u32 = aux::PAIRS;
 }
 
 pub fn is_superglobal(name: &str) -> bool {

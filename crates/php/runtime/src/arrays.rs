@@ -192,8 +192,10 @@ pub fn element(cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Resul
         }
         _ if convert::is_object(container) => {
             require_array_access(cx, container)?;
-if let Some(value) = crate::restore::read_for(cx, container, key.clone(), true, flags)? { return Ok(value); }
-let present = !quiet
+            if let Some(value) = crate::restore::read_for(cx, container, key.clone(), true, flags)? {
+                return Ok(value);
+            }
+            let present = !quiet
                 || member::call(cx, container, "offsetexists", std::slice::from_ref(key))
                     .and_then(|it| convert::to_bool(cx, &it))?;
             match present && flags & purpose::PRESENCE == 0 {
@@ -229,8 +231,8 @@ let present = !quiet
 
 pub(crate) fn require_array_access(cx: &mut Cx, object: &Value) -> Result<()> {
     // A class of the library may have the methods without the interface.
-let has_helper = |own| class::method(cx, own, "offsetget").is_some_and(|it| !it.is_shown());
-if !creole_vm::Type::of(object).is_some_and(|own| class::derives_from(own, "ArrayAccess") || has_helper(own)) {
+    let has_helper = |own| class::method(cx, own, "offsetget").is_some_and(|it| !it.is_shown());
+    if !creole_vm::Type::of(object).is_some_and(|own| class::derives_from(own, "ArrayAccess") || has_helper(own)) {
         throw!(cx, "Error", "Cannot use object of type {} as array", type_name(object));
     }
     Ok(())

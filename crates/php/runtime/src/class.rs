@@ -115,7 +115,9 @@ pub(crate) fn is_library(unit: &Linked) -> bool {
 }
 
 /// `class`, `interface`, `trait` or `enum`.
-pub fn is_abstract(class: &Type) -> bool { modifiers(class).has(Modifiers::ABSTRACT) }
+pub fn is_abstract(class: &Type) -> bool {
+    modifiers(class).has(Modifiers::ABSTRACT)
+}
 
 pub fn kind_word(modifiers: Modifiers) -> &'static str {
     let kinds = [(Modifiers::INTERFACE, "interface"), (Modifiers::TRAIT, "trait"), (Modifiers::ENUM, "enum")];
@@ -221,9 +223,11 @@ impl Property {
     }
 
     /// Whether it is a library's, and has hooks but no value. No list of an object's properties has it.
-pub fn is_computed(&self) -> bool { self.modifiers.has(Modifiers::VIRTUAL) && is_internal(self.owner) }
+    pub fn is_computed(&self) -> bool {
+        self.modifiers.has(Modifiers::VIRTUAL) && is_internal(self.owner)
+    }
 
-pub fn is_hooked(&self) -> bool {
+    pub fn is_hooked(&self) -> bool {
         self.hooks.get().is_some()
     }
 

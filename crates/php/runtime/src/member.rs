@@ -37,11 +37,9 @@ pub fn stored(cx: &Cx, object: &Object) -> Vec<Listed> {
     let declared =
         class::members(cx, Type::of_object(object)).into_iter().flat_map(|it| &it.slots).zip(object.slots(cx));
     let carried = |value| crate::instance::carried(cx, value);
-    let declared = declared.filter(|(it, _)| !crate::restore::is_hidden(it) && !it.is_computed()).map(|(&it, value)| Listed {
-        name: it.name.clone(),
-        declared: Some(it),
-        value: carried(value),
-    });
+    let declared = declared
+        .filter(|(it, _)| !crate::restore::is_hidden(it) && !it.is_computed())
+        .map(|(&it, value)| Listed { name: it.name.clone(), declared: Some(it), value: carried(value) });
     let added = object.attributes(cx).into_iter().filter_map(|(name, _)| name.as_str().cloned());
     declared
         .chain(added.filter_map(|name| {

@@ -174,9 +174,9 @@ pub(crate) fn read_magic(cx: &mut Cx, request: Request<'_>, object: &Object) -> 
         return Ok(Found::Missing);
     }
     if let Some(value) = crate::restore::read_for(cx, request.receiver, request.name.into(), false, request.flags)? {
-    return Ok(Found::Value(value));
-}
-if request.flags & purpose::QUIET != 0 {
+        return Ok(Found::Value(value));
+    }
+    if request.flags & purpose::QUIET != 0 {
         match magic(cx, request, "__isset", None)?
             .map(|is_set| convert::to_bool(cx, &is_set.resolve(cx).clone()))
             .transpose()?
@@ -286,11 +286,13 @@ fn write_slot(
     require_writer(cx, property, request.scope, "modify")?;
     match (property.hook(Hook::Set), property.is_hooked() && is_in_hook(cx, property, object)) {
         (Some(hook), _) if property.is_computed() => {
-    let value = checked(cx, property, request.flags, value)?;
-    return callable::call(cx, hook.function, &[object.into(), value]).map(|_| None);
-}
-_ if property.is_computed() => throw!(cx, "Error", "Cannot modify readonly property {}::${}", Type::of_object(object).name, property.name),
-(Some(hook), false) => return callable::call(cx, hook.function, &[object.into(), value]).map(|_| None),
+            let value = checked(cx, property, request.flags, value)?;
+            return callable::call(cx, hook.function, &[object.into(), value]).map(|_| None);
+        }
+        _ if property.is_computed() => {
+            throw!(cx, "Error", "Cannot modify readonly property {}::${}", Type::of_object(object).name, property.name)
+        }
+        (Some(hook), false) => return callable::call(cx, hook.function, &[object.into(), value]).map(|_| None),
         (_, true) if property.modifiers.has(Modifiers::VIRTUAL) => {
             throw!(cx, "Error", "Must not write to virtual property {}", property.label())
         }
@@ -375,7 +377,9 @@ pub(crate) fn delete(cx: &mut Cx, request: Request<'_>) -> Result<()> {
         return delete(cx, Request { receiver: &real, ..request });
     }
     match meaning(cx, request, object)? {
-        Meaning::Slot(it, _) if it.is_computed() => throw!(cx, "Error", "Cannot unset {}::${}", Type::of_object(object).name, it.name),
+        Meaning::Slot(it, _) if it.is_computed() => {
+            throw!(cx, "Error", "Cannot unset {}::${}", Type::of_object(object).name, it.name)
+        }
         Meaning::Slot(it, _) if it.is_hooked() => {
             throw!(cx, "Error", "Cannot unset hooked property {}::${}", Type::of_object(object).name, it.name)
         }

@@ -73,7 +73,8 @@ pub(crate) const HOOKS: [&str; 11] = [
     "__references",
     // Given a key, and whether it is an offset rather than a property's name: the object under it that a write is
     // about to change, and whether `empty` is false.
-    "__holder", "__isFilled",
+    "__holder",
+    "__isFilled",
 ];
 
 /// Calls one of the hooks, by its name in lower case, if the object's class has hidden state and that hook.

@@ -261,7 +261,8 @@ fn in_container(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, 
             };
             let place = crate::restore::ask_library(cx, holder, "__element", &[key.into()])?
                 .and_then(|it| it.as_array()?.get(0).cloned());
-            let given = place.or(made_holder(cx, holder, key.into(), true, &change)?)
+            let given = place
+                .or(made_holder(cx, holder, key.into(), true, &change)?)
                 .map_or_else(|| callable::call_for_reference(cx, method.function, &[holder.clone(), key.into()]), Ok)?;
             let binds = matches!(change, Change::Bind(_));
             let result = in_accessed(cx, given, format!("element of {}", type_name(holder)), rest, change)?;
@@ -414,10 +415,13 @@ fn in_instance(cx: &mut Cx, request: Request<'_>, object: &Object, keys: &[Step<
     };
     match meant {
         _ if !is_present && matches!(change, Change::Tie) => Ok(Value::NULL),
-        _ if !is_present && !binds && let Some(made) = made_holder(cx, request.receiver, name.into(), false, &change)? => {
-    in_accessed(cx, made, format!("property {}", what()), keys, change)
-}
-_ if !is_present && let Some(given) = property::magic(cx, request, "__get", None)? => {
+        _ if !is_present
+            && !binds
+            && let Some(made) = made_holder(cx, request.receiver, name.into(), false, &change)? =>
+        {
+            in_accessed(cx, made, format!("property {}", what()), keys, change)
+        }
+        _ if !is_present && let Some(given) = property::magic(cx, request, "__get", None)? => {
             let result = in_accessed(cx, given, format!("property {}", what()), keys, change)?;
             if binds { throw!(cx, "Error", "Cannot assign by reference to overloaded object") } else { Ok(result) }
         }

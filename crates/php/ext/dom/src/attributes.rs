@@ -102,7 +102,10 @@ fn set_in(element: &Node, uri: &str, name: &str, value: &[u8]) -> Checked {
         return Ok(());
     }
     let namespace = element.usable_namespace(uri, true).or_else(|| {
-        let declared = (!prefix.is_empty()).then(|| element.declare(prefix, uri)).flatten().or_else(|| element.declare_afresh("", uri));
+        let declared = (!prefix.is_empty())
+            .then(|| element.declare(prefix, uri))
+            .flatten()
+            .or_else(|| element.declare_afresh("", uri));
         element.declare_used_namespaces();
         declared
     });
@@ -142,7 +145,12 @@ impl OfElement {
     }
 
     fn getAttributeNames(this: This) -> Array {
-        this.declared.borrow().iter().map(Namespace::attribute_name).chain(this.attributes().map(|it| it.qualified_name())).collect()
+        this.declared
+            .borrow()
+            .iter()
+            .map(Namespace::attribute_name)
+            .chain(this.attributes().map(|it| it.qualified_name()))
+            .collect()
     }
 
     fn getAttributeNode(cx: &mut Cx, this: This, qualifiedName: Text) -> Result<Value> {
@@ -218,7 +226,8 @@ impl OfElement {
 
     fn toggleAttribute(cx: &mut Cx, this: This, qualifiedName: Text, force: Option<bool>) -> Result<bool> {
         require_name(&qualifiedName).map_err(|refusal| refusal.throw(cx))?;
-        let name = if this.is_in_html() && this.is_in("") { qualifiedName.to_ascii_lowercase() } else { qualifiedName.0 };
+        let name =
+            if this.is_in_html() && this.is_in("") { qualifiedName.to_ascii_lowercase() } else { qualifiedName.0 };
         let found = named(&this, &name);
         let is_wanted = force.unwrap_or(found.is_none());
         match (found, names::split(&name)) {

@@ -26,7 +26,8 @@ fn span(node: &Node, offset: i64, count: i64) -> Checked<Range<usize>> {
 }
 
 fn splice(cx: &mut Cx, node: &Node, offset: i64, count: i64, new: &[u8]) -> Result<Value> {
-    let spliced = span(node, offset, count).map(|span| [&node.data()[..span.start], terminated(new), &node.data()[span.end..]].concat());
+    let spliced = span(node, offset, count)
+        .map(|span| [&node.data()[..span.start], terminated(new), &node.data()[span.end..]].concat());
     outcome(cx, node, spliced.map(|data| node.set_text(&data)).map(|()| true))
 }
 

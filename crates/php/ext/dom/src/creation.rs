@@ -21,7 +21,8 @@ pub fn split_checked<'a>(uri: &str, name: &'a str) -> Checked<(&'a str, &'a str)
 }
 
 fn require_unreserved(prefix: &str, uri: &str) -> Checked {
-    Refusal::Namespace.unless(prefix.is_empty() || ((prefix != "xml" || uri == XML_URI) && (prefix == "xmlns") == (uri == XMLNS_URI)))
+    Refusal::Namespace
+        .unless(prefix.is_empty() || ((prefix != "xml" || uri == XML_URI) && (prefix == "xmlns") == (uri == XMLNS_URI)))
 }
 
 pub fn element_in(uri: Option<&str>, name: &str) -> Checked<Node> {
@@ -36,7 +37,9 @@ pub fn element_in(uri: Option<&str>, name: &str) -> Checked<Node> {
 
 /// A namespace for an attribute that has no element yet, which the root element declares.
 fn namespace_at_root(root: &Node, prefix: &str, uri: &str) -> Option<Namespace> {
-    let declare = || root.declare(if prefix.is_empty() { "default" } else { prefix }, uri).or_else(|| root.declare_afresh("", uri));
+    let declare = || {
+        root.declare(if prefix.is_empty() { "default" } else { prefix }, uri).or_else(|| root.declare_afresh("", uri))
+    };
     root.namespace_of_uri(uri).filter(|it| !it.prefix.is_empty()).or_else(declare)
 }
 
@@ -46,7 +49,9 @@ fn attribute_in(root: &Node, uri: &str, name: &str) -> Checked<Node> {
     require_unreserved(prefix, uri)?;
     Refusal::Namespace.unless(!prefix.is_empty() || (name == "xmlns") == (uri == XMLNS_URI))?;
     let attribute = Node::new(Kind::Attribute, local, []);
-    attribute.namespace.set((!uri.is_empty() && name != "xmlns").then(|| namespace_at_root(root, prefix, uri)).flatten());
+    attribute
+        .namespace
+        .set((!uri.is_empty() && name != "xmlns").then(|| namespace_at_root(root, prefix, uri)).flatten());
     Ok(attribute)
 }
 
@@ -64,7 +69,13 @@ impl Methods {
         created(cx, &this, named(Kind::Element, &localName, b"").inspect(|it| set_value(it, &value)))
     }
 
-    fn createElementNS(cx: &mut Cx, this: This, namespace: Option<Text>, qualifiedName: Text, #[default(Str::empty())] value: Str) -> Result<Value> {
+    fn createElementNS(
+        cx: &mut Cx,
+        this: This,
+        namespace: Option<Text>,
+        qualifiedName: Text,
+        #[default(Str::empty())] value: Str,
+    ) -> Result<Value> {
         created(cx, &this, element_in(namespace.as_deref(), &qualifiedName).inspect(|it| set_value(it, &value)))
     }
 
@@ -97,7 +108,12 @@ impl Methods {
         created(cx, &this, named(Kind::Reference, &name, b""))
     }
 
-    fn createProcessingInstruction(cx: &mut Cx, this: This, target: Text, #[default(Str::empty())] data: Str) -> Result<Value> {
+    fn createProcessingInstruction(
+        cx: &mut Cx,
+        this: This,
+        target: Text,
+        #[default(Str::empty())] data: Str,
+    ) -> Result<Value> {
         created(cx, &this, named(Kind::Instruction, &target, &data))
     }
 
@@ -108,7 +124,9 @@ impl Methods {
             return created(cx, &this, Ok(node.0));
         }
         let copy = node.copy(deep, Some(&this));
-        if let Some((root, own)) = this.root_element().zip(copy.namespace.get()).filter(|_| copy.kind == Kind::Attribute) {
+        if let Some((root, own)) =
+            this.root_element().zip(copy.namespace.get()).filter(|_| copy.kind == Kind::Attribute)
+        {
             copy.namespace.set(namespace_at_root(&root, &own.prefix, &own.uri));
         }
         created(cx, &this, Ok(copy))
@@ -130,7 +148,9 @@ impl Fragment {
 
     fn appendXML(cx: &mut Cx, this: This, data: Str) -> Result<bool> {
         let document = this.document().ok_or_else(|| Refusal::ReadOnly.throw(cx))?;
-        let parsed = with_host(cx, Wording::Quoted, Default::default(), |host| builder::parse_fragment(host, terminated(&data), &document))?;
+        let parsed = with_host(cx, Wording::Quoted, Default::default(), |host| {
+            builder::parse_fragment(host, terminated(&data), &document)
+        })?;
         Ok(parsed.map(|it| it.children().collect::<Vec<_>>().iter().for_each(|child| this.append(child))).is_some())
     }
 }

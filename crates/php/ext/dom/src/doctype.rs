@@ -13,7 +13,8 @@ use creole_php_support::fail;
 use creole_vm::{Builtin, Cx, Result, builtins};
 
 fn internal_subset(doctype: &Node) -> Option<Str> {
-    let written = doctype.children().filter(|it| it.kind != Kind::Notation).flat_map(|it| writer::write(&it, Default::default()));
+    let written =
+        doctype.children().filter(|it| it.kind != Kind::Notation).flat_map(|it| writer::write(&it, Default::default()));
     Some(Str::from(written.collect::<Vec<_>>())).filter(|it| !it.is_empty())
 }
 
@@ -48,7 +49,13 @@ impl Implementation {
         crate::node::has_feature(&feature, &version)
     }
 
-    fn createDocumentType(cx: &mut Cx, _this: &Value, qualifiedName: Text, #[default(Text::default())] publicId: Text, #[default(Text::default())] systemId: Text) -> Result<Value> {
+    fn createDocumentType(
+        cx: &mut Cx,
+        _this: &Value,
+        qualifiedName: Text,
+        #[default(Text::default())] publicId: Text,
+        #[default(Text::default())] systemId: Text,
+    ) -> Result<Value> {
         require_filled(cx, 1, &*qualifiedName)?;
         if qualifiedName.contains("%00") {
             return fail(cx, "URI must not contain percent-encoded NUL bytes");
@@ -57,10 +64,19 @@ impl Implementation {
         wrap(cx, Node::new_doctype(&qualifiedName, public, system))
     }
 
-    fn createDocument(cx: &mut Cx, _this: &Value, namespace: Option<Text>, #[default(Text::default())] qualifiedName: Text, doctype: Option<Doctype>) -> Result<Value> {
-        let root = Refusal::WrongDocument.unless(doctype.as_ref().is_none_or(|it| it.document().is_none())).and_then(|()| {
-            (!qualifiedName.is_empty()).then(|| element_in(namespace.as_deref().filter(|it| !it.is_empty()), &qualifiedName)).transpose()
-        });
+    fn createDocument(
+        cx: &mut Cx,
+        _this: &Value,
+        namespace: Option<Text>,
+        #[default(Text::default())] qualifiedName: Text,
+        doctype: Option<Doctype>,
+    ) -> Result<Value> {
+        let root =
+            Refusal::WrongDocument.unless(doctype.as_ref().is_none_or(|it| it.document().is_none())).and_then(|()| {
+                (!qualifiedName.is_empty())
+                    .then(|| element_in(namespace.as_deref().filter(|it| !it.is_empty()), &qualifiedName))
+                    .transpose()
+            });
         let (root, document) = (root.map_err(|refusal| refusal.throw(cx))?, crate::document::empty("1.0"));
         doctype.map(|it| it.0).iter().chain(&root).for_each(|child| document.append(child));
         wrap(cx, document)

@@ -42,7 +42,9 @@ pub const GETTERS: &[Builtin] = getters!(|cx, node: Owner| {
 });
 
 fn set_encoding(cx: &mut Cx, document: &Node, name: Option<Text>) -> Result<()> {
-    let Some(name) = name.filter(|it| Charset::named(it).is_some()) else { throw!(cx, "ValueError", "Invalid document encoding") };
+    let Some(name) = name.filter(|it| Charset::named(it).is_some()) else {
+        throw!(cx, "ValueError", "Invalid document encoding")
+    };
     document.with_document(|it| it.encoding = Some(name.0));
     Ok(())
 }
@@ -87,10 +89,20 @@ const LONGEST_PATH: usize = 4096;
 
 fn subclass(cx: &mut Cx, name: &Str, base: &'static Type) -> Result<&'static Type> {
     let Some(class) = names::find_class(cx, name)? else {
-        return Err(errors::argument_error(cx, "TypeError", 2, &format!("must be a valid class name or null, {name} given")));
+        return Err(errors::argument_error(
+            cx,
+            "TypeError",
+            2,
+            &format!("must be a valid class name or null, {name} given"),
+        ));
     };
     if !class.is_subtype(base) {
-        Err(errors::argument_error(cx, "Error", 2, &format!("must be a class name derived from {} or null, {} given", base.name, class.name)))
+        Err(errors::argument_error(
+            cx,
+            "Error",
+            2,
+            &format!("must be a class name derived from {} or null, {} given", base.name, class.name),
+        ))
     } else if class::is_abstract(class) {
         Err(value_error(cx, 2, "must not be an abstract class"))
     } else {
@@ -100,7 +112,11 @@ fn subclass(cx: &mut Cx, name: &Str, base: &'static Type) -> Result<&'static Typ
 
 #[builtins]
 impl Methods {
-    fn __construct(this: Native<Wrapper>, #[default(Text("1.0".into()))] version: Text, #[default(Text::default())] encoding: Text) {
+    fn __construct(
+        this: Native<Wrapper>,
+        #[default(Text("1.0".into()))] version: Text,
+        #[default(Text::default())] encoding: Text,
+    ) {
         let document = empty(&version);
         document.with_document(|it| it.encoding = Some(encoding.0).filter(|name| !name.is_empty()));
         bind(&this, &document);
@@ -116,7 +132,12 @@ impl Methods {
 
     fn registerNodeClass(cx: &mut Cx, this: This, baseClass: Str, extendedClass: Option<Str>) -> Result<bool> {
         let Some(base) = names::find_class(cx, &baseClass)?.filter(|it| class::derives_from(it, "DOMNode")) else {
-            return Err(errors::argument_error(cx, "TypeError", 1, &format!("must be a class name derived from DOMNode, {baseClass} given")));
+            return Err(errors::argument_error(
+                cx,
+                "TypeError",
+                1,
+                &format!("must be a class name derived from DOMNode, {baseClass} given"),
+            ));
         };
         if class::is_abstract(base) {
             return Err(value_error(cx, 1, "must not be an abstract class"));
@@ -149,7 +170,8 @@ impl Methods {
     }
 
     fn relaxNGValidate(cx: &mut Cx, this: This, filename: Path) -> Result<bool> {
-        require_filled(cx, 1, &**filename).and_then(|()| check_grammar(cx, &this, Source::File(&absolute(&filename.lossy()))))
+        require_filled(cx, 1, &**filename)
+            .and_then(|()| check_grammar(cx, &this, Source::File(&absolute(&filename.lossy()))))
     }
 
     fn relaxNGValidateSource(cx: &mut Cx, this: This, source: Str) -> Result<bool> {
@@ -157,7 +179,8 @@ impl Methods {
     }
 
     fn xinclude(cx: &mut Cx, this: This, #[default(0)] options: i64) -> Result<Value> {
-        let count = with_host(cx, Wording::Quoted, Options(options), |host| inclusion::process(host, &this, Options(options)))?;
+        let count =
+            with_host(cx, Wording::Quoted, Options(options), |host| inclusion::process(host, &this, Options(options)))?;
         Ok(if count == Some(0) { FALSE } else { count.map_or(-1, |count| count as i64).into() })
     }
 }

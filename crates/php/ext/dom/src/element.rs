@@ -36,9 +36,17 @@ fn insert_adjacent(this: &Node, position: &str, node: Node) -> Checked<Option<No
 
 #[builtins]
 impl Methods {
-    fn __construct(cx: &mut Cx, this: Native<Wrapper>, qualifiedName: Text, value: Option<Str>, #[default(Text::default())] namespace: Text) -> Result<()> {
+    fn __construct(
+        cx: &mut Cx,
+        this: Native<Wrapper>,
+        qualifiedName: Text,
+        value: Option<Str>,
+        #[default(Text::default())] namespace: Text,
+    ) -> Result<()> {
         let made = require_name(&qualifiedName).and_then(|()| match &*namespace {
-            "" => Refusal::Namespace.unless(names::split(&qualifiedName).0.is_empty()).map(|()| Node::element(&*qualifiedName)),
+            "" => Refusal::Namespace
+                .unless(names::split(&qualifiedName).0.is_empty())
+                .map(|()| Node::element(&*qualifiedName)),
             uri => element_in(Some(uri), &qualifiedName),
         });
         let element = made.map_err(|refusal| refusal.throw(cx))?;

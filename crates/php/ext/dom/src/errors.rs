@@ -48,7 +48,11 @@ impl Refusal {
 
     /// Throws, unless the node's document only warns. Then it gives `false`.
     pub fn report(self, cx: &mut Cx, node: &Node) -> Result<Value> {
-        if node.with_document(|it| it.settings.only_warns) == Some(true) { fail(cx, self.message()) } else { Err(self.throw(cx)) }
+        if node.with_document(|it| it.settings.only_warns) == Some(true) {
+            fail(cx, self.message())
+        } else {
+            Err(self.throw(cx))
+        }
     }
 }
 

@@ -27,7 +27,8 @@ fn options_of(settings: &Settings, given: i64) -> Options {
 }
 
 fn load(cx: &mut Cx, this: &Native<Wrapper>, source: Source<'_>, given: i64, is_html: bool) -> Result<bool> {
-    let settings = node_of(&this.into()).and_then(|old| old.with_document(|it| it.settings.clone())).unwrap_or_default();
+    let settings =
+        node_of(&this.into()).and_then(|old| old.with_document(|it| it.settings.clone())).unwrap_or_default();
     let options = if is_html { Options(given) } else { options_of(&settings, given) };
     let loaded = with_host(cx, Wording::Placed, options, |host| match is_html {
         true => source.read(host).map(|(text, url)| html::parse(host, &text, url, options)),
@@ -56,7 +57,8 @@ fn page(cx: &mut Cx, document: &Node, encoding: Option<String>) -> Result<Vec<u8
     }
     let mut named = Vec::new();
     for run in text.chunk_by(|left, right| left.is_ascii() == right.is_ascii()) {
-        let entities = (!run.is_ascii()).then(|| call_named(cx, "htmlentities", &[Str::new(run).into()])).transpose()?;
+        let entities =
+            (!run.is_ascii()).then(|| call_named(cx, "htmlentities", &[Str::new(run).into()])).transpose()?;
         named.extend_from_slice(entities.as_ref().and_then(Value::as_str).map_or(run, |it| it));
     }
     Ok(Charset::Direct(0x7F).encode(named))
@@ -65,7 +67,8 @@ fn page(cx: &mut Cx, document: &Node, encoding: Option<String>) -> Result<Vec<u8
 #[builtins]
 impl Methods {
     fn load(cx: &mut Cx, this: Native<Wrapper>, filename: Path, #[default(0)] options: i64) -> Result<bool> {
-        require_filled(cx, 1, &**filename).and_then(|()| load(cx, &this, Source::File(&absolute(&filename.lossy())), options, false))
+        require_filled(cx, 1, &**filename)
+            .and_then(|()| load(cx, &this, Source::File(&absolute(&filename.lossy())), options, false))
     }
 
     fn loadXML(cx: &mut Cx, this: Native<Wrapper>, source: Str, #[default(0)] options: i64) -> Result<bool> {
@@ -73,7 +76,8 @@ impl Methods {
     }
 
     fn loadHTMLFile(cx: &mut Cx, this: Native<Wrapper>, filename: Path, #[default(0)] options: i64) -> Result<bool> {
-        require_filled(cx, 1, &**filename).and_then(|()| load(cx, &this, Source::File(&filename.lossy()), options, true))
+        require_filled(cx, 1, &**filename)
+            .and_then(|()| load(cx, &this, Source::File(&filename.lossy()), options, true))
     }
 
     fn loadHTML(cx: &mut Cx, this: Native<Wrapper>, source: Str, #[default(0)] options: i64) -> Result<bool> {
@@ -81,7 +85,8 @@ impl Methods {
     }
 
     fn save(cx: &mut Cx, this: This, filename: Path, #[default(0)] options: i64) -> Result<Value> {
-        require_filled(cx, 1, &**filename).and_then(|()| save(cx, &filename.lossy(), &writer::write(&this, style(&this, options & 4))))
+        require_filled(cx, 1, &**filename)
+            .and_then(|()| save(cx, &filename.lossy(), &writer::write(&this, style(&this, options & 4))))
     }
 
     fn saveXML(cx: &mut Cx, this: This, node: Option<NullableNode>, #[default(0)] options: i64) -> Result<Value> {
@@ -108,7 +113,10 @@ impl Methods {
 
 fn strings(cx: &Cx, array: &Array) -> Vec<(String, String)> {
     let text = |value: Value| Some(lossy(convert::string_of(&value)?).into_owned());
-    array.iter().filter_map(|(key, value)| Some((text(key.into()).unwrap_or_default(), text(resolved(cx, value))?))).collect()
+    array
+        .iter()
+        .filter_map(|(key, value)| Some((text(key.into()).unwrap_or_default(), text(resolved(cx, value))?)))
+        .collect()
 }
 
 /// The nodes that the `$xpath` argument chooses, or else those of the subtree. `index` is that argument's.
@@ -117,7 +125,7 @@ fn choose(cx: &mut Cx, node: &Node, query: Option<Array>, index: usize) -> Resul
         None if node.kind == Kind::Document => return Ok(None),
         None => (Str::from(".//. | .//@* | .//namespace::*"), None),
         Some((None, _)) => return Err(value_error(cx, index, "must have a \"query\" key")),
-        Some((Some(query), namespaces)) if let Some(text) = convert::string_of(&query) => (text.clone(), namespaces),
+        Some((Some(query), namespaces)) if let Some(text) = convert::string_of(&query).cloned() => (text, namespaces),
         Some((Some(query), _)) => {
             let complaint = format!("\"query\" option must be a string, {} given", convert::value_name(&query));
             return Err(errors::argument_error(cx, "TypeError", index, &complaint));
@@ -125,13 +133,21 @@ fn choose(cx: &mut Cx, node: &Node, query: Option<Array>, index: usize) -> Resul
     };
     let namespaces = namespaces.as_ref().and_then(Value::as_array).map(|it| strings(cx, it)).unwrap_or_default();
     let namespaces = namespaces.iter().map(|(prefix, uri)| Namespace::new(prefix, uri)).collect();
-    match with_host(cx, Wording::Plain, Options::default(), |host| xpath::evaluate(&mut xpath::Plain(host, namespaces), &expression.lossy(), node))? {
+    match with_host(cx, Wording::Plain, Options::default(), |host| {
+        xpath::evaluate(&mut xpath::Plain(host, namespaces), &expression.lossy(), node)
+    })? {
         Some(Item::Nodes(nodes)) => Ok(Some(Chosen::new(&nodes))),
         _ => throw!(cx, "Error", "XPath query did not return a nodeset"),
     }
 }
 
-fn canonical(cx: &mut Cx, node: &Node, (is_exclusive, with_comments): (bool, bool), chosen: Option<Chosen>, prefixes: Option<Array>) -> Result<Option<Vec<u8>>> {
+fn canonical(
+    cx: &mut Cx,
+    node: &Node,
+    (is_exclusive, with_comments): (bool, bool),
+    chosen: Option<Chosen>,
+    prefixes: Option<Array>,
+) -> Result<Option<Vec<u8>>> {
     let Some(document) = node.document() else { throw!(cx, "Error", "Node must be associated with a document") };
     if prefixes.is_some() && !is_exclusive {
         creole_php_support::notice(cx, "Inclusive namespace prefixes only allowed in exclusive mode.")?;
@@ -142,13 +158,30 @@ fn canonical(cx: &mut Cx, node: &Node, (is_exclusive, with_comments): (bool, boo
 
 #[builtins]
 impl CanonicalMethods {
-    fn C14N(cx: &mut Cx, this: This, #[default(false)] exclusive: bool, #[default(false)] withComments: bool, xpath: Option<Array>, nsPrefixes: Option<Array>) -> Result<Value> {
+    fn C14N(
+        cx: &mut Cx,
+        this: This,
+        #[default(false)] exclusive: bool,
+        #[default(false)] withComments: bool,
+        xpath: Option<Array>,
+        nsPrefixes: Option<Array>,
+    ) -> Result<Value> {
         let chosen = choose(cx, &this, xpath, 3)?;
-        canonical(cx, &this, (exclusive, withComments), chosen, nsPrefixes)?.map_or(Ok(FALSE), |text| string(cx, text).map(Value::from))
+        canonical(cx, &this, (exclusive, withComments), chosen, nsPrefixes)?
+            .map_or(Ok(FALSE), |text| string(cx, text).map(Value::from))
     }
 
-    fn C14NFile(cx: &mut Cx, this: This, uri: Path, #[default(false)] exclusive: bool, #[default(false)] withComments: bool, xpath: Option<Array>, nsPrefixes: Option<Array>) -> Result<Value> {
+    fn C14NFile(
+        cx: &mut Cx,
+        this: This,
+        uri: Path,
+        #[default(false)] exclusive: bool,
+        #[default(false)] withComments: bool,
+        xpath: Option<Array>,
+        nsPrefixes: Option<Array>,
+    ) -> Result<Value> {
         let chosen = choose(cx, &this, xpath, 4)?;
-        canonical(cx, &this, (exclusive, withComments), chosen, nsPrefixes)?.map_or(Ok(FALSE), |text| save(cx, &uri.lossy(), &text))
+        canonical(cx, &this, (exclusive, withComments), chosen, nsPrefixes)?
+            .map_or(Ok(FALSE), |text| save(cx, &uri.lossy(), &text))
     }
 }

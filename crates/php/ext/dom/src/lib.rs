@@ -30,7 +30,9 @@ const fn with_payload(name: &'static str, payload: PayloadKind, methods: &'stati
 
 pub static LIBRARY: Library = Library {
     name: "dom",
+    functions: &[],
     constant,
+    deprecated_constants: &[("DOM_PHP_ERR", 0, "8.4, as it is no longer used")],
     classes: &[
         include_str!("classes/nodes.php"),
         include_str!("classes/document.php"),
@@ -39,44 +41,104 @@ pub static LIBRARY: Library = Library {
         include_str!("classes/exception.php"),
     ],
     native_classes: &[
-        with_payload("DOMNode", PayloadKind::defaulted::<Wrapper>(), joined![
-            node::GETTERS, node::SETTERS, node::Methods::BUILTINS, node::Common::BUILTINS, children::Methods::BUILTINS,
-            position::Methods::BUILTINS, files::CanonicalMethods::BUILTINS, DebugInfo::BUILTINS,
-        ]),
-        with_payload("DOMNameSpaceNode", PayloadKind::defaulted::<Wrapper>(), joined![node::NAMESPACE_GETTERS, node::Common::BUILTINS, DebugInfo::BUILTINS]),
-        methods("DOMDocument", joined![
-            document::GETTERS, document::SETTERS, document::Methods::BUILTINS, creation::Methods::BUILTINS, files::Methods::BUILTINS,
-            lists::Searches::BUILTINS, neighbours::PARENT_GETTERS, neighbours::Parent::BUILTINS,
-        ], &[]),
-        methods("DOMElement", joined![
-            element::GETTERS, element::SETTERS, element::Methods::BUILTINS, attributes::OfElement::BUILTINS, lists::Searches::BUILTINS,
-            neighbours::PARENT_GETTERS, neighbours::Parent::BUILTINS, neighbours::CHILD_GETTERS, neighbours::Child::BUILTINS,
-        ], &[]),
-        methods("DOMDocumentFragment", joined![creation::Fragment::BUILTINS, neighbours::PARENT_GETTERS, neighbours::Parent::BUILTINS], &[]),
+        with_payload(
+            "DOMNode",
+            PayloadKind::defaulted::<Wrapper>(),
+            joined![
+                node::GETTERS,
+                node::SETTERS,
+                node::Methods::BUILTINS,
+                node::Common::BUILTINS,
+                children::Methods::BUILTINS,
+                position::Methods::BUILTINS,
+                files::CanonicalMethods::BUILTINS,
+                DebugInfo::BUILTINS,
+            ],
+        ),
+        with_payload(
+            "DOMNameSpaceNode",
+            PayloadKind::defaulted::<Wrapper>(),
+            joined![node::NAMESPACE_GETTERS, node::Common::BUILTINS, DebugInfo::BUILTINS],
+        ),
+        methods(
+            "DOMDocument",
+            joined![
+                document::GETTERS,
+                document::SETTERS,
+                document::Methods::BUILTINS,
+                creation::Methods::BUILTINS,
+                files::Methods::BUILTINS,
+                lists::Searches::BUILTINS,
+                neighbours::PARENT_GETTERS,
+                neighbours::Parent::BUILTINS,
+            ],
+            &[],
+        ),
+        methods(
+            "DOMElement",
+            joined![
+                element::GETTERS,
+                element::SETTERS,
+                element::Methods::BUILTINS,
+                attributes::OfElement::BUILTINS,
+                lists::Searches::BUILTINS,
+                neighbours::PARENT_GETTERS,
+                neighbours::Parent::BUILTINS,
+                neighbours::CHILD_GETTERS,
+                neighbours::Child::BUILTINS,
+            ],
+            &[],
+        ),
+        methods(
+            "DOMDocumentFragment",
+            joined![creation::Fragment::BUILTINS, neighbours::PARENT_GETTERS, neighbours::Parent::BUILTINS],
+            &[],
+        ),
         methods("DOMAttr", joined![attributes::GETTERS, attributes::SETTERS, attributes::Methods::BUILTINS], &[]),
-        methods("DOMCharacterData", joined![
-            character_data::GETTERS, character_data::SETTERS, character_data::Methods::BUILTINS, neighbours::CHILD_GETTERS, neighbours::Child::BUILTINS,
-        ], &[]),
+        methods(
+            "DOMCharacterData",
+            joined![
+                character_data::GETTERS,
+                character_data::SETTERS,
+                character_data::Methods::BUILTINS,
+                neighbours::CHILD_GETTERS,
+                neighbours::Child::BUILTINS,
+            ],
+            &[],
+        ),
         methods("DOMText", joined![character_data::TEXT_GETTERS, character_data::OfText::BUILTINS], &[]),
         methods("DOMComment", creation::Comment::BUILTINS, &[]),
         methods("DOMCdataSection", creation::Section::BUILTINS, &[]),
         methods("DOMEntityReference", creation::EntityReference::BUILTINS, &[]),
-        methods("DOMProcessingInstruction", joined![character_data::INSTRUCTION_GETTERS, character_data::SETTERS, creation::Instruction::BUILTINS], &[]),
+        methods(
+            "DOMProcessingInstruction",
+            joined![character_data::INSTRUCTION_GETTERS, character_data::SETTERS, creation::Instruction::BUILTINS],
+            &[],
+        ),
         methods("DOMDocumentType", joined![doctype::GETTERS, doctype::IDENTIFIERS], &[]),
         methods("DOMNotation", doctype::IDENTIFIERS, &[]),
         methods("DOMEntity", doctype::ENTITY_GETTERS, &[]),
         methods("DOMImplementation", doctype::Implementation::BUILTINS, &[]),
-        with_payload("DOMNodeList", PayloadKind::defaulted::<lists::List>(), joined![lists::GETTERS, lists::Methods::BUILTINS, DebugInfo::BUILTINS]),
-        with_payload("DOMNamedNodeMap", PayloadKind::defaulted::<lists::List>(), joined![
-            lists::GETTERS, lists::Methods::BUILTINS, lists::OfMap::BUILTINS, DebugInfo::BUILTINS,
-        ]),
+        with_payload(
+            "DOMNodeList",
+            PayloadKind::defaulted::<lists::List>(),
+            joined![lists::GETTERS, lists::Methods::BUILTINS, DebugInfo::BUILTINS],
+        ),
+        with_payload(
+            "DOMNamedNodeMap",
+            PayloadKind::defaulted::<lists::List>(),
+            joined![lists::GETTERS, lists::Methods::BUILTINS, lists::OfMap::BUILTINS, DebugInfo::BUILTINS,],
+        ),
         with_payload("__DOMIterator", PayloadKind::of::<lists::Cursor>(), lists::OfCursor::BUILTINS),
         NativeClass {
             static_methods: xpath::Statics::BUILTINS,
-            ..with_payload("DOMXPath", PayloadKind::defaulted::<xpath::XPath>(), joined![xpath::GETTERS, xpath::SETTERS, xpath::Methods::BUILTINS, DebugInfo::BUILTINS])
+            ..with_payload(
+                "DOMXPath",
+                PayloadKind::defaulted::<xpath::XPath>(),
+                joined![xpath::GETTERS, xpath::SETTERS, xpath::Methods::BUILTINS, DebugInfo::BUILTINS],
+            )
         },
     ],
-    ..Library::EMPTY
 };
 
 creole_php_support::constants! {
@@ -87,7 +149,7 @@ creole_php_support::constants! {
     XML_LOCAL_NAMESPACE = 18, XML_ATTRIBUTE_CDATA = 1, XML_ATTRIBUTE_ID = 2, XML_ATTRIBUTE_IDREF = 3,
     XML_ATTRIBUTE_IDREFS = 4, XML_ATTRIBUTE_ENTITY = 6, XML_ATTRIBUTE_NMTOKEN = 7, XML_ATTRIBUTE_NMTOKENS = 8,
     XML_ATTRIBUTE_ENUMERATION = 9, XML_ATTRIBUTE_NOTATION = 10,
-    DOM_PHP_ERR = 0, DOM_INDEX_SIZE_ERR = 1, DOMSTRING_SIZE_ERR = 2, DOM_HIERARCHY_REQUEST_ERR = 3,
+    DOM_INDEX_SIZE_ERR = 1, DOMSTRING_SIZE_ERR = 2, DOM_HIERARCHY_REQUEST_ERR = 3,
     DOM_WRONG_DOCUMENT_ERR = 4, DOM_INVALID_CHARACTER_ERR = 5, DOM_NO_DATA_ALLOWED_ERR = 6,
     DOM_NO_MODIFICATION_ALLOWED_ERR = 7, DOM_NOT_FOUND_ERR = 8, DOM_NOT_SUPPORTED_ERR = 9, DOM_INUSE_ATTRIBUTE_ERR = 10,
     DOM_INVALID_STATE_ERR = 11, DOM_SYNTAX_ERR = 12, DOM_INVALID_MODIFICATION_ERR = 13, DOM_NAMESPACE_ERR = 14,

@@ -25,7 +25,9 @@ impl Query {
         match self {
             Self::Children | Self::Attributes => true,
             Self::Declared(kind) => node.kind == *kind && node.declaration().is_some_and(|it| !it.is_parameter),
-            Self::Elements(uri, name) => node.is_element() && (name == "*" || **name == *node.name) && (uri == "*" || node.is_in(uri)),
+            Self::Elements(uri, name) => {
+                node.is_element() && (name == "*" || **name == *node.name) && (uri == "*" || node.is_in(uri))
+            }
         }
     }
 
@@ -86,7 +88,9 @@ impl List {
     }
 
     fn members(&self, cx: &Cx) -> impl Iterator<Item = Node> {
-        self.source(cx).into_iter().flat_map(|(query, base)| successors(query.next(&base, None), move |last| query.next(&base, Some(last))))
+        self.source(cx)
+            .into_iter()
+            .flat_map(|(query, base)| successors(query.next(&base, None), move |last| query.next(&base, Some(last))))
     }
 
     fn len(&self, cx: &Cx) -> usize {
@@ -105,7 +109,9 @@ impl List {
         let (query, base) = self.source(cx)?;
         let found = match self.last.take() {
             Some((at, last)) if at <= index => successors(Some(last), |it| query.next(&base, Some(it))).nth(index - at),
-            Some((at, last)) if matches!(query, Query::Children) && at - index < index => successors(Some(last), Node::previous).nth(at - index),
+            Some((at, last)) if matches!(query, Query::Children) && at - index < index => {
+                successors(Some(last), Node::previous).nth(at - index)
+            }
             _ => self.members(cx).nth(index),
         };
         self.last.set(found.clone().map(|node| (index, node)));
@@ -177,7 +183,8 @@ impl OfMap {
 
     fn getNamedItemNS(cx: &mut Cx, this: Native<List>, namespace: Option<Text>, localName: Text) -> Result<Value> {
         let uri = namespace.unwrap_or_default();
-        let found = this.members(cx).find(|it| *it.name == *localName && (it.kind != Kind::Attribute || it.is_in(&uri)));
+        let found =
+            this.members(cx).find(|it| *it.name == *localName && (it.kind != Kind::Attribute || it.is_in(&uri)));
         wrap(cx, found)
     }
 }
@@ -188,7 +195,12 @@ impl Searches {
         of_node(cx, &this, Query::Elements("*".into(), qualifiedName.lossy().into()))
     }
 
-    fn getElementsByTagNameNS(cx: &mut Cx, this: This, namespace: Option<Path>, localName: Path) -> Result<Native<List>> {
+    fn getElementsByTagNameNS(
+        cx: &mut Cx,
+        this: This,
+        namespace: Option<Path>,
+        localName: Path,
+    ) -> Result<Native<List>> {
         of_node(cx, &this, Query::Elements(namespace.unwrap_or_default().lossy().into(), localName.lossy().into()))
     }
 }
@@ -207,7 +219,11 @@ impl OfCursor {
     }
 
     fn key(cx: &mut Cx, this: Native<Cursor>) -> Value {
-        if this.list.is_map() { node_of(this.current.get(cx)).map(|it| it.name.to_string()).into() } else { this.index.get().into() }
+        if this.list.is_map() {
+            node_of(this.current.get(cx)).map(|it| it.name.to_string()).into()
+        } else {
+            this.index.get().into()
+        }
     }
 
     /// Children and attributes go on from the current node, wherever that now is.

@@ -33,7 +33,9 @@ fn given(cx: &mut Cx, this: &Node, arguments: &[Value]) -> Result<Vec<Node>> {
             node.move_to(this.document().as_ref());
             Ok(node)
         }
-        None if names::is_instance(argument, "DOMNode") => node_of(argument).ok_or_else(|| Refusal::InvalidState.throw(cx)),
+        None if names::is_instance(argument, "DOMNode") => {
+            node_of(argument).ok_or_else(|| Refusal::InvalidState.throw(cx))
+        }
         None => {
             let (method, kind) = (errors::current_function(cx), convert::type_name(argument));
             throw!(cx, "TypeError", "{method}(): Argument #{number} must be of type DOMNode|string, {kind} given")
@@ -78,14 +80,18 @@ impl Parent {
     }
 
     fn replaceChildren(cx: &mut Cx, this: This, nodes: &[Value]) -> Result<()> {
-        change(cx, &this, nodes, |nodes| require_all(&this, nodes).map(|()| this.clear()).and_then(|()| place_all(&this, nodes, None)))
+        change(cx, &this, nodes, |nodes| {
+            require_all(&this, nodes).map(|()| this.clear()).and_then(|()| place_all(&this, nodes, None))
+        })
     }
 }
 
 #[builtins]
 impl Child {
     fn before(cx: &mut Cx, this: This, nodes: &[Value]) -> Result<()> {
-        change(cx, &this, nodes, |nodes| this.parent().map_or(Ok(()), |parent| place_all(&parent, nodes, Some(this.0.clone()))))
+        change(cx, &this, nodes, |nodes| {
+            this.parent().map_or(Ok(()), |parent| place_all(&parent, nodes, Some(this.0.clone())))
+        })
     }
 
     fn after(cx: &mut Cx, this: This, nodes: &[Value]) -> Result<()> {
@@ -94,7 +100,9 @@ impl Child {
 
     fn replaceWith(cx: &mut Cx, this: This, nodes: &[Value]) -> Result<()> {
         change(cx, &this, nodes, |nodes| {
-            if this.parent().is_none() { return Ok(()); }
+            if this.parent().is_none() {
+                return Ok(());
+            }
             place_all(&require_removable(&this)?, nodes, this.next())?;
             (!nodes.contains(&this)).then(|| this.detach());
             Ok(())

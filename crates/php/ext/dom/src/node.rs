@@ -49,9 +49,12 @@ pub fn set_value(node: &Node, value: &[u8]) {
 
 fn set_prefix(node: &Node, prefix: &str) -> Checked {
     let holder = if node.is_element() { Some(node.clone()) } else { node.parent().or_else(|| node.root_element()) };
-    let Some((holder, old)) = holder.zip(node.namespace.get()).filter(|it| it.1.prefix != prefix) else { return Ok(()) };
+    let Some((holder, old)) = holder.zip(node.namespace.get()).filter(|it| it.1.prefix != prefix) else {
+        return Ok(());
+    };
     let is_attribute = node.kind == Kind::Attribute;
-    let is_reserved = (prefix == "xml" && old.uri != XML_URI) || (is_attribute && (&*node.name == "xmlns" || (prefix == "xmlns" && old.uri != XMLNS_URI)));
+    let is_reserved = (prefix == "xml" && old.uri != XML_URI)
+        || (is_attribute && (&*node.name == "xmlns" || (prefix == "xmlns" && old.uri != XMLNS_URI)));
     Refusal::Namespace.unless(!is_reserved)?;
     let known = holder.own_declaration(prefix).filter(|it| it.uri == old.uri);
     node.namespace.set(Some(known.or_else(|| holder.declare(prefix, &old.uri)).ok_or(Refusal::Namespace)?));
@@ -108,7 +111,8 @@ fn scope(node: &Node) -> Option<Node> {
 }
 
 pub fn has_feature(feature: &str, version: &str) -> bool {
-    (feature.eq_ignore_ascii_case("xml") && matches!(version, "" | "1.0" | "2.0")) || (feature.eq_ignore_ascii_case("core") && version == "1.0")
+    (feature.eq_ignore_ascii_case("xml") && matches!(version, "" | "1.0" | "2.0"))
+        || (feature.eq_ignore_ascii_case("core") && version == "1.0")
 }
 
 #[builtins]
@@ -130,7 +134,9 @@ impl Methods {
     }
 
     fn isDefaultNamespace(this: This, namespace: Text) -> bool {
-        scope(&this).and_then(|it| it.namespace_of_prefix("")).is_some_and(|it| !it.uri.is_empty() && it.uri == *namespace)
+        scope(&this)
+            .and_then(|it| it.namespace_of_prefix(""))
+            .is_some_and(|it| !it.uri.is_empty() && it.uri == *namespace)
     }
 
     fn isSameNode(this: This, otherNode: AnyNode) -> bool {
@@ -176,11 +182,19 @@ impl Common {
 
     fn __sleep(cx: &mut Cx, this: &Value) -> Result<()> {
         let class = convert::type_name(this);
-        throw!(cx, "Exception", "Serialization of '{class}' is not allowed, unless serialization methods are implemented in a subclass")
+        throw!(
+            cx,
+            "Exception",
+            "Serialization of '{class}' is not allowed, unless serialization methods are implemented in a subclass"
+        )
     }
 
     fn __wakeup(cx: &mut Cx, this: &Value) -> Result<()> {
         let class = convert::type_name(this);
-        throw!(cx, "Exception", "Unserialization of '{class}' is not allowed, unless unserialization methods are implemented in a subclass")
+        throw!(
+            cx,
+            "Exception",
+            "Unserialization of '{class}' is not allowed, unless unserialization methods are implemented in a subclass"
+        )
     }
 }

@@ -27,7 +27,8 @@ fn step_to(node: &Node) -> Option<String> {
         Kind::Instruction => format!("processing-instruction('{}')", node.name),
         _ => return None,
     };
-    let is_named_alike = |it: &Node| is_unnameable || (it.name == node.name && it.namespace.get() == node.namespace.get());
+    let is_named_alike =
+        |it: &Node| is_unnameable || (it.name == node.name && it.namespace.get() == node.namespace.get());
     let is_alike = |it: &Node| if node.is_text() { it.is_text() } else { it.kind == node.kind && is_named_alike(it) };
     let earlier = successors(node.previous(), Node::previous).filter(is_alike).count();
     let is_alone = earlier == 0 && !successors(node.next(), Node::next).any(|it| is_alike(&it));
@@ -69,7 +70,8 @@ impl Methods {
             (_, None) => CONTAINS | PRECEDING,
             (Some(own), Some(other)) if is_attribute(own) != is_attribute(other) => direction(is_attribute(own)),
             (Some(own), Some(other)) => {
-                direction(successors(own.next(), Node::next).any(|it| it == *other)) | if is_attribute(own) { IMPLEMENTATION_SPECIFIC } else { 0 }
+                direction(successors(own.next(), Node::next).any(|it| it == *other))
+                    | if is_attribute(own) { IMPLEMENTATION_SPECIFIC } else { 0 }
             }
         }
     }

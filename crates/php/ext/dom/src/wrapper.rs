@@ -91,7 +91,11 @@ macro_rules! parameters {
 }
 
 fn typed(cx: &mut Cx, value: &Value, index: usize, class: &str) -> Result<Node> {
-    if names::is_instance(value, class.trim_start_matches('?')) { fetch(cx, value) } else { Err(type_error(cx, index, class, value)) }
+    if names::is_instance(value, class.trim_start_matches('?')) {
+        fetch(cx, value)
+    } else {
+        Err(type_error(cx, index, class, value))
+    }
 }
 
 parameters! {

@@ -50,7 +50,11 @@ fn item_of(cx: &mut Cx, value: &Value) -> Result<Item> {
     Ok(match (node_of(value), value.as_bool()) {
         (Some(node), _) => Item::Nodes(vec![node]),
         (_, Some(truth)) => Item::Truth(truth),
-        _ if convert::is_object(value) => throw!(cx, "TypeError", "Only objects that are instances of DOM nodes can be converted to an XPath expression"),
+        _ if convert::is_object(value) => throw!(
+            cx,
+            "TypeError",
+            "Only objects that are instances of DOM nodes can be converted to an XPath expression"
+        ),
         _ => Item::Text(convert::to_string(cx, value)?.lossy().into()),
     })
 }
@@ -59,25 +63,38 @@ impl XPath {
     /// The function that `php:function` names in its first argument.
     fn handler(&self, cx: &mut Cx, name: Option<&Item>) -> Result<Value> {
         let name = match name {
-            _ if !self.allows_any_function.get() && self.functions.get(cx).is_empty() => throw!(cx, "Error", "No callbacks were registered"),
+            _ if !self.allows_any_function.get() && self.functions.get(cx).is_empty() => {
+                throw!(cx, "Error", "No callbacks were registered")
+            }
             None => throw!(cx, "Error", "Function name must be passed as the first argument"),
             Some(Item::Text(name)) => name.as_str(),
             Some(_) => throw!(cx, "TypeError", "Handler name must be a string"),
         };
         match self.functions.get(cx).get(&key(PHP_URI, name)).cloned() {
             Some(known) => Ok(known),
-            None if self.allows_any_function.get() => callable::resolve(cx, &name.into())?.or_else(|why| throw!(cx, "Error", "Invalid callback {name}, {why}")),
+            None if self.allows_any_function.get() => callable::resolve(cx, &name.into())?
+                .or_else(|why| throw!(cx, "Error", "Invalid callback {name}, {why}")),
             None => throw!(cx, "Error", "No callback handler \"{name}\" registered"),
         }
     }
 
-    fn run(&self, cx: &mut Cx, expression: &str, node: Option<NullableNode>, uses_node_namespaces: Option<bool>) -> Result<Option<Item>> {
+    fn run(
+        &self,
+        cx: &mut Cx,
+        expression: &str,
+        node: Option<NullableNode>,
+        uses_node_namespaces: Option<bool>,
+    ) -> Result<Option<Item>> {
         let Some(document) = self.document.borrow().clone() else { throw!(cx, "Error", "Invalid XPath Context") };
         let node = node.map(|it| it.0).or_else(|| document.root_element()).unwrap_or_else(|| document.node());
         if node.document() != Some(document.node()) {
             throw!(cx, "Error", "Node from wrong document");
         }
-        let mut namespaces = if uses_node_namespaces.unwrap_or(!self.ignores_node_namespaces.get()) { node.namespaces_in_scope() } else { Vec::new() };
+        let mut namespaces = if uses_node_namespaces.unwrap_or(!self.ignores_node_namespaces.get()) {
+            node.namespaces_in_scope()
+        } else {
+            Vec::new()
+        };
         namespaces.extend(self.namespaces.borrow().iter().rev().cloned());
         with_host(cx, Wording::Plain, Default::default(), |host| {
             xpath::evaluate(&mut Evaluation { host, xpath: self, namespaces, results: Vec::new() }, expression, &node)
@@ -96,12 +113,21 @@ impl Context for Evaluation<'_, '_> {
 
     fn call(&mut self, uri: &str, name: &str, arguments: Vec<Item>) -> Option<std::result::Result<Item, Fault>> {
         let is_indirect = uri == PHP_URI && matches!(name, "function" | "functionString");
-        let direct = if is_indirect { None } else { Some(self.xpath.functions.get(self.host.cx).get(&key(uri, name)).filter(|_| uri != PHP_URI)?.clone()) };
+        let direct = if is_indirect {
+            None
+        } else {
+            Some(self.xpath.functions.get(self.host.cx).get(&key(uri, name)).filter(|_| uri != PHP_URI)?.clone())
+        };
         let flattens = is_indirect && name == "functionString";
         let outcome = self.host.attempt(|cx| {
             let function = direct.map_or_else(|| self.xpath.handler(cx, arguments.first()), Ok)?;
-            let flattened = |item: Item| if flattens && matches!(item, Item::Nodes(_)) { Item::Text(item.text()) } else { item };
-            let arguments = arguments.into_iter().skip(is_indirect.into()).map(|it| value_of(cx, flattened(it))).collect::<Result<Vec<_>>>()?;
+            let flattened =
+                |item: Item| if flattens && matches!(item, Item::Nodes(_)) { Item::Text(item.text()) } else { item };
+            let arguments = arguments
+                .into_iter()
+                .skip(is_indirect.into())
+                .map(|it| value_of(cx, flattened(it)))
+                .collect::<Result<Vec<_>>>()?;
             let result = callable::call(cx, &function, &arguments)?;
             item_of(cx, &result).inspect(|_| self.results.push(result))
         });
@@ -123,7 +149,12 @@ pub const SETTERS: &[Builtin] = setters!(|cx, this: Native<XPath>| {
 
 #[builtins]
 impl Methods {
-    fn __construct(cx: &mut Cx, this: Native<XPath>, document: Document, #[default(true)] registerNodeNS: bool) -> Result<()> {
+    fn __construct(
+        cx: &mut Cx,
+        this: Native<XPath>,
+        document: Document,
+        #[default(true)] registerNodeNS: bool,
+    ) -> Result<()> {
         this.document.replace(Some(Held::new(&document)));
         this.namespaces.take();
         this.functions.set(cx, Array::new());
@@ -132,12 +163,24 @@ impl Methods {
         wrap(cx, document.0).map(|owner| this.owner.set(cx, owner))
     }
 
-    fn query(cx: &mut Cx, this: Native<XPath>, expression: Text, contextNode: Option<NullableNode>, registerNodeNS: Option<bool>) -> Result<Value> {
+    fn query(
+        cx: &mut Cx,
+        this: Native<XPath>,
+        expression: Text,
+        contextNode: Option<NullableNode>,
+        registerNodeNS: Option<bool>,
+    ) -> Result<Value> {
         let Some(item) = this.run(cx, &expression, contextNode, registerNodeNS)? else { return Ok(FALSE) };
         lists::of_nodes(cx, item.into_nodes().unwrap_or_default()).map(Value::from)
     }
 
-    fn evaluate(cx: &mut Cx, this: Native<XPath>, expression: Text, contextNode: Option<NullableNode>, registerNodeNS: Option<bool>) -> Result<Value> {
+    fn evaluate(
+        cx: &mut Cx,
+        this: Native<XPath>,
+        expression: Text,
+        contextNode: Option<NullableNode>,
+        registerNodeNS: Option<bool>,
+    ) -> Result<Value> {
         match this.run(cx, &expression, contextNode, registerNodeNS)? {
             Some(Item::Nodes(nodes)) => lists::of_nodes(cx, nodes).map(Value::from),
             other => other.map_or(Ok(FALSE), |item| value_of(cx, item)),
@@ -154,7 +197,9 @@ impl Methods {
     fn registerPhpFunctions(cx: &mut Cx, this: Native<XPath>, restrict: Option<Texts>) -> Result<()> {
         let (all, names, callbacks) = match restrict {
             Some(Texts::One(name)) => ([name].into_iter().collect(), "a valid callback name", "a callable"),
-            Some(Texts::Many(all)) => (all, "an array containing valid callback names", "an array with valid callbacks as values"),
+            Some(Texts::Many(all)) => {
+                (all, "an array containing valid callback names", "an array with valid callbacks as values")
+            }
             None => {
                 this.allows_any_function.set(true);
                 return Ok(());
@@ -166,13 +211,20 @@ impl Methods {
             if name.is_empty() || name.contains(&0) {
                 return Err(value_error(cx, 1, &format!("must be {names}")));
             }
-            let function = callable::resolve(cx, &given)?.map_err(|why| errors::argument_error(cx, "TypeError", 1, &format!("must be {callbacks}, {why}")))?;
+            let function = callable::resolve(cx, &given)?
+                .map_err(|why| errors::argument_error(cx, "TypeError", 1, &format!("must be {callbacks}, {why}")))?;
             this.functions.get_mut(cx).insert(&key(PHP_URI, &name.lossy()), function);
         }
         Ok(())
     }
 
-    fn registerPhpFunctionNS(cx: &mut Cx, this: Native<XPath>, namespaceURI: Path, name: Path, callable: Callable) -> Result<()> {
+    fn registerPhpFunctionNS(
+        cx: &mut Cx,
+        this: Native<XPath>,
+        namespaceURI: Path,
+        name: Path,
+        callable: Callable,
+    ) -> Result<()> {
         if *namespaceURI == PHP_URI {
             return Err(value_error(cx, 1, &format!("must not be \"{PHP_URI}\" because it is reserved by PHP")));
         } else if !names::is_local_name(&name.lossy()) {
@@ -193,6 +245,10 @@ impl Statics {
             parts.push([&[quote], &rest[..length], &[quote]].concat());
             rest = &rest[length..];
         }
-        if let [only] = &parts[..] { Str::new(only) } else { [&b"concat("[..], &parts.join(&b','), b")"].concat().into() }
+        if let [only] = &parts[..] {
+            Str::new(only)
+        } else {
+            [&b"concat("[..], &parts.join(&b','), b")"].concat().into()
+        }
     }
 }

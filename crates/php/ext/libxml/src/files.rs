@@ -56,18 +56,23 @@ fn drain(cx: &mut Cx, open: &Open) -> Result<Vec<u8>> {
     open.pour(cx, LARGEST_FILE, |_, piece| {
         bytes.extend_from_slice(piece);
         // No document starts so, and an endless device may.
-Ok(!bytes.starts_with(&[0; 8]))
+        Ok(!bytes.starts_with(&[0; 8]))
     })?;
     Ok(bytes)
 }
 
 pub fn working_directory() -> String {
-    std::env::current_dir().map(|path| format!("{}/", path.display().to_string().trim_end_matches('/'))).unwrap_or_default()
+    std::env::current_dir()
+        .map(|path| format!("{}/", path.display().to_string().trim_end_matches('/')))
+        .unwrap_or_default()
 }
 
 /// A path from the root, or a URL as it is.
 pub fn absolute(path: &str) -> String {
-    uri::resolve(Some(&working_directory()), path.strip_prefix("file://").filter(|it| it.starts_with('/')).unwrap_or(path))
+    uri::resolve(
+        Some(&working_directory()),
+        path.strip_prefix("file://").filter(|it| it.starts_with('/')).unwrap_or(path),
+    )
 }
 
 fn ask_loader(cx: &mut Cx, loader: &Value, wanted: &Resource<'_>) -> Result<Value> {
@@ -81,20 +86,28 @@ fn ask_loader(cx: &mut Cx, loader: &Value, wanted: &Resource<'_>) -> Result<Valu
     callable::call(cx, loader, &[wanted.public.into(), wanted.url.into(), details.into()])
 }
 
-pub(crate) fn fetch(cx: &mut Cx, wanted: &Resource<'_>, refuses_network: bool) -> Result<std::result::Result<Vec<u8>, Problem>> {
+pub(crate) fn fetch(
+    cx: &mut Cx,
+    wanted: &Resource<'_>,
+    refuses_network: bool,
+) -> Result<std::result::Result<Vec<u8>, Problem>> {
     let refusal = |message: String| Ok(Err(Problem::new(Level::Error, 1, message)));
     let loader = local::<State>(cx).loader.as_ref().map(|it| it.callee.clone());
     let url = match (loader.map(|loader| ask_loader(cx, &loader, wanted)).transpose()?, wanted.public) {
         (None, _) if refuses_network => return refusal(format!("Attempt to load network entity {}", wanted.url)),
         (None, _) => Str::from(wanted.url),
-        (Some(answer), Some(public)) if answer.is_null() => return refusal(format!("Failed to load external entity \"{public}\"")),
+        (Some(answer), Some(public)) if answer.is_null() => {
+            return refusal(format!("Failed to load external entity \"{public}\""));
+        }
         (Some(answer), None) if answer.is_null() => {
             return refusal("Failed to load external entity because the resolver function returned null".into());
         }
         (Some(ref answer), _) if let Some(given) = resource::of(answer) => {
             return match given.handle::<Open>() {
                 Some(open) => drain(cx, &open).map(Ok),
-                None => refusal("The user entity loader callback has returned a resource, but it is not a stream".into()),
+                None => {
+                    refusal("The user entity loader callback has returned a resource, but it is not a stream".into())
+                }
             };
         }
         (Some(answer), _) => convert::to_string(cx, &answer)?,

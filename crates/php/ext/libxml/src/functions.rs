@@ -21,7 +21,14 @@ fn error_object(cx: &mut Cx, problem: &Problem) -> Result<Object> {
     let class = names::builtin_class(cx, "LibXMLError");
     let error = class::blank_instance(cx, class)?;
     let (message, file) = (format!("{}\n", problem.message), problem.file.clone().unwrap_or_default());
-    let fields: [Value; 6] = [(problem.level as i64).into(), problem.code.into(), problem.column.into(), message.into(), file.into(), problem.line.into()];
+    let fields: [Value; 6] = [
+        (problem.level as i64).into(),
+        problem.code.into(),
+        problem.column.into(),
+        message.into(),
+        file.into(),
+        problem.line.into(),
+    ];
     fields.into_iter().enumerate().for_each(|(slot, value)| error.assign(cx, slot, value));
     Ok(error)
 }
@@ -65,7 +72,11 @@ impl Functions {
 
     fn libxml_set_streams_context(cx: &mut Cx, context: &Value) -> Result<()> {
         if resource::of(context).ok_or_else(|| type_error(cx, 0, "resource", context))?.kind() != "stream-context" {
-            throw!(cx, "TypeError", "libxml_set_streams_context(): supplied resource is not a valid Stream-Context resource");
+            throw!(
+                cx,
+                "TypeError",
+                "libxml_set_streams_context(): supplied resource is not a valid Stream-Context resource"
+            );
         }
         local::<State>(cx).context = Some(context.clone());
         Ok(())

@@ -29,7 +29,12 @@ pub struct Reporter<'a> {
     raised: Option<Raised>,
 }
 
-pub fn with_host<T>(cx: &mut Cx, wording: Wording, options: Options, work: impl FnOnce(&mut Reporter<'_>) -> T) -> Result<T> {
+pub fn with_host<T>(
+    cx: &mut Cx,
+    wording: Wording,
+    options: Options,
+    work: impl FnOnce(&mut Reporter<'_>) -> T,
+) -> Result<T> {
     let mut host = Reporter { cx, wording, options, raised: None };
     let result = work(&mut host);
     host.raised.map_or(Ok(result), Err)
@@ -45,11 +50,11 @@ fn warn(cx: &mut Cx, wording: Wording, problem: &Problem) -> Result<()> {
         }
         (Wording::Quoted, Some(excerpt)) => {
             let domain = if matches!(problem.code, 99 | 100 | 200..300) { "namespace" } else { "parser" };
-let place = match &problem.file {
-    _ if domain == "namespace" && problem.file.is_none() => String::new(),
-    Some(file) => format!("{file}:{line}: "),
-    None => format!("Entity: line {line}: "),
-};
+            let place = match &problem.file {
+                _ if domain == "namespace" && problem.file.is_none() => String::new(),
+                Some(file) => format!("{file}:{line}: "),
+                None => format!("Entity: line {line}: "),
+            };
             let level = if problem.level == Level::Warning { "warning" } else { "error" };
             let indent = excerpt.line[..excerpt.offset].iter().map(|&byte| if byte == b'\t' { byte } else { b' ' });
             warning(cx, format!("{place}{domain} {level} : {message}"))?;
@@ -88,7 +93,8 @@ impl Host for Reporter<'_> {
     }
 
     fn load(&mut self, resource: Resource<'_>) -> Option<Vec<u8>> {
-        let is_remote = uri::has_scheme(resource.url) && ["http", "ftp"].iter().any(|it| resource.url.to_ascii_lowercase().starts_with(it));
+        let is_remote = uri::has_scheme(resource.url)
+            && ["http", "ftp"].iter().any(|it| resource.url.to_ascii_lowercase().starts_with(it));
         let refuses_network = is_remote && self.options.has(Options::NO_NETWORK);
         self.attempt(|cx| files::fetch(cx, &resource, refuses_network))?.map_err(|problem| self.report(problem)).ok()
     }

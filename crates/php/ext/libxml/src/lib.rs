@@ -68,7 +68,8 @@ pub fn require_filled(cx: &mut Cx, index: usize, text: impl AsRef<[u8]>) -> Resu
 
 /// `new static`, for a static method.
 pub fn construct(cx: &mut Cx, class: &creole_heap::Value) -> Result<Object> {
-    let class = Type::from_value(class).or_else(|| Type::of(class)).expect("a static method gets its class or an instance");
+    let class =
+        Type::from_value(class).or_else(|| Type::of(class)).expect("a static method gets its class or an instance");
     let object = class::blank_instance(cx, class)?;
     member::call_if_defined(cx, &(&object).into(), "__construct", &[]).map(|_| object)
 }

@@ -5,11 +5,20 @@ use creole_php_runtime::class::{self, Hook};
 use creole_php_runtime::{arrays, callable};
 use creole_vm::{Builtin, BuiltinParameter, Cx, Result, Type};
 
-const PARAMETER: BuiltinParameter = BuiltinParameter { name: "value", optional: false, named_only: false, by_reference: false };
+const PARAMETER: BuiltinParameter =
+    BuiltinParameter { name: "value", optional: false, nullable: false, named_only: false, by_reference: false };
 
 pub const fn hook(name: &'static str, sets: bool, run: fn(&mut Cx, &[Value]) -> Result<Value>) -> Builtin {
     let parameters: &[_] = if sets { &[PARAMETER, PARAMETER] } else { &[PARAMETER] };
-    Builtin { name, parameters, takes_rest: false, rest_by_reference: false, takes_keywords: false, intrinsic: None, run }
+    Builtin {
+        name,
+        parameters,
+        takes_rest: false,
+        rest_by_reference: false,
+        takes_keywords: false,
+        intrinsic: None,
+        run,
+    }
 }
 
 /// A table of getters: `getters!(|cx, this: Type| { name => value, … })`. A value may use `?`.
@@ -58,12 +67,16 @@ macro_rules! joined {
 
 /// What `var_dump` shows: the object's own properties, and then the computed ones, the subclass's first.
 pub fn debug_info(cx: &mut Cx, object: &Object) -> Result<Array> {
-    let (mut shown, slots) = (arrays::to_array(cx, &object.into())?, class::members(cx, Type::of_object(object)).map(|it| it.slots.clone()));
+    let (mut shown, slots) =
+        (arrays::to_array(cx, &object.into())?, class::members(cx, Type::of_object(object)).map(|it| it.slots.clone()));
     let computed: Vec<_> = slots.into_iter().flatten().filter(|it| it.is_computed()).collect();
     for property in computed.chunk_by(|left, right| left.owner == right.owner).rev().flatten() {
         if let Some(getter) = property.hook(Hook::Get) {
             let value = callable::call(cx, getter.function, &[object.into()])?;
-            shown.insert(&property.name, if value.as_object().is_some() { "(object value omitted)".into() } else { value });
+            shown.insert(
+                &property.name,
+                if value.as_object().is_some() { "(object value omitted)".into() } else { value },
+            );
         }
     }
     Ok(shown)

@@ -37,7 +37,8 @@ impl Builder {
     fn start(&mut self, tag: Tag) {
         let (element, adds_defaults) = (Node::element(tag.name), self.parser.options.has(Options::DEFAULT_ATTRIBUTES));
         element.namespace.set(tag.namespace);
-        element.declared.replace(tag.declared); element.is_bare.set(tag.is_empty);
+        element.declared.replace(tag.declared);
+        element.is_bare.set(tag.is_empty);
         self.add(&element);
         for given in tag.attributes.into_iter().filter(|it| adds_defaults || !it.is_default) {
             let attribute = Node::new(Kind::Attribute, given.name, given.value);
@@ -67,7 +68,10 @@ impl Builder {
             }
             return;
         }
-        let is_doubtful = kind == Kind::Text && self.parser.options.has(Options::NO_BLANKS) && is_blank(&text) && self.is_indentation();
+        let is_doubtful = kind == Kind::Text
+            && self.parser.options.has(Options::NO_BLANKS)
+            && is_blank(&text)
+            && self.is_indentation();
         let node = Node::unnamed(kind, text);
         self.doubtful = is_doubtful.then(|| node.clone());
         self.add(&node);

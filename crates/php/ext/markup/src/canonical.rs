@@ -71,7 +71,12 @@ impl Canonical {
         let mut prefixes: Vec<_> = match self.is_exclusive {
             true => {
                 let listed = self.inclusive_prefixes.iter().map(|it| it.replace("#default", ""));
-                attributes.iter().filter_map(prefix_of).chain([prefix_of(element).unwrap_or_default()]).chain(listed).collect()
+                attributes
+                    .iter()
+                    .filter_map(prefix_of)
+                    .chain([prefix_of(element).unwrap_or_default()])
+                    .chain(listed)
+                    .collect()
             }
             false => scope.keys().cloned().collect(),
         };
@@ -102,7 +107,9 @@ impl Canonical {
                     if self.shows(&node) {
                         self.start_tag(&mut output, &node, &scope, &mut written);
                     } else {
-                        self.attributes(&node).iter().for_each(|it| put_attribute(&mut output, &it.qualified_name(), &it.text()));
+                        self.attributes(&node)
+                            .iter()
+                            .for_each(|it| put_attribute(&mut output, &it.qualified_name(), &it.text()));
                     }
                     open.push((scope, written));
                 }

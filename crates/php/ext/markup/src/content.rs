@@ -1,6 +1,6 @@
 //! The text of nodes, and the IDs among attributes.
 
-use crate::tree::{Back, changed};
+use crate::tree::{Back, Ids, changed};
 use crate::{Kind, Node, XML_URI, lossy, names, version};
 use creole_heap::HashMap;
 use std::cell::Ref;
@@ -102,7 +102,10 @@ impl Node {
             } else if let Some(byte) = predefined_entity(&name) {
                 text.push(byte);
             } else if !name.is_empty() {
-                parts.extend([Self::unnamed(Kind::Text, std::mem::take(&mut text)), Self::new(Kind::Reference, name, [])]);
+                parts.extend([
+                    Self::unnamed(Kind::Text, std::mem::take(&mut text)),
+                    Self::new(Kind::Reference, name, []),
+                ]);
             }
             rest = &rest[end + 1..];
         }
@@ -155,7 +158,7 @@ impl Node {
             for attribute in document.subtree().flat_map(|it| it.attributes()).filter(|it| it.is_id.get()) {
                 ids.entry(attribute.text()).or_insert_with(|| Back::to(Some(&attribute)));
             }
-            document.with_document(|it| it.ids = (version(), ids));
+            document.with_document(|it| it.ids = Ids(version(), ids));
             known()
         })
     }

@@ -15,7 +15,8 @@ impl Node {
         });
         let copy = Self::detailed(self.kind, self.name.clone(), self.data().clone(), detail);
         copy.line.set(self.line.get());
-        copy.is_id.set(self.is_id.get()); copy.is_bare.set(self.is_bare.get());
+        copy.is_id.set(self.is_id.get());
+        copy.is_bare.set(self.is_bare.get());
         copy.namespace.set(self.namespace.get());
         copy.declared.replace(self.declared.borrow().clone());
         copy
@@ -39,7 +40,11 @@ impl Node {
             match (step, open.last()) {
                 (Step::Enter(node), Some(parent)) => {
                     let copy = node.bare_copy();
-                    if parent.kind == Kind::Doctype { parent.add_declaration(&copy) } else { parent.append(&copy) }
+                    if parent.kind == Kind::Doctype {
+                        parent.add_declaration(&copy)
+                    } else {
+                        parent.append(&copy)
+                    }
                     node.copy_attributes_to(&copy);
                     open.push(copy);
                 }
@@ -51,7 +56,7 @@ impl Node {
     }
 
     /// Declares the namespaces that a subtree uses and does not declare.
-pub fn declare_inherited(&self) {
+    pub fn declare_inherited(&self) {
         let (mut in_scope, mut missing) = (HashMap::<String, usize>::default(), Vec::<Namespace>::new());
         for step in self.walk() {
             let (Step::Enter(node) | Step::Leave(node)) = &step;
@@ -71,7 +76,8 @@ pub fn declare_inherited(&self) {
     }
 
     fn is_like(&self, other: &Self) -> bool {
-        let identifiers = |node: &Self| node.declaration().map(|it| (it.public.clone(), it.system.clone(), it.notation.clone()));
+        let identifiers =
+            |node: &Self| node.declaration().map(|it| (it.public.clone(), it.system.clone(), it.notation.clone()));
         let (own, others) = (self.declared.borrow(), other.declared.borrow());
         (self.kind, &self.name, identifiers(self)) == (other.kind, &other.name, identifiers(other))
             && match self.kind {

@@ -133,7 +133,8 @@ impl Node {
 
     /// The declaration of one of this element's attributes.
     pub fn attribute_rule(&self, name: &str) -> Option<Self> {
-        let find = |index: &Index| index.attributes.get(&self.qualified_name())?.iter().find(|it| *it.name == *name).cloned();
+        let find =
+            |index: &Index| index.attributes.get(&self.qualified_name())?.iter().find(|it| *it.name == *name).cloned();
         self.look_up(find).next()
     }
 

@@ -9,7 +9,9 @@ const DEEPEST: usize = 40;
 const MOST_NODES: usize = 5_000_000;
 
 fn is_named(node: &Node, name: &str) -> bool {
-    node.is_element() && *node.name == *name && ["2001", "2003"].iter().any(|year| node.is_in(&format!("http://www.w3.org/{year}/XInclude")))
+    node.is_element()
+        && *node.name == *name
+        && ["2001", "2003"].iter().any(|year| node.is_in(&format!("http://www.w3.org/{year}/XInclude")))
 }
 
 struct Includer<'a> {
@@ -37,13 +39,20 @@ impl Includer<'_> {
         match rest.strip_suffix(')').and_then(|it| it.split_once('(')) {
             Some(("element", steps)) => {
                 let mut steps = steps.split('/');
-                let start = steps.next().filter(|id| !id.is_empty()).map_or(Some(document.clone()), |id| document.element_with_id(id.as_bytes()))?;
-                Some(vec![steps.try_fold(start, |node, number| node.elements().nth(number.parse::<usize>().ok()?.checked_sub(1)?))?])
+                let start = steps
+                    .next()
+                    .filter(|id| !id.is_empty())
+                    .map_or(Some(document.clone()), |id| document.element_with_id(id.as_bytes()))?;
+                Some(vec![steps.try_fold(start, |node, number| {
+                    node.elements().nth(number.parse::<usize>().ok()?.checked_sub(1)?)
+                })?])
             }
-            Some((_, expression)) => match xpath::evaluate(&mut xpath::Plain(self.host, namespaces), expression, document)? {
-                Item::Nodes(nodes) if !nodes.is_empty() => Some(nodes),
-                _ => None,
-            },
+            Some((_, expression)) => {
+                match xpath::evaluate(&mut xpath::Plain(self.host, namespaces), expression, document)? {
+                    Item::Nodes(nodes) if !nodes.is_empty() => Some(nodes),
+                    _ => None,
+                }
+            }
             None => Some(vec![document.element_with_id(rest.as_bytes())?]),
         }
     }
@@ -52,7 +61,8 @@ impl Includer<'_> {
     fn fetch(&mut self, element: &Node, url: &str, href: &str) -> Option<Vec<Node>> {
         let mut load = || self.host.load(Resource { public: None, url, doctype: None });
         if element.value_of("parse").is_some_and(|it| it == "text") {
-            let (charset, mut text) = (element.value_of("encoding").map_or(Some(Charset::Utf8), |it| Charset::named(&it))?, Vec::new());
+            let (charset, mut text) =
+                (element.value_of("encoding").map_or(Some(Charset::Utf8), |it| Charset::named(&it))?, Vec::new());
             charset.decoder().decode(&load()?, &mut text);
             self.added += text.len() / 100;
             return Some(vec![Node::unnamed(Kind::Text, text)]);
@@ -62,12 +72,16 @@ impl Includer<'_> {
             _ => load().and_then(|bytes| builder::parse(self.host, &bytes, Some(url.into()), self.options))?,
         };
         (!href.is_empty()).then(|| self.process(&source));
-        let chosen = element.value_of("xpointer").map_or(Some(vec![source.clone()]), |it| self.pointed(&source, &it))?;
-        let nodes = chosen.into_iter().flat_map(|it| if it.kind == Kind::Document { it.children().collect() } else { vec![it] });
+        let chosen =
+            element.value_of("xpointer").map_or(Some(vec![source.clone()]), |it| self.pointed(&source, &it))?;
+        let nodes = chosen
+            .into_iter()
+            .flat_map(|it| if it.kind == Kind::Document { it.children().collect() } else { vec![it] });
         let nodes = nodes.filter(|it| !matches!(it.kind, Kind::Doctype | Kind::Attribute | Kind::Namespace));
         let copies: Vec<_> = nodes.map(|it| it.copy(true, None)).collect();
         for copy in copies.iter().filter(|it| it.is_element() && href.contains('/')) {
-            let folder = element.base_uri().and_then(|base| Some(base[..=base.rfind('/')?].to_owned())).unwrap_or_default();
+            let folder =
+                element.base_uri().and_then(|base| Some(base[..=base.rfind('/')?].to_owned())).unwrap_or_default();
             let base = url.strip_prefix(&folder).unwrap_or(url);
             base.contains('/').then(|| copy.set_attribute(Some(Namespace::xml()), "base", base.as_bytes()));
         }
@@ -77,7 +91,11 @@ impl Includer<'_> {
     fn include(&mut self, element: &Node) -> usize {
         let href = element.value_of("href").unwrap_or_default();
         let key = (uri::resolve(element.base_uri().as_deref(), &href), element.value_of("xpointer"));
-        if self.open.contains(&key) || self.open.len() >= DEEPEST || self.added > MOST_NODES || !self.host.may_continue() {
+        if self.open.contains(&key)
+            || self.open.len() >= DEEPEST
+            || self.added > MOST_NODES
+            || !self.host.may_continue()
+        {
             self.fail(element, 1600, format!("inclusion loop detected for {}", key.0));
             return 0;
         }
@@ -100,8 +118,10 @@ impl Includer<'_> {
     }
 
     fn process(&mut self, root: &Node) -> usize {
-        let next = |node: &Node| if is_named(node, "include") { node.following_subtree(root) } else { node.following(root) };
-        let found: Vec<_> = std::iter::successors(Some(root.clone()), next).filter(|it| is_named(it, "include")).collect();
+        let next =
+            |node: &Node| if is_named(node, "include") { node.following_subtree(root) } else { node.following(root) };
+        let found: Vec<_> =
+            std::iter::successors(Some(root.clone()), next).filter(|it| is_named(it, "include")).collect();
         found.iter().map(|element| self.include(element)).sum()
     }
 }

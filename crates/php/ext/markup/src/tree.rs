@@ -54,9 +54,12 @@ pub struct Document {
     pub url: Option<String>,
     pub external_subset: Option<Node>,
     pub settings: Settings,
-    /// The attributes that were IDs when the trees had this version.
-    pub(crate) ids: (u64, HashMap<Vec<u8>, Back>),
+    pub ids: Ids,
 }
+
+/// The attributes that were IDs when the trees had this version.
+#[derive(Clone, Default)]
+pub struct Ids(pub(crate) u64, pub(crate) HashMap<Vec<u8>, Back>);
 
 pub enum Detail {
     Document(RefCell<Document>),
@@ -108,8 +111,8 @@ pub struct Data {
     pub name: Rc<str>,
     pub line: Cell<u32>,
     pub is_id: Cell<bool>,
-/// Whether the source gave an attribute no value, or an element no end tag.
-pub is_bare: Cell<bool>,
+    /// Whether the source gave an attribute no value, or an element no end tag.
+    pub is_bare: Cell<bool>,
     pub namespace: Slot<Option<Namespace>>,
     pub declared: RefCell<Vec<Namespace>>,
     /// An attribute keeps its value here until something asks for its children.
@@ -190,7 +193,8 @@ impl Node {
             content: RefCell::new(content),
             detail: detail.map(Box::new),
             line: Cell::new(0),
-            is_id: Cell::new(false), is_bare: Cell::new(false),
+            is_id: Cell::new(false),
+            is_bare: Cell::new(false),
             order: Cell::new(0),
             holds: Cell::new(0),
             declared: RefCell::default(),
@@ -302,7 +306,11 @@ impl Node {
 
     pub fn contains(&self, other: &Self) -> bool {
         let is_leaf = self.first_made().is_none() && other.kind != Kind::Attribute && other.kind != Kind::Namespace;
-        if is_leaf && self.attributes().next().is_none() { self == other } else { other.lineage().any(|it| it == *self) }
+        if is_leaf && self.attributes().next().is_none() {
+            self == other
+        } else {
+            other.lineage().any(|it| it == *self)
+        }
     }
 
     /// The next node in document order under a root. A doctype's declarations are left out.

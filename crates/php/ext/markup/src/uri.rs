@@ -14,11 +14,14 @@ pub fn resolve(base: Option<&str>, reference: &str) -> String {
     if reference.is_empty() {
         return base.into();
     }
-    let path_start = base.find("://").map_or(0, |at| base[at + 3..].find('/').map_or(base.len(), |slash| at + 3 + slash));
+    let path_start =
+        base.find("://").map_or(0, |at| base[at + 3..].find('/').map_or(base.len(), |slash| at + 3 + slash));
     let (origin, path) = base.split_at(path_start);
     let folder = path.rfind('/').map_or(if origin.is_empty() { "" } else { "/" }, |last| &path[..=last]);
     let mut segments = Vec::new();
-    for segment in (if reference.starts_with('/') { "" } else { folder }).split_terminator('/').chain(reference.split('/')) {
+    for segment in
+        (if reference.starts_with('/') { "" } else { folder }).split_terminator('/').chain(reference.split('/'))
+    {
         match segment {
             "." => {}
             ".." if segments.last().is_some_and(|last| !["", ".."].contains(last)) => drop(segments.pop()),

@@ -29,12 +29,17 @@ pub fn escape(output: &mut Vec<u8>, mut text: &[u8], special: &[u8], is_ascii: b
 }
 
 pub(crate) fn quoted(text: &str) -> String {
-    if text.contains('"') && !text.contains('\'') { format!("'{text}'") } else { format!("\"{}\"", text.replace('"', "&quot;")) }
+    if text.contains('"') && !text.contains('\'') {
+        format!("'{text}'")
+    } else {
+        format!("\"{}\"", text.replace('"', "&quot;"))
+    }
 }
 
 /// ` PUBLIC …`, ` SYSTEM …` or nothing.
 pub(crate) fn identifiers(declaration: &Declaration) -> String {
-    let literals: String = [&declaration.public, &declaration.system].into_iter().flatten().map(|it| format!(" {}", quoted(it))).collect();
+    let literals: String =
+        [&declaration.public, &declaration.system].into_iter().flatten().map(|it| format!(" {}", quoted(it))).collect();
     let keyword = if declaration.public.is_some() { " PUBLIC" } else { " SYSTEM" };
     if literals.is_empty() { literals } else { format!("{keyword}{literals}") }
 }
@@ -94,13 +99,24 @@ impl Writer {
     fn start_tag(&mut self, element: &Node) {
         self.put(&[b"<"]);
         self.name(element);
-        element.declared.borrow().iter().filter(|it| it.prefix != "xml").for_each(|it| self.namespace(&it.prefix, it.uri.as_bytes()));
+        element
+            .declared
+            .borrow()
+            .iter()
+            .filter(|it| it.prefix != "xml")
+            .for_each(|it| self.namespace(&it.prefix, it.uri.as_bytes()));
         element.attributes().for_each(|attribute| self.attribute(&attribute));
         let indents = self.open.last().copied().unwrap_or(self.style.indents)
             && element.first().is_some()
             && element.children().all(|child| !child.is_text() && child.kind != Kind::Reference)
             && element.attribute(XML_URI, "space").is_none_or(|it| it.text() != b"preserve");
-        self.put(&[if self.is_short(element) { b"/>" } else if indents { b">\n" } else { b">" }]);
+        self.put(&[if self.is_short(element) {
+            b"/>"
+        } else if indents {
+            b">\n"
+        } else {
+            b">"
+        }]);
         self.open.push(indents);
     }
 
@@ -169,7 +185,10 @@ impl Writer {
 /// A document in its own encoding, or any other node in UTF-8.
 pub fn write(node: &Node, style: Style) -> Vec<u8> {
     let mut writer = Writer { style, ..Writer::default() };
-    let Some(document) = node.with_document(|it| (it.version.clone(), it.encoding.clone(), it.standalone, it.is_html)).filter(|_| node.kind == Kind::Document) else {
+    let Some(document) = node
+        .with_document(|it| (it.version.clone(), it.encoding.clone(), it.standalone, it.is_html))
+        .filter(|_| node.kind == Kind::Document)
+    else {
         writer.tree(node);
         return writer.output;
     };

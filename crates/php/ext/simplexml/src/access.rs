@@ -78,7 +78,9 @@ fn create(cx: &mut Cx, view: &View, key: &Key) -> Result<Option<Node>> {
     Ok(match key {
         Key::Child(name) => made_holder(view).map(|holder| {
             let child = add_child(&holder, name);
-            let chosen = view.filter.name.as_ref().map(|it| if view.filter.is_prefix { holder.namespace_of_prefix(it) } else { holder.namespace_of_uri(it) });
+            let chosen = view.filter.name.as_ref().map(|it| {
+                if view.filter.is_prefix { holder.namespace_of_prefix(it) } else { holder.namespace_of_uri(it) }
+            });
             chosen.flatten().inspect(|namespace| child.namespace.set(Some(namespace.clone())));
             child
         }),
@@ -87,9 +89,12 @@ fn create(cx: &mut Cx, view: &View, key: &Key) -> Result<Option<Node>> {
         Key::End if view.is_attributes() => throw!(cx, "Error", "Cannot append to an attribute list"),
         Key::Index(index) if view.is_attributes() => {
             let count = if *index < 0 { 0 } else { view.members().count() };
-            complain(cx, format!("Cannot change attribute number {index} when only {count} attributes exist")).map(|()| None)?
+            complain(cx, format!("Cannot change attribute number {index} when only {count} attributes exist"))
+                .map(|()| None)?
         }
-        Key::Index(index) if view.selection == Selection::Own => complain_of_index(cx, &view.node.name, *index, 0).map(|()| view.first().filter(|_| *index > 0))?,
+        Key::Index(index) if view.selection == Selection::Own => {
+            complain_of_index(cx, &view.node.name, *index, 0).map(|()| view.first().filter(|_| *index > 0))?
+        }
         Key::Index(_) | Key::End => {
             let (Some(model), count) = (view.first(), view.members().count()) else { return Ok(made_holder(view)) };
             match *key {
@@ -105,7 +110,9 @@ fn create(cx: &mut Cx, view: &View, key: &Key) -> Result<Option<Node>> {
 fn read(cx: &mut Cx, this: &This, key: Key) -> Result<Value> {
     match key {
         Key::Child(name) => this.derive(cx, this.holder(), Selection::Named(name), this.filter.clone()),
-        Key::Index(index @ 1..) if this.selection == Selection::Own => complain_of_index(cx, &this.node.name, index, 0).and_then(|()| this.wrap(cx, this.first())),
+        Key::Index(index @ 1..) if this.selection == Selection::Own => {
+            complain_of_index(cx, &this.node.name, index, 0).and_then(|()| this.wrap(cx, this.first()))
+        }
         Key::End => Ok(Value::NULL),
         _ => this.wrap(cx, find(this, &key)),
     }
@@ -119,27 +126,43 @@ fn write(cx: &mut Cx, view: &View, key: Key, value: &Value) -> Result<()> {
     };
     match &key {
         Key::Child(name) if name.is_empty() => throw!(cx, "ValueError", "Cannot create element with an empty name"),
-        Key::Attribute(name) if name.is_empty() => throw!(cx, "ValueError", "Cannot create attribute with an empty name"),
-        Key::End if view.first().and_then(|it| it.parent()).is_some_and(|it| it.kind == Kind::Document) => throw!(cx, "ValueError", "Cannot append to an attribute list"),
+        Key::Attribute(name) if name.is_empty() => {
+            throw!(cx, "ValueError", "Cannot create attribute with an empty name")
+        }
+        Key::End if view.first().and_then(|it| it.parent()).is_some_and(|it| it.kind == Kind::Document) => {
+            throw!(cx, "ValueError", "Cannot append to an attribute list")
+        }
         _ => {}
     }
     let text = match View::of(value) {
         Some(other) => crate::casts::text(&other).into(),
         None if value.as_object().is_some() || arrays::is_array(value) => {
-            let place = if matches!(key, Key::Attribute(_)) || view.is_attributes() { "attributes" } else { "properties" };
-            throw!(cx, "TypeError", "It's not possible to assign a complex type to {place}, {} given", convert::type_name(value))
+            let place =
+                if matches!(key, Key::Attribute(_)) || view.is_attributes() { "attributes" } else { "properties" };
+            throw!(
+                cx,
+                "TypeError",
+                "It's not possible to assign a complex type to {place}, {} given",
+                convert::type_name(value)
+            )
         }
         None => convert::to_string(cx, value)?,
     };
     if matches!(&key, Key::Child(name) if children_named(view, name).nth(1).is_some()) {
         return complain(cx, "Cannot assign to an array of nodes (duplicate subnodes or attr detected)".into());
     }
-    find(view, &key).map_or_else(|| create(cx, view, &key), |found| Ok(Some(found)))?.inspect(|node| node.set_text(terminated(&text)));
+    find(view, &key)
+        .map_or_else(|| create(cx, view, &key), |found| Ok(Some(found)))?
+        .inspect(|node| node.set_text(terminated(&text)));
     Ok(())
 }
 
 fn remove(view: &View, key: Key) {
-    let doomed: Vec<_> = if let Key::Child(name) = &key { children_named(view, name).collect() } else { find(view, &key).into_iter().collect() };
+    let doomed: Vec<_> = if let Key::Child(name) = &key {
+        children_named(view, name).collect()
+    } else {
+        find(view, &key).into_iter().collect()
+    };
     doomed.iter().for_each(Node::detach);
 }
 
@@ -187,7 +210,8 @@ impl Methods {
     }
 
     fn __isFilled(cx: &mut Cx, this: This, key: &Value, is_offset: bool) -> Result<bool> {
-        let is_filled = |node: Node| node.children().any(|it| it.kind != Kind::Text) || !matches!(&node.text()[..], b"" | b"0");
+        let is_filled =
+            |node: Node| node.children().any(|it| it.kind != Kind::Text) || !matches!(&node.text()[..], b"" | b"0");
         Ok(find(&this, &Key::of(cx, &this, key, is_offset)?).is_some_and(is_filled))
     }
 }

@@ -31,11 +31,15 @@ fn is_real_text(node: &Node) -> bool {
 
 /// The nodes that the array shows, and whether they are a list rather than named.
 fn shown(view: &View) -> (Box<dyn Iterator<Item = Node> + '_>, bool) {
-    let Some(first) = view.first().filter(|_| !view.is_attributes()) else { return (Box::new(std::iter::empty()), false) };
+    let Some(first) = view.first().filter(|_| !view.is_attributes()) else {
+        return (Box::new(std::iter::empty()), false);
+    };
     let is_lone = |node: &Node| node.previous().is_none() && node.next().is_none();
     let start = match view.selection {
         _ if first.kind == Kind::Attribute => return (Box::new(std::iter::once(first)), true),
-        Selection::Named(_) if !is_lone(&first) && first.first().is_some_and(|it| is_lone(&it) && it.first().is_none()) => {
+        Selection::Named(_)
+            if !is_lone(&first) && first.first().is_some_and(|it| is_lone(&it) && it.first().is_none()) =>
+        {
             return (Box::new(view.members()), true);
         }
         Selection::Children => Some(first),
@@ -56,7 +60,8 @@ fn to_array(cx: &mut Cx, this: &This, is_dumped: bool) -> Result<Array> {
     }
     (!values.is_empty()).then(|| all.put("@attributes", values));
     for node in nodes {
-        let is_text = matches!(node.kind, Kind::Text | Kind::Attribute) || node.first().is_some_and(|it| is_real_text(&it));
+        let is_text =
+            matches!(node.kind, Kind::Text | Kind::Attribute) || node.first().is_some_and(|it| is_real_text(&it));
         let value = if is_text { string(cx, node.own_text())?.into() } else { this.wrap(cx, Some(node.clone()))? };
         cx.reserve(1, size_of::<Value>())?;
         if is_list || node.kind == Kind::Text {
@@ -65,8 +70,10 @@ fn to_array(cx: &mut Cx, this: &This, is_dumped: bool) -> Result<Array> {
         }
         let name = Str::from(name_of(&node));
         match all.get_mut(&name) {
-            Some(known) if let Some(list) = known.as_array_mut() => _ = list.push(value),
-            Some(known) => *known = Array::from_iter([known.clone(), value]).into(),
+            Some(known) => match known.as_array_mut() {
+                Some(list) => _ = list.push(value),
+                None => *known = Array::from_iter([known.clone(), value]).into(),
+            },
             None => all.insert(&name, value),
         }
     }
@@ -84,7 +91,9 @@ impl Methods {
     }
 
     fn __toBool(this: This) -> bool {
-        (this.selection != Selection::Own && this.first().is_some()) || !attributes(&this, true).is_empty() || shown(&this).0.next().is_some()
+        (this.selection != Selection::Own && this.first().is_some())
+            || !attributes(&this, true).is_empty()
+            || shown(&this).0.next().is_some()
     }
 
     #[name("__toArray")]

@@ -17,11 +17,18 @@ pub static LIBRARY: Library = Library {
     native_classes: &[NativeClass {
         name: "SimpleXMLElement",
         payload: PayloadKind::defaulted::<view::Element>(),
-        methods: joined![access::Methods::BUILTINS, casts::Methods::BUILTINS, loading::Methods::BUILTINS, methods::Methods::BUILTINS, methods::Iteration::BUILTINS],
+        methods: joined![
+            access::Methods::BUILTINS,
+            casts::Methods::BUILTINS,
+            loading::Methods::BUILTINS,
+            methods::Methods::BUILTINS,
+            methods::Iteration::BUILTINS
+        ],
         static_methods: &[],
     }],
     ..Library::EMPTY
 };
 
 /// The part of the `dom` extension that needs this one.
-pub static DOM_LIBRARY: Library = Library { name: "dom", functions: &[loading::DomFunctions::BUILTINS], ..Library::EMPTY };
+pub static DOM_LIBRARY: Library =
+    Library { name: "dom", functions: &[loading::DomFunctions::BUILTINS], ..Library::EMPTY };

@@ -22,7 +22,14 @@ fn load(cx: &mut Cx, source: Source<'_>, options: i64, filter: Filter) -> Result
 fn chosen_class(cx: &mut Cx, name: Option<Str>) -> Result<&'static Type> {
     let name = name.unwrap_or("SimpleXMLElement".into());
     let found = names::find_class(cx, &name)?.filter(|it| class::derives_from(it, "SimpleXMLElement"));
-    found.ok_or_else(|| errors::argument_error(cx, "TypeError", 1, &format!("must be a class name derived from SimpleXMLElement or null, {name} given")))
+    found.ok_or_else(|| {
+        errors::argument_error(
+            cx,
+            "TypeError",
+            1,
+            &format!("must be a class name derived from SimpleXMLElement or null, {name} given"),
+        )
+    })
 }
 
 fn load_as(cx: &mut Cx, source: Source<'_>, class: Option<Str>, options: i64, filter: Filter) -> Result<Value> {
@@ -38,17 +45,32 @@ fn node_in(object: Object) -> Option<Node> {
 
 #[builtins]
 impl Functions {
-    fn simplexml_load_string(cx: &mut Cx, data: Str, class_name: Option<Str>, #[default(0)] options: i64, namespace_or_prefix: Option<Text>, #[default(false)] is_prefix: bool) -> Result<Value> {
+    fn simplexml_load_string(
+        cx: &mut Cx,
+        data: Str,
+        class_name: Option<Str>,
+        #[default(0)] options: i64,
+        namespace_or_prefix: Option<Text>,
+        #[default(false)] is_prefix: bool,
+    ) -> Result<Value> {
         load_as(cx, Source::Text(&data), class_name, options, Filter::new(namespace_or_prefix, is_prefix))
     }
 
-    fn simplexml_load_file(cx: &mut Cx, filename: Path, class_name: Option<Str>, #[default(0)] options: i64, namespace_or_prefix: Option<Text>, #[default(false)] is_prefix: bool) -> Result<Value> {
+    fn simplexml_load_file(
+        cx: &mut Cx,
+        filename: Path,
+        class_name: Option<Str>,
+        #[default(0)] options: i64,
+        namespace_or_prefix: Option<Text>,
+        #[default(false)] is_prefix: bool,
+    ) -> Result<Value> {
         load_as(cx, Source::File(&filename.lossy()), class_name, options, Filter::new(namespace_or_prefix, is_prefix))
     }
 
     fn simplexml_import_dom(cx: &mut Cx, node: Object, class_name: Option<Str>) -> Result<Value> {
         let class = chosen_class(cx, class_name)?;
-        let node = node_in(node).ok_or_else(|| errors::argument_error(cx, "TypeError", 0, "must be a valid XML node"))?;
+        let node =
+            node_in(node).ok_or_else(|| errors::argument_error(cx, "TypeError", 0, "must be a valid XML node"))?;
         let complaint = match if node.kind == Kind::Document { node.root_element() } else { Some(node) } {
             Some(node) if node.document().is_none() => "Imported Node must have associated Document",
             Some(node) if node.is_element() => return View::own(&node, Filter::default()).into_object(cx, class),
@@ -68,10 +90,24 @@ impl DomFunctions {
 
 #[builtins]
 impl Methods {
-    fn __construct(cx: &mut Cx, this: Native<Element>, data: Str, #[default(0)] options: i64, #[default(false)] dataIsURL: bool, namespaceOrPrefix: Option<Text>, #[default(false)] isPrefix: bool) -> Result<()> {
+    fn __construct(
+        cx: &mut Cx,
+        this: Native<Element>,
+        data: Str,
+        #[default(0)] options: i64,
+        #[default(false)] dataIsURL: bool,
+        namespaceOrPrefix: Option<Text>,
+        #[default(false)] isPrefix: bool,
+    ) -> Result<()> {
         i32::try_from(options).map_err(|_| errors::argument_error(cx, "Exception", 2, "is invalid"))?;
         let url = dataIsURL.then(|| data.lossy());
-        let Some(view) = load(cx, url.as_deref().map_or(Source::Text(&data), Source::File), options, Filter::new(namespaceOrPrefix, isPrefix))? else {
+        let Some(view) = load(
+            cx,
+            url.as_deref().map_or(Source::Text(&data), Source::File),
+            options,
+            Filter::new(namespaceOrPrefix, isPrefix),
+        )?
+        else {
             throw!(cx, "Exception", "String could not be parsed as XML")
         };
         this.view.replace(Some(view));

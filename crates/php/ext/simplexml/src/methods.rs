@@ -30,14 +30,19 @@ fn found(cx: &mut Cx, this: &This, node: Node) -> Result<Value> {
     cx.poll()?;
     match node.kind {
         Kind::Text | Kind::CData => this.derive(cx, node.parent(), Selection::Own, Filter::default()),
-        Kind::Attribute => this.derive(cx, node.parent(), Selection::Attributes(Some(node.name.clone())), Filter::new(Some(Text(node.uri())), false)),
+        Kind::Attribute => this.derive(
+            cx,
+            node.parent(),
+            Selection::Attributes(Some(node.name.clone())),
+            Filter::new(Some(Text(node.uri())), false),
+        ),
         _ => this.derive(cx, Some(node), Selection::Own, Filter::default()),
     }
 }
 
 fn written(node: &Node) -> Vec<u8> {
     let document = node.parent().filter(|it| it.kind == Kind::Document && node.is_element());
-writer::write(document.as_ref().unwrap_or(node), Default::default())
+    writer::write(document.as_ref().unwrap_or(node), Default::default())
 }
 
 #[builtins]
@@ -46,7 +51,9 @@ impl Methods {
         let Some(node) = this.first().filter(|_| !this.is_attributes()) else { return Ok(Value::NULL) };
         let mut namespaces = node.namespaces_in_scope();
         namespaces.extend(this.object.namespaces.borrow().iter().rev().cloned());
-        let kind = match with_host(cx, Wording::Plain, Default::default(), |host| xpath::evaluate(&mut xpath::Plain(host, namespaces), &expression, &node))? {
+        let kind = match with_host(cx, Wording::Plain, Default::default(), |host| {
+            xpath::evaluate(&mut xpath::Plain(host, namespaces), &expression, &node)
+        })? {
             None => return Ok(FALSE),
             Some(Item::Nodes(nodes)) => {
                 let nodes = nodes.into_iter().filter(|it| it.kind != Kind::Namespace);
@@ -77,7 +84,11 @@ impl Methods {
     }
 
     fn getNamespaces(this: This, #[default(false)] recursive: bool) -> Array {
-        let named = this.first().into_iter().flat_map(|it| scope(&it, recursive)).flat_map(|it| std::iter::once(it.clone()).chain(it.attributes()));
+        let named = this
+            .first()
+            .into_iter()
+            .flat_map(|it| scope(&it, recursive))
+            .flat_map(|it| std::iter::once(it.clone()).chain(it.attributes()));
         by_prefix(named.filter_map(|it| it.namespace.get()))
     }
 
@@ -86,19 +97,48 @@ impl Methods {
         start.map_or(FALSE, |it| by_prefix(scope(&it, recursive).flat_map(|it| it.declared.borrow().clone())).into())
     }
 
-    fn children(cx: &mut Cx, this: This, namespaceOrPrefix: Option<Text>, #[default(false)] isPrefix: bool) -> Result<Value> {
-        this.derive(cx, this.first().filter(|_| !this.is_attributes()), Selection::Children, Filter::new(namespaceOrPrefix, isPrefix))
+    fn children(
+        cx: &mut Cx,
+        this: This,
+        namespaceOrPrefix: Option<Text>,
+        #[default(false)] isPrefix: bool,
+    ) -> Result<Value> {
+        this.derive(
+            cx,
+            this.first().filter(|_| !this.is_attributes()),
+            Selection::Children,
+            Filter::new(namespaceOrPrefix, isPrefix),
+        )
     }
 
-    fn attributes(cx: &mut Cx, this: This, namespaceOrPrefix: Option<Text>, #[default(false)] isPrefix: bool) -> Result<Value> {
-        this.derive(cx, this.first().filter(|_| !this.is_attributes()), Selection::Attributes(None), Filter::new(namespaceOrPrefix, isPrefix))
+    fn attributes(
+        cx: &mut Cx,
+        this: This,
+        namespaceOrPrefix: Option<Text>,
+        #[default(false)] isPrefix: bool,
+    ) -> Result<Value> {
+        this.derive(
+            cx,
+            this.first().filter(|_| !this.is_attributes()),
+            Selection::Attributes(None),
+            Filter::new(namespaceOrPrefix, isPrefix),
+        )
     }
 
-    fn addChild(cx: &mut Cx, this: This, qualifiedName: Text, value: Option<Str>, namespace: Option<Text>) -> Result<Value> {
+    fn addChild(
+        cx: &mut Cx,
+        this: This,
+        qualifiedName: Text,
+        value: Option<Str>,
+        namespace: Option<Text>,
+    ) -> Result<Value> {
         require_filled(cx, 1, &*qualifiedName)?;
         let parent = match this.first().filter(Node::is_element) {
             _ if this.is_attributes() => return warning(cx, "Cannot add element to attributes").map(|()| Value::NULL),
-            None => return warning(cx, "Cannot add child. Parent is not a permanent member of the XML tree").map(|()| Value::NULL),
+            None => {
+                return warning(cx, "Cannot add child. Parent is not a permanent member of the XML tree")
+                    .map(|()| Value::NULL);
+            }
             Some(parent) => parent,
         };
         let (prefix, local) = names::split(&qualifiedName);
@@ -119,7 +159,8 @@ impl Methods {
             Some(_) if prefix.is_empty() && !uri.is_empty() => "Attribute requires prefix for namespace",
             Some(element) if element.attribute(&uri, local).is_some() => "Attribute already exists",
             Some(element) => {
-                let namespace = (!uri.is_empty()).then(|| element.namespace_of_uri(&uri).or_else(|| element.declare(prefix, &uri)));
+                let namespace =
+                    (!uri.is_empty()).then(|| element.namespace_of_uri(&uri).or_else(|| element.declare(prefix, &uri)));
                 element.set_attribute(namespace.flatten(), local, terminated(&value));
                 return Ok(());
             }
@@ -142,7 +183,9 @@ fn go_to(cx: &mut Cx, this: &This, member: Option<Node>) -> Result<()> {
 }
 
 fn current(cx: &mut Cx, this: &Element) -> Result<View> {
-    let Some(view) = View::of(this.current.get(cx)) else { throw!(cx, "Error", "Iterator not initialized or already consumed") };
+    let Some(view) = View::of(this.current.get(cx)) else {
+        throw!(cx, "Error", "Iterator not initialized or already consumed")
+    };
     Ok(view)
 }
 

@@ -126,7 +126,9 @@ impl std::ops::Deref for This {
 impl This {
     /// Another object of the same class, or null if there is no node.
     pub fn derive(&self, cx: &mut Cx, node: Option<Node>, selection: Selection, filter: Filter) -> Result<Value> {
-        node.map_or(Ok(Value::NULL), |node| View { selection, ..View::own(&node, filter) }.into_object(cx, Type::of_object(self.object.object())))
+        node.map_or(Ok(Value::NULL), |node| {
+            View { selection, ..View::own(&node, filter) }.into_object(cx, Type::of_object(self.object.object()))
+        })
     }
 
     pub fn wrap(&self, cx: &mut Cx, node: Option<Node>) -> Result<Value> {

@@ -28,7 +28,10 @@ pub fn is_raw(name: &str) -> bool {
 }
 
 pub fn is_flag(attribute: &str) -> bool {
-    is_among(attribute, "checked compact declare defer disabled ismap multiple nohref noresize noshade nowrap readonly selected")
+    is_among(
+        attribute,
+        "checked compact declare defer disabled ismap multiple nohref noresize noshade nowrap readonly selected",
+    )
 }
 
 /// Whether a start tag ends the element that is open.

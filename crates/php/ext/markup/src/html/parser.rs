@@ -31,16 +31,18 @@ struct Pending {
 
 impl Pending {
     /// `after` is the input that follows the event.
-fn token(&mut self, event: CallbackEvent<'_>, after: &[u8]) -> Option<Token> {
+    fn token(&mut self, event: CallbackEvent<'_>, after: &[u8]) -> Option<Token> {
         let text = |bytes: &[u8]| lossy(bytes).into_owned();
         match event {
-            CallbackEvent::OpenStartTag { name } => *self = Self { element: Some(Node::element(lossy(name))), ..Self::default() },
+            CallbackEvent::OpenStartTag { name } => {
+                *self = Self { element: Some(Node::element(lossy(name))), ..Self::default() }
+            }
             CallbackEvent::AttributeName { name } => {
                 let value = if is_flag(&lossy(name)) { name } else { b"" };
                 self.attribute = self.names.insert(name.into()).then(|| Node::new(Kind::Attribute, lossy(name), value));
                 let attribute = self.attribute.as_ref()?;
                 attribute.is_id.set(name == b"id");
-attribute.is_bare.set(!after.trim_ascii_start().starts_with(b"="));
+                attribute.is_bare.set(!after.trim_ascii_start().starts_with(b"="));
                 self.element.as_ref()?.append(attribute);
             }
             CallbackEvent::AttributeValue { value } => self.attribute.as_ref()?.set_text(value),
@@ -56,7 +58,11 @@ attribute.is_bare.set(!after.trim_ascii_start().starts_with(b"="));
                 return Some(Token::Other(Node::unnamed(Kind::Comment, text)));
             }
             CallbackEvent::Doctype { name, public_identifier, system_identifier, .. } => {
-                return Some(Token::Other(Node::new_doctype(&lossy(name), public_identifier.map(text), system_identifier.map(text))));
+                return Some(Token::Other(Node::new_doctype(
+                    &lossy(name),
+                    public_identifier.map(text),
+                    system_identifier.map(text),
+                )));
             }
             CallbackEvent::Error(_) => {}
         }
@@ -94,7 +100,13 @@ impl Builder<'_> {
         self.problems += 1;
         if self.problems <= MOST_PROBLEMS || level == Level::Fatal {
             let (column, excerpt) = ((at - line_start + 1) as u32, Some(Excerpt::around(self.text, at)));
-            self.host.report(Problem { file: self.url.clone(), line, column, excerpt, ..Problem::new(level, code, message) });
+            self.host.report(Problem {
+                file: self.url.clone(),
+                line,
+                column,
+                excerpt,
+                ..Problem::new(level, code, message)
+            });
         }
     }
 
@@ -127,7 +139,10 @@ impl Builder<'_> {
         self.open.is_empty().then(|| self.push(Node::element("html")));
         if self.open.len() == 1 && belongs_in_head(name) {
             (!self.has_had_head && !self.has_had_body).then(|| self.push(Node::element("head")));
-        } else if !matches!(name, "head" | "body" | "noframes" | "frame" | "frameset") && !self.has_had_body && !self.is_open("head") {
+        } else if !matches!(name, "head" | "body" | "noframes" | "frame" | "frameset")
+            && !self.has_had_body
+            && !self.is_open("head")
+        {
             self.push(Node::element("body"));
         }
     }
@@ -181,7 +196,13 @@ impl Builder<'_> {
     fn add_text(&mut self, text: &[u8]) {
         let kind = if matches!(&*self.current().name, "script" | "style") { Kind::CData } else { Kind::Text };
         let last = self.current().last();
-        let is_indentation = || last.as_ref().is_none_or(|it| super::elements::is_block(&it.name)) && matches!(&*self.current().name, "html" | "head" | "body" | "ul" | "ol" | "table" | "tr" | "tbody" | "thead" | "select");
+        let is_indentation = || {
+            last.as_ref().is_none_or(|it| super::elements::is_block(&it.name))
+                && matches!(
+                    &*self.current().name,
+                    "html" | "head" | "body" | "ul" | "ol" | "table" | "tr" | "tbody" | "thead" | "select"
+                )
+        };
         match &last {
             Some(last) if last.kind == kind => last.append_data(text),
             _ if text.is_empty() || (self.options.has(Options::NO_BLANKS) && is_blank(text) && is_indentation()) => {}
@@ -191,13 +212,16 @@ impl Builder<'_> {
 
     fn run(&mut self) {
         let (mut pending, text) = (Pending::default(), self.text);
-        let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| Some((pending.token(event, text.get(span.end..).unwrap_or_default())?, span.end)));
+        let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
+            Some((pending.token(event, text.get(span.end..).unwrap_or_default())?, span.end))
+        });
         let mut tokens = Tokenizer::new_with_emitter(self.text, emitter);
         while let Some(Ok((token, end))) = tokens.next() {
             self.advance(end);
             match token {
                 Token::Start(..) if self.open.len() >= self.options.deepest() => {
-                    let message = format!("Excessive depth in document: {}, use XML_PARSE_HUGE option", self.open.len());
+                    let message =
+                        format!("Excessive depth in document: {}, use XML_PARSE_HUGE option", self.open.len());
                     return self.report(Level::Fatal, 114, message);
                 }
                 Token::Start(element, closes_itself) => {
@@ -214,7 +238,9 @@ impl Builder<'_> {
                 Token::End(name) => self.end(&name),
                 Token::Text(text) => self.text(&text),
                 Token::Other(node) if node.kind != Kind::Doctype => self.add(&node),
-                Token::Other(doctype) if self.document.children().all(|it| it.kind == Kind::Comment) => self.add(&doctype),
+                Token::Other(doctype) if self.document.children().all(|it| it.kind == Kind::Comment) => {
+                    self.add(&doctype)
+                }
                 Token::Other(_) => self.report(Level::Error, 800, "Misplaced DOCTYPE declaration".into()),
             }
         }
@@ -242,20 +268,38 @@ fn encoding_of(source: &[u8]) -> Option<String> {
 
 pub fn parse(host: &mut dyn Host, source: &[u8], url: Option<String>, options: Options) -> Node {
     let (detected, mut text) = (Charset::detect(source), Vec::new());
-    let encoding = detected.map_or_else(|| encoding_of(source), |it| Some(if it.0 == Charset::Utf8 { "UTF-8" } else { "UTF-16" }.into()));
-    let (charset, mark) = detected.unwrap_or((encoding.as_deref().and_then(Charset::named).unwrap_or(Charset::Utf8), 0));
+    let encoding = detected
+        .map_or_else(|| encoding_of(source), |it| Some(if it.0 == Charset::Utf8 { "UTF-8" } else { "UTF-16" }.into()));
+    let (charset, mark) =
+        detected.unwrap_or((encoding.as_deref().and_then(Charset::named).unwrap_or(Charset::Utf8), 0));
     charset.decoder().decode(&source[mark..], &mut text);
     let text = lossy(&text);
-    let document = Node::new_document(Document { is_html: true, standalone: Some(true), encoding, url: url.clone(), ..Document::default() });
+    let document = Node::new_document(Document {
+        is_html: true,
+        standalone: Some(true),
+        encoding,
+        url: url.clone(),
+        ..Document::default()
+    });
     let mut builder = Builder {
-        host, text: text.as_bytes(), options, url, document: document.clone(), open: Vec::new(), position: (0, 1, 0),
-        has_had_head: false, has_had_body: false, ignored: 0, problems: 0,
+        host,
+        text: text.as_bytes(),
+        options,
+        url,
+        document: document.clone(),
+        open: Vec::new(),
+        position: (0, 1, 0),
+        has_had_head: false,
+        has_had_body: false,
+        ignored: 0,
+        problems: 0,
     };
     source.is_empty().then(|| builder.report(Level::Error, 4, "Document is empty".into()));
     builder.run();
     if document.doctype().is_none() && !options.has(NO_DEFAULT_DOCTYPE) {
         let (public, system) = ("-//W3C//DTD HTML 4.0 Transitional//EN", "http://www.w3.org/TR/REC-html40/loose.dtd");
-        document.insert(&Node::new_doctype("html", Some(public.into()), Some(system.into())), document.first().as_ref());
+        document
+            .insert(&Node::new_doctype("html", Some(public.into()), Some(system.into())), document.first().as_ref());
     }
     document
 }

@@ -14,7 +14,7 @@ pub fn declared_encoding(document: &Node) -> Option<String> {
 
 fn attribute(output: &mut Vec<u8>, attribute: &Node) {
     output.extend(format!(" {}", attribute.qualified_name()).bytes());
-    if is_flag(&attribute.name)  || (attribute.is_bare.get() && attribute.text().is_empty()) {
+    if is_flag(&attribute.name) || (attribute.is_bare.get() && attribute.text().is_empty()) {
         return;
     }
     let is_anchor = || attribute.parent().is_some_and(|it| it.name.eq_ignore_ascii_case("a"));
@@ -39,7 +39,10 @@ fn is_laid_out(element: &Node) -> bool {
 
 /// Whether a line ends between an element's tag and the child beside it.
 fn breaks_inside(element: &Node, child: Option<Node>) -> bool {
-    is_laid_out(element) && !element.name.starts_with('p') && element.first() != element.last() && child.is_some_and(|it| !is_inline_text(&it))
+    is_laid_out(element)
+        && !element.name.starts_with('p')
+        && element.first() != element.last()
+        && child.is_some_and(|it| !is_inline_text(&it))
 }
 
 fn enter(output: &mut Vec<u8>, node: &Node, formats: bool) {
@@ -57,7 +60,9 @@ fn enter(output: &mut Vec<u8>, node: &Node, formats: bool) {
         Kind::Text | Kind::CData => output.extend_from_slice(&node.data()),
         Kind::Instruction => {
             let data = node.data();
-            output.extend([&b"<?"[..], node.name.as_bytes(), if data.is_empty() { b"" } else { b" " }, &data, b">"].concat());
+            output.extend(
+                [&b"<?"[..], node.name.as_bytes(), if data.is_empty() { b"" } else { b" " }, &data, b">"].concat(),
+            );
         }
         Kind::Comment | Kind::Reference => output.extend(crate::writer::write(node, Default::default())),
         Kind::Attribute => attribute(output, node),
@@ -90,7 +95,8 @@ pub fn write(root: &Node, formats: bool) -> Vec<u8> {
         match step {
             Step::Enter(node) if skipped.is_none() => {
                 enter(&mut output, &node, formats);
-                skipped = Some(node).filter(|it| is_empty_by_rule(it) || matches!(it.kind, Kind::Doctype | Kind::Attribute));
+                skipped =
+                    Some(node).filter(|it| is_empty_by_rule(it) || matches!(it.kind, Kind::Doctype | Kind::Attribute));
             }
             Step::Leave(node) if skipped.as_ref().is_none_or(|it| *it == node) => {
                 skipped = None;

@@ -8,8 +8,8 @@ use crate::{Host, lossy};
 impl Parser {
     pub(super) fn content(&mut self, host: &mut dyn Host) {
         match self.input.peek() {
-  None => self.end_of_input(host),
-  _ if self.input.sees("</") => self.end_tag(host),
+            None => self.end_of_input(host),
+            _ if self.input.sees("</") => self.end_tag(host),
             _ if self.input.eat("<![CDATA[") => match self.text_until(host, "]]>") {
                 Some(text) => self.queue.push_back(Event::CData(text)),
                 None => self.fail(host, 63, "CData section not finished"),
@@ -87,7 +87,11 @@ impl Parser {
 
     /// Gives `None` if neither is next, and no event if it is broken.
     pub(super) fn comment_or_instruction(&mut self, host: &mut dyn Host) -> Option<Option<Event>> {
-        if self.input.eat("<!--") { Some(self.comment(host)) } else { self.input.eat("<?").then(|| self.instruction(host)) }
+        if self.input.eat("<!--") {
+            Some(self.comment(host))
+        } else {
+            self.input.eat("<?").then(|| self.instruction(host))
+        }
     }
 
     fn comment(&mut self, host: &mut dyn Host) -> Option<Event> {
@@ -97,7 +101,11 @@ impl Parser {
             if self.input.eat(">") {
                 return Some(Event::Comment(comment));
             }
-            self.fail(host, 80, format!("Double hyphen within comment: <!--{}", lossy(&comment[..comment.len().min(50)])));
+            self.fail(
+                host,
+                80,
+                format!("Double hyphen within comment: <!--{}", lossy(&comment[..comment.len().min(50)])),
+            );
             comment.extend(b"--");
             if self.input.eat("->") {
                 return Some(Event::Comment(comment));

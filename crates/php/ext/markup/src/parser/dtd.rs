@@ -24,20 +24,20 @@ struct Subset<'a> {
 
 impl Parser {
     pub(super) fn external_subset(&mut self, host: &mut dyn Host, doctype: Node) -> bool {
-    if !self.enter_entity(host, &doctype) {
-        return false;
+        if !self.enter_entity(host, &doctype) {
+            return false;
+        }
+        doctype.move_to(Some(&self.document));
+        self.document.with_document(|it| it.external_subset = Some(doctype.clone()));
+        match (Subset { parser: self, host, doctype, depth: 1 }).declarations() {
+            Err((code, message)) => self.halt(host, code, message),
+            Ok(()) if self.input.peek().is_some() => self.halt(host, 60, "Content error in the external subset"),
+            Ok(()) => self.leave_entity(),
+        }
+        true
     }
-    doctype.move_to(Some(&self.document));
-    self.document.with_document(|it| it.external_subset = Some(doctype.clone()));
-    match (Subset { parser: self, host, doctype, depth: 1 }).declarations() {
-        Err((code, message)) => self.halt(host, code, message),
-        Ok(()) if self.input.peek().is_some() => self.halt(host, 60, "Content error in the external subset"),
-        Ok(()) => self.leave_entity(),
-    }
-    true
-}
 
-pub(super) fn doctype(&mut self, host: &mut dyn Host) {
+    pub(super) fn doctype(&mut self, host: &mut dyn Host) {
         self.input.skip("<!DOCTYPE".len());
         let placeholder = Node::new_doctype("", None, None);
         let mut subset = Subset { parser: self, host, doctype: placeholder, depth: 0 };
@@ -55,7 +55,8 @@ impl Subset<'_> {
         }
         let name = self.name("xmlParseDocTypeDecl : no DOCTYPE name !")?;
         let declaration = self.external_identifiers(false)?;
-        let (doctype, external) = (declaration.clone().into_node(Kind::Doctype, &name, Vec::new()), declaration.url.is_some());
+        let (doctype, external) =
+            (declaration.clone().into_node(Kind::Doctype, &name, Vec::new()), declaration.url.is_some());
         self.parser.has_unseen_declarations = external;
         self.parser.document.append(&doctype);
         self.doctype = doctype.clone();
@@ -65,9 +66,9 @@ impl Subset<'_> {
         }
         self.expect(">", 61, "DOCTYPE improperly terminated")?;
         if external && self.parser.may_load(Options::LOAD_DTD | Options::DEFAULT_ATTRIBUTES | Options::VALIDATE) {
-    self.parser.external_subset(self.host, declaration.into_node(Kind::Doctype, &name, Vec::new()));
-}
-Ok(doctype)
+            self.parser.external_subset(self.host, declaration.into_node(Kind::Doctype, &name, Vec::new()));
+        }
+        Ok(doctype)
     }
 
     fn is_at_parameter(&self) -> bool {
@@ -129,7 +130,8 @@ Ok(doctype)
         if has_system && system.is_none() && !(is_notation && public.is_some()) {
             return Err(MISSING);
         }
-        let base = self.parser.suspended.iter().chain([&self.parser.input]).filter_map(|it| it.url.as_deref()).next_back();
+        let base =
+            self.parser.suspended.iter().chain([&self.parser.input]).filter_map(|it| it.url.as_deref()).next_back();
         let url = system.as_ref().map(|system| uri::resolve(base, system));
         Ok(Declaration { public, system, url, ..Declaration::default() })
     }
@@ -146,7 +148,9 @@ Ok(doctype)
             if let Some(event) = self.parser.comment_or_instruction(self.host) {
                 match event {
                     Some(Event::Comment(text)) => self.doctype.append(&Node::unnamed(Kind::Comment, text)),
-                    Some(Event::Instruction(name, data)) => self.doctype.append(&Node::new(Kind::Instruction, name, data)),
+                    Some(Event::Instruction(name, data)) => {
+                        self.doctype.append(&Node::new(Kind::Instruction, name, data))
+                    }
                     _ => {}
                 }
             } else if self.parser.input.sees("%") {
@@ -163,7 +167,8 @@ Ok(doctype)
                 sections += usize::from(self.conditional_section()?);
             } else if sections > 0 && self.eat("]]>") {
                 sections -= 1;
-            } else if matches!(self.parser.input.peek(), None | Some(b']')) && self.parser.suspended.len() == self.depth {
+            } else if matches!(self.parser.input.peek(), None | Some(b']')) && self.parser.suspended.len() == self.depth
+            {
                 break;
             } else if self.depth > 0 {
                 return Err((60, "Content error in the external subset"));
@@ -275,7 +280,8 @@ Ok(doctype)
                 *spelling += &name;
                 self.repeated(Term::Leaf(name.to_string()), spelling)
             });
-            let Some(next) = [",", "|"].into_iter().find(|&it| separator.is_none_or(|own| own == it) && self.eat(it)) else {
+            let Some(next) = [",", "|"].into_iter().find(|&it| separator.is_none_or(|own| own == it) && self.eat(it))
+            else {
                 break;
             };
             *spelling += &format!(" {} ", separator.insert(next));
@@ -309,7 +315,12 @@ Ok(doctype)
         };
         self.expect(">", 73, "expected '>'")?;
         let written = format!("<!ELEMENT {name} {spelling}>\n").into();
-        self.add(Kind::ElementRule, &name, Declaration { model: Some(model), written, ..Declaration::default() }, Vec::new());
+        self.add(
+            Kind::ElementRule,
+            &name,
+            Declaration { model: Some(model), written, ..Declaration::default() },
+            Vec::new(),
+        );
         Ok(())
     }
 
@@ -336,15 +347,19 @@ Ok(doctype)
             let presence = ["#REQUIRED", "#IMPLIED", "#FIXED"].into_iter().find(|it| self.eat(it)).unwrap_or_default();
             self.spaces()?;
             let default = match presence {
-                "" | "#FIXED" => Some(self.parser.attribute_value(self.host).ok_or((39, "Attribute default value declaration error"))?.0),
+                "" | "#FIXED" => Some(
+                    self.parser.attribute_value(self.host).ok_or((39, "Attribute default value declaration error"))?.0,
+                ),
                 _ => None,
             };
             let listed = if choices.is_empty() { String::new() } else { format!("({})", choices.join(" | ")) };
             let value = default.as_ref().map(|it| quoted(&lossy(it))).unwrap_or_default();
-            let words: Vec<_> = [&element, &name, kind, &listed, presence, &value].into_iter().filter(|it| !it.is_empty()).collect();
+            let words: Vec<_> =
+                [&element, &name, kind, &listed, presence, &value].into_iter().filter(|it| !it.is_empty()).collect();
             let written = format!("<!ATTLIST {}>\n", words.join(" ")).into();
             let (is_required, is_fixed) = (presence == "#REQUIRED", presence == "#FIXED");
-            let rule = Some(AttributeRule { element: element.to_string(), kind, choices, is_required, is_fixed, default });
+            let rule =
+                Some(AttributeRule { element: element.to_string(), kind, choices, is_required, is_fixed, default });
             self.add(Kind::AttributeRule, &name, Declaration { rule, written, ..Declaration::default() }, Vec::new());
         }
         Ok(())

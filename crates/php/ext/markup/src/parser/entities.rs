@@ -145,7 +145,11 @@ impl Parser {
     pub(super) fn leave_entity(&mut self) {
         if let Some(outer) = self.suspended.pop() {
             let ended = std::mem::replace(&mut self.input, outer);
-            ended.entity.as_ref().and_then(Node::declaration).inspect(|it| it.size.set(Some(self.expanded - ended.began.1)));
+            ended
+                .entity
+                .as_ref()
+                .and_then(Node::declaration)
+                .inspect(|it| it.size.set(Some(self.expanded - ended.began.1)));
         }
     }
 
@@ -161,7 +165,9 @@ impl Parser {
             value.extend_from_slice(self.input.take_while(is_plain));
             let is_own = self.suspended.len() == depth;
             match self.input.peek() {
-                _ if value.len() > self.options.longest_text() => self.halt(host, 114, "Resource limit exceeded: AttValue length too long"),
+                _ if value.len() > self.options.longest_text() => {
+                    self.halt(host, 114, "Resource limit exceeded: AttValue length too long")
+                }
                 Some(byte) if byte == quote && is_own => {
                     self.input.skip(1);
                     let marked_up = (!kept.is_empty()).then(|| with_references(&value, &kept));
@@ -183,7 +189,8 @@ impl Parser {
                         self.fail(host, 29, format!("Attribute references external entity '{}'", it.name));
                     }
                     Some(Reference::Entity(entity)) => {
-                        let is_kept = self.enter_entity(host, &entity) && is_own && !self.options.has(Options::SUBSTITUTE);
+                        let is_kept =
+                            self.enter_entity(host, &entity) && is_own && !self.options.has(Options::SUBSTITUTE);
                         kept.extend(is_kept.then_some((entity, value.len(), value.len())));
                     }
                     _ => {}

@@ -26,8 +26,8 @@ pub(crate) struct Input {
     /// An offset, with the lines before it and the columns before it on its line.
     counted: (usize, u32, u32),
     /// Where the last token began.
-pub token: usize,
-pub url: Option<String>,
+    pub token: usize,
+    pub url: Option<String>,
     pub entity: Option<Node>,
     /// The open elements and the expanded bytes that there were when the entity began.
     pub began: (usize, usize),
@@ -125,9 +125,11 @@ impl Input {
         self.is_complete
     }
 
-    pub fn last_token(&self) -> &[u8] { self.text.get(self.token.saturating_sub(self.dropped)..self.at).unwrap_or_default() }
+    pub fn last_token(&self) -> &[u8] {
+        self.text.get(self.token.saturating_sub(self.dropped)..self.at).unwrap_or_default()
+    }
 
-pub fn consumed(&self) -> usize {
+    pub fn consumed(&self) -> usize {
         self.dropped + self.at
     }
 
@@ -209,7 +211,13 @@ pub fn consumed(&self) -> usize {
 impl Excerpt {
     pub(crate) fn around(text: &[u8], at: usize) -> Self {
         let is_break = |byte: &&u8| matches!(byte, b'\n' | b'\r');
-        let inside = at - text[..text.len().min(at + 1)].iter().rev().take_while(|it| at < text.len() && is_break(&it)).count().min(at);
+        let inside = at
+            - text[..text.len().min(at + 1)]
+                .iter()
+                .rev()
+                .take_while(|it| at < text.len() && is_break(&it))
+                .count()
+                .min(at);
         let start = inside - text[..inside].iter().rev().take(EXCERPT).take_while(|it| !is_break(it)).count();
         let line: Vec<_> = text[start..].iter().take(EXCERPT).take_while(|it| !is_break(it)).copied().collect();
         Self { offset: (at - start).min(line.len()), line }

@@ -107,8 +107,8 @@ pub struct Parser {
     /// Without this, prefixes are parts of names and declarations are attributes.
     pub knows_namespaces: bool,
     /// Depth costs a parser nothing, so one that builds no tree need not limit it.
-pub limits_depth: bool,
-/// Has the declaration and the doctype. The rest is for a builder to add.
+    pub limits_depth: bool,
+    /// Has the declaration and the doctype. The rest is for a builder to add.
     pub document: Node,
     /// The number of the first fatal problem.
     pub failure: Option<u32>,
@@ -123,7 +123,7 @@ pub limits_depth: bool,
     queue: VecDeque<Event>,
     /// The bytes that entities and defaults have added.
     expanded: usize,
-        /// The bytes of the external entities.
+    /// The bytes of the external entities.
     loaded: usize,
     problems: usize,
     has_attribute_rules: bool,
@@ -135,8 +135,13 @@ impl Parser {
     pub fn new(options: Options, url: Option<String>) -> Self {
         Self {
             options,
-            knows_namespaces: true, limits_depth: true,
-            document: Node::new_document(Document { version: Some("1.0".into()), url: url.clone(), ..Document::default() }),
+            knows_namespaces: true,
+            limits_depth: true,
+            document: Node::new_document(Document {
+                version: Some("1.0".into()),
+                url: url.clone(),
+                ..Document::default()
+            }),
             failure: None,
             input: Input::new(url),
             suspended: Vec::new(),
@@ -147,7 +152,8 @@ impl Parser {
             names: HashSet::default(),
             queue: VecDeque::new(),
             expanded: 0,
-                loaded: 0, problems: 0,
+            loaded: 0,
+            problems: 0,
             has_attribute_rules: false,
             has_unseen_declarations: false,
         }
@@ -177,22 +183,24 @@ impl Parser {
     }
 
     /// The source of the last event.
-pub fn spelling(&self) -> &[u8] { self.input.last_token() }
+    pub fn spelling(&self) -> &[u8] {
+        self.input.last_token()
+    }
 
-/// Reads the external subset of a document that was parsed without it. Says whether it could.
-pub fn load_external_subset(host: &mut dyn Host, document: &Node, subset: Node) -> bool {
-    let mut parser = Self { options: Options(Options::LOAD_DTD), ..Self::for_fragment(document.clone()) };
-    parser.external_subset(host, subset) && parser.failure.is_none()
-}
+    /// Reads the external subset of a document that was parsed without it. Says whether it could.
+    pub fn load_external_subset(host: &mut dyn Host, document: &Node, subset: Node) -> bool {
+        let mut parser = Self { options: Options(Options::LOAD_DTD), ..Self::for_fragment(document.clone()) };
+        parser.external_subset(host, subset) && parser.failure.is_none()
+    }
 
-/// Gives `None` at the end, and when it needs more input.
+    /// Gives `None` at the end, and when it needs more input.
     pub fn next(&mut self, host: &mut dyn Host) -> Option<Event> {
         while self.queue.is_empty() && !self.is_done() {
             if !self.input.has_token(self.stage == Stage::Start) {
                 (self.input.rest().len() > self.options.longest_text()).then(|| self.halt_at_size(host))?;
             }
             self.input.token = self.input.consumed();
-match self.stage {
+            match self.stage {
                 Stage::Start => self.start(host),
                 Stage::Prolog | Stage::Epilog => self.outside_root(host),
                 Stage::Content => self.content(host),

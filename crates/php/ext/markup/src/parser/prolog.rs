@@ -87,7 +87,9 @@ impl Parser {
             return;
         }
         match (self.stage, self.input.peek()) {
-            (Stage::Prolog, _) if self.input.sees("<!DOCTYPE") && self.document.doctype().is_none() => self.doctype(host),
+            (Stage::Prolog, _) if self.input.sees("<!DOCTYPE") && self.document.doctype().is_none() => {
+                self.doctype(host)
+            }
             (Stage::Prolog, Some(b'<')) => {
                 self.stage = Stage::Content;
                 self.start_tag(host);

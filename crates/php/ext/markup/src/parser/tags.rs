@@ -80,7 +80,11 @@ impl Parser {
                 (None, Some(value)) if !tag.declared.iter().any(|it| it.attribute_name() == *name) => {
                     let (value, is_id) = (value.clone(), false);
                     if self.charge(host, value.len()) {
-                        self.add_attribute(host, tag, Attribute { name, namespace: None, value, marked_up: None, is_id, is_default: true });
+                        self.add_attribute(
+                            host,
+                            tag,
+                            Attribute { name, namespace: None, value, marked_up: None, is_id, is_default: true },
+                        );
                     }
                 }
                 _ => {}
@@ -98,7 +102,8 @@ impl Parser {
         } else if let Some(namespace) = self.bound(prefix) {
             return (self.intern(local), Some(namespace));
         } else {
-            let subject = element.map_or(format!("on {local}"), |element| format!("for {local} on {}", split(element).1));
+            let subject =
+                element.map_or(format!("on {local}"), |element| format!("for {local} on {}", split(element).1));
             self.report(host, Level::Error, 201, format!("Namespace prefix {prefix} {subject} is not defined"));
         }
         (name.clone(), None)
@@ -111,14 +116,20 @@ impl Parser {
         for attribute in tag.attributes.iter_mut().filter(|it| it.name.contains(':')) {
             (attribute.name, attribute.namespace) = self.resolve(host, &attribute.name, Some(&tag.name));
         }
-        let qualified: Vec<_> = tag.attributes.iter().filter_map(|it| Some((&it.name, &it.namespace.as_ref()?.uri))).collect();
+        let qualified: Vec<_> =
+            tag.attributes.iter().filter_map(|it| Some((&it.name, &it.namespace.as_ref()?.uri))).collect();
         for (name, uri) in repeats(&qualified, |it| *it).into_iter().map(|at| qualified[at]) {
             self.report(host, Level::Error, 203, format!("Namespaced Attribute {name} in '{uri}' redefined"));
         }
         (tag.name, tag.namespace) = self.resolve(host, &tag.name, None);
     }
 
-    fn drop_repeats<T, Key: Eq + Hash + std::fmt::Display>(&mut self, host: &mut dyn Host, items: &mut Vec<T>, name: impl Fn(&T) -> Key) {
+    fn drop_repeats<T, Key: Eq + Hash + std::fmt::Display>(
+        &mut self,
+        host: &mut dyn Host,
+        items: &mut Vec<T>,
+        name: impl Fn(&T) -> Key,
+    ) {
         let (repeated, mut positions) = (repeats(items, &name), 0..);
         repeated.iter().for_each(|&at| self.fail(host, 42, format!("Attribute {} redefined", name(&items[at]))));
         items.retain(|_| positions.next().is_some_and(|at| repeated.binary_search(&at).is_err()));
@@ -132,8 +143,10 @@ impl Parser {
         let line = self.input.position().0;
         self.input.skip(1);
         let Some(name) = self.name(host) else { return self.fail(host, 68, "StartTag: invalid element name") };
-        let mut tag = Tag { name: name.clone(), namespace: None, declared: Vec::new(), attributes: Vec::new(), is_empty: false };
-        let is_over = |parser: &Self| parser.is_done() || matches!(parser.input.rest(), [] | [b'>', ..] | [b'/', b'>', ..]);
+        let mut tag =
+            Tag { name: name.clone(), namespace: None, declared: Vec::new(), attributes: Vec::new(), is_empty: false };
+        let is_over =
+            |parser: &Self| parser.is_done() || matches!(parser.input.rest(), [] | [b'>', ..] | [b'/', b'>', ..]);
         self.input.spaces();
         while !is_over(self) {
             let attribute = self.attribute(host);
@@ -166,7 +179,9 @@ impl Parser {
     }
 
     pub(super) fn end_tag(&mut self, host: &mut dyn Host) {
-        let Some((expected, line)) = self.open.get(self.input.began.0..).and_then(<[_]>::last).map(|it| (it.name.clone(), it.line)) else {
+        let Some((expected, line)) =
+            self.open.get(self.input.began.0..).and_then(<[_]>::last).map(|it| (it.name.clone(), it.line))
+        else {
             return self.halt(host, 85, "chunk is not well balanced");
         };
         self.input.skip(2);
@@ -177,7 +192,11 @@ impl Parser {
         }
         if name.as_ref() != Some(&expected) {
             let name = name.as_deref().unwrap_or("unparsable");
-            self.fail(host, 76, format!("Opening and ending tag mismatch: {} line {line} and {name}", split(&expected).1));
+            self.fail(
+                host,
+                76,
+                format!("Opening and ending tag mismatch: {} line {line} and {name}", split(&expected).1),
+            );
         }
         self.close_element();
     }

@@ -1,7 +1,7 @@
 //! The built-in types of XML Schema.
 
-use crate::names::{collapse, continues_name, is_local_name, is_name, is_qualified_name};
 use crate::Host;
+use crate::names::{collapse, continues_name, is_local_name, is_name, is_qualified_name};
 
 const DATE: &str = r"-?\d{4,}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])";
 const TIME: &str = r"(([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?|24:00:00)";
@@ -49,7 +49,8 @@ fn pattern(name: &str) -> Option<String> {
 
 /// Whether the day of a date that is well spelled is in its month.
 fn is_real_day(date: &str) -> Option<bool> {
-    let mut parts = date.trim_start_matches('-').split(|it: char| !it.is_ascii_digit()).map(|it| it.parse::<u64>().ok());
+    let mut parts =
+        date.trim_start_matches('-').split(|it: char| !it.is_ascii_digit()).map(|it| it.parse::<u64>().ok());
     let (year, month, day) = (parts.next()??, parts.next()??, parts.next()??);
     let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     Some(day <= if month == 2 { 28 + u64::from(is_leap) } else { 30 + (month + month / 8) % 2 })
@@ -80,7 +81,12 @@ pub fn accepts(host: &mut dyn Host, name: &str, value: &str) -> Option<bool> {
         "QName" | "NOTATION" => is_qualified_name(value),
         "NMTOKEN" => is_token(value),
         "NMTOKENS" => value.split(' ').all(is_token),
-        _ if let Some((least, most)) = integer_range(name) => value.parse().is_ok_and(|it| (least..=most).contains(&it)),
-        _ => host.matches(&format!("^(?:{})$", pattern(name)?), value) && !(name.starts_with("date") && is_real_day(value) == Some(false)),
+        _ if let Some((least, most)) = integer_range(name) => {
+            value.parse().is_ok_and(|it| (least..=most).contains(&it))
+        }
+        _ => {
+            host.matches(&format!("^(?:{})$", pattern(name)?), value)
+                && !(name.starts_with("date") && is_real_day(value) == Some(false))
+        }
     })
 }

@@ -18,7 +18,9 @@ struct Checker {
 fn significant(parent: &Node, depth: usize, found: &mut Vec<Node>) {
     for child in parent.children() {
         match child.kind {
-            Kind::Reference if depth < DEEPEST_ENTITY => drop(child.entity().inspect(|it| significant(it, depth + 1, found))),
+            Kind::Reference if depth < DEEPEST_ENTITY => {
+                drop(child.entity().inspect(|it| significant(it, depth + 1, found)))
+            }
             Kind::Element | Kind::CData => found.push(child),
             Kind::Text if !is_blank(&child.data()) => found.push(child),
             _ => {}
@@ -44,16 +46,32 @@ impl Checker {
             }
             Some(Model::Mixed(names)) => {
                 for child in children.iter().filter(|it| it.is_element() && !names.contains(&it.qualified_name())) {
-                    self.report(element, 515, format!("Element {} is not declared in {name} list of possible children", child.qualified_name()));
+                    self.report(
+                        element,
+                        515,
+                        format!(
+                            "Element {} is not declared in {name} list of possible children",
+                            child.qualified_name()
+                        ),
+                    );
                 }
             }
             Some(Model::Children(particle, spelling)) => {
-                let names: Vec<_> = children.iter().map(|it| if it.is_element() { it.qualified_name() } else { "#".into() }).collect();
+                let names: Vec<_> =
+                    children.iter().map(|it| if it.is_element() { it.qualified_name() } else { "#".into() }).collect();
                 if !particle.run(names.len(), &|leaf, at| *leaf == names[at]).is_match {
                     let ends_blank = element.last().is_some_and(|it| !children.contains(&it));
-                    let got = format!("({}{})", names.join(" ").replace('#', "CDATA"), if ends_blank && !names.is_empty() { " " } else { "" });
+                    let got = format!(
+                        "({}{})",
+                        names.join(" ").replace('#', "CDATA"),
+                        if ends_blank && !names.is_empty() { " " } else { "" }
+                    );
                     let got = if element.first().is_some() { &got } else { "" };
-                    self.report(element, 504, format!("Element {name} content does not follow the DTD, expecting {spelling}, got {got}"));
+                    self.report(
+                        element,
+                        504,
+                        format!("Element {name} content does not follow the DTD, expecting {spelling}, got {got}"),
+                    );
                 }
             }
             Some(Model::Any | Model::Empty) => {}
@@ -74,10 +92,18 @@ impl Checker {
             self.report(element, 502, format!("Syntax of value for attribute {name} of {owner} is not valid"));
         }
         if let Some(fixed) = rule.default.as_ref().filter(|it| rule.is_fixed && **it != value.as_bytes()) {
-            self.report(element, 500, format!("Value for attribute {name} of {owner} is different from default \"{}\"", crate::lossy(fixed)));
+            self.report(
+                element,
+                500,
+                format!("Value for attribute {name} of {owner} is different from default \"{}\"", crate::lossy(fixed)),
+            );
         }
         if !rule.choices.is_empty() && !rule.choices.contains(&value) {
-            self.report(element, 502, format!("Value \"{value}\" for attribute {name} of {owner} is not among the enumerated set"));
+            self.report(
+                element,
+                502,
+                format!("Value \"{value}\" for attribute {name} of {owner} is not among the enumerated set"),
+            );
         }
         match rule.kind {
             "ID" if !self.ids.insert(value.clone()) => self.report(element, 513, format!("ID {value} already defined")),
@@ -98,7 +124,11 @@ impl Checker {
         for (name, value) in given {
             match rules.iter().find(|it| *it.name == *name).and_then(Node::rule) {
                 Some(rule) => self.value(element, &name, value, rule),
-                None => self.report(element, 533, format!("No declaration for attribute {name} of element {}", element.name)),
+                None => self.report(
+                    element,
+                    533,
+                    format!("No declaration for attribute {name} of element {}", element.name),
+                ),
             }
         }
     }
@@ -106,10 +136,12 @@ impl Checker {
 
 /// Loads the external subset if the document has one and lacks it. Gives the problem if that fails.
 pub fn complete(host: &mut dyn crate::Host, document: &Node) -> Option<Problem> {
-    let doctype = document.doctype().filter(|_| document.with_document(|it| it.external_subset.is_none()) == Some(true))?;
+    let doctype =
+        document.doctype().filter(|_| document.with_document(|it| it.external_subset.is_none()) == Some(true))?;
     let system = doctype.declaration()?.system.clone()?;
     let url = Some(crate::uri::resolve(document.document_url().as_deref(), &system));
-    let subset = Declaration { url, ..doctype.declaration()?.unindexed() }.into_node(Kind::Doctype, &doctype.name, Vec::new());
+    let subset =
+        Declaration { url, ..doctype.declaration()?.unindexed() }.into_node(Kind::Doctype, &doctype.name, Vec::new());
     let is_loaded = crate::parser::Parser::load_external_subset(host, document, subset);
     (!is_loaded).then(|| Problem::at(document, 517, format!("Could not load the external subset \"{system}\"")))
 }
@@ -121,7 +153,11 @@ pub fn check(document: &Node) -> Vec<Problem> {
         (None, _) => return vec![Problem::at(document, 522, "no DTD found!")],
         (_, None) => return vec![Problem::at(document, 523, "no root element")],
         (Some(doctype), Some(root)) if *doctype.name != root.qualified_name() => {
-            checker.report(&root, 531, format!("root and DTD name do not match '{}' and '{}'", root.name, doctype.name));
+            checker.report(
+                &root,
+                531,
+                format!("root and DTD name do not match '{}' and '{}'", root.name, doctype.name),
+            );
         }
         _ => {}
     }

@@ -64,20 +64,38 @@ impl Subject<'_> {
     /// The number and the words of the complaint, if the value breaks a facet.
     pub fn breaks(&self, host: &mut dyn Host, facet: &str, limit: &str) -> Option<(u32, String)> {
         let (value, order, count) = (self.value, self.compare(limit), limit.trim().parse().unwrap_or(0));
-        let (whole, fraction) = value.trim_start_matches(['+', '-', '0']).split_once('.').unwrap_or((value.trim_start_matches(['+', '-', '0']), ""));
+        let (whole, fraction) = value
+            .trim_start_matches(['+', '-', '0'])
+            .split_once('.')
+            .unwrap_or((value.trim_start_matches(['+', '-', '0']), ""));
         let fraction = fraction.trim_end_matches('0').len();
-        let sized = |verdict: &str| format!("The value has a length of '{}'; this {verdict} of '{limit}'.", self.length());
+        let sized =
+            |verdict: &str| format!("The value has a length of '{}'; this {verdict} of '{limit}'.", self.length());
         let (code, complaint) = match facet {
             "length" if self.length() != count => (1830, sized("differs from the allowed length")),
             "minLength" if self.length() < count => (1831, sized("underruns the allowed minimum length")),
             "maxLength" if self.length() > count => (1832, sized("exceeds the allowed maximum length")),
-            "minInclusive" if order.is_none_or(Ordering::is_lt) => (1833, format!("The value '{value}' is less than the minimum value allowed ('{limit}').")),
-            "maxInclusive" if order.is_none_or(Ordering::is_gt) => (1834, format!("The value '{value}' is greater than the maximum value allowed ('{limit}').")),
-            "minExclusive" if order.is_none_or(Ordering::is_le) => (1835, format!("The value '{value}' must be greater than '{limit}'.")),
-            "maxExclusive" if order.is_none_or(Ordering::is_ge) => (1836, format!("The value '{value}' must be less than '{limit}'.")),
-            "totalDigits" if whole.len() + fraction > count => (1837, format!("The value '{value}' has more digits than are allowed ('{limit}').")),
-            "fractionDigits" if fraction > count => (1838, format!("The value '{value}' has more fractional digits than are allowed ('{limit}').")),
-            "pattern" if !host.matches(&translate(limit), value) => (1839, format!("The value '{value}' is not accepted by the pattern '{limit}'.")),
+            "minInclusive" if order.is_none_or(Ordering::is_lt) => {
+                (1833, format!("The value '{value}' is less than the minimum value allowed ('{limit}')."))
+            }
+            "maxInclusive" if order.is_none_or(Ordering::is_gt) => {
+                (1834, format!("The value '{value}' is greater than the maximum value allowed ('{limit}')."))
+            }
+            "minExclusive" if order.is_none_or(Ordering::is_le) => {
+                (1835, format!("The value '{value}' must be greater than '{limit}'."))
+            }
+            "maxExclusive" if order.is_none_or(Ordering::is_ge) => {
+                (1836, format!("The value '{value}' must be less than '{limit}'."))
+            }
+            "totalDigits" if whole.len() + fraction > count => {
+                (1837, format!("The value '{value}' has more digits than are allowed ('{limit}')."))
+            }
+            "fractionDigits" if fraction > count => {
+                (1838, format!("The value '{value}' has more fractional digits than are allowed ('{limit}')."))
+            }
+            "pattern" if !host.matches(&translate(limit), value) => {
+                (1839, format!("The value '{value}' is not accepted by the pattern '{limit}'."))
+            }
             _ => return None,
         };
         Some((code, format!("[facet '{facet}'] {complaint}")))

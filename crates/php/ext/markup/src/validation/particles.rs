@@ -86,7 +86,8 @@ impl<'a, Leaf> Matcher<'a, '_, Leaf> {
 impl<Leaf> Particle<Leaf> {
     /// `fits` says whether a leaf takes the child at a position.
     pub fn run(&self, count: usize, fits: &dyn Fn(&Leaf, usize) -> bool) -> Outcome<'_, Leaf> {
-        let mut matcher = Matcher { fits, count, outcome: Outcome { is_match: false, leaves: Vec::new(), expected: Vec::new() } };
+        let mut matcher =
+            Matcher { fits, count, outcome: Outcome { is_match: false, leaves: Vec::new(), expected: Vec::new() } };
         let is_match = matcher.repeat(self, [0].into()).contains(&count);
         Outcome { is_match, ..matcher.outcome }
     }

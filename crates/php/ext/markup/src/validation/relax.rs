@@ -56,7 +56,14 @@ enum Event<'a> {
 impl Grammar {
     pub(super) fn new(document: &Node) -> Self {
         let patterns = vec![(Pattern::Empty, true), (Pattern::NotAllowed, false)];
-        Self { patterns, ids: HashMap::default(), nodes: Vec::new(), _document: Held::new(document), contents: HashMap::default(), start: EMPTY }
+        Self {
+            patterns,
+            ids: HashMap::default(),
+            nodes: Vec::new(),
+            _document: Held::new(document),
+            contents: HashMap::default(),
+            start: EMPTY,
+        }
     }
 
     pub(super) fn keep(&mut self, node: &Node) -> usize {
@@ -69,7 +76,8 @@ impl Grammar {
     }
 
     fn offers(&self, choice: Id, option: Id) -> bool {
-        choice == option || matches!(self.patterns[choice].0, Pattern::Choice(left, right) if left == option || right == option)
+        choice == option
+            || matches!(self.patterns[choice].0, Pattern::Choice(left, right) if left == option || right == option)
     }
 
     pub(super) fn add(&mut self, pattern: Pattern) -> Id {
@@ -78,8 +86,14 @@ impl Grammar {
             Choice(NOT_ALLOWED, other) | Choice(other, NOT_ALLOWED) => return other,
             Choice(left, right) if self.offers(left, right) => return left,
             Choice(left, right) if self.offers(right, left) => return right,
-            Group(left, right) | Interleave(left, right) | After(left, right) if left == NOT_ALLOWED || right == NOT_ALLOWED => return NOT_ALLOWED,
-            Group(EMPTY, other) | Group(other, EMPTY) | Interleave(EMPTY, other) | Interleave(other, EMPTY) => return other,
+            Group(left, right) | Interleave(left, right) | After(left, right)
+                if left == NOT_ALLOWED || right == NOT_ALLOWED =>
+            {
+                return NOT_ALLOWED;
+            }
+            Group(EMPTY, other) | Group(other, EMPTY) | Interleave(EMPTY, other) | Interleave(other, EMPTY) => {
+                return other;
+            }
             Repeat(inner @ (EMPTY | NOT_ALLOWED)) => return inner,
             Choice(left, right) => self.is_optional(left) || self.is_optional(right),
             Group(left, right) | Interleave(left, right) => self.is_optional(left) && self.is_optional(right),
@@ -104,7 +118,9 @@ impl Grammar {
     fn rejoin(&mut self, derived: Id, event: Event<'_>, join: &dyn Fn(Id) -> Pattern) -> Id {
         let pattern = match (event, self.patterns[derived].0) {
             (Event::Open(_), Pattern::After(inside, rest)) => Pattern::After(inside, self.add(join(rest))),
-            (Event::Open(_), Pattern::Choice(left, right)) => Pattern::Choice(self.rejoin(left, event, join), self.rejoin(right, event, join)),
+            (Event::Open(_), Pattern::Choice(left, right)) => {
+                Pattern::Choice(self.rejoin(left, event, join), self.rejoin(right, event, join))
+            }
             _ => join(derived),
         };
         self.add(pattern)
@@ -119,12 +135,15 @@ impl Grammar {
         let typed = |node: &Node| node.value_of("type").unwrap_or("token".into());
         match pattern {
             Pattern::List(items) => {
-                let rest = text.split_ascii_whitespace().fold(items, |rest, word| self.derive(host, rest, Event::Text(word)));
+                let rest =
+                    text.split_ascii_whitespace().fold(items, |rest, word| self.derive(host, rest, Event::Text(word)));
                 self.is_optional(rest)
             }
             Pattern::Value(at) => {
                 let (builtin, own) = (&typed(&self.nodes[at]), self.nodes[at].string());
-                Subject { value: &datatypes::normalise(builtin, text), builtin }.compare(&datatypes::normalise(builtin, &own)).is_some_and(|it| it.is_eq())
+                Subject { value: &datatypes::normalise(builtin, text), builtin }
+                    .compare(&datatypes::normalise(builtin, &own))
+                    .is_some_and(|it| it.is_eq())
             }
             Pattern::Data(at, excepted) => {
                 let builtin = &typed(&self.nodes[at]);
@@ -150,8 +169,12 @@ impl Grammar {
                 let derived = self.derive(host, inside, event);
                 return self.rejoin(derived, event, &|it| After(it, rest));
             }
-            (Group(left, right), Event::Opened) => Group(self.derive(host, left, event), self.derive(host, right, event)),
-            (Interleave(left, right), Event::Opened) => Interleave(self.derive(host, left, event), self.derive(host, right, event)),
+            (Group(left, right), Event::Opened) => {
+                Group(self.derive(host, left, event), self.derive(host, right, event))
+            }
+            (Interleave(left, right), Event::Opened) => {
+                Interleave(self.derive(host, left, event), self.derive(host, right, event))
+            }
             (Repeat(inner), Event::Opened) => Repeat(self.derive(host, inner, event)),
             (_, Event::Opened) | (Pattern::Text, Event::Text(_)) => return id,
             (Group(left, right), Event::Open(_) | Event::Text(_)) => {
@@ -162,7 +185,10 @@ impl Grammar {
             (both @ (Group(left, right) | Interleave(left, right)), _) => {
                 let join = if matches!(both, Group(..)) { Group } else { Interleave };
                 let (first, second) = (self.derive(host, left, event), self.derive(host, right, event));
-                Choice(self.rejoin(first, event, &|it| join(it, right)), self.rejoin(second, event, &|it| join(left, it)))
+                Choice(
+                    self.rejoin(first, event, &|it| join(it, right)),
+                    self.rejoin(second, event, &|it| join(left, it)),
+                )
             }
             (Repeat(inner), _) => {
                 let (derived, again) = (self.derive(host, inner, event), self.add(Choice(id, EMPTY)));
@@ -187,7 +213,9 @@ impl Grammar {
 
     /// Gives the first problem.
     pub fn check(&mut self, host: &mut dyn Host, document: &Node) -> Option<Problem> {
-        let Some(root) = document.root_element() else { return Some(Problem::at(document, 22, "Expecting an element, got nothing")) };
+        let Some(root) = document.root_element() else {
+            return Some(Problem::at(document, 22, "Expecting an element, got nothing"));
+        };
         let (mut state, mut text) = (self.start, String::new());
         for step in root.walk() {
             let (Step::Enter(node) | Step::Leave(node)) = &step;
@@ -211,7 +239,9 @@ impl Grammar {
                 (22, "Expecting an element , got nothing".into())
             } else if !self.advance(host, &mut state, Event::Open(node)) {
                 (38, format!("Did not expect element {name} there"))
-            } else if let Some(refused) = node.attributes().find(|it| !self.advance(host, &mut state, Event::Attribute(it))) {
+            } else if let Some(refused) =
+                node.attributes().find(|it| !self.advance(host, &mut state, Event::Attribute(it)))
+            {
                 (27, format!("Invalid attribute {} for element {name}", refused.name))
             } else if !self.advance(host, &mut state, Event::Opened) {
                 (24, format!("Element {name} failed to validate attributes"))

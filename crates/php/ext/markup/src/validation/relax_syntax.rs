@@ -53,8 +53,11 @@ impl Reader<'_> {
         let is_link = |it: &Node| it.is_in(RELAX_URI) && matches!(&*it.name, "include" | "externalRef");
         for link in root.subtree().filter(is_link).collect::<Vec<_>>() {
             let url = uri::resolve(link.base_uri().as_deref(), &link.value_of("href")?);
-            let bytes = (depth < 20 && self.host.may_continue()).then(|| self.host.load(Resource { public: None, url: &url, doctype: None }));
-            let Some(loaded) = bytes.flatten().and_then(|it| builder::parse(self.host, &it, Some(url.clone()), Options::default())) else {
+            let bytes = (depth < 20 && self.host.may_continue())
+                .then(|| self.host.load(Resource { public: None, url: &url, doctype: None }));
+            let Some(loaded) =
+                bytes.flatten().and_then(|it| builder::parse(self.host, &it, Some(url.clone()), Options::default()))
+            else {
                 return self.fail(&link, format!("xmlRelaxNG: could not load {url}"));
             };
             self.expand(&loaded, depth + 1)?;
@@ -72,7 +75,9 @@ impl Reader<'_> {
     fn definitions(grammar: &Node) -> Vec<Node> {
         let is_definition = |it: &Node| matches!(&*it.name, "start" | "define");
         let next = |it: &Node| if is_definition(it) { it.following_subtree(grammar) } else { it.following(grammar) };
-        std::iter::successors(Some(grammar.clone()), next).filter(|it| it.is_in(RELAX_URI) && is_definition(it)).collect()
+        std::iter::successors(Some(grammar.clone()), next)
+            .filter(|it| it.is_in(RELAX_URI) && is_definition(it))
+            .collect()
     }
 
     /// An empty name means the start.
@@ -86,7 +91,14 @@ impl Reader<'_> {
         let mut bodies = Self::definitions(grammar);
         bodies.retain(|it| it.value_of("name").unwrap_or_default().trim() == name);
         if bodies.is_empty() {
-            return self.fail(grammar, if name.is_empty() { "grammar has no <start>".into() } else { format!("Reference {name} has no matching definition") });
+            return self.fail(
+                grammar,
+                if name.is_empty() {
+                    "grammar has no <start>".into()
+                } else {
+                    format!("Reference {name} has no matching definition")
+                },
+            );
         }
         let interleaves = bodies.iter().any(|it| it.value_of("combine").is_some_and(|it| it == "interleave"));
         let patterns = bodies.iter().map(|it| self.joined(parts(it), Pattern::Group)).collect::<Option<Vec<_>>>()?;
@@ -123,7 +135,8 @@ impl Reader<'_> {
             "interleave" => return self.joined(parts(node), Pattern::Interleave),
             "grammar" => return self.definition(node, ""),
             "ref" | "parentRef" => {
-                let is_scope = |it: &Node| &*it.name == "grammar" && it.parent().is_none_or(|it| &*it.name != "include");
+                let is_scope =
+                    |it: &Node| &*it.name == "grammar" && it.parent().is_none_or(|it| &*it.name != "include");
                 let grammar = node.lineage().filter(is_scope).nth((&*node.name == "parentRef").into())?;
                 return self.definition(&grammar, node.value_of("name")?.trim());
             }
@@ -139,7 +152,8 @@ impl Reader<'_> {
             }
             "value" => Pattern::Value(self.grammar.keep(node)),
             "data" => {
-                let excepted = parts(node).find(|it| &*it.name == "except").map_or(Some(NOT_ALLOWED), |it| self.pattern(&it))?;
+                let excepted =
+                    parts(node).find(|it| &*it.name == "except").map_or(Some(NOT_ALLOWED), |it| self.pattern(&it))?;
                 Pattern::Data(self.grammar.keep(node), excepted)
             }
             name @ ("optional" | "zeroOrMore" | "oneOrMore" | "list" | "mixed") => {
@@ -161,7 +175,8 @@ impl Reader<'_> {
 impl Grammar {
     /// Reports why it cannot.
     pub fn load(host: &mut dyn Host, document: Node) -> Option<Self> {
-        let mut reader = Reader { host, grammar: Self::new(&document), defined: HashMap::default(), waiting: Vec::new(), depth: 0 };
+        let mut reader =
+            Reader { host, grammar: Self::new(&document), defined: HashMap::default(), waiting: Vec::new(), depth: 0 };
         let Some(root) = document.root_element().filter(|it| it.is_in(RELAX_URI)) else {
             return reader.fail(&document, "xmlRelaxNGParse: schemas is empty");
         };

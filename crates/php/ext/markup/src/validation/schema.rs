@@ -43,7 +43,8 @@ fn is_wildcard(leaf: &Node) -> bool {
 impl Checker<'_> {
     fn report(&mut self, node: &Node, (code, complaint): Complaint) {
         let element = node.parent().filter(|_| node.kind == Kind::Attribute).unwrap_or_else(|| node.clone());
-        let attribute = if element == *node { String::new() } else { format!(", attribute '{}'", expanded(&full_name(node))) };
+        let attribute =
+            if element == *node { String::new() } else { format!(", attribute '{}'", expanded(&full_name(node))) };
         let message = format!("Element '{}'{attribute}: {complaint}", expanded(&full_name(&element)));
         self.problems.push(Problem::at(&element, code, message));
     }
@@ -59,12 +60,16 @@ impl Checker<'_> {
     }
 
     fn facets(&mut self, restriction: &Node, subject: &Subject<'_>) -> Option<Complaint> {
-        let facets: Vec<_> = parts(restriction).filter_map(|it| Some((it.name.clone(), it.value_of("value")?))).collect();
+        let facets: Vec<_> =
+            parts(restriction).filter_map(|it| Some((it.name.clone(), it.value_of("value")?))).collect();
         let limits = |name: &'static str| facets.iter().filter(move |it| *it.0 == *name).map(|it| it.1.as_str());
         let is_listed = |it| it == subject.value || subject.compare(it).is_some_and(std::cmp::Ordering::is_eq);
         if limits("enumeration").next().is_some() && !limits("enumeration").any(is_listed) {
             let set = limits("enumeration").map(|it| format!("'{it}'")).collect::<Vec<_>>().join(", ");
-            return Some((1840, format!("[facet 'enumeration'] The value '{}' is not an element of the set {{{set}}}.", subject.value)));
+            return Some((
+                1840,
+                format!("[facet 'enumeration'] The value '{}' is not an element of the set {{{set}}}.", subject.value),
+            ));
         }
         let mismatches: Option<Vec<_>> = limits("pattern").map(|it| subject.breaks(self.host, "pattern", it)).collect();
         let mut others = facets.iter().filter(|it| &*it.0 != "pattern");
@@ -74,11 +79,18 @@ impl Checker<'_> {
     fn value(&mut self, kind: &Type, value: &str, depth: usize) -> Option<Complaint> {
         let schema = self.schema;
         let lineage: Vec<_> = schema.lineage(kind).collect();
-        let restrictions: Vec<_> = lineage.iter().filter_map(|it| if let Type::Defined(it) = it { Schema::derivation(it) } else { None }).collect();
-        let collapses = restrictions.iter().any(|it| part(it, &["whiteSpace"]).and_then(|it| it.value_of("value")).is_some_and(|it| it == "collapse"));
+        let restrictions: Vec<_> = lineage
+            .iter()
+            .filter_map(|it| if let Type::Defined(it) = it { Schema::derivation(it) } else { None })
+            .collect();
+        let collapses = restrictions
+            .iter()
+            .any(|it| part(it, &["whiteSpace"]).and_then(|it| it.value_of("value")).is_some_and(|it| it == "collapse"));
         let (builtin, variety) = match lineage.last().filter(|_| depth < DEEPEST && self.host.may_continue())? {
             Type::Builtin(name) => (name.as_str(), None),
-            Type::Defined(root) => (if part(root, &["list"]).is_some() { "" } else { "token" }, part(root, &["list", "union"])),
+            Type::Defined(root) => {
+                (if part(root, &["list"]).is_some() { "" } else { "token" }, part(root, &["list", "union"]))
+            }
         };
         let normal = datatypes::normalise(if collapses { "token" } else { builtin }, value);
         let (variety, is_valid) = match variety {
@@ -89,7 +101,10 @@ impl Checker<'_> {
             Some(union) => {
                 let names = union.value_of("memberTypes").unwrap_or_default();
                 let named = names.split_ascii_whitespace().filter_map(|name| schema.named_type(&union, name));
-                ("union", named.chain(parts(&union).map(Type::Defined)).any(|it| self.value(&it, value, depth + 1).is_none()))
+                (
+                    "union",
+                    named.chain(parts(&union).map(Type::Defined)).any(|it| self.value(&it, value, depth + 1).is_none()),
+                )
             }
             None => ("atomic", datatypes::accepts(self.host, builtin, &normal) != Some(false)),
         };
@@ -101,35 +116,50 @@ impl Checker<'_> {
 
     fn attribute(&mut self, attribute: &Node, declaration: &Node, fixed: Option<String>) {
         let value = attribute.string();
-        let complaint = self.schema.type_in(declaration, "type").and_then(|kind| self.value(&kind, &value, 0)).or_else(|| {
-            let fixed = fixed.filter(|it| it.trim() != value.trim())?;
-            Some((1874, format!("The value '{value}' does not match the fixed value constraint '{fixed}'.")))
-        });
+        let complaint =
+            self.schema.type_in(declaration, "type").and_then(|kind| self.value(&kind, &value, 0)).or_else(|| {
+                let fixed = fixed.filter(|it| it.trim() != value.trim())?;
+                Some((1874, format!("The value '{value}' does not match the fixed value constraint '{fixed}'.")))
+            });
         complaint.into_iter().for_each(|it| self.report(attribute, it));
     }
 
     fn attributes(&mut self, element: &Node, complex: &Complex) {
         let schema = self.schema;
         let names: Vec<_> = complex.attributes.iter().map(|it| schema.declared_name(&it.1)).collect();
-        let constraint = |at: usize, name| complex.attributes[at].0.value_of(name).or_else(|| complex.attributes[at].1.value_of(name));
+        let constraint = |at: usize, name| {
+            complex.attributes[at].0.value_of(name).or_else(|| complex.attributes[at].1.value_of(name))
+        };
         for attribute in element.attributes().filter(|it| !it.is_in(INSTANCE_URI)).collect::<Vec<_>>() {
             let name = full_name(&attribute);
             let wildcard = complex.wildcards.iter().find(|it| schema.wildcard_allows(it, &name.0));
             match (names.iter().position(|it| *it == name), wildcard.map(|it| it.value_of("processContents"))) {
                 (Some(at), _) => self.attribute(&attribute, &complex.attributes[at].1, constraint(at, "fixed")),
-                (None, None) => self.report(&attribute, (1866, format!("The attribute '{}' is not allowed.", expanded(&name)))),
+                (None, None) => {
+                    self.report(&attribute, (1866, format!("The attribute '{}' is not allowed.", expanded(&name))))
+                }
                 (None, Some(process)) => match (schema.global("attribute", name), process.as_deref()) {
                     (_, Some("skip")) | (None, Some("lax")) => {}
                     (Some(declaration), _) => self.attribute(&attribute, &declaration, declaration.value_of("fixed")),
-                    (None, _) => self.report(&attribute, (1878, "No matching global attribute declaration available, but demanded by the strict wildcard.".into())),
+                    (None, _) => self.report(
+                        &attribute,
+                        (
+                            1878,
+                            "No matching global attribute declaration available, but demanded by the strict wildcard."
+                                .into(),
+                        ),
+                    ),
                 },
             }
         }
         for (at, name) in names.iter().enumerate().filter(|(_, name)| element.attribute(&name.0, &name.1).is_none()) {
             if constraint(at, "use").is_some_and(|it| it == "required") {
                 self.report(element, (1868, format!("The attribute '{}' is required but missing.", expanded(name))));
-            } else if let Some(value) = constraint(at, "default").or_else(|| constraint(at, "fixed")).filter(|_| self.adds_defaults) {
-                let declare = || element.usable_namespace(&name.0, true).or_else(|| element.declare_afresh("p", &name.0));
+            } else if let Some(value) =
+                constraint(at, "default").or_else(|| constraint(at, "fixed")).filter(|_| self.adds_defaults)
+            {
+                let declare =
+                    || element.usable_namespace(&name.0, true).or_else(|| element.declare_afresh("p", &name.0));
                 element.set_attribute((!name.0.is_empty()).then(declare).flatten(), &name.1, value.as_bytes());
             }
         }
@@ -158,7 +188,9 @@ impl Checker<'_> {
 
     fn children(&mut self, element: &Node, complex: &Complex) -> Vec<Task> {
         let children: Vec<_> = element.elements().collect();
-        if !complex.is_mixed && element.children().any(|it| it.is_text() && (complex.particle.is_none() || !is_blank(&it.data()))) {
+        if !complex.is_mixed
+            && element.children().any(|it| it.is_text() && (complex.particle.is_none() || !is_blank(&it.data())))
+        {
             self.report(element, match complex.particle {
                 Some(_) => (1843, "Character content other than whitespace is not allowed because the content type is 'element-only'.".into()),
                 None => (1841, "Character content is not allowed, because the content type is empty.".into()),
@@ -170,14 +202,22 @@ impl Checker<'_> {
         };
         let fits = |leaf: &Node, at: usize| match (&children[at], leaf.attribute("", "name")) {
             (child, None) => is_wildcard(leaf) && self.schema.wildcard_allows(leaf, &child.uri()),
-            (child, Some(name)) if *name.data() == child.name.as_bytes() && child.is_in(&self.schema.declared_name(leaf).0) => true,
+            (child, Some(name))
+                if *name.data() == child.name.as_bytes() && child.is_in(&self.schema.declared_name(leaf).0) =>
+            {
+                true
+            }
             (child, _) => self.substitute(child, leaf).is_some(),
         };
         let outcome = particle.run(children.len(), &fits);
-        let check = |(child, leaf): (&Node, &&Node)| Task::Check(child.clone(), self.substitute(child, leaf).or(Some((*leaf).clone())));
+        let check = |(child, leaf): (&Node, &&Node)| {
+            Task::Check(child.clone(), self.substitute(child, leaf).or(Some((*leaf).clone())))
+        };
         let mut tasks: Vec<_> = children.iter().zip(&outcome.leaves).map(check).collect();
         if !outcome.is_match {
-            let (node, words) = children.get(tasks.len()).map_or((element, "Missing child element(s)."), |it| (it, "This element is not expected."));
+            let (node, words) = children
+                .get(tasks.len())
+                .map_or((element, "Missing child element(s)."), |it| (it, "This element is not expected."));
             tasks.push(Task::Report(node.clone(), (1871, format!("{words}{}", self.expectation(&outcome.expected)))));
         }
         tasks
@@ -187,7 +227,10 @@ impl Checker<'_> {
         let (given, fixed) = (element.string(), declaration.value_of("fixed"));
         let value = declaration.value_of("default").or(fixed.clone()).filter(|_| given.is_empty()).unwrap_or(given);
         let complaint = match element.elements().next() {
-            Some(_) if is_complex => Some((1842, "Element content is not allowed, because the content type is a simple type definition.".into())),
+            Some(_) if is_complex => Some((
+                1842,
+                "Element content is not allowed, because the content type is a simple type definition.".into(),
+            )),
             Some(_) => Some((1828, "Element content is not allowed, because the type definition is simple.".into())),
             None => self.value(kind, &value, 0).or_else(|| {
                 let fixed = fixed.filter(|it| it.trim() != value.trim())?;
@@ -203,18 +246,34 @@ impl Checker<'_> {
             return vec![Task::Report(element.clone(), (1846, "The element declaration is abstract.".into()))];
         }
         let chosen = instance("type").and_then(|name| schema.named_type(element, &name));
-        let kind = chosen.or_else(|| schema.heads(declaration).find_map(|it| schema.type_in(&it, "type"))).unwrap_or_else(Type::any);
+        let kind = chosen
+            .or_else(|| schema.heads(declaration).find_map(|it| schema.type_in(&it, "type")))
+            .unwrap_or_else(Type::any);
         let complex = match &kind {
-            Type::Builtin(name) if name == "anyType" => return element.elements().map(|it| Task::Check(it, None)).collect(),
-            Type::Defined(it) if is_true(it, "abstract") => return vec![Task::Report(element.clone(), (1876, "The type definition is abstract.".into()))],
-            Type::Defined(it) if &*it.name == "complexType" => Some(self.complexes.entry(it.address()).or_insert_with(|| Rc::new(schema.complex(it))).clone()),
+            Type::Builtin(name) if name == "anyType" => {
+                return element.elements().map(|it| Task::Check(it, None)).collect();
+            }
+            Type::Defined(it) if is_true(it, "abstract") => {
+                return vec![Task::Report(element.clone(), (1876, "The type definition is abstract.".into()))];
+            }
+            Type::Defined(it) if &*it.name == "complexType" => {
+                Some(self.complexes.entry(it.address()).or_insert_with(|| Rc::new(schema.complex(it))).clone())
+            }
             _ => None,
         };
         self.attributes(element, complex.as_deref().unwrap_or(&Complex::default()));
         match (complex, instance("nil").is_some_and(|it| it == "true" || it == "1")) {
-            (_, true) if !is_true(declaration, "nillable") => self.report(element, (1847, "The element is not 'nillable'.".into())),
+            (_, true) if !is_true(declaration, "nillable") => {
+                self.report(element, (1847, "The element is not 'nillable'.".into()))
+            }
             (_, true) if element.first().is_some() => {
-                self.report(element, (1848, "Neither character nor element content is allowed, because the element was 'nilled'.".into()));
+                self.report(
+                    element,
+                    (
+                        1848,
+                        "Neither character nor element content is allowed, because the element was 'nilled'.".into(),
+                    ),
+                );
             }
             (_, true) => {}
             (Some(complex), _) if !complex.is_simple => return self.children(element, &complex),
@@ -225,7 +284,11 @@ impl Checker<'_> {
 
     fn select(&mut self, path: &Node, from: &Node) -> Vec<Node> {
         let namespaces: Vec<Namespace> = path.namespaces_in_scope();
-        match xpath::evaluate(&mut xpath::Plain(self.host, namespaces), &path.value_of("xpath").unwrap_or_default(), from) {
+        match xpath::evaluate(
+            &mut xpath::Plain(self.host, namespaces),
+            &path.value_of("xpath").unwrap_or_default(),
+            from,
+        ) {
             Some(Item::Nodes(nodes)) => nodes,
             _ => Vec::new(),
         }
@@ -236,11 +299,16 @@ impl Checker<'_> {
         let shown = expanded(&(self.schema.target(constraint), name.clone()));
         for node in self.select(&part(constraint, &["selector"])?, element) {
             let fields = parts(constraint).filter(|it| &*it.name == "field");
-            let value: Option<Vec<_>> = fields.map(|it| Some(self.select(&it, &node).first()?.string().trim().to_owned())).collect();
+            let value: Option<Vec<_>> =
+                fields.map(|it| Some(self.select(&it, &node).first()?.string().trim().to_owned())).collect();
             let spelled = value.iter().flatten().map(|it| format!("'{it}'")).collect::<Vec<_>>().join(", ");
             let complaint = match (value, constraint.value_of("refer")) {
-                (None, _) if &*constraint.name == "key" => format!("Not all fields of key identity-constraint '{shown}' evaluate to a node."),
-                (Some(value), Some(key)) if !self.keys.get(crate::names::split(&key).1).is_some_and(|it| it.contains(&value)) => {
+                (None, _) if &*constraint.name == "key" => {
+                    format!("Not all fields of key identity-constraint '{shown}' evaluate to a node.")
+                }
+                (Some(value), Some(key))
+                    if !self.keys.get(crate::names::split(&key).1).is_some_and(|it| it.contains(&value)) =>
+                {
                     format!("No match found for key-sequence [{spelled}] of keyref '{shown}'.")
                 }
                 (Some(value), None) if !values.insert(value.clone()) => {
@@ -258,7 +326,8 @@ impl Checker<'_> {
         match task {
             Task::Report(node, complaint) => self.report(&node, complaint),
             Task::Identities(element, declaration) => {
-                let constraints = ["unique", "key", "keyref"].map(|kind| parts(&declaration).filter(move |it| *it.name == *kind));
+                let constraints =
+                    ["unique", "key", "keyref"].map(|kind| parts(&declaration).filter(move |it| *it.name == *kind));
                 constraints.into_iter().flatten().for_each(|it| _ = self.identity(&element, &it));
             }
             Task::Check(element, Some(declaration)) if !is_wildcard(&declaration) => {
@@ -272,7 +341,14 @@ impl Checker<'_> {
                     (_, Some("skip")) => {}
                     (Some(declaration), _) => return vec![Task::Check(element, Some(declaration))],
                     (None, Some("lax")) => return element.elements().map(|it| Task::Check(it, None)).collect(),
-                    (None, _) => self.report(&element, (1845, "No matching global element declaration available, but demanded by the strict wildcard.".into())),
+                    (None, _) => self.report(
+                        &element,
+                        (
+                            1845,
+                            "No matching global element declaration available, but demanded by the strict wildcard."
+                                .into(),
+                        ),
+                    ),
                 }
             }
         }
@@ -288,7 +364,14 @@ pub fn check(host: &mut dyn Host, schema: &Schema, document: &Node, adds_default
         Some(declaration) => Task::Check(root, Some(declaration)),
         None => Task::Report(root, (1845, "No matching global declaration available for the validation root.".into())),
     }];
-    let mut checker = Checker { schema, host, adds_defaults, complexes: HashMap::default(), keys: HashMap::default(), problems: Vec::new() };
+    let mut checker = Checker {
+        schema,
+        host,
+        adds_defaults,
+        complexes: HashMap::default(),
+        keys: HashMap::default(),
+        problems: Vec::new(),
+    };
     while let Some(task) = tasks.pop().filter(|_| checker.host.may_continue()) {
         tasks.extend(checker.perform(task).into_iter().rev());
     }

@@ -72,17 +72,26 @@ impl Schema {
         while let Some((document, inherited)) = waiting.pop() {
             let Some(root) = document.root_element().filter(|it| &*it.name == "schema" && it.is_in(XSD_URI)) else {
                 let url = document.document_url().unwrap_or("in_memory_buffer".into());
-                host.report(Problem::new(Level::Error, 1772, format!("The XML document '{url}' is not a schema document.")));
+                host.report(Problem::new(
+                    Level::Error,
+                    1772,
+                    format!("The XML document '{url}' is not a schema document."),
+                ));
                 return None;
             };
             let target = root.value_of("targetNamespace").unwrap_or(inherited);
             for child in parts(&root) {
                 if let Some(location) = child.value_of("schemaLocation") {
-                    let (url, is_import) = (uri::resolve(child.base_uri().as_deref(), &location), &*child.name == "import");
+                    let (url, is_import) =
+                        (uri::resolve(child.base_uri().as_deref(), &location), &*child.name == "import");
                     if seen.insert(url.clone()) {
                         let bytes = host.load(Resource { public: None, url: &url, doctype: None });
-                        match bytes.and_then(|bytes| builder::parse(host, &bytes, Some(url.clone()), Options(Options::SUBSTITUTE))) {
-                            Some(loaded) => waiting.push((loaded, if is_import { String::new() } else { target.clone() })),
+                        match bytes.and_then(|bytes| {
+                            builder::parse(host, &bytes, Some(url.clone()), Options(Options::SUBSTITUTE))
+                        }) {
+                            Some(loaded) => {
+                                waiting.push((loaded, if is_import { String::new() } else { target.clone() }))
+                            }
                             None if is_import => {}
                             None => {
                                 host.report(Problem::at(&child, 3050, format!("Element '{{{XSD_URI}}}include': Failed to load the document '{url}' for inclusion.")));
@@ -106,11 +115,16 @@ impl Schema {
             for (attribute, kind) in [("type", "type"), ("base", "type"), ("itemType", "type"), ("ref", &*node.name)] {
                 let Some(name) = node.value_of(attribute) else { continue };
                 let full = resolve(&node, &name);
-                let is_builtin = full.0 == crate::XML_URI || (full.0 == XSD_URI && super::datatypes::accepts(host, &full.1, "").is_some());
+                let is_builtin = full.0 == crate::XML_URI
+                    || (full.0 == XSD_URI && super::datatypes::accepts(host, &full.1, "").is_some());
                 if !is_builtin && self.named(kind, &node, &name).is_none() {
                     let subject = format!("Element '{{{XSD_URI}}}{}', attribute '{attribute}'", node.name);
                     let what = if kind == "type" { "type definition".into() } else { format!("{kind} declaration") };
-                    host.report(Problem::at(&node, 3004, format!("{subject}: The QName value '{}' does not resolve to a(n) {what}.", expanded(&full))));
+                    host.report(Problem::at(
+                        &node,
+                        3004,
+                        format!("{subject}: The QName value '{}' does not resolve to a(n) {what}.", expanded(&full)),
+                    ));
                     is_sound = false;
                 }
             }
@@ -147,7 +161,10 @@ impl Schema {
 
     /// A declaration, and then the heads of the substitution groups that it is in.
     pub fn heads(&self, declaration: &Node) -> impl Iterator<Item = Node> {
-        std::iter::successors(Some(declaration.clone()), |it| self.named("element", it, &it.value_of("substitutionGroup")?)).take(DEEPEST)
+        std::iter::successors(Some(declaration.clone()), |it| {
+            self.named("element", it, &it.value_of("substitutionGroup")?)
+        })
+        .take(DEEPEST)
     }
 
     /// What a node refers to, or else the node.
@@ -161,9 +178,14 @@ impl Schema {
             return resolve(declaration, &name);
         }
         let root = declaration.root_element();
-        let form = declaration.value_of("form").or_else(|| root.as_ref()?.value_of(&format!("{}FormDefault", declaration.name)));
+        let form = declaration
+            .value_of("form")
+            .or_else(|| root.as_ref()?.value_of(&format!("{}FormDefault", declaration.name)));
         let is_qualified = declaration.parent() == root || form.is_some_and(|it| it == "qualified");
-        (if is_qualified { self.target(declaration) } else { String::new() }, declaration.value_of("name").unwrap_or_default())
+        (
+            if is_qualified { self.target(declaration) } else { String::new() },
+            declaration.value_of("name").unwrap_or_default(),
+        )
     }
 
     pub fn wildcard_allows(&self, wildcard: &Node, uri: &str) -> bool {
@@ -198,7 +220,9 @@ impl Schema {
             match &*node.name {
                 "attribute" => {
                     complex.attributes.retain(|it| self.declared_name(&it.1) != self.declared_name(&referent));
-                    complex.attributes.extend(node.value_of("use").is_none_or(|it| it != "prohibited").then_some((node, referent)));
+                    complex
+                        .attributes
+                        .extend(node.value_of("use").is_none_or(|it| it != "prohibited").then_some((node, referent)));
                 }
                 "attributeGroup" if seen.insert(referent.address()) => waiting.extend(parts(&referent)),
                 "anyAttribute" => complex.wildcards.push(node),
@@ -226,14 +250,21 @@ impl Schema {
         let (mut complex, mut budget) = (Complex::default(), MOST_PARTICLES);
         for own in self.lineage(&Type::Defined(definition.clone())).collect::<Vec<_>>().into_iter().rev() {
             let Type::Defined(own) = own else { continue };
-            let (content, holder) = (part(&own, &["simpleContent", "complexContent"]), Self::derivation(&own).unwrap_or_else(|| own.clone()));
+            let (content, holder) = (
+                part(&own, &["simpleContent", "complexContent"]),
+                Self::derivation(&own).unwrap_or_else(|| own.clone()),
+            );
             let extends = &*holder.name == "extension";
             let added = parts(&holder).find_map(|it| self.particle(&it, 0, &mut budget));
             complex.particle = match (complex.particle.take().filter(|_| extends), added) {
-                (Some(base), Some(added)) => Some(Particle { term: Term::Sequence(vec![base, added]), least: 1, most: 1 }),
+                (Some(base), Some(added)) => {
+                    Some(Particle { term: Term::Sequence(vec![base, added]), least: 1, most: 1 })
+                }
                 (base, added) => base.or(added),
             };
-            complex.is_mixed = (complex.is_mixed && extends) || is_true(&own, "mixed") || content.as_ref().is_some_and(|it| is_true(it, "mixed"));
+            complex.is_mixed = (complex.is_mixed && extends)
+                || is_true(&own, "mixed")
+                || content.as_ref().is_some_and(|it| is_true(it, "mixed"));
             complex.is_simple = content.is_some_and(|it| &*it.name == "simpleContent");
             complex.wildcards.retain(|_| extends);
             self.add_attributes(&mut complex, &holder);

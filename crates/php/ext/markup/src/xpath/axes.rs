@@ -22,11 +22,19 @@ pub enum Axis {
 }
 
 pub const AXES: [(&str, Axis); 13] = [
-    ("self", Axis::Own), ("child", Axis::Child), ("attribute", Axis::Attribute), ("namespace", Axis::Namespace),
-    ("descendant", Axis::Descendant), ("descendant-or-self", Axis::DescendantOrOwn),
-    ("following-sibling", Axis::FollowingSibling), ("following", Axis::Following), ("parent", Axis::Parent),
-    ("ancestor", Axis::Ancestor), ("ancestor-or-self", Axis::AncestorOrOwn),
-    ("preceding-sibling", Axis::PrecedingSibling), ("preceding", Axis::Preceding),
+    ("self", Axis::Own),
+    ("child", Axis::Child),
+    ("attribute", Axis::Attribute),
+    ("namespace", Axis::Namespace),
+    ("descendant", Axis::Descendant),
+    ("descendant-or-self", Axis::DescendantOrOwn),
+    ("following-sibling", Axis::FollowingSibling),
+    ("following", Axis::Following),
+    ("parent", Axis::Parent),
+    ("ancestor", Axis::Ancestor),
+    ("ancestor-or-self", Axis::AncestorOrOwn),
+    ("preceding-sibling", Axis::PrecedingSibling),
+    ("preceding", Axis::Preceding),
 ];
 
 impl Axis {
@@ -50,7 +58,9 @@ impl Axis {
         match self {
             Self::Own => Box::new(once(node.clone())),
             Self::DescendantOrOwn if is_attached => Box::new(once(node.clone())),
-            Self::Child | Self::Descendant | Self::FollowingSibling | Self::PrecedingSibling if is_attached => Box::new(std::iter::empty()),
+            Self::Child | Self::Descendant | Self::FollowingSibling | Self::PrecedingSibling if is_attached => {
+                Box::new(std::iter::empty())
+            }
             Self::Child => Box::new(node.children()),
             Self::Attribute => Box::new(node.attributes()),
             Self::Namespace => {

@@ -52,7 +52,11 @@ fn compare_sets(operator: &str, left: &[Node], right: &[Node]) -> bool {
     match operator {
         "=" => !left.is_disjoint(&right),
         "!=" => !left.is_empty() && !right.is_empty() && left.union(&right).nth(1).is_some(),
-        _ => compare_numbers(operator, extreme(&left, operator.starts_with('<')), extreme(&right, operator.starts_with('>'))),
+        _ => compare_numbers(
+            operator,
+            extreme(&left, operator.starts_with('<')),
+            extreme(&right, operator.starts_with('>')),
+        ),
     }
 }
 
@@ -65,7 +69,9 @@ fn compare(operator: &str, left: &Item, right: &Item) -> bool {
         }
         (Item::Nodes(nodes), _) => nodes.iter().any(|it| compare(operator, &Item::Text(it.string()), right)),
         (_, Item::Nodes(nodes)) => nodes.iter().any(|it| compare(operator, left, &Item::Text(it.string()))),
-        (Item::Truth(_), _) | (_, Item::Truth(_)) if is_equality => (left.truth() == right.truth()) == (operator == "="),
+        (Item::Truth(_), _) | (_, Item::Truth(_)) if is_equality => {
+            (left.truth() == right.truth()) == (operator == "=")
+        }
         (Item::Text(left), Item::Text(right)) if is_equality => (left == right) == (operator == "="),
         _ => compare_numbers(operator, left.number(), right.number()),
     }
@@ -110,7 +116,8 @@ impl Evaluator<'_> {
             Some(Expression::Constant(Item::Number(position))) => *position as usize,
             _ => usize::MAX,
         };
-        let may_repeat = starts.len() > 1 && !matches!(step.axis, Axis::Own | Axis::Child | Axis::Attribute | Axis::Namespace);
+        let may_repeat =
+            starts.len() > 1 && !matches!(step.axis, Axis::Own | Axis::Child | Axis::Attribute | Axis::Namespace);
         let (mut found, mut seen) = (Vec::new(), HashSet::default());
         for start in starts {
             self.poll()?;

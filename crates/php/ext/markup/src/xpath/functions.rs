@@ -38,11 +38,15 @@ fn is_in_language(node: &Node, wanted: &str) -> bool {
 }
 
 fn translate(text: &str, from: &str, to: &str) -> String {
-    text.chars().filter_map(|own| from.chars().position(|it| it == own).map_or(Some(own), |at| to.chars().nth(at))).collect()
+    text.chars()
+        .filter_map(|own| from.chars().position(|it| it == own).map_or(Some(own), |at| to.chars().nth(at)))
+        .collect()
 }
 
 fn apply(name: &str, first: Item, rest: &[Item], focus: Focus<'_>) -> Result<Item, Fault> {
-    let of_node = |first: Item, read: fn(&Node) -> String| Ok(Item::Text(first.into_nodes()?.first().map(read).unwrap_or_default()));
+    let of_node = |first: Item, read: fn(&Node) -> String| {
+        Ok(Item::Text(first.into_nodes()?.first().map(read).unwrap_or_default()))
+    };
     Ok(match name {
         "last" => Item::Number(focus.size as f64),
         "position" => Item::Number(focus.position as f64),
@@ -59,7 +63,9 @@ fn apply(name: &str, first: Item, rest: &[Item], focus: Focus<'_>) -> Result<Ite
         "substring" => {
             let start = round(rest[0].number());
             let range = start..rest.get(1).map_or(f64::INFINITY, |length| start + round(length.number()));
-            Item::Text(first.text().chars().zip(1u32..).filter(|it| range.contains(&it.1.into())).map(|it| it.0).collect())
+            Item::Text(
+                first.text().chars().zip(1u32..).filter(|it| range.contains(&it.1.into())).map(|it| it.0).collect(),
+            )
         }
         "string-length" => Item::Number(first.text().chars().count() as f64),
         "normalize-space" => Item::Text(names::collapse(&first.text())),

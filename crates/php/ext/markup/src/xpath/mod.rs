@@ -55,7 +55,8 @@ impl Context for Plain<'_> {
 /// Reports a failure to the host.
 pub fn evaluate(context: &mut dyn Context, expression: &str, node: &Node) -> Option<Item> {
     let focus = evaluate::Focus { node, position: 1, size: 1 };
-    let outcome = syntax::parse(context, expression).and_then(|parsed| evaluate::Evaluator(context).value(&parsed, focus));
+    let outcome =
+        syntax::parse(context, expression).and_then(|parsed| evaluate::Evaluator(context).value(&parsed, focus));
     if let Err(Fault::Problem(code, message)) = &outcome {
         context.host().report(Problem::new(Level::Error, *code, message));
     }

@@ -8,7 +8,8 @@ use crate::{Kind, XML_URI};
 const DEEPEST: usize = 500;
 
 /// From the loosest to the tightest. Where one operator starts another, the longer comes first.
-const OPERATORS: [&[&str]; 6] = [&["or"], &["and"], &["=", "!="], &["<=", "<", ">=", ">"], &["+", "-"], &["*", "div", "mod"]];
+const OPERATORS: [&[&str]; 6] =
+    [&["or"], &["and"], &["=", "!="], &["<=", "<", ">=", ">"], &["+", "-"], &["*", "div", "mod"]];
 
 pub enum Expression {
     Constant(Item),
@@ -17,7 +18,11 @@ pub enum Expression {
     /// A number, with the sign to multiply it by.
     Signed(f64, Box<Expression>),
     Union(Vec<Expression>),
-    Call { prefix: String, name: String, arguments: Vec<Expression> },
+    Call {
+        prefix: String,
+        name: String,
+        arguments: Vec<Expression>,
+    },
     Filter(Box<Expression>, Vec<Expression>),
     Path(Box<Expression>, Vec<Step>),
     Root,
@@ -132,7 +137,9 @@ impl<'a> Reader<'a> {
             self.rest = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
             self.take_while(|it| it.is_ascii_digit());
         }
-        whole[..whole.len() - self.rest.len()].parse().map_or_else(|_| invalid(), |it| Ok(Expression::Constant(Item::Number(it))))
+        whole[..whole.len() - self.rest.len()]
+            .parse()
+            .map_or_else(|_| invalid(), |it| Ok(Expression::Constant(Item::Number(it))))
     }
 
     /// Gives `None` at the start of a location path.
@@ -185,14 +192,19 @@ impl<'a> Reader<'a> {
             return Ok(match prefix {
                 "" => Test::Name(local.as_ref().map(|_| String::new()), local),
                 "xml" => Test::Name(Some(XML_URI.into()), local),
-                _ => self.context.namespace(prefix).map_or(Test::UnknownPrefix(prefix.into()), |uri| Test::Name(Some(uri), local)),
+                _ => self
+                    .context
+                    .namespace(prefix)
+                    .map_or(Test::UnknownPrefix(prefix.into()), |uri| Test::Name(Some(uri), local)),
             });
         }
         let test = match name {
             "node" => Test::Any,
             "text" => Test::Kind(Kind::Text),
             "comment" => Test::Kind(Kind::Comment),
-            "processing-instruction" => self.literal().transpose()?.map_or(Test::Kind(Kind::Instruction), Test::Instruction),
+            "processing-instruction" => {
+                self.literal().transpose()?.map_or(Test::Kind(Kind::Instruction), Test::Instruction)
+            }
             _ => return invalid(),
         };
         if self.eat(")") { Ok(test) } else { invalid() }
@@ -250,9 +262,13 @@ impl<'a> Reader<'a> {
 impl Expression {
     /// Whether a predicate is sure to choose a node by the node alone.
     fn ignores_position(&self) -> bool {
-        let is_simple = |it: &Self| matches!(it, Self::Constant(_)) || matches!(it, Self::Path(start, _) if matches!(**start, Self::Current));
+        let is_simple = |it: &Self| {
+            matches!(it, Self::Constant(_)) || matches!(it, Self::Path(start, _) if matches!(**start, Self::Current))
+        };
         match self {
-            Self::Chain(first, rest) => is_simple(first) && rest.iter().all(|it| matches!(it.0, "=" | "!=") && is_simple(&it.1)),
+            Self::Chain(first, rest) => {
+                is_simple(first) && rest.iter().all(|it| matches!(it.0, "=" | "!=") && is_simple(&it.1))
+            }
             Self::Path(..) => is_simple(self),
             _ => false,
         }

@@ -43,12 +43,18 @@ impl Run<'_> {
     fn text(&self, cx: &mut Cx, text: &[u8]) -> Result<Str> {
         match ENCODINGS[self.handle.target.get()].1 {
             char::MAX => string(cx, text),
-            last => string(cx, lossy(text).chars().map(|it| if it <= last { it as u8 } else { b'?' }).collect::<Vec<_>>()),
+            last => {
+                string(cx, lossy(text).chars().map(|it| if it <= last { it as u8 } else { b'?' }).collect::<Vec<_>>())
+            }
         }
     }
 
     fn name(&self, cx: &mut Cx, name: &str) -> Result<Str> {
-        if self.handle.keeps_case.get() { self.text(cx, name.as_bytes()) } else { self.text(cx, name.to_ascii_uppercase().as_bytes()) }
+        if self.handle.keeps_case.get() {
+            self.text(cx, name.as_bytes())
+        } else {
+            self.text(cx, name.to_ascii_uppercase().as_bytes())
+        }
     }
 
     fn tag_name(&self, cx: &mut Cx, name: &str) -> Result<Str> {
@@ -67,7 +73,8 @@ impl Run<'_> {
 
     /// Calls a handler with texts, and `false` for each that is missing.
     fn call_with(&self, cx: &mut Cx, kind: Kind, texts: &[Option<&str>]) -> Result<Option<Value>> {
-        let arguments = texts.iter().map(|text| text.map_or(Ok(FALSE), |text| self.text(cx, text.as_bytes()).map(Value::from)));
+        let arguments =
+            texts.iter().map(|text| text.map_or(Ok(FALSE), |text| self.text(cx, text.as_bytes()).map(Value::from)));
         let arguments = arguments.collect::<Result<Vec<_>>>()?;
         self.call(cx, kind, &arguments)
     }
@@ -81,7 +88,11 @@ impl Run<'_> {
         let ending = 1 + u32::from(tag.is_empty);
         self.handle.position.set((line, column.saturating_sub(ending), byte.saturating_sub(ending as usize)));
         for namespace in &tag.declared {
-            self.call_with(cx, Kind::StartNamespace, &[Some(&*namespace.prefix).filter(|it| !it.is_empty()), Some(&namespace.uri)])?;
+            self.call_with(
+                cx,
+                Kind::StartNamespace,
+                &[Some(&*namespace.prefix).filter(|it| !it.is_empty()), Some(&namespace.uri)],
+            )?;
         }
         let prefix = tag.namespace.as_ref().filter(|it| !it.prefix.is_empty()).map(|it| format!("{}:", it.prefix));
         let full = self.session.full_name(&tag.name, tag.namespace.as_ref());
@@ -162,13 +173,17 @@ impl Run<'_> {
             _ if is_inside => Ok(()),
             Event::Start(tag) => self.start(cx, tag),
             Event::End => self.end(cx),
-            Event::Text(_) if is_predefined && !self.has(cx, Kind::Text) => self.other(cx, self.session.parser.spelling()),
+            Event::Text(_) if is_predefined && !self.has(cx, Kind::Text) => {
+                self.other(cx, self.session.parser.spelling())
+            }
             Event::Text(text) | Event::CData(text) => self.characters(cx, &text),
             Event::Comment(text) => self.other(cx, &[b"<!--", &text[..], b"-->"].concat()),
-            Event::Instruction(target, data) if self.has(cx, Kind::Instruction) => {
-                self.call_with(cx, Kind::Instruction, &[Some(&target), Some(&*lossy(&data)).filter(|it| !it.is_empty())]).map(drop)
+            Event::Instruction(target, data) if self.has(cx, Kind::Instruction) => self
+                .call_with(cx, Kind::Instruction, &[Some(&target), Some(&*lossy(&data)).filter(|it| !it.is_empty())])
+                .map(drop),
+            Event::Instruction(target, data) => {
+                self.other(cx, &writer::write(&Node::new(NodeKind::Instruction, target, data), Default::default()))
             }
-            Event::Instruction(target, data) => self.other(cx, &writer::write(&Node::new(NodeKind::Instruction, target, data), Default::default())),
             Event::Doctype(doctype) => self.declarations(cx, &doctype),
             Event::Reference(name) => self.reference(cx, &name),
             Event::StartEntity(entity) => self.reference(cx, &entity.name),
@@ -190,7 +205,13 @@ impl Run<'_> {
 }
 
 /// Says whether the input is still well formed.
-pub fn run(cx: &mut Cx, handle: &Handle, data: &[u8], is_last: bool, structure: Option<&mut Structure>) -> Result<bool> {
+pub fn run(
+    cx: &mut Cx,
+    handle: &Handle,
+    data: &[u8],
+    is_last: bool,
+    structure: Option<&mut Structure>,
+) -> Result<bool> {
     let Some(mut session) = handle.session.take() else { return Ok(false) };
     session.parser.options = Options(if handle.is_huge.get() { Options::HUGE } else { 0 });
     session.parser.limits_depth = false;

@@ -58,7 +58,9 @@ fn handler(cx: &mut Cx, parser: &Handle, given: &Value, index: usize) -> Result<
         return Ok(None);
     }
     let object = parser.handlers.get(cx).object.clone();
-    let object = object.ok_or_else(|| value_error(cx, index, "an object must be set via xml_set_object() to be able to lookup method"))?;
+    let object = object.ok_or_else(|| {
+        value_error(cx, index, "an object must be set via xml_set_object() to be able to lookup method")
+    })?;
     let missing = format!("method {}::{name}() does not exist", Type::of_object(&object).name);
     let callee = bound(cx, &object, &name).ok_or_else(|| value_error(cx, index, &missing))?;
     Ok(Some(Handler { callee, method: Some((name, errors::current_function(cx))) }))
@@ -66,11 +68,14 @@ fn handler(cx: &mut Cx, parser: &Handle, given: &Value, index: usize) -> Result<
 
 fn set(cx: &mut Cx, parser: &Handle, given: &[(Kind, &Value)]) -> Result<bool> {
     let mut is_deprecated = false;
-    for (_, value) in given.iter().filter(|it| !it.1.is_null() && it.1.as_object().is_none() && it.1.as_array().is_none()) {
+    for (_, value) in
+        given.iter().filter(|it| !it.1.is_null() && it.1.as_object().is_none() && it.1.as_array().is_none())
+    {
         is_deprecated |= callable::resolve(cx, value)?.is_err();
     }
     is_deprecated.then(|| deprecated(cx, "Passing non-callable strings is deprecated since 8.4")).transpose()?;
-    let handlers = given.iter().zip(1..).map(|(it, index)| handler(cx, parser, it.1, index)).collect::<Result<Vec<_>>>()?;
+    let handlers =
+        given.iter().zip(1..).map(|(it, index)| handler(cx, parser, it.1, index)).collect::<Result<Vec<_>>>()?;
     given.iter().zip(handlers).for_each(|(it, handler)| parser.handlers.get_mut(cx).all[it.0 as usize] = handler);
     Ok(true)
 }
@@ -111,7 +116,9 @@ fn set_object(cx: &mut Cx, parser: &Handle, object: Object) -> Result<()> {
     for Handler { callee, method } in all.iter_mut().flatten() {
         if let Some((name, setter)) = method {
             let class = &Type::of_object(&object).name;
-            let missing = format!("cannot safely swap to object of class {class} as method \"{name}\" does not exist, which was set via {setter}()");
+            let missing = format!(
+                "cannot safely swap to object of class {class} as method \"{name}\" does not exist, which was set via {setter}()"
+            );
             *callee = bound(cx, &object, name).ok_or_else(|| value_error(cx, 1, &missing))?;
         }
     }

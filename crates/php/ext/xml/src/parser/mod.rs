@@ -16,7 +16,13 @@ pub static LIBRARY: Library = Library {
     functions: &[Functions::BUILTINS, handlers::Functions::BUILTINS],
     constant,
     classes: &[include_str!("classes.php")],
-    native_classes: &[NativeClass { name: "XMLParser", payload: PayloadKind::defaulted::<State>(), methods: &[], static_methods: &[] }],
+    native_classes: &[NativeClass {
+        name: "XMLParser",
+        payload: PayloadKind::defaulted::<State>(),
+        methods: &[],
+        static_methods: &[],
+    }],
+    ..Library::EMPTY
 };
 
 const CASE_FOLDING: i64 = 1;
@@ -98,7 +104,11 @@ impl Functions {
         create(cx, encoding, None)
     }
 
-    fn xml_parser_create_ns(cx: &mut Cx, encoding: Option<Str>, #[default(":".into())] separator: Str) -> Result<Native<State>> {
+    fn xml_parser_create_ns(
+        cx: &mut Cx,
+        encoding: Option<Str>,
+        #[default(":".into())] separator: Str,
+    ) -> Result<Native<State>> {
         create(cx, encoding, Some(separator.lossy().chars().take(1).collect()))
     }
 
@@ -109,7 +119,13 @@ impl Functions {
         events::run(cx, &parser, &data, is_final, None).map(i64::from)
     }
 
-    fn xml_parse_into_struct(cx: &mut Cx, parser: Handle, data: Str, values: Reference, index: Option<Reference>) -> Result<Value> {
+    fn xml_parse_into_struct(
+        cx: &mut Cx,
+        parser: Handle,
+        data: Str,
+        values: Reference,
+        index: Option<Reference>,
+    ) -> Result<Value> {
         if parser.is_running() {
             return fail(cx, "Parser must not be called recursively");
         }
@@ -125,7 +141,10 @@ impl Functions {
     }
 
     fn xml_error_string(error_code: i64) -> &'static str {
-        usize::try_from(error_code).ok().and_then(|code| include_str!("errors.txt").lines().nth(code)).unwrap_or("Unknown")
+        usize::try_from(error_code)
+            .ok()
+            .and_then(|code| include_str!("errors.txt").lines().nth(code))
+            .unwrap_or("Unknown")
     }
 
     fn xml_get_current_line_number(parser: Handle) -> u32 {
@@ -142,21 +161,36 @@ impl Functions {
 
     fn xml_parser_free(cx: &mut Cx, parser: Handle) -> Result<bool> {
         deprecated_function(cx, "8.5, as it has no effect since PHP 8.0")?;
-        parser.is_running().then(|| warning(cx, "Parser cannot be freed while it is parsing")).transpose().map(|it| it.is_none())
+        parser
+            .is_running()
+            .then(|| warning(cx, "Parser cannot be freed while it is parsing"))
+            .transpose()
+            .map(|it| it.is_none())
     }
 
     fn xml_parser_set_option(cx: &mut Cx, parser: Handle, option: i64, value: &Value) -> Result<bool> {
         if value.as_bool().is_none() && value.as_int().is_none() && convert::string_of(value).is_none() {
-            warning(cx, format!("Argument #3 ($value) must be of type string|int|bool, {} given", convert::type_name(value)))?;
+            warning(
+                cx,
+                format!("Argument #3 ($value) must be of type string|int|bool, {} given", convert::type_name(value)),
+            )?;
         }
         match option {
             CASE_FOLDING => parser.keeps_case.set(!convert::to_bool(cx, value)?),
             SKIP_WHITE => parser.skips_blanks.set(convert::to_bool(cx, value)?),
-            PARSE_HUGE if parser.is_running() => throw!(cx, "Error", "Cannot change option XML_OPTION_PARSE_HUGE while parsing"),
+            PARSE_HUGE if parser.is_running() => {
+                throw!(cx, "Error", "Cannot change option XML_OPTION_PARSE_HUGE while parsing")
+            }
             PARSE_HUGE => parser.is_huge.set(convert::to_bool(cx, value)?),
             SKIP_TAGSTART => match convert::to_int(cx, value)? {
                 count @ 0..=0x7FFF_FFFF => parser.skipped_start.set(count as usize),
-                _ => return warning(cx, "Argument #3 ($value) must be between 0 and 2147483647 for option XML_OPTION_SKIP_TAGSTART").map(|()| false),
+                _ => {
+                    return warning(
+                        cx,
+                        "Argument #3 ($value) must be between 0 and 2147483647 for option XML_OPTION_SKIP_TAGSTART",
+                    )
+                    .map(|()| false);
+                }
             },
             TARGET_ENCODING => {
                 let target = encoding_named(&convert::to_string(cx, value)?);

@@ -37,7 +37,11 @@ impl Structure {
     pub fn open(&mut self, cx: &mut Cx, tag: Str, attributes: Array) -> Result<()> {
         self.open.push(tag.clone());
         if self.open.len() > DEEPEST {
-            return if self.open.len() == DEEPEST + 1 { warning(cx, "Maximum depth exceeded - Results truncated") } else { Ok(()) };
+            return if self.open.len() == DEEPEST + 1 {
+                warning(cx, "Maximum depth exceeded - Results truncated")
+            } else {
+                Ok(())
+            };
         }
         let mut entry = record! {"tag" => &tag, "type" => "open", "level" => self.open.len()};
         (!attributes.is_empty()).then(|| entry.put("attributes", attributes));
@@ -58,13 +62,19 @@ impl Structure {
     }
 
     pub fn text(&mut self, text: Str, skips_blanks: bool) {
-        let entry = self.values.last_mut().filter(|_| self.last != Last::Close);
+        let mut entry = self.values.last_mut().filter(|_| self.last != Last::Close);
         let Some(tag) = self.open.last().filter(|_| self.open.len() <= DEEPEST).cloned() else { return };
+        if let Some(known) = entry.as_mut().and_then(|it| it.get_mut(&Str::from("value"))?.as_str_mut()) {
+            return known.append(&text);
+        }
         match entry {
-            Some(entry) if let Some(known) = entry.get_mut(&Str::from("value")).and_then(Value::as_str_mut) => known.append(&text),
             _ if skips_blanks && is_blank(&text) => {}
             Some(entry) => entry.put("value", text),
-            None => self.add(&tag, record! {"tag" => &tag, "value" => text, "type" => "cdata", "level" => self.open.len()}, Last::Text),
+            None => self.add(
+                &tag,
+                record! {"tag" => &tag, "value" => text, "type" => "cdata", "level" => self.open.len()},
+                Last::Text,
+            ),
         }
     }
 }

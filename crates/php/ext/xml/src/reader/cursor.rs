@@ -58,7 +58,14 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn new(parser: Parser, text: Str, stream: Option<Value>) -> Self {
-        Self { builder: Builder::new(parser), stream, buffer: (text, 0), has_started: false, rules: None, is_valid: false }
+        Self {
+            builder: Builder::new(parser),
+            stream,
+            buffer: (text, 0),
+            has_started: false,
+            rules: None,
+            is_valid: false,
+        }
     }
 
     fn has_failed(&self) -> bool {
@@ -126,14 +133,16 @@ impl Cursor {
                 self.start(host);
                 (self.builder.parser.document.clone(), None, 0)
             }
-            Some(node) if descends && node.is_element() && !from.is_end && !node.is_bare.get() => (node.clone(), None, from.depth + 1),
+            Some(node) if descends && node.is_element() && !from.is_end && !node.is_bare.get() => {
+                (node.clone(), None, from.depth + 1)
+            }
             Some(node) => (node.parent()?, Some(node), from.depth),
         };
         let found = (!self.has_failed()).then(|| self.child(host, &parent, after))??;
         // The parser still needs the doctype, and looks at an element's first child.
         if let Some(passed) = after.filter(|it| it.kind != Kind::Doctype) {
-    if passed.previous().is_some() { passed.detach() } else { passed.clear() }
-}
+            if passed.previous().is_some() { passed.detach() } else { passed.clear() }
+        }
         Some(match found {
             None if parent.kind == Kind::Document => Place::default(),
             None => Place { node: Some(parent), is_end: true, depth: depth - 1, attribute: None },

@@ -46,7 +46,11 @@ impl State {
         self.place.borrow().current()
     }
 
-    fn parse<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cursor, &mut Reporter<'_>) -> Option<T>) -> Result<Option<T>> {
+    fn parse<T>(
+        &self,
+        cx: &mut Cx,
+        work: impl FnOnce(&mut Cursor, &mut Reporter<'_>) -> Option<T>,
+    ) -> Result<Option<T>> {
         let Some(mut cursor) = self.cursor.take() else { return Ok(None) };
         let outcome = with_host(cx, Wording::Quoted, cursor.builder.parser.options, |host| work(&mut cursor, host));
         self.cursor.borrow_mut().get_or_insert(cursor);
@@ -66,7 +70,9 @@ impl State {
     /// The node with all that it holds.
     fn whole(&self, cx: &mut Cx) -> Result<Option<Node>> {
         let Place { node: Some(node), is_end, .. } = self.place() else { return Ok(None) };
-        self.parse(cx, |cursor, host| cursor.complete(host, &node).map(|()| node.copy(!is_end, node.document().as_ref())))
+        self.parse(cx, |cursor, host| {
+            cursor.complete(host, &node).map(|()| node.copy(!is_end, node.document().as_ref()))
+        })
     }
 
     fn find(&self, is_wanted: impl Fn(&Node) -> bool) -> Option<usize> {
@@ -203,7 +209,10 @@ impl Methods {
 
     fn readInnerXml(cx: &mut Cx, this: Native<State>) -> Result<Str> {
         let node = this.whole(cx)?.filter(Node::is_element);
-        string(cx, node.iter().flat_map(Node::children).flat_map(|child| written(&child.copy(true, None))).collect::<Vec<_>>())
+        string(
+            cx,
+            node.iter().flat_map(Node::children).flat_map(|child| written(&child.copy(true, None))).collect::<Vec<_>>(),
+        )
     }
 
     fn expand(cx: &mut Cx, this: Native<State>, baseNode: Option<NullableNode>) -> Result<Value> {

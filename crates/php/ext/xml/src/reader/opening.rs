@@ -1,7 +1,7 @@
 //! Giving a reader its input and its rules.
 
-use super::cursor::{Cursor, Place, Rules};
 use super::State;
+use super::cursor::{Cursor, Place, Rules};
 use creole_heap::{Native, Object, Str, Value};
 use creole_php_libxml::files::{self, Source, absolute};
 use creole_php_libxml::{Wording, construct, require_filled, schemas, with_host};
@@ -15,7 +15,9 @@ use creole_vm::{Cx, FromArg, Result, builtins};
 fn parser(cx: &mut Cx, url: String, encoding: Option<Path>, flags: i64) -> Result<Parser> {
     let mut parser = Parser::new(Options(flags), Some(url));
     if let Some(name) = encoding {
-        parser.set_charset(Charset::named(&name.lossy()).ok_or_else(|| value_error(cx, 2, "must be a valid character encoding"))?);
+        parser.set_charset(
+            Charset::named(&name.lossy()).ok_or_else(|| value_error(cx, 2, "must be a valid character encoding"))?,
+        );
     }
     Ok(parser)
 }
@@ -50,28 +52,61 @@ fn reopen(cx: &mut Cx, receiver: &Value, cursor: Cursor) -> Result<Value> {
 
 #[builtins]
 impl Statics {
-    fn XML(cx: &mut Cx, receiver: &Value, source: Str, encoding: Option<Path>, #[default(0)] flags: i64) -> Result<Value> {
+    fn XML(
+        cx: &mut Cx,
+        receiver: &Value,
+        source: Str,
+        encoding: Option<Path>,
+        #[default(0)] flags: i64,
+    ) -> Result<Value> {
         of_text(cx, source, encoding, flags).and_then(|cursor| reopen(cx, receiver, cursor))
     }
 
-    fn open(cx: &mut Cx, receiver: &Value, uri: Path, encoding: Option<Path>, #[default(0)] flags: i64) -> Result<Value> {
+    fn open(
+        cx: &mut Cx,
+        receiver: &Value,
+        uri: Path,
+        encoding: Option<Path>,
+        #[default(0)] flags: i64,
+    ) -> Result<Value> {
         match of_uri(cx, &uri, encoding, flags)? {
             Some(cursor) => reopen(cx, receiver, cursor),
             None => fail(cx, "Unable to open source data"),
         }
     }
 
-    fn fromString(cx: &mut Cx, class: &Value, source: Str, encoding: Option<Path>, #[default(0)] flags: i64) -> Result<Value> {
+    fn fromString(
+        cx: &mut Cx,
+        class: &Value,
+        source: Str,
+        encoding: Option<Path>,
+        #[default(0)] flags: i64,
+    ) -> Result<Value> {
         let cursor = of_text(cx, source, encoding, flags)?;
         construct(cx, class).map(|reader| give(reader, cursor))
     }
 
-    fn fromUri(cx: &mut Cx, class: &Value, uri: Path, encoding: Option<Path>, #[default(0)] flags: i64) -> Result<Value> {
-        let Some(cursor) = of_uri(cx, &uri, encoding, flags)? else { throw!(cx, "Error", "Unable to open source data") };
+    fn fromUri(
+        cx: &mut Cx,
+        class: &Value,
+        uri: Path,
+        encoding: Option<Path>,
+        #[default(0)] flags: i64,
+    ) -> Result<Value> {
+        let Some(cursor) = of_uri(cx, &uri, encoding, flags)? else {
+            throw!(cx, "Error", "Unable to open source data")
+        };
         construct(cx, class).map(|reader| give(reader, cursor))
     }
 
-    fn fromStream(cx: &mut Cx, class: &Value, stream: &Value, encoding: Option<Path>, #[default(0)] flags: i64, documentUri: Option<Path>) -> Result<Value> {
+    fn fromStream(
+        cx: &mut Cx,
+        class: &Value,
+        stream: &Value,
+        encoding: Option<Path>,
+        #[default(0)] flags: i64,
+        documentUri: Option<Path>,
+    ) -> Result<Value> {
         StreamArgument::from_arg(cx, stream, 1)?;
         let parser = parser(cx, documentUri.unwrap_or_default().lossy().into(), encoding, flags)?;
         construct(cx, class).map(|reader| give(reader, Cursor::new(parser, Str::empty(), Some(stream.clone()))))
@@ -80,10 +115,12 @@ impl Statics {
 
 /// Says whether the rules were sound and came in time. No source takes them away.
 fn set_rules(cx: &mut Cx, state: &State, source: Option<Source<'_>>, is_grammar: bool) -> Result<bool> {
-    let load = |source| with_host(cx, Wording::Quoted, Options::default(), |host| match is_grammar {
-        true => schemas::grammar(host, source).map(Rules::Grammar),
-        false => schemas::schema(host, source).map(Rules::Schema),
-    });
+    let load = |source| {
+        with_host(cx, Wording::Quoted, Options::default(), |host| match is_grammar {
+            true => schemas::grammar(host, source).map(Rules::Grammar),
+            false => schemas::schema(host, source).map(Rules::Schema),
+        })
+    };
     let rules = source.map(load).transpose()?;
     let is_set = match (state.cursor.borrow_mut().as_mut(), rules) {
         (Some(cursor), None) => (cursor.rules = None, true).1,
@@ -144,5 +181,10 @@ impl Methods {
 
 fn option_for(cx: &mut Cx, property: i64) -> Result<i64> {
     let options = [Options::LOAD_DTD, Options::DEFAULT_ATTRIBUTES, Options::VALIDATE, Options::SUBSTITUTE];
-    options.into_iter().zip(1..).find(|it| it.1 == property).map(|it| it.0).ok_or_else(|| value_error(cx, 1, "must be a valid parser property"))
+    options
+        .into_iter()
+        .zip(1..)
+        .find(|it| it.1 == property)
+        .map(|it| it.0)
+        .ok_or_else(|| value_error(cx, 1, "must be a valid parser property"))
 }

@@ -1,6 +1,8 @@
 //! The calls that write, each of which is both a function and a method.
 
-use super::machine::Kind::{Attribute, AttributeRule, Comment, Doctype, Element, ElementRule, Entity, Instruction, Section};
+use super::machine::Kind::{
+    Attribute, AttributeRule, Comment, Doctype, Element, ElementRule, Entity, Instruction, Section,
+};
 use super::{Writer, flush};
 use creole_heap::{Str, Value};
 use creole_php_libxml::terminated;
@@ -11,7 +13,9 @@ use creole_vm::{Cx, Result, builtins};
 
 /// A parameter as the machine takes it.
 trait Plain {
-    type Form<'a> where Self: 'a;
+    type Form<'a>
+    where
+        Self: 'a;
 
     fn plain(&self) -> Self::Form<'_>;
 }
@@ -42,8 +46,13 @@ impl Plain for bool {
 
 /// `position` is the argument's in the function. PHP gives a method the same number.
 fn require_name(cx: &mut Cx, name: &[u8], position: usize, what: &str) -> Result<()> {
-    let (name, index) = (creole_php_markup::lossy(name), position + usize::from(errors::current_function(cx).contains("::")));
-    if names::is_name(&name) { Ok(()) } else { Err(value_error(cx, index, &format!("must be a valid {what}, \"{name}\" given"))) }
+    let (name, index) =
+        (creole_php_markup::lossy(name), position + usize::from(errors::current_function(cx).contains("::")));
+    if names::is_name(&name) {
+        Ok(())
+    } else {
+        Err(value_error(cx, index, &format!("must be a valid {what}, \"{name}\" given")))
+    }
 }
 
 macro_rules! calls {

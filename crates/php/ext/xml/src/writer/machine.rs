@@ -40,7 +40,15 @@ pub fn qualified(prefix: Option<&[u8]>, name: &[u8]) -> Vec<u8> {
 
 impl Machine {
     pub fn new() -> Self {
-        Self { output: Vec::new(), charset: None, indents: false, indentation: b" ".into(), open: Vec::new(), namespaces: Vec::new(), has_written_text: false }
+        Self {
+            output: Vec::new(),
+            charset: None,
+            indents: false,
+            indentation: b" ".into(),
+            open: Vec::new(),
+            namespaces: Vec::new(),
+            has_written_text: false,
+        }
     }
 
     fn put(&mut self, parts: &[&[u8]]) {
@@ -52,7 +60,9 @@ impl Machine {
     }
 
     fn indent(&mut self) {
-        (0..self.open.len()).take_while(|_| self.indents).for_each(|_| self.output.extend_from_slice(&self.indentation));
+        (0..self.open.len())
+            .take_while(|_| self.indents)
+            .for_each(|_| self.output.extend_from_slice(&self.indentation));
     }
 
     fn top(&self) -> Option<Kind> {
@@ -120,7 +130,11 @@ impl Machine {
 
     pub fn start_in(&mut self, kind: Kind, prefix: Option<&[u8]>, name: &[u8], uri: Option<&[u8]>) -> Option<()> {
         let declaration = prefix.map_or(b"xmlns".into(), |prefix| qualified(Some(b"xmlns"), prefix));
-        let known = self.namespaces.iter().find(|it| kind == Kind::Attribute && it.0 == declaration).map(|it| Some(&it.1[..]) == uri);
+        let known = self
+            .namespaces
+            .iter()
+            .find(|it| kind == Kind::Attribute && it.0 == declaration)
+            .map(|it| Some(&it.1[..]) == uri);
         (known != Some(false) || uri.is_none()).then(|| self.start(kind, &qualified(prefix, name)))??;
         self.namespaces.extend(uri.filter(|_| known.is_none()).map(|uri| (declaration, uri.into())));
         Some(())
@@ -128,7 +142,8 @@ impl Machine {
 
     pub fn end(&mut self, kind: Kind) -> Option<()> {
         while (kind, self.top()) == (Kind::Element, Some(Kind::Attribute))
-            || (kind == Kind::Doctype && matches!(self.top(), Some(Kind::ElementRule | Kind::AttributeRule | Kind::Entity)))
+            || (kind == Kind::Doctype
+                && matches!(self.top(), Some(Kind::ElementRule | Kind::AttributeRule | Kind::Entity)))
         {
             self.end(self.top()?);
         }
@@ -187,13 +202,21 @@ impl Machine {
         self.start(kind, name).and_then(|()| self.finish(content))
     }
 
-    pub fn start_document(&mut self, version: Option<&[u8]>, encoding: Option<&[u8]>, standalone: Option<&[u8]>) -> Option<()> {
+    pub fn start_document(
+        &mut self,
+        version: Option<&[u8]>,
+        encoding: Option<&[u8]>,
+        standalone: Option<&[u8]>,
+    ) -> Option<()> {
         let name = encoding.map(|name| creole_php_markup::lossy(name));
-        let charset = name.as_ref().map_or(Some(None), |name| Charset::named(name).map(Some)).filter(|_| self.open.is_empty())?;
+        let charset =
+            name.as_ref().map_or(Some(None), |name| Charset::named(name).map(Some)).filter(|_| self.open.is_empty())?;
         let shown = encoding.map(<[u8]>::to_ascii_uppercase);
         self.charset = charset;
         self.put(&[b"<?xml"]);
-        for (name, value) in [("version", version.or(Some(b"1.0"))), ("encoding", shown.as_deref()), ("standalone", standalone)] {
+        for (name, value) in
+            [("version", version.or(Some(b"1.0"))), ("encoding", shown.as_deref()), ("standalone", standalone)]
+        {
             value.inspect(|value| self.put(&[b" ", name.as_bytes(), b"=\"", value, b"\""]));
         }
         self.put(&[b"?>\n"]);
@@ -211,7 +234,9 @@ impl Machine {
     fn identifiers(&mut self, public: Option<&[u8]>, system: Option<&[u8]>, breaks_lines: bool) -> Option<()> {
         let (first, second): (&[u8], &[u8]) = if breaks_lines { (b"\n", b"\n       ") } else { (b" ", b" ") };
         match (public, system) {
-            (Some(public), Some(system)) => self.put(&[first, b"PUBLIC \"", public, b"\"", second, b"\"", system, b"\""]),
+            (Some(public), Some(system)) => {
+                self.put(&[first, b"PUBLIC \"", public, b"\"", second, b"\"", system, b"\""])
+            }
             (None, Some(system)) => self.put(&[first, b"SYSTEM \"", system, b"\""]),
             (Some(_), None) => return None,
             (None, None) => {}
@@ -227,7 +252,12 @@ impl Machine {
         self.start(Kind::Entity, &[if is_parameter { &b"% "[..] } else { b"" }, name].concat())
     }
 
-    pub fn finish_external_entity(&mut self, public: Option<&[u8]>, system: Option<&[u8]>, notation: Option<&[u8]>) -> Option<()> {
+    pub fn finish_external_entity(
+        &mut self,
+        public: Option<&[u8]>,
+        system: Option<&[u8]>,
+        notation: Option<&[u8]>,
+    ) -> Option<()> {
         self.identifiers(public, system, false)?;
         notation.inspect(|notation| self.put(&[b" NDATA ", notation]));
         self.finish(None)

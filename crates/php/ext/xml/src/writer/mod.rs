@@ -24,7 +24,12 @@ pub static LIBRARY: Library = Library {
             methods: joined![Methods::BUILTINS, calls::Methods::BUILTINS, calls::OutputMethods::BUILTINS],
             static_methods: Statics::BUILTINS,
         },
-        NativeClass { name: "__XMLWriterSink", payload: PayloadKind::of::<Sink>(), methods: OfSink::BUILTINS, static_methods: &[] },
+        NativeClass {
+            name: "__XMLWriterSink",
+            payload: PayloadKind::of::<Sink>(),
+            methods: OfSink::BUILTINS,
+            static_methods: &[],
+        },
     ],
     ..Library::EMPTY
 };
@@ -67,7 +72,10 @@ struct Writer(Native<State>);
 
 impl FromArg<'_> for Writer {
     fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
-        let state = value.as_object().and_then(Object::native::<State>).ok_or_else(|| type_error(cx, index, "XMLWriter", value))?;
+        let state = value
+            .as_object()
+            .and_then(Object::native::<State>)
+            .ok_or_else(|| type_error(cx, index, "XMLWriter", value))?;
         if state.machine.borrow().is_none() {
             throw!(cx, "Error", "Invalid or uninitialized XMLWriter object");
         }
@@ -80,7 +88,11 @@ impl Writer {
         let written = self.0.machine.borrow_mut().as_mut().map(|machine| {
             let (was_unmarked, is_done) = (machine.charset.is_none(), work(machine).is_some());
             let charset = machine.charset.unwrap_or(Charset::Utf8);
-            (is_done, if was_unmarked { charset.mark() } else { b"" }, charset.encode(std::mem::take(&mut machine.output)))
+            (
+                is_done,
+                if was_unmarked { charset.mark() } else { b"" },
+                charset.encode(std::mem::take(&mut machine.output)),
+            )
         });
         let ((is_done, mark, text), sink) = (written.unwrap_or_default(), self.0.sink.cloned(cx));
         let buffer = sink.as_ref().map_or(&self.0.memory, |sink| &sink.waiting);
@@ -104,7 +116,9 @@ fn flush(cx: &mut Cx, writer: &Writer, empties: bool) -> Result<Value> {
 
 fn open(cx: &mut Cx, object: Object, stream: Option<Value>) -> Object {
     if let Some(state) = object.payload::<State>() {
-        let sink = stream.map(|stream| Object::with(names::builtin_class(cx, "__XMLWriterSink").shape, Sink { stream, waiting: Locked::default() }));
+        let sink = stream.map(|stream| {
+            Object::with(names::builtin_class(cx, "__XMLWriterSink").shape, Sink { stream, waiting: Locked::default() })
+        });
         state.machine.replace(Some(Machine::new()));
         state.memory.set(cx, Str::empty());
         state.sink.set(cx, sink);
@@ -163,7 +177,9 @@ impl Statics {
     }
 
     fn toUri(cx: &mut Cx, class: &Value, uri: Path) -> Result<Object> {
-        let Some(stream) = stream_at(cx, &uri, 1, true)? else { throw!(cx, "Error", "Could not construct libxml writer") };
+        let Some(stream) = stream_at(cx, &uri, 1, true)? else {
+            throw!(cx, "Error", "Could not construct libxml writer")
+        };
         construct(cx, class).map(|object| open(cx, object, Some(stream)))
     }
 
