@@ -79,10 +79,7 @@ fn withdraw(element: &Node, namespace: &Namespace) {
 /// A declaration that is in use stays.
 fn remove(element: &Node, found: &Node) {
     found.detach();
-    if found.kind == Kind::Namespace {
-        element.declared.borrow_mut().retain(|it| *it.prefix != *found.name);
-        element.declare_used_namespaces();
-    }
+    element.own_declaration(&found.name).filter(|_| found.kind == Kind::Namespace).inspect(|it| element.push_down(it));
 }
 
 fn set_in(element: &Node, uri: &str, name: &str, value: &[u8]) -> Checked {

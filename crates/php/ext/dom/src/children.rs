@@ -39,12 +39,18 @@ fn require_insertable(parent: &Node, child: &Node) -> Checked {
 
 /// Moves a node or a fragment's children. Gives the first node that was moved.
 pub fn place(parent: &Node, node: &Node, before: Option<&Node>) -> Option<Node> {
-    let moved = if node.kind == Kind::Fragment { node.children().collect() } else { vec![node.clone()] };
+    let is_fragment = node.kind == Kind::Fragment;
+    let moved = if is_fragment { node.children().collect() } else { vec![node.clone()] };
     for node in &moved {
         let namesake = (node.kind == Kind::Attribute).then(|| parent.attribute(&node.uri(), &node.name)).flatten();
         parent.insert(node, before);
         namesake.filter(|it| it != node).inspect(Node::detach);
-        (node.kind == Kind::Attribute).then(|| node.recognise_id());
+        if node.kind == Kind::Attribute {
+            node.recognise_id();
+            node.settle_attribute();
+        } else if is_fragment {
+            node.subtree().skip(1).for_each(|it| it.drop_declarations_known_at(Some(parent)));
+        }
         node.settle_namespaces();
     }
     moved.into_iter().next()

@@ -44,14 +44,16 @@ fn namespace_at_root(root: &Node, prefix: &str, uri: &str) -> Option<Namespace> 
 }
 
 fn attribute_in(root: &Node, uri: &str, name: &str) -> Checked<Node> {
-    Refusal::InvalidCharacter.unless(names::is_qualified_name(name))?;
+    Refusal::InvalidCharacter.unless(name.is_empty() || names::is_qualified_name(name))?;
     let (prefix, local) = split_checked(uri, name)?;
     require_unreserved(prefix, uri)?;
     Refusal::Namespace.unless(!prefix.is_empty() || (name == "xmlns") == (uri == XMLNS_URI))?;
     let attribute = Node::new(Kind::Attribute, local, []);
-    attribute
-        .namespace
-        .set((!uri.is_empty() && name != "xmlns").then(|| namespace_at_root(root, prefix, uri)).flatten());
+    attribute.namespace.set(match uri {
+        "" => None,
+        _ if name == "xmlns" => Some(Namespace::new("", uri)),
+        _ => namespace_at_root(root, prefix, uri),
+    });
     Ok(attribute)
 }
 
@@ -135,7 +137,7 @@ impl Methods {
     fn adoptNode(cx: &mut Cx, this: This, node: AnyNode) -> Result<Value> {
         let checked = Refusal::NotSupported.unless(node.kind != Kind::Document && node.declaration().is_none());
         checked.is_ok().then(|| node.detach());
-        (node.is_element() && node.document().as_ref() != Some(&this)).then(|| node.declare_inherited());
+        (node.is_element() && node.document().as_ref() != Some(&this)).then(|| node.declare_used_namespaces());
         created(cx, &this, checked.map(|()| node.0))
     }
 }

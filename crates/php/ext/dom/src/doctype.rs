@@ -37,7 +37,7 @@ fn unparsed(entity: &Node) -> Option<&Declaration> {
 pub const ENTITY_GETTERS: &[Builtin] = getters!(|cx, node: Owner| {
     publicId => unparsed(&node).and_then(|it| it.public.as_deref()),
     systemId => unparsed(&node).and_then(|it| it.system.as_deref()),
-    notationName => unparsed(&node).and_then(|it| it.notation.as_deref()).filter(|it| !it.is_empty()),
+    notationName => unparsed(&node).and_then(|it| it.notation.as_deref()),
     actualEncoding => deprecated(cx, "DOMEntity::$actualEncoding")?,
     encoding => deprecated(cx, "DOMEntity::$encoding")?,
     version => deprecated(cx, "DOMEntity::$version")?,

@@ -2,7 +2,7 @@
 
 use crate::wrapper::{Owner, This, Wrapper, bind, instance, wrap};
 use creole_heap::{Native, Str, Value};
-use creole_php_libxml::files::{Source, absolute};
+use creole_php_libxml::files::{LONGEST_PATH, Source, absolute};
 use creole_php_libxml::{Text, Wording, getters, require_filled, schemas, setters, with_host};
 use creole_php_markup::encoding::Charset;
 use creole_php_markup::parser::Options;
@@ -84,8 +84,6 @@ fn check_grammar(cx: &mut Cx, document: &Node, source: Source<'_>) -> Result<boo
     })?;
     is_valid.map_or_else(|| warning(cx, "Invalid RelaxNG").map(|()| false), Ok)
 }
-
-const LONGEST_PATH: usize = 4096;
 
 fn subclass(cx: &mut Cx, name: &Str, base: &'static Type) -> Result<&'static Type> {
     let Some(class) = names::find_class(cx, name)? else {

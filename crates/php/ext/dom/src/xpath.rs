@@ -1,5 +1,6 @@
 //! `DOMXPath`, and the PHP functions that its expressions may call.
 
+use crate::errors::Refusal;
 use crate::lists;
 use crate::wrapper::{Document, NullableNode, node_of, wrap};
 use creole_heap::{Array, KeyRef, Locked, Native, Str, Trace, Untraced, Value};
@@ -138,7 +139,7 @@ impl Context for Evaluation<'_, '_> {
 pub const GETTERS: &[Builtin] = getters!(|cx, this: Native<XPath>| {
     document => {
         let document = this.document.borrow().as_ref().map(Held::node);
-        wrap(cx, document)?
+        document.ok_or_else(|| Refusal::InvalidState.throw(cx)).and_then(|document| wrap(cx, document))?
     },
     registerNodeNamespaces => !this.ignores_node_namespaces.get(),
 });

@@ -13,6 +13,21 @@ use creole_vm::{Cx, Result};
 
 pub(crate) const UNREADABLE: u32 = 1524;
 
+pub const LONGEST_PATH: usize = 4096;
+
+/// Checks the first argument of a method.
+pub fn require_stream(cx: &mut Cx, stream: &Value) -> Result<()> {
+    if resource::of(stream)
+        .ok_or_else(|| creole_php_support::type_error(cx, 1, "resource", stream))?
+        .handle::<Open>()
+        .is_none()
+    {
+        let method = creole_php_runtime::errors::current_function(cx);
+        creole_php_runtime::throw!(cx, "TypeError", "{method}(): supplied resource is not a valid stream resource");
+    }
+    Ok(())
+}
+
 fn context(cx: &mut Cx) -> Result<Value> {
     local::<State>(cx).context.clone().map_or_else(|| call_named(cx, "stream_context_get_default", &[]), Ok)
 }

@@ -56,7 +56,7 @@ impl Node {
     }
 
     /// Declares the namespaces that a subtree uses and does not declare.
-    pub fn declare_inherited(&self) {
+    fn declare_inherited(&self) {
         let (mut in_scope, mut missing) = (HashMap::<String, usize>::default(), Vec::<Namespace>::new());
         for step in self.walk() {
             let (Step::Enter(node) | Step::Leave(node)) = &step;

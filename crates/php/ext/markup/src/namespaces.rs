@@ -127,14 +127,19 @@ impl Node {
         self.declare(&prefixes.find(|prefix| self.namespace_of_prefix(prefix).is_none())?, uri)
     }
 
+    /// Drops the declarations that repeat those in a place's scope. The names that used them need new ones.
+    pub fn drop_declarations_known_at(&self, place: Option<&Self>) {
+        let is_known = |own: &Namespace| {
+            place
+                .and_then(|it| it.namespace_of_uri(&own.uri))
+                .is_some_and(|it| own.prefix.is_empty() || it.prefix == own.prefix)
+        };
+        self.declared.borrow_mut().retain(|own| !is_known(own));
+    }
+
     /// Drops the declarations that an element's new place makes needless, and adds those that its subtree lacks.
     pub fn settle_namespaces(&self) {
-        if let Some(parent) = self.parent().filter(|_| self.is_element()) {
-            let is_inherited = |own: &Namespace| {
-                parent.namespace_of_uri(&own.uri).is_some_and(|it| own.prefix.is_empty() || it.prefix == own.prefix)
-            };
-            self.declared.borrow_mut().retain(|own| !is_inherited(own));
-        }
+        self.drop_declarations_known_at(self.parent().as_ref());
         self.declare_used_namespaces();
     }
 
@@ -147,6 +152,28 @@ impl Node {
                 let find = || self.namespace_of_uri(&old.uri).or_else(|| self.declare_afresh(&old.prefix, &old.uri));
                 node.namespace.set(replacements.entry(old.clone()).or_insert_with(find).clone().or(Some(old)));
             }
+        }
+    }
+
+    /// Gives an attribute a prefix that means its namespace at its element.
+    pub fn settle_attribute(&self) {
+        let Some((element, own)) = self.parent().zip(self.namespace.get()) else { return };
+        if element.namespace_of_prefix(&own.prefix).as_ref() != Some(&own) {
+            let usable = element.usable_namespace(&own.uri, true);
+            self.namespace.set(usable.or_else(|| element.declare_afresh(&own.prefix, &own.uri)).or(Some(own)));
+        }
+    }
+
+    /// Takes a declaration from an element, and repeats it on the topmost elements that use it.
+    pub fn push_down(&self, namespace: &Namespace) {
+        self.declared.borrow_mut().retain(|it| it != namespace);
+        let mut current = Some(self.clone());
+        while let Some(node) = current {
+            if node.attributes().chain([node.clone()]).any(|it| it.namespace.get().as_ref() == Some(namespace)) {
+                node.declare(&namespace.prefix, &namespace.uri);
+            }
+            let is_covered = node.own_declaration(&namespace.prefix).is_some();
+            current = if is_covered { node.following_subtree(self) } else { node.following(self) };
         }
     }
 

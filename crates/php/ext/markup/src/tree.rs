@@ -61,6 +61,7 @@ pub struct Document {
 #[derive(Clone, Default)]
 pub struct Ids(pub(crate) u64, pub(crate) HashMap<Vec<u8>, Back>);
 
+#[expect(clippy::large_enum_variant, reason = "a node holds it in a box, and few nodes have one")]
 pub enum Detail {
     Document(RefCell<Document>),
     Declaration(Declaration),

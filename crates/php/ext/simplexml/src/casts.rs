@@ -37,8 +37,10 @@ fn shown(view: &View) -> (Box<dyn Iterator<Item = Node> + '_>, bool) {
     let is_lone = |node: &Node| node.previous().is_none() && node.next().is_none();
     let start = match view.selection {
         _ if first.kind == Kind::Attribute => return (Box::new(std::iter::once(first)), true),
+        _ if first.kind == Kind::Reference => return (Box::new(first.entity().into_iter()), false),
         Selection::Named(_)
-            if !is_lone(&first) && first.first().is_some_and(|it| is_lone(&it) && it.first().is_none()) =>
+            if view.members().nth(1).is_some()
+                && first.first().is_some_and(|it| is_lone(&it) && it.first().is_none()) =>
         {
             return (Box::new(view.members()), true);
         }

@@ -121,7 +121,9 @@ impl Extensions {
                 throw!(cx, "Error", "Cannot use [] for reading")
             }
             Some(_) => throw!(cx, "Error", "[] operator not supported for strings"),
-            None if convert::is_object(container) => arrays::element(cx, container, &Value::NULL, 0),
+            None if convert::is_object(container) => {
+                arrays::element(cx, container, &Value::NULL, flags as u32 & crate::purpose::HOLDER)
+            }
             None => Ok(Value::NULL),
         }
     }

@@ -217,6 +217,7 @@ impl Builder<'_> {
         });
         let mut tokens = Tokenizer::new_with_emitter(self.text, emitter);
         while let Some(Ok((token, end))) = tokens.next() {
+            let start = self.position.0;
             self.advance(end);
             match token {
                 Token::Start(..) if self.open.len() >= self.options.deepest() => {
@@ -239,12 +240,24 @@ impl Builder<'_> {
                 Token::Text(text) => self.text(&text),
                 Token::Other(node) if node.kind != Kind::Doctype => self.add(&node),
                 Token::Other(doctype) if self.document.children().all(|it| it.kind == Kind::Comment) => {
-                    self.add(&doctype)
+                    self.add(&as_spelled(&doctype, &text[start..self.position.0]))
                 }
                 Token::Other(_) => self.report(Level::Error, 800, "Misplaced DOCTYPE declaration".into()),
             }
         }
     }
+}
+
+/// A doctype whose name has the case that it has in its source, which the tokenizer does not keep.
+fn as_spelled(doctype: &Node, source: &[u8]) -> Node {
+    let words = lossy(source);
+    let name =
+        words.split(|it: char| it.is_ascii_whitespace() || it == '>').find(|it| it.eq_ignore_ascii_case(&doctype.name));
+    doctype.declaration().cloned().unwrap_or_default().into_node(
+        Kind::Doctype,
+        name.unwrap_or(&doctype.name),
+        Vec::new(),
+    )
 }
 
 /// The name after `charset=`, in a `meta` tag's text or in one of its values.

@@ -10,6 +10,8 @@ use std::rc::Rc;
 
 const TYPES: [&str; 9] = ["CDATA", "IDREFS", "IDREF", "ID", "ENTITY", "ENTITIES", "NMTOKENS", "NMTOKEN", "NOTATION"];
 const DEEPEST_MODEL: usize = 128;
+/// Every start tag is checked against each of its element's declarations.
+const MOST_ATTRIBUTES: usize = 1000;
 
 /// The number and the words of what is wrong with a declaration.
 type Parsed<T> = Result<T, (u32, &'static str)>;
@@ -341,6 +343,9 @@ impl Subset<'_> {
         let element = self.name("ATTLIST: no name for Element")?;
         self.parser.has_attribute_rules = true;
         while !self.eat(">") {
+            if self.parser.document.attribute_rules(&element).len() >= MOST_ATTRIBUTES {
+                return Err((114, "Resource limit exceeded: more than 1000 attributes are declared for an element"));
+            }
             let name = self.name("ATTLIST: no name for Attribute")?;
             let kind = TYPES.into_iter().find(|it| self.eat(it)).unwrap_or_default();
             let choices = if matches!(kind, "" | "NOTATION") { self.choices()? } else { Vec::new() };

@@ -100,7 +100,9 @@ impl Parser {
     fn entity_in_content(&mut self, host: &mut dyn Host, entity: Node) -> Option<Event> {
         let (declaration, skipped) = (entity.declaration()?, Event::Reference(entity.name.clone()));
         match declaration.size.get() {
-            _ if declaration.url.is_some() && !self.may_load(Options::SUBSTITUTE | Options::VALIDATE) => Some(skipped),
+            _ if declaration.url.is_some() && !self.may_load(Options::SUBSTITUTE | Options::VALIDATE) => {
+                (!self.options.has(Options::SUBSTITUTE)).then_some(skipped)
+            }
             Some(size) if !self.options.has(Options::SUBSTITUTE) => self.charge(host, size).then_some(skipped),
             _ => self.enter_entity(host, &entity).then_some(Event::StartEntity(entity)),
         }

@@ -215,7 +215,7 @@ impl Excerpt {
             - text[..text.len().min(at + 1)]
                 .iter()
                 .rev()
-                .take_while(|it| at < text.len() && is_break(&it))
+                .take_while(|it| at < text.len() && is_break(it))
                 .count()
                 .min(at);
         let start = inside - text[..inside].iter().rev().take(EXCERPT).take_while(|it| !is_break(it)).count();

@@ -110,7 +110,7 @@ pub struct Parser {
     pub limits_depth: bool,
     /// Has the declaration and the doctype. The rest is for a builder to add.
     pub document: Node,
-    /// The number of the first fatal problem.
+    /// The number of the last fatal problem.
     pub failure: Option<u32>,
     input: Input,
     /// The inputs that entities have interrupted, outermost first.
@@ -213,7 +213,7 @@ impl Parser {
     pub fn report(&mut self, host: &mut dyn Host, level: Level, code: u32, message: impl Into<String>) {
         const MOST_PROBLEMS: usize = 100;
         let is_first_fatal = level == Level::Fatal && self.failure.is_none();
-        if is_first_fatal {
+        if level == Level::Fatal && !self.is_done() {
             self.failure = Some(code);
         }
         self.problems += 1;

@@ -45,12 +45,18 @@ fn bound(cx: &mut Cx, object: &Object, name: &Str) -> Option<Value> {
     Some(callable::bind(cx, method.function.clone(), object.into()))
 }
 
+/// Whether a value that is not callable may be the name of a method.
+fn is_name(cx: &Cx, given: &Value) -> bool {
+    let is_scalar = !given.is_null() && given.as_object().is_none() && given.as_array().is_none();
+    convert::string_of(given).is_some() || (is_scalar && !creole_php_support::caller_is_strict(cx))
+}
+
 fn handler(cx: &mut Cx, parser: &Handle, given: &Value, index: usize) -> Result<Option<Handler>> {
     if given.is_null() {
         return Ok(None);
     } else if let Ok(callee) = callable::resolve(cx, given)? {
         return Ok(Some(Handler { callee, method: None }));
-    } else if given.as_object().is_some() || given.as_array().is_some() {
+    } else if !is_name(cx, given) {
         return Err(errors::argument_error(cx, "TypeError", index, "must be of type callable|string|null"));
     }
     let name = convert::to_string(cx, given)?;
@@ -68,10 +74,8 @@ fn handler(cx: &mut Cx, parser: &Handle, given: &Value, index: usize) -> Result<
 
 fn set(cx: &mut Cx, parser: &Handle, given: &[(Kind, &Value)]) -> Result<bool> {
     let mut is_deprecated = false;
-    for (_, value) in
-        given.iter().filter(|it| !it.1.is_null() && it.1.as_object().is_none() && it.1.as_array().is_none())
-    {
-        is_deprecated |= callable::resolve(cx, value)?.is_err();
+    for (_, value) in given {
+        is_deprecated |= is_name(cx, value) && callable::resolve(cx, value)?.is_err();
     }
     is_deprecated.then(|| deprecated(cx, "Passing non-callable strings is deprecated since 8.4")).transpose()?;
     let handlers =

@@ -79,8 +79,12 @@ impl State {
         self.place().attributes().iter().position(is_wanted)
     }
 
-    fn value_at(&self, index: Option<usize>) -> Option<Str> {
-        Some(self.place().attributes().get(index?)?.text().into())
+    /// A reader that is at an attribute has none.
+    fn value_at(&self, cx: &mut Cx, index: Option<usize>) -> Result<Option<Str>> {
+        let place = self.place();
+        let found =
+            index.filter(|_| place.attribute.is_none()).and_then(|index| place.attributes().into_iter().nth(index));
+        found.map(|it| string(cx, it.text())).transpose()
     }
 
     fn choose(&self, index: Option<usize>) -> bool {
@@ -157,15 +161,15 @@ impl Methods {
     }
 
     fn getAttribute(cx: &mut Cx, this: Native<State>, name: Text) -> Result<Option<Str>> {
-        find_named(cx, &this, &name, None).map(|index| this.value_at(index))
+        find_named(cx, &this, &name, None).and_then(|index| this.value_at(cx, index))
     }
 
-    fn getAttributeNo(this: Native<State>, index: i64) -> Option<Str> {
-        this.value_at(index.try_into().ok())
+    fn getAttributeNo(cx: &mut Cx, this: Native<State>, index: i64) -> Result<Option<Str>> {
+        this.value_at(cx, index.try_into().ok())
     }
 
     fn getAttributeNs(cx: &mut Cx, this: Native<State>, name: Text, namespace: Text) -> Result<Option<Str>> {
-        find_named(cx, &this, &name, Some(&namespace)).map(|index| this.value_at(index))
+        find_named(cx, &this, &name, Some(&namespace)).and_then(|index| this.value_at(cx, index))
     }
 
     fn moveToAttribute(cx: &mut Cx, this: Native<State>, name: Text) -> Result<bool> {
@@ -193,8 +197,8 @@ impl Methods {
         this.place.borrow_mut().attribute.take().is_some()
     }
 
-    fn lookupNamespace(this: Native<State>, prefix: Text) -> Option<String> {
-        Some(this.place().node?.namespace_of_prefix(&prefix)?.uri.clone())
+    fn lookupNamespace(cx: &mut Cx, this: Native<State>, prefix: Text) -> Result<Option<Str>> {
+        this.place().node.and_then(|it| it.namespace_of_prefix(&prefix)).map(|it| string(cx, &it.uri)).transpose()
     }
 
     fn readString(cx: &mut Cx, this: Native<State>) -> Result<Str> {

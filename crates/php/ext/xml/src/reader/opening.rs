@@ -8,9 +8,9 @@ use creole_php_libxml::{Wording, construct, require_filled, schemas, with_host};
 use creole_php_markup::encoding::Charset;
 use creole_php_markup::parser::{Options, Parser};
 use creole_php_runtime::throw;
-use creole_php_streams::handle::StreamArgument;
+
 use creole_php_support::{Path, TRUE, fail, value_error, warning};
-use creole_vm::{Cx, FromArg, Result, builtins};
+use creole_vm::{Cx, Result, builtins};
 
 fn parser(cx: &mut Cx, url: String, encoding: Option<Path>, flags: i64) -> Result<Parser> {
     let mut parser = Parser::new(Options(flags), Some(url));
@@ -107,7 +107,7 @@ impl Statics {
         #[default(0)] flags: i64,
         documentUri: Option<Path>,
     ) -> Result<Value> {
-        StreamArgument::from_arg(cx, stream, 1)?;
+        files::require_stream(cx, stream)?;
         let parser = parser(cx, documentUri.unwrap_or_default().lossy().into(), encoding, flags)?;
         construct(cx, class).map(|reader| give(reader, Cursor::new(parser, Str::empty(), Some(stream.clone()))))
     }
@@ -158,14 +158,12 @@ impl Methods {
     }
 
     fn getParserProperty(cx: &mut Cx, this: Native<State>, property: i64) -> Result<bool> {
-        let Some(options) = this.cursor.borrow().as_ref().map(|it| it.builder.parser.options) else {
-            throw!(cx, "Error", "Cannot access parser properties before loading data")
-        };
+        let options = options(cx, &this)?;
         option_for(cx, property).map(|option| options.has(option))
     }
 
     fn setParserProperty(cx: &mut Cx, this: Native<State>, property: i64, value: bool) -> Result<bool> {
-        let option = option_for(cx, if this.cursor.borrow().is_some() { property } else { 0 })?;
+        let option = options(cx, &this).and_then(|_| option_for(cx, property))?;
         if let Some(Options(all)) = this.cursor.borrow_mut().as_mut().map(|it| &mut it.builder.parser.options) {
             *all = if value { *all | option } else { *all & !option };
         }
@@ -177,6 +175,13 @@ impl Methods {
         this.cursor.take();
         true
     }
+}
+
+fn options(cx: &mut Cx, state: &State) -> Result<Options> {
+    let Some(options) = state.cursor.borrow().as_ref().map(|it| it.builder.parser.options) else {
+        throw!(cx, "Error", "Cannot access parser properties before loading data")
+    };
+    Ok(options)
 }
 
 fn option_for(cx: &mut Cx, property: i64) -> Result<i64> {

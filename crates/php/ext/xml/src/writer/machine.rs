@@ -97,6 +97,7 @@ impl Machine {
         use Kind::{Attribute, AttributeRule, Comment, Doctype, Element, ElementRule, Entity, Instruction, Section};
         (kind != Comment).then(|| self.end(Attribute));
         let fits = match (kind, self.open.last()) {
+            (Doctype, _) if name.is_empty() => false,
             (Instruction, _) if name.eq_ignore_ascii_case(b"xml") => false,
             (Attribute, top) => top.is_some_and(|it| it.kind == Element && !it.has_content),
             (_, None) => true,

@@ -7,7 +7,7 @@ use creole_heap::{Locked, Native, Object, PayloadKind, Str, Trace, Untraced, Val
 use creole_php_libxml::{construct, files, joined, require_filled};
 use creole_php_markup::encoding::Charset;
 use creole_php_runtime::{Library, NativeClass, class, names, resource, throw};
-use creole_php_streams::handle::{Open, StreamArgument};
+use creole_php_streams::handle::Open;
 use creole_php_support::{OrFalse, Path, text::append, type_error, value_error, warning};
 use creole_vm::{Cx, FromArg, Result, builtins};
 use machine::Machine;
@@ -135,7 +135,7 @@ fn has_folder(path: &str) -> bool {
 /// Warns if it cannot, unless it is to throw.
 fn stream_at(cx: &mut Cx, uri: &Path, index: usize, throws: bool) -> Result<Option<Value>> {
     require_filled(cx, index, &***uri)?;
-    match has_folder(&uri.lossy()) {
+    match uri.len() < files::LONGEST_PATH && has_folder(&uri.lossy()) {
         true => Ok(files::open_to_write(cx, &uri.lossy())?.map(|open| open.into_resource(cx))),
         false if throws => Err(value_error(cx, index, "must resolve to a valid file path")),
         false => warning(cx, "Unable to resolve file path").map(|()| None),
@@ -184,7 +184,7 @@ impl Statics {
     }
 
     fn toStream(cx: &mut Cx, class: &Value, stream: &Value) -> Result<Object> {
-        StreamArgument::from_arg(cx, stream, 1)?;
+        files::require_stream(cx, stream)?;
         construct(cx, class).map(|object| open(cx, object, Some(stream.clone())))
     }
 }
