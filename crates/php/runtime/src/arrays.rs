@@ -140,6 +140,7 @@ fn character(cx: &mut Cx, text: &Str, key: &Value, flags: u32) -> Result<Value> 
         _ => return Ok(Value::NULL),
     };
     match flags {
+        _ if quiet && flags & purpose::EMPTINESS != 0 => {}
         _ if flags & purpose::HOLDER != 0 => throw!(cx, "Error", "Cannot use string offset as an object"),
         _ if flags & purpose::STEP != 0 => throw!(cx, "Error", "Cannot increment/decrement string offsets"),
         _ if flags & purpose::UPDATE != 0 => throw!(cx, "Error", "Cannot use assign-op operators with string offsets"),

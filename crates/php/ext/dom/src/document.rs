@@ -23,7 +23,8 @@ pub const GETTERS: &[Builtin] = getters!(|cx, node: Owner| {
     doctype => wrap(cx, node.doctype())?,
     implementation => instance(cx, "DOMImplementation")?,
     documentElement => wrap(cx, node.root_element())?,
-    actualEncoding => deprecated(cx, "DOMDocument::$actualEncoding").map(|_| node.with_document(|it| it.encoding.clone()))?,
+    actualEncoding => deprecated(cx, "DOMDocument::$actualEncoding")
+        .map(|_| node.with_document(|it| it.encoding.clone()))?,
     encoding => node.with_document(|it| it.encoding.clone()),
     xmlEncoding => node.with_document(|it| it.encoding.clone()),
     standalone => node.with_document(|it| it.standalone == Some(true)),

@@ -39,8 +39,7 @@ fn shown(view: &View) -> (Box<dyn Iterator<Item = Node> + '_>, bool) {
         _ if first.kind == Kind::Attribute => return (Box::new(std::iter::once(first)), true),
         _ if first.kind == Kind::Reference => return (Box::new(first.entity().into_iter()), false),
         Selection::Named(_)
-            if view.members().nth(1).is_some()
-                && first.first().is_some_and(|it| is_lone(&it) && it.first().is_none()) =>
+            if first.next().is_some() && first.first().is_some_and(|it| is_lone(&it) && it.first().is_none()) =>
         {
             return (Box::new(view.members()), true);
         }

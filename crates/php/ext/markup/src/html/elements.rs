@@ -38,12 +38,12 @@ pub fn is_flag(attribute: &str) -> bool {
 pub fn ends(start: &str, open: &str) -> bool {
     let enders = match open {
         "p" => {
-            "address blockquote body caption center col colgroup dd dir div dl dt fieldset form frameset h1 h2 h3 h4 h5 \
-             h6 head hr li listing menu ol p pre table tbody td tfoot th title tr ul xmp"
+            "address blockquote body caption center col colgroup dd dir div dl dt fieldset form frameset h1 h2 h3 h4 \
+             h5 h6 head hr li listing menu ol p pre table tbody td tfoot th title tr ul xmp"
         }
         "head" => {
-            "a abbr acronym address b bdo big blockquote body br center cite code dd dfn dir div dl dt em fieldset font \
-             form frameset h1 h2 h3 h4 h5 h6 hr i iframe img kbd li listing map menu ol p pre q s samp small span \
+            "a abbr acronym address b bdo big blockquote body br center cite code dd dfn dir div dl dt em fieldset \
+             font form frameset h1 h2 h3 h4 h5 h6 hr i iframe img kbd li listing map menu ol p pre q s samp small span \
              strike strong sub sup table tt u ul var xmp"
         }
         "a" => "a fieldset table td th",

@@ -12,6 +12,9 @@ use std::rc::Rc;
 
 const INSTANCE_URI: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
+const ELEMENT_ONLY: &str =
+    "Character content other than whitespace is not allowed because the content type is 'element-only'.";
+
 type Complaint = (u32, String);
 
 enum Task {
@@ -191,10 +194,13 @@ impl Checker<'_> {
         if !complex.is_mixed
             && element.children().any(|it| it.is_text() && (complex.particle.is_none() || !is_blank(&it.data())))
         {
-            self.report(element, match complex.particle {
-                Some(_) => (1843, "Character content other than whitespace is not allowed because the content type is 'element-only'.".into()),
-                None => (1841, "Character content is not allowed, because the content type is empty.".into()),
-            });
+            self.report(
+                element,
+                match complex.particle {
+                    Some(_) => (1843, ELEMENT_ONLY.into()),
+                    None => (1841, "Character content is not allowed, because the content type is empty.".into()),
+                },
+            );
         }
         let Some(particle) = &complex.particle else {
             let complaint = (1841, "Element content is not allowed, because the content type is empty.".into());

@@ -94,7 +94,12 @@ impl Schema {
                             }
                             None if is_import => {}
                             None => {
-                                host.report(Problem::at(&child, 3050, format!("Element '{{{XSD_URI}}}include': Failed to load the document '{url}' for inclusion.")));
+                                let complaint = format!("Failed to load the document '{url}' for inclusion.");
+                                host.report(Problem::at(
+                                    &child,
+                                    3050,
+                                    format!("Element '{{{XSD_URI}}}include': {complaint}"),
+                                ));
                                 return None;
                             }
                         }

@@ -92,7 +92,9 @@ macro_rules! functions {
                 set(cx, &parser, &[(Kind::$kind, handler)])
             })*
 
-            fn xml_set_element_handler(cx: &mut Cx, parser: Handle, start_handler: &Value, end_handler: &Value) -> Result<bool> {
+            fn xml_set_element_handler(
+                cx: &mut Cx, parser: Handle, start_handler: &Value, end_handler: &Value,
+            ) -> Result<bool> {
                 set(cx, &parser, &[(Kind::Start, start_handler), (Kind::End, end_handler)])
             }
 
@@ -121,7 +123,8 @@ fn set_object(cx: &mut Cx, parser: &Handle, object: Object) -> Result<()> {
         if let Some((name, setter)) = method {
             let class = &Type::of_object(&object).name;
             let missing = format!(
-                "cannot safely swap to object of class {class} as method \"{name}\" does not exist, which was set via {setter}()"
+                "cannot safely swap to object of class {class} as method \"{name}\" does not exist, \
+                 which was set via {setter}()"
             );
             *callee = bound(cx, &object, name).ok_or_else(|| value_error(cx, 1, &missing))?;
         }

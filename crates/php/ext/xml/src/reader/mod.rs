@@ -114,6 +114,10 @@ fn node_type(place: &Place) -> i64 {
     })
 }
 
+fn language(node: &Node) -> Option<String> {
+    node.lineage().find_map(|it| it.attribute(XML_URI, "lang")).map(|it| it.string())
+}
+
 fn attribute_count(place: &Place) -> usize {
     if place.attribute.is_some() { 0 } else { place.attributes().len() }
 }
@@ -132,7 +136,7 @@ const GETTERS: &[Builtin] = getters!(|cx, this: Native<State>| {
     nodeType => node_type(&this.place()),
     prefix => this.current().and_then(|it| it.namespace.get()).map(|it| it.prefix.clone()).unwrap_or_default(),
     value => string(cx, this.current().filter(has_value).map(|it| it.text()).unwrap_or_default())?,
-    xmlLang => this.place().node.and_then(|it| it.lineage().find_map(|it| it.attribute(XML_URI, "lang"))).map(|it| it.string()).unwrap_or_default(),
+    xmlLang => this.place().node.and_then(|it| language(&it)).unwrap_or_default(),
 });
 
 fn find_named(cx: &mut Cx, state: &State, name: &str, uri: Option<&str>) -> Result<Option<usize>> {

@@ -56,7 +56,10 @@ fn require_name(cx: &mut Cx, name: &[u8], position: usize, what: &str) -> Result
 }
 
 macro_rules! calls {
-    (@table $table:ident, $machine:ident, $([$name:ident, $($(#[$default:meta])? $parameter:ident: $type:ty,)* ; $($checked:ident $position:literal $what:literal)? ; $work:expr])*) => {
+    (@table $table:ident, $machine:ident, $([
+        $name:ident, $($(#[$default:meta])? $parameter:ident: $type:ty,)* ;
+        $($checked:ident $position:literal $what:literal)? ; $work:expr
+    ])*) => {
         #[builtins]
         impl $table {
             $(fn $name(cx: &mut Cx, writer: Writer, $($(#[$default])? $parameter: $type),*) -> Result<bool> {
@@ -66,9 +69,14 @@ macro_rules! calls {
             })*
         }
     };
-    (|$machine:ident| $($function:ident, $method:ident($($(#[$default:meta])? $parameter:ident: $type:ty),*) $(if $checked:ident @ $position:literal is $what:literal)? => $work:expr;)*) => {
-        calls!(@table Functions, $machine, $([$function, $($(#[$default])? $parameter: $type,)* ; $($checked $position $what)? ; $work])*);
-        calls!(@table Methods, $machine, $([$method, $($(#[$default])? $parameter: $type,)* ; $($checked $position $what)? ; $work])*);
+    (|$machine:ident| $(
+        $function:ident, $method:ident($($(#[$default:meta])? $parameter:ident: $type:ty),*)
+        $(if $checked:ident @ $position:literal is $what:literal)? => $work:expr;
+    )*) => {
+        calls!(@table Functions, $machine,
+            $([$function, $($(#[$default])? $parameter: $type,)* ; $($checked $position $what)? ; $work])*);
+        calls!(@table Methods, $machine,
+            $([$method, $($(#[$default])? $parameter: $type,)* ; $($checked $position $what)? ; $work])*);
     };
 }
 
@@ -89,7 +97,8 @@ calls! {|it|
         if name @ 1 is "element name" => it.whole(Element, name, content);
     xmlwriter_write_element_ns,
     writeElementNs(prefix: Option<Str>, name: Str, namespace: Option<Str>, content: Option<Str>)
-        if name @ 2 is "element name" => it.start_in(Element, prefix, name, namespace).and_then(|()| it.finish(content));
+        if name @ 2 is "element name"
+        => it.start_in(Element, prefix, name, namespace).and_then(|()| it.finish(content));
 
     xmlwriter_start_attribute, startAttribute(name: Str) if name @ 1 is "attribute name" => it.start(Attribute, name);
     xmlwriter_start_attribute_ns, startAttributeNs(prefix: Option<Str>, name: Str, namespace: Option<Str>)
