@@ -145,6 +145,7 @@ fn character(cx: &mut Cx, text: &Str, key: &Value, flags: u32) -> Result<Value> 
         _ => return Ok(Value::NULL),
     };
     match flags {
+        _ if quiet && flags & purpose::EMPTINESS != 0 => {}
         _ if flags & purpose::HOLDER != 0 => throw!(cx, "Error", "Cannot use string offset as an object"),
         _ if flags & purpose::STEP != 0 => throw!(cx, "Error", "Cannot increment/decrement string offsets"),
         _ if flags & purpose::UPDATE != 0 => throw!(cx, "Error", "Cannot use assign-op operators with string offsets"),
@@ -197,6 +198,9 @@ pub fn element(cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Resul
         }
         _ if convert::is_object(container) => {
             require_array_access(cx, container)?;
+            if let Some(value) = crate::restore::read_for(cx, container, key.clone(), true, flags)? {
+                return Ok(value);
+            }
             let present = !quiet
                 || member::call(cx, container, "offsetexists", std::slice::from_ref(key))
                     .and_then(|it| convert::to_bool(cx, &it))?;
@@ -232,7 +236,9 @@ pub fn element(cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Resul
 }
 
 pub(crate) fn require_array_access(cx: &mut Cx, object: &Value) -> Result<()> {
-    if !creole_vm::Type::of(object).is_some_and(|own| class::derives_from(own, "ArrayAccess")) {
+    // A class of the library may have the methods without the interface.
+    let has_helper = |own| class::method(cx, own, "offsetget").is_some_and(|it| !it.is_shown());
+    if !creole_vm::Type::of(object).is_some_and(|own| class::derives_from(own, "ArrayAccess") || has_helper(own)) {
         throw!(cx, "Error", "Cannot use object of type {} as array", type_name(object));
     }
     Ok(())
