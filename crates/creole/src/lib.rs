@@ -8,3 +8,8 @@ pub use creole_jit::{Log as JitLog, Mode as JitMode};
 pub use php::check as check_php;
 pub use python::{Options as PythonOptions, Start as PythonStart};
 pub use worker::{Language, Program, Settings, Worker, disassemble};
+
+/// Makes the hashes of strings the same in every run. Call it before making any worker.
+pub fn seed_hashes(seed: u64) {
+    creole_heap::Str::seed_hashes(seed);
+}

@@ -65,6 +65,32 @@ impl Block {
     }
 }
 
+impl Block {
+    /// The value that stands for it, unless it is a cell.
+    fn value(self) -> Option<crate::Value> {
+        let tag = Some(Tag::ALL[self.header().kind as usize]).filter(|&tag| tag < Tag::DictView)?;
+        self.header().retain();
+        // SAFETY: the header names the tag, and the value takes over the new count.
+        Some(unsafe { crate::Value::from_parts(tag, self.0.as_ptr() as u64) })
+    }
+}
+
+impl Heap {
+    /// Every live container and object.
+    pub fn containers(&mut self) -> Vec<crate::Value> {
+        traced_blocks().into_iter().filter_map(|block| Block(block).value()).collect()
+    }
+
+    /// The containers and objects that a value holds, itself or through cells.
+    pub fn referents(&self, value: &crate::Value) -> Vec<crate::Value> {
+        let (mut pending, mut found) = (Vec::from_iter(value.block().filter(|_| value.tag() > Tag::Bytes).map(Block)), Vec::new());
+        while let Some(block) = pending.pop() {
+            block.each_child(self, |child| child.value().map_or_else(|| pending.push(child), |value| found.push(value)));
+        }
+        found
+    }
+}
+
 /// What a collection found.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Census {

@@ -28,6 +28,12 @@ pub(crate) struct StrBody {
     hash: Cell<u64>,
 }
 
+static SEEDS: std::sync::OnceLock<(u64, foldhash::SharedSeed)> = std::sync::OnceLock::new();
+
+fn seeds(seed: u64) -> (u64, foldhash::SharedSeed) {
+    (foldhash::quality::FixedState::default().hash_one(seed), foldhash::SharedSeed::from_u64(seed))
+}
+
 const BODY: usize = size_of::<StrBody>();
 
 pub(crate) struct CharIndex {
@@ -277,12 +283,18 @@ impl Str {
 
     #[inline]
     pub fn hash_bytes(bytes: &[u8]) -> u64 {
-        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        let (seed, shared) = SEEDS.get_or_init(|| seeds(std::hash::RandomState::new().build_hasher().finish()));
+let mut hasher = foldhash::fast::FoldHasher::with_seed(*seed, shared);
         hasher.write(bytes);
         (hasher.finish() >> 1).max(1)
     }
 
-    fn char_starts(&self) -> impl Iterator<Item = usize> {
+    /// Makes hashes the same in every run. They are random unless this is called before any is computed.
+pub fn seed_hashes(seed: u64) {
+    SEEDS.get_or_init(|| seeds(seed));
+}
+
+fn char_starts(&self) -> impl Iterator<Item = usize> {
         (0..self.len()).filter(|&at| !is_continuation(self[at]))
     }
 

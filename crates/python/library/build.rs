@@ -6,7 +6,7 @@ use std::path::Path;
 const LEFT_OUT: [&str; 7] = ["idlelib", "tkinter", "turtle.py", "turtledemo", "test", "ensurepip", "pydoc_data"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut files = std::collections::BTreeMap::new();
+    let (mut files, mut own) = (std::collections::BTreeMap::new(), Vec::new());
     for root in [rustpython_pylib::LIB_PATH, "own"] {
         for entry in walkdir::WalkDir::new(root) {
             let entry = entry?;
@@ -17,7 +17,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                     // These name the folders of packages, which we share with CPython.
                     source = String::from_utf8(source)?.replace("RustPython", "Python").into();
                 }
-                files.insert(parts.join("/"), source);
+                own.extend((root == "own").then(|| parts.join("/")));
+files.insert(parts.join("/"), source);
             }
         }
     }
@@ -30,6 +31,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let out = std::env::var("OUT_DIR")?;
     std::fs::write(Path::new(&out).join("sources"), sources)?;
     std::fs::write(Path::new(&out).join("index.rs"), index + "]")?;
-    println!("cargo::rerun-if-changed=own");
+    std::fs::write(Path::new(&out).join("own.rs"), format!("{own:?}"))?;
+println!("cargo::rerun-if-changed=own");
     Ok(())
 }

@@ -88,7 +88,7 @@ impl Cx {
         let (code, given, any_named) = (function.code, arguments.positional.len(), !arguments.named.is_empty());
         let (signature, flags) = (&code.proto.signature, code.proto.flags);
         let fail = |cx: &mut Cx, error| {
-            let exception = code.language.rules.bind_error(cx, code, error);
+            let exception = code.language.rules.function_bind_error(cx, function, error);
             Err(cx.raise(exception))
         };
         let mut bound = arguments.positional;

@@ -142,6 +142,9 @@ impl Compiler<'_> {
             .collect();
         if !annotations.is_empty() {
             let (annotate, key) = (self.annotate_function(definition, &annotations)?, self.code().text("__annotate__"));
+if let Some(made) = self.unit.unit.functions.last_mut() {
+    made.qualified_name.insert_str(made.qualified_name.len() - made.name.len(), &format!("{}.", definition.name));
+}
             self.code().perform("py.describe", &[Src::Keep(function), key, Src::Take(annotate)]);
         }
         Ok(())

@@ -1,6 +1,5 @@
 //! Calls.
 
-use crate::names::ScopeKind;
 use crate::{Compiler, Result, span};
 use creole_bytecode::{Constant, Diagnostic, Reg, Src, aux, emit};
 use ruff_python_ast::{Arguments, Expr, ExprCall};
@@ -23,23 +22,11 @@ impl Compiler<'_> {
                 (callee, 0)
             }
         };
-        let mut arguments = self.implicit_arguments(call);
+        let mut arguments = Vec::new();
         flags |= self.arguments(&call.arguments, &mut arguments)?;
         let out = self.at(call).result(mark, wanted);
         self.code().call(flags, out, callee, &arguments);
         Ok(Src::Take(out))
-    }
-
-    /// The class and the receiver, for `super()` in a method.
-    fn implicit_arguments(&mut self, call: &ExprCall) -> Vec<Src> {
-        let is_bare_super =
-            call.arguments.is_empty() && call.func.as_name_expr().is_some_and(|name| name.id == "super");
-        let function = self.function();
-        let in_method = function.scope.kind == ScopeKind::Function && function.code.proto.signature.positional() > 0;
-        match (is_bare_super && in_method).then(|| self.register_of("__class__")).flatten() {
-            Some(class) => vec![Src::Keep(class), Src::Keep(Reg::Local(0))],
-            None => Vec::new(),
-        }
     }
 
     /// Adds the arguments to those there are, and gives the call's flags.

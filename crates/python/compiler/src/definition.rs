@@ -53,6 +53,7 @@ impl Compiler<'_> {
             code.proto.qualified_name = format!("{}{separator}{name}", outer.code.proto.qualified_name);
         }
         code.proto.flags.drops_foreign_surplus = self.around.is_some();
+code.proto.flags.internal = self.options.is_internal;
         let scope = Scope::new(kind, self.with_boxes(facts), outer.and_then(|outer| outer.scope.class.clone()));
         self.functions.push(Function {
             code,
@@ -84,11 +85,12 @@ impl Compiler<'_> {
     }
 
     pub fn module(mut self, tree: &Mod) -> Result<u32> {
-        let facts = match tree {
+        let mut facts = match tree {
             Mod::Module(module) => Facts::of_body(&module.body),
             Mod::Expression(expression) => Facts::of_expression(&expression.body),
         };
-        let awaits = facts.awaits && self.options.top_level_await;
+        facts.globals.extend(std::mem::take(&mut facts.inner_globals));
+let awaits = facts.awaits && self.options.top_level_await;
         self.begin_function("<module>", tree, ScopeKind::Module, facts);
         if awaits {
             self.begin_suspending(true, false);

@@ -34,7 +34,7 @@ impl Compiler<'_> {
             let (next, mark) = (self.code().label(), self.code().mark());
             match &handler.type_ {
                 Some(class) => {
-                    let (class, out) = (self.value(class)?, self.code().result(mark, None));
+                    let (class, out) = (self.value(class)?, self.at(handler).result(mark, None));
                     emit!(self.code(), IsA, out, exception, class);
                     self.code().branch_truth(false, next, Src::Take(out));
                     self.code().release(mark);
@@ -42,15 +42,19 @@ impl Compiler<'_> {
                 None if index + 1 < statement.handlers.len() => {
                     return Err(Diagnostic::meaning("default 'except:' must be last", span(handler)));
                 }
-                None => {}
-            }
-            self.handler_body(handler, exception)?;
+                None => {
+    self.at(handler);
+    self.mark_line();
+}
+}
+self.handler_body(handler, exception)?;
             self.code().jump_to(end);
             self.code().bind(next);
         }
         let code = self.code();
         code.close_region();
         code.mark_handling(handlers, exception);
+code.span = statement.handlers.last().map_or(code.span, span);
         emit!(code, Throw[aux::RAW], Src::Take(exception));
         code.bind(end.label);
         Ok(())

@@ -13,6 +13,7 @@ mod literal;
 mod names;
 mod parse;
 mod pattern;
+mod remarks;
 mod scan;
 mod statement;
 mod target;
@@ -27,6 +28,8 @@ use names::Scope;
 use parse::parse;
 use ruff_python_ast::Mod;
 use ruff_text_size::Ranged;
+
+pub use parse::MIXED_TABS;
 
 pub const LANGUAGE: &str = "python";
 /// The space of a module's own names, and that of the builtins.
@@ -50,7 +53,9 @@ pub struct Options {
     pub quotes_annotations: bool,
     /// The main function may await, and is then a coroutine.
     pub top_level_await: bool,
-    /// 1 leaves out assertions, and 2 documentation too.
+    /// It stands for what CPython writes in C, so tracebacks and tracers leave it out.
+pub is_internal: bool,
+/// 1 leaves out assertions, and 2 documentation too.
     pub optimisation: u8,
 }
 
@@ -76,6 +81,7 @@ fn generate(
     inner: &[Embedded],
 ) -> Result<Unit> {
     check::check(text, tree)?;
+unit.unit.remarks = remarks::find(text, &unit.unit.lines, tree);
     let main = Compiler { options, ..Compiler::new(&mut unit, text, boxes, inner) }.module(tree)?;
     Ok(unit.finish(main))
 }

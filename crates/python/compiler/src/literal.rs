@@ -217,7 +217,7 @@ impl Compiler<'_> {
             let end = span(&*field.expression).end as usize + after.find(['=', '!', ':', '}']).unwrap_or(0);
             let (here, source) = (
                 self.code().mark(),
-                self.source.get(span(field).start as usize + 1..end).unwrap_or_default().trim_end(),
+                self.source.get(span(field).start as usize + 1..end).unwrap_or_default(),
             );
             let items =
                 [value, self.code().text(source), self.code().constant(conversion), self.join(here, &pieces, None)];

@@ -10,6 +10,7 @@ use ruff_python_parser::{
 };
 use ruff_text_size::Ranged;
 
+pub const MIXED_TABS: &str = "inconsistent use of tabs and spaces in indentation";
 const MAX_BRACKETS: usize = 200;
 const MAX_INDENTS: usize = 100;
 /// The parser's stack grows with the nesting. A longer source is measured first, so that it cannot take gigabytes.
@@ -101,6 +102,35 @@ pub fn parse(text: &str, expression: bool) -> Result<Mod> {
     }
 }
 
+/// The first number before an offset that runs on into what cannot be part of it.
+fn bad_number(text: &str, parsed: &Parsed<Mod>, end: u32) -> Option<Diagnostic> {
+    const KEYWORDS: [&str; 8] = ["and", "else", "for", "if", "in", "is", "not", "or"];
+    parsed.tokens().iter().take_while(|token| span(*token).start <= end).find_map(|token| {
+        let (at, kind) = (span(token), token.kind());
+        let (number, after) = (text.get(at.range())?.to_ascii_lowercase(), text.get(at.end as usize..)?);
+        number.starts_with(|first: char| first.is_ascii_digit()).then_some(())?;
+        let base = [("0x", "hexadecimal"), ("0o", "octal"), ("0b", "binary")].into_iter().find(|(prefix, _)| number.starts_with(prefix));
+        let base = base.map_or(if kind == TokenKind::Complex { "imaginary" } else { "decimal" }, |(_, name)| name);
+        let is_word = |word: &&str| after.strip_prefix(word).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+        let message = match (kind, after.trim_start_matches('_').chars().next()) {
+            (TokenKind::Int | TokenKind::Unknown, Some(digit @ '0'..='9')) if matches!(base, "octal" | "binary") => {
+                format!("invalid digit '{digit}' in {base} literal")
+            }
+            (TokenKind::Unknown, _) if base == "decimal" && number.bytes().all(|it| it.is_ascii_digit() || it == b'_') => {
+                "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers".into()
+            }
+            (TokenKind::Unknown, _) => format!("invalid {base} literal"),
+            (TokenKind::Int | TokenKind::Float | TokenKind::Complex, _)
+                if after.starts_with(|next: char| next.is_ascii_alphanumeric() || next == '_') && !KEYWORDS.iter().any(is_word) =>
+            {
+                format!("invalid {base} literal")
+            }
+            _ => return None,
+        };
+        Some(Diagnostic::syntax(message, at))
+    })
+}
+
 /// Checks brackets and indentation, whose faults explain a parser's error better than it does.
 fn check_tokens(text: &str, parsed: &Parsed<Mod>) -> Result<()> {
     let first_error = parsed.errors().first();
@@ -110,6 +140,9 @@ fn check_tokens(text: &str, parsed: &Parsed<Mod>) -> Result<()> {
     };
     let end = first_error.filter(is_lexical).map_or(u32::MAX, |error| span(&error.location).start);
     let (mut open, mut indents) = (Vec::new(), 0_usize);
+if let Some(error) = first_error.and_then(|error| bad_number(text, parsed, span(&error.location).end)) {
+    return Err(error);
+}
     for token in parsed.tokens().iter() {
         let at = span(token);
         match token.kind() {
@@ -180,6 +213,12 @@ fn kind_of(source: &str) -> &'static str {
     }
 }
 
+/// The kind of type parameter that ends at a place, if it has stars.
+fn variadic_before(text: &str, at: Span) -> Option<&'static str> {
+    let before = text.get(..at.start as usize)?.trim_end().trim_end_matches(|it: char| it.is_alphanumeric() || it == '_');
+    before.strip_suffix('*').map(|rest| if rest.ends_with('*') { "ParamSpec" } else { "TypeVarTuple" })
+}
+
 fn reword_interpolation(kind: &InterpolatedStringErrorType, prefix: char) -> String {
     use InterpolatedStringErrorType as E;
     match kind {
@@ -195,11 +234,20 @@ fn reword(text: &str, error: &ParseError) -> Diagnostic {
     let (source, line) =
         (text.get(at.range()).unwrap_or_default(), creole_bytecode::Lines::new(text.as_bytes()).line(at.end));
     let indentation = |message: &str| Diagnostic { stage: Stage::Indentation, ..Diagnostic::syntax(message, at) };
-    let message = match &error.error {
-        E::UnexpectedIndentation => return indentation("unexpected indent"),
+    let mut earlier = text.get(..at.start as usize).unwrap_or_default().split('\n').rev().skip(1).enumerate();
+let (gap, previous) = earlier.find(|(_, line)| line.trim_start().starts_with(|first| first != '#')).unwrap_or_default();
+let margin = |line: &str| line[..line.len() - line.trim_start_matches([' ', '\t']).len()].to_owned();
+let line_start = text.get(..at.start as usize).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+let (own, previous) = (margin(&text[line_start..]), margin(previous));
+let message = match &error.error {
+    E::UnexpectedIndentation | E::Lexical(L::IndentationError) if !own.starts_with(&previous) && !previous.starts_with(&own) => {
+        return indentation(MIXED_TABS);
+    }
+    E::UnexpectedIndentation => return indentation("unexpected indent"),
         E::Lexical(L::IndentationError) => return indentation("unindent does not match any outer indentation level"),
         E::OtherError(words) if words.contains("indented block") => {
-            return indentation(&words.replace('`', "'").replacen('E', "e", 1));
+            let words = words.replace('`', "'").replacen('E', "e", 1).replace("clause", "statement").replace("'class' definition", "class definition");
+return indentation(&format!("{words} on line {}", (line as usize).saturating_sub(gap + 1).max(1)));
         }
         E::ExpectedToken { expected: TokenKind::Colon, found: TokenKind::Newline } => "expected ':'".into(),
         E::InvalidAssignmentTarget => format!("cannot assign to {}", kind_of(source)),
@@ -253,7 +301,10 @@ fn reword(text: &str, error: &ParseError) -> Diagnostic {
             expected: TokenKind::Comma,
             found: TokenKind::Name | TokenKind::Int | TokenKind::Float | TokenKind::String,
         } => "invalid syntax. Perhaps you forgot a comma?".into(),
-        E::Lexical(L::Eof) => "unexpected EOF while parsing".into(),
+        E::ExpectedToken { expected: TokenKind::Comma, found: TokenKind::Colon } if let Some(kind) = variadic_before(text, at) => {
+    format!("cannot use bound with {kind}")
+}
+E::Lexical(L::Eof) => "unexpected EOF while parsing".into(),
         E::Lexical(L::OtherError(_)) | E::OtherError(_) if !error.error.to_string().starts_with("Expected") => {
             let mut message = error.error.to_string().replace('`', "'");
             message.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);

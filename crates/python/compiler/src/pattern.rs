@@ -164,7 +164,8 @@ impl Compiler<'_> {
                 )?;
             }
             Pattern::MatchStar(node) => self.capture(node.name.as_ref(), subject, case),
-            Pattern::MatchAs(node) => {
+            Pattern::MatchAs(node) if node.name.is_none() && case.parts.is_empty() => self.mark_line(),
+Pattern::MatchAs(node) => {
                 node.pattern.iter().try_for_each(|inner| self.pattern(inner, subject, mismatch, case))?;
                 self.capture(node.name.as_ref(), subject, case);
             }

@@ -15,7 +15,9 @@ pub struct Facts {
     /// The names that might stand for boxes.
     pub placeholders: Vec<TextRange>,
     pub globals: HashSet<String>,
-    pub nonlocals: HashSet<String>,
+    /// Those that a scope inside it declares.
+pub inner_globals: HashSet<String>,
+pub nonlocals: HashSet<String>,
     /// Names that may change in the middle of an expression.
     pub volatile: HashSet<String>,
     /// The attributes that nested functions assign on `self`.
@@ -75,7 +77,7 @@ impl<'a> Visitor<'a> for Facts {
                     .any(|it| it.expression.as_name_expr().is_some_and(|name| name.id == "staticmethod"));
                 self.define(&function.name, if is_static { Binding::SharedFunction } else { Binding::Function });
                 function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
-                self.visit_parameters(&function.parameters);
+                function.parameters.iter_non_variadic_params().filter_map(|it| it.default()).for_each(|default| self.visit_expr(default));
                 self.inner(|facts| facts.visit_body(&function.body));
             }
             Stmt::ClassDef(class) => {
@@ -84,9 +86,10 @@ impl<'a> Visitor<'a> for Facts {
                 class.arguments.iter().for_each(|arguments| self.visit_arguments(arguments));
                 self.inner(|facts| facts.visit_body(&class.body));
             }
-            Stmt::Global(global) if self.depth == 0 => {
-                self.globals.extend(global.names.iter().map(ToString::to_string))
-            }
+            Stmt::Global(global) => {
+    let names = if self.depth == 0 { &mut self.globals } else { &mut self.inner_globals };
+    names.extend(global.names.iter().map(ToString::to_string));
+}
             Stmt::Nonlocal(nonlocal) => {
                 let names = if self.depth == 0 { &mut self.nonlocals } else { &mut self.volatile };
                 names.extend(nonlocal.names.iter().map(ToString::to_string));

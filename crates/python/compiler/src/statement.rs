@@ -22,7 +22,8 @@ impl Compiler<'_> {
                 let value = self.value(&expression.value)?;
                 self.code().perform("py.display", &[value]);
             }
-            Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
+            Stmt::Expr(expression) if expression.value.is_string_literal_expr() => {}
+Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
             Stmt::Return(_) | Stmt::Break(_) | Stmt::Continue(_) if self.leaves_star_clause(statement) => {
                 return refuse("'break', 'continue' and 'return' cannot appear in an except* block");
             }
@@ -65,7 +66,10 @@ impl Compiler<'_> {
             },
             Stmt::FunctionDef(function) => self.function_definition(function)?,
             Stmt::ClassDef(class) => self.class_definition(class)?,
-            Stmt::Try(node) => self.try_statement(node)?,
+            Stmt::Try(node) => {
+    self.mark_line();
+    self.try_statement(node)?
+}
             Stmt::With(node) => self.with_statement(node, &node.items)?,
             Stmt::Raise(node) => {
                 let operands = node
@@ -93,7 +97,8 @@ impl Compiler<'_> {
             Stmt::Import(node) => node.names.iter().for_each(|alias| self.import(alias)),
             Stmt::ImportFrom(node) => self.import_from(node)?,
             Stmt::Nonlocal(node) => node.names.iter().try_for_each(|name| self.check_nonlocal(name))?,
-            Stmt::Global(_) | Stmt::Pass(_) => {}
+            Stmt::Global(_) => {}
+Stmt::Pass(_) => self.mark_line(),
             Stmt::Match(node) => self.match_statement(node)?,
             Stmt::TypeAlias(node) => self.type_alias(node)?,
             Stmt::IpyEscapeCommand(_) => return refuse("invalid syntax"),
@@ -101,7 +106,14 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn if_statement(&mut self, node: &ast::StmtIf) -> Result<()> {
+    /// Gives a statement that does nothing an instruction, so that a tracer sees its line.
+pub fn mark_line(&mut self) {
+    let next = self.code().label();
+    emit!(self.code(), Jump, next);
+    self.code().bind(next);
+}
+
+fn if_statement(&mut self, node: &ast::StmtIf) -> Result<()> {
         let end = self.code().label();
         let others = node.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
         for (index, (test, body)) in std::iter::once((Some(&*node.test), &node.body[..])).chain(others).enumerate() {
@@ -170,7 +182,11 @@ impl Compiler<'_> {
     pub fn evaluate_for_effect(&mut self, expression: &ast::Expr) -> Result<()> {
         // A bare variable is still read, since that may raise.
         let value = self.value(expression)?;
-        let value = if let Src::Keep(_) = value { self.code().stable(value) } else { value };
+        let value = if let Src::Take(_) = value { value } else {
+    let read = self.code().temp();
+    self.code().copy(read, value);
+    Src::Take(read)
+};
         self.code().discard(value);
         Ok(())
     }

@@ -164,7 +164,7 @@ def _declare_all() -> None:
 _declare_all()
 
 
-def _parse(text: bytes, path: str, mode: str) -> AST:
+def _parse(text: bytes, path: str, mode: str, flags: int) -> AST:
     return _syntax.parse(_classes, text, path, mode)
 
 

@@ -13,7 +13,8 @@ def _stream(name: str, user: str) -> object:
 def read_line(prompt: object = "") -> str:
     source, output = _stream("stdin", "input(): "), _stream("stdout", "input(): ")
     output.write(str(prompt))
-    output.flush()
+    if hasattr(output, "flush"):
+        output.flush()
     line = source.readline()
     if not line:
         raise EOFError("EOF when reading a line")
@@ -24,14 +25,29 @@ def display(value: object) -> None:
     import builtins
 
     if value is not None:
-        _stream("stdout", "").write(f"{value!r}\n")
-        builtins._ = value
+        output = _stream("stdout", "")
+        encoding = getattr(output, "encoding", None) or "utf-8"
+        output.write(f"{value!r}\n".encode(encoding, "backslashreplace").decode(encoding))
+        vars(builtins)["_"] = value
 
 
 def report(kind: type, exception: BaseException, places: object) -> None:
     import traceback
 
     traceback.print_exception(kind, exception, exception.__traceback__ or places, file=sys.stderr)
+
+
+def interact() -> None:
+    """Reads statements from standard input, and runs them in `__main__`."""
+    import code
+
+    class Console(code.InteractiveConsole):
+        def raw_input(self, prompt: object = "") -> str:
+            self.write(str(prompt))
+            return read_line()
+
+    banner = f"Python {sys.version} on {sys.platform}" if sys.stdin.isatty() else ""
+    Console(vars(sys.modules["__main__"]), "<stdin>").interact(banner, "")
 
 
 def enter_debugger(*arguments: object, **keywords: object) -> object:
@@ -43,8 +59,8 @@ def enter_debugger(*arguments: object, **keywords: object) -> object:
         return None
     module, _, function = name.rpartition(".")
     try:
-        hook = getattr(importlib.import_module(module or "builtins"), function)
-    except (ImportError, AttributeError, TypeError):
+        hook = getattr(importlib.import_module(module if "." in name else "builtins"), function)
+    except (ImportError, AttributeError, TypeError, ValueError):
         import warnings
 
         return warnings.warn(f'Ignoring unimportable $PYTHONBREAKPOINT: "{name}"', RuntimeWarning, 2)

@@ -26,6 +26,7 @@ def TokenizerIter(readline: object, *, extra_tokens: bool, encoding: str | None 
     for name, start, end in _syntax.tokens(source):
         first, last = bisect_right(starts, start), bisect_right(starts, max(start, end - 1))
         text, begins, ends = source[start:end], (first, start - starts[first - 1]), (last, end - starts[last - 1])
+        name = "OP" if name == "ERRORTOKEN" and text in ("$", "?", "`") else name
         kind = getattr(token, name)
         if name == "OP":
             depth += (text in "([{") - (text in ")]}")

@@ -6,6 +6,7 @@ Union = type(int | str)
 _Alias = type(list[int])
 
 
+@staticmethod  # As a member of a class, it must not take the instance.
 def _idfunc(value: object, /) -> object:
     return value
 

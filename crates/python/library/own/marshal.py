@@ -1,4 +1,4 @@
-"""`marshal`, for plain values. Code cannot be saved."""
+"""`marshal`. Code is saved as the source of its file, which is compiled again when it is loaded."""
 
 version = 5
 _SINGLETONS = {b"N": None, b"T": True, b"F": False, b".": ..., b"S": StopIteration}
@@ -31,6 +31,12 @@ def dumps(value: object, version: int = version, /, *, allow_code: bool = True) 
         return (b"u" if kind is str else b"s") + _number(len(data)) + data
     if kind is dict:
         return b"{" + b"".join(dumps(key) + dumps(item) for key, item in value.items()) + b"0"
+    if kind is type(dumps.__code__):
+        if not allow_code:
+            raise ValueError("marshalling code objects is disallowed")
+        # Code that was compiled from a tree has only blanks for its source.
+        if not (recipe := value._recipe())[0].isspace() or not value.co_names:
+            return b"C" + dumps(recipe)
     raise ValueError("unmarshallable object")
 
 
@@ -69,6 +75,9 @@ def load(file: object, /, *, allow_code: bool = True) -> object:
                 return _SEQUENCES.get(code, tuple)([value() for _ in range(number(1 if code == b")" else 4))])
             case b"{":
                 return {key: value() for key in iter(value, end)}
+            case b"C" if allow_code:
+                source, path, mode, flags, optimisation, index = value()
+                return compile(source, path, mode, flags, True, optimisation)._sibling(index)
             case b"r":
                 return shared[number()]
             case _ if code in _SINGLETONS:
@@ -89,7 +98,7 @@ def load(file: object, /, *, allow_code: bool = True) -> object:
 def loads(data: bytes, /, *, allow_code: bool = True) -> object:
     from _io import BytesIO
 
-    return load(BytesIO(data))
+    return load(BytesIO(data), allow_code=allow_code)
 
 
 def dump(value: object, file: object, version: int = version, /, *, allow_code: bool = True) -> int:

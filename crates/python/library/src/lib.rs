@@ -14,3 +14,8 @@ pub fn source(path: &str) -> Option<&'static [u8]> {
 pub fn paths() -> impl Iterator<Item = &'static str> {
     INDEX.iter().map(|entry| entry.0)
 }
+
+/// Whether a file is one of those in the folder `own`.
+pub fn is_own(path: &str) -> bool {
+    include!(concat!(env!("OUT_DIR"), "/own.rs")).contains(&path)
+}

@@ -30,7 +30,7 @@ fn joined<T>(
     Ok(out)
 }
 
-fn write_repr(cx: &mut Cx, out: &mut Str, value: &Value) -> Result<()> {
+pub(crate) fn write_repr(cx: &mut Cx, out: &mut Str, value: &Value) -> Result<()> {
     let text = protocol::repr(cx, value)?;
     cx.reserve(text.len(), 1).map(|()| out.append(&text))
 }

@@ -86,7 +86,8 @@ exceptions! {
     SYNTAX_ERROR "SyntaxError": EXCEPTION { methods: SyntaxMethods, getters: SyntaxGetters, setters: SyntaxSetters };
     INDENTATION_ERROR "IndentationError": SYNTAX_ERROR;
     TAB_ERROR "TabError": INDENTATION_ERROR;
-    SYSTEM_ERROR "SystemError": EXCEPTION;
+    INCOMPLETE_INPUT_ERROR "_IncompleteInputError": SYNTAX_ERROR;
+SYSTEM_ERROR "SystemError": EXCEPTION;
     TYPE_ERROR "TypeError": EXCEPTION;
     VALUE_ERROR "ValueError": EXCEPTION;
     UNICODE_ERROR "UnicodeError": VALUE_ERROR;
@@ -131,7 +132,14 @@ pub fn raise_value(cx: &mut Cx, exception: Value) -> Raised {
 }
 
 pub(crate) fn set_context(cx: &mut Cx, exception: &Value) {
-    let Some(handled) = cx.handled_exception().filter(|handled| !handled.is(exception)) else { return };
+    cx.handled_exception().into_iter().for_each(|handled| chain(cx, exception, handled));
+}
+
+/// Makes one exception the context of another.
+pub(crate) fn chain(cx: &mut Cx, exception: &Value, handled: Value) {
+if handled.is(exception) {
+    return;
+}
     // A chain that leads back to the exception is cut there. A chain that loops already is left after one round.
     let (mut link, mut seen) = (handled.clone(), creole_heap::HashSet::default());
     while let Some(thrown) = link.payload::<Thrown>().filter(|_| seen.insert(link.bits())) {
@@ -200,5 +208,5 @@ pub fn raise_made(cx: &mut Cx, class: &'static TypeDef, arguments: &[Value]) -> 
 /// Issues a warning from the running function.
 pub fn warn(cx: &mut Cx, category: &'static TypeDef, message: &str) -> Result<()> {
     let category = category.value(cx);
-    crate::import::call(cx, "warnings", "warn", &[message.into(), category]).map(drop)
+    crate::import::call(cx, "_warnings", "warn", &[message.into(), category]).map(drop)
 }

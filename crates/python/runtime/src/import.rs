@@ -11,7 +11,7 @@ use creole_vm::{Builtin, Cx, Raised, Result, builtins};
 use std::borrow::Cow;
 
 /// The folder that the embedded library's files seem to be in.
-pub const LIBRARY: &str = "<library>";
+pub const LIBRARY: &str = "/<library>";
 
 /// The modules that CPython has loaded or frozen before a program starts, which no file on the path can hide.
 const UNSHADOWED: [&str; 12] = [
@@ -62,8 +62,13 @@ pub fn globals(cx: &Cx) -> Dict {
 }
 
 pub fn syntax_error(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) -> Raised {
-    let class = if diagnostic.stage == Stage::Indentation { &errors::INDENTATION_ERROR } else { &errors::SYNTAX_ERROR };
-    let (lines, span) = (Lines::new(source.text), diagnostic.span);
+    let class = match diagnostic.stage {
+    Stage::Indentation if diagnostic.message == creole_python_compiler::MIXED_TABS => &errors::TAB_ERROR,
+    Stage::Indentation => &errors::INDENTATION_ERROR,
+    _ => &errors::SYNTAX_ERROR,
+};
+    let source = Source { text: source.text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source.text), ..source };
+let (lines, span) = (Lines::new(source.text), diagnostic.span);
     let line = lines.line(span.start);
     let details: [Value; 6] = [
         source.path.into(),
@@ -100,10 +105,27 @@ pub fn decode_source<'a>(cx: &mut Cx, path: &str, text: &'a [u8]) -> Result<Cow<
         })
 }
 
+/// Compiles source, and warns of what is doubtful in it. A module that is being imported gets no warnings: no
+/// bytecode is cached, so they would come on every run.
+pub fn compile(cx: &mut Cx, source: Source<'_>) -> Result<std::sync::Arc<creole_bytecode::Unit>> {
+    let state = cx.state::<State>();
+    let is_internal = source.path.strip_prefix(LIBRARY).is_some_and(|inner| creole_python_library::is_own(&inner[inner.len().min(1)..]));
+let source = Source { options: Options { is_internal, ..source.options }, ..source };
+let unit = (state.host().compile)(source).map_err(|diagnostic| syntax_error(cx, source, &diagnostic))?;
+    let is_imported = state.thread.borrow().imports > 0 || cx.guest_frame().is_some_and(|frame| is_machinery(frame.code()));
+    for remark in unit.remarks.iter().filter(|_| !is_imported) {
+        call(cx, "_warnings", "_warn_of_syntax", &[remark.message.as_str().into(), source.path.into(), remark.line.into()])?;
+    }
+    Ok(unit)
+}
+
+fn is_machinery(code: &creole_vm::Code) -> bool {
+    code.path().is_some_and(|path| path.starts_with(LIBRARY) && path.contains("importlib/_bootstrap"))
+}
+
 /// Compiles source, and gives the function that runs it with these globals.
 pub fn load(cx: &mut Cx, source: Source<'_>, globals: &Dict) -> Result<Value> {
-    let unit =
-        (cx.state::<State>().host().compile)(source).map_err(|diagnostic| syntax_error(cx, source, &diagnostic))?;
+    let unit = compile(cx, source)?;
     cx.link(unit, globals.clone()).map_err(|problem| crate::raise(cx, &errors::SYSTEM_ERROR, problem))?.main(cx)
 }
 
@@ -172,10 +194,8 @@ fn delegate(cx: &mut Cx, core: &Value, function: &'static str, arguments: &[Valu
     let outcome = attribute::call_method(cx, core, function, arguments);
     thread.borrow_mut().imports -= 1;
     outcome.inspect_err(|raised| {
-        let is_machinery = |entry: &creole_vm::TraceEntry| {
-            entry.code.path().is_some_and(|path| path.starts_with(LIBRARY) && path.contains("importlib/_bootstrap"))
-        };
-        cx.raised(raised).clone().payload().inspect(|thrown| crate::types::traceback::omit(cx, thrown, is_machinery));
+        
+        cx.raised(raised).clone().payload().inspect(|thrown| crate::types::traceback::omit(cx, thrown, |entry| is_machinery(entry.code)));
     })
 }
 
@@ -212,7 +232,17 @@ impl Primitives {
         0
     }
 
-    fn extension_suffixes() -> List {
+    fn source_hash(key: i64, source: crate::buffer::Readable) -> Value {
+    use std::hash::{Hash, Hasher};
+    let mut hasher = std::hash::DefaultHasher::new();
+    (key, &*source).hash(&mut hasher);
+    Value::bytes(&hasher.finish().to_le_bytes()[..])
+}
+
+/// Code keeps the path that it was compiled with.
+fn _fix_co_filename_(_code: &Value, _path: &Value) {}
+
+fn extension_suffixes() -> List {
         List::new()
     }
 
@@ -385,7 +415,7 @@ pub fn import(cx: &mut Cx, name: &str) -> Result<Value> {
 fn replaced(cx: &mut Cx, name: &Str, names: Value, level: i64) -> Result<Option<Value>> {
     let globals = globals(cx);
     let hook = crate::builtins::replaced_import(cx, &globals)?;
-    hook.map(|hook| protocol::call(cx, &hook, &[name.into(), globals.into(), Value::NULL, names, level.into()]))
+    hook.map(|hook| protocol::call(cx, &hook, &[name.into(), (&globals).into(), cx.guest_frame().filter(|it| it.code().proto.flags.top_level).map(|_| &globals).into(), names, level.into()]))
         .transpose()
 }
 
@@ -468,10 +498,11 @@ impl ImportExtensions {
             return Ok(value);
         }
         let file = attribute::find(cx, module, &"__file__".into())?.as_ref().and_then(Value::as_str).cloned();
-        let message = format!(
-            "cannot import name '{name}' from '{own}' ({})",
-            file.clone().unwrap_or_else(|| "unknown location".into())
-        );
+        let place = file.clone().unwrap_or_else(|| "unknown location".into());
+let message = match module::is_initialising(cx, module) {
+    true => format!("cannot import name '{name}' from partially initialized module '{own}' (most likely due to a circular import) ({place})"),
+    false => format!("cannot import name '{name}' from '{own}' ({place})"),
+};
         Err(errors::raise_with(
             cx,
             &errors::IMPORT_ERROR,

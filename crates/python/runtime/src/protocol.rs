@@ -114,7 +114,10 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
     if let Some(result) = quick::binary(op, left, right) {
         return Ok(result);
     }
-    if let (BinaryOp::Add, false, Kind::List(left), Kind::List(right)) = (op, in_place, left.kind(), right.kind()) {
+    if let (BinaryOp::Add, Kind::Tuple(left), Kind::Tuple(right)) = (op, left.kind(), right.kind()) {
+    return tuple::concatenate(cx, left, right).map(Value::from);
+}
+if let (BinaryOp::Add, false, Kind::List(left), Kind::List(right)) = (op, in_place, left.kind(), right.kind()) {
         return list::concatenate(cx, left, right).map(Value::from);
     }
     if in_place && let Some(result) = attempt(cx, left, updating, right)? {
@@ -251,10 +254,11 @@ pub fn try_length(cx: &mut Cx, value: &Value) -> Result<Option<usize>> {
         return language.rules.length(cx, value);
     }
     let Some(length) = call_special(cx, value, "__len__", &[])? else { return Ok(None) };
-    match usize::try_from(index(cx, &length)?) {
-        Ok(length) => Ok(Some(length)),
-        Err(_) => bail!(cx, VALUE_ERROR, "__len__() should return >= 0"),
-    }
+    let length = integer(cx, &length)?;
+if crate::types::int::Integer::of(&length).is_some_and(|length| length.is_negative()) {
+    bail!(cx, VALUE_ERROR, "__len__() should return >= 0");
+}
+sequence::sized_index(cx, &length, &crate::errors::OVERFLOW_ERROR).map(|length| Some(length as usize))
 }
 
 pub fn length(cx: &mut Cx, value: &Value) -> Result<usize> {
@@ -364,13 +368,13 @@ pub fn repr(cx: &mut Cx, value: &Value) -> Result<Str> {
 }
 
 pub fn ascii(cx: &mut Cx, value: &Value) -> Result<Str> {
-    let escaped = |code| match code {
-        ..0x80 => char::from(code as u8).to_string(),
-        0x80..0x100 => format!("\\x{code:02x}"),
-        0x100..0x10000 => format!("\\u{code:04x}"),
-        _ => format!("\\U{code:08x}"),
-    };
-    Ok(repr(cx, value)?.code_points().map(escaped).collect::<String>().into())
+    repr(cx, value).map(|text| escape_wide(&text))
+}
+
+/// The text with an escape sequence for each character that is not ASCII.
+pub(crate) fn escape_wide(text: &Str) -> Str {
+    let escaped = |code| if code < 0x80 { char::from(code as u8).to_string() } else { crate::types::text::escape(code) };
+    text.code_points().map(escaped).collect::<String>().into()
 }
 
 /// `format`.

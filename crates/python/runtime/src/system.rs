@@ -12,6 +12,8 @@ pub struct Settings {
     pub is_isolated: bool,
     pub ignores_environment: bool,
     pub skips_site: bool,
+pub is_interactive: bool,
+pub bytes_warnings: u8,
     pub has_safe_path: bool,
     pub warning_options: Vec<String>,
     pub extra_options: Vec<String>,

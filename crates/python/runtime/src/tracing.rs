@@ -63,7 +63,7 @@ fn starts_line(running: FrameRef) -> bool {
     match it.op {
         Op::Jump => {
             let source = code.unit().unit.source.get(code.proto.position(it.pc).span.range());
-            matches!(source, Some(b"break" | b"continue"))
+            it.target() == Some(it.next()) || matches!(source, Some(b"break" | b"continue"))
         }
         Op::Return => it.next() < code.proto.code.len(),
         Op::Throw => !it.has(creole_bytecode::aux::RAW),
@@ -72,9 +72,15 @@ fn starts_line(running: FrameRef) -> bool {
     }
 }
 
+fn show_last_step(frame: &Frame) {
+    let code = frame.code();
+    let offset = |pc| crate::types::frame::instruction_offset(creole_vm::TraceEntry { code, pc });
+    frame.shown.set(Some(frame.last_step.get().map_or((0, code.proto.line), |(pc, line)| (offset(pc), line))));
+}
+
 fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
     let is_shown =
-        |frame: &FrameRef| frame.code().language == &PYTHON && frame.is_resumed() == frame.code().makes_generator();
+        |frame: &FrameRef| frame.code().language == &PYTHON && !frame.code().proto.flags.internal && frame.is_resumed() == frame.code().makes_generator();
     let Some(running) = cx.current_frame().filter(is_shown).filter(|_| !watchers(cx, |it| it.is_busy)) else {
         return Ok(());
     };
@@ -85,9 +91,9 @@ fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
         None if is_start || running.is_resumed() => {
             let frame = Frame::entered(cx, running);
             watch(cx, running, &frame);
-            frame.shown_line.set(frame.last_step.get().map(|(_, line)| line).or(Some(running.code().proto.line)));
+            show_last_step(&frame);
             let outcome = report(cx, &frame, "call", &Value::NULL);
-            frame.shown_line.set(None);
+            frame.shown.set(None);
             outcome.map(|()| frame)?
         }
         None => return Ok(()),
@@ -106,6 +112,9 @@ fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
                 if is_new && frame.traces_lines.get() {
                     report(cx, &frame, "line", &Value::NULL)?;
                 }
+if frame.traces_opcodes.get() {
+    report(cx, &frame, "opcode", &Value::NULL)?;
+}
             }
             let it = running.instruction();
             let operand = match it.op {
@@ -116,9 +125,9 @@ fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
             running.raw(cx, it.word(operand)).resolve(cx).if_set().into()
         }
     };
-    frame.shown_line.set(frame.last_step.get().map(|(_, line)| line));
+    show_last_step(&frame);
     let outcome = report(cx, &frame, "return", &result);
-    frame.shown_line.set(None);
+    frame.shown.set(None);
     watchers(cx, |it| it.frames.remove(&running.address()));
     outcome
 }

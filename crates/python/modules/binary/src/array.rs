@@ -12,12 +12,16 @@ use creole_python_runtime::{
 };
 use creole_vm::{Cx, Keywords, Result, builtins};
 
+use creole_python_runtime::import;
+
 const CODES: &str = "bBuwhHiIlLqQfd";
 
 pub static MODULE: ModuleDef = ModuleDef {
-    types: &[&ARRAY],
+    functions: &[Functions::BUILTINS], types: &[&ARRAY],
     finish: Some(|cx, names| {
         let class = ARRAY.value(cx);
+let mutable = import::member(cx, "_collections_abc", "MutableSequence")?;
+attribute::call_method(cx, &mutable, "register", std::slice::from_ref(&class))?;
         names.set(cx, "ArrayType", class);
         names.set(cx, "typecodes", CODES);
         Ok(())
@@ -129,7 +133,7 @@ fn compare(cx: &mut Cx, comparison: Comparison, this: &This, other: &Value) -> R
         .zip(other.items(cx))
         .find(|(left, right)| left.as_float().is_some_and(f64::is_nan) && left.is(right))
     {
-        Some(_) if !comparison.is_ordering() => Ok(comparison.is_negated().into()),
+        Some(_) => Ok(comparison.is_negated().into()),
         _ => sequence::compare(cx, comparison, &own, &other),
     }
 }
@@ -165,7 +169,10 @@ impl Protocols {
             Some(bytes) if unbox(bytes).as_bytes().is_some() || bytes.payload::<ByteArray>().is_some() => {
                 buffer::read(cx, bytes).and_then(|it| Methods::frombytes(cx, this.clone(), Readable(it)))?
             }
-            Some(text) if unbox(text).as_str().is_some() && !is_text(&this) => {
+            Some(other) if other.payload::<Numbers>().is_some_and(is_text) && !is_text(&this) => {
+    bail!(cx, TYPE_ERROR, "cannot use a unicode array to initialize an array with typecode '{code}'")
+}
+Some(text) if unbox(text).as_str().is_some() && !is_text(&this) => {
                 bail!(cx, TYPE_ERROR, "cannot use a str to initialize an array with typecode '{code}'")
             }
             Some(items) => iteration::for_each(cx, items, |cx, item| Methods::append(cx, this.clone(), &item))?,
@@ -239,10 +246,50 @@ impl Protocols {
         display::call(cx, &name, &shown[..1 + length(cx, &this).min(1)], &[])
     }
 
-    fn __reduce_ex__(cx: &mut Cx, this: This, _protocol: i64) -> Result<Tuple> {
-        let arguments = [Str::byte(this.format.0.0).into(), Methods::tolist(cx, this.clone()).into()];
-        let state = attribute::find(cx, &(&this).into(), &"__dict__".into())?;
-        Ok(reduce::by_class(this.object(), arguments, Some(state.into())))
+    fn __reduce_ex__(cx: &mut Cx, this: This, protocol: i64) -> Result<Tuple> {
+    let (code, state) = (Value::from(Str::byte(this.format.0.0)), attribute::find(cx, &(&this).into(), &"__dict__".into())?);
+    if protocol < 3 {
+        return Ok(reduce::by_class(this.object(), [code, Methods::tolist(cx, this.clone()).into()], Some(state.into())));
+    }
+    let kind = MACHINE_FORMATS.iter().position(|&(letter, is_big)| !is_big && letter == canonical(*this.format));
+    let arguments = Tuple::new([type_of(cx, &(&this).into()).value().clone(), code, kind.into(), Methods::tobytes(cx, this)]);
+    Ok(Tuple::new([import::member(cx, "array", "_array_reconstructor")?, arguments.into(), state.into()]))
+}
+}
+
+/// The forms that a pickle may give items in, by number: a letter, and whether it is big-endian. `t` is UTF-16.
+#[rustfmt::skip]
+const MACHINE_FORMATS: [(u8, bool); 22] = [
+    (b'B', false), (b'b', false), (b'H', false), (b'H', true), (b'h', false), (b'h', true), (b'I', false), (b'I', true),
+    (b'i', false), (b'i', true), (b'Q', false), (b'Q', true), (b'q', false), (b'q', true), (b'f', false), (b'f', true),
+    (b'd', false), (b'd', true), (b't', false), (b't', true), (b'w', false), (b'w', true),
+];
+
+fn canonical(format: Format) -> u8 {
+    match format.0 {
+        b'l' => b'q',
+        b'L' => b'Q',
+        b'u' => b'w',
+        letter => letter,
+    }
+}
+
+#[builtins]
+impl Functions {
+    fn _array_reconstructor_(cx: &mut Cx, class: &Value, code: Str, kind: i64, bytes: creole_vm::Bytes) -> Result<This> {
+        let mut array = Protocols::__new__(cx, class, code, None, Keywords::default())?;
+        let Some(&(letter, is_big)) = MACHINE_FORMATS.get(kind as usize) else {
+            bail!(cx, VALUE_ERROR, "third argument must be a valid machine format code.")
+        };
+        if letter == b't' {
+            let text = text::codec::decode(cx, &bytes.0, Some(if is_big { "utf-16-be" } else { "utf-16-le" }.into()), None)?;
+            return Methods::fromunicode(cx, array.clone(), text).map(|()| array);
+        } else if letter != canonical(*array.format) {
+            array = Protocols::__new__(cx, class, Str::byte(letter), None, Keywords::default())?;
+        }
+        Methods::frombytes(cx, array.clone(), Readable(text::Strand::Bytes(bytes.0)))?;
+        is_big.then(|| Methods::byteswap(cx, array.clone()));
+        Ok(array)
     }
 }
 

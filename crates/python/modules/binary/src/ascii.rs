@@ -1,4 +1,4 @@
-//! `binascii`, without quoted-printable and uuencoding.
+//! `binascii`.
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig, general_purpose::STANDARD};
@@ -8,12 +8,12 @@ use creole_python_runtime::{ModuleDef, PYTHON, TypeDef, attribute, bail, errors,
 use creole_vm::{Arguments, Cx, FromArg, Keywords, Result, builtins};
 
 pub static MODULE: ModuleDef = ModuleDef {
-    functions: &[Functions::BUILTINS, Checksum::BUILTINS],
+    functions: &[Functions::BUILTINS, Checksum::BUILTINS, crate::mail::Functions::BUILTINS],
     types: &[&ERROR, &INCOMPLETE],
     ..ModuleDef::new("binascii")
 };
 
-static ERROR: TypeDef = TypeDef { module: "binascii", bases: &[&errors::VALUE_ERROR], ..TypeDef::new("Error") };
+pub static ERROR: TypeDef = TypeDef { module: "binascii", bases: &[&errors::VALUE_ERROR], ..TypeDef::new("Error") };
 static INCOMPLETE: TypeDef = TypeDef { module: "binascii", bases: &[&errors::EXCEPTION], ..TypeDef::new("Incomplete") };
 
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
@@ -24,7 +24,7 @@ const LENIENT: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// A parameter that is bytes, or text in ASCII.
-struct Ascii(Vec<u8>);
+pub struct Ascii(pub Vec<u8>);
 
 impl FromArg<'_> for Ascii {
     fn from_arg(cx: &mut Cx, value: &Value, _: usize) -> Result<Self> {
@@ -45,22 +45,18 @@ fn digits_of(text: &[u8], is_strict: bool) -> std::result::Result<Vec<u8>, Strin
             b'=' if is_strict && filled == 0 => {
                 return Err(if index == 0 { "Leading" } else { "Excess" }.to_string() + " padding not allowed");
             }
-            b'=' if filled >= 2 && filled + pads == 3 => {
-                return if is_strict && index + 1 < text.len() {
-                    Err("Excess data after padding".into())
-                } else {
-                    Ok(digits)
-                };
-            }
-            b'=' => pads += 1,
+            b'=' if is_strict && filled >= 2 && filled + pads >= 4 => return Err("Excess padding not allowed".into()),
+b'=' => pads += 1,
             _ if is_strict && !is_digit => return Err("Only base64 data is allowed".into()),
-            _ if is_strict && pads > 0 => return Err("Discontinuous padding not allowed".into()),
+            _ if is_strict && filled >= 2 && filled + pads >= 4 => return Err("Excess data after padding".into()),
+_ if is_strict && pads > 0 => return Err("Discontinuous padding not allowed".into()),
             _ if is_digit => pads = (digits.push(byte), 0).1,
             _ => {}
         }
     }
     match digits.len() % 4 {
         0 => Ok(digits),
+filled @ 2.. if filled + pads >= 4 => Ok(digits),
         1 => Err(format!(
             "Invalid base64-encoded string: number of data characters ({}) cannot be 1 more than a multiple of 4",
             digits.len()

@@ -3,6 +3,7 @@
 mod array;
 mod ascii;
 mod hashes;
+mod mail;
 mod packing;
 mod random;
 mod zlib;

@@ -117,7 +117,7 @@ impl Functions {
         let stated = if protocol::foreign(instance).is_some() {
             own.clone()
         } else {
-            attribute::named(cx, instance, "__class__")?
+            attribute::find(cx, instance, &"__class__".into())?.unwrap_or_else(|| own.clone())
         };
         if let Some(answer) = verdict(cx, &known, own).filter(|_| stated.is(own)) {
             return Ok(answer);

@@ -6,7 +6,7 @@ use creole_python_runtime::types::list;
 use creole_python_runtime::{ModuleDef, attribute, bail, errors, protocol, raise};
 use creole_vm::{Cx, Result, builtins};
 
-pub static HEAP: ModuleDef = ModuleDef { functions: &[Heaps::BUILTINS], ..ModuleDef::new("_heapq") };
+pub static HEAP: ModuleDef = ModuleDef { functions: &[Heaps::BUILTINS, MaxHeaps::BUILTINS], ..ModuleDef::new("_heapq") };
 pub static BISECT: ModuleDef = ModuleDef { functions: &[Bisection::BUILTINS], ..ModuleDef::new("_bisect") };
 
 fn less(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
@@ -15,18 +15,18 @@ fn less(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
 
 /// Whether the item at one position belongs above the one at another. The list keeps its size, or this fails.
 #[inline]
-fn precedes(cx: &mut Cx, heap: &List, first: usize, second: usize) -> Result<bool> {
+fn precedes<const MAX: bool>(cx: &mut Cx, heap: &List, first: usize, second: usize) -> Result<bool> {
     let items = heap.items(cx);
     let (len, first, second) = (items.len(), items[first].clone(), items[second].clone());
-    let is_less = less(cx, &first, &second)?;
+    let is_less = if MAX { less(cx, &second, &first) } else { less(cx, &first, &second) }?;
     if heap.items(cx).len() != len {
         bail!(cx, RUNTIME_ERROR, "list changed size during iteration");
     }
     Ok(is_less)
 }
 
-fn rise(cx: &mut Cx, heap: &List, top: usize, mut position: usize) -> Result<()> {
-    while position > top && precedes(cx, heap, position, (position - 1) / 2)? {
+fn rise<const MAX: bool>(cx: &mut Cx, heap: &List, top: usize, mut position: usize) -> Result<()> {
+    while position > top && precedes::<MAX>(cx, heap, position, (position - 1) / 2)? {
         heap.items_mut(cx).swap(position, (position - 1) / 2);
         position = (position - 1) / 2;
     }
@@ -34,55 +34,66 @@ fn rise(cx: &mut Cx, heap: &List, top: usize, mut position: usize) -> Result<()>
 }
 
 /// Takes an item down to a leaf and lets it rise from there, which needs one comparison for each level.
-fn sink(cx: &mut Cx, heap: &List, top: usize) -> Result<()> {
+fn sink<const MAX: bool>(cx: &mut Cx, heap: &List, top: usize) -> Result<()> {
     let (len, mut position) = (heap.items(cx).len(), top);
     while position < len / 2 {
         let left = position * 2 + 1;
-        let child = if left + 1 < len && !precedes(cx, heap, left, left + 1)? { left + 1 } else { left };
+        let child = if left + 1 < len && !precedes::<MAX>(cx, heap, left, left + 1)? { left + 1 } else { left };
         heap.items_mut(cx).swap(position, child);
         position = child;
     }
-    rise(cx, heap, top, position)
+    rise::<MAX>(cx, heap, top, position)
 }
 
-fn replace_top(cx: &mut Cx, heap: &List, item: Value) -> Result<Value> {
+fn replace_top<const MAX: bool>(cx: &mut Cx, heap: &List, item: Value) -> Result<Value> {
     let top = heap.items_mut(cx).first_mut().map(|top| std::mem::replace(top, item));
     let top = top.ok_or_else(|| raise(cx, &errors::INDEX_ERROR, "index out of range"))?;
-    sink(cx, heap, 0).map(|()| top)
+    sink::<MAX>(cx, heap, 0).map(|()| top)
 }
 
-#[builtins]
-impl Heaps {
-    fn heappush(cx: &mut Cx, heap: &Value, item: Value) -> Result<()> {
-        list::edit(cx, heap, |cx, heap| {
-            heap.push(cx, item);
-            rise(cx, heap, 0, heap.items(cx).len() - 1)
-        })
-    }
+macro_rules! heaps {
+    ($table:ident $is_max:literal $push:ident $pop:ident $replace:ident $push_pop:ident $arrange:ident) => {
+        #[builtins]
+        impl $table {
+            fn $push(cx: &mut Cx, heap: &Value, item: Value) -> Result<()> {
+                list::edit(cx, heap, |cx, heap| {
+                    heap.push(cx, item);
+                    rise::<$is_max>(cx, heap, 0, heap.items(cx).len() - 1)
+                })
+            }
 
-    fn heappop(cx: &mut Cx, heap: &Value) -> Result<Value> {
-        list::edit(cx, heap, |cx, heap| match heap.items_mut(cx).pop() {
-            None => bail!(cx, INDEX_ERROR, "index out of range"),
-            Some(last) if heap.items(cx).is_empty() => Ok(last),
-            Some(last) => replace_top(cx, heap, last),
-        })
-    }
+            fn $pop(cx: &mut Cx, heap: &Value) -> Result<Value> {
+                list::edit(cx, heap, |cx, heap| match heap.items_mut(cx).pop() {
+                    None => bail!(cx, INDEX_ERROR, "index out of range"),
+                    Some(last) if heap.items(cx).is_empty() => Ok(last),
+                    Some(last) => replace_top::<$is_max>(cx, heap, last),
+                })
+            }
 
-    fn heapreplace(cx: &mut Cx, heap: &Value, item: Value) -> Result<Value> {
-        list::edit(cx, heap, |cx, heap| replace_top(cx, heap, item))
-    }
+            fn $replace(cx: &mut Cx, heap: &Value, item: Value) -> Result<Value> {
+                list::edit(cx, heap, |cx, heap| replace_top::<$is_max>(cx, heap, item))
+            }
 
-    fn heappushpop(cx: &mut Cx, heap: &Value, item: Value) -> Result<Value> {
-        list::edit(cx, heap, |cx, heap| match heap.items(cx).first().cloned() {
-            Some(top) if less(cx, &top, &item)? => replace_top(cx, heap, item),
-            _ => Ok(item),
-        })
-    }
+            fn $push_pop(cx: &mut Cx, heap: &Value, item: Value) -> Result<Value> {
+                list::edit(cx, heap, |cx, heap| match heap.items(cx).first().cloned() {
+                    Some(top) if if $is_max { less(cx, &item, &top) } else { less(cx, &top, &item) }? => {
+                        replace_top::<$is_max>(cx, heap, item)
+                    }
+                    _ => Ok(item),
+                })
+            }
 
-    fn heapify(cx: &mut Cx, heap: &Value) -> Result<()> {
-        list::edit(cx, heap, |cx, heap| (0..heap.items(cx).len() / 2).rev().try_for_each(|top| sink(cx, heap, top)))
-    }
+            fn $arrange(cx: &mut Cx, heap: &Value) -> Result<()> {
+                list::edit(cx, heap, |cx, heap| {
+                    (0..heap.items(cx).len() / 2).rev().try_for_each(|top| sink::<$is_max>(cx, heap, top))
+                })
+            }
+        }
+    };
 }
+
+heaps!(Heaps false heappush heappop heapreplace heappushpop heapify);
+heaps!(MaxHeaps true heappush_max heappop_max heapreplace_max heappushpop_max heapify_max);
 
 /// The part of a sorted sequence to search, and how to rank its items.
 struct Search<'a> {

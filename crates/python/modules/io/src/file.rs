@@ -222,8 +222,8 @@ impl Methods {
         let flushed = attribute::call_method(cx, &(&this).into(), "flush", &[]);
         let descriptor = this.descriptor.replace(-1);
         finally(cx, flushed, |cx| {
-            if this.closes.get() {
-                attempt(cx, None, || raw::close(descriptor)).map(Value::from)
+            // A finalizer may have closed it during the flush.
+if this.closes.get() && descriptor >= 0 { attempt(cx, None, || raw::close(descriptor)).map(Value::from)
             } else {
                 Ok(Value::NULL)
             }

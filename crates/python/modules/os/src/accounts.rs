@@ -30,6 +30,12 @@ fn group(cx: &mut Cx, found: nix::Result<Option<Group>>, complaint: String) -> R
     Ok(record::new(cx, &GROUP, fields))
 }
 
+/// The names in one of the system's own tables.
+fn listed(path: &str) -> impl Iterator<Item = String> {
+    let table = std::fs::read_to_string(path).unwrap_or_default();
+    table.lines().filter_map(|line| Some(line.split_once(':')?.0.to_owned())).collect::<Vec<_>>().into_iter()
+}
+
 #[builtins]
 impl Users {
     fn getpwuid(cx: &mut Cx, uid: i64) -> Result<Value> {
@@ -40,7 +46,11 @@ impl Users {
         )
     }
 
-    fn getpwnam(cx: &mut Cx, name: Str) -> Result<Value> {
+    fn getpwall(cx: &mut Cx) -> Result<List> {
+    listed("/etc/passwd").filter_map(|name| User::from_name(&name).ok()?).map(|it| user(cx, Ok(Some(it)), String::new())).collect()
+}
+
+fn getpwnam(cx: &mut Cx, name: Str) -> Result<Value> {
         user(cx, User::from_name(&name.lossy()), format!("getpwnam(): name not found: '{name}'"))
     }
 }
@@ -55,7 +65,11 @@ impl Groups {
         )
     }
 
-    fn getgrnam(cx: &mut Cx, name: Str) -> Result<Value> {
+    fn getgrall(cx: &mut Cx) -> Result<List> {
+    listed("/etc/group").filter_map(|name| Group::from_name(&name).ok()?).map(|it| group(cx, Ok(Some(it)), String::new())).collect()
+}
+
+fn getgrnam(cx: &mut Cx, name: Str) -> Result<Value> {
         group(cx, Group::from_name(&name.lossy()), format!("getgrnam(): name not found: '{name}'"))
     }
 }

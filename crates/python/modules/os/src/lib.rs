@@ -5,7 +5,9 @@ mod complex;
 mod constants;
 mod controls;
 mod descriptors;
+mod embedded;
 mod folders;
+mod fork;
 mod path;
 mod process;
 mod select;
@@ -13,12 +15,13 @@ mod signal;
 mod socket;
 mod spawn;
 mod status;
+mod storage;
 mod thread;
 mod time;
 
 pub use descriptors::raw;
 pub use path::Path;
-pub use signal::handle_interrupts;
+pub use signal::{end_by_interrupt, handle_interrupts};
 pub use thread::scheduler;
 
 use creole_heap::{Dict, List, Value};
@@ -49,13 +52,13 @@ static POSIX: ModuleDef = ModuleDef {
     functions: &[
         descriptors::Functions::BUILTINS,
         descriptors::Plain::BUILTINS,
-        folders::Functions::BUILTINS,
+        folders::Functions::BUILTINS, fork::Functions::BUILTINS,
         path::Functions::BUILTINS,
         process::Functions::BUILTINS,
         process::Plain::BUILTINS,
-        status::Functions::BUILTINS,
+        status::Functions::BUILTINS, storage::Functions::BUILTINS,
     ],
-    types: &[&status::STATUS, &folders::ENTRY, &descriptors::TERMINAL_SIZE, &process::UNAME, &process::TIMES],
+    types: &[&status::STATUS, &folders::ENTRY, &descriptors::TERMINAL_SIZE, &process::UNAME, &process::TIMES, &storage::VOLUME],
     finish: Some(add_values),
     ..ModuleDef::new("posix")
 };

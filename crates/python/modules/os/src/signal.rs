@@ -30,6 +30,14 @@ pub fn handle_interrupts(cx: &mut Cx) {
     }
 }
 
+/// Ends the process as Ctrl-C would have, which tells a shell to stop too.
+pub fn end_by_interrupt(cx: &mut Cx) {
+    drop(cx.output.finish());
+    drop(set_action(cx, libc::SIGINT, libc::SIG_DFL));
+    // SAFETY: the function takes no pointer.
+    unsafe { libc::raise(libc::SIGINT) };
+}
+
 fn prepare_to_serve(cx: &mut Cx) {
     cx.state::<State>().serve_signals.set(Some(serve));
     cx.on_interrupt.insert("threads", crate::scheduler::end_turn);
@@ -85,7 +93,7 @@ extern "C" fn note(number: i32) {
 
 fn serve(cx: &mut Cx) -> Result<()> {
     while let arrived @ 1.. = ARRIVED.load(SeqCst)
-        && crate::scheduler::identity(cx) == crate::scheduler::main_identity()
+        && crate::scheduler::identity(cx) == crate::scheduler::main_identity(cx)
     {
         import::import(cx, "_signal")?;
         let number = arrived.trailing_zeros() as i32 + 1;
@@ -119,7 +127,7 @@ impl Functions {
 
     fn signal(cx: &mut Cx, signalnum: Int, handler: Value) -> Result<Value> {
         let earlier = Self::getsignal(cx, signalnum)?;
-        if crate::scheduler::identity(cx) != crate::scheduler::main_identity() {
+        if crate::scheduler::identity(cx) != crate::scheduler::main_identity(cx) {
             bail!(cx, VALUE_ERROR, "signal only works in main thread of the main interpreter");
         }
         let action = match unbox(&handler).as_int().map(|it| it as usize) {

@@ -3,6 +3,8 @@
 use creole_python_runtime::{ModuleDef, bail};
 use creole_vm::{Cx, Result, builtins};
 
+use creole_heap::{Kind, List, Tag, Value};
+
 pub static MODULE: ModuleDef = ModuleDef {
     functions: &[Functions::BUILTINS],
     finish: Some(|cx, names| {
@@ -45,8 +47,42 @@ impl Functions {
         creole_heap::Tuple::new(cx.state::<Thresholds>().0.get())
     }
 
-    fn is_tracked(object: &creole_heap::Value) -> bool {
-        object.tag() > creole_heap::Tag::Bytes
+    fn get_objects(cx: &mut Cx, _generation: Option<i64>) -> List {
+    let mut containers = cx.containers();
+    containers.retain(|it| it.tag() != Tag::Array);
+    List::from_iter(containers)
+}
+
+fn get_referents(cx: &mut Cx, objects: &[Value]) -> List {
+    let mut found = Vec::new();
+    for object in objects {
+        match object.kind() {
+            Kind::List(list) => found.extend_from_slice(list.items(cx)),
+            Kind::Tuple(items) => found.extend_from_slice(items),
+            Kind::Dict(dict) => found.extend(dict.pairs(cx).into_iter().flat_map(<[_; 2]>::from)),
+            _ => found.extend(cx.referents(object).into_iter().filter(|it| it.tag() != Tag::Array)),
+        }
+    }
+    List::from_iter(found)
+}
+
+fn get_referrers(cx: &mut Cx, objects: &[Value]) -> List {
+    let holds_one = |cx: &Cx, holder: &Value| cx.referents(holder).iter().any(|held| objects.iter().any(|it| it.is(held)));
+    let containers = cx.containers();
+    containers.into_iter().filter(|holder| holder.tag() != Tag::Array && holds_one(cx, holder)).collect()
+}
+
+/// There are no generations to count.
+fn get_count() -> creole_heap::Tuple {
+    creole_heap::Tuple::new([0; 3])
+}
+
+/// The collector writes to no live object for good, so there is nothing to spare a child process.
+#[name("freeze")]
+#[name("unfreeze")]
+fn freeze() {}
+
+fn is_tracked(object: &Value) -> bool { object.tag() > Tag::Bytes
     }
 }
 

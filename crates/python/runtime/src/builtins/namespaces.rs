@@ -23,7 +23,7 @@ pub fn options_for(mode: Mode, flags: i64, optimisation: u8) -> Options {
     Options {
         expression: mode == Mode::Eval,
         interactive: mode == Mode::Single,
-        separate_locals: false,
+        separate_locals: false, is_internal: false,
         quotes_annotations: flags & code::QUOTES_ANNOTATIONS != 0,
         top_level_await: flags & TOP_LEVEL_AWAIT != 0,
         optimisation,
@@ -122,8 +122,11 @@ impl Namespaces {
                 Some(names) => names,
                 None => attribute::names(cx, object).into(),
             },
-            None => Self::locals(cx),
-        };
+            None => {
+    let locals = Self::locals(cx);
+    attribute::call_method(cx, &locals, "keys", &[])?
+}
+};
         let mut names = iteration::collect(cx, &names)?;
         sort::sort(cx, &mut names, None, false).map(|()| List::from_iter(names))
     }
@@ -163,7 +166,7 @@ impl Namespaces {
         let spelling = Value::from(["exec", "eval", "single"][mode as usize]);
         let text = match text {
             Some(text) if flags & ONLY_TREE != 0 => {
-                return import::call(cx, "_ast", "_parse", &[Value::bytes(text), path.into(), spelling]);
+                return import::call(cx, "_ast", "_parse", &[Value::bytes(text), path.into(), spelling, flags.into()]);
             }
             None if flags & ONLY_TREE != 0 && source.as_object().is_some() => return Ok(source.clone()),
             None => {
@@ -178,7 +181,7 @@ impl Namespaces {
         };
         let (options, compile) = (options_for(mode, flags, optimisation), cx.state::<State>().host().compile);
         let source = Source { path: &path, text: &text, options };
-        let unit = compile(source).map_err(|diagnostic| import::syntax_error(cx, source, &diagnostic))?;
+        let unit = import::compile(cx, source)?;
         let first = unit.clone();
         let again =
             std::rc::Rc::new(move |options| compile(Source { path: &first.path, text: &first.source, options }));

@@ -69,7 +69,12 @@ impl Scalars {
         if [base, exp, modulus].iter().any(|operand| operand.as_float().is_some()) {
             bail!(cx, TYPE_ERROR, "pow() 3rd argument not allowed unless all arguments are integers");
         }
-        for (receiver, special, other) in [(base, "__pow__", exp), (exp, "__rpow__", base)] {
+        let mut attempts = [(base, "__pow__", exp), (exp, "__rpow__", base)];
+let (left, right) = (crate::type_of(cx, base), crate::type_of(cx, exp));
+if left != right && right.is_subtype(left) {
+    attempts.reverse();
+}
+for (receiver, special, other) in attempts {
             let result = protocol::call_special(cx, receiver, special, &[other.clone(), modulus.clone()])?;
             if let Some(result) = result.filter(|result| !is_not_implemented(result)) {
                 return Ok(result);
@@ -107,7 +112,9 @@ impl Scalars {
     /// A block's address, which is a multiple of 16; an immediate's bits with its tag in the place of those zeros.
     fn id(cx: &mut Cx, obj: &Value) -> Value {
         match obj.tag() {
-            tag if tag.is_counted() => Value::int(obj.bits() as i64),
+            // Text and bytes may share a block.
+creole_heap::Tag::Bytes => Value::int(obj.bits() as i64 + 8),
+tag if tag.is_counted() => Value::int(obj.bits() as i64),
             tag => {
                 let bits = if obj.is_null() { 0 } else { obj.bits() };
                 types::int::from_big(cx, (u128::from(bits) << 4 | tag as u128).into())

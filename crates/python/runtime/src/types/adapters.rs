@@ -186,15 +186,21 @@ impl FilterMethods {
 
 #[derive(Trace)]
 struct Reversed {
-    sequence: Value,
+/// An empty tuple once it has ended.
+sequence: Locked<Value>,
     left: Cell<usize>,
 }
 
 impl Reversed {
     fn next(&self, cx: &mut Cx) -> Result<Option<Value>> {
-        let Some(index) = self.left.take().checked_sub(1) else { return Ok(None) };
-        let item = errors::unless(cx, &errors::INDEX_ERROR, |cx| protocol::item(cx, &self.sequence, &index.into()))?;
-        Ok(item.inspect(|_| self.left.set(index)))
+        let (sequence, index) = (self.sequence.replace(cx, Tuple::empty().into()), self.left.take().checked_sub(1));
+let Some(index) = index else { return Ok(None) };
+let item = errors::unless(cx, &errors::INDEX_ERROR, |cx| protocol::item(cx, &sequence, &index.into()))?;
+if item.is_some() {
+    self.left.set(index);
+    self.sequence.set(cx, sequence);
+}
+Ok(item)
     }
 }
 
@@ -209,15 +215,14 @@ impl ReversedMethods {
             bail!(cx, TYPE_ERROR, "'{}' object is not reversible", type_name(cx, &sequence));
         }
         let left = Cell::new(protocol::length(cx, &sequence)?);
-        REVERSED.make_as(cx, class, Reversed { sequence, left }).map(Value::from)
+        REVERSED.make_as(cx, class, Reversed { sequence: Locked::new(sequence), left }).map(Value::from)
     }
 
-    fn __length_hint__(this: Native<Reversed>) -> usize {
-        this.left.get()
-    }
+    fn __length_hint__(cx: &mut Cx, this: Native<Reversed>) -> Result<usize> {
+    protocol::length(cx, &this.sequence.cloned(cx)).map(|length| if length < this.left.get() { 0 } else { this.left.get() })
+}
 
-    fn __reduce__(this: Native<Reversed>) -> Tuple {
-        reduce::by_class(this.object(), [this.sequence.clone()], Some((this.left.get() as i64 - 1).into()))
+    fn __reduce__(cx: &mut Cx, this: Native<Reversed>) -> Tuple { reduce::by_class(this.object(), [this.sequence.cloned(cx)], Some((this.left.get() as i64 - 1).into()))
     }
 
     fn __setstate__(this: Native<Reversed>, index: i64) {
@@ -236,7 +241,7 @@ impl Calls {
     fn next(&self, cx: &mut Cx) -> Result<Option<Value>> {
         let Some(callable) = self.callable.get(cx).if_set().cloned() else { return Ok(None) };
         match errors::unless(cx, &errors::STOP_ITERATION, |cx| protocol::call(cx, &callable, &[]))? {
-            Some(item) if !protocol::equal(cx, &self.sentinel, &item)? => return Ok(Some(item)),
+            Some(item) if !self.callable.get(cx).is_unset() && !protocol::equal(cx, &self.sentinel, &item)? => return Ok(Some(item)),
             _ => self.callable.set(cx, Value::UNSET),
         }
         Ok(None)

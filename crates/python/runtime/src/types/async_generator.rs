@@ -87,7 +87,7 @@ impl Step {
                 cx,
                 RUNTIME_ERROR,
                 "{}asynchronous generator is already running",
-                ["", "athrow(): ", "aclose(): "][errand as usize]
+                ["anext(): ", "athrow(): ", "aclose(): "][errand as usize]
             );
         } else if errand != Errand::Send
             && self.generator.state() == GeneratorState::Finished

@@ -164,7 +164,15 @@ impl TypeGetters {
         Ok(annotations)
     }
 
-    fn __text_signature__(_this: Class) {}
+    fn __text_signature__(cx: &mut Cx, this: Class) -> Option<String> {
+    let named = |name| this.0.members.find(cx, name)?.payload::<creole_vm::Function>().map(|it| it.code);
+    let mut makers = ["__new__", "__init__"].into_iter().filter_map(named).filter(|code| code.builtin.is_some());
+    if this.0.parents.is_empty() && ClassInfo::definition(this.0).is_some() {
+    return Some("()".into());
+}
+let signature = super::builtin_function::signature(makers.find(|code| !code.proto.signature.takes_rest)?);
+Some(signature.replace("$self, /, ", "").replace("$self, /", "").replace("$self, ", ""))
+}
 
     fn __flags__(cx: &mut Cx, this: Class) -> i64 {
         const IMMUTABLE: i64 = 1 << 8;
@@ -211,6 +219,9 @@ fn renamable(cx: &mut Cx, class: &'static Type) -> Result<&'static ClassInfo> {
 #[builtins]
 impl TypeSetters {
     fn __name__(cx: &mut Cx, this: Class, name: Str) -> Result<()> {
+if name.contains(&0) {
+    bail!(cx, VALUE_ERROR, "type name must not contain null characters");
+}
         renamable(cx, this.0).map(|info| info.name.set(cx, name))
     }
 
@@ -271,7 +282,9 @@ impl TypeSetters {
         }
         let payload =
             |bases: &[&Type]| bases.iter().map(|base| base.shape.plan().payload).find(|payload| !payload.is::<()>());
-        if payload(&new) != payload(old) {
+        let module = super::module::MODULE.get(cx);
+let root = |bases: &[&'static Type]| bases.iter().find_map(|base| class::builtin_root(base, module));
+if payload(&new) != payload(old) || root(&new) != root(old) {
             bail!(
                 cx,
                 TYPE_ERROR,

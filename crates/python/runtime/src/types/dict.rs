@@ -116,7 +116,11 @@ pub fn merge(cx: &mut Cx, subject: &Value, source: &Value) -> Result<()> {
     }
     let mut index = 0;
     iteration::for_each(cx, source, |cx, element| {
-        let (key, value) = split_element(cx, &element, index)?;
+        let (key, value) = split_element(cx, &element, index).or_else(|raised| {
+    let error = errors::catch(cx, raised, &errors::TYPE_ERROR)?;
+    let note = format!("Cannot convert dictionary update sequence element #{index} to a sequence");
+    attribute::call_method(cx, &error, "add_note", &[note.into()]).and_then(|_| Err(cx.raise(error)))
+})?;
         index += 1;
         insert(cx, subject, key, value)
     })
@@ -129,6 +133,7 @@ pub fn update(cx: &mut Cx, this: &Value, name: &str, arguments: &[Value], keywor
 }
 
 fn equal(cx: &mut Cx, left: &Dict, right: &Dict) -> Result<bool> {
+cx.check_depth()?;
     if left.len(cx) != right.len(cx) {
         return Ok(false);
     }

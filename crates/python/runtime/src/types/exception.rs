@@ -53,7 +53,11 @@ impl Methods {
         [class, arguments(cx, &this).into()].into_iter().chain((state.len(cx) > 0).then(|| state.into())).collect()
     }
 
-    fn __setstate__(cx: &mut Cx, this: &Value, state: Option<creole_heap::Dict>) -> Result<()> {
+    fn __setstate__(cx: &mut Cx, this: &Value, given: &Value) -> Result<()> {
+let state = super::dict::readable(cx, given)?;
+if state.is_none() && !given.is_null() {
+    bail!(cx, TYPE_ERROR, "state is not a dictionary");
+}
         Keywords(state).pairs(cx).into_iter().try_for_each(|(name, value)| attribute::set(cx, this, &name, value))
     }
 
@@ -114,9 +118,11 @@ impl Setters {
         traceback::set(cx, &this, traceback)
     }
 
-    fn __suppress_context__(this: Exception, hides: bool) {
-        this.hides_context.set(hides);
-    }
+    fn __suppress_context__(cx: &mut Cx, this: Exception, hides: &Value) -> Result<()> {
+    let Some(hides) = hides.as_bool() else { bail!(cx, TYPE_ERROR, "attribute value type must be bool") };
+    this.hides_context.set(hides);
+    Ok(())
+}
 }
 
 fn set_link(cx: &mut Cx, link: &Locked<Value>, name: &str, other: Value) -> Result<()> {

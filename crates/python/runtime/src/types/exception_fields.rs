@@ -42,14 +42,14 @@ macro_rules! fields {
         #[builtins]
         impl $getters {$(
             fn $name(cx: &mut Cx, this: Exception) -> Value {
-                field(cx, &this, stringify!($name)).unwrap_or_else(|| $default(&arguments(cx, &this)))
+                field(cx, &this, stringify!($name).trim_end_matches('_')).unwrap_or_else(|| $default(&arguments(cx, &this)))
             }
         )*}
 
         #[builtins]
         impl $setters {$(
             fn $name(cx: &mut Cx, this: Exception, value: Option<Value>) {
-                set_field(cx, &this, stringify!($name), value);
+                set_field(cx, &this, stringify!($name).trim_end_matches('_'), value);
             }
         )*}
     )*};
@@ -64,7 +64,7 @@ fields! {
     OsGetters OsSetters: errno nothing, strerror nothing, filename nothing, filename2 nothing;
     UnicodeGetters UnicodeSetters: encoding nothing, object nothing, start nothing, end nothing, reason nothing;
     SyntaxGetters SyntaxSetters: msg first, filename nothing, lineno nothing, offset nothing, text nothing,
-        end_lineno nothing, end_offset nothing, print_file_and_line nothing;
+        end_lineno nothing, end_offset nothing, print_file_and_line nothing, _metadata_ nothing;
 }
 
 /// `__init__` for an exception whose keywords are fields.
@@ -149,7 +149,7 @@ impl SyntaxMethods {
             match place.len() {
                 5 => bail!(cx, TYPE_ERROR, "end_offset must be provided when end_lineno is provided"),
                 4..=7 => {
-                    set_fields(cx, &this, &["filename", "lineno", "offset", "text", "end_lineno", "end_offset"], &place)
+                    set_fields(cx, &this, &["filename", "lineno", "offset", "text", "end_lineno", "end_offset", "_metadata"], &[&place[..], &[Value::NULL; 3]].concat())
                 }
                 count => bail!(cx, TYPE_ERROR, "function takes from 4 to 7 arguments ({count} given)"),
             }

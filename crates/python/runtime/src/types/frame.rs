@@ -26,11 +26,11 @@ pub struct Frame {
     extras: Locked<Option<Dict>>,
     pub(crate) tracer: Locked<Value>,
     pub(crate) traces_lines: Cell<bool>,
-    traces_opcodes: Cell<bool>,
+    pub(crate) traces_opcodes: Cell<bool>,
     /// The instruction and the line that a tracer last saw.
     pub(crate) last_step: Cell<Option<(usize, u32)>>,
-    /// The line to show in place of that of the instruction, while it is entered or left.
-    pub(crate) shown_line: Cell<Option<u32>>,
+    /// The offset and the line to show in place of those of the instruction, while it is entered or left.
+pub(crate) shown: Cell<Option<(usize, u32)>>,
 }
 
 /// The object that was last made for the frame at each address.
@@ -81,7 +81,7 @@ impl Frame {
             traces_lines: true.into(),
             traces_opcodes: false.into(),
             last_step: None.into(),
-            shown_line: None.into(),
+            shown: None.into(),
         };
         let (frame, mut made) = (FRAME.make(cx, frame), cx.state::<Made>().0.borrow_mut());
         if made.len() == made.capacity() {
@@ -162,9 +162,9 @@ impl Frame {
     }
 }
 
-/// What stands for the offset of an instruction: twice the index of its position.
+/// What stands for the offset of an instruction: twice the number of its position. Zero is for the function's start.
 pub fn instruction_offset(entry: TraceEntry) -> usize {
-    2 * entry.code.proto.positions.partition_point(|position| position.pc as usize <= entry.pc).saturating_sub(1)
+    2 * entry.code.proto.positions.partition_point(|position| position.pc as usize <= entry.pc)
 }
 
 /// The names of a running frame. Those of a function are a snapshot.
@@ -211,7 +211,7 @@ impl Methods {
             Some(generator) if generator.state() == GeneratorState::Suspended => {
                 bail!(cx, RUNTIME_ERROR, "cannot clear a suspended frame")
             }
-            Some(generator) => super::generator::close(cx, generator).map(drop)?,
+            Some(generator) => super::generator::finalize(cx, generator).and_then(|()| super::generator::close(cx, generator)).map(drop)?,
             None => this.variables.set(cx, Vec::new()),
         }
         Ok(())
@@ -254,7 +254,7 @@ impl Methods {
     }
 
     fn __repr__(cx: &mut Cx, this: This) -> String {
-        let (code, line) = (this.code(), this.entry(cx).position().line);
+        let (code, line) = (this.code(), Getters::f_lineno(cx, this.clone()));
         format!(
             "<frame at {:#x}, file '{}', line {line}, code {}>",
             this.object().address(),
@@ -281,11 +281,11 @@ impl Getters {
     }
 
     fn f_lineno(cx: &mut Cx, this: This) -> u32 {
-        this.shown_line.get().unwrap_or_else(|| this.entry(cx).position().line)
+        this.shown.get().map_or_else(|| this.entry(cx).position().line, |(_, line)| line)
     }
 
     fn f_lasti(cx: &mut Cx, this: This) -> usize {
-        instruction_offset(this.entry(cx))
+        this.shown.get().map_or_else(|| instruction_offset(this.entry(cx)), |(offset, _)| offset)
     }
 
     fn f_globals(cx: &mut Cx, this: This) -> Value {

@@ -102,7 +102,8 @@ pub(crate) fn exception_to_throw(
     let class = Type::from_value(&kind).filter(|class| class.shape.plan().payload.is::<Thrown>());
     let exception = match (class, value.filter(|value| !value.is_null())) {
         (Some(class), Some(value)) if Type::of(&value).is_some_and(|own| own.is_subtype(class)) => value,
-        (Some(_), value) => {
+        (Some(_), None) => errors::instance_to_raise(cx, kind, "exceptions")?,
+(Some(_), value) => {
             protocol::call(cx, &kind, value.as_ref().and_then(Value::as_tuple).map_or(value.as_slice(), |items| items))?
         }
         (None, Some(_)) if kind.payload::<Thrown>().is_some() => {
@@ -126,7 +127,7 @@ pub(crate) fn finalize(cx: &mut Cx, generator: &Native<Generator>) -> Result<()>
     match generator.state() {
         GeneratorState::Finished => Ok(()),
         GeneratorState::Fresh if is_coroutine(generator) => {
-            import::call(cx, "warnings", "_warn_unawaited_coroutine", &[generator.into()]).map(drop)
+            import::call(cx, "_warnings", "_warn_of_unawaited", &[generator.into()]).map(drop)
         }
         _ => match hidden(cx, generator, super::async_generator::FINALIZER) {
             Some(hook) => protocol::call(cx, &hook, &[generator.into()]).map(drop),
@@ -144,6 +145,13 @@ pub(crate) fn hide(cx: &mut Cx, generator: &Native<Generator>, name: &str, value
     generator.object().spill(cx).set(cx, name, value);
 }
 
+/// The exception that a suspended generator is handling.
+fn handled_in(cx: &Cx, generator: &Generator) -> Option<Value> {
+    let frame = generator.resting_frame()?;
+    let ranges = frame.code().proto.handling.iter().filter(|range| range.covers(frame.pc() - 1));
+    ranges.map(|range| &frame.registers(cx)[range.register as usize]).find(|it| it.as_object().is_some()).cloned()
+}
+
 /// Resumes a generator of any language. A `StopIteration` that escapes from it becomes a `RuntimeError`.
 pub fn resume(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Resumed> {
     let (language, state) = (generator.code().language, generator.state());
@@ -156,7 +164,10 @@ pub fn resume(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Re
             bail!(cx, RUNTIME_ERROR, "cannot reuse already awaited coroutine")
         }
         Resumption::Send(value) => Resumption::Send(language.admit(cx, &PYTHON, value)?),
-        throw => throw,
+        Resumption::Throw(exception) => {
+    handled_in(cx, generator).inspect(|handled| errors::chain(cx, &exception, handled.clone()));
+    Resumption::Throw(exception)
+}
     };
     match cx.resume(generator, how) {
         Ok(Resumed::Yielded(value)) => PYTHON.admit(cx, language, value).map(Resumed::Yielded),

@@ -59,7 +59,8 @@ fn refuse_abstract(cx: &mut Cx, class: &'static Type) -> Result<()> {
 impl ObjectMethods {
     fn __new__(cx: &mut Cx, class: &Value, keywords: Keywords, arguments: &[Value]) -> Result<Object> {
         if let Some(definition) = Type::from_value(class).and_then(ClassInfo::definition).filter(|it| it.is_final) {
-            bail!(cx, TYPE_ERROR, "cannot create '{}' instances", definition.name);
+            let name = format!("{}.{}", definition.module, definition.name);
+bail!(cx, TYPE_ERROR, "cannot create '{}' instances", name.trim_start_matches("builtins."));
         }
         let class = OBJECT.subclass(cx, class)?;
         if !class.shape.plan().payload.has_default() {
@@ -92,9 +93,9 @@ impl ObjectMethods {
         format!("<{} object at {:#x}>", super::class::full_name(cx, class), this.bits())
     }
 
-    fn __str__(cx: &mut Cx, this: &Value) -> Result<Str> {
-        protocol::repr(cx, this)
-    }
+    fn __str__(cx: &mut Cx, this: &Value) -> Result<Value> {
+    protocol::shown(cx, this, "__repr__")
+}
 
     fn __format__(cx: &mut Cx, this: &Value, specification: Str) -> Result<Str> {
         if !specification.is_empty() {
@@ -126,9 +127,14 @@ impl ObjectMethods {
         not_implemented(cx)
     }
 
-    fn __dir__(cx: &mut Cx, this: &Value) -> List {
-        attribute::names(cx, this)
+    fn __dir__(cx: &mut Cx, this: &Value) -> Result<List> {
+    let (names, class) = (attribute::names(cx, this), type_of(cx, this));
+    // A proxy shows the names of the class that it claims.
+    if overridden(cx, class, "__class__").is_some() && let Some(stated) = attribute::find(cx, this, &"__class__".into())?.filter(|it| Type::from_value(it).is_some()) {
+        return Ok(attribute::names(cx, &stated));
     }
+    Ok(names)
+}
 
     fn __sizeof__(this: &Value) -> usize {
         size_of::<Value>() * (1 + this.as_object().map_or(0, |object| object.shape().plan().declared))
@@ -238,7 +244,9 @@ impl Storage {
         let (object, class) = (with_dict(cx, this)?, type_of(cx, this));
         if super::module::MODULE.is_instance(cx, this) {
             bail!(cx, ATTRIBUTE_ERROR, "readonly attribute");
-        } else if object.shape().root().address() != class.shape.address() {
+        } else if attributes.is_none() && ClassInfo::definition(class).is_some() {
+    bail!(cx, TYPE_ERROR, "cannot delete __dict__");
+} else if object.shape().root().address() != class.shape.address() {
             // Sites read the old dict's cells for this shape.
             object.set_shape(class.shape_like(object.shape()));
         }

@@ -37,7 +37,7 @@ impl Property {
 
     fn name(&self, cx: &mut Cx) -> Result<Option<Value>> {
         match self.name.cloned(cx) {
-            name if name.is_null() => attribute::find(cx, &self.function(cx, Access::Get), &"__name__".into()),
+            name if name.is_unset() => attribute::find(cx, &self.function(cx, Access::Get), &"__name__".into()),
             name => Ok(Some(name)),
         }
     }
@@ -67,7 +67,7 @@ fn copy_with(cx: &mut Cx, this: &Native<Property>, access: Access, function: Val
 #[builtins]
 impl Methods {
     fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<Native<Property>> {
-        let [documentation, name] = [Value::NULL; 2].map(Locked::new);
+        let [documentation, name] = [Value::NULL, Value::UNSET].map(Locked::new);
         let functions = Locked::new([Value::NULL; 3]);
         PROPERTY.make_as(cx, class, Property { functions, documentation, borrows_documentation: false.into(), name })
     }
@@ -83,6 +83,7 @@ impl Methods {
         this.borrows_documentation.set(doc.is_null() && !fget.is_null());
         if this.borrows_documentation.get() {
             doc = attribute::find(cx, &fget, &"__doc__".into())?.into();
+this.borrows_documentation.set(!doc.is_null());
         }
         this.functions.set(cx, [fget, fset, fdel]);
         if Type::of_object(this.object()) == PROPERTY.get(cx) {
@@ -110,9 +111,11 @@ impl Methods {
         this.run(cx, Access::Delete, instance, &[]).map(drop)
     }
 
-    fn __set_name__(cx: &mut Cx, this: Native<Property>, _owner: &Value, name: Value) {
-        this.name.set(cx, name);
-    }
+    fn __set_name__(cx: &mut Cx, this: Native<Property>, arguments: &[Value]) -> Result<()> {
+    let [_, name] = arguments else { bail!(cx, TYPE_ERROR, "__set_name__() takes 2 positional arguments but {} were given", arguments.len()) };
+    this.name.set(cx, name.clone());
+    Ok(())
+}
 
     fn getter(cx: &mut Cx, this: Native<Property>, function: Value) -> Result<Value> {
         copy_with(cx, &this, Access::Get, function)
@@ -164,6 +167,6 @@ impl Setters {
     }
 
     fn __name__(cx: &mut Cx, this: Native<Property>, name: Option<Value>) {
-        this.name.set(cx, name.into());
+        this.name.set(cx, name.unwrap_or_default());
     }
 }

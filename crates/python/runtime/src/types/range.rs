@@ -167,9 +167,30 @@ static LONG_ITERATOR: TypeDef = TypeDef {
         it.state.set(cx, state);
         Ok(Some(next))
     }),
-    is_final: true,
+    methods: &[LongCountingMethods::BUILTINS], is_final: true,
     ..TypeDef::with_payload::<LongCounting>("longrange_iterator")
 };
+
+#[builtins]
+impl LongCountingMethods {
+    fn __length_hint__(cx: &mut Cx, this: Native<LongCounting>) -> Value {
+        this.state.cloned(cx).1
+    }
+
+    fn __reduce__(cx: &mut Cx, this: Native<LongCounting>) -> Result<Tuple> {
+        let (next, left) = this.state.cloned(cx);
+        let stop = apply(cx, &left, Mul, &this.step).and_then(|span| apply(cx, &next, Add, &span))?;
+        let left = RANGE.make(cx, Range { start: next, stop, step: this.step.clone(), length: left });
+        Ok(crate::reduce::by_builtin(cx, "iter", [left.into()]))
+    }
+
+    fn __setstate__(cx: &mut Cx, this: Native<LongCounting>, skipped: &Value) -> Result<()> {
+        let (skipped, (next, left)) = (protocol::integer(cx, skipped)?, this.state.cloned(cx));
+        let skipped = if less(cx, &skipped, ZERO)? { ZERO } else if less(cx, &left, &skipped)? { &left } else { &skipped };
+        let next = apply(cx, skipped, Mul, &this.step).and_then(|span| apply(cx, &next, Add, &span))?;
+        apply(cx, &left, Sub, skipped).map(|left| this.state.set(cx, (next, left)))
+    }
+}
 
 #[builtins]
 impl Methods {
@@ -243,9 +264,16 @@ impl Methods {
         mapping::hash(cx, &this.identity())
     }
 
-    fn count(cx: &mut Cx, this: Native<Range>, item: &Value) -> Result<i64> {
-        Ok(this.find(cx, item)?.is_some().into())
+    fn count(cx: &mut Cx, this: Native<Range>, item: &Value) -> Result<usize> {
+    if item.as_int().is_some() || item.payload::<super::int::Big>().is_some() {
+        return Ok(this.find(cx, item)?.is_some().into());
     }
+    let (iterator, mut count) = (this.iterator(cx), 0);
+    while iteration::yields(cx, &iterator, item)? {
+        count += 1;
+    }
+    Ok(count)
+}
 
     fn index(cx: &mut Cx, this: Native<Range>, item: &Value) -> Result<Value> {
         match this.find(cx, item)? {

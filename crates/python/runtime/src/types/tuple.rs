@@ -30,6 +30,12 @@ pub fn item(cx: &mut Cx, tuple: &Tuple, key: &Value) -> Result<Value> {
     }
 }
 
+pub fn concatenate(cx: &mut Cx, left: &Tuple, right: &Tuple) -> Result<Tuple> {
+    let len = left.len() + right.len();
+    cx.reserve(len, size_of::<Value>())?;
+    Ok(Tuple::new((0..len).map(|index| left.get(index).unwrap_or_else(|| &right[index - left.len()]))))
+}
+
 /// Rounds of xxHash, as in CPython: the order of a set of tuples shows the hashes.
 pub fn hash(cx: &mut Cx, items: &[Value]) -> Result<i64> {
     const PRIMES: [u64; 3] = [0x9E37_79B1_85EB_CA87, 0xC2B2_AE3D_27D4_EB4F, 0x27D4_EB2F_1656_67C5];
@@ -87,14 +93,13 @@ impl Methods {
     }
 
     fn __add__(cx: &mut Cx, this: Tuple, other: &Value) -> Result<Value> {
-        let other = unbox(other).as_tuple();
-        cx.reserve(this.len() + other.map_or(0, |other| other.len()), size_of::<Value>())?;
-        Ok(protocol::or_not_implemented(cx, other.map(|other| this.iter().chain(other.iter()).collect::<Tuple>())))
-    }
+        let joined = unbox(other).as_tuple().map(|other| concatenate(cx, &this, other)).transpose()?;
+Ok(protocol::or_not_implemented(cx, joined))
+}
 
-    #[name("__mul__")]
-    #[name("__rmul__")]
-    fn repeat(cx: &mut Cx, this: Tuple, count: &Value) -> Result<Value> {
+#[name("__mul__")]
+#[name("__rmul__")]
+fn repeat(cx: &mut Cx, this: Tuple, count: &Value) -> Result<Value> {
         let repeated = sequence::repeats(cx, &this, count)?
             .map(|count| if count == 1 { this.clone() } else { Tuple::new(sequence::repeated(&this, count)) });
         Ok(protocol::or_not_implemented(cx, repeated))

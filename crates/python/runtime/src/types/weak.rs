@@ -68,7 +68,7 @@ impl Methods {
         WEAK_REFERENCE.subclass(cx, class).and_then(|class| WeakReference::make(cx, class, target, callback.into()))
     }
 
-    fn __init__(_this: &Value, _arguments: &[Value]) {}
+    fn __init__(_this: &Value, __target: &Value, __callback: Option<&Value>) {}
 
     fn __call__(this: Native<WeakReference>) -> Option<Object> {
         this.target.upgrade()

@@ -59,8 +59,7 @@ impl Pairwise {
 
 #[builtins]
 impl PairwiseMethods {
-    fn __new__(cx: &mut Cx, class: &Value, iterable: &Value) -> Result<Native<Pairwise>> {
-        let source = iteration::iterator(cx, iterable)?;
+    fn __new__(cx: &mut Cx, class: &Value, __iterable: &Value) -> Result<Native<Pairwise>> { let source = iteration::iterator(cx, __iterable)?;
         PAIRWISE.make_as(cx, class, Pairwise { source, last: Locked::new(None) })
     }
 }
@@ -141,14 +140,14 @@ impl GroupByMethods {
 struct Shared {
     source: Value,
     items: List,
-    following: Locked<Option<Native<Shared>>>,
+    following: Locked<Option<Native<Shared>>>, is_reading: Cell<bool>,
 }
 
 impl Shared {
     const ITEMS: usize = 64;
 
     fn link(cx: &mut Cx, source: Value) -> Native<Self> {
-        SHARED.make(cx, Self { source, items: List::new(), following: Locked::new(None) })
+        SHARED.make(cx, Self { source, items: List::new(), following: Locked::new(None), is_reading: Cell::new(false) })
     }
 }
 
@@ -165,7 +164,12 @@ impl Tee {
             (link, position) = (following, 0);
         }
         if position == link.items.items(cx).len() {
-            let Some(item) = iteration::next(cx, &link.source)? else { return Ok(None) };
+            if link.is_reading.replace(true) {
+    bail!(cx, RUNTIME_ERROR, "cannot re-enter the tee iterator");
+}
+let item = iteration::next(cx, &link.source);
+link.is_reading.set(false);
+let Some(item) = item? else { return Ok(None) };
             link.items.push(cx, item);
         }
         let item = link.items.items(cx).get(position).cloned();
@@ -176,6 +180,10 @@ impl Tee {
 
 #[builtins]
 impl TeeMethods {
+fn __new__(cx: &mut Cx, _class: &Value, iterable: &Value) -> Result<Value> {
+    Functions::tee(cx, iterable, 1).map(|copies| copies[0].clone())
+}
+
     fn __copy__(cx: &mut Cx, this: Native<Tee>) -> Native<Tee> {
         let place = this.0.cloned(cx);
         TEE.make(cx, Tee(Locked::new(place)))

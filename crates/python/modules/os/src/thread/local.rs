@@ -44,7 +44,7 @@ fn choose_dict(cx: &mut Cx, this: &Native<Local>) -> Result<bool> {
     let dict = known.as_ref().and_then(Value::as_dict).cloned().unwrap_or_default();
     if known.is_none() {
         mapping::insert(cx, &this.dicts, identity.into(), (&dict).into())?;
-        if identity != scheduler::main_identity() {
+        if identity != scheduler::main_identity(cx) {
             cx.state::<Used>().0.borrow_mut().entry(identity).or_default().push(Weak::new(this.object()));
         }
     }

@@ -50,6 +50,25 @@ static HANDLE: TypeDef = TypeDef {
 #[derive(Default)]
 struct Awaited(RefCell<Vec<Native<Handle>>>);
 
+/// Every handle that is still in use.
+#[derive(Default)]
+struct Handles(RefCell<Vec<creole_heap::Weak>>);
+
+fn remember(cx: &mut Cx, handle: &Native<Handle>) {
+    let mut handles = cx.state::<Handles>().0.borrow_mut();
+    if handles.len() == handles.capacity() {
+        handles.retain(|handle| handle.upgrade().is_some());
+    }
+    handles.push(creole_heap::Weak::new(handle.object()));
+}
+
+/// Marks every thread but the running one as ended.
+fn forget_handles(cx: &mut Cx) {
+    let (own, handles) = (scheduler::identity(cx), cx.state::<Handles>().0.borrow());
+    let others = handles.iter().filter_map(|handle| handle.upgrade()?.native::<Handle>()).filter(|handle| handle.identity.get() != own);
+    others.for_each(|handle| handle.is_done.set(true));
+}
+
 #[derive(Default)]
 struct StackSize(Cell<i64>);
 
@@ -72,6 +91,7 @@ fn start(cx: &mut Cx, function: Value, arguments: Arguments, handle: Native<Hand
         HandleMethods::_set_done_(cx, own)
     })?;
     handle.identity.set(identity);
+remember(cx, &handle);
     Ok(identity)
 }
 
@@ -126,9 +146,16 @@ impl Functions {
         scheduler::identity(cx)
     }
 
-    fn _get_main_thread_ident_() -> usize {
-        scheduler::main_identity()
-    }
+    fn _get_main_thread_ident_(cx: &mut Cx) -> usize {
+    scheduler::main_identity(cx)
+}
+
+/// Threads share one of the system's, so this is the process's number for the main one, and made up for the rest.
+fn get_native_id(cx: &mut Cx) -> usize {
+    const PAST_ANY_PROCESS: usize = 1 << 22;
+    let own = scheduler::identity(cx);
+    if own == scheduler::main_identity(cx) { std::process::id() as usize } else { PAST_ANY_PROCESS + own }
+}
 
     fn allocate_lock(cx: &mut Cx) -> Native<lock::Lock> {
         lock::LOCK.make(cx, lock::Lock::default())
@@ -152,7 +179,9 @@ impl Functions {
     }
 
     fn _make_thread_handle_(cx: &mut Cx, identity: i64) -> Native<Handle> {
-        HANDLE.make(cx, Handle { identity: Cell::new(identity as usize), ..Handle::default() })
+        let handle = HANDLE.make(cx, Handle { identity: Cell::new(identity as usize), ..Handle::default() });
+remember(cx, &handle);
+handle
     }
 
     fn exit(cx: &mut Cx) -> Result<()> {

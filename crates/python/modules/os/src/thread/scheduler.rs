@@ -38,6 +38,8 @@ struct Scheduler {
     running: RefCell<Option<Rc<Thread>>>,
     main_frame: Cell<Option<FrameRef>>,
     started: Cell<usize>,
+/// The thread that forked this process, unless the main one did. The main one then only runs the others.
+successor: Cell<Option<usize>>,
     turn: Cell<Option<Duration>>,
     /// Ends a turn now and then, until it is dropped.
     ticker: RefCell<Option<Sender<()>>>,
@@ -51,8 +53,16 @@ pub fn identity(cx: &mut Cx) -> usize {
     running(cx).map_or(MAIN_IDENTITY, |thread| thread.identity)
 }
 
-pub const fn main_identity() -> usize {
-    MAIN_IDENTITY
+pub fn main_identity(cx: &mut Cx) -> usize {
+    cx.state::<Scheduler>().successor.get().unwrap_or(MAIN_IDENTITY)
+}
+
+/// Leaves only the running thread, in a child process. The others keep what they hold, and never run again.
+pub fn forget_others(cx: &mut Cx) {
+    let (scheduler, own) = (cx.state::<Scheduler>(), running(cx));
+    scheduler.successor.set(own.as_ref().map(|thread| thread.identity));
+    std::mem::forget((scheduler.threads.replace(own.into_iter().collect()), scheduler.ticker.take()));
+    super::forget_handles(cx);
 }
 
 /// The number of threads besides the main one.
@@ -195,9 +205,14 @@ fn wait(cx: &mut Cx, waiter: &Rc<Waiter>) -> Result<()> {
             outcome => outcome.map_err(|error| os_error::raise(cx, &error, None))?,
         }
         threads.iter().filter(|thread| thread.waiter.borrow().is_ready()).try_for_each(|thread| run(cx, thread))?;
-        if waiter.is_ready() {
-            return Ok(());
-        }
+        if own.is_none() && cx.state::<Scheduler>().successor.get().is_some() {
+    waiter.is_woken.set(false);
+    if count(cx) == 0 {
+        return Err(cx.abort(0));
+    }
+} else if waiter.is_ready() {
+    return Ok(());
+}
     }
 }
 

@@ -29,15 +29,15 @@ pub fn add(cx: &mut Cx, names: &Dict) {
         epsilon: f64::EPSILON, radix: f64::RADIX, rounds: 1);
     add_record!(cx, names, "hash_info", 9,
         width: i64::BITS, modulus: mapping::HASH_MODULUS, inf: float::HASH_OF_INFINITY, nan: 0,
-        imag: complex::HASH_OF_UNIT, algorithm: "foldhash", hash_bits: 63, seed_bits: 0, cutoff: 0);
+        imag: complex::HASH_OF_UNIT, algorithm: "foldhash", hash_bits: 63, seed_bits: 64, cutoff: 0);
     add_record!(cx, names, "int_info", 4,
         bits_per_digit: 30, sizeof_digit: 4, default_max_str_digits: 4300, str_digits_check_threshold: 640);
     add_record!(cx, names, "thread_info", 3, name: "pthread", lock: (), version: ());
     add_record!(cx, names, "flags", 18,
-        debug: 0, inspect: 0, interactive: 0, optimize: i64::from(settings.optimisation), dont_write_bytecode: 1,
+        debug: 0, inspect: i64::from(settings.is_interactive), interactive: i64::from(settings.is_interactive), optimize: i64::from(settings.optimisation), dont_write_bytecode: 1,
         no_user_site: 1, no_site: i64::from(settings.skips_site),
-        ignore_environment: i64::from(settings.ignores_environment), verbose: 0, bytes_warning: 0, quiet: 0,
-        hash_randomization: 1, isolated: i64::from(settings.is_isolated), dev_mode: false, utf8_mode: 1,
+        ignore_environment: i64::from(settings.ignores_environment), verbose: 0, bytes_warning: i64::from(settings.bytes_warnings), quiet: 0,
+        hash_randomization: 1, isolated: i64::from(settings.is_isolated), dev_mode: settings.extra_options.iter().any(|option| option == "dev"), utf8_mode: 1,
         warn_default_encoding: 0, safe_path: settings.has_safe_path, int_max_str_digits: 4300, gil: (),
         thread_inherit_context: 0, context_aware_warnings: 0);
     let implementation = namespace::SIMPLE_NAMESPACE.make(cx, ());

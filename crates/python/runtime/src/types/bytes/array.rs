@@ -127,7 +127,8 @@ impl Mutable {
     }
 
     fn __repr__(cx: &mut Cx, this: This) -> String {
-        let quoted = text::quote(&this.strand(cx));
+        let quoted = text::quote(&this.strand(cx)).to_string();
+let quoted = if quoted.starts_with('"') { quoted.replace('\'', "\\'") } else { quoted };
         format!("{}(b{quoted})", type_name(cx, &this.into()))
     }
 
@@ -137,7 +138,8 @@ impl Mutable {
 
     fn __setitem__(cx: &mut Cx, this: This, key: &Value, value: &Value) -> Result<()> {
         let Some(slice) = key.payload::<Slice>() else {
-            let (byte, position) = (byte(cx, value, "byte")?, this.position(cx, key)?);
+            let (index, byte) = (sequence::index(cx, "bytearray", key)?, byte(cx, value, "byte")?);
+let position = this.position(cx, &index.into())?;
             this.bytes_mut(cx)[position] = byte;
             return Ok(());
         };

@@ -17,7 +17,7 @@ pub struct Complex {
 }
 
 pub static COMPLEX: TypeDef = TypeDef {
-    methods: &[Methods::BUILTINS, arithmetic::Operators::BUILTINS],
+    methods: &[arithmetic::Operators::BUILTINS, Methods::BUILTINS], class_methods: &[ClassMethods::BUILTINS],
     getters: &[Getters::BUILTINS],
     ..TypeDef::with_payload::<Complex>("complex")
 };
@@ -38,7 +38,7 @@ pub fn try_convert(cx: &mut Cx, value: &Value) -> Result<Option<Complex>> {
     };
     match result.payload::<Complex>() {
         None => bail!(cx, TYPE_ERROR, "__complex__ returned non-complex (type {})", type_name(cx, &result)),
-        number => Ok(number.copied()),
+        number => protocol::warn_of_subclass(cx, "__complex__", "complex", &result).map(|()| number.copied()),
     }
 }
 
@@ -57,7 +57,17 @@ fn convert(cx: &mut Cx, value: &Value) -> Result<Complex> {
 
 fn part(cx: &mut Cx, name: &str, value: Option<&Value>) -> Result<Complex> {
     let value = value.cloned().unwrap_or(Value::int(0));
-    match try_convert(cx, &value)? {
+    let class = crate::type_of(cx, &value);
+let mut has = |special| crate::attribute::lookup(cx, class, special).is_some();
+let is_only_complex = has("__complex__") && (value.payload::<Complex>().is_some() || !has("__float__") && !has("__index__"));
+if is_only_complex {
+    let message = format!("complex() argument '{name}' must be a real number, not {}", class.name);
+    if name == "imag" && value.payload::<Complex>().is_none() {
+        bail!(cx, TYPE_ERROR, "{message}");
+    }
+    crate::errors::warn(cx, &crate::errors::DEPRECATION_WARNING, &message)?;
+}
+match try_convert(cx, &value)? {
         Some(number) => Ok(number),
         None => {
             bail!(cx, TYPE_ERROR, "complex() argument '{name}' must be a real number, not {}", type_name(cx, &value))
@@ -77,7 +87,10 @@ fn equals(cx: &Cx, this: Complex, other: &Value) -> Option<bool> {
 impl Methods {
     fn __new__(cx: &mut Cx, class: &Value, real: Option<&Value>, imag: Option<&Value>) -> Result<This> {
         let number = match (real, imag) {
-            (Some(only), None) => convert(cx, only)?,
+            (Some(only), None) if class.is(&COMPLEX.value(cx)) && class.is(crate::type_of(cx, only).value()) => {
+    return creole_vm::FromArg::from_arg(cx, only, 1);
+}
+(Some(only), None) => convert(cx, only)?,
             _ => {
                 let (first, second) = (part(cx, "real", real)?, part(cx, "imag", imag)?);
                 Complex { real: first.real - second.imaginary, imaginary: second.real - (0.0 - first.imaginary) }
@@ -126,12 +139,33 @@ impl Methods {
         }
     }
 
-    fn __getnewargs__(this: This) -> Tuple {
+    fn __pow__(cx: &mut Cx, this: &Value, other: &Value, modulus: Option<&Value>) -> Result<Value> {
+    if modulus.is_some_and(|modulus| !modulus.is_null()) {
+        bail!(cx, VALUE_ERROR, "complex modulo");
+    }
+    arithmetic::binary(cx, creole_bytecode::BinaryOp::Pow, this, other).map(|it| protocol::or_not_implemented(cx, it))
+}
+
+fn __getnewargs__(this: This) -> Tuple {
         Tuple::new([this.real, this.imaginary])
     }
 
     fn conjugate(cx: &mut Cx, this: This) -> Value {
         new(cx, this.real, -this.imaginary)
+    }
+}
+
+#[builtins]
+impl ClassMethods {
+    fn from_number(cx: &mut Cx, class: &Value, number: &Value) -> Result<Value> {
+        let converted = match crate::native::exact_payload::<Complex>(number) {
+            Some(_) => number.clone(),
+            None => match number.payload().copied().map_or_else(|| try_convert(cx, number), |it| Ok(Some(it)))? {
+                Some(it) => new(cx, it.real, it.imaginary),
+                None => bail!(cx, TYPE_ERROR, "must be real number, not {}", type_name(cx, number)),
+            },
+        };
+        protocol::call(cx, class, &[converted])
     }
 }
 

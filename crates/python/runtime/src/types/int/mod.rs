@@ -138,7 +138,7 @@ impl<'a> FromArg<'a> for Integer<'a> {
 pub(crate) fn by_special(cx: &mut Cx, value: &Value, special: &'static str) -> Result<Option<Value>> {
     let Some(result) = protocol::call_special(cx, value, special, &[])? else { return Ok(None) };
     match Integer::of(&result) {
-        Some(integer) => Ok(Some(integer.to_value(cx))),
+        Some(integer) => protocol::warn_of_subclass(cx, special, "int", &result).map(|()| Some(integer.to_value(cx))),
         None => bail!(cx, TYPE_ERROR, "{special} returned non-int (type {})", type_name(cx, &result)),
     }
 }

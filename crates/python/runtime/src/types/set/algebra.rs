@@ -10,11 +10,20 @@ fn table_of(value: &Value) -> Option<&Table> {
     value.payload::<Set>().map(|set| &set.table)
 }
 
+/// A dict's keys, with the hashes that it keeps.
+fn keys_of(cx: &Cx, dict: &creole_heap::Dict) -> Vec<Member> {
+    let entries = std::iter::successors(dict.at(cx, 0), |(position, ..)| dict.at(cx, position + 1));
+    entries.map(|(position, key, _)| Member { key: key.clone(), hash: dict.hash_at(cx, position) as i64 }).collect()
+}
+
 /// Whether a test holds for every item.
 pub fn all(cx: &mut Cx, items: &Value, mut test: impl FnMut(&mut Cx, Member) -> Result<bool>) -> Result<bool> {
     if let Some(table) = table_of(items) {
         return table.all(cx, test);
     }
+if let Some(dict) = items.as_dict() {
+    return keys_of(cx, dict).into_iter().try_fold(true, |so_far, member| Ok(so_far && test(cx, member)?));
+}
     let iterator = iteration::iterator(cx, items)?;
     while let Some(item) = iteration::next(cx, &iterator)? {
         if !Member::of(cx, item).and_then(|member| test(cx, member))? {
@@ -51,9 +60,10 @@ pub fn add_all(cx: &mut Cx, table: &Table, items: &Value) -> Result<()> {
     if let Some(other) = table_of(items) {
         return table.merge(cx, other);
     }
-    if let Some(len) = items.as_dict().map(|dict| dict.len(cx)) {
-        table.make_room(cx, len);
-    }
+    if let Some(keys) = items.as_dict().map(|dict| keys_of(cx, dict)) {
+    table.make_room(cx, keys.len());
+    return keys.into_iter().try_for_each(|member| table.add(cx, member));
+}
     iteration::reserve_for(cx, items)?;
     iteration::for_each(cx, items, |cx, item| Member::of(cx, item).and_then(|member| table.add(cx, member)))
 }

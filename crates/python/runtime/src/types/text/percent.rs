@@ -140,7 +140,10 @@ impl Interpolator<'_> {
             None => {}
         }
         match int::try_index(cx, argument)?.as_ref().and_then(Integer::of) {
-            None => bail!(cx, TYPE_ERROR, "%c requires {wanted}, not {}", type_name(cx, argument)),
+            None => {
+    let class = type_of(cx, argument);
+    bail!(cx, TYPE_ERROR, "%c requires {wanted}, not {}", crate::types::class::full_name(cx, class))
+}
             Some(code) if self.template.is_text() => numeric::character(cx, code),
             Some(Integer::Small(byte @ 0..256)) => Ok(Str::byte(byte as u8)),
             Some(_) => bail!(cx, OVERFLOW_ERROR, "%c arg not in range(256)"),
@@ -165,7 +168,17 @@ fn integer(cx: &mut Cx, specification: &Specification, kind: char, argument: &Va
 
 #[builtins]
 impl Percent {
-    fn __mod__(cx: &mut Cx, this: Strand, operand: &Value) -> Result<Value> {
+    fn __rmod__(cx: &mut Cx, this: Strand, template: &Value) -> Result<Value> {
+    match this.like(cx, template).filter(|other| std::mem::discriminant(other) == std::mem::discriminant(&this)) {
+        Some(template) => {
+            let operand = this.part(cx, 0..this.len());
+            Self::__mod__(cx, template, &operand)
+        }
+        None => Ok(crate::types::object::not_implemented(cx)),
+    }
+}
+
+fn __mod__(cx: &mut Cx, this: Strand, operand: &Value) -> Result<Value> {
         let unused = unbox(operand).as_tuple().map_or(std::slice::from_ref(operand), |arguments| arguments);
         let mut state = Interpolator { template: &this, rest: &this, operand, unused };
         let mut result = Str::with_capacity(this.len() * 2);

@@ -16,8 +16,10 @@ comparison_methods!(Comparisons, order);
 
 /// UTF-8 sorts as its code points do.
 fn order(cx: &Cx, left: &Value, right: &Value) -> Option<Option<Ordering>> {
-    let left = Strand::of(cx, left)?;
-    Some(Some(left[..].cmp(&left.like(cx, right)?)))
+    let own = Strand::of(cx, left)?;
+// Of the other kinds of buffer, only a `bytearray` takes any.
+let is_comparable = own.is_text() || matches!(own, Strand::Array(_)) || crate::unbox(right).as_bytes().is_some();
+Some(Some(own[..].cmp(&own.like(cx, right).filter(|_| is_comparable)?)))
 }
 
 /// A key as an index. The error calls the container `noun`.
@@ -133,19 +135,23 @@ impl Sequence {
 
 #[derive(Trace)]
 struct Units {
-    source: Value,
+/// Null once it has ended.
+source: creole_heap::Locked<Value>,
     /// Past any length once the end has been reached.
     offset: Cell<usize>,
 }
 
 pub fn units(cx: &mut Cx, class: &'static TypeDef, source: Value) -> Value {
-    class.make(cx, Units { source, offset: Cell::new(0) }).into()
+    class.make(cx, Units { source: creole_heap::Locked::new(source), offset: Cell::new(0) }).into()
 }
 
 fn next_unit(cx: &mut Cx, this: &Value) -> Result<Option<Value>> {
     Ok(this.payload::<Units>().and_then(|units| {
-        let strand = Strand::of(cx, &units.source)?;
-        let (unit, next) = strand.unit_at(units.offset.replace(usize::MAX))?;
+        let strand = Strand::of(cx, units.source.get(cx))?;
+let Some((unit, next)) = strand.unit_at(units.offset.replace(usize::MAX)) else {
+    units.source.set(cx, Value::NULL);
+    return None;
+};
         units.offset.set(next);
         Some(element(&strand, unit))
     }))
@@ -167,23 +173,23 @@ static BYTES_ITERATOR: TypeDef = iterator_type("bytes_iterator");
 #[builtins]
 impl UnitsMethods {
     fn __length_hint__(cx: &mut Cx, this: creole_heap::Native<Units>) -> usize {
-        Strand::of(cx, &this.source)
+        Strand::of(cx, this.source.get(cx))
             .map_or(0, |strand| strand.count_in(this.offset.get().min(strand.len())..strand.len()))
     }
 
     fn __reduce__(cx: &mut Cx, this: creole_heap::Native<Units>) -> creole_heap::Tuple {
-        let done = Strand::of(cx, &this.source)
+        let done = Strand::of(cx, this.source.get(cx))
             .filter(|strand| this.offset.get() <= strand.len())
             .map(|strand| strand.count_in(0..this.offset.get()));
         crate::reduce::iterator(
             cx,
             "iter",
-            done.map_or(Value::UNSET, |_| this.source.clone()),
+            done.map_or(Value::UNSET, |_| this.source.cloned(cx)),
             done.unwrap_or(0) as i64,
         )
     }
 
     fn __setstate__(cx: &mut Cx, this: creole_heap::Native<Units>, index: i64) {
-        Strand::of(cx, &this.source).inspect(|strand| this.offset.set(strand.offset(index.max(0) as usize)));
+        Strand::of(cx, this.source.get(cx)).inspect(|strand| this.offset.set(strand.offset(index.max(0) as usize)));
     }
 }
