@@ -8,9 +8,16 @@ pub fn install(cx: &mut Cx) {
     static LAYERS: &[&creole_php_streams::layers::Layers] =
         &[&creole_php_zlib::LAYERS, &creole_php_iconv::LAYERS, &creole_php_phar::LAYERS, &creole_php_zip::LAYERS];
     creole_php_streams::layers::extend(cx, LAYERS);
+    creole_php_support::ini::add_checks(
+        cx,
+        &[creole_php_date::check_setting, creole_php_iconv::check_setting, creole_php_mbstring::check_setting],
+    );
     let libraries = vec![
         &creole_php_standard::LIBRARY,
         &creole_php_streams::LIBRARY,
+        &creole_php_http::LIBRARY,
+        &creole_php_image::LIBRARY,
+        &creole_php_network::LIBRARY,
         &creole_php_ctype::LIBRARY,
         &creole_php_core::LIBRARY,
         &creole_php_reflection::LIBRARY,
@@ -75,6 +82,11 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT,
     ));
     settings::start(cx, &program.settings);
+    let outcome = creole_php_support::ini::check_startup(cx);
+    if let Some(status) = status_of(cx, outcome) {
+        return status;
+    }
+    creole_php_http::watch_output(cx);
     creole_php_runtime::session(cx).included.insert(program.full_path());
     let outcome = include::run(
         cx,
@@ -86,6 +98,8 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     let status = status_of(cx, outcome).or(status);
     let outcome = program::destroy_objects(cx);
     let status = status_of(cx, outcome).or(status);
-    let outcome = creole_php_standard::finish_output(cx).and_then(|()| creole_php_streams::close_all(cx));
+    let outcome = creole_php_standard::finish_output(cx)
+        .and_then(|()| creole_php_http::send_headers(cx))
+        .and_then(|()| creole_php_streams::close_all(cx));
     status_of(cx, outcome).or(status).unwrap_or(0)
 }

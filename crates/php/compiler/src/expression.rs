@@ -61,7 +61,6 @@ impl Compiler<'_> {
         let mark = self.code().mark();
         if !self.change_place(expression, None)? {
             let value = self.value(expression)?;
-            let value = if let Src::Keep(_) = value { self.code().stable(value) } else { value };
             self.code().discard(value);
         }
         self.code().release(mark);
@@ -269,6 +268,14 @@ impl Compiler<'_> {
             Some(written) if wants_name && !is_relative_class(&written) => {
                 let full = self.namespace.resolve(CLASSES, &written).remove(0);
                 return Ok(self.literal(full.as_bytes()));
+            }
+            Some(keyword)
+                if wants_name
+                    && self.relative_name(&keyword.to_ascii_lowercase()).is_none()
+                    && !keyword.eq_ignore_ascii_case("static") =>
+            {
+                let keyword = self.code().text(keyword.to_ascii_lowercase());
+                return Ok(self.at(span).compute("php.relative_name", &[keyword]));
             }
             None if wants_name => self.value(class)?,
             _ => self.class_of(class, 0)?,

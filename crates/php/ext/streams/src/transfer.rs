@@ -77,6 +77,13 @@ impl Functions {
         #[default(Str::empty())] ending: Str,
     ) -> Result<Value> {
         let most = Some(size(cx, 1, length)?).filter(|&most| most > 0).unwrap_or(8192);
+        // What a stream that does not wait has of a record stays in its buffer.
+        if stream
+            .attempt(cx, |stream, cx| Ok(stream.look_for(cx, &ending, most)?.is_none() && stream.is_starved(most)))?
+            == Some(true)
+        {
+            return Ok(FALSE);
+        }
         Ok(stream
             .read_until(cx, &ending, most)?
             .map(|(line, found)| line.slice(0..line.len() - if found { ending.len() } else { 0 }))
@@ -147,7 +154,11 @@ impl Functions {
     #[name("gzeof")]
     fn feof(cx: &mut Cx, stream: Stream) -> Result<bool> {
         let is_undecided = stream.stream(cx).map(|it| it.unread().is_empty() && !it.is_at_end())?;
-        if user::of(cx, &stream)?.filter(|_| is_undecided).map_or(Ok(false), |wrapper| wrapper.has_ended(cx))? {
+        let is_closed =
+            is_undecided && stream.stream(cx)?.device_as().is_some_and(|it: &mut creole_io::Socket| it.is_closed());
+        if is_closed
+            || user::of(cx, &stream)?.filter(|_| is_undecided).map_or(Ok(false), |wrapper| wrapper.has_ended(cx))?
+        {
             stream.stream(cx)?.end();
         }
         Ok(stream.stream(cx)?.is_at_end())

@@ -1,6 +1,7 @@
 //! `fnmatch` and `glob`.
 
 use crate::directories::open_local;
+use crate::layers::Scheme;
 use creole_heap::{Array, Str, Value};
 use creole_php_support::{Path, fail};
 use creole_vm::{Cx, Result, builtins};
@@ -24,7 +25,8 @@ fn in_set(pattern: &[u8], byte: u8, escapes: bool) -> Option<(bool, &[u8])> {
     let is_negated = matches!(pattern.first(), Some(b'!' | b'^'));
     let (mut rest, mut found) = (&pattern[usize::from(is_negated)..], false);
     loop {
-        let classes: [(&str, fn(&u8) -> bool); 8] = [
+        type Class = (&'static str, fn(&u8) -> bool);
+        let classes: [Class; 8] = [
             ("[:alpha:]", u8::is_ascii_alphabetic),
             ("[:digit:]", u8::is_ascii_digit),
             ("[:alnum:]", u8::is_ascii_alphanumeric),
@@ -132,6 +134,19 @@ fn expand(cx: &mut Cx, pattern: &[u8], flags: i64, found: &mut Array) -> Result<
     }
     Ok(())
 }
+
+/// `glob://`, a directory with the last parts of the paths that match.
+pub static SCHEME: Scheme = Scheme {
+    names: |cx, pattern| {
+        let mut found = Array::new();
+        expand(cx, pattern, 0, &mut found)?;
+        Ok(Ok(found
+            .values()
+            .filter_map(|path| path.as_str()?.rsplit(|&byte| byte == b'/').next().map(Str::new))
+            .collect()))
+    },
+    ..Scheme::of_streams("glob", "glob", |_, _, _| Ok(Err("wrapper does not support stream open".into())))
+};
 
 #[builtins]
 impl Functions {
