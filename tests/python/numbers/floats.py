@@ -19,3 +19,4 @@ show(
     lambda: float("1e"),
     lambda: float([]),
 )
+print(64 / 2**31, 2.5e-5, 1e-5, 5e-324, 1e16, 1.2345e300)

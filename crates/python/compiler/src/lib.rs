@@ -9,6 +9,7 @@ mod definition;
 mod exceptions;
 mod expression;
 mod generic;
+mod interpolation_errors;
 mod literal;
 mod names;
 mod parse;

@@ -37,6 +37,17 @@ pub fn with_surrogates(source: &str, text: &str, node: &impl Ranged) -> Vec<u8> 
     })
 }
 
+/// The source of a field, as it is shown.
+fn without_comments(source: &str) -> String {
+    let mut text = format!("({source}\n)");
+    if source.contains('#') {
+        let parsed = ruff_python_parser::parse_unchecked(&text, ruff_python_parser::Mode::Expression.into());
+        let comments = parsed.tokens().iter().rev().filter(|token| token.kind() == ast::token::TokenKind::Comment);
+        comments.for_each(|comment| text.replace_range(span(comment).range(), ""));
+    }
+    text[1..text.len() - 2].into()
+}
+
 pub fn leaf_constant(source: &str, expression: &Expr) -> Option<Constant> {
     Some(match expression {
         Expr::NoneLiteral(_) => Constant::Null,
@@ -131,7 +142,8 @@ impl Compiler<'_> {
             };
             let mut conversion = field.conversion;
             if let Some(debug) = &field.debug_text {
-                parts.push(self.code().text(debug.as_str()));
+                let shown = without_comments(debug.as_str());
+parts.push(self.code().text(shown));
                 if conversion == ConversionFlag::None && field.format_spec.is_none() {
                     conversion = ConversionFlag::Repr;
                 }
@@ -177,6 +189,10 @@ impl Compiler<'_> {
                 }
                 FStringPart::FString(string) => self.elements(&string.elements, &mut parts)?,
             }
+if parts.len() > MAX_PACKED {
+    let joined = self.join(mark, &parts, None);
+    parts = vec![joined];
+}
         }
         self.at(expression);
         Ok(self.join(mark, &parts, wanted))
@@ -203,7 +219,7 @@ impl Compiler<'_> {
                 self.elements(std::slice::from_ref(element), &mut parts)?;
                 continue;
             };
-            parts.extend(field.debug_text.as_ref().map(|debug| self.code().text(debug.as_str())));
+            parts.extend(field.debug_text.as_ref().map(|debug| self.code().text(without_comments(debug.as_str()))));
             let shows = field.debug_text.is_some() && field.format_spec.is_none();
             let conversion = field.conversion.to_char().or(shows.then_some('r'));
             let conversion = conversion.map_or(Constant::Null, |letter| Constant::text(letter.to_string()));
@@ -220,7 +236,7 @@ impl Compiler<'_> {
                 self.source.get(span(field).start as usize + 1..end).unwrap_or_default(),
             );
             let items =
-                [value, self.code().text(source), self.code().constant(conversion), self.join(here, &pieces, None)];
+                [value, self.code().text(without_comments(source)), self.code().constant(conversion), self.join(here, &pieces, None)];
             self.code().pack(Tag::Tuple, tuple, &items);
             parts.push(Src::Take(tuple));
         }

@@ -94,7 +94,11 @@ pub fn within_limits(text: &str, expression: bool) -> Result<Parsed<Mod>> {
 
 pub fn parse(text: &str, expression: bool) -> Result<Mod> {
     let parsed = within_limits(text, expression)?;
-    check_tokens(text, &parsed)?;
+    let first_error = parsed.errors().first().map(|error| span(&error.location).start);
+if let Some(error) = first_error.and_then(|offset| crate::interpolation_errors::explain(text, parsed.tokens(), offset)) {
+    return Err(error);
+}
+check_tokens(text, &parsed)?;
     match (parsed.errors().first(), parsed.unsupported_syntax_errors().first()) {
         (Some(error), _) => Err(reword(text, error)),
         (_, Some(error)) => Err(Diagnostic::syntax("invalid syntax", span(error))),
@@ -293,7 +297,7 @@ return indentation(&format!("{words} on line {}", (line as usize).saturating_sub
             "cannot mix bytes and nonbytes literals".into()
         }
         E::SimpleStatementsOnSameLine
-            if let Some(word @ ("print" | "exec")) = text[..at.start as usize].split_whitespace().next_back() =>
+            if let Some(word @ ("print" | "exec")) = text[..at.start as usize].split_whitespace().next_back() && ruff_python_parser::parse_expression(text[at.start as usize..].lines().next().unwrap_or_default()).is_ok() =>
         {
             format!("Missing parentheses in call to '{word}'. Did you mean {word}(...)?")
         }
@@ -304,6 +308,7 @@ return indentation(&format!("{words} on line {}", (line as usize).saturating_sub
         E::ExpectedToken { expected: TokenKind::Comma, found: TokenKind::Colon } if let Some(kind) = variadic_before(text, at) => {
     format!("cannot use bound with {kind}")
 }
+E::ExpectedToken { expected: TokenKind::Comma, found: TokenKind::For } => "did you forget parentheses around the comprehension target?".into(),
 E::Lexical(L::Eof) => "unexpected EOF while parsing".into(),
         E::Lexical(L::OtherError(_)) | E::OtherError(_) if !error.error.to_string().starts_with("Expected") => {
             let mut message = error.error.to_string().replace('`', "'");

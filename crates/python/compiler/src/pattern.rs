@@ -31,7 +31,7 @@ fn bound_names(pattern: &Pattern) -> Result<Vec<&str>> {
                 refuse("alternative patterns bind different names".into())
             };
         }
-        Pattern::MatchValue(it) if it.value.is_f_string_expr() || it.value.is_t_string_expr() => {
+        Pattern::MatchValue(it) if it.value.is_f_string_expr() || it.value.is_t_string_expr() || it.value.as_unary_op_expr().is_some_and(|it| it.op != ruff_python_ast::UnaryOp::USub) => {
             return refuse("patterns may only match literals and attribute lookups".into());
         }
         _ => (Vec::new(), None),

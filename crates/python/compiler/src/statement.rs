@@ -30,7 +30,11 @@ Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
             Stmt::Return(node) if node.value.is_some() && self.is_async_generator() => {
                 return refuse("'return' with value in async generator");
             }
-            Stmt::Assert(_) if self.options.optimisation > 0 => {}
+            Stmt::Assert(node) if self.options.optimisation > 0 => {
+    if crate::scan::Facts::of_expression(&node.test).awaits {
+        self.require_async("'await' outside async function", statement)?;
+    }
+}
             Stmt::Assign(assignment) => self.assignment(assignment)?,
             Stmt::AugAssign(assignment) => self.augmented(assignment)?,
             Stmt::AnnAssign(assignment) => self.annotated_assignment(assignment)?,

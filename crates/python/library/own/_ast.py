@@ -158,6 +158,7 @@ def _declare_all() -> None:
         for field, spelling in cls._field_types.items():
             kind = known[spelling.rstrip("*?")]
             cls._field_types[field] = list[kind] if spelling[-1] == "*" else kind | None if spelling[-1] == "?" else kind
+        cls.__annotations__ = cls._field_types
     globals().update(_classes)
 
 

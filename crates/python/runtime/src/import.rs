@@ -126,7 +126,7 @@ fn is_machinery(code: &creole_vm::Code) -> bool {
 /// Compiles source, and gives the function that runs it with these globals.
 pub fn load(cx: &mut Cx, source: Source<'_>, globals: &Dict) -> Result<Value> {
     let unit = compile(cx, source)?;
-    cx.link(unit, globals.clone()).map_err(|problem| crate::raise(cx, &errors::SYSTEM_ERROR, problem))?.main(cx)
+    crate::linking::link(cx, unit, globals)?.main(cx)
 }
 
 fn run_file(cx: &mut Cx, path: &str, text: &[u8], names: &Dict) -> Result<()> {

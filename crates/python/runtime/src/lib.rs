@@ -14,6 +14,7 @@ mod extensions;
 pub mod import;
 pub mod iteration;
 pub mod lifecycle;
+pub mod linking;
 pub mod mapping;
 mod matching;
 mod messages;

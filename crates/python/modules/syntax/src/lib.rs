@@ -10,6 +10,8 @@ use creole_vm::{Bytes, Cx, Result, Type, builtins};
 use std::cell::RefCell;
 use std::sync::Arc;
 
+mod rules;
+
 pub static MODULES: &[&ModuleDef] = &[&ModuleDef { functions: &[Functions::BUILTINS], ..ModuleDef::new("_syntax") }];
 
 const LOCATION: [&str; 4] = ["lineno", "col_offset", "end_lineno", "end_col_offset"];
@@ -105,7 +107,7 @@ fn to_constant(cx: &mut Cx, value: &Value) -> Result<Constant> {
     })
 }
 
-fn to_tree(cx: &mut Cx, classes: &Dict, value: &Value, depth: usize) -> Result<Tree> {
+fn to_tree(cx: &mut Cx, classes: &Dict, value: &Value, depth: usize, usage: rules::Usage) -> Result<Tree> {
     cx.check_depth()?;
     if depth > DEEPEST {
         bail!(cx, RECURSION_ERROR, "maximum recursion depth exceeded while traversing a node (the limit is {DEEPEST})");
@@ -114,7 +116,7 @@ fn to_tree(cx: &mut Cx, classes: &Dict, value: &Value, depth: usize) -> Result<T
             .items(cx)
             .to_vec()
             .iter()
-            .map(|item| to_tree(cx, classes, item, depth + 1))
+            .map(|item| to_tree(cx, classes, item, depth + 1, usage))
             .collect::<Result<_>>()
             .map(Tree::List);
     }
@@ -127,10 +129,13 @@ fn to_tree(cx: &mut Cx, classes: &Dict, value: &Value, depth: usize) -> Result<T
             raise(cx, &errors::TYPE_ERROR, format!("required field \"{name}\" missing from {}", class.name))
         })
     };
-    let fields = field_names(cx, class)
-        .iter()
-        .map(|name| required(cx, name).and_then(|field| to_tree(cx, classes, &field, depth + 1)))
-        .collect::<Result<_>>()?;
+    let (names, mut fields) = (field_names(cx, class), Vec::new());
+rules::check_usage(cx, value, names.last().is_some_and(|name| name == "ctx"), usage)?;
+for name in &names {
+    let field = required(cx, name)?;
+    rules::check_field(cx, class, name, &field)?;
+    fields.push(to_tree(cx, classes, &field, depth + 1, rules::usage_in(class, name, usage))?);
+}
     let mut location =
         attribute::named(cx, value, "_attributes").and_then(|names| protocol::truth(cx, &names))?.then_some([0; 4]);
     if let Some(numbers) = &mut location {
@@ -166,7 +171,7 @@ impl Functions {
         optimisation: i64,
     ) -> Result<Value> {
         let (tree, path, options) =
-            (to_tree(cx, &classes, root, 0)?, path.to_string(), options_for(mode, flags, optimisation as u8));
+            (to_tree(cx, &classes, root, 0, rules::LOAD)?, path.to_string(), options_for(mode, flags, optimisation as u8));
         let unit = tree::compile(&path, &tree, options, &NoBoxes)
             .map_err(|problem| raise(cx, &errors::VALUE_ERROR, problem))?;
         let unit = unit.map_err(|error| raise(cx, &errors::SYNTAX_ERROR, error.message))?;

@@ -21,7 +21,8 @@ impl Functions {
         if !(0..=2).contains(&generation) {
             bail!(cx, VALUE_ERROR, "invalid generation");
         }
-        cx.collect_cycles()
+        creole_python_runtime::linking::release_abandoned_globals(cx);
+cx.collect_cycles()
     }
 
     fn enable(cx: &mut Cx) {

@@ -9,6 +9,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
+#[expect(deprecated, reason = "it lacks only post-quantum key exchange, and the other provider is a far larger build")]
 pub fn provider() -> Arc<CryptoProvider> {
     Arc::new(crypto::ring::default_provider())
 }

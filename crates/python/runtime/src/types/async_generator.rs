@@ -68,12 +68,17 @@ impl Step {
             generator::hide(cx, &generator, FINALIZER, finalizer);
             first.map(|hook| crate::protocol::call(cx, &hook, &[(&generator).into()])).transpose()?;
         }
-        Ok(STEP
-            .make(cx, Self { generator, errand: errand.into(), opening: Locked::new(opening), is_done: false.into() }))
-    }
+        Ok(STEP.make(cx, Self { generator, errand: errand.into(), opening: Locked::new(opening), is_done: false.into()   }))
+}
 
     /// Takes what the step starts with, if it has not started, or else what the caller gives.
-    fn resume(&self, cx: &mut Cx, given: Resumption) -> Result<Value> {
+    fn resume(this: &Native<Self>, cx: &mut Cx, given: Resumption) -> Result<Value> {
+    // One that has been awaited has nothing to warn of.
+    this.object().set_finalized(false);
+    this.advance(cx, given)
+}
+
+fn advance(&self, cx: &mut Cx, given: Resumption) -> Result<Value> {
         let (errand, opening) = (self.errand.get(), self.opening.replace(cx, Value::UNSET));
         if self.is_done.replace(true) {
             bail!(
@@ -177,6 +182,15 @@ impl Methods {
 
 #[builtins]
 impl StepMethods {
+fn __del__(cx: &mut Cx, this: Native<Step>) -> Result<()> {
+    if this.opening.get(cx).is_unset() {
+        return Ok(());
+    }
+    let (method, name) = (["asend", "athrow", "aclose"][this.errand.get() as usize], crate::attribute::named(cx, &(&this.generator).into(), "__qualname__")?);
+    let message = format!("coroutine method '{method}' of {} was never awaited", crate::protocol::repr(cx, &name)?);
+    errors::warn(cx, &errors::RUNTIME_WARNING, &message)
+}
+
     #[name("__await__")]
     #[name("__iter__")]
     fn itself(this: Value) -> Value {
@@ -186,7 +200,7 @@ impl StepMethods {
     #[name("send")]
     #[name("__next__")]
     fn send(cx: &mut Cx, this: Native<Step>, value: Option<Value>) -> Result<Value> {
-        this.resume(cx, Resumption::Send(value.into()))
+        Step::resume(&this, cx, Resumption::Send(value.into()))
     }
 
     fn throw(
@@ -196,7 +210,7 @@ impl StepMethods {
         value: Option<Value>,
         traceback: Option<&Value>,
     ) -> Result<Value> {
-        generator::exception_to_throw(cx, kind, value, traceback).and_then(|it| this.resume(cx, Resumption::Throw(it)))
+        generator::exception_to_throw(cx, kind, value, traceback).and_then(|it| Step::resume(&this, cx, Resumption::Throw(it)))
     }
 
     fn close(cx: &mut Cx, this: Native<Step>) -> Result<()> {
@@ -204,7 +218,7 @@ impl StepMethods {
             return Ok(());
         }
         let exit = errors::new_exception(cx, &errors::GENERATOR_EXIT, &[]);
-        let Err(raised) = this.resume(cx, Resumption::Throw(exit)) else {
+        let Err(raised) = Step::resume(&this, cx, Resumption::Throw(exit)) else {
             bail!(cx, RUNTIME_ERROR, "coroutine ignored GeneratorExit")
         };
         errors::catch(cx, raised, &errors::GENERATOR_EXIT)

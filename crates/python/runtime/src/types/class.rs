@@ -277,7 +277,12 @@ if name.contains(&0) {
             )
         };
         let new = class::parents(cx, bases)?;
-        if new.iter().any(|base| base.is_subtype(class) || class.children().contains(base)) {
+        // A class's own order may leave out its bases, so this follows the links between classes.
+let (mut pending, mut descendants) = (vec![class], creole_heap::HashSet::default());
+while let Some(next) = pending.pop() {
+    pending.extend(descendants.insert(next.value().bits()).then(|| next.children()).into_iter().flatten());
+}
+if new.iter().any(|base| descendants.contains(&base.value().bits()) || base.is_subtype(class)) {
             bail!(cx, TYPE_ERROR, "a __bases__ item causes an inheritance cycle");
         }
         let payload =
@@ -293,13 +298,20 @@ if payload(&new) != payload(old) || root(&new) != root(old) {
                 old[0].name
             );
         }
-        info.bases.set(Some(new.leak()));
-        if let Err(raised) = class::reorder(cx, class) {
-            let error = cx.catch(raised)?;
-            info.bases.set(Some(old));
-            return class::reorder(cx, class).and_then(|()| Err(cx.raise(error)));
-        }
-        class.move_under(old, ClassInfo::bases(class));
-        Ok(())
+        let adopt = |bases: &'static [&'static Type]| {
+    class.move_under(ClassInfo::bases(class), bases);
+    info.bases.set(Some(bases));
+};
+let new = &*new.leak();
+adopt(new);
+class::reorder(cx, class).or_else(|raised| {
+    let error = cx.catch(raised)?;
+    // A change that was made meanwhile stays.
+    if std::ptr::eq(ClassInfo::bases(class), new) && !old.iter().any(|base| base.is_subtype(class)) {
+        adopt(old);
+        class::reorder(cx, class)?;
+    }
+    Err(cx.raise(error))
+})
     }
 }

@@ -43,12 +43,6 @@ type This = Native<CodeObject>;
 #[derive(Default)]
 struct Known(RefCell<HashMap<usize, This>>);
 
-fn link(cx: &mut Cx, unit: &Arc<Unit>, index: u32, globals: &Dict) -> Result<&'static Code> {
-    cx.link(unit.clone(), globals.clone())
-        .map_err(|problem| crate::raise(cx, &errors::SYSTEM_ERROR, problem))?
-        .code(cx, index, None)
-}
-
 /// The names of the variables that a function captures, in order.
 pub fn free_names(proto: &Proto) -> impl Iterator<Item = &str> + Clone {
     let captures = Instruction::all(&proto.code).take(proto.captures as usize);
@@ -87,7 +81,7 @@ impl CodeObject {
         if let Some(code) = this.last_linked.get().filter(|code| code.unit().globals.address() == globals.address()) {
             return Ok(code);
         }
-        let code = link(cx, &this.unit, this.index, globals)?;
+        let code = crate::linking::link(cx, this.unit.0.clone(), globals)?.code(cx, this.index, None)?;
         cx.state::<Known>().0.borrow_mut().insert(std::ptr::from_ref(code) as usize, this.clone());
         this.last_linked.set(Some(code));
         Ok(code)

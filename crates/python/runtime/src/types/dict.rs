@@ -280,6 +280,10 @@ impl Methods {
 impl ClassMethods {
     fn fromkeys(cx: &mut Cx, class: &Value, iterable: &Value, #[default(Value::NULL)] value: Value) -> Result<Value> {
         let dict = protocol::call(cx, class, &[])?;
+if let (Some(target), Some(set)) = (dict.as_dict().filter(|it| it.len(cx) == 0), crate::native::exact_payload::<super::set::Set>(iterable)) {
+    set.hashed_members(cx).into_iter().for_each(|(hash, key)| target.add(cx, hash as u64, key, value.clone()));
+    return Ok(dict);
+}
         iteration::for_each(cx, iterable, |cx, key| protocol::set_item(cx, &dict, &key, value.clone())).map(|()| dict)
     }
 }

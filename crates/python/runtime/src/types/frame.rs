@@ -331,7 +331,11 @@ impl Setters {
         this.tracer.set(cx, tracer.into());
     }
 
-    fn f_trace_lines(this: This, traces: bool) {
+    fn f_lineno(cx: &mut Cx, _this: This, _line: i64) -> Result<()> {
+    bail!(cx, VALUE_ERROR, "Creole cannot jump to another line")
+}
+
+fn f_trace_lines(this: This, traces: bool) {
         this.traces_lines.set(traces);
     }
 

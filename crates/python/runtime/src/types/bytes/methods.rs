@@ -31,7 +31,8 @@ impl Methods {
         codec::decode(cx, &this.to_str(), encoding, errors)
     }
 
-    fn hex(cx: &mut Cx, this: Strand, sep: Option<Strand>, #[default(1)] bytes_per_sep: i64) -> Result<Str> {
+    fn hex(cx: &mut Cx, this: Strand, sep: Option<&Value>, #[default(1)] bytes_per_sep: i64) -> Result<Str> {
+let sep: Option<Strand> = sep.map(|mark| protocol::length(cx, mark).and_then(|_| creole_vm::FromArg::from_arg(cx, mark, 1))).transpose()?;
         match &sep {
             Some(mark) if mark.count() != 1 => bail!(cx, VALUE_ERROR, "sep must be length 1."),
             Some(mark) if !mark.is_ascii() => bail!(cx, VALUE_ERROR, "sep must be ASCII."),

@@ -153,10 +153,8 @@ impl Interpolator<'_> {
 
 fn integer(cx: &mut Cx, specification: &Specification, kind: char, argument: &Value) -> Result<Str> {
     let is_decimal = matches!(kind, 'd' | 'i' | 'u');
-    let converted = match int::try_index(cx, argument)? {
-        None if is_decimal => int::by_special(cx, argument, "__int__")?,
-        converted => converted,
-    };
+    let by_int = if is_decimal && Integer::of(argument).is_none() { int::by_special(cx, argument, "__int__")? } else { None };
+let converted = by_int.map_or_else(|| int::try_index(cx, argument), |it| Ok(Some(it)))?;
     match converted.as_ref().and_then(Integer::of) {
         Some(integer) => specification.integer(cx, integer),
         None => {
