@@ -38,9 +38,9 @@ fn check(programs: &[Program]) -> i32 {
 fn perform() -> Result<i32, Refusal> {
     let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     if let Some(seed) = std::env::var("PYTHONHASHSEED").ok().and_then(|seed| seed.parse().ok()) {
-    creole::seed_hashes(seed);
-}
-let text = match command::parse(&words)? {
+        creole::seed_hashes(seed);
+    }
+    let text = match command::parse(&words)? {
         Command::Run(mut program) => {
             program.python.handles_interrupts = true;
             return run(&program);

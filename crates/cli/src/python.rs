@@ -27,17 +27,20 @@ pub fn is_option(word: &str) -> bool {
 }
 
 fn read_environment(options: &mut PythonOptions) {
-    let (settings, variable) = (&mut options.settings, |name| std::env::var(name).ok().filter(|value| !value.is_empty()));
+    let (settings, variable) =
+        (&mut options.settings, |name| std::env::var(name).ok().filter(|value| !value.is_empty()));
     let filters = variable("PYTHONWARNINGS").unwrap_or_default();
     settings.warning_options.splice(..0, filters.split(',').filter(|filter| !filter.is_empty()).map(String::from));
-    settings.optimisation = settings.optimisation.max(variable("PYTHONOPTIMIZE").map_or(0, |level| level.parse().unwrap_or(1))).min(2);
+    settings.optimisation =
+        settings.optimisation.max(variable("PYTHONOPTIMIZE").map_or(0, |level| level.parse().unwrap_or(1))).min(2);
     settings.has_safe_path |= variable("PYTHONSAFEPATH").is_some();
     options.flushes_lines |= variable("PYTHONUNBUFFERED").is_some();
 }
 
 /// Whether a path names a folder or a zip archive, which may have a `#!` line in front.
 fn is_package(path: &str) -> bool {
-    let is_archive = |bytes: Vec<u8>| bytes.split(|&byte| byte == b'\n').take(2).any(|line| line.starts_with(b"PK\x03\x04"));
+    let is_archive =
+        |bytes: Vec<u8>| bytes.split(|&byte| byte == b'\n').take(2).any(|line| line.starts_with(b"PK\x03\x04"));
     std::fs::metadata(path).is_ok_and(|it| it.is_dir() || (it.is_file() && std::fs::read(path).is_ok_and(is_archive)))
 }
 
@@ -80,8 +83,8 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
                     (settings.is_isolated, settings.ignores_environment, settings.has_safe_path) = (true, true, true)
                 }
                 'i' => settings.is_interactive = true,
-'b' => settings.bytes_warnings = settings.bytes_warnings.saturating_add(1),
-'O' => settings.optimisation = (settings.optimisation + 1).min(2),
+                'b' => settings.bytes_warnings = settings.bytes_warnings.saturating_add(1),
+                'O' => settings.optimisation = (settings.optimisation + 1).min(2),
                 'P' => settings.has_safe_path = true,
                 'S' => settings.skips_site = true,
                 'u' => options.flushes_lines = true,
@@ -94,20 +97,20 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
         }
     }
     if !options.settings.ignores_environment {
-    read_environment(&mut options);
-}
-let program = match options.start {
+        read_environment(&mut options);
+    }
+    let program = match options.start {
         PythonStart::File => match words.next().filter(|path| *path != "-") {
             Some(path) if is_package(path) => {
-    options.start = PythonStart::Package;
-    Program::new(Language::Python, path, Vec::new())
-}
-Some(path) => read_program(Some(Language::Python), path)?,
+                options.start = PythonStart::Package;
+                Program::new(Language::Python, path, Vec::new())
+            }
+            Some(path) => read_program(Some(Language::Python), path)?,
             None if options.settings.is_interactive || std::io::IsTerminal::is_terminal(&std::io::stdin()) => {
-    options.settings.is_interactive = true;
-    Program::new(Language::Python, "<stdin>", Vec::new())
-}
-None => standard_input()?,
+                options.settings.is_interactive = true;
+                Program::new(Language::Python, "<stdin>", Vec::new())
+            }
+            None => standard_input()?,
         },
         _ => Program::new(Language::Python, "<string>", code.unwrap_or_default().into()),
     };

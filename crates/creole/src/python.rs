@@ -16,8 +16,8 @@ pub enum Start {
     /// Its source was given on the command line.
     Code,
     Module(String),
-/// Its path is a folder or an archive with a `__main__` module.
-Package,
+    /// Its path is a folder or an archive with a `__main__` module.
+    Package,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -49,7 +49,9 @@ pub fn install(cx: &mut Cx) {
         creole_python_io::MODULES,
         creole_python_numbers::MODULES,
         creole_python_os::MODULES,
-        creole_python_sqlite::MODULES, creole_python_syntax::MODULES, creole_python_tls::MODULES,
+        creole_python_sqlite::MODULES,
+        creole_python_syntax::MODULES,
+        creole_python_tls::MODULES,
         creole_python_system::MODULES,
         creole_python_text::MODULES,
     ];
@@ -66,7 +68,7 @@ pub fn prepare(cx: &mut Cx, program: &Program) {
             std::path::absolute(&program.path).unwrap_or_default().parent().map(PathBuf::from).unwrap_or_default(),
         ),
         Start::Code => ("-c", PathBuf::new()),
-Start::Package => (&*program.path, std::path::absolute(&program.path).unwrap_or_default()),
+        Start::Package => (&*program.path, std::path::absolute(&program.path).unwrap_or_default()),
         Start::Module(_) => ("-m", std::env::current_dir().unwrap_or_default()),
     };
     state.arguments.items_mut(cx).clear();
@@ -77,7 +79,8 @@ Start::Package => (&*program.path, std::path::absolute(&program.path).unwrap_or_
         (executable(), std::env::var_os("PYTHONPATH").filter(|_| !settings.ignores_environment).unwrap_or_default());
     let (environment, text) =
         (virtual_environment(&executable, settings), |path: &Path| path.to_string_lossy().into_owned());
-    let folders = (!settings.has_safe_path || *start == Start::Package).then_some(own_folder)
+    let folders = (!settings.has_safe_path || *start == Start::Package)
+        .then_some(own_folder)
         .into_iter()
         .chain(std::env::split_paths(&listed).filter(|folder| !folder.as_os_str().is_empty()))
         .chain([import::LIBRARY.into()])
@@ -94,24 +97,32 @@ Start::Package => (&*program.path, std::path::absolute(&program.path).unwrap_or_
 
 /// Whether a folder has files that add to the path. Only `site` reads those, and loading it takes time.
 fn has_path_files(folder: &Path) -> bool {
-    folder.read_dir().into_iter().flatten().flatten().any(|entry| entry.path().extension().is_some_and(|it| it == "pth"))
+    folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|entry| entry.path().extension().is_some_and(|it| it == "pth"))
 }
 
 fn start(cx: &mut Cx, program: &Program) -> Result<()> {
-    let packages = cx.state::<State>().settings.borrow().environment.as_ref().map(|root| Path::new(root).join(PACKAGES));
+    let packages =
+        cx.state::<State>().settings.borrow().environment.as_ref().map(|root| Path::new(root).join(PACKAGES));
     if let Some(folder) = packages.filter(|folder| has_path_files(folder)) {
         import::call(cx, "site", "addsitedir", &[folder.to_string_lossy().as_ref().into()])?;
     }
     if !program.python.settings.warning_options.is_empty() {
-    import::import(cx, "warnings")?;
-}
-let path = program.full_path();
-    
+        import::import(cx, "warnings")?;
+    }
+    let path = program.full_path();
+
     import::run_main(cx, &path, &program.source)?;
     match &program.python.start {
         Start::Module(name) => import::call(cx, "runpy", "_run_module_as_main", &[name.as_str().into()]).map(drop),
-        Start::Package => import::call(cx, "runpy", "_run_module_as_main", &["__main__".into(), false.into()]).map(drop),
-_ => Ok(()),
+        Start::Package => {
+            import::call(cx, "runpy", "_run_module_as_main", &["__main__".into(), false.into()]).map(drop)
+        }
+        _ => Ok(()),
     }
 }
 
@@ -120,26 +131,26 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         creole_python_os::handle_interrupts(cx);
     }
     let was_interrupted = std::cell::Cell::new(false);
-let status_of = |cx: &mut Cx, outcome: Result<()>| match outcome.map_err(|raised| cx.catch(raised)) {
-    Ok(()) => None,
-    Err(Ok(exception)) => {
-        was_interrupted.set(creole_python_runtime::errors::KEYBOARD_INTERRUPT.is_instance(cx, &exception));
-        Some(creole_python_runtime::report::uncaught(cx, &exception))
+    let status_of = |cx: &mut Cx, outcome: Result<()>| match outcome.map_err(|raised| cx.catch(raised)) {
+        Ok(()) => None,
+        Err(Ok(exception)) => {
+            was_interrupted.set(creole_python_runtime::errors::KEYBOARD_INTERRUPT.is_instance(cx, &exception));
+            Some(creole_python_runtime::report::uncaught(cx, &exception))
+        }
+        Err(Err(_)) => cx.take_exit_status(),
+    };
+    let outcome = start(cx, program);
+    let mut status = status_of(cx, outcome);
+    if program.python.settings.is_interactive {
+        let outcome = import::call(cx, "_console", "interact", &[]).map(drop);
+        status = status_of(cx, outcome);
     }
-    Err(Err(_)) => cx.take_exit_status(),
-};
-let outcome = start(cx, program);
-let mut status = status_of(cx, outcome);
-if program.python.settings.is_interactive {
-    let outcome = import::call(cx, "_console", "interact", &[]).map(drop);
-    status = status_of(cx, outcome);
-}
-let outcome = creole_python_runtime::lifecycle::shut_down(cx);
+    let outcome = creole_python_runtime::lifecycle::shut_down(cx);
     let status = status_of(cx, outcome).or(status);
     let outcome = cx.finalize_survivors();
     let status = status_of(cx, outcome).or(status).unwrap_or(0);
-if was_interrupted.get() && program.python.handles_interrupts {
-    creole_python_os::end_by_interrupt(cx);
-}
-status
+    if was_interrupted.get() && program.python.handles_interrupts {
+        creole_python_os::end_by_interrupt(cx);
+    }
+    status
 }

@@ -92,33 +92,41 @@ impl Heap {
     }
 
     /// The namespaces that only linked code still holds, when nothing can run that code. Each comes with the number
-/// of its counts that are not uses; `namespace_of` gives the one that an object's code runs in.
-pub fn abandoned<'a>(&mut self, namespaces: &[(&'a crate::Dict, u32)], namespace_of: impl Fn(&Object) -> Option<crate::Dict>) -> Vec<&'a crate::Dict> {
-    let block_of = |dict: &crate::Dict| Block(dict.0.0.cast());
-    let mut idle_counts = crate::HashMap::default();
-    for &(dict, counts) in namespaces {
-        idle_counts.insert(block_of(dict).0, counts);
-        // Sites keep the cells of its names for good.
-        block_of(dict).each_child(self, |child| idle_counts.extend(child.value().is_none().then_some((child.0, u32::MAX))));
-    }
-    let blocks: Vec<_> = traced_blocks().into_iter().map(Block).collect();
-    let mut pending = self.held_from_outside(&blocks, |block| idle_counts.get(&block.0).copied().unwrap_or(0));
-    while let Some(block) = pending.pop() {
-        if !block.header().reachable.replace(true) {
-            block.each_child(self, |child| pending.push(child));
-            pending.extend(block.value().and_then(|value| namespace_of(value.as_object()?)).as_ref().map(block_of));
+    /// of its counts that are not uses; `namespace_of` gives the one that an object's code runs in.
+    pub fn abandoned<'a>(
+        &mut self,
+        namespaces: &[(&'a crate::Dict, u32)],
+        namespace_of: impl Fn(&Object) -> Option<crate::Dict>,
+    ) -> Vec<&'a crate::Dict> {
+        let block_of = |dict: &crate::Dict| Block(dict.0.0.cast());
+        let mut idle_counts = crate::HashMap::default();
+        for &(dict, counts) in namespaces {
+            idle_counts.insert(block_of(dict).0, counts);
+            // Sites keep the cells of its names for good.
+            block_of(dict)
+                .each_child(self, |child| idle_counts.extend(child.value().is_none().then_some((child.0, u32::MAX))));
         }
-    }
-    let unreached = namespaces.iter().map(|&(dict, _)| dict).filter(|dict| !block_of(dict).header().reachable.get()).collect();
-    blocks.iter().for_each(|block| block.header().reachable.set(false));
-    unreached
-}
-
-/// The containers and objects that a value holds, itself or through cells.
-    pub fn referents(&self, value: &crate::Value) -> Vec<crate::Value> {
-        let (mut pending, mut found) = (Vec::from_iter(value.block().filter(|_| value.tag() > Tag::Bytes).map(Block)), Vec::new());
+        let blocks: Vec<_> = traced_blocks().into_iter().map(Block).collect();
+        let mut pending = self.held_from_outside(&blocks, |block| idle_counts.get(&block.0).copied().unwrap_or(0));
         while let Some(block) = pending.pop() {
-            block.each_child(self, |child| child.value().map_or_else(|| pending.push(child), |value| found.push(value)));
+            if !block.header().reachable.replace(true) {
+                block.each_child(self, |child| pending.push(child));
+                pending.extend(block.value().and_then(|value| namespace_of(value.as_object()?)).as_ref().map(block_of));
+            }
+        }
+        let unreached =
+            namespaces.iter().map(|&(dict, _)| dict).filter(|dict| !block_of(dict).header().reachable.get()).collect();
+        blocks.iter().for_each(|block| block.header().reachable.set(false));
+        unreached
+    }
+
+    /// The containers and objects that a value holds, itself or through cells.
+    pub fn referents(&self, value: &crate::Value) -> Vec<crate::Value> {
+        let (mut pending, mut found) =
+            (Vec::from_iter(value.block().filter(|_| value.tag() > Tag::Bytes).map(Block)), Vec::new());
+        while let Some(block) = pending.pop() {
+            block
+                .each_child(self, |child| child.value().map_or_else(|| pending.push(child), |value| found.push(value)));
         }
         found
     }
@@ -147,11 +155,11 @@ impl Heap {
 
     /// The blocks that are held from outside. Panics if blocks hold more counts of one than it has.
     fn roots(&self, blocks: &[Block]) -> Vec<Block> {
-self.held_from_outside(blocks, |_| 0)
-}
+        self.held_from_outside(blocks, |_| 0)
+    }
 
-#[inline]
-fn held_from_outside(&self, blocks: &[Block], ignored: impl Fn(&Block) -> u32) -> Vec<Block> {
+    #[inline]
+    fn held_from_outside(&self, blocks: &[Block], ignored: impl Fn(&Block) -> u32) -> Vec<Block> {
         for block in blocks {
             block.each_child(self, |child| {
                 child.header().count.update(|count| count.checked_sub(1).expect("a count is too low"));

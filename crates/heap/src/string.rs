@@ -284,17 +284,17 @@ impl Str {
     #[inline]
     pub fn hash_bytes(bytes: &[u8]) -> u64 {
         let (seed, shared) = SEEDS.get_or_init(|| seeds(std::hash::RandomState::new().build_hasher().finish()));
-let mut hasher = foldhash::fast::FoldHasher::with_seed(*seed, shared);
+        let mut hasher = foldhash::fast::FoldHasher::with_seed(*seed, shared);
         hasher.write(bytes);
         (hasher.finish() >> 1).max(1)
     }
 
     /// Makes hashes the same in every run. They are random unless this is called before any is computed.
-pub fn seed_hashes(seed: u64) {
-    SEEDS.get_or_init(|| seeds(seed));
-}
+    pub fn seed_hashes(seed: u64) {
+        SEEDS.get_or_init(|| seeds(seed));
+    }
 
-fn char_starts(&self) -> impl Iterator<Item = usize> {
+    fn char_starts(&self) -> impl Iterator<Item = usize> {
         (0..self.len()).filter(|&at| !is_continuation(self[at]))
     }
 

@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                     source = String::from_utf8(source)?.replace("RustPython", "Python").into();
                 }
                 own.extend((root == "own").then(|| parts.join("/")));
-files.insert(parts.join("/"), source);
+                files.insert(parts.join("/"), source);
             }
         }
     }
@@ -32,6 +32,6 @@ files.insert(parts.join("/"), source);
     std::fs::write(Path::new(&out).join("sources"), sources)?;
     std::fs::write(Path::new(&out).join("index.rs"), index + "]")?;
     std::fs::write(Path::new(&out).join("own.rs"), format!("{own:?}"))?;
-println!("cargo::rerun-if-changed=own");
+    println!("cargo::rerun-if-changed=own");
     Ok(())
 }

@@ -154,11 +154,11 @@ pub trait Rules: Sync {
     /// The callee's language words the error.
     fn bind_error(&self, cx: &mut Cx, callee: &'static Code, error: BindError) -> Value;
     /// The same, for a language whose functions can be renamed.
-fn function_bind_error(&self, cx: &mut Cx, callee: &crate::Function, error: BindError) -> Value {
-    self.bind_error(cx, callee.code, error)
-}
+    fn function_bind_error(&self, cx: &mut Cx, callee: &crate::Function, error: BindError) -> Value {
+        self.bind_error(cx, callee.code, error)
+    }
 
-/// A reference for an argument that is not a variable.
+    /// A reference for an argument that is not a variable.
     fn reference_to(&self, cx: &mut Cx, callee: &'static Code, index: usize, value: Value) -> Result<Cell>;
     /// Converts an argument of the running builtin to what it wants, or throws.
     fn convert_argument(&self, cx: &mut Cx, index: usize, value: &Value, want: Want) -> Result<Value>;

@@ -140,11 +140,12 @@ impl Compiler<'_> {
             .chain(definition.returns.as_deref().map(|value| ("return", value)))
             .map(|(name, value)| Annotation { name: self.mangled(name), value, flag: None })
             .collect();
-        if !annotations.is_empty() {
+        if !annotations.is_empty() && !self.options.is_internal {
             let (annotate, key) = (self.annotate_function(definition, &annotations)?, self.code().text("__annotate__"));
-if let Some(made) = self.unit.unit.functions.last_mut() {
-    made.qualified_name.insert_str(made.qualified_name.len() - made.name.len(), &format!("{}.", definition.name));
-}
+            if let Some(made) = self.unit.unit.functions.last_mut() {
+                made.qualified_name
+                    .insert_str(made.qualified_name.len() - made.name.len(), &format!("{}.", definition.name));
+            }
             self.code().perform("py.describe", &[Src::Keep(function), key, Src::Take(annotate)]);
         }
         Ok(())
@@ -155,7 +156,7 @@ if let Some(made) = self.unit.unit.functions.last_mut() {
         let (mut annotated, is_module, mark) =
             (Annotated::default(), self.code().proto.flags.top_level, self.code().mark());
         annotated.visit_body(body);
-        let Some(&(first, _)) = annotated.found.first() else { return Ok(()) };
+        let Some(&(first, _)) = annotated.found.first().filter(|_| !self.options.is_internal) else { return Ok(()) };
         if self.options.quotes_annotations {
             let names =
                 if let ScopeKind::Mapping(names) = self.function().scope.kind { Some(Src::Keep(names)) } else { None };

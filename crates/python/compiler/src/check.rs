@@ -57,14 +57,20 @@ struct Checker<'a> {
     outer: Vec<Scope<'a>>,
     scope: Scope<'a>,
     error: OnceCell<Diagnostic>,
-/// Where the later clauses of the last comprehension bind each name.
-inner_targets: Vec<(String, TextSize)>,
+    /// Where the later clauses of the last comprehension bind each name.
+    inner_targets: Vec<(String, TextSize)>,
 }
 
 pub fn check(source: &str, tree: &Mod) -> Result<()> {
     let scope = Scope { body: tree.as_module().map_or(&[], |module| &module.body), ..Scope::default() };
-    let mut checker =
-        Checker { source, rules: SemanticSyntaxChecker::new(), outer: Vec::new(), scope, error: OnceCell::new(), inner_targets: Vec::new() };
+    let mut checker = Checker {
+        source,
+        rules: SemanticSyntaxChecker::new(),
+        outer: Vec::new(),
+        scope,
+        error: OnceCell::new(),
+        inner_targets: Vec::new(),
+    };
     match tree {
         Mod::Module(module) => checker.visit_body(&module.body),
         Mod::Expression(expression) => checker.visit_expr(&expression.body),
@@ -132,19 +138,21 @@ impl<'a> Visitor<'a> for Checker<'a> {
 
     fn visit_expr(&mut self, expression: &'a Expr) {
         let clauses = match expression {
-    Expr::ListComp(node) => &node.generators[..],
-    Expr::SetComp(node) => &node.generators,
-    Expr::DictComp(node) => &node.generators,
-    Expr::Generator(node) => &node.generators,
-    _ => &[],
-};
-if let [first, later @ ..] = clauses {
-    let bound = later.iter().flat_map(|clause| crate::scan::targets(&clause.target).into_iter().map(|name| (name, clause.start())));
-    self.inner_targets = bound.collect();
-    // Only a condition comes before those clauses.
-    self.inner_targets.retain(|_| !first.ifs.is_empty() || later.iter().any(|clause| !clause.ifs.is_empty()));
-}
-let mut rules = std::mem::take(&mut self.rules);
+            Expr::ListComp(node) => &node.generators[..],
+            Expr::SetComp(node) => &node.generators,
+            Expr::DictComp(node) => &node.generators,
+            Expr::Generator(node) => &node.generators,
+            _ => &[],
+        };
+        if let [first, later @ ..] = clauses {
+            let bound = later
+                .iter()
+                .flat_map(|clause| crate::scan::targets(&clause.target).into_iter().map(|name| (name, clause.start())));
+            self.inner_targets = bound.collect();
+            // Only a condition comes before those clauses.
+            self.inner_targets.retain(|_| !first.ifs.is_empty() || later.iter().any(|clause| !clause.ifs.is_empty()));
+        }
+        let mut rules = std::mem::take(&mut self.rules);
         rules.visit_expr(expression, self);
         self.rules = rules;
         match expression {
@@ -234,10 +242,12 @@ impl SemanticSyntaxContext for Checker<'_> {
             Kind::LateFutureImport => "from __future__ imports must occur at the beginning of the file".into(),
             Kind::FutureFeatureNotDefined(name) if name == "braces" => "not a chance".into(),
             Kind::FutureFeatureNotDefined(name) => format!("future feature {name} is not defined"),
-            Kind::ReboundComprehensionVariable if self.inner_targets.iter().any(|(name, at)| name == source && *at > error.range.start()) => {
-    format!("comprehension inner loop cannot rebind assignment expression target '{source}'")
-}
-Kind::ReboundComprehensionVariable => {
+            Kind::ReboundComprehensionVariable
+                if self.inner_targets.iter().any(|(name, at)| name == source && *at > error.range.start()) =>
+            {
+                format!("comprehension inner loop cannot rebind assignment expression target '{source}'")
+            }
+            Kind::ReboundComprehensionVariable => {
                 format!("assignment expression cannot rebind comprehension iteration variable '{source}'")
             }
             Kind::DuplicateTypeParameter => format!("duplicate type parameter '{}'", source.trim_start_matches('*')),

@@ -75,8 +75,8 @@ impl<'c> Compiler<'c> {
             "list comprehension"
         };
         if inner_facts(kind, key.into_iter().chain([value]).map(|part| &**part), clauses)? {
-    self.require_async("asynchronous comprehension outside of an asynchronous function", expression)?;
-}
+            self.require_async("asynchronous comprehension outside of an asynchronous function", expression)?;
+        }
         self.code().pack(if key.is_some() { Tag::Dict } else { Tag::List }, out, &[]);
         self.with_own_variables(state, clauses, &mut |this| {
             let (key, value) = (key.map(|key| this.value(key)).transpose()?, this.value(value)?);

@@ -53,7 +53,7 @@ impl Compiler<'_> {
             code.proto.qualified_name = format!("{}{separator}{name}", outer.code.proto.qualified_name);
         }
         code.proto.flags.drops_foreign_surplus = self.around.is_some();
-code.proto.flags.internal = self.options.is_internal;
+        code.proto.flags.internal = self.options.is_internal;
         let scope = Scope::new(kind, self.with_boxes(facts), outer.and_then(|outer| outer.scope.class.clone()));
         self.functions.push(Function {
             code,
@@ -90,7 +90,7 @@ code.proto.flags.internal = self.options.is_internal;
             Mod::Expression(expression) => Facts::of_expression(&expression.body),
         };
         facts.globals.extend(std::mem::take(&mut facts.inner_globals));
-let awaits = facts.awaits && self.options.top_level_await;
+        let awaits = facts.awaits && self.options.top_level_await;
         self.begin_function("<module>", tree, ScopeKind::Module, facts);
         if awaits {
             self.begin_suspending(true, false);

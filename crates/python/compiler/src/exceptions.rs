@@ -43,18 +43,18 @@ impl Compiler<'_> {
                     return Err(Diagnostic::meaning("default 'except:' must be last", span(handler)));
                 }
                 None => {
-    self.at(handler);
-    self.mark_line();
-}
-}
-self.handler_body(handler, exception)?;
+                    self.at(handler);
+                    self.mark_line();
+                }
+            }
+            self.handler_body(handler, exception)?;
             self.code().jump_to(end);
             self.code().bind(next);
         }
         let code = self.code();
         code.close_region();
         code.mark_handling(handlers, exception);
-code.span = statement.handlers.last().map_or(code.span, span);
+        code.span = statement.handlers.last().map_or(code.span, span);
         emit!(code, Throw[aux::RAW], Src::Take(exception));
         code.bind(end.label);
         Ok(())

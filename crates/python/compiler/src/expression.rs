@@ -66,11 +66,11 @@ impl Compiler<'_> {
         let result = |this: &mut Self| this.at(expression).result(mark, wanted);
         let out = match expression {
             Expr::Name(name) => {
-    // `super` finds the class in the frame that calls it.
-    if name.id == "super" && self.function().scope.kind == ScopeKind::Function {
-        self.variable("__class__");
-    }
-    return match self.box_at(name) {
+                // `super` finds the class in the frame that calls it.
+                if name.id == "super" && self.function().scope.kind == ScopeKind::Function {
+                    self.variable("__class__");
+                }
+                return match self.box_at(name) {
                     Some(embedded) => self.run_box(embedded),
                     None => Ok(self.load_name(&name.id, wanted)),
                 };

@@ -50,7 +50,7 @@ impl Compiler<'_> {
         if is_class {
             let scope = &mut self.function().scope;
             *scope = crate::names::Scope::new(ScopeKind::Function, std::mem::take(&mut scope.facts), Some(name.into()));
-scope.is_class_heading = true;
+            scope.is_class_heading = true;
         }
         self.function().scope.is_annotation = true;
         let made = parameters.iter().map(|parameter| self.type_parameter(parameter)).collect::<Result<Vec<_>>>()?;

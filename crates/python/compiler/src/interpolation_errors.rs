@@ -14,7 +14,12 @@ fn open_field(tokens: &[Token], offset: u32) -> Option<(char, &[Token])> {
             Kind::FStringStart => open.push((Some('f'), None)),
             Kind::TStringStart => open.push((Some('t'), None)),
             Kind::Lbrace => {
-                let in_specification = open.last().and_then(|it| it.1).filter(|_| matches!(tokens[index - 1].kind(), Kind::Colon | Kind::FStringMiddle | Kind::TStringMiddle | Kind::Rbrace));
+                let in_specification = open.last().and_then(|it| it.1).filter(|_| {
+                    matches!(
+                        tokens[index - 1].kind(),
+                        Kind::Colon | Kind::FStringMiddle | Kind::TStringMiddle | Kind::Rbrace
+                    )
+                });
                 let prefix = open.last().and_then(|it| it.0).or(in_specification.map(|(prefix, _)| prefix));
                 open.push((None, prefix.map(|prefix| (prefix, index + 1))));
             }
@@ -29,28 +34,40 @@ fn open_field(tokens: &[Token], offset: u32) -> Option<(char, &[Token])> {
 /// Explains an error at an offset, if that is at the top level of a field.
 pub fn explain(text: &str, tokens: &[Token], offset: u32) -> Option<Diagnostic> {
     let (prefix, field) = open_field(tokens, offset)?;
-    let field: Vec<_> = field.iter().filter(|token| !matches!(token.kind(), Kind::NonLogicalNewline | Kind::Comment)).collect();
-    let before: Vec<_> = field.iter().take_while(|token| span(**token).start < offset).map(|token| token.kind()).collect();
+    let field: Vec<_> =
+        field.iter().filter(|token| !matches!(token.kind(), Kind::NonLogicalNewline | Kind::Comment)).collect();
+    let before: Vec<_> =
+        field.iter().take_while(|token| span(**token).start < offset).map(|token| token.kind()).collect();
     let (culprit, next) = (*field.get(before.len())?, field.get(before.len() + 1).map(|token| token.kind()));
     let (kind, source) = (culprit.kind(), text.get(span(culprit).range())?);
     let is_operand = |kind| matches!(kind, Kind::Name | Kind::Int | Kind::Float | Kind::String | Kind::FStringStart);
     let words = match (&before[..], kind) {
         (_, Kind::Rpar | Kind::Rsqb) => format!("unmatched '{source}'"),
-        ([], Kind::Rbrace | Kind::Exclamation | Kind::Colon | Kind::Equal) => format!("valid expression required before '{source}'"),
+        ([], Kind::Rbrace | Kind::Exclamation | Kind::Colon | Kind::Equal) => {
+            format!("valid expression required before '{source}'")
+        }
         ([Kind::Lambda, ..], _) | (_, Kind::Lambda) => "lambda expressions are not allowed without parentheses".into(),
         (_, Kind::FStringEnd | Kind::TStringEnd | Kind::Newline) => "expecting '}'".into(),
         (_, Kind::Unknown) if source.starts_with(['\'', '"']) || source.is_empty() => "expecting '}'".into(),
         (_, Kind::Unknown) if !source.starts_with(['$', '?']) => return None,
         ([], Kind::Star) if next.is_some_and(is_operand) => return None,
-        ([] | [Kind::Star | Kind::Plus | Kind::Minus | Kind::Tilde | Kind::Not], _) => "expecting a valid expression after '{'".into(),
-        ([.., Kind::Exclamation], Kind::Colon | Kind::Rbrace) => "conversion type must come right after the exclamation mark".into(),
+        ([] | [Kind::Star | Kind::Plus | Kind::Minus | Kind::Tilde | Kind::Not], _) => {
+            "expecting a valid expression after '{'".into()
+        }
+        ([.., Kind::Exclamation], Kind::Colon | Kind::Rbrace) => {
+            "conversion type must come right after the exclamation mark".into()
+        }
         ([.., Kind::Exclamation], Kind::Name) if ["s", "r", "a"].contains(&source) => return None,
-        ([.., Kind::Exclamation], Kind::Name) => format!("invalid conversion character '{source}': expected 's', 'r', or 'a'"),
+        ([.., Kind::Exclamation], Kind::Name) => {
+            format!("invalid conversion character '{source}': expected 's', 'r', or 'a'")
+        }
         ([.., Kind::Exclamation], _) => "invalid conversion character".into(),
         ([.., Kind::Exclamation, Kind::Name], _) => "expecting ':' or '}'".into(),
         ([.., Kind::Equal], _) => "expecting '!', or ':', or '}'".into(),
         _ if before.contains(&Kind::Colon) => "expecting '}', or format specs".into(),
-        _ if is_operand(kind) => return Some(Diagnostic::syntax("invalid syntax. Perhaps you forgot a comma?", span(culprit))),
+        _ if is_operand(kind) => {
+            return Some(Diagnostic::syntax("invalid syntax. Perhaps you forgot a comma?", span(culprit)));
+        }
         _ => "expecting '=', or '!', or ':', or '}'".into(),
     };
     Some(Diagnostic::syntax(format!("{prefix}-string: {words}"), span(culprit)))

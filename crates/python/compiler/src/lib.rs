@@ -54,9 +54,9 @@ pub struct Options {
     pub quotes_annotations: bool,
     /// The main function may await, and is then a coroutine.
     pub top_level_await: bool,
-    /// It stands for what CPython writes in C, so tracebacks and tracers leave it out.
-pub is_internal: bool,
-/// 1 leaves out assertions, and 2 documentation too.
+    /// It stands for what CPython writes in C, so it has no annotations, and tracebacks and tracers leave it out.
+    pub is_internal: bool,
+    /// 1 leaves out assertions, and 2 documentation too.
     pub optimisation: u8,
 }
 
@@ -82,7 +82,7 @@ fn generate(
     inner: &[Embedded],
 ) -> Result<Unit> {
     check::check(text, tree)?;
-unit.unit.remarks = remarks::find(text, &unit.unit.lines, tree);
+    unit.unit.remarks = remarks::find(text, &unit.unit.lines, tree);
     let main = Compiler { options, ..Compiler::new(&mut unit, text, boxes, inner) }.module(tree)?;
     Ok(unit.finish(main))
 }

@@ -143,7 +143,7 @@ impl Compiler<'_> {
             let mut conversion = field.conversion;
             if let Some(debug) = &field.debug_text {
                 let shown = without_comments(debug.as_str());
-parts.push(self.code().text(shown));
+                parts.push(self.code().text(shown));
                 if conversion == ConversionFlag::None && field.format_spec.is_none() {
                     conversion = ConversionFlag::Repr;
                 }
@@ -189,10 +189,10 @@ parts.push(self.code().text(shown));
                 }
                 FStringPart::FString(string) => self.elements(&string.elements, &mut parts)?,
             }
-if parts.len() > MAX_PACKED {
-    let joined = self.join(mark, &parts, None);
-    parts = vec![joined];
-}
+            if parts.len() > MAX_PACKED {
+                let joined = self.join(mark, &parts, None);
+                parts = vec![joined];
+            }
         }
         self.at(expression);
         Ok(self.join(mark, &parts, wanted))
@@ -231,12 +231,14 @@ if parts.len() > MAX_PACKED {
             let after =
                 self.source.get(span(&*field.expression).end as usize..span(field).end as usize).unwrap_or_default();
             let end = span(&*field.expression).end as usize + after.find(['=', '!', ':', '}']).unwrap_or(0);
-            let (here, source) = (
-                self.code().mark(),
-                self.source.get(span(field).start as usize + 1..end).unwrap_or_default(),
-            );
-            let items =
-                [value, self.code().text(without_comments(source)), self.code().constant(conversion), self.join(here, &pieces, None)];
+            let (here, source) =
+                (self.code().mark(), self.source.get(span(field).start as usize + 1..end).unwrap_or_default());
+            let items = [
+                value,
+                self.code().text(without_comments(source)),
+                self.code().constant(conversion),
+                self.join(here, &pieces, None),
+            ];
             self.code().pack(Tag::Tuple, tuple, &items);
             parts.push(Src::Take(tuple));
         }

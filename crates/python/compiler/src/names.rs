@@ -33,8 +33,8 @@ pub struct Scope {
     /// It evaluates annotations or type parameters, and so sees the names of a class around it.
     pub is_annotation: bool,
     pub stores_annotations: bool,
-/// It evaluates the type parameters and the bases of a class.
-pub is_class_heading: bool,
+    /// It evaluates the type parameters and the bases of a class.
+    pub is_class_heading: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -68,7 +68,8 @@ impl Scope {
             class,
             is_class: false,
             is_annotation: false,
-            stores_annotations: false, is_class_heading: false,
+            stores_annotations: false,
+            is_class_heading: false,
         }
     }
 
@@ -96,11 +97,15 @@ fn mangle(class: Option<&str>, name: &str) -> String {
 impl Compiler<'_> {
     pub fn mangled(&mut self, name: &str) -> String {
         // In the heading of a generic class, only its type parameters are private to it.
-let heading = self.functions.iter().rfind(|it| it.scope.is_class || it.scope.is_class_heading).filter(|it| it.scope.is_class_heading);
-if heading.is_some_and(|it| !it.scope.facts.bound.iter().any(|parameter| parameter == name)) {
-    return name.into();
-}
-mangle(self.function().scope.class.as_deref(), name)
+        let heading = self
+            .functions
+            .iter()
+            .rfind(|it| it.scope.is_class || it.scope.is_class_heading)
+            .filter(|it| it.scope.is_class_heading);
+        if heading.is_some_and(|it| !it.scope.facts.bound.iter().any(|parameter| parameter == name)) {
+            return name.into();
+        }
+        mangle(self.function().scope.class.as_deref(), name)
     }
 
     /// The register, in the function at a depth, of a variable that it or a scope around it owns, and its language.
@@ -173,9 +178,21 @@ mangle(self.function().scope.class.as_deref(), name)
         let scope = &self.function().scope;
         let is_shadowed = scope.shadows.iter().any(|(shadow, _)| shadow == name);
         match scope.kind {
-            _ if !is_shadowed && scope.facts.globals.contains(name) && !(scope.is_class && !scope.shadows.is_empty()) => Home::Global,
-            ScopeKind::Mapping(_) if scope.is_class && !scope.shadows.is_empty() && !is_shadowed && ["__class__", CLASS_NAMES].contains(&name) => Home::Global,
-ScopeKind::Mapping(_) if scope.is_class && !scope.shadows.is_empty() => self.lexical_home(name),
+            _ if !is_shadowed
+                && scope.facts.globals.contains(name)
+                && !(scope.is_class && !scope.shadows.is_empty()) =>
+            {
+                Home::Global
+            }
+            ScopeKind::Mapping(_)
+                if scope.is_class
+                    && !scope.shadows.is_empty()
+                    && !is_shadowed
+                    && ["__class__", CLASS_NAMES].contains(&name) =>
+            {
+                Home::Global
+            }
+            ScopeKind::Mapping(_) if scope.is_class && !scope.shadows.is_empty() => self.lexical_home(name),
             ScopeKind::Mapping(mapping) if !is_shadowed && !scope.facts.nonlocals.contains(name) => {
                 Home::Mapping(mapping)
             }
@@ -185,10 +202,18 @@ ScopeKind::Mapping(_) if scope.is_class && !scope.shadows.is_empty() => self.lex
 
     pub fn check_nonlocal(&mut self, name: &str) -> Result<()> {
         let mangled = self.mangled(name);
-let binder = self.functions.iter().rev().skip(1).find(|it| it.scope.kind == ScopeKind::Function && it.scope.bound.contains(&mangled));
-if binder.is_some_and(|it| it.scope.is_annotation) {
-    return Err(Diagnostic::meaning(format!("nonlocal binding not allowed for type parameter '{name}'"), self.code().span));
-}
+        let binder = self
+            .functions
+            .iter()
+            .rev()
+            .skip(1)
+            .find(|it| it.scope.kind == ScopeKind::Function && it.scope.bound.contains(&mangled));
+        if binder.is_some_and(|it| it.scope.is_annotation) {
+            return Err(Diagnostic::meaning(
+                format!("nonlocal binding not allowed for type parameter '{name}'"),
+                self.code().span,
+            ));
+        }
         let message = match (self.function().scope.kind, self.lexical_home(&mangled)) {
             (_, Home::Register { .. } | Home::Foreign(_)) => return Ok(()),
             (ScopeKind::Module, _) => "nonlocal declaration not allowed at module level".into(),
@@ -212,7 +237,7 @@ if binder.is_some_and(|it| it.scope.is_annotation) {
                 self.code().branch_tag(Tag::Unset.into(), false, found, Src::Keep(out), 0);
                 let owner = self.functions.iter().rfind(|function| !function.scope.is_annotation);
                 let is_own_cell = self.functions.last().is_some_and(|it| it.scope.is_class) && name == "__class__";
-let outer = if is_own_cell || owner.is_some_and(|owner| owner.scope.bound.contains(name)) {
+                let outer = if is_own_cell || owner.is_some_and(|owner| owner.scope.bound.contains(name)) {
                     Home::Global
                 } else {
                     self.lexical_home(name)

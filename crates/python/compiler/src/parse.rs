@@ -95,10 +95,12 @@ pub fn within_limits(text: &str, expression: bool) -> Result<Parsed<Mod>> {
 pub fn parse(text: &str, expression: bool) -> Result<Mod> {
     let parsed = within_limits(text, expression)?;
     let first_error = parsed.errors().first().map(|error| span(&error.location).start);
-if let Some(error) = first_error.and_then(|offset| crate::interpolation_errors::explain(text, parsed.tokens(), offset)) {
-    return Err(error);
-}
-check_tokens(text, &parsed)?;
+    if let Some(error) =
+        first_error.and_then(|offset| crate::interpolation_errors::explain(text, parsed.tokens(), offset))
+    {
+        return Err(error);
+    }
+    check_tokens(text, &parsed)?;
     match (parsed.errors().first(), parsed.unsupported_syntax_errors().first()) {
         (Some(error), _) => Err(reword(text, error)),
         (_, Some(error)) => Err(Diagnostic::syntax("invalid syntax", span(error))),
@@ -113,19 +115,26 @@ fn bad_number(text: &str, parsed: &Parsed<Mod>, end: u32) -> Option<Diagnostic> 
         let (at, kind) = (span(token), token.kind());
         let (number, after) = (text.get(at.range())?.to_ascii_lowercase(), text.get(at.end as usize..)?);
         number.starts_with(|first: char| first.is_ascii_digit()).then_some(())?;
-        let base = [("0x", "hexadecimal"), ("0o", "octal"), ("0b", "binary")].into_iter().find(|(prefix, _)| number.starts_with(prefix));
+        let base = [("0x", "hexadecimal"), ("0o", "octal"), ("0b", "binary")]
+            .into_iter()
+            .find(|(prefix, _)| number.starts_with(prefix));
         let base = base.map_or(if kind == TokenKind::Complex { "imaginary" } else { "decimal" }, |(_, name)| name);
-        let is_word = |word: &&str| after.strip_prefix(word).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+        let is_word =
+            |word: &&str| after.strip_prefix(word).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
         let message = match (kind, after.trim_start_matches('_').chars().next()) {
             (TokenKind::Int | TokenKind::Unknown, Some(digit @ '0'..='9')) if matches!(base, "octal" | "binary") => {
                 format!("invalid digit '{digit}' in {base} literal")
             }
-            (TokenKind::Unknown, _) if base == "decimal" && number.bytes().all(|it| it.is_ascii_digit() || it == b'_') => {
-                "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers".into()
+            (TokenKind::Unknown, _)
+                if base == "decimal" && number.bytes().all(|it| it.is_ascii_digit() || it == b'_') =>
+            {
+                "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers"
+                    .into()
             }
             (TokenKind::Unknown, _) => format!("invalid {base} literal"),
             (TokenKind::Int | TokenKind::Float | TokenKind::Complex, _)
-                if after.starts_with(|next: char| next.is_ascii_alphanumeric() || next == '_') && !KEYWORDS.iter().any(is_word) =>
+                if after.starts_with(|next: char| next.is_ascii_alphanumeric() || next == '_')
+                    && !KEYWORDS.iter().any(is_word) =>
             {
                 format!("invalid {base} literal")
             }
@@ -144,9 +153,9 @@ fn check_tokens(text: &str, parsed: &Parsed<Mod>) -> Result<()> {
     };
     let end = first_error.filter(is_lexical).map_or(u32::MAX, |error| span(&error.location).start);
     let (mut open, mut indents) = (Vec::new(), 0_usize);
-if let Some(error) = first_error.and_then(|error| bad_number(text, parsed, span(&error.location).end)) {
-    return Err(error);
-}
+    if let Some(error) = first_error.and_then(|error| bad_number(text, parsed, span(&error.location).end)) {
+        return Err(error);
+    }
     for token in parsed.tokens().iter() {
         let at = span(token);
         match token.kind() {
@@ -219,7 +228,8 @@ fn kind_of(source: &str) -> &'static str {
 
 /// The kind of type parameter that ends at a place, if it has stars.
 fn variadic_before(text: &str, at: Span) -> Option<&'static str> {
-    let before = text.get(..at.start as usize)?.trim_end().trim_end_matches(|it: char| it.is_alphanumeric() || it == '_');
+    let before =
+        text.get(..at.start as usize)?.trim_end().trim_end_matches(|it: char| it.is_alphanumeric() || it == '_');
     before.strip_suffix('*').map(|rest| if rest.ends_with('*') { "ParamSpec" } else { "TypeVarTuple" })
 }
 
@@ -239,19 +249,26 @@ fn reword(text: &str, error: &ParseError) -> Diagnostic {
         (text.get(at.range()).unwrap_or_default(), creole_bytecode::Lines::new(text.as_bytes()).line(at.end));
     let indentation = |message: &str| Diagnostic { stage: Stage::Indentation, ..Diagnostic::syntax(message, at) };
     let mut earlier = text.get(..at.start as usize).unwrap_or_default().split('\n').rev().skip(1).enumerate();
-let (gap, previous) = earlier.find(|(_, line)| line.trim_start().starts_with(|first| first != '#')).unwrap_or_default();
-let margin = |line: &str| line[..line.len() - line.trim_start_matches([' ', '\t']).len()].to_owned();
-let line_start = text.get(..at.start as usize).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
-let (own, previous) = (margin(&text[line_start..]), margin(previous));
-let message = match &error.error {
-    E::UnexpectedIndentation | E::Lexical(L::IndentationError) if !own.starts_with(&previous) && !previous.starts_with(&own) => {
-        return indentation(MIXED_TABS);
-    }
-    E::UnexpectedIndentation => return indentation("unexpected indent"),
+    let (gap, previous) =
+        earlier.find(|(_, line)| line.trim_start().starts_with(|first| first != '#')).unwrap_or_default();
+    let margin = |line: &str| line[..line.len() - line.trim_start_matches([' ', '\t']).len()].to_owned();
+    let line_start = text.get(..at.start as usize).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+    let (own, previous) = (margin(&text[line_start..]), margin(previous));
+    let message = match &error.error {
+        E::UnexpectedIndentation | E::Lexical(L::IndentationError)
+            if !own.starts_with(&previous) && !previous.starts_with(&own) =>
+        {
+            return indentation(MIXED_TABS);
+        }
+        E::UnexpectedIndentation => return indentation("unexpected indent"),
         E::Lexical(L::IndentationError) => return indentation("unindent does not match any outer indentation level"),
         E::OtherError(words) if words.contains("indented block") => {
-            let words = words.replace('`', "'").replacen('E', "e", 1).replace("clause", "statement").replace("'class' definition", "class definition");
-return indentation(&format!("{words} on line {}", (line as usize).saturating_sub(gap + 1).max(1)));
+            let words = words
+                .replace('`', "'")
+                .replacen('E', "e", 1)
+                .replace("clause", "statement")
+                .replace("'class' definition", "class definition");
+            return indentation(&format!("{words} on line {}", (line as usize).saturating_sub(gap + 1).max(1)));
         }
         E::ExpectedToken { expected: TokenKind::Colon, found: TokenKind::Newline } => "expected ':'".into(),
         E::InvalidAssignmentTarget => format!("cannot assign to {}", kind_of(source)),
@@ -297,7 +314,11 @@ return indentation(&format!("{words} on line {}", (line as usize).saturating_sub
             "cannot mix bytes and nonbytes literals".into()
         }
         E::SimpleStatementsOnSameLine
-            if let Some(word @ ("print" | "exec")) = text[..at.start as usize].split_whitespace().next_back() && ruff_python_parser::parse_expression(text[at.start as usize..].lines().next().unwrap_or_default()).is_ok() =>
+            if let Some(word @ ("print" | "exec")) = text[..at.start as usize].split_whitespace().next_back()
+                && ruff_python_parser::parse_expression(
+                    text[at.start as usize..].lines().next().unwrap_or_default(),
+                )
+                .is_ok() =>
         {
             format!("Missing parentheses in call to '{word}'. Did you mean {word}(...)?")
         }
@@ -305,11 +326,15 @@ return indentation(&format!("{words} on line {}", (line as usize).saturating_sub
             expected: TokenKind::Comma,
             found: TokenKind::Name | TokenKind::Int | TokenKind::Float | TokenKind::String,
         } => "invalid syntax. Perhaps you forgot a comma?".into(),
-        E::ExpectedToken { expected: TokenKind::Comma, found: TokenKind::Colon } if let Some(kind) = variadic_before(text, at) => {
-    format!("cannot use bound with {kind}")
-}
-E::ExpectedToken { expected: TokenKind::Comma, found: TokenKind::For } => "did you forget parentheses around the comprehension target?".into(),
-E::Lexical(L::Eof) => "unexpected EOF while parsing".into(),
+        E::ExpectedToken { expected: TokenKind::Comma, found: TokenKind::Colon }
+            if let Some(kind) = variadic_before(text, at) =>
+        {
+            format!("cannot use bound with {kind}")
+        }
+        E::ExpectedToken { expected: TokenKind::Comma, found: TokenKind::For } => {
+            "did you forget parentheses around the comprehension target?".into()
+        }
+        E::Lexical(L::Eof) => "unexpected EOF while parsing".into(),
         E::Lexical(L::OtherError(_)) | E::OtherError(_) if !error.error.to_string().starts_with("Expected") => {
             let mut message = error.error.to_string().replace('`', "'");
             message.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);

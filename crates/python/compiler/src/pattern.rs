@@ -31,7 +31,11 @@ fn bound_names(pattern: &Pattern) -> Result<Vec<&str>> {
                 refuse("alternative patterns bind different names".into())
             };
         }
-        Pattern::MatchValue(it) if it.value.is_f_string_expr() || it.value.is_t_string_expr() || it.value.as_unary_op_expr().is_some_and(|it| it.op != ruff_python_ast::UnaryOp::USub) => {
+        Pattern::MatchValue(it)
+            if it.value.is_f_string_expr()
+                || it.value.is_t_string_expr()
+                || it.value.as_unary_op_expr().is_some_and(|it| it.op != ruff_python_ast::UnaryOp::USub) =>
+        {
             return refuse("patterns may only match literals and attribute lookups".into());
         }
         _ => (Vec::new(), None),
@@ -165,7 +169,7 @@ impl Compiler<'_> {
             }
             Pattern::MatchStar(node) => self.capture(node.name.as_ref(), subject, case),
             Pattern::MatchAs(node) if node.name.is_none() && case.parts.is_empty() => self.mark_line(),
-Pattern::MatchAs(node) => {
+            Pattern::MatchAs(node) => {
                 node.pattern.iter().try_for_each(|inner| self.pattern(inner, subject, mismatch, case))?;
                 self.capture(node.name.as_ref(), subject, case);
             }

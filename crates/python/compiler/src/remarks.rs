@@ -57,11 +57,14 @@ fn bad_escape(text: &str, is_bytes: bool) -> Option<(usize, String)> {
     let mut characters = text.char_indices();
     while let Some((at, _)) = characters.find(|&(_, character)| character == '\\') {
         let (_, escaped) = characters.next()?;
-        let octal = text.get(at + 1..at + 4).filter(|digits| u32::from_str_radix(digits, 8).is_ok_and(|code| code > 0o377));
+        let octal =
+            text.get(at + 1..at + 4).filter(|digits| u32::from_str_radix(digits, 8).is_ok_and(|code| code > 0o377));
         let is_known = "\n\r\\'\"abfnrtvx01234567".contains(escaped) || (!is_bytes && "NuU".contains(escaped));
         if octal.is_some() || (!is_known && escaped.is_ascii()) {
             let (sequence, kind) = octal.map_or((escaped.to_string(), ""), |digits| (digits.into(), "octal "));
-            let advice = format!("Such sequences will not work in the future. Did you mean \"\\\\{sequence}\"? A raw string is also an option.");
+            let advice = format!(
+                "Such sequences will not work in the future. Did you mean \"\\\\{sequence}\"? A raw string is also an option."
+            );
             return Some((at, format!("\"\\{sequence}\" is an invalid {kind}escape sequence. {advice}")));
         }
     }
@@ -91,7 +94,9 @@ impl Finder<'_> {
 fn doubt(expression: &Expr) -> Option<String> {
     const HINT: &str = "perhaps you missed a comma?";
     match expression {
-        Expr::Call(call) if !call.func.is_lambda_expr() => Some(format!("'{}' object is not callable; {HINT}", evident_type(&call.func)?)),
+        Expr::Call(call) if !call.func.is_lambda_expr() => {
+            Some(format!("'{}' object is not callable; {HINT}", evident_type(&call.func)?))
+        }
         Expr::Subscript(subscript) if subscript.ctx.is_load() => match evident_type(&subscript.value)? {
             "dict" => None,
             sequence @ ("str" | "bytes" | "tuple" | "list") => {
@@ -128,7 +133,9 @@ impl<'a> Visitor<'a> for Finder<'_> {
             Stmt::Break(_) if jumps => self.remark(start, "'break' in a 'finally' block".into()),
             Stmt::Continue(_) if jumps => self.remark(start, "'continue' in a 'finally' block".into()),
             Stmt::FunctionDef(_) => return self.with_exits((false, false), |this| visitor::walk_stmt(this, statement)),
-            Stmt::For(_) | Stmt::While(_) => return self.with_exits((returns, false), |this| visitor::walk_stmt(this, statement)),
+            Stmt::For(_) | Stmt::While(_) => {
+                return self.with_exits((returns, false), |this| visitor::walk_stmt(this, statement));
+            }
             Stmt::Try(node) => {
                 self.visit_body(&node.body);
                 node.handlers.iter().for_each(|handler| self.visit_except_handler(handler));

@@ -16,8 +16,8 @@ pub struct Facts {
     pub placeholders: Vec<TextRange>,
     pub globals: HashSet<String>,
     /// Those that a scope inside it declares.
-pub inner_globals: HashSet<String>,
-pub nonlocals: HashSet<String>,
+    pub inner_globals: HashSet<String>,
+    pub nonlocals: HashSet<String>,
     /// Names that may change in the middle of an expression.
     pub volatile: HashSet<String>,
     /// The attributes that nested functions assign on `self`.
@@ -77,7 +77,11 @@ impl<'a> Visitor<'a> for Facts {
                     .any(|it| it.expression.as_name_expr().is_some_and(|name| name.id == "staticmethod"));
                 self.define(&function.name, if is_static { Binding::SharedFunction } else { Binding::Function });
                 function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
-                function.parameters.iter_non_variadic_params().filter_map(|it| it.default()).for_each(|default| self.visit_expr(default));
+                function
+                    .parameters
+                    .iter_non_variadic_params()
+                    .filter_map(|it| it.default())
+                    .for_each(|default| self.visit_expr(default));
                 self.inner(|facts| facts.visit_body(&function.body));
             }
             Stmt::ClassDef(class) => {
@@ -87,9 +91,9 @@ impl<'a> Visitor<'a> for Facts {
                 self.inner(|facts| facts.visit_body(&class.body));
             }
             Stmt::Global(global) => {
-    let names = if self.depth == 0 { &mut self.globals } else { &mut self.inner_globals };
-    names.extend(global.names.iter().map(ToString::to_string));
-}
+                let names = if self.depth == 0 { &mut self.globals } else { &mut self.inner_globals };
+                names.extend(global.names.iter().map(ToString::to_string));
+            }
             Stmt::Nonlocal(nonlocal) => {
                 let names = if self.depth == 0 { &mut self.nonlocals } else { &mut self.volatile };
                 names.extend(nonlocal.names.iter().map(ToString::to_string));

@@ -23,7 +23,7 @@ impl Compiler<'_> {
                 self.code().perform("py.display", &[value]);
             }
             Stmt::Expr(expression) if expression.value.is_string_literal_expr() => {}
-Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
+            Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
             Stmt::Return(_) | Stmt::Break(_) | Stmt::Continue(_) if self.leaves_star_clause(statement) => {
                 return refuse("'break', 'continue' and 'return' cannot appear in an except* block");
             }
@@ -31,10 +31,10 @@ Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
                 return refuse("'return' with value in async generator");
             }
             Stmt::Assert(node) if self.options.optimisation > 0 => {
-    if crate::scan::Facts::of_expression(&node.test).awaits {
-        self.require_async("'await' outside async function", statement)?;
-    }
-}
+                if crate::scan::Facts::of_expression(&node.test).awaits {
+                    self.require_async("'await' outside async function", statement)?;
+                }
+            }
             Stmt::Assign(assignment) => self.assignment(assignment)?,
             Stmt::AugAssign(assignment) => self.augmented(assignment)?,
             Stmt::AnnAssign(assignment) => self.annotated_assignment(assignment)?,
@@ -71,9 +71,9 @@ Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
             Stmt::FunctionDef(function) => self.function_definition(function)?,
             Stmt::ClassDef(class) => self.class_definition(class)?,
             Stmt::Try(node) => {
-    self.mark_line();
-    self.try_statement(node)?
-}
+                self.mark_line();
+                self.try_statement(node)?
+            }
             Stmt::With(node) => self.with_statement(node, &node.items)?,
             Stmt::Raise(node) => {
                 let operands = node
@@ -102,7 +102,7 @@ Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
             Stmt::ImportFrom(node) => self.import_from(node)?,
             Stmt::Nonlocal(node) => node.names.iter().try_for_each(|name| self.check_nonlocal(name))?,
             Stmt::Global(_) => {}
-Stmt::Pass(_) => self.mark_line(),
+            Stmt::Pass(_) => self.mark_line(),
             Stmt::Match(node) => self.match_statement(node)?,
             Stmt::TypeAlias(node) => self.type_alias(node)?,
             Stmt::IpyEscapeCommand(_) => return refuse("invalid syntax"),
@@ -111,13 +111,13 @@ Stmt::Pass(_) => self.mark_line(),
     }
 
     /// Gives a statement that does nothing an instruction, so that a tracer sees its line.
-pub fn mark_line(&mut self) {
-    let next = self.code().label();
-    emit!(self.code(), Jump, next);
-    self.code().bind(next);
-}
+    pub fn mark_line(&mut self) {
+        let next = self.code().label();
+        emit!(self.code(), Jump, next);
+        self.code().bind(next);
+    }
 
-fn if_statement(&mut self, node: &ast::StmtIf) -> Result<()> {
+    fn if_statement(&mut self, node: &ast::StmtIf) -> Result<()> {
         let end = self.code().label();
         let others = node.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
         for (index, (test, body)) in std::iter::once((Some(&*node.test), &node.body[..])).chain(others).enumerate() {
@@ -186,11 +186,13 @@ fn if_statement(&mut self, node: &ast::StmtIf) -> Result<()> {
     pub fn evaluate_for_effect(&mut self, expression: &ast::Expr) -> Result<()> {
         // A bare variable is still read, since that may raise.
         let value = self.value(expression)?;
-        let value = if let Src::Take(_) = value { value } else {
-    let read = self.code().temp();
-    self.code().copy(read, value);
-    Src::Take(read)
-};
+        let value = if let Src::Take(_) = value {
+            value
+        } else {
+            let read = self.code().temp();
+            self.code().copy(read, value);
+            Src::Take(read)
+        };
         self.code().discard(value);
         Ok(())
     }

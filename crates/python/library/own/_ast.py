@@ -2,6 +2,10 @@
 
 import _syntax
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 PyCF_ONLY_AST = 0x400
 PyCF_TYPE_COMMENTS = 0x1000
 PyCF_ALLOW_TOP_LEVEL_AWAIT = 0x2000
@@ -68,7 +72,7 @@ AST:
     each="elt:expr generators:comprehension*",
 )
 _LOCATION = ("lineno", "col_offset", "end_lineno", "end_col_offset")
-_Alias = type(list[int])
+_Alias: Any = type(list[int])
 
 
 def _deprecated(node: AST, problem: str) -> None:
@@ -77,7 +81,7 @@ def _deprecated(node: AST, problem: str) -> None:
     warnings.warn(f"{type(node).__name__}.__init__ {problem}", DeprecationWarning, 3)
 
 
-def _shown(value: object, depth: int) -> str:
+def _shown(value: Any, depth: int) -> str:
     if isinstance(value, AST):
         fields = (f"{name}={_shown(getattr(value, name), depth - 1)}" for name in value._fields)
         return f"{type(value).__name__}({', '.join(fields) if depth else '...'})"
@@ -89,9 +93,11 @@ def _shown(value: object, depth: int) -> str:
 
 class AST:
     __module__ = "ast"
-    _fields = _attributes = __match_args__ = ()
+    _fields: Any = ()
+    _attributes: Any = ()
+    __match_args__ = ()
 
-    def __init__(self, /, *values: object, **named: object) -> None:
+    def __init__(self, /, *values: Any, **named: Any) -> None:
         cls = type(self)
         fields = cls._fields
         if len(values) > len(fields):
@@ -102,8 +108,11 @@ class AST:
             if name in given:
                 raise TypeError(f"{cls.__name__} got multiple values for argument {name!r}")
             if name not in fields and name not in cls._attributes:
-                _deprecated(self, f"got an unexpected keyword argument {name!r}. Support for arbitrary keyword"
-                                  " arguments is deprecated and will be removed in Python 3.15.")
+                _deprecated(
+                    self,
+                    f"got an unexpected keyword argument {name!r}. Support for arbitrary keyword"
+                    " arguments is deprecated and will be removed in Python 3.15.",
+                )
         given.update(named)
         for name, kind in getattr(cls, "_field_types", {}).items():
             if name in given or name not in fields:
@@ -113,15 +122,16 @@ class AST:
             elif kind is _classes["expr_context"]:
                 given[name] = _classes["Load"]._only
             elif isinstance(kind, type):
-                _deprecated(self, f"missing 1 required positional argument: {name!r}."
-                                  " This will become an error in Python 3.15.")
+                _deprecated(
+                    self, f"missing 1 required positional argument: {name!r}. This will become an error in Python 3.15."
+                )
         for name, value in given.items():
             setattr(self, name, value)
 
     def __reduce__(self) -> tuple:
         return type(self), tuple(None for name in self._fields if name in vars(self)), vars(self)
 
-    def __replace__(self, /, **changes: object) -> AST:
+    def __replace__(self, /, **changes: Any) -> AST:
         names = (*self._fields, *self._attributes)
         for name in changes.keys() - names:
             raise TypeError(f"{type(self).__name__}.__replace__ got an unexpected keyword argument {name!r}.")
@@ -131,16 +141,22 @@ class AST:
         return _shown(self, 3)
 
 
-_classes = {"AST": AST}
+_classes: dict[str, Any] = {"AST": AST}
 
 
-def _declare(words: list[str], base: type) -> type:
+def _declare(words: list[str], base: Any) -> type:
     name, fields = words[0].rstrip("@"), dict(word.split(":") for word in words[1:])
-    members = {"__module__": "ast", "_fields": tuple(fields), "__match_args__": tuple(fields), "_field_types": fields}
+    members: dict[str, Any] = {
+        "__module__": "ast",
+        "_fields": tuple(fields),
+        "__match_args__": tuple(fields),
+        "_field_types": fields,
+    }
     members.update((field, None) for field, kind in fields.items() if kind.endswith("?"))
     if words[0].endswith("@"):
         members.update(_attributes=_LOCATION, end_lineno=None, end_col_offset=None)
-    cls = _classes[name] = type(name, (base,), members | {"__static_attributes__": (*fields, *_LOCATION)})
+    cls: Any = type(name, (base,), members | {"__static_attributes__": (*fields, *_LOCATION)})
+    _classes[name] = cls
     if not fields and not cls._attributes and base is not AST:
         cls._only = object.__new__(cls)
     return cls
@@ -157,7 +173,9 @@ def _declare_all() -> None:
     for cls in list(_classes.values())[1:]:
         for field, spelling in cls._field_types.items():
             kind = known[spelling.rstrip("*?")]
-            cls._field_types[field] = list[kind] if spelling[-1] == "*" else kind | None if spelling[-1] == "?" else kind
+            cls._field_types[field] = (
+                _Alias(list, kind) if spelling[-1] == "*" else kind | None if spelling[-1] == "?" else kind
+            )
         cls.__annotations__ = cls._field_types
     globals().update(_classes)
 
@@ -169,7 +187,7 @@ def _parse(text: bytes, path: str, mode: str, flags: int) -> AST:
     return _syntax.parse(_classes, text, path, mode)
 
 
-def _compile(tree: AST, path: str, mode: str, flags: int, optimisation: int) -> object:
+def _compile(tree: AST, path: str, mode: str, flags: int, optimisation: int) -> Any:
     wanted = {"exec": "Module", "eval": "Expression", "single": "Interactive"}[mode]
     if not isinstance(tree, AST):
         raise TypeError("compile() arg 1 must be a string, bytes or AST object")

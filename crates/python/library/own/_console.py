@@ -2,15 +2,19 @@
 
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-def _stream(name: str, user: str) -> object:
+
+def _stream(name: str, user: str) -> Any:
     stream = getattr(sys, name, None)
     if stream is None:
         raise RuntimeError(f"{user}lost sys.{name}")
     return stream
 
 
-def read_line(prompt: object = "") -> str:
+def read_line(prompt: Any = "") -> str:
     source, output = _stream("stdin", "input(): "), _stream("stdout", "input(): ")
     output.write(str(prompt))
     if hasattr(output, "flush"):
@@ -21,7 +25,7 @@ def read_line(prompt: object = "") -> str:
     return line.removesuffix("\n")
 
 
-def display(value: object) -> None:
+def display(value: Any) -> None:
     import builtins
 
     if value is not None:
@@ -31,7 +35,7 @@ def display(value: object) -> None:
         vars(builtins)["_"] = value
 
 
-def report(kind: type, exception: BaseException, places: object) -> None:
+def report(kind: Any, exception: BaseException, places: Any) -> None:
     import traceback
 
     traceback.print_exception(kind, exception, exception.__traceback__ or places, file=sys.stderr)
@@ -42,7 +46,7 @@ def interact() -> None:
     import code
 
     class Console(code.InteractiveConsole):
-        def raw_input(self, prompt: object = "") -> str:
+        def raw_input(self, prompt: Any = "") -> str:
             self.write(str(prompt))
             return read_line()
 
@@ -50,7 +54,7 @@ def interact() -> None:
     Console(vars(sys.modules["__main__"]), "<stdin>").interact(banner, "")
 
 
-def enter_debugger(*arguments: object, **keywords: object) -> object:
+def enter_debugger(*arguments: Any, **keywords: Any) -> Any:
     import importlib
     import os
 
@@ -60,7 +64,7 @@ def enter_debugger(*arguments: object, **keywords: object) -> object:
     module, _, function = name.rpartition(".")
     try:
         hook = getattr(importlib.import_module(module if "." in name else "builtins"), function)
-    except (ImportError, AttributeError, TypeError, ValueError):
+    except ImportError, AttributeError, TypeError, ValueError:
         import warnings
 
         return warnings.warn(f'Ignoring unimportable $PYTHONBREAKPOINT: "{name}"', RuntimeWarning, 2)

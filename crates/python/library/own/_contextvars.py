@@ -2,6 +2,10 @@
 
 from _thread import _local
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _Alias = type(list[int])
 
 
@@ -10,20 +14,21 @@ class _Sealed:
 
     def __init_subclass__(cls) -> None:
         if cls.__base__ is not _Sealed:
-            raise TypeError(f"type '_contextvars.{cls.__base__.__name__}' is not an acceptable base type")
+            raise TypeError(f"type '_contextvars.{cls.__bases__[0].__name__}' is not an acceptable base type")
 
 
 class Context(_Sealed):
     """Its dict is replaced and never changed, so copies can share it."""
 
-    __slots__ = ("_values", "_is_entered", "__weakref__")
+    __slots__ = ("__weakref__", "_is_entered", "_values")
 
-    def __init__(self, *arguments: object, **keywords: object) -> None:
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
         if arguments or keywords:
             raise TypeError("Context() does not accept any arguments")
-        self._values, self._is_entered = {}, False
+        self._values: dict[ContextVar, Any] = {}
+        self._is_entered = False
 
-    def run(self, function: object, /, *arguments: object, **keywords: object) -> object:
+    def run(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if self._is_entered:
             raise RuntimeError(f"cannot enter context: {self!r} is already entered")
         outer, _thread.context, self._is_entered = _thread.context, self, True
@@ -42,30 +47,30 @@ class Context(_Sealed):
             raise TypeError(f"a ContextVar key was expected, got {variable!r}")
         return variable in self._values
 
-    def __getitem__(self, variable: ContextVar) -> object:
+    def __getitem__(self, variable: ContextVar) -> Any:
         if variable not in self:
             raise KeyError(variable)
         return self._values[variable]
 
-    def get(self, variable: ContextVar, default: object = None, /) -> object:
+    def get(self, variable: ContextVar, default: Any = None, /) -> Any:
         return self._values[variable] if variable in self else default
 
     def __len__(self) -> int:
         return len(self._values)
 
-    def __iter__(self) -> object:
+    def __iter__(self) -> Any:
         return iter(self._values)
 
     def __eq__(self, other: object) -> bool:
         return self._values == other._values if isinstance(other, Context) else NotImplemented
 
-    def keys(self) -> object:
+    def keys(self) -> Any:
         return self._values.keys()
 
-    def values(self) -> object:
+    def values(self) -> Any:
         return self._values.values()
 
-    def items(self) -> object:
+    def items(self) -> Any:
         return self._values.items()
 
 
@@ -86,14 +91,18 @@ _thread = _PerThread()
 
 
 class Token(_Sealed):
-    __slots__ = ("_context", "_variable", "_old_value", "_is_used")
-    __class_getitem__ = classmethod(_Alias)
-    __hash__ = None
+    _context: Context
+    _variable: ContextVar
+    _old_value: Any
+    _is_used: bool
+    __slots__ = ("_context", "_is_used", "_old_value", "_variable")
+    __class_getitem__: Any = classmethod(_Alias)
+    __hash__: Any = None
     MISSING = _MISSING
     var = property(lambda self: self._variable)
     old_value = property(lambda self: self._old_value)
 
-    def __new__(cls, *arguments: object) -> Token:
+    def __new__(cls, *arguments: Any) -> Token:
         raise RuntimeError("Tokens can only be created by ContextVars")
 
     def __enter__(self) -> Token:
@@ -107,22 +116,22 @@ class Token(_Sealed):
 
 
 class ContextVar(_Sealed):
-    __slots__ = ("_name", "_default")
-    __class_getitem__ = classmethod(_Alias)
+    __slots__ = ("_default", "_name")
+    __class_getitem__: Any = classmethod(_Alias)
     name = property(lambda self: self._name)
 
-    def __init__(self, name: str, /, *, default: object = _MISSING) -> None:
+    def __init__(self, name: str, /, *, default: Any = _MISSING) -> None:
         if not isinstance(name, str):
             raise TypeError("context variable name must be a str")
         self._name, self._default = name, default
 
-    def get(self, default: object = _MISSING, /) -> object:
+    def get(self, default: Any = _MISSING, /) -> Any:
         value = _thread.context._values.get(self, self._default if default is _MISSING else default)
         if value is _MISSING:
             raise LookupError(self)
         return value
 
-    def set(self, value: object, /) -> Token:
+    def set(self, value: Any, /) -> Token:
         token = object.__new__(Token)
         token._context, token._variable, token._is_used = _thread.context, self, False
         token._old_value = _thread.context._values.get(self, _MISSING)

@@ -2,6 +2,10 @@
 
 import struct
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 __version__ = "1.1.0"
 RTLD_LOCAL, RTLD_GLOBAL, SIZEOF_TIME_T = 0, 0x100, 8
 FUNCFLAG_CDECL, FUNCFLAG_PYTHONAPI, FUNCFLAG_USE_ERRNO, FUNCFLAG_USE_LASTERROR = 1, 4, 8, 16
@@ -14,7 +18,7 @@ class ArgumentError(Exception):
     __module__ = "ctypes"
 
 
-def _unsupported(*arguments: object, **keywords: object) -> None:
+def _unsupported(*arguments: Any, **keywords: Any) -> None:
     raise NotImplementedError("Creole's ctypes has no addresses, and cannot call C")
 
 
@@ -28,25 +32,27 @@ def dlopen(name: str | None, mode: int = 0) -> int:
     return 0
 
 
-def _layout(thing: object) -> tuple[int, int]:
+def _layout(thing: Any) -> tuple[int, int]:
     if getattr(thing, "_size_and_alignment", None) is None:
         raise TypeError("this type has no size")
     return thing._size_and_alignment
 
 
-def sizeof(thing: object, /) -> int:
+def sizeof(thing: Any, /) -> int:
     return _layout(thing)[0]
 
 
-def alignment(thing: object, /) -> int:
+def alignment(thing: Any, /) -> int:
     return _layout(thing)[1]
 
 
 class _Type(type):
-    def __init__(cls, *arguments: object, **keywords: object) -> None:
+    _lay_out: Any
+
+    def __init__(cls, *arguments: Any, **keywords: Any) -> None:
         cls._lay_out()
 
-    def __setattr__(cls, name: str, value: object) -> None:
+    def __setattr__(cls, name: str, value: Any) -> None:
         super().__setattr__(name, value)
         if name == "_fields_":
             cls._lay_out()
@@ -55,35 +61,39 @@ class _Type(type):
         if length < 0:
             raise ValueError(f"Array length must be >= 0, not {length}")
         if (cls, length) not in _arrays:
-            _arrays[cls, length] = _Type(f"{cls.__name__}_Array_{length}", (Array,), {"_type_": cls, "_length_": length})
+            _arrays[cls, length] = _Type(
+                f"{cls.__name__}_Array_{length}", (Array,), {"_type_": cls, "_length_": length}
+            )
         return _arrays[cls, length]
 
     __rmul__ = __mul__
 
-    def from_param(cls, value: object) -> object:
+    def from_param(cls, value: Any) -> Any:
         return value if isinstance(value, cls) else cls(value)
 
-    def from_buffer(cls, source: object, offset: int = 0) -> object:
+    def from_buffer(cls: Any, source: Any, offset: int = 0) -> Any:
         view = memoryview(source).cast("B")
         if view.readonly:
             raise TypeError("underlying buffer is not writable")
         if not 0 <= offset <= len(view) - sizeof(cls):
             raise ValueError(f"Buffer size too small ({len(view)} instead of at least {offset + sizeof(cls)} bytes)")
-        data = object.__new__(cls)
+        data: Any = object.__new__(cls)
         data._view = view[offset : offset + sizeof(cls)]
         return data
 
-    def from_buffer_copy(cls, source: object, offset: int = 0) -> object:
+    def from_buffer_copy(cls, source: Any, offset: int = 0) -> Any:
         return cls.from_buffer(bytearray(source), offset)
 
 
-_arrays = {}
+_arrays: dict[tuple[type, int], type] = {}
 
 
 class _CData(metaclass=_Type):
-    _size_and_alignment = None
+    _size_and_alignment: Any = None
+    _view: memoryview
+    _type_: Any
 
-    def __new__(cls, *values: object, **named: object) -> object:
+    def __new__(cls, *values: Any, **named: Any) -> Any:
         return cls.from_buffer(bytearray(sizeof(cls)))
 
     def __buffer__(self, flags: int) -> memoryview:
@@ -93,11 +103,11 @@ class _CData(metaclass=_Type):
     def _lay_out(cls) -> None:
         pass
 
-    def _read(self, kind: type, offset: int) -> object:
+    def _read(self, kind: Any, offset: int) -> Any:
         part = kind.from_buffer(self._view, offset)
         return part.value if _SimpleCData in kind.__bases__ else part
 
-    def _write(self, kind: type, offset: int, value: object) -> None:
+    def _write(self, kind: Any, offset: int, value: Any) -> None:
         part = kind.from_buffer(self._view, offset)
         if isinstance(value, (kind, tuple)):
             part._view[:] = (value if isinstance(value, kind) else kind(*value))._view
@@ -108,7 +118,9 @@ class _CData(metaclass=_Type):
 
 
 class _SimpleCData(_CData):
-    _byte_order = "little"
+    _byte_order: Any = "little"
+    __ctype_le__: Any
+    __ctype_be__: Any
 
     @classmethod
     def _lay_out(cls) -> None:
@@ -121,7 +133,7 @@ class _SimpleCData(_CData):
                 swapped = {"_type_": cls._type_, "_byte_order": "big", "__ctype_le__": cls}
                 cls.__ctype_le__, cls.__ctype_be__ = cls, _Type(f"{cls.__name__}_be", (_SimpleCData,), swapped)
 
-    def __init__(self, *value: object) -> None:
+    def __init__(self, *value: Any) -> None:
         if value:
             (self.value,) = value
 
@@ -130,7 +142,7 @@ class _SimpleCData(_CData):
         return "<>"[self._byte_order == "big"] + self._type_
 
     @property
-    def value(self) -> object:
+    def value(self) -> Any:
         if self._type_ in "zZOg":
             return getattr(self, "_held", None)
         if self._type_ in "cfd?":
@@ -139,7 +151,7 @@ class _SimpleCData(_CData):
         return chr(number) if self._type_ == "u" else number or None if self._type_ == "P" else number
 
     @value.setter
-    def value(self, value: object) -> None:
+    def value(self, value: Any) -> None:
         if self._type_ in "zZOg":
             self._held = value
         elif self._type_ in "cfd?":
@@ -156,7 +168,10 @@ class _SimpleCData(_CData):
 
 
 class Array(_CData):
-    __class_getitem__ = classmethod(type(list[int]))
+    _length_: int
+    value: Any
+    raw: Any
+    __class_getitem__: Any = classmethod(type(list[int]))
 
     @classmethod
     def _lay_out(cls) -> None:
@@ -174,42 +189,43 @@ class Array(_CData):
         data = (text.encode("utf-32-le") if isinstance(text, str) else bytes(text)) + bytes(sizeof(self._type_))
         self._view[: len(data)] = data[: len(self._view)]
 
-    def __init__(self, *values: object) -> None:
+    def __init__(self, *values: Any) -> None:
         for index, value in enumerate(values):
             self[index] = value
 
     def __len__(self) -> int:
         return self._length_
 
-    def __getitem__(self, index: int | slice) -> object:
+    def __getitem__(self, index: int | slice) -> Any:
         place = range(len(self))[index]
         if isinstance(place, int):
             return self._read(self._type_, place * sizeof(self._type_))
-        join = {"c": b"".join, "u": "".join}.get(getattr(self._type_, "_type_", None), list)
+        join: Any = {"c": b"".join, "u": "".join}.get(getattr(self._type_, "_type_", ""), list)
         return join(self[each] for each in place)
 
-    def __setitem__(self, index: int | slice, value: object) -> None:
+    def __setitem__(self, index: int | slice, value: Any) -> None:
         place = range(len(self))[index]
         for each, item in [(place, value)] if isinstance(place, int) else zip(place, value, strict=True):
             self._write(self._type_, each * sizeof(self._type_), item)
 
 
 class CField:
-    def __init__(self, name: str, kind: type, offset: int) -> None:
+    def __init__(self, name: str, kind: Any, offset: int) -> None:
         self.name, self.type, self.offset, self.size = name, kind, offset, sizeof(kind)
 
-    def __get__(self, holder: _CData | None, owner: type | None = None) -> object:
+    def __get__(self, holder: _CData | None, owner: type | None = None) -> Any:
         if holder is None:
             return self
         part = holder._read(self.type, self.offset)
         return getattr(part, "value", part) if isinstance(part, Array) else part
 
-    def __set__(self, holder: _CData, value: object) -> None:
+    def __set__(self, holder: _CData, value: Any) -> None:
         holder._write(self.type, self.offset, value)
 
 
 class _Record(_CData):
-    _size_and_alignment, _names = (0, 1), ()
+    _size_and_alignment = 0, 1
+    _names: tuple[str, ...] = ()
 
     @classmethod
     def _lay_out(cls) -> None:
@@ -223,7 +239,7 @@ class _Record(_CData):
             size, widest, cls._names = max(size, offset + sizeof(kind)), max(widest, step), (*cls._names, name)
         cls._size_and_alignment = size + -size % widest, widest
 
-    def __init__(self, *values: object, **named: object) -> None:
+    def __init__(self, *values: Any, **named: Any) -> None:
         if len(values) > len(self._names):
             raise TypeError("too many initializers")
         for name, value in (*zip(self._names, values), *named.items()):
@@ -241,7 +257,7 @@ class Union(_Record):
 class _Pointer(_CData):
     _size_and_alignment = _WORD, _WORD
 
-    def __init__(self, *target: object) -> None:
+    def __init__(self, *target: Any) -> None:
         if target:
             _unsupported()
 
@@ -253,6 +269,6 @@ class CFuncPtr(_CData):
     _size_and_alignment = _WORD, _WORD
     __call__ = _unsupported
 
-    def __init__(self, target: object = 0, *flags: object) -> None:
+    def __init__(self, target: Any = 0, *flags: Any) -> None:
         if isinstance(target, tuple):
-            raise AttributeError(f"undefined symbol: {target[0]}")
+            raise AttributeError(f"undefined symbol: {target[0]}")  # noqa: TRY004 (a name and a library were given)

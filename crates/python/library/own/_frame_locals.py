@@ -1,5 +1,9 @@
 """The mapping that `f_locals` gives for a function: a live view of its variables."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _MISSING = object()
 
 
@@ -7,28 +11,28 @@ class FrameLocalsProxy:
     __module__ = "builtins"
     __slots__ = ("_frame",)
 
-    def __init__(self, frame: object) -> None:
+    def __init__(self, frame: Any) -> None:
         self._frame = frame
 
     def copy(self) -> dict:
         return self._frame._variables()
 
-    def __getitem__(self, name: str) -> object:
+    def __getitem__(self, name: str) -> Any:
         return self.copy()[name]
 
-    def __setitem__(self, name: str, value: object) -> None:
+    def __setitem__(self, name: str, value: Any) -> None:
         self._frame._assign(name, value)
 
     def __delitem__(self, name: str) -> None:
         self._frame._assign(name)
 
-    def __contains__(self, name: object) -> bool:
+    def __contains__(self, name: Any) -> bool:
         return name in self.copy()
 
-    def __iter__(self) -> object:
+    def __iter__(self) -> Any:
         return iter(self.copy())
 
-    def __reversed__(self) -> object:
+    def __reversed__(self) -> Any:
         return reversed(self.copy())
 
     def __len__(self) -> int:
@@ -59,15 +63,15 @@ class FrameLocalsProxy:
     def items(self) -> list:
         return list(self.copy().items())
 
-    def get(self, name: str, default: object = None, /) -> object:
+    def get(self, name: str, default: Any = None, /) -> Any:
         return self.copy().get(name, default)
 
-    def setdefault(self, name: str, default: object = None, /) -> object:
+    def setdefault(self, name: str, default: Any = None, /) -> Any:
         if name not in self:
             self[name] = default
         return self[name]
 
-    def pop(self, name: str, default: object = _MISSING, /) -> object:
+    def pop(self, name: str, default: Any = _MISSING, /) -> Any:
         if name not in self and default is not _MISSING:
             return default
         value = self[name]

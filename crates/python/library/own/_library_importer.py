@@ -5,6 +5,10 @@ import _frozen_importlib_external as external
 import _imp
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 class LibraryLoader(external.FileLoader, external.SourceLoader):
     def get_data(self, path: str) -> bytes:
@@ -14,7 +18,7 @@ class LibraryLoader(external.FileLoader, external.SourceLoader):
         return source
 
 
-def _spec_for(name: str, path: str, loader: type) -> core.ModuleSpec:
+def _spec_for(name: str, path: str, loader: Any) -> core.ModuleSpec:
     spec = core.ModuleSpec(name, loader(name, path), origin=path)
     spec.has_location = True
     if path.endswith("/__init__.py"):
@@ -30,14 +34,14 @@ class LibraryFinder:
             raise ImportError("not a folder of the library", path=folder)
         self.path = folder
 
-    def find_spec(self, name: str, target: object = None) -> core.ModuleSpec | None:
+    def find_spec(self, name: str, target: Any = None) -> core.ModuleSpec | None:
         stem = f"{self.path}/{name.rpartition('.')[2]}"
         for path in (f"{stem}/__init__.py", f"{stem}.py"):
             if _imp.library_source(path) is not None:
                 return _spec_for(name, path, LibraryLoader)
         return None
 
-    def iter_modules(self, prefix: str = "") -> object:
+    def iter_modules(self, prefix: str = "") -> Any:
         folder = f"{self.path}/"[len(self.root) + 1 :]
         for path in _imp.library_paths():
             name, _, rest = path.removeprefix(folder).removesuffix(".py").partition("/")
@@ -51,11 +55,11 @@ class UnshadowedFinder:
     names: tuple[str, ...]
 
     @classmethod
-    def find_spec(cls, name: str, path: object = None, target: object = None) -> core.ModuleSpec | None:
+    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> core.ModuleSpec | None:
         return LibraryFinder(LibraryFinder.root).find_spec(name) if name in cls.names else None
 
 
-def _open_archive(path: str) -> object:
+def _open_archive(path: str) -> Any:
     if not external._path_isfile(path) and ".zip" not in path:
         raise ImportError("not an archive", path=path)
     import zipimport
@@ -67,19 +71,22 @@ def _describe(name: str, names: dict) -> None:
     """Gives a spec to a module that was loaded without one."""
     path = names.get("__file__")
     if path is not None:
-        loader = LibraryLoader if path.startswith(LibraryFinder.root) else external.SourceFileLoader
+        loader: Any = LibraryLoader if path.startswith(LibraryFinder.root) else external.SourceFileLoader
         spec = _spec_for(name, path, loader)
     elif "__path__" in names:
         spec = core.ModuleSpec(name, None, is_package=True)
         spec.submodule_search_locations = names["__path__"]
     else:
-        spec = core.ModuleSpec(name, core.BuiltinImporter, origin="built-in")
+        loader = vars(core)["BuiltinImporter"]
+        spec = core.ModuleSpec(name, loader, origin="built-in")
     names.setdefault("__loader__", spec.loader)
     names.setdefault("__spec__", spec)
 
 
-def install(root: str, unshadowed: tuple[str, ...]) -> object:
-    import _thread, _warnings, _weakref
+def install(root: str, unshadowed: tuple[str, ...]) -> Any:
+    import _thread
+    import _warnings
+    import _weakref
 
     LibraryFinder.root, UnshadowedFinder.names = root, unshadowed
     external._set_bootstrap_module(core)

@@ -5,14 +5,18 @@ import copyreg
 import sys
 from _pickle import PicklingError, UnpicklingError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-def _follow(holder: object, name: str) -> object:
+
+def _follow(holder: Any, name: str) -> Any:
     for part in name.split("."):
         holder = getattr(holder, part)
     return holder
 
 
-def _search_modules(thing: object, name: str) -> str:
+def _search_modules(thing: Any, name: str) -> str:
     for home, module in list(sys.modules.items()):
         try:
             if home not in ("__main__", "__mp_main__") and module is not None and _follow(module, name) is thing:
@@ -22,7 +26,7 @@ def _search_modules(thing: object, name: str) -> str:
     return "__main__"
 
 
-def locate(thing: object, name: str | None) -> tuple[str, str, int]:
+def locate(thing: Any, name: str | None) -> tuple[str, str, int]:
     """The names of its module and of itself, and its extension code or 0."""
     name = name or getattr(thing, "__qualname__", None) or thing.__name__
     if "<locals>" in name.split("."):
@@ -61,7 +65,7 @@ def spell(home: str, name: str, protocol: int, fixes_imports: bool) -> bytes:
     return lines
 
 
-def find(home: str, name: str, protocol: int, fixes_imports: bool) -> object:
+def find(home: str, name: str, protocol: int, fixes_imports: bool) -> Any:
     sys.audit("pickle.find_class", home, name)
     if fixes_imports and protocol < 3:
         home, name = old_names.NAME_MAPPING.get((home, name), (old_names.IMPORT_MAPPING.get(home, home), name))
@@ -74,7 +78,7 @@ def find(home: str, name: str, protocol: int, fixes_imports: bool) -> object:
         raise AttributeError(f"Can't resolve path {name!r} on module {home!r}")
 
 
-def extension(unpickler: object, code: int) -> object:
+def extension(unpickler: Any, code: int) -> Any:
     if code not in copyreg._extension_cache:
         if code <= 0:
             raise UnpicklingError("EXT specifies code <= 0")
@@ -84,17 +88,18 @@ def extension(unpickler: object, code: int) -> object:
     return copyreg._extension_cache[code]
 
 
-def instantiate(cls: object, arguments: tuple) -> object:
+def instantiate(cls: Any, arguments: tuple) -> Any:
     if not arguments and isinstance(cls, type) and not hasattr(cls, "__getinitargs__"):
-        return cls.__new__(cls)
+        make: Any = cls.__new__
+        return make(cls)
     return cls(*arguments)
 
 
 class PickleBuffer:
     __module__ = "pickle"
-    __slots__ = ("_view", "__weakref__")
+    __slots__ = ("__weakref__", "_view")
 
-    def __init__(self, buffer: object, /) -> None:
+    def __init__(self, buffer: Any, /) -> None:
         self._view = memoryview(buffer)
 
     def __buffer__(self, flags: int) -> memoryview:

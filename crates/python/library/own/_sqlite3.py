@@ -67,7 +67,7 @@ class ProgrammingError(DatabaseError): ...
 class NotSupportedError(DatabaseError): ...
 
 
-_ERRORS = (Warning, Error, InterfaceError, DatabaseError, *DatabaseError.__subclasses__())
+_ERRORS: tuple[type, ...] = (Warning, Error, InterfaceError, DatabaseError, *DatabaseError.__subclasses__())
 _CLASSES: dict[str, Any] = {
     **dict.fromkeys(["INTERNAL", "NOTFOUND"], InternalError),
     **dict.fromkeys(["CONSTRAINT", "MISMATCH"], IntegrityError),
@@ -143,7 +143,7 @@ class _Dispatcher:
             instance = self.groups.pop(group) if method == "finalize" else self.groups[group]
             result = getattr(instance, str(method))(*arguments)
             return result if method in ("value", "finalize") else None
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (it becomes an error of the statement)
             self.groups.pop(group, None)
             if self.reports_errors:
                 __import__("traceback").print_exception(error)
@@ -181,7 +181,9 @@ class _Query:
     @staticmethod
     def _named(given: dict[str, object], place: int, name: str | None) -> object:
         if name is None:
-            raise ProgrammingError(f"Binding {place} has no name, but you supplied a dictionary (which has only names).")
+            raise ProgrammingError(
+                f"Binding {place} has no name, but you supplied a dictionary (which has only names)."
+            )
         try:
             return given[name[1:]]
         except LookupError:
@@ -218,7 +220,10 @@ class Cursor:
         wanted, names, self._converters = self.connection._detect_types, [], []
         for name, declared in query.statement.columns():
             plain, _, rest = name.partition("[") if wanted & PARSE_COLNAMES else (name, "", "")
-            kinds = (rest.partition("]")[0], re.split(r"[ (]", declared)[0] if declared and wanted & PARSE_DECLTYPES else "")
+            kinds = (
+                rest.partition("]")[0],
+                re.split(r"[ (]", declared)[0] if declared and wanted & PARSE_DECLTYPES else "",
+            )
             self._converters.append(converters.get(kinds[0].upper()) or converters.get(kinds[1].upper()))
             names.append(plain.removesuffix(" ") if rest else name)
         self._raw = tuple(converter is not None for converter in self._converters)
@@ -578,4 +583,8 @@ for _class in (*_ERRORS, Connection, Cursor, Row, PrepareProtocol):
 for _class in _ERRORS:
     setattr(Connection, _class.__name__, _class)
 del _class
-__all__ = [name for name in globals() if name[0] != "_" and name not in ("os", "re", "time", "get_ident", "WeakSet", "TYPE_CHECKING")]
+__all__ = [
+    name
+    for name in globals()
+    if name[0] != "_" and name not in ("os", "re", "time", "get_ident", "WeakSet", "TYPE_CHECKING")
+]

@@ -95,7 +95,9 @@ def _refuse(failure: Exception, host: str | None = None) -> NoReturn:
         raise SSLError(SSL_ERROR_SSL, f"[SSL] {message}") from None
     code, words = next((known for name, known in _REFUSALS.items() if name in kind), (1, "{1}"))
     words = words.format(host, message)
-    error = SSLCertVerificationError(SSL_ERROR_SSL, f"[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: {words}")
+    error = SSLCertVerificationError(
+        SSL_ERROR_SSL, f"[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: {words}"
+    )
     error.reason, error.verify_code, error.verify_message = "CERTIFICATE_VERIFY_FAILED", code, words
     raise error from None
 
@@ -273,16 +275,26 @@ class _SSLContext:
         trusted = tuple(self._trusted) if self._mode else None
         try:
             if is_server:
-                return _tls.accept(allowed, self._protocols, self._identity or b"", trusted, self._mode == CERT_REQUIRED)
-            return _tls.connect(allowed, self._protocols, self._identity, trusted, host, self._checks_host and bool(host))
+                return _tls.accept(
+                    allowed, self._protocols, self._identity or b"", trusted, self._mode == CERT_REQUIRED
+                )
+            return _tls.connect(
+                allowed, self._protocols, self._identity, trusted, host, self._checks_host and bool(host)
+            )
         except _tls.Failure as failure:
             _refuse(failure)
 
     def _wrap_socket(
-        self, sock: Any, server_side: bool, server_hostname: str | None = None, *, owner: object = None, session: None = None
+        self,
+        sock: Any,
+        server_side: bool,
+        server_hostname: str | None = None,
+        *,
+        owner: object = None,
+        session: None = None,
     ) -> _SSLSocket:
         # The socket owns the session, and must close as soon as it is dropped.
-        reference = _weakref.ref(sock)
+        reference: Any = _weakref.ref(sock)
 
         def receive(size: int) -> bytes | None:
             try:
@@ -290,10 +302,17 @@ class _SSLContext:
             except BlockingIOError:
                 return None
 
-        return _SSLSocket(self, server_side, server_hostname, receive, lambda data: _socket.socket.send(reference(), data))
+        return _SSLSocket(
+            self, server_side, server_hostname, receive, lambda data: _socket.socket.send(reference(), data)
+        )
 
     def _wrap_bio(
-        self, incoming: MemoryBIO, outgoing: MemoryBIO, server_side: bool, server_hostname: str | None = None, **rest: object
+        self,
+        incoming: MemoryBIO,
+        outgoing: MemoryBIO,
+        server_side: bool,
+        server_hostname: str | None = None,
+        **rest: object,
     ) -> _SSLSocket:
         def receive(size: int) -> bytes | None:
             return incoming.read(size) if incoming.pending or incoming.eof else None

@@ -2,12 +2,16 @@
 
 import re
 
-_LITERAL = re.compile(r"[^{}]*")
-_NAME = re.compile(r"(?:[^!:\[{}]|\[[^\]]*\]?)*")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_LITERAL: Any = re.compile(r"[^{}]*")
+_NAME: Any = re.compile(r"(?:[^!:\[{}]|\[[^\]]*\]?)*")
 _ACCESS = re.compile(r"\.([^.\[]*)|\[([^\]]*)(\]?)")
 
 
-def _require_text(text: object) -> None:
+def _require_text(text: Any) -> None:
     if not isinstance(text, str):
         raise TypeError(f"expected str, got {type(text).__name__}")
 
@@ -30,7 +34,7 @@ def _field(text: str, start: int) -> tuple[str, str, str | None, int]:
     raise ValueError("unmatched '{' in format spec" if at < len(text) else "expected '}' before end of string")
 
 
-def formatter_parser(text: str, /) -> object:
+def formatter_parser(text: str, /) -> Any:
     _require_text(text)
     start = 0
     while start < len(text):
@@ -51,7 +55,7 @@ def _key(text: str) -> int | str:
     return int(text) if text.isdecimal() else text
 
 
-def _accesses(name: str, at: int) -> object:
+def _accesses(name: str, at: int) -> Any:
     while at < len(name):
         found = _ACCESS.match(name, at)
         if not found:

@@ -1,25 +1,35 @@
 """The values of t-strings."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _Alias = type(list[int])
 
 
 class _Sealed:
     __slots__ = ()
-    __class_getitem__ = classmethod(_Alias)
+    __class_getitem__: Any = classmethod(_Alias)
 
     def __init_subclass__(cls) -> None:
         if cls.__base__ is not _Sealed:
-            raise TypeError(f"type 'string.templatelib.{cls.__base__.__name__}' is not an acceptable base type")
+            raise TypeError(f"type 'string.templatelib.{cls.__bases__[0].__name__}' is not an acceptable base type")
         cls.__module__ = "string.templatelib"
 
-    def __setattr__(self, name: str, value: object) -> None:
+    def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("readonly attribute")
 
 
 class Interpolation(_Sealed):
+    value: Any
+    expression: str
+    conversion: str | None
+    format_spec: str
     __slots__ = __match_args__ = ("value", "expression", "conversion", "format_spec")
 
-    def __new__(cls, value: object, expression: str = "", conversion: str | None = None, format_spec: str = "") -> Interpolation:
+    def __new__(
+        cls, value: Any, expression: str = "", conversion: str | None = None, format_spec: str = ""
+    ) -> Interpolation:
         for name, text in (("expression", expression), ("format_spec", format_spec)):
             if not isinstance(text, str):
                 raise TypeError(f"Interpolation() argument '{name}' must be str, not {type(text).__name__}")
@@ -38,7 +48,9 @@ class Interpolation(_Sealed):
 
 
 class Template(_Sealed):
-    __slots__ = ("strings", "interpolations")
+    strings: tuple[str, ...]
+    interpolations: tuple[Interpolation, ...]
+    __slots__ = ("interpolations", "strings")
 
     def __new__(cls, *parts: str | Interpolation) -> Template:
         strings, interpolations = [""], []
@@ -49,7 +61,9 @@ class Template(_Sealed):
                 interpolations.append(part)
                 strings.append("")
             else:
-                raise TypeError(f"Template.__new__ *args need to be of type 'str' or 'Interpolation', got {type(part).__name__}")
+                raise TypeError(
+                    f"Template.__new__ *args need to be of type 'str' or 'Interpolation', got {type(part).__name__}"
+                )
         self = object.__new__(cls)
         object.__setattr__(self, "strings", tuple(strings))
         object.__setattr__(self, "interpolations", tuple(interpolations))
@@ -59,7 +73,7 @@ class Template(_Sealed):
     def values(self) -> tuple:
         return tuple(field.value for field in self.interpolations)
 
-    def __iter__(self) -> object:
+    def __iter__(self) -> Any:
         pairs = zip(self.strings, (*self.interpolations, ""))
         return iter([part for pair in pairs for part in pair if part != ""])
 

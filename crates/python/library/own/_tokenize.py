@@ -1,12 +1,17 @@
 """The tokenizer under `tokenize`."""
 
-import _syntax
 import token
 from bisect import bisect_right
 from itertools import accumulate
 
+import _syntax
 
-def _read_lines(readline: object, encoding: str | None) -> list[str]:
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _read_lines(readline: Any, encoding: str | None) -> list[str]:
     lines = []
     for line in iter(readline, None):
         if not line:
@@ -15,7 +20,7 @@ def _read_lines(readline: object, encoding: str | None) -> list[str]:
     return lines
 
 
-def TokenizerIter(readline: object, *, extra_tokens: bool, encoding: str | None = None) -> object:
+def TokenizerIter(readline: Any, *, extra_tokens: bool, encoding: str | None = None) -> Any:
     """Reads the whole source, and raises an error only when it comes to its place."""
     source = "".join(_read_lines(readline, encoding))
     lines = [line + "\n" for line in source.split("\n")]

@@ -2,16 +2,19 @@
 
 import sys
 
-Union = type(int | str)
-_Alias = type(list[int])
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Union: Any = type(int | str)
+_Alias: Any = type(list[int])
 
 
-@staticmethod  # As a member of a class, it must not take the instance.
-def _idfunc(value: object, /) -> object:
-    return value
+# As a member of a class, it must not take the instance.
+_idfunc: Any = staticmethod(lambda value, /: value)
 
 
-def _library() -> object:
+def _library() -> Any:
     import typing
 
     return typing
@@ -21,14 +24,14 @@ class _Sealed:
     """A class that cannot be derived from, whose instances' own fields cannot be changed."""
 
     __slots__ = ()
-    _read_only = ()
+    _read_only: tuple[str, ...] = ()
 
     def __init_subclass__(cls) -> None:
         if cls.__module__ != __name__:
-            raise TypeError(f"type 'typing.{cls.__base__.__name__}' is not an acceptable base type")
+            raise TypeError(f"type 'typing.{cls.__bases__[0].__name__}' is not an acceptable base type")
         cls.__module__ = "typing"
 
-    def __setattr__(self, name: str, value: object) -> None:
+    def __setattr__(self, name: str, value: Any) -> None:
         if name in self._read_only:
             raise AttributeError("readonly attribute")
         object.__setattr__(self, name, value)
@@ -42,7 +45,7 @@ class _Sealed:
         raise TypeError(f"Cannot subclass an instance of {type(self).__name__}")
 
 
-def _make(cls: type, **fields: object) -> object:
+def _make(cls: Any, **fields: Any) -> Any:
     self = object.__new__(cls)
     for name, value in fields.items():
         object.__setattr__(self, name, value)
@@ -68,22 +71,22 @@ NoDefault = _make(NoDefaultType)
 class _Part:
     """A value that was given, or that a compiled function gives when it is first needed."""
 
-    __slots__ = ("value", "function")
+    __slots__ = ("function", "value")
 
-    def __init__(self, value: object = None, function: object = None) -> None:
+    def __init__(self, value: Any = None, function: Any = None) -> None:
         self.function = function
         if function is None:
             self.value = value
 
-    def get(self) -> object:
+    def get(self) -> Any:
         if not hasattr(self, "value"):
             self.value = self.function(1)
         return self.value
 
-    def evaluator(self, is_present: bool = True) -> object:
+    def evaluator(self, is_present: bool = True) -> Any:
         return self.function or (self if is_present else None)
 
-    def __call__(self, format: int, /) -> object:
+    def __call__(self, format: int, /) -> Any:
         import annotationlib
 
         if format != annotationlib.Format.STRING:
@@ -97,11 +100,13 @@ class _Part:
 
 
 class _Parameter(_Sealed):
-    __slots__ = ("__name__", "_default", "__dict__", "__weakref__")
+    _default: _Part
+    __name__: str
+    __slots__ = ("__dict__", "__name__", "__weakref__", "_default")
     _read_only = ("__name__", "__covariant__", "__contravariant__", "__infer_variance__")
 
     @classmethod
-    def _declare(cls, name: str, default: object, bound: object = None, variance: tuple = (), **more: object) -> object:
+    def _declare(cls, name: str, default: Any, bound: Any = None, variance: tuple = (), **more: Any) -> Any:
         if not isinstance(name, str):
             raise TypeError(f"{cls.__name__.lower()}() argument 'name' must be str, not {type(name).__name__}")
         if variance:
@@ -117,11 +122,11 @@ class _Parameter(_Sealed):
         return _make(cls, __name__=name, __module__=sys._getframemodulename(2), _default=_Part(default), **more)
 
     @property
-    def __default__(self) -> object:
+    def __default__(self) -> Any:
         return self._default.get()
 
     @property
-    def evaluate_default(self) -> object:
+    def evaluate_default(self) -> Any:
         return self._default.evaluator()
 
     def has_default(self) -> bool:
@@ -132,28 +137,41 @@ class _Parameter(_Sealed):
 
 
 class _Bounded(_Parameter):
-    __slots__ = ("_bound", "__covariant__", "__contravariant__", "__infer_variance__")
+    _bound: _Part
+    __covariant__: bool
+    __contravariant__: bool
+    __infer_variance__: bool
+    __slots__ = ("__contravariant__", "__covariant__", "__infer_variance__", "_bound")
 
     @property
-    def __bound__(self) -> object:
+    def __bound__(self) -> Any:
         return self._bound.get()
 
     def __repr__(self) -> str:
         mark = "" if self.__infer_variance__ else "+" if self.__covariant__ else "-" if self.__contravariant__ else "~"
         return mark + self.__name__
 
-    def __or__(self, other: object) -> object:
+    def __or__(self, other: Any) -> Any:
         return Union[self, other]
 
-    def __ror__(self, other: object) -> object:
+    def __ror__(self, other: Any) -> Any:
         return Union[other, self]
 
 
 class TypeVar(_Bounded):
+    _constraints: _Part
     __slots__ = ("_constraints",)
 
-    def __new__(cls, name: str, *constraints: object, bound: object = None, default: object = NoDefault,
-                covariant: bool = False, contravariant: bool = False, infer_variance: bool = False) -> TypeVar:
+    def __new__(
+        cls,
+        name: str,
+        *constraints: Any,
+        bound: Any = None,
+        default: Any = NoDefault,
+        covariant: bool = False,
+        contravariant: bool = False,
+        infer_variance: bool = False,
+    ) -> TypeVar:
         if len(constraints) == 1:
             raise TypeError("A single constraint is not allowed")
         if constraints and bound is not None:
@@ -166,17 +184,17 @@ class TypeVar(_Bounded):
         return self._constraints.get()
 
     @property
-    def evaluate_bound(self) -> object:
+    def evaluate_bound(self) -> Any:
         return self._bound.function or self._bound.evaluator(self.__bound__ is not None)
 
     @property
-    def evaluate_constraints(self) -> object:
+    def evaluate_constraints(self) -> Any:
         return self._constraints.function or self._constraints.evaluator(bool(self.__constraints__))
 
-    def __typing_subst__(self, argument: object) -> object:
+    def __typing_subst__(self, argument: Any) -> Any:
         return _library()._typevar_subst(self, argument)
 
-    def __typing_prepare_subst__(self, alias: object, arguments: tuple) -> tuple:
+    def __typing_prepare_subst__(self, alias: Any, arguments: tuple) -> tuple:
         index = alias.__parameters__.index(self)
         if index < len(arguments):
             return arguments
@@ -186,10 +204,11 @@ class TypeVar(_Bounded):
 
 
 class _Component(_Sealed):
+    __origin__: Any
     __slots__ = ("__origin__", "__weakref__")
     _read_only = ("__origin__",)
 
-    def __new__(cls, origin: object) -> _Component:
+    def __new__(cls, origin: Any) -> _Component:
         return _make(cls, __origin__=origin)
 
     def __eq__(self, other: object) -> bool:
@@ -213,33 +232,41 @@ class ParamSpec(_Bounded):
     args = property(ParamSpecArgs)
     kwargs = property(ParamSpecKwargs)
 
-    def __new__(cls, name: str, *, bound: object = None, default: object = NoDefault,
-                covariant: bool = False, contravariant: bool = False, infer_variance: bool = False) -> ParamSpec:
+    def __new__(
+        cls,
+        name: str,
+        *,
+        bound: Any = None,
+        default: Any = NoDefault,
+        covariant: bool = False,
+        contravariant: bool = False,
+        infer_variance: bool = False,
+    ) -> ParamSpec:
         return cls._declare(name, default, bound, (covariant, contravariant, infer_variance))
 
-    def __typing_subst__(self, argument: object) -> object:
+    def __typing_subst__(self, argument: Any) -> Any:
         return _library()._paramspec_subst(self, argument)
 
-    def __typing_prepare_subst__(self, alias: object, arguments: tuple) -> tuple:
+    def __typing_prepare_subst__(self, alias: Any, arguments: tuple) -> tuple:
         return _library()._paramspec_prepare_subst(self, alias, arguments)
 
 
 class TypeVarTuple(_Parameter):
     __slots__ = ()
 
-    def __new__(cls, name: str, *, default: object = NoDefault) -> TypeVarTuple:
+    def __new__(cls, name: str, *, default: Any = NoDefault) -> TypeVarTuple:
         return cls._declare(name, default)
 
-    def __iter__(self) -> object:
+    def __iter__(self) -> Any:
         return iter([_library().Unpack[self]])
 
     def __repr__(self) -> str:
         return self.__name__
 
-    def __typing_subst__(self, argument: object) -> object:
+    def __typing_subst__(self, argument: Any) -> Any:
         raise TypeError("Substitution of bare TypeVarTuple is not supported")
 
-    def __typing_prepare_subst__(self, alias: object, arguments: tuple) -> tuple:
+    def __typing_prepare_subst__(self, alias: Any, arguments: tuple) -> tuple:
         return _library()._typevartuple_prepare_subst(self, alias, arguments)
 
 
@@ -248,10 +275,10 @@ def _unpacked(parameters: tuple) -> tuple:
 
 
 class TypeAliasType(_Sealed):
-    __slots__ = ("__name__", "__type_params__", "_value", "_module")
+    __slots__ = ("__name__", "__type_params__", "_module", "_value")
     _read_only = ("__name__", "__type_params__", "__module__")
 
-    def __new__(cls, name: str, value: object, *, type_params: tuple = ()) -> TypeAliasType:
+    def __new__(cls, name: str, value: Any, *, type_params: tuple = ()) -> TypeAliasType:
         if not isinstance(name, str):
             raise TypeError(f"typealias() argument 'name' must be str, not {type(name).__name__}")
         if not isinstance(type_params, tuple):
@@ -264,27 +291,27 @@ class TypeAliasType(_Sealed):
         module = sys._getframemodulename(1)
         return _make(cls, __name__=name, __type_params__=type_params, _value=_Part(value), _module=module)
 
-    def __getattribute__(self, name: str) -> object:
+    def __getattribute__(self, name: str) -> Any:
         return object.__getattribute__(self, "_module" if name == "__module__" else name)
 
     @property
-    def __value__(self) -> object:
+    def __value__(self) -> Any:
         return self._value.get()
 
     @property
-    def evaluate_value(self) -> object:
+    def evaluate_value(self) -> Any:
         return self._value.evaluator()
 
     @property
     def __parameters__(self) -> tuple:
         return _unpacked(self.__type_params__)
 
-    def __getitem__(self, arguments: object) -> object:
+    def __getitem__(self, arguments: Any) -> Any:
         if not self.__type_params__:
             raise TypeError("Only generic type aliases are subscriptable")
         return _Alias(self, arguments)
 
-    def __iter__(self) -> object:
+    def __iter__(self) -> Any:
         return iter([_library().Unpack[self]])
 
     def __repr__(self) -> str:
@@ -299,14 +326,14 @@ class Generic:
     __slots__ = ()
     __module__ = "typing"
 
-    def __class_getitem__(cls, parameters: object) -> object:
+    def __class_getitem__(cls, parameters: Any) -> Any:
         return _library()._generic_class_getitem(cls, parameters)
 
-    def __init_subclass__(cls, *arguments: object, **keywords: object) -> None:
+    def __init_subclass__(cls, *arguments: Any, **keywords: Any) -> None:
         _library()._generic_init_subclass(cls, *arguments, **keywords)
 
 
-def _declare_parameter(kind: str, name: str, bound: object, constrains: bool, default: object) -> _Parameter:
+def _declare_parameter(kind: str, name: str, bound: Any, constrains: bool, default: Any) -> _Parameter:
     self = globals()[kind](name) if kind == "TypeVarTuple" else globals()[kind](name, infer_variance=True)
     del self.__module__
     self._default = _Part(NoDefault, default)
@@ -315,22 +342,22 @@ def _declare_parameter(kind: str, name: str, bound: object, constrains: bool, de
     return self
 
 
-def _declare_alias(name: str, parameters: tuple | None, value: object) -> TypeAliasType:
+def _declare_alias(name: str, parameters: tuple | None, value: Any) -> TypeAliasType:
     fields = {"__name__": name, "__type_params__": parameters or (), "_module": value.__module__}
     return _make(TypeAliasType, _value=_Part(function=value), **fields)
 
 
-def _generic_base(parameters: tuple) -> object:
+def _generic_base(parameters: tuple) -> Any:
     return _library()._GenericAlias(Generic, _unpacked(parameters))
 
 
 def _parameters_in(arguments: tuple | list) -> tuple:
-    found = []
+    found: list[Any] = []
     for argument in arguments:
         if isinstance(argument, type):
             continue
         if hasattr(argument, "__typing_subst__"):
-            inner = (argument,)
+            inner: Any = (argument,)
         elif isinstance(argument, (tuple, list)):
             inner = _parameters_in(argument)
         else:
@@ -356,7 +383,7 @@ def _replaced(arguments: tuple | list, chosen: dict) -> tuple:
     return tuple(result)
 
 
-def _substitute(alias: object, key: object) -> tuple:
+def _substitute(alias: Any, key: Any) -> tuple:
     """The arguments of an alias or a union, with these in place of its parameters."""
     parameters = alias.__parameters__
     if not parameters:

@@ -17,7 +17,7 @@ filters: list[Any] = [
 ]
 _defaultaction = "default"
 _onceregistry: dict[Any, Any] = {}
-_warnings_context: ContextVar[Any] = ContextVar("_warnings_context")
+_warnings_context: ContextVar = ContextVar("_warnings_context")
 _lock = RLock()
 _acquire_lock, _release_lock = _lock.acquire, _lock.release
 _version = 0
@@ -51,9 +51,9 @@ def _action_for(text: str, category: type, module: str, line: int) -> str:
         action, wording, kind, origin, wanted_line = item
         if not isinstance(action, str):
             raise TypeError(f"action must be a string, not '{type(action).__name__}'")
-        if _matches(wording, text) and _matches(origin, module) and issubclass(category, kind):
-            if wanted_line in (0, line):
-                return action
+        is_here = _matches(origin, module) and wanted_line in (0, line)
+        if _matches(wording, text) and is_here and issubclass(category, kind):
+            return action
     return _setting("defaultaction", "_defaultaction", str)
 
 
@@ -143,11 +143,15 @@ def warn(
             frame = frame.f_back
         if frame is None:
             break
+    names: dict[str, Any]
+    place: tuple[str, int]
     names, place = (frame.f_globals, (frame.f_code.co_filename, frame.f_lineno)) if frame else (vars(sys), ("<sys>", 0))
     module, frame = names.get("__name__", "<string>"), None
     registry = names.setdefault("__warningregistry__", {})
     if module is not None:
-        warn_explicit(message, category, *place, module if isinstance(module, str) else "<string>", registry, None, source)
+        warn_explicit(
+            message, category, *place, module if isinstance(module, str) else "<string>", registry, None, source
+        )
 
 
 def _warn_of_syntax(message: str, path: str, line: int) -> None:

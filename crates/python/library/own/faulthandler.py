@@ -4,11 +4,15 @@ import _thread
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _is_enabled = False
 _timer = None
 
 
-def enable(file: object = None, all_threads: bool = True, c_stack: bool = True) -> None:
+def enable(file: Any = None, all_threads: bool = True, c_stack: bool = True) -> None:
     global _is_enabled
     _is_enabled = True
 
@@ -23,12 +27,13 @@ def is_enabled() -> bool:
     return _is_enabled
 
 
-def _write(file: object, text: str) -> None:
+def _write(file: Any, text: str) -> None:
     os.write(file if isinstance(file, int) else (file or sys.stderr).fileno(), text.encode(errors="backslashreplace"))
 
 
-def dump_traceback(file: object = None, all_threads: bool = True) -> None:
+def dump_traceback(file: Any = None, all_threads: bool = True) -> None:
     own = _thread.get_ident()
+    frame: Any
     for identity, frame in ((sys._current_frames() if all_threads else {}) | {own: sys._getframe(1)}).items():
         heading = f"{'Current thread' if identity == own else 'Thread'} {identity:#018x}" if all_threads else "Stack"
         _write(file, f"{heading} (most recent call first):\n")
@@ -37,7 +42,7 @@ def dump_traceback(file: object = None, all_threads: bool = True) -> None:
             frame = frame.f_back
 
 
-def dump_traceback_later(timeout: float, repeat: bool = False, file: object = None, exit: bool = False) -> None:
+def dump_traceback_later(timeout: float, repeat: bool = False, file: Any = None, exit: bool = False) -> None:
     global _timer
     cancel_dump_traceback_later()
     timer = _timer = _thread.allocate_lock()

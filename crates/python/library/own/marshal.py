@@ -1,5 +1,9 @@
 """`marshal`. Code is saved as the source of its file, which is compiled again when it is loaded."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 version = 5
 _SINGLETONS = {b"N": None, b"T": True, b"F": False, b".": ..., b"S": StopIteration}
 _SEQUENCES = {b"(": tuple, b"[": list, b"<": set, b">": frozenset}
@@ -10,7 +14,7 @@ def _number(value: int, size: int = 4) -> bytes:
     return value.to_bytes(size, "little", signed=True)
 
 
-def dumps(value: object, version: int = version, /, *, allow_code: bool = True) -> bytes:
+def dumps(value: Any, version: int = version, /, *, allow_code: bool = True) -> bytes:
     import struct
 
     kind = type(value)
@@ -40,10 +44,11 @@ def dumps(value: object, version: int = version, /, *, allow_code: bool = True) 
     raise ValueError("unmarshallable object")
 
 
-def load(file: object, /, *, allow_code: bool = True) -> object:
+def load(file: Any, /, *, allow_code: bool = True) -> Any:
     import struct
 
-    shared, end = [], object()
+    shared: list[Any] = []
+    end = object()
 
     def take(count: int) -> bytes:
         data = file.read(max(count, 0))
@@ -54,7 +59,7 @@ def load(file: object, /, *, allow_code: bool = True) -> object:
     def number(size: int = 4) -> int:
         return int.from_bytes(take(size), "little", signed=size > 1)
 
-    def contents(code: bytes) -> object:
+    def contents(code: bytes) -> Any:
         match code:
             case b"0":
                 return end
@@ -84,7 +89,7 @@ def load(file: object, /, *, allow_code: bool = True) -> object:
                 return _SINGLETONS[code]
         raise ValueError("bad marshal data (unknown type code)")
 
-    def value() -> object:
+    def value() -> Any:
         is_shared, code = divmod(number(1), 128)
         index = len(shared)
         shared.extend([None] * is_shared)
@@ -95,11 +100,11 @@ def load(file: object, /, *, allow_code: bool = True) -> object:
     return value()
 
 
-def loads(data: bytes, /, *, allow_code: bool = True) -> object:
+def loads(data: bytes, /, *, allow_code: bool = True) -> Any:
     from _io import BytesIO
 
     return load(BytesIO(data), allow_code=allow_code)
 
 
-def dump(value: object, file: object, version: int = version, /, *, allow_code: bool = True) -> int:
+def dump(value: Any, file: Any, version: int = version, /, *, allow_code: bool = True) -> int:
     return file.write(dumps(value))

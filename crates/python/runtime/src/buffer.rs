@@ -123,25 +123,31 @@ pub struct View {
     pub layout: Untraced<Layout>,
     /// Keeps a `bytearray` from being resized.
     pub export: Untraced<Cell<Option<Rc<()>>>>,
-/// How many of its own methods are running guest code, and need it to stay.
-pub users: Cell<u32>,
-pub hash: Cell<Option<i64>>,
+    /// How many of its own methods are running guest code, and need it to stay.
+    pub users: Cell<u32>,
+    pub hash: Cell<Option<i64>>,
 }
 
 impl View {
     pub fn new(source: Value, storage: Value, layout: Layout) -> Self {
         let export = Untraced(Cell::new(storage.payload::<ByteArray>().map(ByteArray::export)));
-        Self { owners: Locked::new((source, storage)), layout: Untraced(layout), export, users: Cell::new(0), hash: Cell::new(None) }
+        Self {
+            owners: Locked::new((source, storage)),
+            layout: Untraced(layout),
+            export,
+            users: Cell::new(0),
+            hash: Cell::new(None),
+        }
     }
 
     pub fn while_in_use<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cx) -> T) -> T {
-    self.users.update(|users| users + 1);
-    let outcome = work(cx);
-    self.users.update(|users| users - 1);
-    outcome
-}
+        self.users.update(|users| users + 1);
+        let outcome = work(cx);
+        self.users.update(|users| users - 1);
+        outcome
+    }
 
-pub fn is_released(&self, heap: &Heap) -> bool {
+    pub fn is_released(&self, heap: &Heap) -> bool {
         self.owners.get(heap).1.is_unset()
     }
 

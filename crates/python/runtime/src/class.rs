@@ -178,7 +178,8 @@ pub(crate) fn build(cx: &mut Cx, body: &Value, name: Str, written: &[Value], key
 
 /// The most general builtin ancestor that gives a class's instances their form.
 pub(crate) fn builtin_root(class: &'static Type, module: &Type) -> Option<&'static Type> {
-    let gives_form = |it: &&Type| ClassInfo::definition(it).is_some() && (!it.shape.plan().payload.is::<()>() || *it == module);
+    let gives_form =
+        |it: &&Type| ClassInfo::definition(it).is_some() && (!it.shape.plan().payload.is::<()>() || *it == module);
     class.ancestors().iter().copied().rfind(gives_form)
 }
 
@@ -192,19 +193,24 @@ pub(crate) fn parents(cx: &mut Cx, bases: &[Value]) -> Result<Vec<&'static Type>
             None => bail!(cx, TYPE_ERROR, "bases must be types"),
             Some(base) if parents.contains(&base) => bail!(cx, TYPE_ERROR, "duplicate base class {}", base.name),
             Some(base) if ClassInfo::definition(base).is_some_and(|definition| definition.is_final) => {
-                bail!(cx, TYPE_ERROR, "type '{}' is not an acceptable base type", crate::types::class::full_name(cx, base))
+                bail!(
+                    cx,
+                    TYPE_ERROR,
+                    "type '{}' is not an acceptable base type",
+                    crate::types::class::full_name(cx, base)
+                )
             }
             Some(base) => parents.push(base),
         }
     }
     // These share a payload or have none, so the layout alone does not keep them apart.
-let module = crate::types::module::MODULE.get(cx);
-let roots: Vec<_> = parents.iter().filter_map(|parent| builtin_root(parent, module)).collect();
-let is_plain = |root: &Type| root == module || root.shape.plan().payload.is::<crate::Boxed>();
-if roots.iter().any(|first| is_plain(first) && roots.iter().any(|second| first != second)) {
-    bail!(cx, TYPE_ERROR, "multiple bases have instance lay-out conflict");
-}
-if parents.iter().all(|parent| parent.language != &PYTHON) {
+    let module = crate::types::module::MODULE.get(cx);
+    let roots: Vec<_> = parents.iter().filter_map(|parent| builtin_root(parent, module)).collect();
+    let is_plain = |root: &Type| root == module || root.shape.plan().payload.is::<crate::Boxed>();
+    if roots.iter().any(|first| is_plain(first) && roots.iter().any(|second| first != second)) {
+        bail!(cx, TYPE_ERROR, "multiple bases have instance lay-out conflict");
+    }
+    if parents.iter().all(|parent| parent.language != &PYTHON) {
         parents.push(OBJECT.get(cx));
     }
     Ok(parents)
@@ -269,9 +275,13 @@ pub fn new_class(
         bail!(cx, TYPE_ERROR, "__classcell__ must be a nonlocal cell, not <class '{}'>", type_of(cx, other).name);
     }
     if members.iter(cx).any(|(key, _)| crate::unbox(key).as_str().is_none()) {
-    crate::errors::warn(cx, &crate::errors::RUNTIME_WARNING, &format!("non-string key in the __dict__ of class {name}"))?;
-}
-let slots = declared_slots(cx, &name, &members)?;
+        crate::errors::warn(
+            cx,
+            &crate::errors::RUNTIME_WARNING,
+            &format!("non-string key in the __dict__ of class {name}"),
+        )?;
+    }
+    let slots = declared_slots(cx, &name, &members)?;
     let declares = |name: &str| slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot == name));
     let (adds_dict, adds_weak_references) = (
         declares("__dict__")
@@ -282,8 +292,9 @@ let slots = declared_slots(cx, &name, &members)?;
         declares("__weakref__") || parents.iter().any(|parent| ClassInfo::allows_weak_references(parent));
     let has_dict = slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot == "__dict__"))
         || parents.iter().any(|parent| ClassInfo::has_dict(parent));
-    let mut slots: Vec<_> = slots.into_iter().flatten().filter(|slot| slot != "__dict__" && slot != "__weakref__").collect();
-slots.sort_by(|left, right| left[..].cmp(right));
+    let mut slots: Vec<_> =
+        slots.into_iter().flatten().filter(|slot| slot != "__dict__" && slot != "__weakref__").collect();
+    slots.sort_by(|left, right| left[..].cmp(right));
     wrap_implicit_methods(cx, &members);
     let module = cx.guest_frame().and_then(|frame| frame.code().unit().globals.find(cx, "__name__").cloned());
     for (key, default) in [("__module__", module.unwrap_or_else(|| "__main__".into())), ("__doc__", Value::NULL)] {
@@ -474,7 +485,7 @@ pub(crate) fn instantiate(
     let new = match new.payload::<Wrapped>() {
         None if new.payload::<Function>().is_some() => new,
         Some(wrapped) if Type::of(&new) == Some(descriptor::STATIC_METHOD.get(cx)) => wrapped.0.cloned(cx),
-_ => attribute::bind(cx, &new, None, class)?,
+        _ => attribute::bind(cx, &new, None, class)?,
     };
     let instance = call(cx, &new, Some(class.value()))?;
     let own = type_of(cx, &instance);

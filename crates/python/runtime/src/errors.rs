@@ -137,9 +137,9 @@ pub(crate) fn set_context(cx: &mut Cx, exception: &Value) {
 
 /// Makes one exception the context of another.
 pub(crate) fn chain(cx: &mut Cx, exception: &Value, handled: Value) {
-if handled.is(exception) {
-    return;
-}
+    if handled.is(exception) {
+        return;
+    }
     // A chain that leads back to the exception is cut there. A chain that loops already is left after one round.
     let (mut link, mut seen) = (handled.clone(), creole_heap::HashSet::default());
     while let Some(thrown) = link.payload::<Thrown>().filter(|_| seen.insert(link.bits())) {

@@ -314,10 +314,12 @@ impl Extensions {
     fn throw(cx: &mut Cx, delegate: &Value, exception: Value) -> Result<Value> {
         let closes = errors::GENERATOR_EXIT.is_instance(cx, &exception);
         let method = match attribute::find(cx, delegate, &if closes { "close" } else { "throw" }.into()) {
-    Err(raised) if closes => crate::report::unraisable(cx, raised, "while closing generator", delegate).map(|()| None)?,
-    found => found?,
-};
-match method {
+            Err(raised) if closes => {
+                crate::report::unraisable(cx, raised, "while closing generator", delegate).map(|()| None)?
+            }
+            found => found?,
+        };
+        match method {
             Some(throw) if !closes => {
                 let step = protocol::call(cx, &throw, &[exception]).map(Resumed::Yielded);
                 return delegated(cx, step);

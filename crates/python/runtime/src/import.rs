@@ -63,12 +63,12 @@ pub fn globals(cx: &Cx) -> Dict {
 
 pub fn syntax_error(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) -> Raised {
     let class = match diagnostic.stage {
-    Stage::Indentation if diagnostic.message == creole_python_compiler::MIXED_TABS => &errors::TAB_ERROR,
-    Stage::Indentation => &errors::INDENTATION_ERROR,
-    _ => &errors::SYNTAX_ERROR,
-};
+        Stage::Indentation if diagnostic.message == creole_python_compiler::MIXED_TABS => &errors::TAB_ERROR,
+        Stage::Indentation => &errors::INDENTATION_ERROR,
+        _ => &errors::SYNTAX_ERROR,
+    };
     let source = Source { text: source.text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source.text), ..source };
-let (lines, span) = (Lines::new(source.text), diagnostic.span);
+    let (lines, span) = (Lines::new(source.text), diagnostic.span);
     let line = lines.line(span.start);
     let details: [Value; 6] = [
         source.path.into(),
@@ -109,12 +109,21 @@ pub fn decode_source<'a>(cx: &mut Cx, path: &str, text: &'a [u8]) -> Result<Cow<
 /// bytecode is cached, so they would come on every run.
 pub fn compile(cx: &mut Cx, source: Source<'_>) -> Result<std::sync::Arc<creole_bytecode::Unit>> {
     let state = cx.state::<State>();
-    let is_internal = source.path.strip_prefix(LIBRARY).is_some_and(|inner| creole_python_library::is_own(&inner[inner.len().min(1)..]));
-let source = Source { options: Options { is_internal, ..source.options }, ..source };
-let unit = (state.host().compile)(source).map_err(|diagnostic| syntax_error(cx, source, &diagnostic))?;
-    let is_imported = state.thread.borrow().imports > 0 || cx.guest_frame().is_some_and(|frame| is_machinery(frame.code()));
+    let is_internal = source
+        .path
+        .strip_prefix(LIBRARY)
+        .is_some_and(|inner| creole_python_library::is_own(&inner[inner.len().min(1)..]));
+    let source = Source { options: Options { is_internal, ..source.options }, ..source };
+    let unit = (state.host().compile)(source).map_err(|diagnostic| syntax_error(cx, source, &diagnostic))?;
+    let is_imported =
+        state.thread.borrow().imports > 0 || cx.guest_frame().is_some_and(|frame| is_machinery(frame.code()));
     for remark in unit.remarks.iter().filter(|_| !is_imported) {
-        call(cx, "_warnings", "_warn_of_syntax", &[remark.message.as_str().into(), source.path.into(), remark.line.into()])?;
+        call(
+            cx,
+            "_warnings",
+            "_warn_of_syntax",
+            &[remark.message.as_str().into(), source.path.into(), remark.line.into()],
+        )?;
     }
     Ok(unit)
 }
@@ -194,8 +203,10 @@ fn delegate(cx: &mut Cx, core: &Value, function: &'static str, arguments: &[Valu
     let outcome = attribute::call_method(cx, core, function, arguments);
     thread.borrow_mut().imports -= 1;
     outcome.inspect_err(|raised| {
-        
-        cx.raised(raised).clone().payload().inspect(|thrown| crate::types::traceback::omit(cx, thrown, |entry| is_machinery(entry.code)));
+        cx.raised(raised)
+            .clone()
+            .payload()
+            .inspect(|thrown| crate::types::traceback::omit(cx, thrown, |entry| is_machinery(entry.code)));
     })
 }
 
@@ -233,16 +244,16 @@ impl Primitives {
     }
 
     fn source_hash(key: i64, source: crate::buffer::Readable) -> Value {
-    use std::hash::{Hash, Hasher};
-    let mut hasher = std::hash::DefaultHasher::new();
-    (key, &*source).hash(&mut hasher);
-    Value::bytes(&hasher.finish().to_le_bytes()[..])
-}
+        use std::hash::{Hash, Hasher};
+        let mut hasher = std::hash::DefaultHasher::new();
+        (key, &*source).hash(&mut hasher);
+        Value::bytes(&hasher.finish().to_le_bytes()[..])
+    }
 
-/// Code keeps the path that it was compiled with.
-fn _fix_co_filename_(_code: &Value, _path: &Value) {}
+    /// Code keeps the path that it was compiled with.
+    fn _fix_co_filename_(_code: &Value, _path: &Value) {}
 
-fn extension_suffixes() -> List {
+    fn extension_suffixes() -> List {
         List::new()
     }
 
@@ -415,8 +426,20 @@ pub fn import(cx: &mut Cx, name: &str) -> Result<Value> {
 fn replaced(cx: &mut Cx, name: &Str, names: Value, level: i64) -> Result<Option<Value>> {
     let globals = globals(cx);
     let hook = crate::builtins::replaced_import(cx, &globals)?;
-    hook.map(|hook| protocol::call(cx, &hook, &[name.into(), (&globals).into(), cx.guest_frame().filter(|it| it.code().proto.flags.top_level).map(|_| &globals).into(), names, level.into()]))
-        .transpose()
+    hook.map(|hook| {
+        protocol::call(
+            cx,
+            &hook,
+            &[
+                name.into(),
+                (&globals).into(),
+                cx.guest_frame().filter(|it| it.code().proto.flags.top_level).map(|_| &globals).into(),
+                names,
+                level.into(),
+            ],
+        )
+    })
+    .transpose()
 }
 
 /// What `import a.b` gives: the outermost package.
@@ -499,10 +522,12 @@ impl ImportExtensions {
         }
         let file = attribute::find(cx, module, &"__file__".into())?.as_ref().and_then(Value::as_str).cloned();
         let place = file.clone().unwrap_or_else(|| "unknown location".into());
-let message = match module::is_initialising(cx, module) {
-    true => format!("cannot import name '{name}' from partially initialized module '{own}' (most likely due to a circular import) ({place})"),
-    false => format!("cannot import name '{name}' from '{own}' ({place})"),
-};
+        let message = match module::is_initialising(cx, module) {
+            true => format!(
+                "cannot import name '{name}' from partially initialized module '{own}' (most likely due to a circular import) ({place})"
+            ),
+            false => format!("cannot import name '{name}' from '{own}' ({place})"),
+        };
         Err(errors::raise_with(
             cx,
             &errors::IMPORT_ERROR,

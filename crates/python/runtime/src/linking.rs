@@ -14,13 +14,17 @@ use crate::types::frame::Frame;
 struct Namespaces(RefCell<HashMap<usize, (Dict, u32)>>);
 
 pub(crate) fn link(cx: &mut Cx, unit: Arc<Unit>, globals: &Dict) -> Result<&'static Linked> {
-    let linked = cx.link(unit, globals.clone()).map_err(|problem| crate::raise(cx, &crate::errors::SYSTEM_ERROR, problem))?;
+    let linked =
+        cx.link(unit, globals.clone()).map_err(|problem| crate::raise(cx, &crate::errors::SYSTEM_ERROR, problem))?;
     cx.state::<Namespaces>().0.borrow_mut().entry(globals.address()).or_insert_with(|| (globals.clone(), 1)).1 += 1;
     Ok(linked)
 }
 
 fn globals_of(object: &Object) -> Option<Dict> {
-    let code = object.payload::<Function>().map(|function| function.code).or_else(|| object.payload::<Frame>().map(Frame::code))?;
+    let code = object
+        .payload::<Function>()
+        .map(|function| function.code)
+        .or_else(|| object.payload::<Frame>().map(Frame::code))?;
     code.linked.map(|unit| unit.globals.clone())
 }
 

@@ -30,21 +30,23 @@ fn builtin_count_error(code: &Code, given: usize) -> String {
         (true, 0) => format!("{}() takes no arguments ({given} given)", proto.qualified_name),
         (true, 1) => format!("{}() takes exactly one argument ({given} given)", proto.qualified_name),
         _ => {
-    let name = proto.qualified_name.trim_end_matches(".__new__").trim_end_matches(".__init__").rsplit('.').next();
-    format!("{} expected {bound}{count} argument{}, got {given}", name.unwrap_or_default(), plural(count))
-}
+            let name =
+                proto.qualified_name.trim_end_matches(".__new__").trim_end_matches(".__init__").rsplit('.').next();
+            format!("{} expected {bound}{count} argument{}, got {given}", name.unwrap_or_default(), plural(count))
+        }
     }
 }
 
 /// The exception for a call that cannot be bound.
 pub fn refusal(cx: &mut Cx, code: &Code, name: &str, error: BindError) -> Value {
-    let exception = crate::errors::new_exception(cx, &crate::errors::TYPE_ERROR, &[bind_error(code, name, error).into()]);
+    let exception =
+        crate::errors::new_exception(cx, &crate::errors::TYPE_ERROR, &[bind_error(code, name, error).into()]);
     crate::errors::set_context(cx, &exception);
     exception
 }
 
 fn bind_error(code: &Code, name: &str, error: BindError) -> String {
-let signature = &code.proto.signature;
+    let signature = &code.proto.signature;
     match error {
         BindError::TooMany { given } | BindError::Missing { given, .. } if code.builtin.is_some() => {
             builtin_count_error(code, given)
@@ -100,15 +102,15 @@ pub fn convert_argument(cx: &mut Cx, index: usize, value: &Value, want: Want) ->
     };
     let (code, given) = (cx.frames().next().expect("a builtin is running").code(), type_name(cx, value));
     let owner = code.proto.qualified_name.split_once('.').map(|(owner, _)| owner);
-let name = owner.filter(|_| code.proto.name == "__new__").unwrap_or(&code.proto.name);
+    let name = owner.filter(|_| code.proto.name == "__new__").unwrap_or(&code.proto.name);
     match (owner, index, wanted) {
         (Some(owner), 0, _) => {
             bail!(cx, TYPE_ERROR, "descriptor '{name}' for '{owner}' objects doesn't apply to a '{given}' object")
         }
         (_, 1, Some(_)) if name.ends_with("attr") || name.ends_with("attr__") || name == "__getattribute__" => {
-    bail!(cx, TYPE_ERROR, "attribute name must be string, not '{given}'")
-}
-(_, _, Some(wanted)) => bail!(
+            bail!(cx, TYPE_ERROR, "attribute name must be string, not '{given}'")
+        }
+        (_, _, Some(wanted)) => bail!(
             cx,
             TYPE_ERROR,
             "{name}() argument {} must be {wanted}, not {given}",

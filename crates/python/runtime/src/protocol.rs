@@ -115,9 +115,9 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
         return Ok(result);
     }
     if let (BinaryOp::Add, Kind::Tuple(left), Kind::Tuple(right)) = (op, left.kind(), right.kind()) {
-    return tuple::concatenate(cx, left, right).map(Value::from);
-}
-if let (BinaryOp::Add, false, Kind::List(left), Kind::List(right)) = (op, in_place, left.kind(), right.kind()) {
+        return tuple::concatenate(cx, left, right).map(Value::from);
+    }
+    if let (BinaryOp::Add, false, Kind::List(left), Kind::List(right)) = (op, in_place, left.kind(), right.kind()) {
         return list::concatenate(cx, left, right).map(Value::from);
     }
     if in_place && let Some(result) = attempt(cx, left, updating, right)? {
@@ -255,10 +255,10 @@ pub fn try_length(cx: &mut Cx, value: &Value) -> Result<Option<usize>> {
     }
     let Some(length) = call_special(cx, value, "__len__", &[])? else { return Ok(None) };
     let length = integer(cx, &length)?;
-if crate::types::int::Integer::of(&length).is_some_and(|length| length.is_negative()) {
-    bail!(cx, VALUE_ERROR, "__len__() should return >= 0");
-}
-sequence::sized_index(cx, &length, &crate::errors::OVERFLOW_ERROR).map(|length| Some(length as usize))
+    if crate::types::int::Integer::of(&length).is_some_and(|length| length.is_negative()) {
+        bail!(cx, VALUE_ERROR, "__len__() should return >= 0");
+    }
+    sequence::sized_index(cx, &length, &crate::errors::OVERFLOW_ERROR).map(|length| Some(length as usize))
 }
 
 pub fn length(cx: &mut Cx, value: &Value) -> Result<usize> {
@@ -373,7 +373,8 @@ pub fn ascii(cx: &mut Cx, value: &Value) -> Result<Str> {
 
 /// The text with an escape sequence for each character that is not ASCII.
 pub(crate) fn escape_wide(text: &Str) -> Str {
-    let escaped = |code| if code < 0x80 { char::from(code as u8).to_string() } else { crate::types::text::escape(code) };
+    let escaped =
+        |code| if code < 0x80 { char::from(code as u8).to_string() } else { crate::types::text::escape(code) };
     text.code_points().map(escaped).collect::<String>().into()
 }
 

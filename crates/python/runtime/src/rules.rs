@@ -149,14 +149,14 @@ impl Rules for PythonRules {
 
     fn bind_error(&self, cx: &mut Cx, callee: &'static Code, error: BindError) -> Value {
         messages::refusal(cx, callee, &callee.proto.qualified_name, error)
-}
-
-fn function_bind_error(&self, cx: &mut Cx, callee: &creole_vm::Function, error: BindError) -> Value {
-    match function::renamed(cx, callee, "__qualname__").as_ref().and_then(Value::as_str) {
-        Some(name) => messages::refusal(cx, callee.code, &name.lossy(), error),
-        None => self.bind_error(cx, callee.code, error),
     }
-}
+
+    fn function_bind_error(&self, cx: &mut Cx, callee: &creole_vm::Function, error: BindError) -> Value {
+        match function::renamed(cx, callee, "__qualname__").as_ref().and_then(Value::as_str) {
+            Some(name) => messages::refusal(cx, callee.code, &name.lossy(), error),
+            None => self.bind_error(cx, callee.code, error),
+        }
+    }
 
     fn reference_to(&self, cx: &mut Cx, callee: &'static Code, index: usize, value: Value) -> Result<Cell> {
         match value.kind() {

@@ -79,8 +79,11 @@ fn show_last_step(frame: &Frame) {
 }
 
 fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
-    let is_shown =
-        |frame: &FrameRef| frame.code().language == &PYTHON && !frame.code().proto.flags.internal && frame.is_resumed() == frame.code().makes_generator();
+    let is_shown = |frame: &FrameRef| {
+        frame.code().language == &PYTHON
+            && !frame.code().proto.flags.internal
+            && frame.is_resumed() == frame.code().makes_generator()
+    };
     let Some(running) = cx.current_frame().filter(is_shown).filter(|_| !watchers(cx, |it| it.is_busy)) else {
         return Ok(());
     };
@@ -112,9 +115,9 @@ fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
                 if is_new && frame.traces_lines.get() {
                     report(cx, &frame, "line", &Value::NULL)?;
                 }
-if frame.traces_opcodes.get() {
-    report(cx, &frame, "opcode", &Value::NULL)?;
-}
+                if frame.traces_opcodes.get() {
+                    report(cx, &frame, "opcode", &Value::NULL)?;
+                }
             }
             let it = running.instruction();
             let operand = match it.op {

@@ -100,11 +100,13 @@ impl Node<'_> {
     fn filled<T: Import, C: FromIterator<T>>(&self, index: usize, fewest: usize) -> Result<C> {
         if self.items(index).len() < fewest {
             Err(match self.class {
-    "BoolOp" | "MatchOr" => format!("{} with less than 2 values", self.class),
-    "Compare" => "Compare with no comparators".into(),
-    class if class.ends_with("Comp") || class == "GeneratorExp" => "comprehension with no generators".into(),
-    class => format!("{class} has a list with too few items"),
-})
+                "BoolOp" | "MatchOr" => format!("{} with less than 2 values", self.class),
+                "Compare" => "Compare with no comparators".into(),
+                class if class.ends_with("Comp") || class == "GeneratorExp" => {
+                    "comprehension with no generators".into()
+                }
+                class => format!("{class} has a list with too few items"),
+            })
         } else {
             self.list(index)
         }
@@ -117,9 +119,9 @@ impl Node<'_> {
             Ok(first.into_iter().zip(second))
         } else {
             Err(match self.class {
-    "arguments" => "length of kwonlyargs is not the same as kw_defaults on arguments".into(),
-    class => format!("{class} doesn't have the same number of keys as values"),
-})
+                "arguments" => "length of kwonlyargs is not the same as kw_defaults on arguments".into(),
+                class => format!("{class} doesn't have the same number of keys as values"),
+            })
         }
     }
 
@@ -332,10 +334,16 @@ fn statement(it: &Node<'_>) -> Result<Stmt> {
         }
         "With" => make!(it, StmtWith { is_async: is_async, items: it.filled(0, 1)?, body: it.filled(1, 1)? }).into(),
         "Match" => make!(it, StmtMatch { subject: it.get(0)?, cases: it.filled(1, 1)? }).into(),
-        "Raise" if it.get::<Option<Expr>>(1)?.is_some() && it.get::<Option<Expr>>(0)?.is_none() => return Err("Raise with cause but no exception".into()),
-"Try" | "TryStar" if it.items(1).is_empty() && it.items(3).is_empty() => return Err(format!("{} has neither except handlers nor finalbody", it.class)),
-"Try" | "TryStar" if it.items(1).is_empty() && !it.items(2).is_empty() => return Err(format!("{} has orelse but no except handlers", it.class)),
-"Raise" => make!(it, StmtRaise { exc: it.get(0)?, cause: it.get(1)? }).into(),
+        "Raise" if it.get::<Option<Expr>>(1)?.is_some() && it.get::<Option<Expr>>(0)?.is_none() => {
+            return Err("Raise with cause but no exception".into());
+        }
+        "Try" | "TryStar" if it.items(1).is_empty() && it.items(3).is_empty() => {
+            return Err(format!("{} has neither except handlers nor finalbody", it.class));
+        }
+        "Try" | "TryStar" if it.items(1).is_empty() && !it.items(2).is_empty() => {
+            return Err(format!("{} has orelse but no except handlers", it.class));
+        }
+        "Raise" => make!(it, StmtRaise { exc: it.get(0)?, cause: it.get(1)? }).into(),
         "Try" | "TryStar" => make!(
             it,
             StmtTry {
@@ -374,10 +382,19 @@ fn element(it: &Node<'_>) -> Result<InterpolatedStringElement> {
         ("FormattedValue", _) => 1,
         ("Interpolation", _) => 2,
         // Any other expression gives text by itself.
-_ => {
-    let (expression, conversion) = (Box::new(expression(it)?), ast::ConversionFlag::None);
-    return Ok(make!(it, InterpolatedElement { expression: expression, debug_text: None, conversion: conversion, format_spec: None }).into());
-}
+        _ => {
+            let (expression, conversion) = (Box::new(expression(it)?), ast::ConversionFlag::None);
+            return Ok(make!(
+                it,
+                InterpolatedElement {
+                    expression: expression,
+                    debug_text: None,
+                    conversion: conversion,
+                    format_spec: None
+                }
+            )
+            .into());
+        }
     };
     let conversion = match it.get::<i64>(first)? as u8 {
         b's' => ast::ConversionFlag::Str,

@@ -61,6 +61,12 @@ class XMLParserType:
     ordered_attributes = specified_attributes = namespace_prefixes = buffer_text = False
     buffer_size, ErrorCode = 8192, 0
     DefaultHandlerExpand: Any = None
+    AttlistDeclHandler: Any
+    CharacterDataHandler: Any
+    DefaultHandler: Any
+    ExternalEntityRefHandler: Any
+    StartDoctypeDeclHandler: Any
+    UnparsedEntityDeclHandler: Any
 
     def __init__(self, encoding: str | None, separator: str | None, intern: dict[str, str] | None) -> None:
         self.intern, self._encoding, self._separator = intern, encoding, separator
@@ -101,14 +107,14 @@ class XMLParserType:
 
     def _flush(self) -> None:
         text, self._characters = "".join(self._characters), []
-        if handler := getattr(self, "CharacterDataHandler"):
+        if handler := self.CharacterDataHandler:
             handler(text)
 
     def _tell(self, name: str, source: str, *arguments: object) -> Any:
         """Calls a handler, or else gives the source to the default one."""
         handler = getattr(self, name)
         if handler is None:
-            handler, arguments = source and (self.DefaultHandlerExpand or getattr(self, "DefaultHandler")), (source,)
+            handler, arguments = source and (self.DefaultHandlerExpand or self.DefaultHandler), (source,)
         if handler:
             if self._characters:
                 self._flush()
@@ -118,7 +124,7 @@ class XMLParserType:
         self._tell("DefaultHandler", source, source)
 
     def _give_text(self, source: str, text: str) -> None:
-        if self.buffer_text and getattr(self, "CharacterDataHandler"):
+        if self.buffer_text and self.CharacterDataHandler:
             self._characters.append(text)
         else:
             for line in text.split("\n")[:-1]:
@@ -172,11 +178,11 @@ class XMLParserType:
             if entity[2]:
                 self._fail("BINARY_ENTITY_REF")
             handled = self._tell("ExternalEntityRefHandler", source, name, self._base, *entity[:2])
-            if not handled and getattr(self, "ExternalEntityRefHandler"):
+            if not handled and self.ExternalEntityRefHandler:
                 self._fail("EXTERNAL_ENTITY_HANDLING")
         elif entity is None and (self._is_standalone or not self._has_unread_declarations):
             self._fail("UNDEFINED_ENTITY")
-        elif entity is None or getattr(self, "DefaultHandler"):
+        elif entity is None or self.DefaultHandler:
             self._tell("SkippedEntityHandler", source, name, 0)
         else:
             depth = len(self._open)
@@ -195,7 +201,7 @@ class XMLParserType:
 
     def _start(self, found: Any) -> None:
         source, written, hidden = found[0], found[1], []
-        pairs = _tokens.attributes(found[2]) if found[2] else ()
+        pairs = _tokens.attributes(found[2]) if found[2] else []
         values = {key: self._value(value[1:-1]) for key, value in pairs}
         if len(values) < len(pairs):
             self._fail("DUPLICATE_ATTRIBUTE", source.rfind(pairs[-1][0], 0, source.rfind(pairs[-1][1])))
@@ -242,7 +248,7 @@ class XMLParserType:
     def _document_type(self, found: Any) -> None:
         source, name, public, system, last = found[0], found[1], _unquoted(found[2]), _unquoted(found[3]), found[4]
         self._has_unread_declarations, self._state = system is not None, _SUBSET if last == "[" else _PROLOG
-        if getattr(self, "StartDoctypeDeclHandler"):
+        if self.StartDoctypeDeclHandler:
             self._tell("StartDoctypeDeclHandler", "", name, system, public, int(last == "["))
         else:
             origin = ["PUBLIC", found[2], found[3]] if public is not None else ["SYSTEM", found[3]] if system else []
@@ -258,9 +264,11 @@ class XMLParserType:
         value, public, system = value and self._value(value[1:-1], False), _unquoted(public), _unquoted(system)
         if not is_parameter:
             self._entities.setdefault(name, (system, public, notation) if value is None else value)
-        if notation and getattr(self, "UnparsedEntityDeclHandler"):
+        if notation and self.UnparsedEntityDeclHandler:
             return self._tell("UnparsedEntityDeclHandler", source, name, self._base, system, public, notation)
-        self._tell("EntityDeclHandler", source, name, int(bool(is_parameter)), value, self._base, system, public, notation)
+        self._tell(
+            "EntityDeclHandler", source, name, int(bool(is_parameter)), value, self._base, system, public, notation
+        )
 
     def _declare(self, found: Any) -> None:
         source, kind, body = found[0], found[1], found[2]
@@ -276,7 +284,7 @@ class XMLParserType:
                 self._defaults.setdefault(element, {}).setdefault(name, default)
             is_required = int(mode in ("#REQUIRED", "#FIXED"))
             self._tell("AttlistDeclHandler", "", element, name, "".join(form.split()), default, is_required)
-        if kind == "ELEMENT" or not getattr(self, "AttlistDeclHandler"):
+        if kind == "ELEMENT" or not self.AttlistDeclHandler:
             self._pass(source)
 
     def _section(self, text: str, at: int, opening: str, closing: str) -> str | None:
@@ -354,7 +362,9 @@ class XMLParserType:
     def _decode(self, data: bytes, is_final: bool) -> str:
         if self._decoder is None:
             data = self._undecoded = self._undecoded + data
-            if not is_final and (len(data) < 2 or b"<?xml".startswith(data[:5]) and b">" not in data and len(data) < 999):
+            if not is_final and (
+                len(data) < 2 or b"<?xml".startswith(data[:5]) and b">" not in data and len(data) < 999
+            ):
                 return ""
             stated = _tokens.stated_encoding(data)
             marks = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
@@ -430,7 +440,9 @@ for _event in _EVENTS:
     setattr(XMLParserType, f"{_event}Handler", None)
 
 
-def ParserCreate(encoding: str | None = None, namespace_separator: str | None = None, intern: Any = ...) -> XMLParserType:
+def ParserCreate(
+    encoding: str | None = None, namespace_separator: str | None = None, intern: Any = ...
+) -> XMLParserType:
     if namespace_separator is not None and not isinstance(namespace_separator, str):
         kind = type(namespace_separator).__name__
         raise TypeError(f"ParserCreate() argument 'namespace_separator' must be str or None, not {kind}")

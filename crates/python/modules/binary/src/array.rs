@@ -17,11 +17,12 @@ use creole_python_runtime::import;
 const CODES: &str = "bBuwhHiIlLqQfd";
 
 pub static MODULE: ModuleDef = ModuleDef {
-    functions: &[Functions::BUILTINS], types: &[&ARRAY],
+    functions: &[Functions::BUILTINS],
+    types: &[&ARRAY],
     finish: Some(|cx, names| {
         let class = ARRAY.value(cx);
-let mutable = import::member(cx, "_collections_abc", "MutableSequence")?;
-attribute::call_method(cx, &mutable, "register", std::slice::from_ref(&class))?;
+        let mutable = import::member(cx, "_collections_abc", "MutableSequence")?;
+        attribute::call_method(cx, &mutable, "register", std::slice::from_ref(&class))?;
         names.set(cx, "ArrayType", class);
         names.set(cx, "typecodes", CODES);
         Ok(())
@@ -170,9 +171,9 @@ impl Protocols {
                 buffer::read(cx, bytes).and_then(|it| Methods::frombytes(cx, this.clone(), Readable(it)))?
             }
             Some(other) if other.payload::<Numbers>().is_some_and(is_text) && !is_text(&this) => {
-    bail!(cx, TYPE_ERROR, "cannot use a unicode array to initialize an array with typecode '{code}'")
-}
-Some(text) if unbox(text).as_str().is_some() && !is_text(&this) => {
+                bail!(cx, TYPE_ERROR, "cannot use a unicode array to initialize an array with typecode '{code}'")
+            }
+            Some(text) if unbox(text).as_str().is_some() && !is_text(&this) => {
                 bail!(cx, TYPE_ERROR, "cannot use a str to initialize an array with typecode '{code}'")
             }
             Some(items) => iteration::for_each(cx, items, |cx, item| Methods::append(cx, this.clone(), &item))?,
@@ -247,14 +248,20 @@ Some(text) if unbox(text).as_str().is_some() && !is_text(&this) => {
     }
 
     fn __reduce_ex__(cx: &mut Cx, this: This, protocol: i64) -> Result<Tuple> {
-    let (code, state) = (Value::from(Str::byte(this.format.0.0)), attribute::find(cx, &(&this).into(), &"__dict__".into())?);
-    if protocol < 3 {
-        return Ok(reduce::by_class(this.object(), [code, Methods::tolist(cx, this.clone()).into()], Some(state.into())));
+        let (code, state) =
+            (Value::from(Str::byte(this.format.0.0)), attribute::find(cx, &(&this).into(), &"__dict__".into())?);
+        if protocol < 3 {
+            return Ok(reduce::by_class(
+                this.object(),
+                [code, Methods::tolist(cx, this.clone()).into()],
+                Some(state.into()),
+            ));
+        }
+        let kind = MACHINE_FORMATS.iter().position(|&(letter, is_big)| !is_big && letter == canonical(*this.format));
+        let arguments =
+            Tuple::new([type_of(cx, &(&this).into()).value().clone(), code, kind.into(), Methods::tobytes(cx, this)]);
+        Ok(Tuple::new([import::member(cx, "array", "_array_reconstructor")?, arguments.into(), state.into()]))
     }
-    let kind = MACHINE_FORMATS.iter().position(|&(letter, is_big)| !is_big && letter == canonical(*this.format));
-    let arguments = Tuple::new([type_of(cx, &(&this).into()).value().clone(), code, kind.into(), Methods::tobytes(cx, this)]);
-    Ok(Tuple::new([import::member(cx, "array", "_array_reconstructor")?, arguments.into(), state.into()]))
-}
 }
 
 /// The forms that a pickle may give items in, by number: a letter, and whether it is big-endian. `t` is UTF-16.
@@ -276,13 +283,20 @@ fn canonical(format: Format) -> u8 {
 
 #[builtins]
 impl Functions {
-    fn _array_reconstructor_(cx: &mut Cx, class: &Value, code: Str, kind: i64, bytes: creole_vm::Bytes) -> Result<This> {
+    fn _array_reconstructor_(
+        cx: &mut Cx,
+        class: &Value,
+        code: Str,
+        kind: i64,
+        bytes: creole_vm::Bytes,
+    ) -> Result<This> {
         let mut array = Protocols::__new__(cx, class, code, None, Keywords::default())?;
         let Some(&(letter, is_big)) = MACHINE_FORMATS.get(kind as usize) else {
             bail!(cx, VALUE_ERROR, "third argument must be a valid machine format code.")
         };
         if letter == b't' {
-            let text = text::codec::decode(cx, &bytes.0, Some(if is_big { "utf-16-be" } else { "utf-16-le" }.into()), None)?;
+            let text =
+                text::codec::decode(cx, &bytes.0, Some(if is_big { "utf-16-be" } else { "utf-16-le" }.into()), None)?;
             return Methods::fromunicode(cx, array.clone(), text).map(|()| array);
         } else if letter != canonical(*array.format) {
             array = Protocols::__new__(cx, class, Str::byte(letter), None, Keywords::default())?;

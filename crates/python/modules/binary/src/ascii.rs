@@ -46,17 +46,17 @@ fn digits_of(text: &[u8], is_strict: bool) -> std::result::Result<Vec<u8>, Strin
                 return Err(if index == 0 { "Leading" } else { "Excess" }.to_string() + " padding not allowed");
             }
             b'=' if is_strict && filled >= 2 && filled + pads >= 4 => return Err("Excess padding not allowed".into()),
-b'=' => pads += 1,
+            b'=' => pads += 1,
             _ if is_strict && !is_digit => return Err("Only base64 data is allowed".into()),
             _ if is_strict && filled >= 2 && filled + pads >= 4 => return Err("Excess data after padding".into()),
-_ if is_strict && pads > 0 => return Err("Discontinuous padding not allowed".into()),
+            _ if is_strict && pads > 0 => return Err("Discontinuous padding not allowed".into()),
             _ if is_digit => pads = (digits.push(byte), 0).1,
             _ => {}
         }
     }
     match digits.len() % 4 {
         0 => Ok(digits),
-filled @ 2.. if filled + pads >= 4 => Ok(digits),
+        filled @ 2.. if filled + pads >= 4 => Ok(digits),
         1 => Err(format!(
             "Invalid base64-encoded string: number of data characters ({}) cannot be 1 more than a multiple of 4",
             digits.len()

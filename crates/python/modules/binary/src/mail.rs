@@ -25,7 +25,9 @@ impl Functions {
             [18, 12, 6, 0].map(|shift| (bits >> shift & 63) as u8)
         });
         let spell = |digit| if digit == 0 && backtick == Some(true) { b'`' } else { b' ' + digit };
-        Ok(Value::bytes(std::iter::once(__data.len() as u8).chain(digits).map(spell).chain([b'\n']).collect::<Vec<_>>()))
+        Ok(Value::bytes(
+            std::iter::once(__data.len() as u8).chain(digits).map(spell).chain([b'\n']).collect::<Vec<_>>(),
+        ))
     }
 
     fn a2b_uu(cx: &mut Cx, __data: Ascii) -> Result<Value> {
@@ -47,18 +49,28 @@ impl Functions {
         while let [first, after @ ..] = rest {
             rest = match (first, after) {
                 (b'=', []) => after,
-                (b'=', [b'\n' | b'\r', ..]) => after.iter().position(|&byte| byte == b'\n').map_or(&[], |end| &after[end + 1..]),
+                (b'=', [b'\n' | b'\r', ..]) => {
+                    after.iter().position(|&byte| byte == b'\n').map_or(&[], |end| &after[end + 1..])
+                }
                 (b'=', [b'=', later @ ..]) => (decoded.push(b'='), later).1,
-                (b'=', [high, low, later @ ..]) if let (Some(high), Some(low)) = (digit(high), digit(low)) => (decoded.push((high << 4 | low) as u8), later).1,
+                (b'=', [high, low, later @ ..]) if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
+                    (decoded.push((high << 4 | low) as u8), later).1
+                }
                 _ => (decoded.push(if header && *first == b'_' { b' ' } else { *first }), after).1,
             };
         }
         Value::bytes(decoded)
     }
 
-    fn b2a_qp(data: Readable, #[default(false)] quotetabs: bool, #[default(true)] istext: bool, #[default(false)] header: bool) -> Value {
+    fn b2a_qp(
+        data: Readable,
+        #[default(false)] quotetabs: bool,
+        #[default(true)] istext: bool,
+        #[default(false)] header: bool,
+    ) -> Value {
         let uses_returns = data.iter().position(|&byte| byte == b'\n').is_some_and(|end| data[..end].ends_with(b"\r"));
-        let (ending, mut encoded, mut column, mut rest) = (if uses_returns { &b"\r\n"[..] } else { b"\n" }, Vec::new(), 0, &data[..]);
+        let (ending, mut encoded, mut column, mut rest) =
+            (if uses_returns { &b"\r\n"[..] } else { b"\n" }, Vec::new(), 0, &data[..]);
         while let [byte, after @ ..] = rest {
             if let Some(later) = rest.strip_prefix(b"\n").or(rest.strip_prefix(b"\r\n")).filter(|_| istext) {
                 let blank = encoded.pop_if(|last| matches!(last, b' ' | b'\t'));
@@ -74,8 +86,10 @@ impl Functions {
                 b' ' | b'\t' => quotetabs || after.is_empty(),
                 _ => *byte < b' ',
             };
-            let piece = if is_escaped { escape(*byte) } else { vec![if header && *byte == b' ' { b'_' } else { *byte }] };
-            if column + piece.len() >= LONGEST_LINE && (is_escaped || after.first().is_some_and(|&next| next != b'\n')) {
+            let piece =
+                if is_escaped { escape(*byte) } else { vec![if header && *byte == b' ' { b'_' } else { *byte }] };
+            if column + piece.len() >= LONGEST_LINE && (is_escaped || after.first().is_some_and(|&next| next != b'\n'))
+            {
                 encoded.extend([b"=", ending].concat());
                 column = 0;
             }

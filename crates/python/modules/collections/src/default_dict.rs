@@ -34,11 +34,11 @@ fn combine(cx: &mut Cx, this: &Value, first: &Value, second: Option<&Value>) -> 
 
 #[builtins]
 impl Methods {
-fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<Value> {
-    let made = DEFAULT_DICT.make_as(cx, class, creole_python_runtime::Boxed(Dict::new().into()))?;
-    made.object().assign(cx, 0, Value::NULL);
-    Ok(made.into())
-}
+    fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]) -> Result<Value> {
+        let made = DEFAULT_DICT.make_as(cx, class, creole_python_runtime::Boxed(Dict::new().into()))?;
+        made.object().assign(cx, 0, Value::NULL);
+        Ok(made.into())
+    }
 
     fn __init__(cx: &mut Cx, this: &Value, keywords: Keywords, arguments: &[Value]) -> Result<()> {
         let (factory, rest) = (Value::from(arguments.first()), arguments.get(1..).unwrap_or_default());
@@ -55,11 +55,11 @@ fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, _arguments: &[Value]
         let value =
             factory.ok_or_else(|| raise(cx, &errors::KEY_ERROR, key)).and_then(|it| protocol::call(cx, &it, &[]))?;
         let subject = dict::subject(this).cloned().unwrap_or_default();
-// The factory may have set the key itself.
-match dict::get(cx, &subject, key)? {
-    Some(set) => Ok(set),
-    None => protocol::set_item(cx, this, key, value.clone()).map(|()| value),
-}
+        // The factory may have set the key itself.
+        match dict::get(cx, &subject, key)? {
+            Some(set) => Ok(set),
+            None => protocol::set_item(cx, this, key, value.clone()).map(|()| value),
+        }
     }
 
     fn __repr__(cx: &mut Cx, this: &Value) -> Result<Str> {

@@ -31,7 +31,8 @@ pub static DEQUE: TypeDef = TypeDef {
     ..TypeDef::with_payload::<Deque>("deque")
 };
 
-pub static ITERATOR: TypeDef = iterator_type!(Walk, "_deque_iterator", module: "collections", methods: &[WalkMethods::BUILTINS], is_final: true);
+pub static ITERATOR: TypeDef =
+    iterator_type!(Walk, "_deque_iterator", module: "collections", methods: &[WalkMethods::BUILTINS], is_final: true);
 
 impl Sequence for Deque {
     fn length(&self, heap: &Heap) -> usize {
@@ -68,12 +69,17 @@ impl Deque {
     }
 
     /// Runs a search, which fails with an error of the class if a comparison changes the deque.
-fn steadily<T>(&self, cx: &mut Cx, class: &'static TypeDef, search: impl FnOnce(&mut Cx) -> Result<T>) -> Result<T> {
-    let (version, found) = (self.version.get(), search(cx)?);
-    if version == self.version.get() { Ok(found) } else { Err(raise(cx, class, "deque mutated during iteration")) }
-}
+    fn steadily<T>(
+        &self,
+        cx: &mut Cx,
+        class: &'static TypeDef,
+        search: impl FnOnce(&mut Cx) -> Result<T>,
+    ) -> Result<T> {
+        let (version, found) = (self.version.get(), search(cx)?);
+        if version == self.version.get() { Ok(found) } else { Err(raise(cx, class, "deque mutated during iteration")) }
+    }
 
-fn snapshot(&self, heap: &Heap) -> Vec<Value> {
+    fn snapshot(&self, heap: &Heap) -> Vec<Value> {
         self.items.get(heap).iter().cloned().collect()
     }
 
@@ -129,19 +135,35 @@ impl Walk {
 
 #[builtins]
 impl WalkMethods {
-    fn __new__(cx: &mut Cx, _class: &Value, deque: This, #[default(0)] position: i64, #[default(1)] step: i64) -> Native<Walk> {
+    fn __new__(
+        cx: &mut Cx,
+        _class: &Value,
+        deque: This,
+        #[default(0)] position: i64,
+        #[default(1)] step: i64,
+    ) -> Native<Walk> {
         Walk::start(cx, deque, position as usize, if step < 0 { -1 } else { 1 })
     }
 
     fn __length_hint__(cx: &mut Cx, this: Native<Walk>) -> usize {
         match (this.deque.length(cx), this.position.get()) {
             (length, position) if position >= length || this.version != this.deque.version.get() => 0,
-            (length, position) => if this.step > 0 { length - position } else { position + 1 },
+            (length, position) => {
+                if this.step > 0 {
+                    length - position
+                } else {
+                    position + 1
+                }
+            }
         }
     }
 
     fn __reduce__(this: Native<Walk>) -> Tuple {
-        reduce::by_class(this.object(), [(&this.deque).into(), this.position.get().into(), Value::int(this.step as i64)], None)
+        reduce::by_class(
+            this.object(),
+            [(&this.deque).into(), this.position.get().into(), Value::int(this.step as i64)],
+            None,
+        )
     }
 }
 
@@ -167,9 +189,11 @@ impl Operators {
     }
 
     fn __reduce__(cx: &mut Cx, this: This) -> Result<Tuple> {
-        let arguments = this.limit.get().map_or_else(Tuple::empty, |limit| Tuple::new([Value::from(Tuple::empty()), limit.into()]));
-let (start, items) = (reduce::by_calling(cx, &(&this).into(), arguments)?, iteration::iterator(cx, &this.into())?);
-Ok(start.iter().cloned().chain([items]).collect())
+        let arguments =
+            this.limit.get().map_or_else(Tuple::empty, |limit| Tuple::new([Value::from(Tuple::empty()), limit.into()]));
+        let (start, items) =
+            (reduce::by_calling(cx, &(&this).into(), arguments)?, iteration::iterator(cx, &this.into())?);
+        Ok(start.iter().cloned().chain([items]).collect())
     }
 
     fn __len__(cx: &mut Cx, this: This) -> usize {
@@ -268,7 +292,9 @@ impl Methods {
     }
 
     fn remove(cx: &mut Cx, this: This, item: &Value) -> Result<()> {
-        let Some(position) = this.steadily(cx, &errors::INDEX_ERROR, |cx| sequence::find(cx, &*this, item, 0..usize::MAX))? else {
+        let Some(position) =
+            this.steadily(cx, &errors::INDEX_ERROR, |cx| sequence::find(cx, &*this, item, 0..usize::MAX))?
+        else {
             bail!(cx, VALUE_ERROR, "deque.remove(x): x not in deque")
         };
         this.change(cx).remove(position);

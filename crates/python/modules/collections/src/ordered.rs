@@ -6,7 +6,8 @@ use creole_python_runtime::types::list;
 use creole_python_runtime::{ModuleDef, attribute, bail, errors, protocol, raise};
 use creole_vm::{Cx, Result, builtins};
 
-pub static HEAP: ModuleDef = ModuleDef { functions: &[Heaps::BUILTINS, MaxHeaps::BUILTINS], ..ModuleDef::new("_heapq") };
+pub static HEAP: ModuleDef =
+    ModuleDef { functions: &[Heaps::BUILTINS, MaxHeaps::BUILTINS], ..ModuleDef::new("_heapq") };
 pub static BISECT: ModuleDef = ModuleDef { functions: &[Bisection::BUILTINS], ..ModuleDef::new("_bisect") };
 
 fn less(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {

@@ -223,7 +223,8 @@ impl Methods {
         let descriptor = this.descriptor.replace(-1);
         finally(cx, flushed, |cx| {
             // A finalizer may have closed it during the flush.
-if this.closes.get() && descriptor >= 0 { attempt(cx, None, || raw::close(descriptor)).map(Value::from)
+            if this.closes.get() && descriptor >= 0 {
+                attempt(cx, None, || raw::close(descriptor)).map(Value::from)
             } else {
                 Ok(Value::NULL)
             }

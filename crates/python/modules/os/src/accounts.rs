@@ -47,10 +47,13 @@ impl Users {
     }
 
     fn getpwall(cx: &mut Cx) -> Result<List> {
-    listed("/etc/passwd").filter_map(|name| User::from_name(&name).ok()?).map(|it| user(cx, Ok(Some(it)), String::new())).collect()
-}
+        listed("/etc/passwd")
+            .filter_map(|name| User::from_name(&name).ok()?)
+            .map(|it| user(cx, Ok(Some(it)), String::new()))
+            .collect()
+    }
 
-fn getpwnam(cx: &mut Cx, name: Str) -> Result<Value> {
+    fn getpwnam(cx: &mut Cx, name: Str) -> Result<Value> {
         user(cx, User::from_name(&name.lossy()), format!("getpwnam(): name not found: '{name}'"))
     }
 }
@@ -66,10 +69,13 @@ impl Groups {
     }
 
     fn getgrall(cx: &mut Cx) -> Result<List> {
-    listed("/etc/group").filter_map(|name| Group::from_name(&name).ok()?).map(|it| group(cx, Ok(Some(it)), String::new())).collect()
-}
+        listed("/etc/group")
+            .filter_map(|name| Group::from_name(&name).ok()?)
+            .map(|it| group(cx, Ok(Some(it)), String::new()))
+            .collect()
+    }
 
-fn getgrnam(cx: &mut Cx, name: Str) -> Result<Value> {
+    fn getgrnam(cx: &mut Cx, name: Str) -> Result<Value> {
         group(cx, Group::from_name(&name.lossy()), format!("getgrnam(): name not found: '{name}'"))
     }
 }

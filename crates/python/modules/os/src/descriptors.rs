@@ -18,9 +18,9 @@ pub mod raw {
     pub use crate::status::of_descriptor as status;
 
     pub fn open(folder: i32, path: &std::ffi::CStr, flags: i32, mode: u32) -> Result<i32> {
-if let Some(inner) = crate::embedded::inner_path(path) {
-    return crate::embedded::open(inner, flags);
-}
+        if let Some(inner) = crate::embedded::inner_path(path) {
+            return crate::embedded::open(inner, flags);
+        }
         // SAFETY: the path ends in a zero.
         checked(unsafe { libc::openat(folder, path.as_ptr(), flags | libc::O_CLOEXEC, mode) })
     }

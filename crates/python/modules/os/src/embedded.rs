@@ -21,9 +21,14 @@ fn missing() -> Error {
 /// Each name in a folder, with its kind and its number.
 pub fn entries(folder: &str) -> Result<Vec<(Vec<u8>, u8, u64)>> {
     let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-    let inside = (1..).zip(creole_python_library::paths()).filter_map(|(number, path)| Some((number, path.strip_prefix(&prefix)?)));
+    let inside = (1..)
+        .zip(creole_python_library::paths())
+        .filter_map(|(number, path)| Some((number, path.strip_prefix(&prefix)?)));
     let mut entries: Vec<(Vec<u8>, _, _)> = inside
-        .map(|(number, rest)| rest.split_once('/').map_or((rest.into(), libc::DT_REG, number), |(name, _)| (name.into(), libc::DT_DIR, number)))
+        .map(|(number, rest)| {
+            rest.split_once('/')
+                .map_or((rest.into(), libc::DT_REG, number), |(name, _)| (name.into(), libc::DT_DIR, number))
+        })
         .collect();
     entries.dedup_by(|later, earlier| later.0 == earlier.0);
     if entries.is_empty() { Err(missing()) } else { Ok(entries) }
@@ -48,6 +53,7 @@ pub fn open(path: &str, flags: i32) -> Result<i32> {
     }
     let source = creole_python_library::source(path).ok_or_else(missing)?;
     // SAFETY: the name ends in a zero, and the new descriptor is nobody else's.
-    let mut file = unsafe { std::fs::File::from_raw_fd(checked(libc::memfd_create(c"library".as_ptr(), libc::MFD_CLOEXEC))?) };
+    let mut file =
+        unsafe { std::fs::File::from_raw_fd(checked(libc::memfd_create(c"library".as_ptr(), libc::MFD_CLOEXEC))?) };
     file.write_all(source).and_then(|()| file.rewind()).map(|()| file.into_raw_fd())
 }

@@ -41,9 +41,9 @@ static SCAN: TypeDef = TypeDef {
 };
 
 fn read_folder(folder: i32, path: &CStr) -> std::io::Result<Vec<(Vec<u8>, u8, u64)>> {
-if let Some(inner) = crate::embedded::inner_path(path) {
-    return crate::embedded::entries(inner);
-}
+    if let Some(inner) = crate::embedded::inner_path(path) {
+        return crate::embedded::entries(inner);
+    }
     let (descriptor, mut entries) = (raw::open(folder, path, libc::O_RDONLY | libc::O_DIRECTORY, 0)?, Vec::new());
     // SAFETY: the stream owns the descriptor and is closed once. Each entry is copied before the next is read.
     unsafe {

@@ -16,7 +16,11 @@ use crate::{Path, checked, scheduler};
 struct Hooks(Locked<[Vec<Value>; 3]>);
 
 fn run_hooks<'a>(cx: &mut Cx, mut hooks: impl Iterator<Item = &'a Value>) -> Result<()> {
-    hooks.try_for_each(|hook| protocol::call(cx, hook, &[]).map(drop).or_else(|raised| report::unraisable(cx, raised, "in atfork callback", hook)))
+    hooks.try_for_each(|hook| {
+        protocol::call(cx, hook, &[])
+            .map(drop)
+            .or_else(|raised| report::unraisable(cx, raised, "in atfork callback", hook))
+    })
 }
 
 fn pointers(texts: &[CString]) -> Vec<*const std::ffi::c_char> {
@@ -25,7 +29,12 @@ fn pointers(texts: &[CString]) -> Vec<*const std::ffi::c_char> {
 
 #[builtins]
 impl Functions {
-    fn register_at_fork(cx: &mut Cx, #[named] before: Option<Value>, #[named] after_in_child: Option<Value>, #[named] after_in_parent: Option<Value>) -> Result<()> {
+    fn register_at_fork(
+        cx: &mut Cx,
+        #[named] before: Option<Value>,
+        #[named] after_in_child: Option<Value>,
+        #[named] after_in_parent: Option<Value>,
+    ) -> Result<()> {
         let given = [before, after_in_child, after_in_parent];
         if given.iter().all(Option::is_none) {
             bail!(cx, TYPE_ERROR, "At least one argument is required.");
@@ -52,8 +61,13 @@ impl Functions {
         }
         run_hooks(cx, in_parent.iter())?;
         if scheduler::count(cx) > 0 {
-            let message = format!("This process (pid={}) is multi-threaded, use of fork() may lead to deadlocks in the child.", std::process::id());
-            errors::unless(cx, &errors::DEPRECATION_WARNING, |cx| errors::warn(cx, &errors::DEPRECATION_WARNING, &message))?;
+            let message = format!(
+                "This process (pid={}) is multi-threaded, use of fork() may lead to deadlocks in the child.",
+                std::process::id()
+            );
+            errors::unless(cx, &errors::DEPRECATION_WARNING, |cx| {
+                errors::warn(cx, &errors::DEPRECATION_WARNING, &message)
+            })?;
         }
         child.map_err(|error| os_error::raise(cx, &error, None))
     }
@@ -67,16 +81,25 @@ impl Functions {
             bail!(cx, VALUE_ERROR, "execv() arg 2 must not be empty");
         }
         let variables: Vec<[Vec<u8>; 2]> = match env {
-            None => crate::spawn::environment(cx).into_iter().map(|(name, value)| [name, value].map(OsString::into_vec)).collect(),
+            None => crate::spawn::environment(cx)
+                .into_iter()
+                .map(|(name, value)| [name, value].map(OsString::into_vec))
+                .collect(),
             Some(given) => {
                 let pairs = mapping::pairs(cx, given)?.ok_or_else(|| attribute::missing(cx, given, &"keys".into()))?;
-                pairs.iter().map(|(name, value)| Ok([text(cx, name)?.into(), text(cx, value)?.into()])).collect::<Result<_>>()?
+                pairs
+                    .iter()
+                    .map(|(name, value)| Ok([text(cx, name)?.into(), text(cx, value)?.into()]))
+                    .collect::<Result<_>>()?
             }
         };
         let variables: Vec<_> = variables.iter().filter_map(|pair| CString::new(pair.join(&b'=')).ok()).collect();
         let (words, variables) = (pointers(&words), pointers(&variables));
         drop(cx.output.flush());
         // SAFETY: both lists end in a null pointer, and the texts that they point to are still alive.
-        attempt(cx, Some(&path.given), || checked(unsafe { libc::execve(path.bytes.as_ptr(), words.as_ptr(), variables.as_ptr()) })).map(drop)
+        attempt(cx, Some(&path.given), || {
+            checked(unsafe { libc::execve(path.bytes.as_ptr(), words.as_ptr(), variables.as_ptr()) })
+        })
+        .map(drop)
     }
 }

@@ -52,13 +52,22 @@ static POSIX: ModuleDef = ModuleDef {
     functions: &[
         descriptors::Functions::BUILTINS,
         descriptors::Plain::BUILTINS,
-        folders::Functions::BUILTINS, fork::Functions::BUILTINS,
+        folders::Functions::BUILTINS,
+        fork::Functions::BUILTINS,
         path::Functions::BUILTINS,
         process::Functions::BUILTINS,
         process::Plain::BUILTINS,
-        status::Functions::BUILTINS, storage::Functions::BUILTINS,
+        status::Functions::BUILTINS,
+        storage::Functions::BUILTINS,
     ],
-    types: &[&status::STATUS, &folders::ENTRY, &descriptors::TERMINAL_SIZE, &process::UNAME, &process::TIMES, &storage::VOLUME],
+    types: &[
+        &status::STATUS,
+        &folders::ENTRY,
+        &descriptors::TERMINAL_SIZE,
+        &process::UNAME,
+        &process::TIMES,
+        &storage::VOLUME,
+    ],
     finish: Some(add_values),
     ..ModuleDef::new("posix")
 };

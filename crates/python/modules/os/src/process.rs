@@ -59,51 +59,51 @@ impl Functions {
     }
 
     fn wait(cx: &mut Cx) -> Result<Tuple> {
-    wait_for(cx, -1, 0).map(Tuple::new)
-}
+        wait_for(cx, -1, 0).map(Tuple::new)
+    }
 
-fn getgroups(cx: &mut Cx) -> Result<creole_heap::List> {
-    const MOST_GROUPS: usize = 1 << 16;
-    let mut groups = vec![0; MOST_GROUPS];
-    // SAFETY: the pointer and the length are a vector's.
-    let count = attempt(cx, None, || checked(unsafe { libc::getgroups(MOST_GROUPS as i32, groups.as_mut_ptr()) }))?;
-    Ok(groups.into_iter().take(count as usize).collect())
-}
+    fn getgroups(cx: &mut Cx) -> Result<creole_heap::List> {
+        const MOST_GROUPS: usize = 1 << 16;
+        let mut groups = vec![0; MOST_GROUPS];
+        // SAFETY: the pointer and the length are a vector's.
+        let count = attempt(cx, None, || checked(unsafe { libc::getgroups(MOST_GROUPS as i32, groups.as_mut_ptr()) }))?;
+        Ok(groups.into_iter().take(count as usize).collect())
+    }
 
-fn getloadavg(cx: &mut Cx) -> Result<Tuple> {
-    let mut loads = [0.0; 3];
-    // SAFETY: the pointer and the length are an array's.
-    attempt(cx, None, || checked(unsafe { libc::getloadavg(loads.as_mut_ptr(), 3) })).map(|_| Tuple::new(loads))
-}
+    fn getloadavg(cx: &mut Cx) -> Result<Tuple> {
+        let mut loads = [0.0; 3];
+        // SAFETY: the pointer and the length are an array's.
+        attempt(cx, None, || checked(unsafe { libc::getloadavg(loads.as_mut_ptr(), 3) })).map(|_| Tuple::new(loads))
+    }
 
-fn sysconf(cx: &mut Cx, name: &Value) -> Result<i64> {
-    let number = match name.as_str().map(|name| &name[..]) {
-        None => creole_python_runtime::protocol::index(cx, name)? as i32,
-        Some(b"SC_ARG_MAX") => libc::_SC_ARG_MAX,
-        Some(b"SC_AVPHYS_PAGES") => libc::_SC_AVPHYS_PAGES,
-        Some(b"SC_CLK_TCK") => libc::_SC_CLK_TCK,
-        Some(b"SC_IOV_MAX") => libc::_SC_IOV_MAX,
-        Some(b"SC_NPROCESSORS_CONF") => libc::_SC_NPROCESSORS_CONF,
-        Some(b"SC_NPROCESSORS_ONLN") => libc::_SC_NPROCESSORS_ONLN,
-        Some(b"SC_OPEN_MAX") => libc::_SC_OPEN_MAX,
-        Some(b"SC_PAGESIZE" | b"SC_PAGE_SIZE") => libc::_SC_PAGESIZE,
-        Some(b"SC_PHYS_PAGES") => libc::_SC_PHYS_PAGES,
-        Some(b"SC_SEM_NSEMS_MAX") => libc::_SC_SEM_NSEMS_MAX,
-        Some(_) => bail!(cx, VALUE_ERROR, "unrecognized configuration name"),
-    };
-    // SAFETY: the function takes no pointer.
-    Ok(unsafe { libc::sysconf(number) })
-}
+    fn sysconf(cx: &mut Cx, name: &Value) -> Result<i64> {
+        let number = match name.as_str().map(|name| &name[..]) {
+            None => creole_python_runtime::protocol::index(cx, name)? as i32,
+            Some(b"SC_ARG_MAX") => libc::_SC_ARG_MAX,
+            Some(b"SC_AVPHYS_PAGES") => libc::_SC_AVPHYS_PAGES,
+            Some(b"SC_CLK_TCK") => libc::_SC_CLK_TCK,
+            Some(b"SC_IOV_MAX") => libc::_SC_IOV_MAX,
+            Some(b"SC_NPROCESSORS_CONF") => libc::_SC_NPROCESSORS_CONF,
+            Some(b"SC_NPROCESSORS_ONLN") => libc::_SC_NPROCESSORS_ONLN,
+            Some(b"SC_OPEN_MAX") => libc::_SC_OPEN_MAX,
+            Some(b"SC_PAGESIZE" | b"SC_PAGE_SIZE") => libc::_SC_PAGESIZE,
+            Some(b"SC_PHYS_PAGES") => libc::_SC_PHYS_PAGES,
+            Some(b"SC_SEM_NSEMS_MAX") => libc::_SC_SEM_NSEMS_MAX,
+            Some(_) => bail!(cx, VALUE_ERROR, "unrecognized configuration name"),
+        };
+        // SAFETY: the function takes no pointer.
+        Ok(unsafe { libc::sysconf(number) })
+    }
 
-fn WCOREDUMP(status: Int) -> bool {
-    libc::WCOREDUMP(status.0)
-}
+    fn WCOREDUMP(status: Int) -> bool {
+        libc::WCOREDUMP(status.0)
+    }
 
-fn WIFCONTINUED(status: Int) -> bool {
-    libc::WIFCONTINUED(status.0)
-}
+    fn WIFCONTINUED(status: Int) -> bool {
+        libc::WIFCONTINUED(status.0)
+    }
 
-fn strerror(code: Int) -> String {
+    fn strerror(code: Int) -> String {
         os_error::words_for(code.0)
     }
 

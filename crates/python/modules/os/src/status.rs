@@ -22,9 +22,9 @@ pub fn of_descriptor(descriptor: i32) -> std::io::Result<libc::stat> {
 }
 
 pub fn of_path(folder: i32, path: &std::ffi::CStr, flags: i32) -> std::io::Result<libc::stat> {
-if let Some(inner) = crate::embedded::inner_path(path) {
-    return crate::embedded::status(inner);
-}
+    if let Some(inner) = crate::embedded::inner_path(path) {
+        return crate::embedded::status(inner);
+    }
     let mut status = MaybeUninit::uninit();
     // SAFETY: the path ends in a zero, and a call that succeeds has filled the record.
     unsafe { checked(libc::fstatat(folder, path.as_ptr(), status.as_mut_ptr(), flags)).map(|_| status.assume_init()) }

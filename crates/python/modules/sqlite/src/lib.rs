@@ -14,7 +14,8 @@ use creole_python_runtime::{ModuleDef, TypeDef, bail, errors};
 use creole_vm::{Cx, FromArg, Raised, Result, builtins};
 use libsqlite3_sys as c;
 
-pub static MODULES: &[&ModuleDef] = &[&ModuleDef { functions: &[Functions::BUILTINS], types: &[&FAILURE], ..ModuleDef::new("_sqlite") }];
+pub static MODULES: &[&ModuleDef] =
+    &[&ModuleDef { functions: &[Functions::BUILTINS], types: &[&FAILURE], ..ModuleDef::new("_sqlite") }];
 
 /// Its arguments are SQLite's extended code and its message.
 static FAILURE: TypeDef = TypeDef { module: "_sqlite", bases: &[&errors::EXCEPTION], ..TypeDef::new("Failure") };
@@ -43,7 +44,9 @@ impl Database {
 
     /// The handle, which stays open until guest code runs.
     fn handle(&self, cx: &mut Cx) -> Result<*mut c::sqlite3> {
-        Some(self.0.get()).filter(|handle| !handle.is_null()).ok_or_else(|| fail(cx, c::SQLITE_MISUSE, "the database is closed"))
+        Some(self.0.get())
+            .filter(|handle| !handle.is_null())
+            .ok_or_else(|| fail(cx, c::SQLITE_MISUSE, "the database is closed"))
     }
 
     /// Raises the last error, unless the code says that all is well.
@@ -120,13 +123,19 @@ impl Methods {
         let handle = this.handle(cx)?;
         // SAFETY: the handle is open.
         Ok(Tuple::new(unsafe {
-            [Value::bool(c::sqlite3_get_autocommit(handle) == 0), c::sqlite3_changes(handle).into(), c::sqlite3_total_changes(handle).into(), c::sqlite3_last_insert_rowid(handle).into()]
+            [
+                Value::bool(c::sqlite3_get_autocommit(handle) == 0),
+                c::sqlite3_changes(handle).into(),
+                c::sqlite3_total_changes(handle).into(),
+                c::sqlite3_last_insert_rowid(handle).into(),
+            ]
         }))
     }
 
     fn limit(cx: &mut Cx, this: This, category: i64, limit: i64) -> Result<i32> {
         // SAFETY: the handle is open.
-        this.handle(cx).map(|handle| unsafe { c::sqlite3_limit(handle, category as i32, limit.clamp(-1, i32::MAX.into()) as i32) })
+        this.handle(cx)
+            .map(|handle| unsafe { c::sqlite3_limit(handle, category as i32, limit.clamp(-1, i32::MAX.into()) as i32) })
     }
 
     fn interrupt(cx: &mut Cx, this: This) -> Result<()> {
@@ -139,7 +148,11 @@ impl Methods {
         // SAFETY: both handles are open, the names end in zeros, and the copy is used only if it was made.
         let code = unsafe {
             let copy = c::sqlite3_backup_init(to, c"main".as_ptr(), from, name.0.as_ptr());
-            if copy.is_null() { c::SQLITE_ERROR } else { (c::sqlite3_backup_step(copy, -1), c::sqlite3_backup_finish(copy)).1 }
+            if copy.is_null() {
+                c::SQLITE_ERROR
+            } else {
+                (c::sqlite3_backup_step(copy, -1), c::sqlite3_backup_finish(copy)).1
+            }
         };
         target.check(cx, code)
     }

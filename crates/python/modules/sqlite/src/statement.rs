@@ -18,7 +18,12 @@ pub struct Statement {
     handle: Untraced<Cell<*mut c::sqlite3_stmt>>,
 }
 
-static STATEMENT: TypeDef = TypeDef { module: "_sqlite", methods: &[Methods::BUILTINS], is_final: true, ..TypeDef::with_payload::<Statement>("Statement") };
+static STATEMENT: TypeDef = TypeDef {
+    module: "_sqlite",
+    methods: &[Methods::BUILTINS],
+    is_final: true,
+    ..TypeDef::with_payload::<Statement>("Statement")
+};
 
 type This = Native<Statement>;
 
@@ -26,7 +31,9 @@ impl Statement {
     /// The handle, which may be used until guest code runs.
     fn handle(&self, cx: &mut Cx) -> Result<*mut c::sqlite3_stmt> {
         self.database.handle(cx)?;
-        Some(self.handle.get()).filter(|handle| !handle.is_null()).ok_or_else(|| fail(cx, c::SQLITE_MISUSE, "the statement is running"))
+        Some(self.handle.get())
+            .filter(|handle| !handle.is_null())
+            .ok_or_else(|| fail(cx, c::SQLITE_MISUSE, "the statement is running"))
     }
 }
 
@@ -43,7 +50,9 @@ pub fn storable(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
         Kind::Bool(truth) => Value::int(truth.into()),
         Kind::Null | Kind::Int(_) | Kind::Float(_) | Kind::Bytes(_) => unbox(value).clone(),
         Kind::Str(text) => codec::encode(cx, text, None, None)?.into(),
-        _ if int::INT.is_instance(cx, value) => bail!(cx, OVERFLOW_ERROR, "Python int too large to convert to SQLite INTEGER"),
+        _ if int::INT.is_instance(cx, value) => {
+            bail!(cx, OVERFLOW_ERROR, "Python int too large to convert to SQLite INTEGER")
+        }
         _ => return Ok(buffer::try_read(cx, value)?.map(|bytes| Value::bytes(bytes.to_str()))),
     }))
 }
@@ -55,7 +64,11 @@ pub unsafe fn load(value: *mut c::sqlite3_value, as_bytes: bool) -> Value {
     unsafe {
         let bytes = || {
             let (start, length) = (c::sqlite3_value_blob(value), c::sqlite3_value_bytes(value));
-            if start.is_null() { Str::empty() } else { Str::new(std::slice::from_raw_parts(start.cast(), length as usize)) }
+            if start.is_null() {
+                Str::empty()
+            } else {
+                Str::new(std::slice::from_raw_parts(start.cast(), length as usize))
+            }
         };
         match c::sqlite3_value_type(value) {
             c::SQLITE_NULL => Value::NULL,
@@ -74,12 +87,18 @@ impl Preparing {
     fn prepare(cx: &mut Cx, this: Native<Database>, sql: Bytes, start: i64) -> Result<Tuple> {
         let (database, rest) = (this.handle(cx)?, sql.0.get(start as usize..).unwrap_or_default());
         // With a zero at its end, SQLite need not copy the text.
-        let (length, mut handle, mut end) = (i32::try_from(rest.len()).unwrap_or(i32::MAX), null_mut(), rest.as_ptr().cast());
+        let (length, mut handle, mut end) =
+            (i32::try_from(rest.len()).unwrap_or(i32::MAX), null_mut(), rest.as_ptr().cast());
         // SAFETY: the handle is open, the text is at least that long, and the function writes two pointers.
-        let code = unsafe { c::sqlite3_prepare_v2(database, rest.as_ptr().cast(), length, &raw mut handle, &raw mut end) };
+        let code =
+            unsafe { c::sqlite3_prepare_v2(database, rest.as_ptr().cast(), length, &raw mut handle, &raw mut end) };
         this.check(cx, code)?;
-        let statement = (!handle.is_null()).then(|| STATEMENT.make(cx, Statement { database: this, handle: Untraced(Cell::new(handle)) }));
-        Ok(Tuple::new([Value::from(statement), (sql.0.len() - rest.len() + (end as usize - rest.as_ptr() as usize)).into()]))
+        let statement = (!handle.is_null())
+            .then(|| STATEMENT.make(cx, Statement { database: this, handle: Untraced(Cell::new(handle)) }));
+        Ok(Tuple::new([
+            Value::from(statement),
+            (sql.0.len() - rest.len() + (end as usize - rest.as_ptr() as usize)).into(),
+        ]))
     }
 }
 
@@ -89,7 +108,11 @@ impl Methods {
     fn parameters(cx: &mut Cx, this: This) -> Result<Tuple> {
         let handle = this.handle(cx)?;
         // SAFETY: the handle is live, and each name is copied at once.
-        Ok(unsafe { (1..=c::sqlite3_bind_parameter_count(handle)).map(|index| text_at(c::sqlite3_bind_parameter_name(handle, index))).collect() })
+        Ok(unsafe {
+            (1..=c::sqlite3_bind_parameter_count(handle))
+                .map(|index| text_at(c::sqlite3_bind_parameter_name(handle, index)))
+                .collect()
+        })
     }
 
     /// The name and the declared type of each column.
@@ -97,7 +120,12 @@ impl Methods {
         let handle = this.handle(cx)?;
         // SAFETY: the handle is live, and each text is copied at once.
         Ok(unsafe {
-            let column = |index| Tuple::new([text_at(c::sqlite3_column_name(handle, index)), text_at(c::sqlite3_column_decltype(handle, index))]);
+            let column = |index| {
+                Tuple::new([
+                    text_at(c::sqlite3_column_name(handle, index)),
+                    text_at(c::sqlite3_column_decltype(handle, index)),
+                ])
+            };
             (0..c::sqlite3_column_count(handle)).map(column).collect()
         })
     }
@@ -125,8 +153,17 @@ impl Methods {
                 match value.kind() {
                     Kind::Int(number) => c::sqlite3_bind_int64(handle, place, number),
                     Kind::Float(number) => c::sqlite3_bind_double(handle, place, number),
-                    Kind::Str(text) => c::sqlite3_bind_text64(handle, place, text.as_ptr().cast(), text.len() as u64, copied, c::SQLITE_UTF8 as u8),
-                    Kind::Bytes(bytes) => c::sqlite3_bind_blob64(handle, place, bytes.as_ptr().cast(), bytes.len() as u64, copied),
+                    Kind::Str(text) => c::sqlite3_bind_text64(
+                        handle,
+                        place,
+                        text.as_ptr().cast(),
+                        text.len() as u64,
+                        copied,
+                        c::SQLITE_UTF8 as u8,
+                    ),
+                    Kind::Bytes(bytes) => {
+                        c::sqlite3_bind_blob64(handle, place, bytes.as_ptr().cast(), bytes.len() as u64, copied)
+                    }
                     _ => c::sqlite3_bind_null(handle, place),
                 }
             };
@@ -154,10 +191,16 @@ impl Methods {
         let handle = this.handle(cx)?;
         let as_bytes = |index: i32| raw.get(index as usize).and_then(Value::as_bool) == Some(true);
         // SAFETY: the handle is live, and only this thread uses its values.
-        let values: Vec<_> = unsafe { (0..c::sqlite3_data_count(handle)).map(|index| load(c::sqlite3_column_value(handle, index), as_bytes(index))).collect() };
+        let values: Vec<_> = unsafe {
+            (0..c::sqlite3_data_count(handle))
+                .map(|index| load(c::sqlite3_column_value(handle, index), as_bytes(index)))
+                .collect()
+        };
         let finish = |value: Value| match (value.as_str(), decode.filter(|decode| !decode.is_null())) {
             (Some(text), Some(decode)) => creole_python_runtime::protocol::call(cx, decode, &[Value::bytes(text)]),
-            (Some(text), None) if !text.is_utf8() => Err(fail(cx, c::SQLITE_ERROR, format!("Could not decode to UTF-8 column with text '{text}'"))),
+            (Some(text), None) if !text.is_utf8() => {
+                Err(fail(cx, c::SQLITE_ERROR, format!("Could not decode to UTF-8 column with text '{text}'")))
+            }
             _ => Ok(value),
         };
         values.into_iter().map(finish).collect()

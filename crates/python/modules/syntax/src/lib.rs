@@ -130,12 +130,12 @@ fn to_tree(cx: &mut Cx, classes: &Dict, value: &Value, depth: usize, usage: rule
         })
     };
     let (names, mut fields) = (field_names(cx, class), Vec::new());
-rules::check_usage(cx, value, names.last().is_some_and(|name| name == "ctx"), usage)?;
-for name in &names {
-    let field = required(cx, name)?;
-    rules::check_field(cx, class, name, &field)?;
-    fields.push(to_tree(cx, classes, &field, depth + 1, rules::usage_in(class, name, usage))?);
-}
+    rules::check_usage(cx, value, names.last().is_some_and(|name| name == "ctx"), usage)?;
+    for name in &names {
+        let field = required(cx, name)?;
+        rules::check_field(cx, class, name, &field)?;
+        fields.push(to_tree(cx, classes, &field, depth + 1, rules::usage_in(class, name, usage))?);
+    }
     let mut location =
         attribute::named(cx, value, "_attributes").and_then(|names| protocol::truth(cx, &names))?.then_some([0; 4]);
     if let Some(numbers) = &mut location {
@@ -170,8 +170,11 @@ impl Functions {
         flags: i64,
         optimisation: i64,
     ) -> Result<Value> {
-        let (tree, path, options) =
-            (to_tree(cx, &classes, root, 0, rules::LOAD)?, path.to_string(), options_for(mode, flags, optimisation as u8));
+        let (tree, path, options) = (
+            to_tree(cx, &classes, root, 0, rules::LOAD)?,
+            path.to_string(),
+            options_for(mode, flags, optimisation as u8),
+        );
         let unit = tree::compile(&path, &tree, options, &NoBoxes)
             .map_err(|problem| raise(cx, &errors::VALUE_ERROR, problem))?;
         let unit = unit.map_err(|error| raise(cx, &errors::SYNTAX_ERROR, error.message))?;

@@ -34,12 +34,21 @@ pub fn check_usage(cx: &mut Cx, node: &Value, has_context: bool, usage: Usage) -
 pub fn check_field(cx: &mut Cx, class: &Type, name: &Str, value: &Value) -> Result<()> {
     let (owner, is_optional) = (&class.name, class.members.get(cx, name).is_some());
     let has_holes = matches!((&owner[..], &name[..]), (b"Dict", b"keys") | (_, b"kw_defaults"));
-    let needs_items = ["body", "targets", "items", "names", "cases"].iter().any(|it| name == *it) && owner != "Module" && owner != "Interactive";
+    let needs_items = ["body", "targets", "items", "names", "cases"].iter().any(|it| name == *it)
+        && owner != "Module"
+        && owner != "Interactive";
     let identifier = value.as_str().filter(|_| ["id", "name", "arg"].iter().any(|it| name == *it));
     match value.as_list().map(|items| items.items(cx)) {
         Some([]) if needs_items => bail!(cx, VALUE_ERROR, "empty {name} on {owner}"),
-        Some(items) if !has_holes && items.iter().any(Value::is_null) => bail!(cx, VALUE_ERROR, "None disallowed in {name} of {owner}"),
-        None if value.is_null() && !is_optional && owner != "Constant" && owner != "MatchSingleton" && owner != "Interpolation" => {
+        Some(items) if !has_holes && items.iter().any(Value::is_null) => {
+            bail!(cx, VALUE_ERROR, "None disallowed in {name} of {owner}")
+        }
+        None if value.is_null()
+            && !is_optional
+            && owner != "Constant"
+            && owner != "MatchSingleton"
+            && owner != "Interpolation" =>
+        {
             bail!(cx, VALUE_ERROR, "field '{name}' is required for {owner}")
         }
         _ if let Some(word) = identifier.filter(|word| ["None", "True", "False"].iter().any(|it| *word == *it)) => {

@@ -22,7 +22,7 @@ impl Functions {
             bail!(cx, VALUE_ERROR, "invalid generation");
         }
         creole_python_runtime::linking::release_abandoned_globals(cx);
-cx.collect_cycles()
+        cx.collect_cycles()
     }
 
     fn enable(cx: &mut Cx) {
@@ -49,41 +49,43 @@ cx.collect_cycles()
     }
 
     fn get_objects(cx: &mut Cx, _generation: Option<i64>) -> List {
-    let mut containers = cx.containers();
-    containers.retain(|it| it.tag() != Tag::Array);
-    List::from_iter(containers)
-}
-
-fn get_referents(cx: &mut Cx, objects: &[Value]) -> List {
-    let mut found = Vec::new();
-    for object in objects {
-        match object.kind() {
-            Kind::List(list) => found.extend_from_slice(list.items(cx)),
-            Kind::Tuple(items) => found.extend_from_slice(items),
-            Kind::Dict(dict) => found.extend(dict.pairs(cx).into_iter().flat_map(<[_; 2]>::from)),
-            _ => found.extend(cx.referents(object).into_iter().filter(|it| it.tag() != Tag::Array)),
-        }
+        let mut containers = cx.containers();
+        containers.retain(|it| it.tag() != Tag::Array);
+        List::from_iter(containers)
     }
-    List::from_iter(found)
-}
 
-fn get_referrers(cx: &mut Cx, objects: &[Value]) -> List {
-    let holds_one = |cx: &Cx, holder: &Value| cx.referents(holder).iter().any(|held| objects.iter().any(|it| it.is(held)));
-    let containers = cx.containers();
-    containers.into_iter().filter(|holder| holder.tag() != Tag::Array && holds_one(cx, holder)).collect()
-}
+    fn get_referents(cx: &mut Cx, objects: &[Value]) -> List {
+        let mut found = Vec::new();
+        for object in objects {
+            match object.kind() {
+                Kind::List(list) => found.extend_from_slice(list.items(cx)),
+                Kind::Tuple(items) => found.extend_from_slice(items),
+                Kind::Dict(dict) => found.extend(dict.pairs(cx).into_iter().flat_map(<[_; 2]>::from)),
+                _ => found.extend(cx.referents(object).into_iter().filter(|it| it.tag() != Tag::Array)),
+            }
+        }
+        List::from_iter(found)
+    }
 
-/// There are no generations to count.
-fn get_count() -> creole_heap::Tuple {
-    creole_heap::Tuple::new([0; 3])
-}
+    fn get_referrers(cx: &mut Cx, objects: &[Value]) -> List {
+        let holds_one =
+            |cx: &Cx, holder: &Value| cx.referents(holder).iter().any(|held| objects.iter().any(|it| it.is(held)));
+        let containers = cx.containers();
+        containers.into_iter().filter(|holder| holder.tag() != Tag::Array && holds_one(cx, holder)).collect()
+    }
 
-/// The collector writes to no live object for good, so there is nothing to spare a child process.
-#[name("freeze")]
-#[name("unfreeze")]
-fn freeze() {}
+    /// There are no generations to count.
+    fn get_count() -> creole_heap::Tuple {
+        creole_heap::Tuple::new([0; 3])
+    }
 
-fn is_tracked(object: &Value) -> bool { object.tag() > Tag::Bytes
+    /// The collector writes to no live object for good, so there is nothing to spare a child process.
+    #[name("freeze")]
+    #[name("unfreeze")]
+    fn freeze() {}
+
+    fn is_tracked(object: &Value) -> bool {
+        object.tag() > Tag::Bytes
     }
 }
 

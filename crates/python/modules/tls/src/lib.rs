@@ -13,9 +13,12 @@ use creole_vm::{Bytes, Cx, Raised, Result, builtins};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::server::{NoClientAuth, WebPkiClientVerifier};
-use rustls::{ClientConfig, ClientConnection, Connection, Error, ServerConfig, ServerConnection, SupportedProtocolVersion};
+use rustls::{
+    ClientConfig, ClientConnection, Connection, Error, ServerConfig, ServerConnection, SupportedProtocolVersion,
+};
 
-pub static MODULES: &[&ModuleDef] = &[&ModuleDef { functions: &[Functions::BUILTINS], types: &[&FAILURE, &SESSION], ..ModuleDef::new("_tls") }];
+pub static MODULES: &[&ModuleDef] =
+    &[&ModuleDef { functions: &[Functions::BUILTINS], types: &[&FAILURE, &SESSION], ..ModuleDef::new("_tls") }];
 
 /// Its arguments are the kind of error as `rustls` names it, and a message.
 static FAILURE: TypeDef = TypeDef { module: "_tls", bases: &[&errors::EXCEPTION], ..TypeDef::new("Failure") };
@@ -23,7 +26,12 @@ static FAILURE: TypeDef = TypeDef { module: "_tls", bases: &[&errors::EXCEPTION]
 #[derive(Trace)]
 struct Session(Untraced<RefCell<Connection>>);
 
-static SESSION: TypeDef = TypeDef { module: "_tls", methods: &[Methods::BUILTINS], is_final: true, ..TypeDef::with_payload::<Session>("Session") };
+static SESSION: TypeDef = TypeDef {
+    module: "_tls",
+    methods: &[Methods::BUILTINS],
+    is_final: true,
+    ..TypeDef::with_payload::<Session>("Session")
+};
 
 type This = Native<Session>;
 
@@ -46,7 +54,9 @@ fn identity(pem: &[u8]) -> std::result::Result<(Vec<CertificateDer<'static>>, Pr
 }
 
 fn versions(numbers: &[Value]) -> Vec<&'static SupportedProtocolVersion> {
-    let is_wanted = |it: &&SupportedProtocolVersion| numbers.iter().any(|number| number.as_int() == Some(u16::from(it.version).into()));
+    let is_wanted = |it: &&SupportedProtocolVersion| {
+        numbers.iter().any(|number| number.as_int() == Some(u16::from(it.version).into()))
+    };
     rustls::ALL_VERSIONS.iter().copied().filter(is_wanted).collect()
 }
 
@@ -60,15 +70,28 @@ fn start(cx: &mut Cx, make: impl FnOnce() -> std::result::Result<Connection, Err
 impl Functions {
     /// Fails unless the text has a certificate and its key.
     fn check_identity(cx: &mut Cx, pem: Bytes) -> Result<()> {
-        let checked = identity(&pem.0).and_then(|(chain, key)| rustls::sign::CertifiedKey::from_der(chain, key, &trust::provider()));
+        let checked = identity(&pem.0)
+            .and_then(|(chain, key)| rustls::sign::CertifiedKey::from_der(chain, key, &trust::provider()));
         checked.map(drop).map_err(|error| fail(cx, error))
     }
 
     /// Without `trusted`, any certificate passes.
-    fn connect(cx: &mut Cx, allowed: Tuple, protocols: Tuple, own: Option<Bytes>, trusted: Option<Tuple>, host: Option<creole_heap::Str>, checks_host: Option<bool>) -> Result<This> {
+    fn connect(
+        cx: &mut Cx,
+        allowed: Tuple,
+        protocols: Tuple,
+        own: Option<Bytes>,
+        trusted: Option<Tuple>,
+        host: Option<creole_heap::Str>,
+        checks_host: Option<bool>,
+    ) -> Result<This> {
         start(cx, || {
-            let judge = trust::Judge::new(trusted.map(|all| each_bytes(&all).map(Into::into).collect()), checks_host == Some(true));
-            let builder = ClientConfig::builder_with_provider(trust::provider()).with_protocol_versions(&versions(&allowed))?;
+            let judge = trust::Judge::new(
+                trusted.map(|all| each_bytes(&all).map(Into::into).collect()),
+                checks_host == Some(true),
+            );
+            let builder =
+                ClientConfig::builder_with_provider(trust::provider()).with_protocol_versions(&versions(&allowed))?;
             let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(judge));
             let mut config = match own.map(|pem| identity(&pem.0)).transpose()? {
                 Some((chain, key)) => builder.with_client_auth_cert(chain, key)?,
@@ -82,16 +105,27 @@ impl Functions {
     }
 
     /// Without `trusted`, the client is not asked for a certificate.
-    fn accept(cx: &mut Cx, allowed: Tuple, protocols: Tuple, own: Bytes, trusted: Option<Tuple>, is_required: Option<bool>) -> Result<This> {
+    fn accept(
+        cx: &mut Cx,
+        allowed: Tuple,
+        protocols: Tuple,
+        own: Bytes,
+        trusted: Option<Tuple>,
+        is_required: Option<bool>,
+    ) -> Result<This> {
         start(cx, || {
             let roots = trusted.map(|all| Arc::new(trust::roots(each_bytes(&all).map(Into::into))));
-            let verifier = match roots.map(|roots| WebPkiClientVerifier::builder_with_provider(roots, trust::provider())) {
-                Some(builder) if is_required == Some(true) => builder.build().map_err(general)?,
-                Some(builder) => builder.allow_unauthenticated().build().map_err(general)?,
-                None => Arc::new(NoClientAuth),
-            };
+            let verifier =
+                match roots.map(|roots| WebPkiClientVerifier::builder_with_provider(roots, trust::provider())) {
+                    Some(builder) if is_required == Some(true) => builder.build().map_err(general)?,
+                    Some(builder) => builder.allow_unauthenticated().build().map_err(general)?,
+                    None => Arc::new(NoClientAuth),
+                };
             let (builder, (chain, key)) = (ServerConfig::builder_with_provider(trust::provider()), identity(&own.0)?);
-            let mut config = builder.with_protocol_versions(&versions(&allowed))?.with_client_cert_verifier(verifier).with_single_cert(chain, key)?;
+            let mut config = builder
+                .with_protocol_versions(&versions(&allowed))?
+                .with_client_cert_verifier(verifier)
+                .with_single_cert(chain, key)?;
             // Nothing remembers a session, so it could not be resumed.
             (config.alpn_protocols, config.send_tls13_tickets) = (each_bytes(&protocols).collect(), 0);
             ServerConnection::new(Arc::new(config)).map(Into::into)
@@ -105,7 +139,11 @@ impl Methods {
     fn receive(cx: &mut Cx, this: This, data: Readable) -> Result<usize> {
         let (mut rest, mut connection) = (&*data, this.0.borrow_mut());
         let outcome = loop {
-            match connection.read_tls(&mut rest).map_err(general).and_then(|taken| Ok((taken, connection.process_new_packets()?))) {
+            match connection
+                .read_tls(&mut rest)
+                .map_err(general)
+                .and_then(|taken| Ok((taken, connection.process_new_packets()?)))
+            {
                 Ok((1.., _)) if !rest.is_empty() => {}
                 outcome => break outcome.map(|(_, state)| state.plaintext_bytes_to_read()),
             }
@@ -147,7 +185,13 @@ impl Methods {
     }
 
     fn peer_chain(this: This) -> List {
-        this.0.borrow().peer_certificates().unwrap_or_default().iter().map(|certificate| Value::bytes(&certificate[..])).collect()
+        this.0
+            .borrow()
+            .peer_certificates()
+            .unwrap_or_default()
+            .iter()
+            .map(|certificate| Value::bytes(&certificate[..]))
+            .collect()
     }
 
     fn version(this: This) -> Option<u32> {

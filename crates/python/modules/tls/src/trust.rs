@@ -39,10 +39,23 @@ fn is_authority(error: &Error) -> bool {
 }
 
 impl ServerCertVerifier for Judge {
-    fn verify_server_cert(&self, own: &CertificateDer<'_>, between: &[CertificateDer<'_>], name: &ServerName<'_>, _status: &[u8], now: UnixTime) -> Result<ServerCertVerified, Error> {
+    fn verify_server_cert(
+        &self,
+        own: &CertificateDer<'_>,
+        between: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        _status: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
         if let Some(trusted) = &self.trusted {
             let parsed = ParsedCertificate::try_from(own)?;
-            match verify_server_cert_signed_by_trust_anchor(&parsed, &roots(trusted.clone()), between, now, self.algorithms.all) {
+            match verify_server_cert_signed_by_trust_anchor(
+                &parsed,
+                &roots(trusted.clone()),
+                between,
+                now,
+                self.algorithms.all,
+            ) {
                 // A self-signed certificate is usually marked as an authority, and passes if it is itself trusted.
                 Err(error) if is_authority(&error) && trusted.contains(own) => {}
                 outcome => outcome?,
@@ -52,11 +65,21 @@ impl ServerCertVerifier for Judge {
         Ok(ServerCertVerified::assertion())
     }
 
-    fn verify_tls12_signature(&self, message: &[u8], own: &CertificateDer<'_>, signature: &DigitallySignedStruct) -> Result<HandshakeSignatureValid, Error> {
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        own: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
         crypto::verify_tls12_signature(message, own, signature, &self.algorithms)
     }
 
-    fn verify_tls13_signature(&self, message: &[u8], own: &CertificateDer<'_>, signature: &DigitallySignedStruct) -> Result<HandshakeSignatureValid, Error> {
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        own: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
         crypto::verify_tls13_signature(message, own, signature, &self.algorithms)
     }
 

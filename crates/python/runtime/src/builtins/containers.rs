@@ -145,7 +145,9 @@ impl Functions {
         match unbox(&start).kind() {
             Kind::Str(_) => bail!(cx, TYPE_ERROR, "sum() can't sum strings [use ''.join(seq) instead]"),
             Kind::Bytes(_) => bail!(cx, TYPE_ERROR, "sum() can't sum bytes [use b''.join(seq) instead]"),
-_ if start.payload::<crate::types::bytes::ByteArray>().is_some() => bail!(cx, TYPE_ERROR, "sum() can't sum bytearray [use b''.join(seq) instead]"),
+            _ if start.payload::<crate::types::bytes::ByteArray>().is_some() => {
+                bail!(cx, TYPE_ERROR, "sum() can't sum bytearray [use b''.join(seq) instead]")
+            }
             _ => {}
         }
         let mut total = Total { value: start, lost: 0.0 };

@@ -23,7 +23,8 @@ pub fn options_for(mode: Mode, flags: i64, optimisation: u8) -> Options {
     Options {
         expression: mode == Mode::Eval,
         interactive: mode == Mode::Single,
-        separate_locals: false, is_internal: false,
+        separate_locals: false,
+        is_internal: false,
         quotes_annotations: flags & code::QUOTES_ANNOTATIONS != 0,
         top_level_await: flags & TOP_LEVEL_AWAIT != 0,
         optimisation,
@@ -123,10 +124,10 @@ impl Namespaces {
                 None => attribute::names(cx, object).into(),
             },
             None => {
-    let locals = Self::locals(cx);
-    attribute::call_method(cx, &locals, "keys", &[])?
-}
-};
+                let locals = Self::locals(cx);
+                attribute::call_method(cx, &locals, "keys", &[])?
+            }
+        };
         let mut names = iteration::collect(cx, &names)?;
         sort::sort(cx, &mut names, None, false).map(|()| List::from_iter(names))
     }

@@ -20,9 +20,12 @@ impl Objects {
     }
 
     fn ascii(cx: &mut Cx, object: &Value) -> Result<Value> {
-    let shown = Self::repr(cx, object)?;
-    Ok(crate::unbox(&shown).as_str().filter(|text| !text.is_ascii()).map_or(shown.clone(), |text| protocol::escape_wide(text).into()))
-}
+        let shown = Self::repr(cx, object)?;
+        Ok(crate::unbox(&shown)
+            .as_str()
+            .filter(|text| !text.is_ascii())
+            .map_or(shown.clone(), |text| protocol::escape_wide(text).into()))
+    }
 
     fn format(cx: &mut Cx, value: &Value, format_spec: Option<Str>) -> Result<Str> {
         protocol::format(cx, value, &format_spec.unwrap_or_default())

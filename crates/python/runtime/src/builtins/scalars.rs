@@ -70,11 +70,11 @@ impl Scalars {
             bail!(cx, TYPE_ERROR, "pow() 3rd argument not allowed unless all arguments are integers");
         }
         let mut attempts = [(base, "__pow__", exp), (exp, "__rpow__", base)];
-let (left, right) = (crate::type_of(cx, base), crate::type_of(cx, exp));
-if left != right && right.is_subtype(left) {
-    attempts.reverse();
-}
-for (receiver, special, other) in attempts {
+        let (left, right) = (crate::type_of(cx, base), crate::type_of(cx, exp));
+        if left != right && right.is_subtype(left) {
+            attempts.reverse();
+        }
+        for (receiver, special, other) in attempts {
             let result = protocol::call_special(cx, receiver, special, &[other.clone(), modulus.clone()])?;
             if let Some(result) = result.filter(|result| !is_not_implemented(result)) {
                 return Ok(result);
@@ -113,8 +113,8 @@ for (receiver, special, other) in attempts {
     fn id(cx: &mut Cx, obj: &Value) -> Value {
         match obj.tag() {
             // Text and bytes may share a block.
-creole_heap::Tag::Bytes => Value::int(obj.bits() as i64 + 8),
-tag if tag.is_counted() => Value::int(obj.bits() as i64),
+            creole_heap::Tag::Bytes => Value::int(obj.bits() as i64 + 8),
+            tag if tag.is_counted() => Value::int(obj.bits() as i64),
             tag => {
                 let bits = if obj.is_null() { 0 } else { obj.bits() };
                 types::int::from_big(cx, (u128::from(bits) << 4 | tag as u128).into())

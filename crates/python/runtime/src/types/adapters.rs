@@ -186,21 +186,21 @@ impl FilterMethods {
 
 #[derive(Trace)]
 struct Reversed {
-/// An empty tuple once it has ended.
-sequence: Locked<Value>,
+    /// An empty tuple once it has ended.
+    sequence: Locked<Value>,
     left: Cell<usize>,
 }
 
 impl Reversed {
     fn next(&self, cx: &mut Cx) -> Result<Option<Value>> {
         let (sequence, index) = (self.sequence.replace(cx, Tuple::empty().into()), self.left.take().checked_sub(1));
-let Some(index) = index else { return Ok(None) };
-let item = errors::unless(cx, &errors::INDEX_ERROR, |cx| protocol::item(cx, &sequence, &index.into()))?;
-if item.is_some() {
-    self.left.set(index);
-    self.sequence.set(cx, sequence);
-}
-Ok(item)
+        let Some(index) = index else { return Ok(None) };
+        let item = errors::unless(cx, &errors::INDEX_ERROR, |cx| protocol::item(cx, &sequence, &index.into()))?;
+        if item.is_some() {
+            self.left.set(index);
+            self.sequence.set(cx, sequence);
+        }
+        Ok(item)
     }
 }
 
@@ -219,10 +219,12 @@ impl ReversedMethods {
     }
 
     fn __length_hint__(cx: &mut Cx, this: Native<Reversed>) -> Result<usize> {
-    protocol::length(cx, &this.sequence.cloned(cx)).map(|length| if length < this.left.get() { 0 } else { this.left.get() })
-}
+        protocol::length(cx, &this.sequence.cloned(cx))
+            .map(|length| if length < this.left.get() { 0 } else { this.left.get() })
+    }
 
-    fn __reduce__(cx: &mut Cx, this: Native<Reversed>) -> Tuple { reduce::by_class(this.object(), [this.sequence.cloned(cx)], Some((this.left.get() as i64 - 1).into()))
+    fn __reduce__(cx: &mut Cx, this: Native<Reversed>) -> Tuple {
+        reduce::by_class(this.object(), [this.sequence.cloned(cx)], Some((this.left.get() as i64 - 1).into()))
     }
 
     fn __setstate__(this: Native<Reversed>, index: i64) {
@@ -241,7 +243,9 @@ impl Calls {
     fn next(&self, cx: &mut Cx) -> Result<Option<Value>> {
         let Some(callable) = self.callable.get(cx).if_set().cloned() else { return Ok(None) };
         match errors::unless(cx, &errors::STOP_ITERATION, |cx| protocol::call(cx, &callable, &[]))? {
-            Some(item) if !self.callable.get(cx).is_unset() && !protocol::equal(cx, &self.sentinel, &item)? => return Ok(Some(item)),
+            Some(item) if !self.callable.get(cx).is_unset() && !protocol::equal(cx, &self.sentinel, &item)? => {
+                return Ok(Some(item));
+            }
             _ => self.callable.set(cx, Value::UNSET),
         }
         Ok(None)

@@ -68,17 +68,18 @@ impl Step {
             generator::hide(cx, &generator, FINALIZER, finalizer);
             first.map(|hook| crate::protocol::call(cx, &hook, &[(&generator).into()])).transpose()?;
         }
-        Ok(STEP.make(cx, Self { generator, errand: errand.into(), opening: Locked::new(opening), is_done: false.into()   }))
-}
+        Ok(STEP
+            .make(cx, Self { generator, errand: errand.into(), opening: Locked::new(opening), is_done: false.into() }))
+    }
 
     /// Takes what the step starts with, if it has not started, or else what the caller gives.
     fn resume(this: &Native<Self>, cx: &mut Cx, given: Resumption) -> Result<Value> {
-    // One that has been awaited has nothing to warn of.
-    this.object().set_finalized(false);
-    this.advance(cx, given)
-}
+        // One that has been awaited has nothing to warn of.
+        this.object().set_finalized(false);
+        this.advance(cx, given)
+    }
 
-fn advance(&self, cx: &mut Cx, given: Resumption) -> Result<Value> {
+    fn advance(&self, cx: &mut Cx, given: Resumption) -> Result<Value> {
         let (errand, opening) = (self.errand.get(), self.opening.replace(cx, Value::UNSET));
         if self.is_done.replace(true) {
             bail!(
@@ -182,14 +183,17 @@ impl Methods {
 
 #[builtins]
 impl StepMethods {
-fn __del__(cx: &mut Cx, this: Native<Step>) -> Result<()> {
-    if this.opening.get(cx).is_unset() {
-        return Ok(());
+    fn __del__(cx: &mut Cx, this: Native<Step>) -> Result<()> {
+        if this.opening.get(cx).is_unset() {
+            return Ok(());
+        }
+        let (method, name) = (
+            ["asend", "athrow", "aclose"][this.errand.get() as usize],
+            crate::attribute::named(cx, &(&this.generator).into(), "__qualname__")?,
+        );
+        let message = format!("coroutine method '{method}' of {} was never awaited", crate::protocol::repr(cx, &name)?);
+        errors::warn(cx, &errors::RUNTIME_WARNING, &message)
     }
-    let (method, name) = (["asend", "athrow", "aclose"][this.errand.get() as usize], crate::attribute::named(cx, &(&this.generator).into(), "__qualname__")?);
-    let message = format!("coroutine method '{method}' of {} was never awaited", crate::protocol::repr(cx, &name)?);
-    errors::warn(cx, &errors::RUNTIME_WARNING, &message)
-}
 
     #[name("__await__")]
     #[name("__iter__")]
@@ -210,7 +214,8 @@ fn __del__(cx: &mut Cx, this: Native<Step>) -> Result<()> {
         value: Option<Value>,
         traceback: Option<&Value>,
     ) -> Result<Value> {
-        generator::exception_to_throw(cx, kind, value, traceback).and_then(|it| Step::resume(&this, cx, Resumption::Throw(it)))
+        generator::exception_to_throw(cx, kind, value, traceback)
+            .and_then(|it| Step::resume(&this, cx, Resumption::Throw(it)))
     }
 
     fn close(cx: &mut Cx, this: Native<Step>) -> Result<()> {

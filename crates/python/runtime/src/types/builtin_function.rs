@@ -129,7 +129,7 @@ impl Getters {
 
     fn __text_signature__(cx: &mut Cx, this: &Value) -> Result<String> {
         Ok(signature(parts(cx, this)?.0))
-}
+    }
 }
 
 /// The parameters, as `inspect` reads them. One whose name starts with two underscores takes no keyword.
@@ -137,15 +137,25 @@ pub(crate) fn signature(code: &'static Code) -> String {
     let (signature, has_receiver) = (&code.proto.signature, code.proto.name != code.proto.qualified_name);
     let spell = |it: &creole_bytecode::Parameter| {
         let name = it.name.trim_start_matches("__");
-        format!("{name}{}{}", if ["class", "from", "in"].contains(&name) { "_" } else { "" }, if it.optional { "=None" } else { "" })
+        format!(
+            "{name}{}{}",
+            if ["class", "from", "in"].contains(&name) { "_" } else { "" },
+            if it.optional { "=None" } else { "" }
+        )
     };
     let (positional, named) = signature.parameters.split_at(signature.positional());
     let positional = positional.get(has_receiver.into()..).unwrap_or_default();
     let mut parts = vec![if has_receiver { "$self" } else { "$module" }.to_string()];
     parts.extend(positional.iter().map(spell));
-    let unnamed = if is_special(code) && code.proto.name != "__init__" && code.proto.name != "__new__" { positional.len() } else { positional.iter().take_while(|it| it.name.starts_with("__")).count() };
+    let unnamed = if is_special(code) && code.proto.name != "__init__" && code.proto.name != "__new__" {
+        positional.len()
+    } else {
+        positional.iter().take_while(|it| it.name.starts_with("__")).count()
+    };
     parts.insert(1 + unnamed, "/".into());
-    parts.extend((signature.takes_rest || !named.is_empty()).then(|| if signature.takes_rest { "*args" } else { "*" }.into()));
+    parts.extend(
+        (signature.takes_rest || !named.is_empty()).then(|| if signature.takes_rest { "*args" } else { "*" }.into()),
+    );
     parts.extend(named.iter().map(spell).chain(signature.takes_keywords.then(|| "**kwargs".into())));
     format!("({})", parts.join(", "))
 }

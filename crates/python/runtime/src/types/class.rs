@@ -165,14 +165,14 @@ impl TypeGetters {
     }
 
     fn __text_signature__(cx: &mut Cx, this: Class) -> Option<String> {
-    let named = |name| this.0.members.find(cx, name)?.payload::<creole_vm::Function>().map(|it| it.code);
-    let mut makers = ["__new__", "__init__"].into_iter().filter_map(named).filter(|code| code.builtin.is_some());
-    if this.0.parents.is_empty() && ClassInfo::definition(this.0).is_some() {
-    return Some("()".into());
-}
-let signature = super::builtin_function::signature(makers.find(|code| !code.proto.signature.takes_rest)?);
-Some(signature.replace("$self, /, ", "").replace("$self, /", "").replace("$self, ", ""))
-}
+        let named = |name| this.0.members.find(cx, name)?.payload::<creole_vm::Function>().map(|it| it.code);
+        let mut makers = ["__new__", "__init__"].into_iter().filter_map(named).filter(|code| code.builtin.is_some());
+        if this.0.parents.is_empty() && ClassInfo::definition(this.0).is_some() {
+            return Some("()".into());
+        }
+        let signature = super::builtin_function::signature(makers.find(|code| !code.proto.signature.takes_rest)?);
+        Some(signature.replace("$self, /, ", "").replace("$self, /", "").replace("$self, ", ""))
+    }
 
     fn __flags__(cx: &mut Cx, this: Class) -> i64 {
         const IMMUTABLE: i64 = 1 << 8;
@@ -219,9 +219,9 @@ fn renamable(cx: &mut Cx, class: &'static Type) -> Result<&'static ClassInfo> {
 #[builtins]
 impl TypeSetters {
     fn __name__(cx: &mut Cx, this: Class, name: Str) -> Result<()> {
-if name.contains(&0) {
-    bail!(cx, VALUE_ERROR, "type name must not contain null characters");
-}
+        if name.contains(&0) {
+            bail!(cx, VALUE_ERROR, "type name must not contain null characters");
+        }
         renamable(cx, this.0).map(|info| info.name.set(cx, name))
     }
 
@@ -278,18 +278,18 @@ if name.contains(&0) {
         };
         let new = class::parents(cx, bases)?;
         // A class's own order may leave out its bases, so this follows the links between classes.
-let (mut pending, mut descendants) = (vec![class], creole_heap::HashSet::default());
-while let Some(next) = pending.pop() {
-    pending.extend(descendants.insert(next.value().bits()).then(|| next.children()).into_iter().flatten());
-}
-if new.iter().any(|base| descendants.contains(&base.value().bits()) || base.is_subtype(class)) {
+        let (mut pending, mut descendants) = (vec![class], creole_heap::HashSet::default());
+        while let Some(next) = pending.pop() {
+            pending.extend(descendants.insert(next.value().bits()).then(|| next.children()).into_iter().flatten());
+        }
+        if new.iter().any(|base| descendants.contains(&base.value().bits()) || base.is_subtype(class)) {
             bail!(cx, TYPE_ERROR, "a __bases__ item causes an inheritance cycle");
         }
         let payload =
             |bases: &[&Type]| bases.iter().map(|base| base.shape.plan().payload).find(|payload| !payload.is::<()>());
         let module = super::module::MODULE.get(cx);
-let root = |bases: &[&'static Type]| bases.iter().find_map(|base| class::builtin_root(base, module));
-if payload(&new) != payload(old) || root(&new) != root(old) {
+        let root = |bases: &[&'static Type]| bases.iter().find_map(|base| class::builtin_root(base, module));
+        if payload(&new) != payload(old) || root(&new) != root(old) {
             bail!(
                 cx,
                 TYPE_ERROR,
@@ -299,19 +299,19 @@ if payload(&new) != payload(old) || root(&new) != root(old) {
             );
         }
         let adopt = |bases: &'static [&'static Type]| {
-    class.move_under(ClassInfo::bases(class), bases);
-    info.bases.set(Some(bases));
-};
-let new = &*new.leak();
-adopt(new);
-class::reorder(cx, class).or_else(|raised| {
-    let error = cx.catch(raised)?;
-    // A change that was made meanwhile stays.
-    if std::ptr::eq(ClassInfo::bases(class), new) && !old.iter().any(|base| base.is_subtype(class)) {
-        adopt(old);
-        class::reorder(cx, class)?;
-    }
-    Err(cx.raise(error))
-})
+            class.move_under(ClassInfo::bases(class), bases);
+            info.bases.set(Some(bases));
+        };
+        let new = &*new.leak();
+        adopt(new);
+        class::reorder(cx, class).or_else(|raised| {
+            let error = cx.catch(raised)?;
+            // A change that was made meanwhile stays.
+            if std::ptr::eq(ClassInfo::bases(class), new) && !old.iter().any(|base| base.is_subtype(class)) {
+                adopt(old);
+                class::reorder(cx, class)?;
+            }
+            Err(cx.raise(error))
+        })
     }
 }

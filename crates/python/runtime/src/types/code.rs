@@ -99,15 +99,15 @@ impl CodeObject {
     }
 
     /// The name at each site, and whether it is an attribute's.
-fn names(&self) -> impl Iterator<Item = (&str, bool)> {
-    self.proto().sites.iter().filter_map(|site| match site {
-        SitePlan::Global(links) => links.first().map(|link| (link.name.as_str(), false)),
-        SitePlan::Member(name) => Some((name, true)),
-        SitePlan::Check(..) => None,
-    })
-}
+    fn names(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.proto().sites.iter().filter_map(|site| match site {
+            SitePlan::Global(links) => links.first().map(|link| (link.name.as_str(), false)),
+            SitePlan::Member(name) => Some((name, true)),
+            SitePlan::Check(..) => None,
+        })
+    }
 
-fn variables(&self) -> impl Iterator<Item = &str> {
+    fn variables(&self) -> impl Iterator<Item = &str> {
         let (proto, mut seen) = (self.proto(), creole_heap::HashSet::default());
         let (mut names, signature): (Vec<_>, _) = (proto.locals.iter().map(String::as_str).collect(), &proto.signature);
         names[signature.parameters.len()..signature.registers()].reverse();
@@ -164,7 +164,8 @@ impl Methods {
                 (b"co_qualname", text @ Some(_), _) => changes.qualified_name = text,
                 (b"co_filename", text @ Some(_), _) => changes.path = text,
                 (b"co_firstlineno", _, line @ Some(0..)) => changes.line = line,
-_ if crate::attribute::find(cx, &(&this).into(), &name)?.map_or(Ok(false), |old| crate::protocol::equal(cx, &old, &value))? => {}
+                _ if crate::attribute::find(cx, &(&this).into(), &name)?
+                    .map_or(Ok(false), |old| crate::protocol::equal(cx, &old, &value))? => {}
                 _ => bail!(cx, TYPE_ERROR, "replace() cannot set '{name}' to that value"),
             }
             edits |= name != "co_flags";
@@ -189,12 +190,15 @@ _ if crate::attribute::find(cx, &(&this).into(), &name)?.map_or(Ok(false), |old|
             Tuple::new([it.line as usize, last as usize, column(it.span.start), column(it.span.end)])
         });
         let (line, start) = (this.proto().line as usize, 0);
-iteration::iterator(cx, &std::iter::once(Tuple::new([line, line, start, start])).chain(positions).collect::<List>().into())
+        iteration::iterator(
+            cx,
+            &std::iter::once(Tuple::new([line, line, start, start])).chain(positions).collect::<List>().into(),
+        )
     }
 
     fn co_lines(cx: &mut Cx, this: This) -> Result<Value> {
         let lines = std::iter::once(this.proto().line).chain(this.proto().positions.iter().map(|it| it.line));
-let ranges = (0_u32..).zip(lines).map(|(index, line)| Tuple::new([2 * index, 2 * index + 2, line]));
+        let ranges = (0_u32..).zip(lines).map(|(index, line)| Tuple::new([2 * index, 2 * index + 2, line]));
         iteration::iterator(cx, &List::from_iter(ranges).into())
     }
 
@@ -211,25 +215,38 @@ let ranges = (0_u32..).zip(lines).map(|(index, line)| Tuple::new([2 * index, 2 *
     }
 
     /// What `marshal` keeps in order to compile the code again: its file's source, the arguments for `compile`,
-/// and its number in the file.
-fn _recipe_(this: This) -> Tuple {
-    let options = this.origin.as_ref().map(|origin| origin.options).unwrap_or_default();
-    let mode = if options.expression { "eval" } else if options.interactive { "single" } else { "exec" };
-    let (source, flags) = (creole_heap::Str::new(&this.unit.source), this.added_flags & QUOTES_ANNOTATIONS);
-    Tuple::new([Value::from(source), this.unit.path.as_str().into(), mode.into(), flags.into(), i64::from(options.optimisation).into(), this.index.into()])
-}
+    /// and its number in the file.
+    fn _recipe_(this: This) -> Tuple {
+        let options = this.origin.as_ref().map(|origin| origin.options).unwrap_or_default();
+        let mode = if options.expression {
+            "eval"
+        } else if options.interactive {
+            "single"
+        } else {
+            "exec"
+        };
+        let (source, flags) = (creole_heap::Str::new(&this.unit.source), this.added_flags & QUOTES_ANNOTATIONS);
+        Tuple::new([
+            Value::from(source),
+            this.unit.path.as_str().into(),
+            mode.into(),
+            flags.into(),
+            i64::from(options.optimisation).into(),
+            this.index.into(),
+        ])
+    }
 
-fn _varname_from_oparg_(this: This, index: i64) -> Option<String> {
-    this.variables().chain(free_names(this.proto())).nth(index as usize).map(String::from)
-}
+    fn _varname_from_oparg_(this: This, index: i64) -> Option<String> {
+        this.variables().chain(free_names(this.proto())).nth(index as usize).map(String::from)
+    }
 
-/// Another function of the same file.
-fn _sibling_(cx: &mut Cx, this: This, index: i64) -> Option<This> {
-    let index = u32::try_from(index).ok().filter(|&index| (index as usize) < this.unit.functions.len())?;
-    Some(if index == this.index { this } else { CODE.make(cx, CodeObject::new(this.unit.0.clone(), index)) })
-}
+    /// Another function of the same file.
+    fn _sibling_(cx: &mut Cx, this: This, index: i64) -> Option<This> {
+        let index = u32::try_from(index).ok().filter(|&index| (index as usize) < this.unit.functions.len())?;
+        Some(if index == this.index { this } else { CODE.make(cx, CodeObject::new(this.unit.0.clone(), index)) })
+    }
 
-fn __hash__(this: This) -> i64 {
+    fn __hash__(this: This) -> i64 {
         (creole_heap::Str::hash_bytes(this.proto().name.as_bytes()) ^ u64::from(this.proto().line)) as i64
     }
 
@@ -247,29 +264,29 @@ fn __hash__(this: This) -> i64 {
 #[builtins]
 impl Getters {
     /// Creole runs none of CPython's instructions. It shows one that does nothing for each position, and then one for
-/// each global or attribute that the code names, which is what tools such as `inspect` look for.
-#[name("co_code")]
-#[name("_co_code_adaptive")]
-fn co_code(this: This) -> Value {
-    const NOTHING: [u8; 2] = [27, 0];
-    const EXTEND: u8 = 69;
-    /// Each with the number of cache entries after it.
-    const READS: [(u8, usize); 2] = [(92, 4), (80, 9)];
-    let (mut code, mut numbers) = (NOTHING.repeat(1 + this.proto().positions.len()), HashMap::default());
-    for (name, is_member) in this.names() {
-        let next = numbers.len();
-        let [low, high, ..] = (2 * *numbers.entry(name).or_insert(next)).to_le_bytes();
-        let (read, caches) = READS[usize::from(is_member)];
-        code.extend([EXTEND, high, read, low].into_iter().chain(std::iter::repeat_n(0, 2 * caches)));
+    /// each global or attribute that the code names, which is what tools such as `inspect` look for.
+    #[name("co_code")]
+    #[name("_co_code_adaptive")]
+    fn co_code(this: This) -> Value {
+        const NOTHING: [u8; 2] = [27, 0];
+        const EXTEND: u8 = 69;
+        /// Each with the number of cache entries after it.
+        const READS: [(u8, usize); 2] = [(92, 4), (80, 9)];
+        let (mut code, mut numbers) = (NOTHING.repeat(1 + this.proto().positions.len()), HashMap::default());
+        for (name, is_member) in this.names() {
+            let next = numbers.len();
+            let [low, high, ..] = (2 * *numbers.entry(name).or_insert(next)).to_le_bytes();
+            let (read, caches) = READS[usize::from(is_member)];
+            code.extend([EXTEND, high, read, low].into_iter().chain(std::iter::repeat_n(0, 2 * caches)));
+        }
+        Value::bytes(code)
     }
-    Value::bytes(code)
-}
 
-fn co_exceptiontable(_this: This) -> Value {
-    Value::bytes("")
-}
+    fn co_exceptiontable(_this: This) -> Value {
+        Value::bytes("")
+    }
 
-fn co_name(this: This) -> String {
+    fn co_name(this: This) -> String {
         this.proto().name.clone()
     }
 

@@ -133,10 +133,13 @@ impl GetterMethods {
     #[name("__delete__")]
     fn set(cx: &mut Cx, this: Native<Getter>, instance: &Value, value: Option<Value>) -> Result<Value> {
         match &this.set {
-            Some(set) if value.is_none() && set.payload::<creole_vm::Function>().is_some_and(|it| !it.code.binds_simply(1)) => {
-    bail!(cx, TYPE_ERROR, "{} may not be deleted", this.name)
-}
-Some(set) => protocol::call_with(cx, set, instance, value.as_slice()),
+            Some(set)
+                if value.is_none()
+                    && set.payload::<creole_vm::Function>().is_some_and(|it| !it.code.binds_simply(1)) =>
+            {
+                bail!(cx, TYPE_ERROR, "{} may not be deleted", this.name)
+            }
+            Some(set) => protocol::call_with(cx, set, instance, value.as_slice()),
             None => {
                 bail!(cx, ATTRIBUTE_ERROR, "attribute '{}' of '{}' objects is not writable", this.name, this.owner.name)
             }
@@ -184,24 +187,30 @@ impl SlotMethods {
 /// A wrapper's own attribute, or else that of its function.
 fn borrowed(cx: &mut Cx, wrapper: &Native<Wrapped>, name: &'static str) -> Result<Value> {
     let own = wrapper.object().attribute(cx, &name.into()).cloned();
-    own.map_or_else(|| attribute::named(cx, &wrapper.0.cloned(cx), name), Ok).inspect(|value| wrapper.object().set_attribute(cx, &name.into(), value.clone()))
+    own.map_or_else(|| attribute::named(cx, &wrapper.0.cloned(cx), name), Ok)
+        .inspect(|value| wrapper.object().set_attribute(cx, &name.into(), value.clone()))
 }
 
 #[builtins]
 impl WrapperSetters {
     fn __annotations__(cx: &mut Cx, this: Object, value: Option<Value>) -> Result<()> {
-    set_own(cx, &this, "__annotations__", value)
-}
+        set_own(cx, &this, "__annotations__", value)
+    }
 
-fn __annotate__(cx: &mut Cx, this: Object, value: Option<Value>) -> Result<()> {
-    set_own(cx, &this, "__annotate__", value)
-}
+    fn __annotate__(cx: &mut Cx, this: Object, value: Option<Value>) -> Result<()> {
+        set_own(cx, &this, "__annotate__", value)
+    }
 }
 
 fn set_own(cx: &mut Cx, wrapper: &Object, name: &str, value: Option<Value>) -> Result<()> {
     match value {
         Some(value) => wrapper.set_attribute(cx, &name.into(), value),
-        None => drop(wrapper.spill(cx).remove(cx, &name.into()).ok_or_else(|| attribute::missing(cx, &wrapper.into(), &name.into()))?),
+        None => drop(
+            wrapper
+                .spill(cx)
+                .remove(cx, &name.into())
+                .ok_or_else(|| attribute::missing(cx, &wrapper.into(), &name.into()))?,
+        ),
     }
     Ok(())
 }

@@ -117,10 +117,10 @@ pub fn merge(cx: &mut Cx, subject: &Value, source: &Value) -> Result<()> {
     let mut index = 0;
     iteration::for_each(cx, source, |cx, element| {
         let (key, value) = split_element(cx, &element, index).or_else(|raised| {
-    let error = errors::catch(cx, raised, &errors::TYPE_ERROR)?;
-    let note = format!("Cannot convert dictionary update sequence element #{index} to a sequence");
-    attribute::call_method(cx, &error, "add_note", &[note.into()]).and_then(|_| Err(cx.raise(error)))
-})?;
+            let error = errors::catch(cx, raised, &errors::TYPE_ERROR)?;
+            let note = format!("Cannot convert dictionary update sequence element #{index} to a sequence");
+            attribute::call_method(cx, &error, "add_note", &[note.into()]).and_then(|_| Err(cx.raise(error)))
+        })?;
         index += 1;
         insert(cx, subject, key, value)
     })
@@ -133,7 +133,7 @@ pub fn update(cx: &mut Cx, this: &Value, name: &str, arguments: &[Value], keywor
 }
 
 fn equal(cx: &mut Cx, left: &Dict, right: &Dict) -> Result<bool> {
-cx.check_depth()?;
+    cx.check_depth()?;
     if left.len(cx) != right.len(cx) {
         return Ok(false);
     }
@@ -280,10 +280,12 @@ impl Methods {
 impl ClassMethods {
     fn fromkeys(cx: &mut Cx, class: &Value, iterable: &Value, #[default(Value::NULL)] value: Value) -> Result<Value> {
         let dict = protocol::call(cx, class, &[])?;
-if let (Some(target), Some(set)) = (dict.as_dict().filter(|it| it.len(cx) == 0), crate::native::exact_payload::<super::set::Set>(iterable)) {
-    set.hashed_members(cx).into_iter().for_each(|(hash, key)| target.add(cx, hash as u64, key, value.clone()));
-    return Ok(dict);
-}
+        if let (Some(target), Some(set)) =
+            (dict.as_dict().filter(|it| it.len(cx) == 0), crate::native::exact_payload::<super::set::Set>(iterable))
+        {
+            set.hashed_members(cx).into_iter().for_each(|(hash, key)| target.add(cx, hash as u64, key, value.clone()));
+            return Ok(dict);
+        }
         iteration::for_each(cx, iterable, |cx, key| protocol::set_item(cx, &dict, &key, value.clone())).map(|()| dict)
     }
 }

@@ -54,10 +54,10 @@ impl Methods {
     }
 
     fn __setstate__(cx: &mut Cx, this: &Value, given: &Value) -> Result<()> {
-let state = super::dict::readable(cx, given)?;
-if state.is_none() && !given.is_null() {
-    bail!(cx, TYPE_ERROR, "state is not a dictionary");
-}
+        let state = super::dict::readable(cx, given)?;
+        if state.is_none() && !given.is_null() {
+            bail!(cx, TYPE_ERROR, "state is not a dictionary");
+        }
         Keywords(state).pairs(cx).into_iter().try_for_each(|(name, value)| attribute::set(cx, this, &name, value))
     }
 
@@ -119,10 +119,10 @@ impl Setters {
     }
 
     fn __suppress_context__(cx: &mut Cx, this: Exception, hides: &Value) -> Result<()> {
-    let Some(hides) = hides.as_bool() else { bail!(cx, TYPE_ERROR, "attribute value type must be bool") };
-    this.hides_context.set(hides);
-    Ok(())
-}
+        let Some(hides) = hides.as_bool() else { bail!(cx, TYPE_ERROR, "attribute value type must be bool") };
+        this.hides_context.set(hides);
+        Ok(())
+    }
 }
 
 fn set_link(cx: &mut Cx, link: &Locked<Value>, name: &str, other: Value) -> Result<()> {

@@ -148,9 +148,12 @@ impl SyntaxMethods {
             let place = iteration::collect(cx, place)?;
             match place.len() {
                 5 => bail!(cx, TYPE_ERROR, "end_offset must be provided when end_lineno is provided"),
-                4..=7 => {
-                    set_fields(cx, &this, &["filename", "lineno", "offset", "text", "end_lineno", "end_offset", "_metadata"], &[&place[..], &[Value::NULL; 3]].concat())
-                }
+                4..=7 => set_fields(
+                    cx,
+                    &this,
+                    &["filename", "lineno", "offset", "text", "end_lineno", "end_offset", "_metadata"],
+                    &[&place[..], &[Value::NULL; 3]].concat(),
+                ),
                 count => bail!(cx, TYPE_ERROR, "function takes from 4 to 7 arguments ({count} given)"),
             }
         }

@@ -133,9 +133,9 @@ impl Methods {
         }
         let this = exception::Methods::__new__(cx, class.value(), Keywords::default(), given)?;
         set_field(cx, &this, "message", message);
-if unbox(sequence).as_list().is_none() && unbox(sequence).as_tuple().is_none() {
-    protocol::repr(cx, sequence).map(|shown| set_field(cx, &this, "shown", shown))?;
-}
+        if unbox(sequence).as_list().is_none() && unbox(sequence).as_tuple().is_none() {
+            protocol::repr(cx, sequence).map(|shown| set_field(cx, &this, "shown", shown))?;
+        }
         set_field(cx, &this, "exceptions", exceptions);
         Ok(this)
     }
@@ -147,10 +147,10 @@ if unbox(sequence).as_list().is_none() && unbox(sequence).as_tuple().is_none() {
     }
 
     fn __repr__(cx: &mut Cx, this: Native<Thrown>) -> Result<creole_heap::Str> {
-if let (Some(message), Some(shown)) = (field(cx, &this, "message"), field(cx, &this, "shown")) {
-    let name = &Type::of_object(this.object()).name;
-    return Ok(format!("{name}({}, {})", protocol::repr(cx, &message)?, protocol::text(cx, &shown)?).into());
-}
+        if let (Some(message), Some(shown)) = (field(cx, &this, "message"), field(cx, &this, "shown")) {
+            let name = &Type::of_object(this.object()).name;
+            return Ok(format!("{name}({}, {})", protocol::repr(cx, &message)?, protocol::text(cx, &shown)?).into());
+        }
         let (members, was_list) = (
             members(cx, &(&this).into()).unwrap_or_default(),
             arguments(cx, &this).get(1).is_some_and(|it| it.as_list().is_some()),
@@ -214,14 +214,23 @@ impl Extensions {
             (true, None) => (group(cx, Tuple::new([left]).into())?, Value::NULL),
             (false, None) => (Value::NULL, left),
             (false, Some(_)) => {
-    let (parts, name) = (attribute::call_method(cx, &left, "split", std::slice::from_ref(classes))?, &type_of(cx, &left).name);
-    match parts.as_tuple().map(|it| &it[..]) {
-        Some([matched, rest, ..]) if [matched, rest].iter().all(|it| it.is_null() || it.payload::<Thrown>().is_some()) => (matched.clone(), rest.clone()),
-        Some(other) => bail!(cx, TYPE_ERROR, "{name}.split must return a 2-tuple, got tuple of size {}", other.len()),
-        None => bail!(cx, TYPE_ERROR, "{name}.split must return a tuple, not {}", type_of(cx, &parts).name),
-    }
-}
-};
+                let (parts, name) = (
+                    attribute::call_method(cx, &left, "split", std::slice::from_ref(classes))?,
+                    &type_of(cx, &left).name,
+                );
+                match parts.as_tuple().map(|it| &it[..]) {
+                    Some([matched, rest, ..])
+                        if [matched, rest].iter().all(|it| it.is_null() || it.payload::<Thrown>().is_some()) =>
+                    {
+                        (matched.clone(), rest.clone())
+                    }
+                    Some(other) => {
+                        bail!(cx, TYPE_ERROR, "{name}.split must return a 2-tuple, got tuple of size {}", other.len())
+                    }
+                    None => bail!(cx, TYPE_ERROR, "{name}.split must return a tuple, not {}", type_of(cx, &parts).name),
+                }
+            }
+        };
         if !matched.is_null() {
             progress.items_mut(cx)[1] = rest;
         }

@@ -30,7 +30,7 @@ pub struct Frame {
     /// The instruction and the line that a tracer last saw.
     pub(crate) last_step: Cell<Option<(usize, u32)>>,
     /// The offset and the line to show in place of those of the instruction, while it is entered or left.
-pub(crate) shown: Cell<Option<(usize, u32)>>,
+    pub(crate) shown: Cell<Option<(usize, u32)>>,
 }
 
 /// The object that was last made for the frame at each address.
@@ -211,7 +211,9 @@ impl Methods {
             Some(generator) if generator.state() == GeneratorState::Suspended => {
                 bail!(cx, RUNTIME_ERROR, "cannot clear a suspended frame")
             }
-            Some(generator) => super::generator::finalize(cx, generator).and_then(|()| super::generator::close(cx, generator)).map(drop)?,
+            Some(generator) => super::generator::finalize(cx, generator)
+                .and_then(|()| super::generator::close(cx, generator))
+                .map(drop)?,
             None => this.variables.set(cx, Vec::new()),
         }
         Ok(())
@@ -332,10 +334,10 @@ impl Setters {
     }
 
     fn f_lineno(cx: &mut Cx, _this: This, _line: i64) -> Result<()> {
-    bail!(cx, VALUE_ERROR, "Creole cannot jump to another line")
-}
+        bail!(cx, VALUE_ERROR, "Creole cannot jump to another line")
+    }
 
-fn f_trace_lines(this: This, traces: bool) {
+    fn f_trace_lines(this: This, traces: bool) {
         this.traces_lines.set(traces);
     }
 

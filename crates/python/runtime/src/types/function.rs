@@ -201,9 +201,9 @@ impl FunctionSetters {
     }
 
     fn __code__(cx: &mut Cx, this: Native<Function>, code: Option<&Value>) -> Result<()> {
-let Some(code) = code.and_then(|code| code.as_object()?.native::<CodeObject>()) else {
-    bail!(cx, TYPE_ERROR, "__code__ must be set to a code object")
-};
+        let Some(code) = code.and_then(|code| code.as_object()?.native::<CodeObject>()) else {
+            bail!(cx, TYPE_ERROR, "__code__ must be set to a code object")
+        };
         let (old, new) = (this.code.proto, code.proto());
         if old.captures != new.captures {
             bail!(
@@ -327,10 +327,10 @@ impl BoundMethods {
     }
 
     fn __get__(this: Native<Bound>, _instance: &Value, _owner: Option<&Value>) -> Native<Bound> {
-    this
-}
+        this
+    }
 
-fn __getattr__(cx: &mut Cx, this: Native<Bound>, name: Str) -> Result<Value> {
+    fn __getattr__(cx: &mut Cx, this: Native<Bound>, name: Str) -> Result<Value> {
         attribute::get(cx, &this.function, &name)
     }
 
@@ -346,8 +346,13 @@ fn __getattr__(cx: &mut Cx, this: Native<Bound>, name: Str) -> Result<Value> {
     }
 
     fn __repr__(cx: &mut Cx, this: Native<Bound>) -> Result<String> {
-        let mut names = ["__qualname__", "__name__"].into_iter().map(|name| attribute::find(cx, &this.function, &name.into()));
-let name = names.find_map(Result::transpose).transpose()?.filter(|name| name.as_str().is_some()).unwrap_or_else(|| "?".into());
+        let mut names =
+            ["__qualname__", "__name__"].into_iter().map(|name| attribute::find(cx, &this.function, &name.into()));
+        let name = names
+            .find_map(Result::transpose)
+            .transpose()?
+            .filter(|name| name.as_str().is_some())
+            .unwrap_or_else(|| "?".into());
         Ok(format!("<bound method {} of {}>", protocol::text(cx, &name)?, protocol::repr(cx, &this.receiver)?))
     }
 }

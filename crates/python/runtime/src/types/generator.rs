@@ -103,7 +103,7 @@ pub(crate) fn exception_to_throw(
     let exception = match (class, value.filter(|value| !value.is_null())) {
         (Some(class), Some(value)) if Type::of(&value).is_some_and(|own| own.is_subtype(class)) => value,
         (Some(_), None) => errors::instance_to_raise(cx, kind, "exceptions")?,
-(Some(_), value) => {
+        (Some(_), value) => {
             protocol::call(cx, &kind, value.as_ref().and_then(Value::as_tuple).map_or(value.as_slice(), |items| items))?
         }
         (None, Some(_)) if kind.payload::<Thrown>().is_some() => {
@@ -165,9 +165,9 @@ pub fn resume(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Re
         }
         Resumption::Send(value) => Resumption::Send(language.admit(cx, &PYTHON, value)?),
         Resumption::Throw(exception) => {
-    handled_in(cx, generator).inspect(|handled| errors::chain(cx, &exception, handled.clone()));
-    Resumption::Throw(exception)
-}
+            handled_in(cx, generator).inspect(|handled| errors::chain(cx, &exception, handled.clone()));
+            Resumption::Throw(exception)
+        }
     };
     match cx.resume(generator, how) {
         Ok(Resumed::Yielded(value)) => PYTHON.admit(cx, language, value).map(Resumed::Yielded),

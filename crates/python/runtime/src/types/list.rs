@@ -148,16 +148,16 @@ impl Operators {
 
     fn __repr__(cx: &mut Cx, this: &Value) -> Result<Str> {
         let list = List::from_arg(cx, this, 0)?;
-display::guarded(cx, this, "[...]", |cx| {
-    let (mut shown, mut index) = (Str::from("["), 0);
-    while let Some(item) = list.items(cx).get(index).cloned() {
-        shown.push(if index == 0 { "" } else { ", " });
-        display::write_repr(cx, &mut shown, &item)?;
-        index += 1;
-    }
-    shown.push("]");
-    Ok(shown)
-})
+        display::guarded(cx, this, "[...]", |cx| {
+            let (mut shown, mut index) = (Str::from("["), 0);
+            while let Some(item) = list.items(cx).get(index).cloned() {
+                shown.push(if index == 0 { "" } else { ", " });
+                display::write_repr(cx, &mut shown, &item)?;
+                index += 1;
+            }
+            shown.push("]");
+            Ok(shown)
+        })
     }
 
     fn __len__(cx: &mut Cx, this: &Value) -> Result<usize> {

@@ -84,7 +84,9 @@ impl Exporting {
         Methods::__new__(cx, &Value::NULL, this)
     }
 
-    fn __release_buffer__(cx: &mut Cx, _this: &Value, view: Native<View>) -> Result<()> { Methods::release(cx, view, &[]) }
+    fn __release_buffer__(cx: &mut Cx, _this: &Value, view: Native<View>) -> Result<()> {
+        Methods::release(cx, view, &[])
+    }
 }
 
 #[builtins]
@@ -101,13 +103,13 @@ impl Methods {
     #[name("release")]
     #[name("__exit__")]
     fn release(cx: &mut Cx, this: Native<View>, _exception: &[Value]) -> Result<()> {
-    if this.users.get() > 0 {
-        bail!(cx, BUFFER_ERROR, "memoryview has {} exported buffer", this.users.get());
+        if this.users.get() > 0 {
+            bail!(cx, BUFFER_ERROR, "memoryview has {} exported buffer", this.users.get());
+        }
+        this.export.take();
+        this.owners.set(cx, Default::default());
+        Ok(())
     }
-    this.export.take();
-    this.owners.set(cx, Default::default());
-    Ok(())
-}
 
     fn __enter__(this: Open) -> Native<View> {
         this.0
@@ -183,18 +185,21 @@ impl Methods {
     }
 
     fn __hash__(cx: &mut Cx, this: Native<View>) -> Result<i64> {
-if let Some(known) = this.hash.get() {
-    return Ok(known);
-}
-let this = this.check(cx).map(|()| Open(this))?;
+        if let Some(known) = this.hash.get() {
+            return Ok(known);
+        }
+        let this = this.check(cx).map(|()| Open(this))?;
         if !this.0.layout.is_read_only {
             bail!(cx, VALUE_ERROR, "cannot hash writable memoryview object");
         } else if this.0.layout.format.size() > 1 {
             bail!(cx, VALUE_ERROR, "memoryview: hashing is restricted to formats 'B', 'b' or 'c'");
         }
-        let hash = this.0.while_in_use(cx, |cx| crate::mapping::hash(cx, &this.0.owners.cloned(cx).0)).map(|_| this.0.to_bytes(cx).hash_code() as i64)?;
-this.0.hash.set(Some(hash));
-Ok(hash)
+        let hash = this
+            .0
+            .while_in_use(cx, |cx| crate::mapping::hash(cx, &this.0.owners.cloned(cx).0))
+            .map(|_| this.0.to_bytes(cx).hash_code() as i64)?;
+        this.0.hash.set(Some(hash));
+        Ok(hash)
     }
 
     fn __repr__(cx: &mut Cx, this: Native<View>) -> String {
@@ -211,7 +216,9 @@ Ok(hash)
 
     fn hex(cx: &mut Cx, this: Open, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
         let method = attribute::named(cx, &Value::bytes(this.0.to_bytes(cx)), "hex")?;
-        this.0.while_in_use(cx, |cx| cx.call_from(&PYTHON, &method, Arguments::new(arguments).with_named(keywords.pairs(cx))))
+        this.0.while_in_use(cx, |cx| {
+            cx.call_from(&PYTHON, &method, Arguments::new(arguments).with_named(keywords.pairs(cx)))
+        })
     }
 
     fn count(cx: &mut Cx, this: Open, value: Value) -> Result<Value> {

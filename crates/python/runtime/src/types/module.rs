@@ -35,7 +35,10 @@ pub fn name_of(cx: &mut Cx, value: &Value) -> Option<Str> {
 pub(crate) fn is_initialising(cx: &Cx, module: &Value) -> bool {
     let names = module.as_object().and_then(|module| module.spilled(cx)).map(Dict::address);
     let mut bodies = cx.frames().map(|frame| frame.code()).filter(|code| code.proto.flags.top_level);
-    bodies.any(|code| code.linked.map(|unit| unit.globals.address()) == names && code.unit().globals.find(cx, "__name__").and_then(Value::as_str).is_some_and(|name| name != "__main__"))
+    bodies.any(|code| {
+        code.linked.map(|unit| unit.globals.address()) == names
+            && code.unit().globals.find(cx, "__name__").and_then(Value::as_str).is_some_and(|name| name != "__main__")
+    })
 }
 
 #[builtins]
@@ -81,9 +84,9 @@ impl Getters {
     fn __annotations__(cx: &mut Cx, this: Object) -> Result<Value> {
         let (key, annotate) = ("__annotations__".into(), Self::__annotate__(cx, this.clone()).into());
         let known = this.attribute(cx, &key).cloned();
-if known.is_none() && is_initialising(cx, &(&this).into()) {
-    return super::function::evaluate_annotations(cx, &annotate);
-}
+        if known.is_none() && is_initialising(cx, &(&this).into()) {
+            return super::function::evaluate_annotations(cx, &annotate);
+        }
         known.map_or_else(
             || {
                 super::function::evaluate_annotations(cx, &annotate)

@@ -60,7 +60,7 @@ impl ObjectMethods {
     fn __new__(cx: &mut Cx, class: &Value, keywords: Keywords, arguments: &[Value]) -> Result<Object> {
         if let Some(definition) = Type::from_value(class).and_then(ClassInfo::definition).filter(|it| it.is_final) {
             let name = format!("{}.{}", definition.module, definition.name);
-bail!(cx, TYPE_ERROR, "cannot create '{}' instances", name.trim_start_matches("builtins."));
+            bail!(cx, TYPE_ERROR, "cannot create '{}' instances", name.trim_start_matches("builtins."));
         }
         let class = OBJECT.subclass(cx, class)?;
         if !class.shape.plan().payload.has_default() {
@@ -94,8 +94,8 @@ bail!(cx, TYPE_ERROR, "cannot create '{}' instances", name.trim_start_matches("b
     }
 
     fn __str__(cx: &mut Cx, this: &Value) -> Result<Value> {
-    protocol::shown(cx, this, "__repr__")
-}
+        protocol::shown(cx, this, "__repr__")
+    }
 
     fn __format__(cx: &mut Cx, this: &Value, specification: Str) -> Result<Str> {
         if !specification.is_empty() {
@@ -128,13 +128,16 @@ bail!(cx, TYPE_ERROR, "cannot create '{}' instances", name.trim_start_matches("b
     }
 
     fn __dir__(cx: &mut Cx, this: &Value) -> Result<List> {
-    let (names, class) = (attribute::names(cx, this), type_of(cx, this));
-    // A proxy shows the names of the class that it claims.
-    if overridden(cx, class, "__class__").is_some() && let Some(stated) = attribute::find(cx, this, &"__class__".into())?.filter(|it| Type::from_value(it).is_some()) {
-        return Ok(attribute::names(cx, &stated));
+        let (names, class) = (attribute::names(cx, this), type_of(cx, this));
+        // A proxy shows the names of the class that it claims.
+        if overridden(cx, class, "__class__").is_some()
+            && let Some(stated) =
+                attribute::find(cx, this, &"__class__".into())?.filter(|it| Type::from_value(it).is_some())
+        {
+            return Ok(attribute::names(cx, &stated));
+        }
+        Ok(names)
     }
-    Ok(names)
-}
 
     fn __sizeof__(this: &Value) -> usize {
         size_of::<Value>() * (1 + this.as_object().map_or(0, |object| object.shape().plan().declared))
@@ -245,8 +248,8 @@ impl Storage {
         if super::module::MODULE.is_instance(cx, this) {
             bail!(cx, ATTRIBUTE_ERROR, "readonly attribute");
         } else if attributes.is_none() && ClassInfo::definition(class).is_some() {
-    bail!(cx, TYPE_ERROR, "cannot delete __dict__");
-} else if object.shape().root().address() != class.shape.address() {
+            bail!(cx, TYPE_ERROR, "cannot delete __dict__");
+        } else if object.shape().root().address() != class.shape.address() {
             // Sites read the old dict's cells for this shape.
             object.set_shape(class.shape_like(object.shape()));
         }

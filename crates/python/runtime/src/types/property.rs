@@ -83,7 +83,7 @@ impl Methods {
         this.borrows_documentation.set(doc.is_null() && !fget.is_null());
         if this.borrows_documentation.get() {
             doc = attribute::find(cx, &fget, &"__doc__".into())?.into();
-this.borrows_documentation.set(!doc.is_null());
+            this.borrows_documentation.set(!doc.is_null());
         }
         this.functions.set(cx, [fget, fset, fdel]);
         if Type::of_object(this.object()) == PROPERTY.get(cx) {
@@ -112,10 +112,12 @@ this.borrows_documentation.set(!doc.is_null());
     }
 
     fn __set_name__(cx: &mut Cx, this: Native<Property>, arguments: &[Value]) -> Result<()> {
-    let [_, name] = arguments else { bail!(cx, TYPE_ERROR, "__set_name__() takes 2 positional arguments but {} were given", arguments.len()) };
-    this.name.set(cx, name.clone());
-    Ok(())
-}
+        let [_, name] = arguments else {
+            bail!(cx, TYPE_ERROR, "__set_name__() takes 2 positional arguments but {} were given", arguments.len())
+        };
+        this.name.set(cx, name.clone());
+        Ok(())
+    }
 
     fn getter(cx: &mut Cx, this: Native<Property>, function: Value) -> Result<Value> {
         copy_with(cx, &this, Access::Get, function)

@@ -167,7 +167,8 @@ static LONG_ITERATOR: TypeDef = TypeDef {
         it.state.set(cx, state);
         Ok(Some(next))
     }),
-    methods: &[LongCountingMethods::BUILTINS], is_final: true,
+    methods: &[LongCountingMethods::BUILTINS],
+    is_final: true,
     ..TypeDef::with_payload::<LongCounting>("longrange_iterator")
 };
 
@@ -186,7 +187,13 @@ impl LongCountingMethods {
 
     fn __setstate__(cx: &mut Cx, this: Native<LongCounting>, skipped: &Value) -> Result<()> {
         let (skipped, (next, left)) = (protocol::integer(cx, skipped)?, this.state.cloned(cx));
-        let skipped = if less(cx, &skipped, ZERO)? { ZERO } else if less(cx, &left, &skipped)? { &left } else { &skipped };
+        let skipped = if less(cx, &skipped, ZERO)? {
+            ZERO
+        } else if less(cx, &left, &skipped)? {
+            &left
+        } else {
+            &skipped
+        };
         let next = apply(cx, skipped, Mul, &this.step).and_then(|span| apply(cx, &next, Add, &span))?;
         apply(cx, &left, Sub, skipped).map(|left| this.state.set(cx, (next, left)))
     }
@@ -265,15 +272,15 @@ impl Methods {
     }
 
     fn count(cx: &mut Cx, this: Native<Range>, item: &Value) -> Result<usize> {
-    if item.as_int().is_some() || item.payload::<super::int::Big>().is_some() {
-        return Ok(this.find(cx, item)?.is_some().into());
+        if item.as_int().is_some() || item.payload::<super::int::Big>().is_some() {
+            return Ok(this.find(cx, item)?.is_some().into());
+        }
+        let (iterator, mut count) = (this.iterator(cx), 0);
+        while iteration::yields(cx, &iterator, item)? {
+            count += 1;
+        }
+        Ok(count)
     }
-    let (iterator, mut count) = (this.iterator(cx), 0);
-    while iteration::yields(cx, &iterator, item)? {
-        count += 1;
-    }
-    Ok(count)
-}
 
     fn index(cx: &mut Cx, this: Native<Range>, item: &Value) -> Result<Value> {
         match this.find(cx, item)? {

@@ -22,7 +22,13 @@ fn next_member(cx: &Cx, after: &Type, start: &'static Type, name: &Str) -> Optio
 }
 
 /// The first member of that name among the ancestors of `start` that follow `after`, bound to the receiver.
-pub(crate) fn inherited(cx: &mut Cx, after: &Type, receiver: &Value, start: &'static Type, name: &Str) -> Result<Option<Value>> {
+pub(crate) fn inherited(
+    cx: &mut Cx,
+    after: &Type,
+    receiver: &Value,
+    start: &'static Type,
+    name: &Str,
+) -> Result<Option<Value>> {
     let instance = Some(receiver).filter(|receiver| !receiver.is(start.value()));
     next_member(cx, after, start, name).map(|member| attribute::bind(cx, &member, instance, start)).transpose()
 }
@@ -93,13 +99,16 @@ impl Methods {
 
     fn __get__(cx: &mut Cx, this: Native<Super>, instance: Value, _owner: Option<&Value>) -> Result<Value> {
         match this.after.get().filter(|_| !instance.is_null() && this.bound.get(cx).is_none()) {
-            Some(after) => protocol::call(cx, Type::of_object(this.object()).value(), &[after.value().clone(), instance]),
+            Some(after) => {
+                protocol::call(cx, Type::of_object(this.object()).value(), &[after.value().clone(), instance])
+            }
             None => Ok(this.into()),
         }
     }
 
     fn __repr__(cx: &mut Cx, this: Native<Super>) -> String {
-        let receiver = this.bound.get(cx).as_ref().map_or("NULL".into(), |(_, start)| format!("<{} object>", start.name));
+        let receiver =
+            this.bound.get(cx).as_ref().map_or("NULL".into(), |(_, start)| format!("<{} object>", start.name));
         format!("<super: <class '{}'>, {receiver}>", this.after.get().map_or("NULL".into(), |after| after.name.lossy()))
     }
 }

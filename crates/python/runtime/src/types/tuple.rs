@@ -94,12 +94,12 @@ impl Methods {
 
     fn __add__(cx: &mut Cx, this: Tuple, other: &Value) -> Result<Value> {
         let joined = unbox(other).as_tuple().map(|other| concatenate(cx, &this, other)).transpose()?;
-Ok(protocol::or_not_implemented(cx, joined))
-}
+        Ok(protocol::or_not_implemented(cx, joined))
+    }
 
-#[name("__mul__")]
-#[name("__rmul__")]
-fn repeat(cx: &mut Cx, this: Tuple, count: &Value) -> Result<Value> {
+    #[name("__mul__")]
+    #[name("__rmul__")]
+    fn repeat(cx: &mut Cx, this: Tuple, count: &Value) -> Result<Value> {
         let repeated = sequence::repeats(cx, &this, count)?
             .map(|count| if count == 1 { this.clone() } else { Tuple::new(sequence::repeated(&this, count)) });
         Ok(protocol::or_not_implemented(cx, repeated))

@@ -59,7 +59,8 @@ impl Pairwise {
 
 #[builtins]
 impl PairwiseMethods {
-    fn __new__(cx: &mut Cx, class: &Value, __iterable: &Value) -> Result<Native<Pairwise>> { let source = iteration::iterator(cx, __iterable)?;
+    fn __new__(cx: &mut Cx, class: &Value, __iterable: &Value) -> Result<Native<Pairwise>> {
+        let source = iteration::iterator(cx, __iterable)?;
         PAIRWISE.make_as(cx, class, Pairwise { source, last: Locked::new(None) })
     }
 }
@@ -140,7 +141,8 @@ impl GroupByMethods {
 struct Shared {
     source: Value,
     items: List,
-    following: Locked<Option<Native<Shared>>>, is_reading: Cell<bool>,
+    following: Locked<Option<Native<Shared>>>,
+    is_reading: Cell<bool>,
 }
 
 impl Shared {
@@ -165,11 +167,11 @@ impl Tee {
         }
         if position == link.items.items(cx).len() {
             if link.is_reading.replace(true) {
-    bail!(cx, RUNTIME_ERROR, "cannot re-enter the tee iterator");
-}
-let item = iteration::next(cx, &link.source);
-link.is_reading.set(false);
-let Some(item) = item? else { return Ok(None) };
+                bail!(cx, RUNTIME_ERROR, "cannot re-enter the tee iterator");
+            }
+            let item = iteration::next(cx, &link.source);
+            link.is_reading.set(false);
+            let Some(item) = item? else { return Ok(None) };
             link.items.push(cx, item);
         }
         let item = link.items.items(cx).get(position).cloned();
@@ -180,9 +182,9 @@ let Some(item) = item? else { return Ok(None) };
 
 #[builtins]
 impl TeeMethods {
-fn __new__(cx: &mut Cx, _class: &Value, iterable: &Value) -> Result<Value> {
-    Functions::tee(cx, iterable, 1).map(|copies| copies[0].clone())
-}
+    fn __new__(cx: &mut Cx, _class: &Value, iterable: &Value) -> Result<Value> {
+        Functions::tee(cx, iterable, 1).map(|copies| copies[0].clone())
+    }
 
     fn __copy__(cx: &mut Cx, this: Native<Tee>) -> Native<Tee> {
         let place = this.0.cloned(cx);

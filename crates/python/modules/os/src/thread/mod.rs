@@ -65,7 +65,10 @@ fn remember(cx: &mut Cx, handle: &Native<Handle>) {
 /// Marks every thread but the running one as ended.
 fn forget_handles(cx: &mut Cx) {
     let (own, handles) = (scheduler::identity(cx), cx.state::<Handles>().0.borrow());
-    let others = handles.iter().filter_map(|handle| handle.upgrade()?.native::<Handle>()).filter(|handle| handle.identity.get() != own);
+    let others = handles
+        .iter()
+        .filter_map(|handle| handle.upgrade()?.native::<Handle>())
+        .filter(|handle| handle.identity.get() != own);
     others.for_each(|handle| handle.is_done.set(true));
 }
 
@@ -91,7 +94,7 @@ fn start(cx: &mut Cx, function: Value, arguments: Arguments, handle: Native<Hand
         HandleMethods::_set_done_(cx, own)
     })?;
     handle.identity.set(identity);
-remember(cx, &handle);
+    remember(cx, &handle);
     Ok(identity)
 }
 
@@ -147,15 +150,15 @@ impl Functions {
     }
 
     fn _get_main_thread_ident_(cx: &mut Cx) -> usize {
-    scheduler::main_identity(cx)
-}
+        scheduler::main_identity(cx)
+    }
 
-/// Threads share one of the system's, so this is the process's number for the main one, and made up for the rest.
-fn get_native_id(cx: &mut Cx) -> usize {
-    const PAST_ANY_PROCESS: usize = 1 << 22;
-    let own = scheduler::identity(cx);
-    if own == scheduler::main_identity(cx) { std::process::id() as usize } else { PAST_ANY_PROCESS + own }
-}
+    /// Threads share one of the system's, so this is the process's number for the main one, and made up for the rest.
+    fn get_native_id(cx: &mut Cx) -> usize {
+        const PAST_ANY_PROCESS: usize = 1 << 22;
+        let own = scheduler::identity(cx);
+        if own == scheduler::main_identity(cx) { std::process::id() as usize } else { PAST_ANY_PROCESS + own }
+    }
 
     fn allocate_lock(cx: &mut Cx) -> Native<lock::Lock> {
         lock::LOCK.make(cx, lock::Lock::default())
@@ -180,8 +183,8 @@ fn get_native_id(cx: &mut Cx) -> usize {
 
     fn _make_thread_handle_(cx: &mut Cx, identity: i64) -> Native<Handle> {
         let handle = HANDLE.make(cx, Handle { identity: Cell::new(identity as usize), ..Handle::default() });
-remember(cx, &handle);
-handle
+        remember(cx, &handle);
+        handle
     }
 
     fn exit(cx: &mut Cx) -> Result<()> {

@@ -38,8 +38,8 @@ struct Scheduler {
     running: RefCell<Option<Rc<Thread>>>,
     main_frame: Cell<Option<FrameRef>>,
     started: Cell<usize>,
-/// The thread that forked this process, unless the main one did. The main one then only runs the others.
-successor: Cell<Option<usize>>,
+    /// The thread that forked this process, unless the main one did. The main one then only runs the others.
+    successor: Cell<Option<usize>>,
     turn: Cell<Option<Duration>>,
     /// Ends a turn now and then, until it is dropped.
     ticker: RefCell<Option<Sender<()>>>,
@@ -206,13 +206,13 @@ fn wait(cx: &mut Cx, waiter: &Rc<Waiter>) -> Result<()> {
         }
         threads.iter().filter(|thread| thread.waiter.borrow().is_ready()).try_for_each(|thread| run(cx, thread))?;
         if own.is_none() && cx.state::<Scheduler>().successor.get().is_some() {
-    waiter.is_woken.set(false);
-    if count(cx) == 0 {
-        return Err(cx.abort(0));
-    }
-} else if waiter.is_ready() {
-    return Ok(());
-}
+            waiter.is_woken.set(false);
+            if count(cx) == 0 {
+                return Err(cx.abort(0));
+            }
+        } else if waiter.is_ready() {
+            return Ok(());
+        }
     }
 }
 

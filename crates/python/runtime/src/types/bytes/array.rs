@@ -128,7 +128,7 @@ impl Mutable {
 
     fn __repr__(cx: &mut Cx, this: This) -> String {
         let quoted = text::quote(&this.strand(cx)).to_string();
-let quoted = if quoted.starts_with('"') { quoted.replace('\'', "\\'") } else { quoted };
+        let quoted = if quoted.starts_with('"') { quoted.replace('\'', "\\'") } else { quoted };
         format!("{}(b{quoted})", type_name(cx, &this.into()))
     }
 
@@ -139,7 +139,7 @@ let quoted = if quoted.starts_with('"') { quoted.replace('\'', "\\'") } else { q
     fn __setitem__(cx: &mut Cx, this: This, key: &Value, value: &Value) -> Result<()> {
         let Some(slice) = key.payload::<Slice>() else {
             let (index, byte) = (sequence::index(cx, "bytearray", key)?, byte(cx, value, "byte")?);
-let position = this.position(cx, &index.into())?;
+            let position = this.position(cx, &index.into())?;
             this.bytes_mut(cx)[position] = byte;
             return Ok(());
         };

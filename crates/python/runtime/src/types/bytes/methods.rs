@@ -32,7 +32,9 @@ impl Methods {
     }
 
     fn hex(cx: &mut Cx, this: Strand, sep: Option<&Value>, #[default(1)] bytes_per_sep: i64) -> Result<Str> {
-let sep: Option<Strand> = sep.map(|mark| protocol::length(cx, mark).and_then(|_| creole_vm::FromArg::from_arg(cx, mark, 1))).transpose()?;
+        let sep: Option<Strand> = sep
+            .map(|mark| protocol::length(cx, mark).and_then(|_| creole_vm::FromArg::from_arg(cx, mark, 1)))
+            .transpose()?;
         match &sep {
             Some(mark) if mark.count() != 1 => bail!(cx, VALUE_ERROR, "sep must be length 1."),
             Some(mark) if !mark.is_ascii() => bail!(cx, VALUE_ERROR, "sep must be ASCII."),

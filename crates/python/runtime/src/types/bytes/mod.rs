@@ -87,7 +87,10 @@ fn construct(
         None => {}
     }
     let Some(source) = source else { return Ok(Str::empty()) };
-    match crate::errors::unless(cx, &crate::errors::TYPE_ERROR, |cx| int::try_index(cx, source))?.flatten().map(|count| count.as_int()) {
+    match crate::errors::unless(cx, &crate::errors::TYPE_ERROR, |cx| int::try_index(cx, source))?
+        .flatten()
+        .map(|count| count.as_int())
+    {
         None => gather(cx, source, target),
         Some(None) => bail!(cx, OVERFLOW_ERROR, "cannot fit 'int' into an index-sized integer"),
         Some(Some(..0)) => bail!(cx, VALUE_ERROR, "negative count"),

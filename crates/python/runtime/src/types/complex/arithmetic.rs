@@ -35,32 +35,42 @@ impl Complex {
     }
 
     fn is_infinite(self) -> bool {
-    self.real.is_infinite() || self.imaginary.is_infinite()
-}
-
-fn map(self, change: impl Fn(f64) -> f64) -> Self {
-    Self::new(change(self.real), change(self.imaginary))
-}
-
-/// The direction of an infinite number; any other with zeros for its NaNs.
-fn tamed(self) -> Self {
-    self.map(|part| if self.is_infinite() || part.is_nan() { f64::from(part.is_infinite()).copysign(part) } else { part })
-}
-
-/// The infinities and zeros that the formula for a product or a quotient has turned into NaNs.
-fn recovered(self, op: BinaryOp, left: Self, right: Self) -> Self {
-    let overflows = || [left.real, left.imaginary].iter().any(|it| (it * right.real).is_infinite() || (it * right.imaginary).is_infinite());
-    let turned = || left.tamed().times(Self::new(right.tamed().real, -right.tamed().imaginary));
-    match op {
-        _ if !self.real.is_nan() || !self.imaginary.is_nan() => self,
-        BinaryOp::Mul if left.is_infinite() || right.is_infinite() || overflows() => left.tamed().times(right.tamed()).map(|part| f64::INFINITY * part),
-        BinaryOp::Div if left.is_infinite() && right.is_finite() => turned().map(|part| f64::INFINITY * part),
-        BinaryOp::Div if right.is_infinite() && left.is_finite() => turned().map(|part| 0.0 * part),
-        _ => self,
+        self.real.is_infinite() || self.imaginary.is_infinite()
     }
-}
 
-/// Smith's method, which scales by the larger part of the divisor so that no square overflows.
+    fn map(self, change: impl Fn(f64) -> f64) -> Self {
+        Self::new(change(self.real), change(self.imaginary))
+    }
+
+    /// The direction of an infinite number; any other with zeros for its NaNs.
+    fn tamed(self) -> Self {
+        self.map(
+            |part| {
+                if self.is_infinite() || part.is_nan() { f64::from(part.is_infinite()).copysign(part) } else { part }
+            },
+        )
+    }
+
+    /// The infinities and zeros that the formula for a product or a quotient has turned into NaNs.
+    fn recovered(self, op: BinaryOp, left: Self, right: Self) -> Self {
+        let overflows = || {
+            [left.real, left.imaginary]
+                .iter()
+                .any(|it| (it * right.real).is_infinite() || (it * right.imaginary).is_infinite())
+        };
+        let turned = || left.tamed().times(Self::new(right.tamed().real, -right.tamed().imaginary));
+        match op {
+            _ if !self.real.is_nan() || !self.imaginary.is_nan() => self,
+            BinaryOp::Mul if left.is_infinite() || right.is_infinite() || overflows() => {
+                left.tamed().times(right.tamed()).map(|part| f64::INFINITY * part)
+            }
+            BinaryOp::Div if left.is_infinite() && right.is_finite() => turned().map(|part| f64::INFINITY * part),
+            BinaryOp::Div if right.is_infinite() && left.is_finite() => turned().map(|part| 0.0 * part),
+            _ => self,
+        }
+    }
+
+    /// Smith's method, which scales by the larger part of the divisor so that no square overflows.
     fn over(self, Self { real, imaginary }: Self) -> Self {
         let (top, bottom) = if real.abs() >= imaginary.abs() {
             let slope = imaginary / real;
@@ -138,9 +148,11 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, left: &Value, right: &Value) -> Result<
         (BinaryOp::Sub, ..) => Complex::new(left.real - right.real, left.imaginary - right.imaginary),
         (BinaryOp::Mul, true, _) => Complex::new(left.real * right.real, left.real * right.imaginary),
         (BinaryOp::Mul, _, true) => Complex::new(left.real * right.real, left.imaginary * right.real),
-        (BinaryOp::Mul, ..) => left.times(right).recovered(op, left, right), (BinaryOp::Div, ..) if right == ZERO => bail!(cx, ZERO_DIVISION_ERROR, "division by zero"),
+        (BinaryOp::Mul, ..) => left.times(right).recovered(op, left, right),
+        (BinaryOp::Div, ..) if right == ZERO => bail!(cx, ZERO_DIVISION_ERROR, "division by zero"),
         (BinaryOp::Div, _, true) => Complex::new(left.real / right.real, left.imaginary / right.real),
-        (BinaryOp::Div, true, _) => right.dividing(left.real).recovered(op, left, right), (BinaryOp::Div, ..) => left.over(right).recovered(op, left, right),
+        (BinaryOp::Div, true, _) => right.dividing(left.real).recovered(op, left, right),
+        (BinaryOp::Div, ..) => left.over(right).recovered(op, left, right),
         (BinaryOp::Pow, ..) => power(cx, left, right)?,
         _ => return Ok(None),
     };

@@ -17,7 +17,8 @@ pub struct Complex {
 }
 
 pub static COMPLEX: TypeDef = TypeDef {
-    methods: &[arithmetic::Operators::BUILTINS, Methods::BUILTINS], class_methods: &[ClassMethods::BUILTINS],
+    methods: &[arithmetic::Operators::BUILTINS, Methods::BUILTINS],
+    class_methods: &[ClassMethods::BUILTINS],
     getters: &[Getters::BUILTINS],
     ..TypeDef::with_payload::<Complex>("complex")
 };
@@ -58,16 +59,17 @@ fn convert(cx: &mut Cx, value: &Value) -> Result<Complex> {
 fn part(cx: &mut Cx, name: &str, value: Option<&Value>) -> Result<Complex> {
     let value = value.cloned().unwrap_or(Value::int(0));
     let class = crate::type_of(cx, &value);
-let mut has = |special| crate::attribute::lookup(cx, class, special).is_some();
-let is_only_complex = has("__complex__") && (value.payload::<Complex>().is_some() || !has("__float__") && !has("__index__"));
-if is_only_complex {
-    let message = format!("complex() argument '{name}' must be a real number, not {}", class.name);
-    if name == "imag" && value.payload::<Complex>().is_none() {
-        bail!(cx, TYPE_ERROR, "{message}");
+    let mut has = |special| crate::attribute::lookup(cx, class, special).is_some();
+    let is_only_complex =
+        has("__complex__") && (value.payload::<Complex>().is_some() || !has("__float__") && !has("__index__"));
+    if is_only_complex {
+        let message = format!("complex() argument '{name}' must be a real number, not {}", class.name);
+        if name == "imag" && value.payload::<Complex>().is_none() {
+            bail!(cx, TYPE_ERROR, "{message}");
+        }
+        crate::errors::warn(cx, &crate::errors::DEPRECATION_WARNING, &message)?;
     }
-    crate::errors::warn(cx, &crate::errors::DEPRECATION_WARNING, &message)?;
-}
-match try_convert(cx, &value)? {
+    match try_convert(cx, &value)? {
         Some(number) => Ok(number),
         None => {
             bail!(cx, TYPE_ERROR, "complex() argument '{name}' must be a real number, not {}", type_name(cx, &value))
@@ -88,9 +90,9 @@ impl Methods {
     fn __new__(cx: &mut Cx, class: &Value, real: Option<&Value>, imag: Option<&Value>) -> Result<This> {
         let number = match (real, imag) {
             (Some(only), None) if class.is(&COMPLEX.value(cx)) && class.is(crate::type_of(cx, only).value()) => {
-    return creole_vm::FromArg::from_arg(cx, only, 1);
-}
-(Some(only), None) => convert(cx, only)?,
+                return creole_vm::FromArg::from_arg(cx, only, 1);
+            }
+            (Some(only), None) => convert(cx, only)?,
             _ => {
                 let (first, second) = (part(cx, "real", real)?, part(cx, "imag", imag)?);
                 Complex { real: first.real - second.imaginary, imaginary: second.real - (0.0 - first.imaginary) }
@@ -140,13 +142,14 @@ impl Methods {
     }
 
     fn __pow__(cx: &mut Cx, this: &Value, other: &Value, modulus: Option<&Value>) -> Result<Value> {
-    if modulus.is_some_and(|modulus| !modulus.is_null()) {
-        bail!(cx, VALUE_ERROR, "complex modulo");
+        if modulus.is_some_and(|modulus| !modulus.is_null()) {
+            bail!(cx, VALUE_ERROR, "complex modulo");
+        }
+        arithmetic::binary(cx, creole_bytecode::BinaryOp::Pow, this, other)
+            .map(|it| protocol::or_not_implemented(cx, it))
     }
-    arithmetic::binary(cx, creole_bytecode::BinaryOp::Pow, this, other).map(|it| protocol::or_not_implemented(cx, it))
-}
 
-fn __getnewargs__(this: This) -> Tuple {
+    fn __getnewargs__(this: This) -> Tuple {
         Tuple::new([this.real, this.imaginary])
     }
 

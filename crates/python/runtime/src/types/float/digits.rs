@@ -11,13 +11,15 @@ pub fn repr(number: f64) -> Str {
         _ if number.is_nan() => "nan".into(),
         _ => {
             // Rust's own digits are as short, but not always the nearest.
-let mut buffer = ryu::Buffer::new();
-let shortest = buffer.format_finite(number);
-let text = if shortest.contains('e') { shortest.into() } else {
-    let digits = shortest.trim_start_matches(['-', '0', '.']).len();
-    format!("{number:.0$e}", digits.saturating_sub(1))
-};
-let (mantissa, exponent) = split_exponent(&text);
+            let mut buffer = ryu::Buffer::new();
+            let shortest = buffer.format_finite(number);
+            let text = if shortest.contains('e') {
+                shortest.into()
+            } else {
+                let digits = shortest.trim_start_matches(['-', '0', '.']).len();
+                format!("{number:.0$e}", digits.saturating_sub(1))
+            };
+            let (mantissa, exponent) = split_exponent(&text);
             format!("{mantissa}e{exponent:+03}").into()
         }
     }

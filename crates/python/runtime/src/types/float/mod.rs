@@ -124,7 +124,8 @@ pub fn round(cx: &mut Cx, number: f64, places: Option<Index>) -> Result<Value> {
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, class: &Value, __x: Option<&Value>) -> Result<Value> { let number = __x.map_or(Ok(0.0), |value| convert(cx, value))?;
+    fn __new__(cx: &mut Cx, class: &Value, __x: Option<&Value>) -> Result<Value> {
+        let number = __x.map_or(Ok(0.0), |value| convert(cx, value))?;
         FLOAT.box_as(cx, class, number.into())
     }
 
@@ -141,8 +142,9 @@ impl Methods {
     }
 
     fn __hash__(cx: &mut Cx, this: &Value) -> Result<i64> {
-    f64::from_arg(cx, this, 0).map(|number| if number.is_nan() { crate::mapping::hash_identity(this) } else { hash(number) })
-}
+        f64::from_arg(cx, this, 0)
+            .map(|number| if number.is_nan() { crate::mapping::hash_identity(this) } else { hash(number) })
+    }
 
     fn __bool__(this: f64) -> bool {
         this != 0.0

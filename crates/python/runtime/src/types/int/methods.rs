@@ -46,7 +46,8 @@ fn is_little_endian(cx: &mut Cx, order: Option<Str>) -> Result<bool> {
 
 #[builtins]
 impl Methods {
-    fn __new__(cx: &mut Cx, class: &Value, __x: Option<&Value>, base: Option<Index>) -> Result<Value> { let integer = match (__x, base.map(|base| base.get().saturated())) {
+    fn __new__(cx: &mut Cx, class: &Value, __x: Option<&Value>, base: Option<Index>) -> Result<Value> {
+        let integer = match (__x, base.map(|base| base.get().saturated())) {
             (None, None) => Value::int(0),
             (Some(value), None) => convert(cx, value)?,
             (None, Some(_)) => bail!(cx, TYPE_ERROR, "int() missing string argument"),
@@ -210,7 +211,7 @@ impl ClassMethods {
     ) -> Result<Value> {
         let is_little = is_little_endian(cx, byteorder)?;
         let converted = crate::types::bytes::try_convert(cx, bytes)?;
-let mut bytes = converted.map_or_else(|| crate::types::bytes::gather(cx, bytes, "bytes"), Ok)?.to_vec();
+        let mut bytes = converted.map_or_else(|| crate::types::bytes::gather(cx, bytes, "bytes"), Ok)?.to_vec();
         if !is_little {
             bytes.reverse();
         }
@@ -240,12 +241,14 @@ impl Getters {
 
 #[builtins]
 impl BoolMethods {
-    fn __new__(_class: &Value, #[default(false)] __x: bool) -> bool { __x }
+    fn __new__(_class: &Value, #[default(false)] __x: bool) -> bool {
+        __x
+    }
 
-fn __invert__(cx: &mut Cx, this: bool) -> Result<i64> {
-    let message = "Bitwise inversion '~' on bool is deprecated and will be removed in Python 3.16. This returns the bitwise inversion of the underlying int object and is usually not what you expect from negating a bool. Use the 'not' operator for boolean negation or ~int(x) if you really want the bitwise inversion of the underlying int.";
-    crate::errors::warn(cx, &crate::errors::DEPRECATION_WARNING, message).map(|()| !i64::from(this))
-}
+    fn __invert__(cx: &mut Cx, this: bool) -> Result<i64> {
+        let message = "Bitwise inversion '~' on bool is deprecated and will be removed in Python 3.16. This returns the bitwise inversion of the underlying int object and is usually not what you expect from negating a bool. Use the 'not' operator for boolean negation or ~int(x) if you really want the bitwise inversion of the underlying int.";
+        crate::errors::warn(cx, &crate::errors::DEPRECATION_WARNING, message).map(|()| !i64::from(this))
+    }
 
     fn __repr__(this: bool) -> &'static str {
         if this { "True" } else { "False" }

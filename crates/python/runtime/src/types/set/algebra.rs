@@ -21,9 +21,9 @@ pub fn all(cx: &mut Cx, items: &Value, mut test: impl FnMut(&mut Cx, Member) -> 
     if let Some(table) = table_of(items) {
         return table.all(cx, test);
     }
-if let Some(dict) = items.as_dict() {
-    return keys_of(cx, dict).into_iter().try_fold(true, |so_far, member| Ok(so_far && test(cx, member)?));
-}
+    if let Some(dict) = items.as_dict() {
+        return keys_of(cx, dict).into_iter().try_fold(true, |so_far, member| Ok(so_far && test(cx, member)?));
+    }
     let iterator = iteration::iterator(cx, items)?;
     while let Some(item) = iteration::next(cx, &iterator)? {
         if !Member::of(cx, item).and_then(|member| test(cx, member))? {
@@ -61,9 +61,9 @@ pub fn add_all(cx: &mut Cx, table: &Table, items: &Value) -> Result<()> {
         return table.merge(cx, other);
     }
     if let Some(keys) = items.as_dict().map(|dict| keys_of(cx, dict)) {
-    table.make_room(cx, keys.len());
-    return keys.into_iter().try_for_each(|member| table.add(cx, member));
-}
+        table.make_room(cx, keys.len());
+        return keys.into_iter().try_for_each(|member| table.add(cx, member));
+    }
     iteration::reserve_for(cx, items)?;
     iteration::for_each(cx, items, |cx, item| Member::of(cx, item).and_then(|member| table.add(cx, member)))
 }

@@ -76,10 +76,10 @@ impl Set {
     }
 
     pub(crate) fn hashed_members(&self, heap: &Heap) -> Vec<(i64, Value)> {
-    self.table.members(heap).map(|member| (member.hash, member.key.clone())).collect()
-}
+        self.table.members(heap).map(|member| (member.hash, member.key.clone())).collect()
+    }
 
-/// Independent of the members' order, and equal to CPython's.
+    /// Independent of the members' order, and equal to CPython's.
     fn hash_members(&self, heap: &Heap) -> i64 {
         let spread = |hash: u64| (hash ^ 89_869_747 ^ (hash << 16)).wrapping_mul(3_644_798_167);
         let seed = (self.len(heap) as u64 + 1).wrapping_mul(1_927_868_237);

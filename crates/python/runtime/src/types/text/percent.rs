@@ -141,9 +141,9 @@ impl Interpolator<'_> {
         }
         match int::try_index(cx, argument)?.as_ref().and_then(Integer::of) {
             None => {
-    let class = type_of(cx, argument);
-    bail!(cx, TYPE_ERROR, "%c requires {wanted}, not {}", crate::types::class::full_name(cx, class))
-}
+                let class = type_of(cx, argument);
+                bail!(cx, TYPE_ERROR, "%c requires {wanted}, not {}", crate::types::class::full_name(cx, class))
+            }
             Some(code) if self.template.is_text() => numeric::character(cx, code),
             Some(Integer::Small(byte @ 0..256)) => Ok(Str::byte(byte as u8)),
             Some(_) => bail!(cx, OVERFLOW_ERROR, "%c arg not in range(256)"),
@@ -153,8 +153,9 @@ impl Interpolator<'_> {
 
 fn integer(cx: &mut Cx, specification: &Specification, kind: char, argument: &Value) -> Result<Str> {
     let is_decimal = matches!(kind, 'd' | 'i' | 'u');
-    let by_int = if is_decimal && Integer::of(argument).is_none() { int::by_special(cx, argument, "__int__")? } else { None };
-let converted = by_int.map_or_else(|| int::try_index(cx, argument), |it| Ok(Some(it)))?;
+    let by_int =
+        if is_decimal && Integer::of(argument).is_none() { int::by_special(cx, argument, "__int__")? } else { None };
+    let converted = by_int.map_or_else(|| int::try_index(cx, argument), |it| Ok(Some(it)))?;
     match converted.as_ref().and_then(Integer::of) {
         Some(integer) => specification.integer(cx, integer),
         None => {
@@ -167,16 +168,16 @@ let converted = by_int.map_or_else(|| int::try_index(cx, argument), |it| Ok(Some
 #[builtins]
 impl Percent {
     fn __rmod__(cx: &mut Cx, this: Strand, template: &Value) -> Result<Value> {
-    match this.like(cx, template).filter(|other| std::mem::discriminant(other) == std::mem::discriminant(&this)) {
-        Some(template) => {
-            let operand = this.part(cx, 0..this.len());
-            Self::__mod__(cx, template, &operand)
+        match this.like(cx, template).filter(|other| std::mem::discriminant(other) == std::mem::discriminant(&this)) {
+            Some(template) => {
+                let operand = this.part(cx, 0..this.len());
+                Self::__mod__(cx, template, &operand)
+            }
+            None => Ok(crate::types::object::not_implemented(cx)),
         }
-        None => Ok(crate::types::object::not_implemented(cx)),
     }
-}
 
-fn __mod__(cx: &mut Cx, this: Strand, operand: &Value) -> Result<Value> {
+    fn __mod__(cx: &mut Cx, this: Strand, operand: &Value) -> Result<Value> {
         let unused = unbox(operand).as_tuple().map_or(std::slice::from_ref(operand), |arguments| arguments);
         let mut state = Interpolator { template: &this, rest: &this, operand, unused };
         let mut result = Str::with_capacity(this.len() * 2);

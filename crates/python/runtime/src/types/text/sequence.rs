@@ -17,9 +17,9 @@ comparison_methods!(Comparisons, order);
 /// UTF-8 sorts as its code points do.
 fn order(cx: &Cx, left: &Value, right: &Value) -> Option<Option<Ordering>> {
     let own = Strand::of(cx, left)?;
-// Of the other kinds of buffer, only a `bytearray` takes any.
-let is_comparable = own.is_text() || matches!(own, Strand::Array(_)) || crate::unbox(right).as_bytes().is_some();
-Some(Some(own[..].cmp(&own.like(cx, right).filter(|_| is_comparable)?)))
+    // Of the other kinds of buffer, only a `bytearray` takes any.
+    let is_comparable = own.is_text() || matches!(own, Strand::Array(_)) || crate::unbox(right).as_bytes().is_some();
+    Some(Some(own[..].cmp(&own.like(cx, right).filter(|_| is_comparable)?)))
 }
 
 /// A key as an index. The error calls the container `noun`.
@@ -135,8 +135,8 @@ impl Sequence {
 
 #[derive(Trace)]
 struct Units {
-/// Null once it has ended.
-source: creole_heap::Locked<Value>,
+    /// Null once it has ended.
+    source: creole_heap::Locked<Value>,
     /// Past any length once the end has been reached.
     offset: Cell<usize>,
 }
@@ -148,10 +148,10 @@ pub fn units(cx: &mut Cx, class: &'static TypeDef, source: Value) -> Value {
 fn next_unit(cx: &mut Cx, this: &Value) -> Result<Option<Value>> {
     Ok(this.payload::<Units>().and_then(|units| {
         let strand = Strand::of(cx, units.source.get(cx))?;
-let Some((unit, next)) = strand.unit_at(units.offset.replace(usize::MAX)) else {
-    units.source.set(cx, Value::NULL);
-    return None;
-};
+        let Some((unit, next)) = strand.unit_at(units.offset.replace(usize::MAX)) else {
+            units.source.set(cx, Value::NULL);
+            return None;
+        };
         units.offset.set(next);
         Some(element(&strand, unit))
     }))
