@@ -22,6 +22,7 @@ impl Compiler<'_> {
                 let value = self.value(&expression.value)?;
                 self.code().perform("py.display", &[value]);
             }
+            Stmt::Expr(expression) if expression.value.is_string_literal_expr() => {}
             Stmt::Expr(expression) => self.evaluate_for_effect(&expression.value)?,
             Stmt::Return(_) | Stmt::Break(_) | Stmt::Continue(_) if self.leaves_star_clause(statement) => {
                 return refuse("'break', 'continue' and 'return' cannot appear in an except* block");
@@ -29,7 +30,11 @@ impl Compiler<'_> {
             Stmt::Return(node) if node.value.is_some() && self.is_async_generator() => {
                 return refuse("'return' with value in async generator");
             }
-            Stmt::Assert(_) if self.options.optimisation > 0 => {}
+            Stmt::Assert(node) if self.options.optimisation > 0 => {
+                if crate::scan::Facts::of_expression(&node.test).awaits {
+                    self.require_async("'await' outside async function", statement)?;
+                }
+            }
             Stmt::Assign(assignment) => self.assignment(assignment)?,
             Stmt::AugAssign(assignment) => self.augmented(assignment)?,
             Stmt::AnnAssign(assignment) => self.annotated_assignment(assignment)?,
@@ -69,7 +74,10 @@ impl Compiler<'_> {
             },
             Stmt::FunctionDef(function) => self.function_definition(function)?,
             Stmt::ClassDef(class) => self.class_definition(class)?,
-            Stmt::Try(node) => self.try_statement(node)?,
+            Stmt::Try(node) => {
+                self.mark_line();
+                self.try_statement(node)?
+            }
             Stmt::With(node) => self.with_statement(node, &node.items)?,
             Stmt::Raise(node) => {
                 let operands = node
@@ -97,12 +105,20 @@ impl Compiler<'_> {
             Stmt::Import(node) => node.names.iter().for_each(|alias| self.import(alias)),
             Stmt::ImportFrom(node) => self.import_from(node)?,
             Stmt::Nonlocal(node) => node.names.iter().try_for_each(|name| self.check_nonlocal(name))?,
-            Stmt::Global(_) | Stmt::Pass(_) => {}
+            Stmt::Global(_) => {}
+            Stmt::Pass(_) => self.mark_line(),
             Stmt::Match(node) => self.match_statement(node)?,
             Stmt::TypeAlias(node) => self.type_alias(node)?,
             Stmt::IpyEscapeCommand(_) => return refuse("invalid syntax"),
         }
         Ok(())
+    }
+
+    /// Gives a statement that does nothing an instruction, so that a tracer sees its line.
+    pub fn mark_line(&mut self) {
+        let next = self.code().label();
+        emit!(self.code(), Jump, next);
+        self.code().bind(next);
     }
 
     fn if_statement(&mut self, node: &ast::StmtIf) -> Result<()> {
@@ -174,7 +190,13 @@ impl Compiler<'_> {
     pub fn evaluate_for_effect(&mut self, expression: &ast::Expr) -> Result<()> {
         // A bare variable is still read, since that may raise.
         let value = self.value(expression)?;
-        let value = if let Src::Keep(_) = value { self.code().stable(value) } else { value };
+        let value = if let Src::Take(_) = value {
+            value
+        } else {
+            let read = self.code().temp();
+            self.code().copy(read, value);
+            Src::Take(read)
+        };
         self.code().discard(value);
         Ok(())
     }

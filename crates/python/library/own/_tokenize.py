@@ -1,12 +1,17 @@
 """The tokenizer under `tokenize`."""
 
-import _syntax
 import token
 from bisect import bisect_right
 from itertools import accumulate
 
+import _syntax
 
-def _read_lines(readline: object, encoding: str | None) -> list[str]:
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _read_lines(readline: Any, encoding: str | None) -> list[str]:
     lines = []
     for line in iter(readline, None):
         if not line:
@@ -15,7 +20,7 @@ def _read_lines(readline: object, encoding: str | None) -> list[str]:
     return lines
 
 
-def TokenizerIter(readline: object, *, extra_tokens: bool, encoding: str | None = None) -> object:
+def TokenizerIter(readline: Any, *, extra_tokens: bool, encoding: str | None = None) -> Any:
     """Reads the whole source, and raises an error only when it comes to its place."""
     source = "".join(_read_lines(readline, encoding))
     lines = [line + "\n" for line in source.split("\n")]
@@ -26,6 +31,7 @@ def TokenizerIter(readline: object, *, extra_tokens: bool, encoding: str | None 
     for name, start, end in _syntax.tokens(source):
         first, last = bisect_right(starts, start), bisect_right(starts, max(start, end - 1))
         text, begins, ends = source[start:end], (first, start - starts[first - 1]), (last, end - starts[last - 1])
+        name = "OP" if name == "ERRORTOKEN" and text in ("$", "?", "`") else name
         kind = getattr(token, name)
         if name == "OP":
             depth += (text in "([{") - (text in ")]}")

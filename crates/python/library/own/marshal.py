@@ -1,4 +1,8 @@
-"""`marshal`, for plain values. Code cannot be saved."""
+"""`marshal`. Code is saved as the source of its file, which is compiled again when it is loaded."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 version = 5
 _SINGLETONS = {b"N": None, b"T": True, b"F": False, b".": ..., b"S": StopIteration}
@@ -10,7 +14,7 @@ def _number(value: int, size: int = 4) -> bytes:
     return value.to_bytes(size, "little", signed=True)
 
 
-def dumps(value: object, version: int = version, /, *, allow_code: bool = True) -> bytes:
+def dumps(value: Any, version: int = version, /, *, allow_code: bool = True) -> bytes:
     import struct
 
     kind = type(value)
@@ -31,13 +35,20 @@ def dumps(value: object, version: int = version, /, *, allow_code: bool = True) 
         return (b"u" if kind is str else b"s") + _number(len(data)) + data
     if kind is dict:
         return b"{" + b"".join(dumps(key) + dumps(item) for key, item in value.items()) + b"0"
+    if kind is type(dumps.__code__):
+        if not allow_code:
+            raise ValueError("marshalling code objects is disallowed")
+        # Code that was compiled from a tree has only blanks for its source.
+        if not (recipe := value._recipe())[0].isspace() or not value.co_names:
+            return b"C" + dumps(recipe)
     raise ValueError("unmarshallable object")
 
 
-def load(file: object, /, *, allow_code: bool = True) -> object:
+def load(file: Any, /, *, allow_code: bool = True) -> Any:
     import struct
 
-    shared, end = [], object()
+    shared: list[Any] = []
+    end = object()
 
     def take(count: int) -> bytes:
         data = file.read(max(count, 0))
@@ -48,7 +59,7 @@ def load(file: object, /, *, allow_code: bool = True) -> object:
     def number(size: int = 4) -> int:
         return int.from_bytes(take(size), "little", signed=size > 1)
 
-    def contents(code: bytes) -> object:
+    def contents(code: bytes) -> Any:
         match code:
             case b"0":
                 return end
@@ -69,13 +80,16 @@ def load(file: object, /, *, allow_code: bool = True) -> object:
                 return _SEQUENCES.get(code, tuple)([value() for _ in range(number(1 if code == b")" else 4))])
             case b"{":
                 return {key: value() for key in iter(value, end)}
+            case b"C" if allow_code:
+                source, path, mode, flags, optimisation, index = value()
+                return compile(source, path, mode, flags, True, optimisation)._sibling(index)
             case b"r":
                 return shared[number()]
             case _ if code in _SINGLETONS:
                 return _SINGLETONS[code]
         raise ValueError("bad marshal data (unknown type code)")
 
-    def value() -> object:
+    def value() -> Any:
         is_shared, code = divmod(number(1), 128)
         index = len(shared)
         shared.extend([None] * is_shared)
@@ -86,11 +100,11 @@ def load(file: object, /, *, allow_code: bool = True) -> object:
     return value()
 
 
-def loads(data: bytes, /, *, allow_code: bool = True) -> object:
+def loads(data: bytes, /, *, allow_code: bool = True) -> Any:
     from _io import BytesIO
 
-    return load(BytesIO(data))
+    return load(BytesIO(data), allow_code=allow_code)
 
 
-def dump(value: object, file: object, version: int = version, /, *, allow_code: bool = True) -> int:
+def dump(value: Any, file: Any, version: int = version, /, *, allow_code: bool = True) -> int:
     return file.write(dumps(value))

@@ -30,6 +30,12 @@ fn group(cx: &mut Cx, found: nix::Result<Option<Group>>, complaint: String) -> R
     Ok(record::new(cx, &GROUP, fields))
 }
 
+/// The names in one of the system's own tables.
+fn listed(path: &str) -> impl Iterator<Item = String> {
+    let table = std::fs::read_to_string(path).unwrap_or_default();
+    table.lines().filter_map(|line| Some(line.split_once(':')?.0.to_owned())).collect::<Vec<_>>().into_iter()
+}
+
 #[builtins]
 impl Users {
     fn getpwuid(cx: &mut Cx, uid: i64) -> Result<Value> {
@@ -38,6 +44,13 @@ impl Users {
             u32::try_from(uid).map_or(Ok(None), |uid| User::from_uid(uid.into())),
             format!("getpwuid(): uid not found: {uid}"),
         )
+    }
+
+    fn getpwall(cx: &mut Cx) -> Result<List> {
+        listed("/etc/passwd")
+            .filter_map(|name| User::from_name(&name).ok()?)
+            .map(|it| user(cx, Ok(Some(it)), String::new()))
+            .collect()
     }
 
     fn getpwnam(cx: &mut Cx, name: Str) -> Result<Value> {
@@ -53,6 +66,13 @@ impl Groups {
             u32::try_from(id).map_or(Ok(None), |id| Group::from_gid(id.into())),
             format!("getgrgid(): gid not found: {id}"),
         )
+    }
+
+    fn getgrall(cx: &mut Cx) -> Result<List> {
+        listed("/etc/group")
+            .filter_map(|name| Group::from_name(&name).ok()?)
+            .map(|it| group(cx, Ok(Some(it)), String::new()))
+            .collect()
     }
 
     fn getgrnam(cx: &mut Cx, name: Str) -> Result<Value> {

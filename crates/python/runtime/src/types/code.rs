@@ -43,12 +43,6 @@ type This = Native<CodeObject>;
 #[derive(Default)]
 struct Known(RefCell<HashMap<usize, This>>);
 
-fn link(cx: &mut Cx, unit: &Arc<Unit>, index: u32, globals: &Dict) -> Result<&'static Code> {
-    cx.link(unit.clone(), globals.clone())
-        .map_err(|problem| crate::raise(cx, &errors::SYSTEM_ERROR, problem))?
-        .code(cx, index, None)
-}
-
 /// The names of the variables that a function captures, in order.
 pub fn free_names(proto: &Proto) -> impl Iterator<Item = &str> + Clone {
     let captures = Instruction::all(&proto.code).take(proto.captures as usize);
@@ -87,7 +81,7 @@ impl CodeObject {
         if let Some(code) = this.last_linked.get().filter(|code| code.unit().globals.address() == globals.address()) {
             return Ok(code);
         }
-        let code = link(cx, &this.unit, this.index, globals)?;
+        let code = crate::linking::link(cx, this.unit.0.clone(), globals)?.code(cx, this.index, None)?;
         cx.state::<Known>().0.borrow_mut().insert(std::ptr::from_ref(code) as usize, this.clone());
         this.last_linked.set(Some(code));
         Ok(code)
@@ -102,6 +96,15 @@ impl CodeObject {
             origin.with_locals.get_or_init(|| CODE.make(cx, Self::new(unit.clone(), unit.main)));
         }
         Ok(origin.with_locals.get().cloned())
+    }
+
+    /// The name at each site, and whether it is an attribute's.
+    fn names(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.proto().sites.iter().filter_map(|site| match site {
+            SitePlan::Global(links) => links.first().map(|link| (link.name.as_str(), false)),
+            SitePlan::Member(name) => Some((name, true)),
+            SitePlan::Check(..) => None,
+        })
     }
 
     fn variables(&self) -> impl Iterator<Item = &str> {
@@ -161,6 +164,8 @@ impl Methods {
                 (b"co_qualname", text @ Some(_), _) => changes.qualified_name = text,
                 (b"co_filename", text @ Some(_), _) => changes.path = text,
                 (b"co_firstlineno", _, line @ Some(0..)) => changes.line = line,
+                _ if crate::attribute::find(cx, &(&this).into(), &name)?
+                    .map_or(Ok(false), |old| crate::protocol::equal(cx, &old, &value))? => {}
                 _ => bail!(cx, TYPE_ERROR, "replace() cannot set '{name}' to that value"),
             }
             edits |= name != "co_flags";
@@ -184,12 +189,16 @@ impl Methods {
             let last = it.line + (lines.line(it.span.end) - lines.line(it.span.start));
             Tuple::new([it.line as usize, last as usize, column(it.span.start), column(it.span.end)])
         });
-        iteration::iterator(cx, &List::from_iter(positions).into())
+        let (line, start) = (this.proto().line as usize, 0);
+        iteration::iterator(
+            cx,
+            &std::iter::once(Tuple::new([line, line, start, start])).chain(positions).collect::<List>().into(),
+        )
     }
 
     fn co_lines(cx: &mut Cx, this: This) -> Result<Value> {
-        let ranges =
-            (0_u32..).zip(&this.proto().positions).map(|(index, it)| Tuple::new([2 * index, 2 * index + 2, it.line]));
+        let lines = std::iter::once(this.proto().line).chain(this.proto().positions.iter().map(|it| it.line));
+        let ranges = (0_u32..).zip(lines).map(|(index, line)| Tuple::new([2 * index, 2 * index + 2, line]));
         iteration::iterator(cx, &List::from_iter(ranges).into())
     }
 
@@ -203,6 +212,38 @@ impl Methods {
                 .payload::<CodeObject>()
                 .map(|other| key(&this) == key(other) && this.proto().locals == other.proto().locals),
         )
+    }
+
+    /// What `marshal` keeps in order to compile the code again: its file's source, the arguments for `compile`,
+    /// and its number in the file.
+    fn _recipe_(this: This) -> Tuple {
+        let options = this.origin.as_ref().map(|origin| origin.options).unwrap_or_default();
+        let mode = if options.expression {
+            "eval"
+        } else if options.interactive {
+            "single"
+        } else {
+            "exec"
+        };
+        let (source, flags) = (creole_heap::Str::new(&this.unit.source), this.added_flags & QUOTES_ANNOTATIONS);
+        Tuple::new([
+            Value::from(source),
+            this.unit.path.as_str().into(),
+            mode.into(),
+            flags.into(),
+            i64::from(options.optimisation).into(),
+            this.index.into(),
+        ])
+    }
+
+    fn _varname_from_oparg_(this: This, index: i64) -> Option<String> {
+        this.variables().chain(free_names(this.proto())).nth(index as usize).map(String::from)
+    }
+
+    /// Another function of the same file.
+    fn _sibling_(cx: &mut Cx, this: This, index: i64) -> Option<This> {
+        let index = u32::try_from(index).ok().filter(|&index| (index as usize) < this.unit.functions.len())?;
+        Some(if index == this.index { this } else { CODE.make(cx, CodeObject::new(this.unit.0.clone(), index)) })
     }
 
     fn __hash__(this: This) -> i64 {
@@ -222,6 +263,29 @@ impl Methods {
 
 #[builtins]
 impl Getters {
+    /// Creole runs none of CPython's instructions. It shows one that does nothing for each position, and then one for
+    /// each global or attribute that the code names, which is what tools such as `inspect` look for.
+    #[name("co_code")]
+    #[name("_co_code_adaptive")]
+    fn co_code(this: This) -> Value {
+        const NOTHING: [u8; 2] = [27, 0];
+        const EXTEND: u8 = 69;
+        /// Each with the number of cache entries after it.
+        const READS: [(u8, usize); 2] = [(92, 4), (80, 9)];
+        let (mut code, mut numbers) = (NOTHING.repeat(1 + this.proto().positions.len()), HashMap::default());
+        for (name, is_member) in this.names() {
+            let next = numbers.len();
+            let [low, high, ..] = (2 * *numbers.entry(name).or_insert(next)).to_le_bytes();
+            let (read, caches) = READS[usize::from(is_member)];
+            code.extend([EXTEND, high, read, low].into_iter().chain(std::iter::repeat_n(0, 2 * caches)));
+        }
+        Value::bytes(code)
+    }
+
+    fn co_exceptiontable(_this: This) -> Value {
+        Value::bytes("")
+    }
+
     fn co_name(this: This) -> String {
         this.proto().name.clone()
     }
@@ -274,12 +338,7 @@ impl Getters {
 
     fn co_names(this: This) -> Tuple {
         let mut seen = creole_heap::HashSet::default();
-        let names = this.proto().sites.iter().filter_map(|site| match site {
-            SitePlan::Global(links) => links.first().map(|link| link.name.as_str()),
-            SitePlan::Member(name) => Some(name),
-            SitePlan::Check(..) => None,
-        });
-        names.filter(|name| seen.insert(*name)).collect()
+        this.names().map(|(name, _)| name).filter(|name| seen.insert(*name)).collect()
     }
 
     fn co_consts(cx: &mut Cx, this: This) -> Result<Tuple> {
