@@ -53,8 +53,8 @@ pub struct Declaration {
     pub uses_instance: bool,
     /// The variables that last from call to call.
     pub lasting: Vec<String>,
-/// The first values of those among them that start as constants.
-pub first_values: Vec<(String, crate::Constant)>,
+    /// The first values of those among them that start as constants.
+    pub first_values: Vec<(String, crate::Constant)>,
     /// The variables that a closure takes from the function around it.
     pub captured: Vec<String>,
     pub notes: Notes,

@@ -102,9 +102,11 @@ impl Dict {
         self.table(heap).entries[position].value.resolve(heap)
     }
 
-    pub(crate) fn stored_at<'a>(&'a self, heap: &'a Heap, position: usize) -> &'a Value { &self.table(heap).entries[position].value }
+    pub(crate) fn stored_at<'a>(&'a self, heap: &'a Heap, position: usize) -> &'a Value {
+        &self.table(heap).entries[position].value
+    }
 
-pub fn hash_at(&self, heap: &Heap, position: usize) -> u64 {
+    pub fn hash_at(&self, heap: &Heap, position: usize) -> u64 {
         self.table(heap).entries[position].hash
     }
 

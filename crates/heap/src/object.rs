@@ -199,14 +199,14 @@ impl Object {
     }
 
     /// Where an added attribute is stored, which may hold a cell.
-pub fn stored_attribute<'a>(&'a self, heap: &'a Heap, name: &Str) -> Option<&'a Value> {
-    match self.spilled(heap) {
-        Some(dict) => Some(dict.stored_at(heap, dict.position_of(heap, name)?)),
-        None => Some(&self.slots(heap)[self.shape().slot_of(name)?]),
+    pub fn stored_attribute<'a>(&'a self, heap: &'a Heap, name: &Str) -> Option<&'a Value> {
+        match self.spilled(heap) {
+            Some(dict) => Some(dict.stored_at(heap, dict.position_of(heap, name)?)),
+            None => Some(&self.slots(heap)[self.shape().slot_of(name)?]),
+        }
     }
-}
 
-/// A snapshot of the added attributes, in order.
+    /// A snapshot of the added attributes, in order.
     pub fn attributes(&self, heap: &Heap) -> Vec<(Value, Value)> {
         if let Some(dict) = self.spilled(heap) {
             return dict.pairs(heap);

@@ -159,9 +159,9 @@ impl Compiler<'_> {
         emit!(self.code(), Jump, done);
         self.code().bind(by_reference);
         if is_in_literal(value) {
-    self.code().perform("php.temporary_write", &[]);
-}
-self.pass_place(&place, Src::Keep(callee.register), out);
+            self.code().perform("php.temporary_write", &[]);
+        }
+        self.pass_place(&place, Src::Keep(callee.register), out);
         self.code().bind(done);
         self.code().release(mark);
         Ok(Src::Take(out))

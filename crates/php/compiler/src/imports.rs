@@ -4,9 +4,6 @@ use crate::names::{alias_key, imports_of};
 use crate::{CLASSES, CONSTANTS, Compiler, FUNCTIONS, Result, Stmt};
 use php_ast::StmtKind;
 
-
-
-
 fn declarations<'s>(statement: &'s Stmt<'_>) -> Vec<(&'static str, &'s str)> {
     match &statement.kind {
         StmtKind::Function(it) => vec![(FUNCTIONS, it.name.or_error())],

@@ -10,8 +10,8 @@ pub struct Namespace {
     pub name: String,
     /// Full names, by space and alias. An alias is in lower case unless it is a constant's.
     imports: HashMap<(&'static str, String), String>,
-/// The full names that have been declared since it was opened, as keys with their spaces.
-pub declared: std::collections::HashSet<(&'static str, String)>,
+    /// The full names that have been declared since it was opened, as keys with their spaces.
+    pub declared: std::collections::HashSet<(&'static str, String)>,
 }
 
 /// The space, the alias and the full name of each import.

@@ -68,14 +68,15 @@ impl Compiler<'_> {
     }
 
     /// The parser gives a closure no doc comment. It has the last one since the statement or the argument began.
-pub fn closure_notes(&mut self, span: php_ast::Span, written: &[php_ast::Attribute<'_, '_>]) -> Result<Notes> {
-    let before = self.text.slice(php_ast::Span::new(0, span.start));
-    let stop = before.rfind([';', '{', '}', ',', '/']).filter(|&at| before[..=at].ends_with("*/"));
-    let comment = stop.and_then(|end| before.get(before[..end].rfind("/*")?..=end)).filter(|it| it.starts_with("/**"));
-    Ok(Notes { documentation: comment.map(String::from), ..self.notes(None, written)? })
-}
+    pub fn closure_notes(&mut self, span: php_ast::Span, written: &[php_ast::Attribute<'_, '_>]) -> Result<Notes> {
+        let before = self.text.slice(php_ast::Span::new(0, span.start));
+        let stop = before.rfind([';', '{', '}', ',', '/']).filter(|&at| before[..=at].ends_with("*/"));
+        let comment =
+            stop.and_then(|end| before.get(before[..end].rfind("/*")?..=end)).filter(|it| it.starts_with("/**"));
+        Ok(Notes { documentation: comment.map(String::from), ..self.notes(None, written)? })
+    }
 
-/// A declaration without the attributes before it, whose line is the one that messages give.
+    /// A declaration without the attributes before it, whose line is the one that messages give.
     pub fn after_attributes(&self, span: php_ast::Span, attributes: &[php_ast::Attribute<'_, '_>]) -> php_ast::Span {
         let Some(last) = attributes.last().filter(|last| (span.start..span.end).contains(&last.span.end)) else {
             return span;

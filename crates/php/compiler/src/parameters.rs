@@ -70,7 +70,8 @@ impl Compiler<'_> {
             }
             _ => written(value).map(|name| self.namespace.resolve(CONSTANTS, &name).remove(0)),
         };
-        let (is_name, spelling) = (name.is_some(), name.unwrap_or_else(|| crate::export::constant(self.text, &self.namespace, value)));
+        let (is_name, spelling) =
+            (name.is_some(), name.unwrap_or_else(|| crate::export::constant(self.text, &self.namespace, value)));
         Ok(DefaultValue { initial: self.initial(Some(value))?, spelling, is_name })
     }
 

@@ -213,8 +213,8 @@ impl Compiler<'_> {
             self.linked_cell(Link::new(STATICS, key))
         };
         let first = variable.default.as_ref().and_then(|default| self.constant(default));
-self.code().proto.declaration.first_values.extend(first.map(|first| (name.into(), first)));
-if let Some(default) = &variable.default {
+        self.code().proto.declaration.first_values.extend(first.map(|first| (name.into(), first)));
+        if let Some(default) = &variable.default {
             let ready = self.code().label();
             self.code().branch_tag(Tag::Unset.into(), false, ready, Src::Keep(cell), 0);
             let value = self.value(default)?;

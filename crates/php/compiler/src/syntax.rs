@@ -145,8 +145,8 @@ fn reworded(text: &str, error: &ParseError) -> Option<(Stage, String)> {
             format!("Unterminated comment starting line {}", text.get(..start)?.matches('\n').count() + 1)
         }
         R::InvalidCodepointEscape => message.strip_suffix(": empty code point")?.into(),
-        
-R::ListOutsideDestructuring => {
+
+        R::ListOutsideDestructuring => {
             return Some((Stage::Meaning, "Cannot use list() as standalone expression".into()));
         }
         R::ReferenceToNonReferenceable => {
@@ -194,18 +194,20 @@ pub fn worded(text: &str, error: &ParseError) -> (Stage, String, Span) {
             let at =
                 tokens.partition_point(|token| token.span.end <= error.span().start && token.kind != TokenKind::Eof);
             let found = tokens.get(at).copied().unwrap_or(Token::eof(text.len() as u32));
-            let (message, span) = unbalanced(text, &tokens, found.span.start).or_else(|| unterminated_heredoc(text, &found)).unwrap_or_else(|| {
-                let wish = crate::expecting::expecting(error, &tokens[..at])
-                    .map(|wish| format!(", expecting {wish}"))
-                    .unwrap_or_default();
-                (
-                    format!(
-                        "syntax error, unexpected {}{wish}",
-                        described_name(text, &tokens[at..]).unwrap_or_else(|| described(text, &found))
-                    ),
-                    found.span,
-                )
-            });
+            let (message, span) = unbalanced(text, &tokens, found.span.start)
+                .or_else(|| unterminated_heredoc(text, &found))
+                .unwrap_or_else(|| {
+                    let wish = crate::expecting::expecting(error, &tokens[..at])
+                        .map(|wish| format!(", expecting {wish}"))
+                        .unwrap_or_default();
+                    (
+                        format!(
+                            "syntax error, unexpected {}{wish}",
+                            described_name(text, &tokens[at..]).unwrap_or_else(|| described(text, &found))
+                        ),
+                        found.span,
+                    )
+                });
             return (Stage::Syntax, message, span);
         }
     };

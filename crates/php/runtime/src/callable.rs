@@ -201,8 +201,8 @@ fn method_of(cx: &mut Cx, holder: &Value, name: &Str) -> Resolved<Value> {
         };
         return Ok(Ok(bind(cx, found.function.clone(), first)));
     }
-    
-Ok(method(cx, &receiver, &name)?.ok_or_else(|| match found {
+
+    Ok(method(cx, &receiver, &name)?.ok_or_else(|| match found {
         Some(it) => format!("cannot access {} method {}::{name}()", class::visibility_word(it.modifiers), class.name),
         None => format!("class {} does not have a method \"{name}\"", class::short_name(class)),
     }))

@@ -86,12 +86,13 @@ pub fn variables(cx: &mut Cx, function: &Function, lasting: bool) -> Result<Arra
             _ => Value::NULL,
         };
         let first = proto.declaration.first_values.iter().find(|(own, _)| own == name && value.is_unset());
-let value = first.map_or(Ok(value), |(_, constant)| cx.constant(constant))?;
-if !value.is_unset() || index >= proto.declaration.captured.len() {
+        let value = first.map_or(Ok(value), |(_, constant)| cx.constant(constant))?;
+        if !value.is_unset() || index >= proto.declaration.captured.len() {
             all.put(name, Value::from(value.if_set()));
         }
     }
-    Ok(all) }
+    Ok(all)
+}
 
 fn rebind(cx: &mut Cx, closure: &Value, this: Option<Object>, new_scope: Option<&Value>) -> Result<Value> {
     let Some((function, bound)) = unwrap(closure) else {
@@ -169,7 +170,7 @@ impl Methods {
     }
 
     fn __debugInfo(cx: &mut Cx, this: &Value) -> Result<Array> {
-        let (Some((function, bound)), mut all) = (unwrap(this), Array::new()) else {return Ok(Array::new())};
+        let (Some((function, bound)), mut all) = (unwrap(this), Array::new()) else { return Ok(Array::new()) };
         let (code, mut parameters) = (function.code, Array::new());
         if is_literal(code) {
             all.put("name", &*code.proto.name);
@@ -197,7 +198,7 @@ impl Methods {
             parameters.insert(&key, if optional { "<optional>" } else { "<required>" });
         }
         (!parameters.is_empty()).then(|| all.put("parameter", parameters));
-Ok(all)
+        Ok(all)
     }
 }
 

@@ -64,6 +64,9 @@ pub fn order(cx: &mut Cx, left: &Value, right: &Value) -> Result<Option<Ordering
         }
         _ if let Some(resource) = crate::resource::of(left) => order(cx, &resource.id.into(), right)?,
         _ if let Some(resource) = crate::resource::of(right) => order(cx, left, &resource.id.into())?,
+        _ if let Some(verdict) = crate::operators::overloaded(cx, "<=>", left, right)? => {
+            verdict.as_int().map(|verdict| verdict.cmp(&0))
+        }
         (Kind::Object(own), Kind::Object(other)) => match Type::of_object(own) {
             _ if own == other => Some(Ordering::Equal),
             _ if let Some(verdict) =

@@ -77,8 +77,8 @@ impl Extensions {
         let class = compose::class_of(cx, scope::unit(cx), index as usize, false)?.expect("its relatives are loaded");
         if let Some(unique) = class.foreign_name.borrow().as_ref().filter(|name| name.contains('\0')) {
             let is_new = names::declared(cx, names::CLASSES, &unique.into()).is_none();
-names::cell(cx, names::CLASSES, &unique.into()).set(cx, class.value().clone());
-is_new.then(|| session(cx).declared.push((names::CLASSES, unique.into())));
+            names::cell(cx, names::CLASSES, &unique.into()).set(cx, class.value().clone());
+            is_new.then(|| session(cx).declared.push((names::CLASSES, unique.into())));
         }
         variance::verify(cx, class, true).map(|()| class.value().clone())
     }

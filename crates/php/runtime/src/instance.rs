@@ -178,12 +178,14 @@ pub fn clone(cx: &mut Cx, value: &Value, changes: Option<&Array>) -> Result<Valu
     let slots: Vec<_> = original.slots(cx).iter().map(|slot| carried(cx, slot)).collect();
     copy.slots_mut(cx).iter_mut().zip(slots).for_each(|(slot, value)| *slot = value);
     if let Some(names) = original.spilled(cx).map(|names| names.copy(cx)) {
-    // A dict's copy has no references, and PHP's keeps those that are shared.
-    for shared in member::stored(cx, original).into_iter().filter(|it| it.declared.is_none() && it.value.tag() == Tag::Ref) {
-        names.set(cx, shared.name, shared.value);
+        // A dict's copy has no references, and PHP's keeps those that are shared.
+        for shared in
+            member::stored(cx, original).into_iter().filter(|it| it.declared.is_none() && it.value.tag() == Tag::Ref)
+        {
+            names.set(cx, shared.name, shared.value);
+        }
+        copy.set_attributes(cx, names);
     }
-    copy.set_attributes(cx, names);
-}
     crate::typed_reference::hold_all(cx, &copy);
     let result = Value::from(&copy);
     if !class.shape.plan().payload.is::<()>() {

@@ -43,7 +43,11 @@ pub fn stored(cx: &Cx, object: &Object) -> Vec<Listed> {
         value: carried(value),
     });
     let added = object.attributes(cx).into_iter().filter_map(|(name, _)| name.as_str().cloned());
-declared.chain(added.filter_map(|name| Some(Listed { value: carried(object.stored_attribute(cx, &name)?), name, declared: None }))).collect()
+    declared
+        .chain(added.filter_map(|name| {
+            Some(Listed { value: carried(object.stored_attribute(cx, &name)?), name, declared: None })
+        }))
+        .collect()
 }
 
 /// The properties of an object that have values, in order.
@@ -163,8 +167,8 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>) -> Result<Value> {
         Some(class) if Type::from_value(receiver).is_some() => statics::missing(cx, request, class),
         Some(class) => property::missing(cx, request, class),
         None if request.for_call => throw!(cx, "Error", "Call to a member function {name}() on {given}"),
-        
-None if flags & purpose::HOLDER != 0 => throw!(cx, "Error", "Attempt to modify property \"{name}\" on {given}"),
+
+        None if flags & purpose::HOLDER != 0 => throw!(cx, "Error", "Attempt to modify property \"{name}\" on {given}"),
         None if flags & purpose::STEP != 0 => {
             throw!(cx, "Error", "Attempt to increment/decrement property \"{name}\" on {given}")
         }

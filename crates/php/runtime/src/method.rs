@@ -42,7 +42,9 @@ pub(crate) fn find(cx: &mut Cx, request: Request<'_>, class: &'static Type) -> R
     if callable::is_closure(request.receiver) && request.name.eq_ignore_ascii_case(b"__invoke") {
         return Ok(Found::Value(request.receiver.clone()));
     }
-    let Some(method) = named(cx, class, request).filter(|it| it.is_visible(request.scope) && !it.name.starts_with(b"$")) else {
+    let Some(method) =
+        named(cx, class, request).filter(|it| it.is_visible(request.scope) && !it.name.starts_with(b"$"))
+    else {
         return Ok(Found::Missing);
     };
     let (is_shared, through_class) =

@@ -24,6 +24,17 @@ fn symbol(op: BinaryOp) -> &'static str {
     }
 }
 
+/// The result of an operator that the library's class of either operand defines.
+pub(crate) fn overloaded(cx: &mut Cx, symbol: &str, left: &Value, right: &Value) -> Result<Option<Value>> {
+    for operand in [left, right].into_iter().filter(|operand| operand.as_object().is_some()) {
+        let arguments = [symbol.into(), left.clone(), right.clone()];
+        if let Some(result) = crate::restore::ask_library(cx, operand, "__operate", &arguments)? {
+            return Ok(Some(result).filter(|result| !result.is_null()));
+        }
+    }
+    Ok(None)
+}
+
 /// An operand as a number, unless it cannot be one.
 fn operand(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
     match string_of(value).map(|text| convert::leading_number(text)) {
@@ -132,6 +143,7 @@ fn step(cx: &mut Cx, op: BinaryOp, value: &Value) -> Result<Value> {
                 format!("{verb} on type {kind} has no effect, this will change in the next major version of PHP");
             warn(cx, Level::Warning, message).map(|()| value.clone())
         }
+        _ if let Some(result) = overloaded(cx, if up { "+" } else { "-" }, value, &1.into())? => Ok(result),
         _ => throw!(cx, "TypeError", "Cannot {} {}", if up { "increment" } else { "decrement" }, type_name(value)),
     }
 }
@@ -160,6 +172,7 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
             }
             return Ok(union.into());
         }
+        _ if let Some(result) = overloaded(cx, symbol(op), left, right)? => return Ok(result),
         _ => {}
     }
     let first = operand(cx, left)?;

@@ -62,7 +62,11 @@ impl PropertiesLoop {
                 None => {
                     let Some((at, name)) = Self::dynamic(cx, &real, position - declared) else { return Ok(None) };
                     self.position.set(declared + at + 1);
-if property::declared(cx, class, &name, self.scope).is_some_and(|it| matches!(it.storage, class::Storage::Slot(_))) { continue; }
+                    if property::declared(cx, class, &name, self.scope)
+                        .is_some_and(|it| matches!(it.storage, class::Storage::Slot(_)))
+                    {
+                        continue;
+                    }
                     (Str::new(restore::unmangle(&name).1), real.attribute(cx, &name).cloned().unwrap_or_default())
                 }
             };

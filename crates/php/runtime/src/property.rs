@@ -38,7 +38,11 @@ pub(crate) fn meaning(cx: &mut Cx, request: Request<'_>, object: &Object) -> Res
     Ok(match declared(cx, class, request.name, request.scope) {
         Some(found) if !found.is_visible(request.scope) => Meaning::Hidden(found),
         Some(found @ &Property { storage: Storage::Slot(slot), .. }) => Meaning::Slot(found, slot),
-        Some(_) if request.flags & purpose::QUIET == 0 && request.language == &PHP && !is_left_to_magic(cx, request, class) => {
+        Some(_)
+            if request.flags & purpose::QUIET == 0
+                && request.language == &PHP
+                && !is_left_to_magic(cx, request, class) =>
+        {
             warn(
                 cx,
                 Level::Notice,
@@ -201,12 +205,17 @@ pub(crate) fn missing(cx: &mut Cx, request: Request<'_>, class: &'static Type) -
             throw!(cx, "Error", "{kind} {} must not be accessed before initialization", it.label())
         }
         _ if request.flags & purpose::HOLDER != 0 => Ok(Value::NULL),
-// The property is made before it is read, and the write that follows then finds it.
-None if request.flags & purpose::UPDATE != 0 && class.language == &PHP && let Some(object) = request.receiver.as_object() && class::method(cx, class, "__set").is_none() && real.is_none() => {
-    allow_dynamic(cx, class, request.name)?;
-    object.set_attribute(cx, request.name, Value::NULL);
-    undefined(cx, class, request.name)
-}
+        // The property is made before it is read, and the write that follows then finds it.
+        None if request.flags & purpose::UPDATE != 0
+            && class.language == &PHP
+            && let Some(object) = request.receiver.as_object()
+            && class::method(cx, class, "__set").is_none()
+            && real.is_none() =>
+        {
+            allow_dynamic(cx, class, request.name)?;
+            object.set_attribute(cx, request.name, Value::NULL);
+            undefined(cx, class, request.name)
+        }
         _ => undefined(cx, class, request.name),
     }
 }
@@ -283,10 +292,12 @@ fn write_slot(
         _ => {}
     }
     // The reference of a typed property has its own words for an overflow.
-let stored = &object.slots(cx)[slot];
-let is_judged = request.flags & purpose::STEP != 0 && stored.count() > 1 && stored.as_cell().and_then(|it| it.raw(cx).as_cell()).is_some_and(creole_heap::Cell::is_seal);
-let value = if is_judged { value } else { checked(cx, property, request.flags, value)? };
-object.assign(cx, slot, value);
+    let stored = &object.slots(cx)[slot];
+    let is_judged = request.flags & purpose::STEP != 0
+        && stored.count() > 1
+        && stored.as_cell().and_then(|it| it.raw(cx).as_cell()).is_some_and(creole_heap::Cell::is_seal);
+    let value = if is_judged { value } else { checked(cx, property, request.flags, value)? };
+    object.assign(cx, slot, value);
     let (if_set, accepts) =
         (!property.modifiers.has(Modifiers::READONLY), property.constraint.map(|_| &property.accepts));
     let if_unset = !object.shape().is_spilled()

@@ -27,11 +27,12 @@ pub fn set_property(cx: &mut Cx, object: &Object, key: &Str, value: Value) -> Re
                 .map_or(!is_private || property.owner == class, |owner| is_private && *property.owner.name == *owner)
     });
     if let Some((slot, property)) = declared {
-        let checked = types::for_property(cx, property, value.resolve(cx).clone())?;
-        object.slots_mut(cx)[slot] = if value.tag() == Tag::Ref { value } else { Value::NULL };
-        object.assign(cx, slot, checked);
-        if object.slots(cx)[slot].tag() == Tag::Ref {
+        if value.tag() == Tag::Ref {
+            crate::typed_reference::admit(cx, property, &value)?;
+            object.slots_mut(cx)[slot] = value;
             crate::typed_reference::hold_all(cx, object);
+        } else {
+            object.slots_mut(cx)[slot] = types::for_property(cx, property, value)?;
         }
         return Ok(());
     }
@@ -55,7 +56,7 @@ pub fn is_hidden(property: &class::Property) -> bool {
 }
 
 /// The methods by which a library's class changes what the language does with its objects.
-pub(crate) const HOOKS: [&str; 9] = [
+pub(crate) const HOOKS: [&str; 10] = [
     // A list with a reference to an element, for a nested write; whether an element that exists counts as set.
     "__element",
     "__hasValue",
@@ -66,6 +67,8 @@ pub(crate) const HOOKS: [&str; 9] = [
     "__variables",
     // An integer, or null if there is no order.
     "__compare",
+    // Takes an operator's symbol and both operands; gives null if it does not apply.
+    "__operate",
     "__toBool",
     // A number, or a string that spells one.
     "__toNumber",

@@ -168,9 +168,11 @@ pub fn start(cx: &mut Cx, given: &[(String, String)]) {
             None => bits(cx, spelled).map_or_else(|| spelled.clone(), |number| number.to_string()),
         };
         apply(cx, name, &value);
-for word in value.split([',', ' ']).filter(|word| name == "disable_functions" && matches!(*word, "exit" | "die")) {
-    refuse(cx, format!("Cannot disable function {word}()"));
-}
-of(cx).startup.push((name.clone(), value));
+        for word in
+            value.split([',', ' ']).filter(|word| name == "disable_functions" && matches!(*word, "exit" | "die"))
+        {
+            refuse(cx, format!("Cannot disable function {word}()"));
+        }
+        of(cx).startup.push((name.clone(), value));
     }
 }

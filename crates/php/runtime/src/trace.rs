@@ -160,7 +160,8 @@ pub fn calls(cx: &mut Cx, frames: &[(TraceEntry, Vec<Value>)], with_arguments: b
             caller.and_then(|caller| constant_expression(entry, caller)).map(|call| calls.push(call));
         }
         let (proto, keyword) = (code.proto, caller.and_then(inclusion).filter(|_| code.proto.flags.top_level));
-        let is_inner = proto.flags.internal &&  caller.is_some_and(|it| it.code.proto.flags.internal && it.code.builtin.is_none());
+        let is_inner =
+            proto.flags.internal && caller.is_some_and(|it| it.code.proto.flags.internal && it.code.builtin.is_none());
         if proto.flags.inline || is_inner || (proto.flags.top_level && keyword.is_none()) {
             continue;
         }

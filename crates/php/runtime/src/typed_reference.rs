@@ -139,12 +139,14 @@ fn overflow(cx: &Cx, old: &Value, new: &Value) -> Option<(&'static str, &'static
         .next()
         .filter(|frame| frame.code().builtin.is_none() && old.tag() == Tag::Int && new.tag() == Tag::Float)?;
     let it = frame.instruction();
-let is_step = match it.op {
-    Op::SetMember => it.has(crate::purpose::STEP),
-    Op::AddInt | Op::SubInt | Op::Add | Op::Sub | Op::Binary => matches!(BinaryOp::from_aux(it.aux), BinaryOp::Increment | BinaryOp::Decrement),
-    _ => false,
-};
-is_step.then_some(if old.as_int() > Some(0) { ("increment", "maximal") } else { ("decrement", "minimal") })
+    let is_step = match it.op {
+        Op::SetMember => it.has(crate::purpose::STEP),
+        Op::AddInt | Op::SubInt | Op::Add | Op::Sub | Op::Binary => {
+            matches!(BinaryOp::from_aux(it.aux), BinaryOp::Increment | BinaryOp::Decrement)
+        }
+        _ => false,
+    };
+    is_step.then_some(if old.as_int() > Some(0) { ("increment", "maximal") } else { ("decrement", "minimal") })
 }
 
 fn convert(cx: &mut Cx, holders: &[(Place, &'static Property)], old: &Value, new: &Value) -> Result<Value> {

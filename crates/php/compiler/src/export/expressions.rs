@@ -140,13 +140,13 @@ impl Printer<'_> {
     }
 
     fn class(&mut self, class: &Expr<'_>) -> String {
-    match self.namespace.zip(written(class).filter(|name| !is_relative_class(name))) {
-        Some((namespace, name)) => format!("\\{}", namespace.resolve(crate::CLASSES, &name)[0]),
-        None => self.operand(class, TIGHTEST),
+        match self.namespace.zip(written(class).filter(|name| !is_relative_class(name))) {
+            Some((namespace, name)) => format!("\\{}", namespace.resolve(crate::CLASSES, &name)[0]),
+            None => self.operand(class, TIGHTEST),
+        }
     }
-}
 
-fn member(&mut self, name: &Expr<'_>) -> String {
+    fn member(&mut self, name: &Expr<'_>) -> String {
         match name.kind {
             ExprKind::Identifier(_) | ExprKind::Variable(_) | ExprKind::VariableVariable(_) => self.expression(name),
             _ => format!("{{{}}}", self.expression(name)),

@@ -12,8 +12,8 @@ const MAX_DEPTH: usize = 200;
 struct Printer<'t> {
     text: &'t Text,
     /// Where the names of classes are resolved, if they are.
-namespace: Option<&'t crate::names::Namespace>,
-indentation: usize,
+    namespace: Option<&'t crate::names::Namespace>,
+    indentation: usize,
     depth: usize,
 }
 

@@ -10,7 +10,12 @@ use creole_vm::{Cx, FromArg, Result, builtins};
 use decimal::Decimal;
 use num_traits::{Signed, Zero};
 
-pub static LIBRARY: Library = Library { name: "bcmath", functions: &[Functions::BUILTINS], ..Library::EMPTY };
+pub static LIBRARY: Library = Library {
+    name: "bcmath",
+    functions: &[Functions::BUILTINS],
+    classes: &[include_str!("number.php")],
+    ..Library::EMPTY
+};
 
 impl FromArg<'_> for Decimal {
     fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
@@ -114,6 +119,9 @@ impl Functions {
         #[default(0)] precision: i64,
         #[default(RoundingMode::HalfAwayFromZero)] mode: RoundingMode,
     ) -> Result<String> {
+        if precision > i32::MAX.into() {
+            return Err(value_error(cx, 1, &format!("must be between {} and {}", i64::MIN, i32::MAX)));
+        }
         Ok(num.round(cx, precision, mode)?.text())
     }
 }

@@ -87,6 +87,7 @@ impl Charset {
             }
             Scheme::Units { width, order, is_utf } => units(bytes, width, order, is_utf, sink),
             Scheme::Multi(encoding, _) => by_table(encoding, bytes, &mut |code| sink(self.standard_code(code))),
+            Scheme::Shifted(shifts) => shifts.decode(bytes, sink),
             Scheme::Iso2022Jp => {
                 // The Web's decoder refuses two escapes in a row, which joining two texts makes.
                 let mut rest = bytes;

@@ -8,6 +8,7 @@ pub struct Encoder {
     by_table: Option<encoding_rs::Encoder>,
     /// The units that UTF-7 has yet to write in base64.
     shifted: Vec<u8>,
+    state: crate::shifted::State,
     pub bytes: Vec<u8>,
 }
 
@@ -20,7 +21,7 @@ impl Encoder {
             Scheme::Iso2022Jp => Some(encoding_rs::ISO_2022_JP.new_encoder()),
             _ => None,
         };
-        Self { charset, by_table, shifted: Vec::new(), bytes: Vec::new() }
+        Self { charset, by_table, shifted: Vec::new(), state: Default::default(), bytes: Vec::new() }
     }
 
     fn look_up(&mut self, text: &str, is_last: bool) -> Option<()> {
@@ -49,6 +50,7 @@ impl Encoder {
                 utf7::encode(char::from_u32(code)?, is_imap, &mut self.shifted, &mut self.bytes)
             }
             Scheme::Direct(last) => self.bytes.push(u8::try_from(code).ok().filter(|&byte| byte <= last)?),
+            Scheme::Shifted(shifts) => shifts.encode(char::from_u32(code)?, &mut self.state, &mut self.bytes)?,
             Scheme::Notation => self.bytes.push(code.try_into().ok()?),
             Scheme::Dos(page) => self.bytes.extend(page.encode(char::from_u32(code)?.encode_utf8(buffer)).ok()?.iter()),
             Scheme::Units { width: 2, order, is_utf: true } if code > 0xFFFF => char::from_u32(code)?
@@ -91,6 +93,8 @@ impl Encoder {
         self.look_up("", true);
         if let Scheme::Utf7 { is_imap } = self.charset.scheme {
             utf7::unshift(is_imap, true, &mut self.shifted, &mut self.bytes);
+        } else if let Scheme::Shifted(shifts) = self.charset.scheme {
+            shifts.unshift(&mut self.state, &mut self.bytes);
         }
         self.bytes
     }

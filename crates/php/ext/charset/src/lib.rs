@@ -3,6 +3,7 @@
 mod decode;
 mod encode;
 pub mod mime;
+mod shifted;
 mod table;
 mod utf7;
 
@@ -47,6 +48,7 @@ pub enum Scheme {
     },
     /// With the length of a character that starts with a byte.
     Multi(&'static encoding_rs::Encoding, fn(u8) -> usize),
+    Shifted(&'static shifted::Shifts),
     Iso2022Jp,
     /// A notation for bytes or characters, which the caller converts.
     Notation,
@@ -124,7 +126,7 @@ impl Charset {
 
     /// Whether what a byte means depends on earlier characters.
     pub fn has_state(&self) -> bool {
-        matches!(self.scheme, Scheme::Utf7 { .. } | Scheme::Iso2022Jp)
+        matches!(self.scheme, Scheme::Utf7 { .. } | Scheme::Iso2022Jp | Scheme::Shifted(_))
     }
 
     /// Whether text in ASCII is the same in this encoding.

@@ -38,7 +38,7 @@ pub fn decode(mut bytes: &[u8], is_imap: bool, sink: &mut dyn FnMut(u32)) {
                 bits &= (1 << count) - 1;
             }
         }
-        let is_needless = |code| is_imap && matches!(code, 0x20..=0x7E);
+        let is_needless = |code| is_imap && matches!(code, 0x20..=0x25 | 0x27..=0x7E);
         pairs(units.into_iter(), &mut |code| sink(if is_error(code) || is_needless(code) { INVALID } else { code }));
         let is_closed = bytes.first() == Some(&b'-');
         bytes = &bytes[usize::from(is_closed || (is_imap && !bytes.is_empty()))..];

@@ -38,7 +38,6 @@ pub static LIBRARY: Library = Library {
         methods("DateTimeZone", zones::Methods::BUILTINS, zones::Statics::BUILTINS),
         methods("DateInterval", intervals::Methods::BUILTINS, intervals::Statics::BUILTINS),
     ],
-    ..Library::EMPTY
 };
 
 creole_php_support::constants! {

@@ -87,15 +87,15 @@ class DatePeriod implements IteratorAggregate
         return new __DatePeriodIterator($this->__parts, function ($current) { $this->__parts['current'] = $current; });
     }
 
-    public function __get(string $name) { return in_array($name, self::__NAMES, true) ? $this->__part($name) : $this->$name; }
-    public function __isset(string $name) { return isset($this->__parts[$name]); }
+    private function __get(string $name) { return in_array($name, self::__NAMES, true) ? $this->__part($name) : $this->$name; }
+    private function __isset(string $name) { return isset($this->__parts[$name]); }
 
-    public function __set(string $name, $value)
+    private function __set(string $name, $value)
     {
         $this->$name = in_array($name, self::__NAMES, true) ? throw new Error("Cannot modify readonly property DatePeriod::\$$name") : $value;
     }
 
-    public function __unset(string $name)
+    private function __unset(string $name)
     {
         in_array($name, self::__NAMES, true) && throw new Error('Cannot unset ' . static::class . "::\$$name");
     }
@@ -113,6 +113,9 @@ class DatePeriod implements IteratorAggregate
         $this->__parts = $parts;
         __Library::restore($this, array_diff_key($data, $parts));
     }
+
+    #[\Deprecated(since: '8.5', message: 'this method is obsolete, as serialization hooks are provided by __unserialize() and __serialize()')]
+    public function __wakeup(): void { $this->__unserialize(get_object_vars($this)); }
 
     public static function __set_state(array $array)
     {

@@ -192,7 +192,8 @@ impl Context {
     /// XXH3 with 64 or 128 bits. Gives nothing if the secret is too short.
     pub fn with_secret(algorithm: &Algorithm, secret: &[u8]) -> Option<Self> {
         const SHORTEST: usize = 136;
-        let finish: fn((Vec<u8>, Vec<u8>)) -> Vec<u8> = match algorithm.name {
+        type SecretAndInput = (Vec<u8>, Vec<u8>);
+        let finish: fn(SecretAndInput) -> Vec<u8> = match algorithm.name {
             "xxh3" => |(secret, held)| {
                 twox_hash::XxHash3_64::oneshot_with_secret(&secret, &held).unwrap_or(0).to_be_bytes().into()
             },

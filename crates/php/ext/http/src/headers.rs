@@ -61,7 +61,7 @@ pub fn add(cx: &mut Cx, line: &[u8], replaces: bool, code: Option<i64>) -> Resul
     let line = line.trim_ascii_end();
     if !may_change(cx)? || line.is_empty() {
         return Ok(false);
-    } else if line.iter().any(|byte| b"\r\n".contains(byte)) {
+    } else if line.iter().take_while(|&&byte| byte != 0).any(|byte| b"\r\n".contains(byte)) {
         return refuse(cx, "Header may not contain more than a single header, new line detected");
     } else if line.contains(&0) {
         return refuse(cx, "Header may not contain NUL bytes");

@@ -83,10 +83,10 @@ struct Style {
 
 fn encode_header(name: &Str, value: &Str, style: &Style) -> Outcome<Str> {
     let opening = format!("=?{}?{}?", style.output, if style.is_base64 { 'B' } else { 'Q' });
+    Conversion::new(&style.input, &style.output)?;
     if name.len() + 2 >= style.line_length || opening.len() + 7 >= style.line_length {
         return Err(Failure::NoRoom);
     }
-    Conversion::new(&style.input, &style.output)?;
     let (conversion, text) =
         (Conversion::new(b"UTF-8", &style.output)?, Conversion::new(&style.input, b"UTF-8")?.apply(value)?);
     let mut header = Conversion::new(&style.input, b"ASCII//IGNORE")?.apply(name)?;
@@ -155,6 +155,7 @@ impl Functions {
                 .map_or(Ok("\r\n".into()), |text| convert::to_string(cx, &text))?,
         };
         cx.reserve(field_value.len() / style.line_length.max(1), style.newline.len())?;
-        Failure::or_report(cx, encode_header(&field_name, &field_value, &style))
+        let header = creole_php_support::within_limit(cx, encode_header(&field_name, &field_value, &style))?;
+        Failure::or_report(cx, header)
     }
 }

@@ -22,6 +22,7 @@ pub fn convert(cx: &mut Cx, string: &Str, from: &'static Charset, to: &'static C
         }
         (_, "Quoted-Printable") => by_function(cx, "quoted_printable_encode", string),
         (_, "UUENCODE") => by_function(cx, "convert_uuencode", string),
+        ("UUENCODE", _) if !string.starts_with(b"begin ") => Ok(Str::empty()),
         ("BASE64", _) => Ok(mime::from_base64(string).into()),
         ("Quoted-Printable", _) => by_function(cx, "quoted_printable_decode", string),
         ("UUENCODE", _) => {
@@ -76,6 +77,7 @@ impl Converter<'_> {
                 _ => Some(value.clone()),
             };
             key.zip(value).into_iter().for_each(|(key, value)| converted.insert(&key, value));
+            cx.reserve(0, 0)?;
         }
         self.open.pop();
         Ok(converted)
@@ -171,7 +173,8 @@ impl Functions {
         let (cells, mut strings): (Vec<_>, _) =
             ([&var.0].into_iter().chain(vars.iter().filter_map(Value::as_cell)).collect(), Vec::new());
         for cell in &cells {
-            let mut note = |_: &mut Cx, string: &Str| Ok(strings.push_mut(string.clone()).clone());
+            let mut note =
+                |cx: &mut Cx, string: &Str| cx.reserve(0, 0).map(|()| strings.push_mut(string.clone()).clone());
             if change_strings(cx, &cell.get(cx).clone(), &mut Vec::new(), &mut note)?.is_none() {
                 return fail(cx, "Cannot handle recursive references");
             }

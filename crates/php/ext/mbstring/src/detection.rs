@@ -32,6 +32,12 @@ fn oddness(code: u32) -> u64 {
     }
 }
 
+/// Valid, and in UTF-7 without a shift that nothing follows.
+pub fn is_sound(charset: &Charset, string: &[u8]) -> bool {
+    let is_unshifted = |pair: &[u8]| pair[0] == b'+' && !pair[1].is_ascii_alphanumeric() && !b"+/-".contains(&pair[1]);
+    charset.is_valid(string) && !(charset.name == "UTF-7" && string.windows(2).any(is_unshifted))
+}
+
 /// Earlier candidates are preferred. A strict guess allows no error.
 pub fn guess(strings: &[Str], candidates: &[&'static Charset], is_strict: bool) -> Option<&'static Charset> {
     let mut candidates: Vec<_> = candidates
@@ -39,6 +45,8 @@ pub fn guess(strings: &[Str], candidates: &[&'static Charset], is_strict: bool) 
         .copied()
         .filter(|it| !matches!(it.scheme, Scheme::Notation) && !it.name.ends_with("bit"))
         .collect();
+    // These have no room for doubt: ordinary text often passes for them with a few errors.
+    candidates.retain(|it| !it.has_state() || strings.iter().all(|string| is_sound(it, string)));
     if is_strict {
         candidates.retain(|&it| strings.iter().all(|string| Encoding(it).is_ready(string) || it.is_valid(string)));
     }
@@ -51,8 +59,11 @@ pub fn guess(strings: &[Str], candidates: &[&'static Charset], is_strict: bool) 
     let score = |&(rank, charset): &(usize, &Charset)| {
         let mut total = 0;
         for string in strings {
-            let text = string.strip_prefix("\u{FEFF}".as_bytes()).filter(|_| charset.is_utf8()).unwrap_or(string);
-            charset.decode(text, &mut |code| total += oddness(code));
+            let mut is_first = true;
+            charset.decode(string, &mut |code| {
+                let is_order_mark = std::mem::take(&mut is_first) && code == 0xFEFF;
+                total += if is_order_mark { 0 } else { oddness(code) };
+            });
         }
         (total as f64 * (1.0 + 0.3 * rank as f64 / candidates.len() as f64)) as u64
     };

@@ -54,8 +54,32 @@ fn replace_numeric(text: &[u8], decode: impl Fn(u32) -> Option<u32>) -> Vec<u32>
 
 pub fn from_html(cx: &mut Cx, string: &Str) -> Result<Str> {
     let text = Encoding(creole_php_charset::LATIN1).read(string);
-    let decoded = call_named(cx, "html_entity_decode", &[text.into(), 3.into(), "UTF-8".into()])?;
-    Ok(decoded.as_str().cloned().unwrap_or_default())
+    let (mut scanner, mut decoded) = (Scanner::new(&text), Str::empty());
+    while !scanner.rest.is_empty() {
+        decoded.push(scanner.take_while(|byte| byte != b'&'));
+        let start = scanner.rest;
+        scanner.byte();
+        scanner.take_up_to(16, |byte| byte.is_ascii_alphanumeric() || byte == b'#');
+        let is_closed = scanner.eat(b';');
+        let entity = Str::new(&start[..start.len() - scanner.rest.len()]);
+        match entity.get(1) {
+            _ if !is_closed => decoded.append(&entity),
+            Some(b'#') => {
+                match replace_numeric(&entity.to_ascii_lowercase(), |code| Some(code).filter(|&code| code <= 0x10FFFF))
+                    [..]
+                {
+                    [code] => decoded.push_code_point(code),
+                    _ => decoded.append(&entity),
+                }
+            }
+            _ => decoded.append(
+                call_named(cx, "html_entity_decode", &[(&entity).into(), 3.into(), "UTF-8".into()])?
+                    .as_str()
+                    .unwrap_or(&entity),
+            ),
+        }
+    }
+    Ok(decoded)
 }
 
 pub fn to_html(cx: &mut Cx, text: &Str) -> Result<Str> {

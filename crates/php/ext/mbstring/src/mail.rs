@@ -66,10 +66,9 @@ impl Header<'_> {
         while !codes.is_empty() {
             self.write(&opening);
             let room = (LINE - 2).saturating_sub(self.column);
-            let count = (2..=codes.len().min(LINE))
-                .take_while(|&count| payload(&codes[..count]).len() <= room)
-                .last()
-                .unwrap_or(1);
+            let counts: [usize; LINE] = std::array::from_fn(|at| at + 1);
+            let count =
+                counts[..codes.len().min(LINE)].partition_point(|&count| payload(&codes[..count]).len() <= room).max(1);
             self.write(payload(&codes[..count]) + "?=");
             codes = &codes[count..];
             if !codes.is_empty() {
@@ -99,6 +98,7 @@ impl Functions {
         if charset.mime_name.is_empty() || charset.name == "Quoted-Printable" {
             return Err(value_error(cx, 1, &format!("\"{name}\" cannot be used for MIME header encoding")));
         }
+        cx.reserve(string.len(), size_of::<u32>())?;
         let codes = settings::internal(cx).code_points(&string);
         if codes.iter().skip_while(|&&code| code == 0x20).all(|&code| is_plain(code)) {
             return Ok(string);
@@ -110,7 +110,7 @@ impl Functions {
         if !rest.is_empty() {
             header.encoded_words(rest, charset, is_base64);
         }
-        Ok(header.text.into())
+        creole_php_support::within_limit(cx, header.text.into())
     }
 
     fn mb_decode_mimeheader(cx: &mut Cx, string: Str) -> Result<Str> {

@@ -53,9 +53,9 @@ pub fn check_setting(cx: &mut Cx, name: &str, value: &Str) -> Result<bool> {
             let is_unknown = !value.is_empty() && Charset::listed(value).is_none();
             is_unknown.then(|| format!("Unknown encoding \"{value}\" in ini setting"))
         }
-        "http_input" | "detect_order" if value != "pass" => {
-            expand(cx, split(value)).err().map(|name| format!("INI setting contains invalid encoding \"{name}\""))
-        }
+        "http_input" | "detect_order" if value != "pass" => expand(cx, split(value))
+            .err()
+            .map(|name| format!("INI setting contains invalid encoding \"{}\"", before_nul(&name))),
         _ => None,
     };
     complaint
@@ -123,7 +123,7 @@ static LANGUAGES: [Language; 10] = [
     language("English,en", "UTF-8", "ISO-8859-1", false, "8bit"),
     language("German,de,Deutsch", "UTF-8", "ISO-8859-15", false, "8bit"),
     language("Japanese,ja", "JIS UTF-8 EUC-JP SJIS", "ISO-2022-JP", true, "7bit"),
-    language("Korean,ko", "UTF-8 EUC-KR UHC", "EUC-KR", true, "7bit"),
+    language("Korean,ko", "UTF-8 EUC-KR UHC", "ISO-2022-KR", true, "7bit"),
     language("Simplified Chinese,zh-cn", "UTF-8 EUC-CN CP936", "EUC-CN", true, "7bit"),
     language("Traditional Chinese,zh-tw", "UTF-8 BIG-5", "BIG-5", true, "7bit"),
     language("Russian,ru", "UTF-8 KOI8-R Windows-1251 CP866", "KOI8-R", false, "8bit"),
@@ -180,7 +180,7 @@ pub fn list(cx: &mut Cx, given: &Texts, index: usize) -> Result<Vec<&'static Cha
     match expand(cx, names) {
         Ok(charsets) if charsets.is_empty() => Err(value_error(cx, index, "must specify at least one encoding")),
         Ok(charsets) => Ok(charsets),
-        Err(name) => Err(value_error(cx, index, &format!("contains invalid encoding \"{name}\""))),
+        Err(name) => Err(value_error(cx, index, &format!("contains invalid encoding \"{}\"", before_nul(&name)))),
     }
 }
 
@@ -294,4 +294,8 @@ impl Functions {
         }
         Ok(all.into())
     }
+}
+
+fn before_nul(name: &impl ToString) -> String {
+    name.to_string().split('\0').next().unwrap_or_default().into()
 }

@@ -76,7 +76,7 @@ impl Encoding {
     #[inline]
     pub fn write(self, cx: &mut Cx, text: Str) -> Result<Str> {
         if self.is_ready(&text) {
-            Ok(text)
+            creole_php_support::within_limit(cx, text)
         } else {
             self.encode(cx, text.code_points().map(|code| if code == DAMAGE { INVALID } else { code }))
         }

@@ -57,9 +57,11 @@ fn open(
         let attempt = |place: &SockAddr| {
             Socket::new(place.domain(), transport.kind, None).and_then(|socket| set_up(&socket, place).map(|()| socket))
         };
-        let socket = places.iter().fold(Err(Errno::ADDRNOTAVAIL.into()), |earlier: io::Result<_>, place| {
-            earlier.or_else(|_| attempt(place))
-        })?;
+        let mut socket = Err(Errno::ADDRNOTAVAIL.into());
+        for place in &places {
+            socket = socket.or_else(|_: io::Error| attempt(place));
+        }
+        let socket = socket?;
         Ok((socket, transport.label))
     });
     let error = outcome.as_ref().err();

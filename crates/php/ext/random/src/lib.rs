@@ -21,7 +21,6 @@ pub static LIBRARY: Library = Library {
         methods("Random\\Engine\\Xoshiro256StarStar", engines::XoshiroMethods::BUILTINS, &[]),
         methods("Random\\Engine\\Secure", engines::SecureMethods::BUILTINS, &[]),
     ],
-    ..Library::EMPTY
 };
 
 creole_php_support::constants! { MT_RAND_MT19937 = 0 }

@@ -108,8 +108,8 @@ impl Statics {
 
     /// The names of an object's dynamic properties.
     fn dynamic(cx: &Cx, _: &Value, object: Object) -> Array {
-let object = lazy::instance(cx, &object).unwrap_or(object);
-member::properties(cx, &object).into_iter().filter(|it| it.declared.is_none()).map(|it| it.name).collect()
+        let object = lazy::instance(cx, &object).unwrap_or(object);
+        member::properties(cx, &object).into_iter().filter(|it| it.declared.is_none()).map(|it| it.name).collect()
     }
 
     fn blank(cx: &mut Cx, _: &Value, class: Class) -> Result<Object> {
@@ -136,7 +136,7 @@ member::properties(cx, &object).into_iter().filter(|it| it.declared.is_none()).m
 
     /// The variables that a function has captured, and perhaps its static ones.
     fn variables(cx: &mut Cx, _: &Value, callee: &Value, lasting: bool) -> Result<Array> {
-callable::unwrap(callee).map_or(Ok(Array::new()), |(function, _)| closure::variables(cx, &function, lasting))
+        callable::unwrap(callee).map_or(Ok(Array::new()), |(function, _)| closure::variables(cx, &function, lasting))
     }
 
     fn deprecate(cx: &mut Cx, _: &Value, message: Str) -> Result<()> {

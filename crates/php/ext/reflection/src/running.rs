@@ -7,9 +7,11 @@ use creole_vm::{Cx, Generator, GeneratorState, builtins};
 
 #[builtins]
 impl Statics {
-    fn function(_: &Value, generator: Native<Generator>) -> Value { generator.frame().function() }
+    fn function(_: &Value, generator: Native<Generator>) -> Value {
+        generator.frame().function()
+    }
 
-/// Null once it has ended.
+    /// Null once it has ended.
     fn generator(cx: &mut Cx, _: &Value, generator: Native<Generator>) -> Option<Array> {
         let running = || {
             cx.frames()

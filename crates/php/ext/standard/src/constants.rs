@@ -1,5 +1,6 @@
 //! The predefined constants.
 
+use crate::installation::installed;
 use std::f64::consts;
 
 creole_php_support::constants! {
@@ -7,7 +8,15 @@ creole_php_support::constants! {
     PHP_EXTRA_VERSION = "", PHP_VERSION_ID = 80500, PHP_ZTS = false, PHP_DEBUG = false, ZEND_THREAD_SAFE = false,
     ZEND_DEBUG_BUILD = false, PHP_OS = "Linux", PHP_OS_FAMILY = "Linux", PHP_SAPI = "cli", PHP_EOL = "\n",
     PHP_MAXPATHLEN = 4096, PHP_FD_SETSIZE = 1024, PHP_SHLIB_SUFFIX = "so", DIRECTORY_SEPARATOR = "/",
-    PATH_SEPARATOR = ":",
+    PATH_SEPARATOR = ":", DEFAULT_INCLUDE_PATH = ".:", PEAR_INSTALL_DIR = "", PEAR_EXTENSION_DIR = "", PHP_EXTENSION_DIR = "",
+    PHP_CONFIG_FILE_PATH = "", PHP_CONFIG_FILE_SCAN_DIR = "", PHP_CLI_PROCESS_TITLE = true,
+    PHP_BINARY = installed(0, ""), PHP_BINDIR = installed(1, ""), PHP_PREFIX = installed(2, ""),
+    PHP_SBINDIR = installed(2, "/sbin"), PHP_LIBDIR = installed(2, "/lib"), PHP_DATADIR = installed(2, "/share"),
+    PHP_MANDIR = installed(2, "/share/man"), PHP_SYSCONFDIR = installed(2, "/etc"),
+    PHP_LOCALSTATEDIR = installed(2, "/var"),
+
+    INFO_GENERAL = 1, INFO_CREDITS = 2, INFO_CONFIGURATION = 4, INFO_MODULES = 8, INFO_ENVIRONMENT = 16,
+    INFO_VARIABLES = 32, INFO_LICENSE = 64, INFO_ALL = u32::MAX,
 
     PHP_INT_MAX = i64::MAX, PHP_INT_MIN = i64::MIN, PHP_INT_SIZE = 8, PHP_FLOAT_DIG = 15,
     PHP_FLOAT_EPSILON = f64::EPSILON, PHP_FLOAT_MAX = f64::MAX, PHP_FLOAT_MIN = f64::MIN_POSITIVE,

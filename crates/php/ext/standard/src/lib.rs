@@ -5,6 +5,7 @@ mod clock;
 mod constants;
 mod dump;
 mod export;
+mod installation;
 mod math;
 mod options;
 mod output;
@@ -36,6 +37,7 @@ pub static LIBRARY: Library = Library {
         clock::Functions::BUILTINS,
         dump::Functions::BUILTINS,
         export::Functions::BUILTINS,
+        installation::Functions::BUILTINS,
         math::Elementary::BUILTINS,
         math::Functions::BUILTINS,
         options::Functions::BUILTINS,

@@ -305,7 +305,10 @@ pub fn in_include_path(cx: &mut Cx, name: &Path) -> Result<Option<Str>> {
 
 /// Opens, or warns.
 pub fn open(cx: &mut Cx, path: &Path, mode: &[u8], searches: bool, context: &Value) -> Result<Option<Open>> {
-    let found = (searches && !path.is_empty()).then(|| in_include_path(cx, path)).transpose()?.flatten();
+    let found = (searches && !path.is_empty() && scheme_of(path).is_none())
+        .then(|| in_include_path(cx, path))
+        .transpose()?
+        .flatten();
     match try_open(cx, found.as_ref().unwrap_or(path), mode, context)? {
         Ok(open) => Ok(Some(open)),
         Err(why) => warn_about(cx, path, format!("Failed to open stream: {why}")).map(|()| None),

@@ -13,7 +13,7 @@ use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Write};
 use std::rc::Rc;
 use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
+use zip::{AesMode, CompressionMethod, DateTime, ZipArchive, ZipWriter};
 
 pub static LIBRARY: Library = Library {
     name: "zip",
@@ -24,6 +24,9 @@ pub static LIBRARY: Library = Library {
 
 pub static LAYERS: Layers = Layers { schemes: &[Scheme::of_streams("zip", "zip wrapper", open_url)], filters: &[] };
 
+/// The number of `ZipArchive::EM_AES_128`, which those for longer keys follow.
+const FIRST_AES: i64 = 257;
+
 type Archive = ZipArchive<BufReader<File>>;
 
 fn archive(path: &Path) -> Option<Archive> {
@@ -31,8 +34,10 @@ fn archive(path: &Path) -> Option<Archive> {
 }
 
 /// Never more than the entry says it has, and that only if the memory limit allows.
-fn contents(cx: &mut Cx, archive: &mut Archive, index: usize) -> Result<Option<Vec<u8>>> {
-    let Ok(entry) = archive.by_index(index) else { return Ok(None) };
+fn contents(cx: &mut Cx, archive: &mut Archive, index: usize, password: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+    let Ok(entry) = archive.by_index_with_options(index, zip::read::ZipReadOptions::new().password(password)) else {
+        return Ok(None);
+    };
     let (size, mut bytes) = (entry.size(), Vec::new());
     cx.reserve(size as usize, 1)?;
     Ok(entry
@@ -46,11 +51,13 @@ fn open_url(cx: &mut Cx, url: &Str, mode: &[u8]) -> Result<Opened> {
     let found = url.lossy().split_once('#').filter(|_| mode.starts_with(b"r")).and_then(|(path, name)| {
         archive(&Path(path.into())).and_then(|archive| Some((archive.index_for_name(name)?, archive)))
     });
-    let bytes = found.map(|(index, mut archive)| contents(cx, &mut archive, index)).transpose()?.flatten();
+    let bytes = found.map(|(index, mut archive)| contents(cx, &mut archive, index, None)).transpose()?.flatten();
     Ok(bytes.map(|bytes| Open::new(Memory::new(bytes, true, false), "zip", mode)).ok_or("operation failed".into()))
 }
 
 fn describe(cx: &mut Cx, archive: &mut Archive, index: usize) -> Result<Option<Array>> {
+    let strength =
+        archive.get_aes_verification_key_and_salt(index).ok().flatten().map(|aes| FIRST_AES - 1 + aes.aes_mode as i64);
     let Ok(entry) = archive.by_index_raw(index) else { return Ok(None) };
     let time = entry.last_modified().unwrap_or_default();
     let fields = [
@@ -66,7 +73,7 @@ fn describe(cx: &mut Cx, archive: &mut Archive, index: usize) -> Result<Option<A
     Ok(Some(record! {
         "name" => entry.name(), "index" => index, "crc" => entry.crc32(), "size" => entry.size() as i64,
         "mtime" => call_named(cx, "gmmktime", &fields.map(|field| i64::from(field).into()))?, "comp_size" => entry.compressed_size() as i64,
-        "comp_method" => method, "encryption_method" => i64::from(entry.encrypted()), "comment" => entry.comment(),
+        "comp_method" => method, "encryption_method" => strength.unwrap_or(entry.encrypted().into()), "comment" => entry.comment(),
         "attributes" => i64::from(entry.unix_mode().unwrap_or(0o100666)) << 16, "original" => index,
     }))
 }
@@ -87,6 +94,16 @@ fn add(cx: &mut Cx, writer: &mut ZipWriter<Cursor<Vec<u8>>>, entry: &Array) -> R
         .compression_method(if is_stored { CompressionMethod::Stored } else { CompressionMethod::Deflated })
         .last_modified_time(time.unwrap_or_default())
         .unix_permissions((field(cx, "attributes").as_int().unwrap_or(0) >> 16) as u32);
+    let [comment, password] = ["comment", "password"].map(|key| field(cx, key).as_str().cloned().unwrap_or_default());
+    let options = options.into_full_options().with_file_comment(comment.lossy());
+    let options = match field(cx, "encryption_method").as_int().unwrap_or(0) {
+        0 => options,
+        // An entry with the old, broken cipher is written back with AES.
+        method => options.with_aes_encryption_bytes(
+            [AesMode::Aes128, AesMode::Aes192, AesMode::Aes256][(method - FIRST_AES).clamp(0, 2) as usize],
+            &password,
+        ),
+    };
     Ok(if name.ends_with(b"/") {
         writer.add_directory(name.lossy(), options).ok()
     } else {
@@ -106,16 +123,22 @@ impl Methods {
         Ok(entries.map(|entries| creole_php_support::list![comment, entries]))
     }
 
-    fn __contents(cx: &mut Cx, this: Object, index: i64) -> Result<Option<Str>> {
+    fn __contents(cx: &mut Cx, this: Object, index: i64, password: Option<Str>) -> Result<Option<Str>> {
         let archive: Option<Rc<RefCell<Archive>>> = inner::get(cx, &this);
         let archive = archive.as_ref().and_then(|archive| archive.try_borrow_mut().ok());
-        Ok(archive.map(|mut archive| contents(cx, &mut archive, index as usize)).transpose()?.flatten().map(Str::from))
+        Ok(archive
+            .map(|mut archive| contents(cx, &mut archive, index as usize, password.as_deref()))
+            .transpose()?
+            .flatten()
+            .map(Str::from))
     }
 
     /// The bytes of an archive with these entries, each of which has its `data`.
     fn __pack(cx: &mut Cx, _this: Object, entries: Array, comment: Str) -> Result<Option<Str>> {
         let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
-        writer.set_raw_comment(comment[..comment.len().min(0xFFFF)].into());
+        if writer.set_raw_comment(comment[..].into()).is_err() {
+            return Ok(None);
+        }
         let added = entries
             .values()
             .filter_map(Value::as_array)

@@ -22,7 +22,7 @@ pub static LIBRARY: Library = Library {
 };
 
 creole_php_support::constants! {
-    FORCE_GZIP = 31, FORCE_DEFLATE = 15, ZLIB_ENCODING_RAW = -15, ZLIB_ENCODING_GZIP = 31, ZLIB_ENCODING_DEFLATE = 15,
+    ZLIB_VERSION = "1.3.1", ZLIB_VERNUM = 0x1310, FORCE_GZIP = 31, FORCE_DEFLATE = 15, ZLIB_ENCODING_RAW = -15, ZLIB_ENCODING_GZIP = 31, ZLIB_ENCODING_DEFLATE = 15,
     ZLIB_NO_FLUSH = 0, ZLIB_PARTIAL_FLUSH = 1, ZLIB_SYNC_FLUSH = 2, ZLIB_FULL_FLUSH = 3, ZLIB_FINISH = 4, ZLIB_BLOCK = 5,
     ZLIB_DEFAULT_STRATEGY = 0, ZLIB_FILTERED = 1, ZLIB_HUFFMAN_ONLY = 2, ZLIB_RLE = 3, ZLIB_FIXED = 4, ZLIB_OK = 0,
     ZLIB_STREAM_END = 1, ZLIB_NEED_DICT = 2, ZLIB_ERRNO = -1, ZLIB_STREAM_ERROR = -2, ZLIB_DATA_ERROR = -3,
@@ -76,6 +76,15 @@ impl Functions {
 
     fn gzencode(data: Str, #[default(Level(-1))] level: Level, #[default(Framing::Gzip)] encoding: Framing) -> Str {
         Self::zlib_encode(data, encoding, level)
+    }
+
+    /// Output is compressed only for a client that asks, and a command has none.
+    fn ob_gzhandler(_data: Str, _flags: i64) -> bool {
+        false
+    }
+
+    fn zlib_get_coding_type() -> bool {
+        false
     }
 
     fn zlib_decode(cx: &mut Cx, data: Str, #[default(0)] max_length: i64) -> Result<Value> {

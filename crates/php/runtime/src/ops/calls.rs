@@ -144,9 +144,11 @@ impl Extensions {
     }
 
     #[name("php.temporary_write")]
-fn temporary_write(cx: &mut Cx) -> Result<()> { throw!(cx, "Error", "Cannot use temporary expression in write context") }
+    fn temporary_write(cx: &mut Cx) -> Result<()> {
+        throw!(cx, "Error", "Cannot use temporary expression in write context")
+    }
 
-#[name("php.no_result")]
+    #[name("php.no_result")]
     fn no_result(cx: &mut Cx) -> Result<()> {
         let code = cx.guest_frame().expect("a function is running").code();
         let (name, wanted) =

@@ -120,17 +120,18 @@ trait __SplArray
         return self::getArrayCopy() <=> $other->getArrayCopy() ?: __Library::members($this) <=> __Library::members($other);
     }
 
-    public function &__get(string $name) {
+        private function &__get(string $name)
+    {
         if ($this->__flags & 2 && self::offsetExists($name) && $place = $this->__element($name)) {
             return $place[0];
         }
         $value = $this->__flags & 2 ? $this[$name] : $this->$name;
         return $value;
     }
-    public function __set(string $name, $value) { $this->__flags & 2 ? $this[$name] = $value : $this->$name = $value; }
-    public function __isset(string $name) { return $this->__flags & 2 && isset($this[$name]); }
+    private function __set(string $name, $value) { $this->__flags & 2 ? $this[$name] = $value : $this->$name = $value; }
+    private function __isset(string $name) { return $this->__flags & 2 && isset($this[$name]); }
 
-    public function __unset(string $name)
+    private function __unset(string $name)
     {
         if ($this->__flags & 2) {
             unset($this[$name]);

@@ -13,13 +13,13 @@ abstract class FilterIterator extends IteratorIterator
         }
     }
 
-    public function rewind()
+    public function rewind(): void
     {
         $this->__restart();
         $this->__skip();
     }
 
-    public function next()
+    public function next(): void
     {
         $this->__advance();
         $this->__skip();
@@ -36,7 +36,7 @@ class CallbackFilterIterator extends FilterIterator
         $this->__callback = $callback(...);
     }
 
-    public function accept()
+    public function accept(): bool
     {
         [$current, $key, $inner] = [$this->__current, $this->__key, $this->__inner()];
         return $this->__isValid ? ($this->__callback)($current, $key, $inner) : false;
@@ -95,7 +95,7 @@ class RegexIterator extends FilterIterator
         $this->__mode = $mode;
     }
 
-    public function accept()
+    public function accept(): bool
     {
         $usesKey = $this->__flags & self::USE_KEY;
         if (!parent::valid() || (!$usesKey && is_array($this->__current))) {

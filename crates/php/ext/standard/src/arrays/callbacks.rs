@@ -95,10 +95,27 @@ impl Walk<'_> {
     }
 }
 
+/// Unlike an `Option`, it cannot be left out.
+struct CallableOrNull(Option<Callable>);
+
+impl FromArg<'_> for CallableOrNull {
+    fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
+        match (!value.is_null()).then(|| creole_php_runtime::callable::resolve(cx, value)).transpose()?.transpose() {
+            Ok(callee) => Ok(Self(callee.map(Callable))),
+            Err(why) => Err(creole_php_runtime::errors::argument_error(
+                cx,
+                "TypeError",
+                index,
+                &format!("must be a valid callback or null, {why}"),
+            )),
+        }
+    }
+}
+
 #[builtins]
 impl Functions {
-    fn array_map(cx: &mut Cx, callback: &Value, array: Array, arrays: &[Value]) -> Result<Array> {
-        let callback = Option::<Callable>::from_arg(cx, callback, 0)?;
+    fn array_map(cx: &mut Cx, callback: CallableOrNull, array: Array, arrays: &[Value]) -> Result<Array> {
+        let CallableOrNull(callback) = callback;
         let mut mapped = Array::with_capacity(array.len());
         if arrays.is_empty() {
             let Some(callback) = callback else { return Ok(array) };

@@ -261,6 +261,7 @@ impl<'a> Reader<'a> {
                 start + if name.first().is_some_and(|&first| first != b'\\' && first != 0) { 2 } else { 0 },
             ));
         }
+        cx.reserve(name.len(), 1)?;
         let found = self.class(cx, &name)?;
         let class = found.unwrap_or_else(|| names::builtin_class(cx, INCOMPLETE));
         if is_refused(cx, class) || class::modifiers(class).has(Modifiers::ENUM) {
