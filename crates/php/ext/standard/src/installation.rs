@@ -25,7 +25,7 @@ fn print_section(cx: &mut Cx, heading: &str, rows: &Array) -> Result<()> {
     cx.print(format!("\n{heading}\n\n").as_bytes())?;
     rows.iter().try_for_each(|(name, value)| {
         let (name, value) = (convert::to_string(cx, &name.into())?, convert::to_string(cx, value)?);
-        cx.print(&[&name[..], b" => ", if value.is_empty() { b"no value" } else { &value }, b"\n"].concat())
+        cx.print([&name[..], b" => ", if value.is_empty() { b"no value" } else { &value }, b"\n"].concat())
     })
 }
 
