@@ -70,6 +70,7 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
         (Some(Language::Php), _) => crate::php::parse(words),
         (Some(Language::Python), _) => crate::python::parse(words),
         (_, Some(word)) if crate::python::is_option(word) => crate::python::parse(words),
+        (_, Some(word)) if crate::php::is_option(word) => crate::php::parse(words),
         (_, Some("php")) => crate::php::parse(&words[1..]),
         (_, Some("python")) => crate::python::parse(&words[1..]),
         (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),

@@ -35,6 +35,11 @@ fn setting(text: &str) -> (String, String) {
     (name.trim().into(), value.trim().into())
 }
 
+/// Whether a first argument is one of PHP's options, as it is when a script starts `PHP_BINARY`.
+pub fn is_option(word: &str) -> bool {
+    word.strip_prefix('-').is_some_and(|letters| letters.starts_with(|letter| "dflnr".contains(letter)))
+}
+
 /// A line of `php.ini` without its comment.
 fn uncommented(line: &str) -> &str {
     let mut is_quoted = false;
@@ -59,7 +64,8 @@ impl Options {
         let text = self.ini_file().map(read).transpose()?.unwrap_or_default();
         let text = String::from_utf8_lossy(&text);
         let lines = text.lines().map(uncommented).filter(|line| line.contains('='));
-        Ok(lines.map(setting).chain(self.settings.iter().cloned()).collect())
+        let origin = self.ini_file().map(|path| ("cfg_file_path".into(), path.display().to_string()));
+        Ok(lines.map(setting).chain(origin).chain(self.settings.iter().cloned()).collect())
     }
 
     fn program(&self, arguments: &[String]) -> Result<Program, Refusal> {

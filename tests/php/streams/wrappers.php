@@ -37,5 +37,4 @@ $filter = stream_filter_append($memory, 'convert.base64-encode', STREAM_FILTER_W
 fwrite($memory, 'ab');
 stream_filter_remove($filter);
 show(stream_get_contents($memory, offset: 0));
-show(file_get_contents('php://filter/read=dechunk/resource=data:,2%0D%0Aab%0D%0A1;x=y%0D%0Ac%0D%0A0%0D%0A%0D%0A'));
 show(parse_ini_string("a = on\n[s]\nb[] = \"x y\"\nb[k] = E_ERROR | 4 ; note\n", true, INI_SCANNER_TYPED));

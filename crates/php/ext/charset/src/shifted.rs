@@ -4,7 +4,7 @@ use crate::{INVALID, TRUNCATED};
 
 pub struct Shifts {
     pub set: &'static encoding_rs::Encoding,
-    /// Comes once, before the first shift.
+    /// Comes first, unless the text is empty.
     announcement: &'static [u8],
     into: &'static [u8],
     back: &'static [u8],
@@ -51,15 +51,15 @@ impl Shifts {
     }
 
     pub fn encode(&self, character: char, state: &mut State, bytes: &mut Vec<u8>) -> Option<()> {
+        if !std::mem::replace(&mut state.is_announced, true) {
+            bytes.extend(self.announcement);
+        }
         match *self.set.encode(character.encode_utf8(&mut [0; 4])).0 {
             [byte @ 0..=0x7F] => {
                 self.unshift(state, bytes);
                 bytes.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'~' && self.escape == byte)));
             }
             [first @ 0xA1..=0xFE, second @ 0xA1..=0xFE] => {
-                if !std::mem::replace(&mut state.is_announced, true) {
-                    bytes.extend(self.announcement);
-                }
                 if !std::mem::replace(&mut state.is_shifted, true) {
                     bytes.extend(self.into);
                 }

@@ -24,7 +24,7 @@ fn decode_header(scanner: &mut Scanner<'_>, mode: i64, encoding: &Str) -> Outcom
             if scanner.take_while(is_blank).is_empty() {
                 return Ok(text);
             }
-            gap = b" ";
+            gap = if follows_word { b"" } else { b" " };
         }
         let stands_alone = |word: &mime::Word<'_>| {
             mode & STRICT == 0 || scanner.rest.get(word.length).is_none_or(u8::is_ascii_whitespace)

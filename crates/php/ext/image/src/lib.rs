@@ -6,7 +6,10 @@ use creole_php_support::{FALSE, OrFalse, Path, assign, list, notice};
 use creole_vm::{Cx, Reference, Result, builtins};
 use imagesize::{Compression, ImageType};
 
-pub static LIBRARY: Library = Library { functions: &[Functions::BUILTINS], constant, ..Library::EMPTY };
+mod iptc;
+
+pub static LIBRARY: Library =
+    Library { functions: &[Functions::BUILTINS, iptc::Functions::BUILTINS], constant, ..Library::EMPTY };
 
 const OPAQUE: &str = "application/octet-stream";
 const FLASH: &str = "application/x-shockwave-flash";

@@ -135,7 +135,7 @@ impl<'a> Decoder<'a> {
         let (text, is_whole) =
             (std::str::from_utf8(&start[..start.len() - input.rest.len()]).ok()?, whole == input.rest.len());
         match is_whole.then(|| text.parse::<i64>()) {
-            Some(Ok(number)) if text != "-0" => Some(number.into()),
+            Some(Ok(number)) => Some(number.into()),
             Some(Err(_)) if self.flags & BIGINT_AS_STRING != 0 => Some(text.into()),
             _ => text.parse().ok().map(Value::float),
         }

@@ -56,10 +56,12 @@ impl Functions {
         Ok(true)
     }
 
-    /// Settings come from the command line only.
-    #[name("php_ini_loaded_file")]
-    #[name("php_ini_scanned_files")]
-    fn php_ini_loaded_file() -> bool {
+    fn php_ini_loaded_file(cx: &mut Cx) -> Result<Value> {
+        call_named(cx, "get_cfg_var", &["cfg_file_path".into()])
+    }
+
+    /// No folder is searched for more.
+    fn php_ini_scanned_files() -> bool {
         false
     }
 

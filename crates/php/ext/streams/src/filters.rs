@@ -1,4 +1,4 @@
-//! Stream filters: the built-in ones, and those that programs write.
+//! Attaching stream filters, and the filters that programs write.
 
 use crate::handle::{Open, StreamArgument, silent, through};
 use crate::layers;
@@ -6,7 +6,7 @@ use creole_heap::{Array, Cell, Object, Str, Tag, Value, Weak};
 use creole_io::Filter;
 use creole_php_runtime::resource::{self, Handle};
 use creole_php_runtime::{class, convert, local, member, names, restore};
-use creole_php_support::{FALSE, call_named, value_error, warning};
+use creole_php_support::{FALSE, value_error, warning};
 use creole_vm::{Cx, FromArg, Result, builtins};
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -17,42 +17,6 @@ pub const READ: i64 = 1;
 pub const WRITE: i64 = 2;
 const PASS_ON: i64 = 2;
 const FEED_ME: i64 = 1;
-
-/// Each with the function that does its work, and how much of what has arrived that function can take.
-type Conversion = (&'static str, &'static str, fn(&[u8]) -> usize);
-
-const CONVERSIONS: [Conversion; 7] = [
-    ("string.rot13", "str_rot13", <[u8]>::len),
-    ("string.toupper", "strtoupper", <[u8]>::len),
-    ("string.tolower", "strtolower", <[u8]>::len),
-    ("convert.base64-encode", "base64_encode", |held| held.len() / 3 * 3),
-    ("convert.base64-decode", "base64_decode", |held| {
-        let digits = (0..held.len()).filter(|&at| !held[at].is_ascii_whitespace());
-        digits.skip(3).step_by(4).last().map_or(0, |last| last + 1)
-    }),
-    ("convert.quoted-printable-encode", "quoted_printable_encode", |held| {
-        memchr::memrchr(b'\n', held).map_or(0, |last| last + 1)
-    }),
-    ("convert.quoted-printable-decode", "quoted_printable_decode", |held| {
-        memchr::memrchr(b'\n', held).map_or(0, |last| last + 1)
-    }),
-];
-
-struct Converter {
-    function: &'static str,
-    ready: fn(&[u8]) -> usize,
-    held: Vec<u8>,
-}
-
-impl Filter<Cx> for Converter {
-    fn pass(&mut self, cx: &mut Cx, piece: Vec<u8>, is_last: bool) -> io::Result<Vec<u8>> {
-        self.held.extend(piece);
-        let ready =
-            Str::new(self.held.drain(..if is_last { self.held.len() } else { (self.ready)(&self.held) }).as_slice());
-        let converted = call_named(cx, self.function, &[ready.into()]).map_err(through)?;
-        converted.as_str().map(|text| text.to_vec()).ok_or_else(silent)
-    }
-}
 
 #[derive(Default)]
 struct Brigade(RefCell<VecDeque<Str>>);
@@ -114,8 +78,8 @@ struct Registry {
 }
 
 fn create(cx: &mut Cx, stream: &Value, name: &Str, parameters: &Value) -> Result<Option<Box<dyn Filter<Cx>>>> {
-    if let Some(&(_, function, ready)) = CONVERSIONS.iter().find(|(own, ..)| name == own) {
-        return Ok(Some(Box::new(Converter { function, ready, held: Vec::new() })));
+    if let Some(filter) = crate::conversions::create(cx, name, parameters)? {
+        return Ok(Some(filter));
     }
     let text = name.lossy();
     if let Some((family, rest)) = layers::families(cx).find_map(|it| Some((it, text.strip_prefix(it.prefix)?))) {
@@ -253,12 +217,13 @@ impl Functions {
             return Err(value_error(cx, index, "must be a non-empty string"));
         }
         let classes = &mut local::<Registry>(cx).classes;
-        let is_free = classes.get(&filter_name).is_none() && CONVERSIONS.iter().all(|(own, ..)| filter_name != *own);
+        let is_free =
+            classes.get(&filter_name).is_none() && crate::conversions::LISTED.iter().all(|own| filter_name != *own);
         Ok(is_free.then(|| classes.insert(&filter_name, class)).is_some())
     }
 
     fn stream_get_filters(cx: &mut Cx) -> Array {
-        let built_in = ["string.rot13", "string.toupper", "string.tolower", "convert.*"].map(Value::from);
+        let built_in = crate::conversions::LISTED.map(Value::from);
         layers::families(cx)
             .map(|family| format!("{}*", family.prefix).into())
             .chain(built_in)

@@ -3,6 +3,7 @@
 mod changes;
 pub mod context;
 mod control;
+mod conversions;
 mod csv;
 mod directories;
 mod filters;

@@ -123,6 +123,10 @@ impl Handle for Process {
     fn kind(&self) -> &'static str {
         "process"
     }
+
+    fn close(&self, cx: &mut Cx) -> Result<()> {
+        self.pipes.values().filter_map(resource::of).try_for_each(|pipe| pipe.close(cx))
+    }
 }
 
 /// What the child gets for one descriptor, and any end of a pipe that stays here.
@@ -272,7 +276,7 @@ impl Functions {
 
     fn proc_close(cx: &mut Cx, process: &Value) -> Result<i64> {
         let running = self::process(cx, process)?;
-        running.pipes.values().chain([process]).filter_map(resource::of).try_for_each(|resource| resource.close(cx))?;
+        resource::of(process).map(|resource| resource.close(cx)).transpose()?;
         drop(cx.output.flush());
         Ok(wait(&mut running.child.borrow_mut()))
     }

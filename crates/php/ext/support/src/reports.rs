@@ -12,7 +12,10 @@ pub fn value_error(cx: &mut Cx, index: usize, complaint: &str) -> Raised {
 
 #[cold]
 pub fn type_error(cx: &mut Cx, index: usize, expected: &str, given: &Value) -> Raised {
-    let complaint = format!("must be of type {expected}, {} given", convert::value_name(given));
+    let parameter = cx.frames().next().and_then(|frame| frame.code().builtin?.parameters.get(index));
+    let takes_null = parameter.is_some_and(|it| it.nullable) && expected.contains('|') && !expected.contains("null");
+    let null = if takes_null { "|null" } else { "" };
+    let complaint = format!("must be of type {expected}{null}, {} given", convert::value_name(given));
     errors::argument_error(cx, "TypeError", index, &complaint)
 }
 
