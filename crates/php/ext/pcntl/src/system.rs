@@ -4,6 +4,7 @@
 
 use creole_heap::Interrupter;
 use nix::errno::Errno;
+use nix::sys::signal::SigSet;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering::SeqCst};
 
@@ -79,6 +80,17 @@ pub fn take() -> Option<(i32, Details)> {
         .zip(&ARRIVALS)
         .find(|(_, it)| it.count.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1)).is_ok())?;
     Some((signal, arrivals.details.each_ref().map(|slot| slot.swap(0, SeqCst))))
+}
+
+/// Takes one of some blocked signals, when it comes.
+pub fn wait_for(signals: &SigSet, patience: Option<libc::timespec>) -> nix::Result<(i32, Details)> {
+    let patience = patience.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+    // SAFETY: all zeros is a valid value of this plain structure.
+    let mut info: libc::siginfo_t = unsafe { std::mem::zeroed() };
+    // SAFETY: the pointers are valid for the call, and a null time means no limit.
+    let signal = Errno::result(unsafe { libc::sigtimedwait(signals.as_ref(), &mut info, patience) })?;
+    let passed_on = ARRIVALS[signal as usize].details.each_ref().map(|slot| slot.swap(0, SeqCst));
+    Ok((signal, if info.si_code == libc::SI_TKILL && passed_on[1] != 0 { passed_on } else { details(&info) }))
 }
 
 pub fn fork() -> nix::Result<i32> {

@@ -11,10 +11,14 @@ fn now() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
-fn pause(cx: &mut Cx, duration: Duration) {
+/// Gives the time that is left if a signal ends the sleep.
+fn pause(cx: &mut Cx, duration: Duration) -> Result<Option<Duration>> {
     // Whoever reads the output should not have to wait too.
     drop(cx.output.flush());
-    std::thread::sleep(duration);
+
+    let (start, limit) = (std::time::Instant::now(), duration.try_into().ok());
+    let outcome = rustix::event::poll(&mut [], limit.as_ref());
+    cx.poll().map(|()| outcome.is_err().then(|| duration.saturating_sub(start.elapsed())))
 }
 
 /// The microsecond of the last unique id.
@@ -73,14 +77,17 @@ impl Functions {
     }
 
     fn sleep(cx: &mut Cx, seconds: i64) -> Result<i64> {
-        size(cx, 0, seconds).map(|seconds| pause(cx, Duration::from_secs(seconds as u64))).map(|()| 0)
+        let left = size(cx, 0, seconds).and_then(|seconds| pause(cx, Duration::from_secs(seconds as u64)))?;
+        Ok(left.map_or(0, |left| left.as_secs() as i64))
     }
 
     fn usleep(cx: &mut Cx, microseconds: i64) -> Result<()> {
-        size(cx, 0, microseconds).map(|microseconds| pause(cx, Duration::from_micros(microseconds as u64)))
+        size(cx, 0, microseconds)
+            .and_then(|microseconds| pause(cx, Duration::from_micros(microseconds as u64)))
+            .map(drop)
     }
 
-    fn time_nanosleep(cx: &mut Cx, seconds: i64, nanoseconds: i64) -> Result<bool> {
+    fn time_nanosleep(cx: &mut Cx, seconds: i64, nanoseconds: i64) -> Result<Value> {
         let (seconds, nanoseconds) = (size(cx, 0, seconds)?, size(cx, 1, nanoseconds)?);
         if nanoseconds > 999_999_999 {
             creole_php_runtime::throw!(
@@ -89,15 +96,19 @@ impl Functions {
                 "Nanoseconds was not in the range 0 to 999 999 999 or seconds was negative"
             );
         }
-        pause(cx, Duration::new(seconds as u64, nanoseconds as u32));
-        Ok(true)
+        let left = pause(cx, Duration::new(seconds as u64, nanoseconds as u32))?;
+        Ok(left.map_or(true.into(), |left| {
+            record! { "seconds" => left.as_secs() as i64, "nanoseconds" => left.subsec_nanos() }.into()
+        }))
     }
 
     fn time_sleep_until(cx: &mut Cx, timestamp: f64) -> Result<Value> {
-        let Ok(duration) = Duration::try_from_secs_f64(timestamp - now().as_secs_f64()) else {
+        let Ok(mut duration) = Duration::try_from_secs_f64(timestamp - now().as_secs_f64()) else {
             return fail(cx, "Argument #1 ($timestamp) must be greater than or equal to the current time");
         };
-        pause(cx, duration);
+        while let Some(left) = pause(cx, duration)? {
+            duration = left;
+        }
         Ok(true.into())
     }
 
