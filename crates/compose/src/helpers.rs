@@ -40,10 +40,7 @@ impl Extensions {
     }
 
     /// The class that the running method is in.
-    #[name("compose.scope")]
-    fn scope(cx: &mut Cx) -> Option<Value> {
-        scope::class(cx).map(|class| class.value().clone())
-    }
+    
 
     #[name("compose.class_of")]
     fn class_of(receiver: &Value) -> Option<Value> {

@@ -177,6 +177,9 @@ impl Compiler<'_> {
                 self.delegate(mark, "py.iterator", source)
             }
             Expr::Await(node) => {
+                if self.is_box_body() {
+                    return Err(Diagnostic::meaning(creole_bytecode::cannot_leave_box("'await'"), span(expression)));
+                }
                 let in_function = self.function().scope.kind == ScopeKind::Function;
                 self.require_async(
                     if in_function { "'await' outside async function" } else { "'await' outside function" },

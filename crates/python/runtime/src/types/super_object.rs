@@ -64,7 +64,11 @@ fn implied(cx: &mut Cx) -> Result<(&'static Type, Value)> {
         bail!(cx, RUNTIME_ERROR, "super(): no arguments")
     };
     let variable = |index: usize| frame.registers(cx)[index].resolve(cx).clone();
-    let class = frame.code().proto.locals.iter().position(|name| name == "__class__").map(variable);
+    let class = match frame.code().scope {
+        // A method of another language's class has no cell for it.
+        Some(class) if frame.code().proto.flags.implicit_receiver => Some(class.value().clone()),
+        _ => frame.code().proto.locals.iter().position(|name| name == "__class__").map(variable),
+    };
     match (variable(0), class) {
         (receiver, _) if receiver.is_unset() => bail!(cx, RUNTIME_ERROR, "super(): arg[0] deleted"),
         (_, None) => bail!(cx, RUNTIME_ERROR, "super(): __class__ cell not found"),
