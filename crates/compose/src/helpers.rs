@@ -39,9 +39,6 @@ impl Extensions {
         if cx.language() == &PHP { to_python(cx, &value) } else { to_php(cx, value) }
     }
 
-    /// The class that the running method is in.
-    
-
     #[name("compose.class_of")]
     fn class_of(receiver: &Value) -> Option<Value> {
         scope::class_of(receiver).map(|class| class.value().clone())
