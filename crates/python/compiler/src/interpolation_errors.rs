@@ -7,8 +7,9 @@ use crate::span;
 
 /// The tokens of the innermost field that is open at an offset, from after its brace, and its string's prefix.
 fn open_field(tokens: &[Token], offset: u32) -> Option<(char, &[Token])> {
-    // For each open string or bracket: the string's prefix, and where a field starts.
-    let mut open: Vec<(Option<char>, Option<(char, usize)>)> = Vec::new();
+    // An open string or bracket: the string's prefix, and where a field starts.
+    type Opening = (Option<char>, Option<(char, usize)>);
+    let mut open: Vec<Opening> = Vec::new();
     for (index, token) in tokens.iter().enumerate().take_while(|(_, token)| span(*token).start < offset) {
         match token.kind() {
             Kind::FStringStart => open.push((Some('f'), None)),

@@ -173,18 +173,11 @@ impl Compiler<'_> {
         }
         let scope = &self.function().scope;
         let is_shadowed = scope.shadows.iter().any(|(shadow, _)| shadow == name);
+        let is_in_class_comprehension = scope.is_class && !scope.shadows.is_empty();
         match scope.kind {
-            _ if !is_shadowed
-                && scope.facts.globals.contains(name)
-                && !(scope.is_class && !scope.shadows.is_empty()) =>
-            {
-                Home::Global
-            }
+            _ if !is_shadowed && !is_in_class_comprehension && scope.facts.globals.contains(name) => Home::Global,
             ScopeKind::Mapping(_)
-                if scope.is_class
-                    && !scope.shadows.is_empty()
-                    && !is_shadowed
-                    && ["__class__", CLASS_NAMES].contains(&name) =>
+                if is_in_class_comprehension && !is_shadowed && ["__class__", CLASS_NAMES].contains(&name) =>
             {
                 Home::Global
             }

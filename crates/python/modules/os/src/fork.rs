@@ -96,8 +96,8 @@ impl Functions {
         let variables: Vec<_> = variables.iter().filter_map(|pair| CString::new(pair.join(&b'=')).ok()).collect();
         let (words, variables) = (pointers(&words), pointers(&variables));
         drop(cx.output.flush());
-        // SAFETY: both lists end in a null pointer, and the texts that they point to are still alive.
         attempt(cx, Some(&path.given), || {
+            // SAFETY: both lists end in a null pointer, and the texts that they point to are still alive.
             checked(unsafe { libc::execve(path.bytes.as_ptr(), words.as_ptr(), variables.as_ptr()) })
         })
         .map(drop)

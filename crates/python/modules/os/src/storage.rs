@@ -39,8 +39,8 @@ impl Functions {
     fn openpty(cx: &mut Cx) -> Result<Tuple> {
         let (mut ends, nothing) = ([0; 2], std::ptr::null_mut::<u8>());
         let [first, second] = &mut ends;
-        // SAFETY: the function writes two integers, and the other pointers may be null.
         attempt(cx, None, || {
+            // SAFETY: the function writes two integers, and the other pointers may be null.
             checked(unsafe { libc::openpty(first, second, nothing.cast(), nothing.cast(), nothing.cast()) })
         })?;
         attempt(cx, None, || ends.iter().try_for_each(|&end| raw::set_inheritable(end, false)))
