@@ -47,6 +47,9 @@ pub trait Surroundings {
     /// A name in the namespace that the box stands in, unless that is the root.
     fn qualified(&self, name: &str) -> Option<String>;
 
+    /// Whether the host's own imports give a name its meaning, even if that is not loaded yet.
+    fn is_alias(&self, name: &str) -> bool;
+
     /// Whether a name is bound by an import in a box around.
     fn is_imported(&self, name: &str) -> bool;
 }
@@ -85,3 +88,6 @@ pub trait Boxes {
 pub fn cannot_leave_box(keyword: &str) -> String {
     format!("{keyword} cannot leave a box; set a variable in the box, and write the {keyword} after it")
 }
+
+/// A box at a file's top level may capture this: the table of the variables that the file has been run with.
+pub const TOP_LEVEL_TABLE: &str = ".variables";

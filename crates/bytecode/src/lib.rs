@@ -14,7 +14,7 @@ mod tag;
 mod unit;
 mod verify;
 
-pub use boxes::{Binding, Boxes, Embedded, Surroundings, Usage, cannot_leave_box};
+pub use boxes::{Binding, Boxes, Embedded, Surroundings, TOP_LEVEL_TABLE, Usage, cannot_leave_box};
 pub use builder::{Builder, Label, Operand, Reg, Src, UnitBuilder};
 pub use class::{ClassPlan, Initial, MemberKind, MemberPlan, MethodAlias, Modifiers, Relation};
 pub use declaration::{Attribute, Declaration, DeclaredParameter, DefaultValue, Notes};

@@ -39,6 +39,16 @@ impl Extensions {
         if cx.language() == &PHP { to_python(cx, &value) } else { to_php(cx, value) }
     }
 
+    /// A variable in one of PHP's tables, for Python; unset if it has no value.
+    #[name("compose.variable")]
+    fn variable(cx: &mut Cx, table: Dict, name: Str) -> Result<Value> {
+        if table.get(cx, &name).is_none_or(|value| value.resolve(cx).is_unset()) {
+            return Ok(Value::UNSET);
+        }
+        let cell = creole_php_runtime::names::variable(cx, &table, &name);
+        creole_python_runtime::reference::read(cx, &cell)
+    }
+
     #[name("compose.class_of")]
     fn class_of(receiver: &Value) -> Option<Value> {
         scope::class_of(receiver).map(|class| class.value().clone())

@@ -5,7 +5,8 @@ use crate::{adapters, classes, generators, members, numbers};
 use creole_bytecode::{BinaryOp, Constraint};
 use creole_heap::{Dict, Tuple, Value};
 use creole_php_runtime::{PHP, types};
-use creole_python_runtime::{PYTHON, attribute, class, iteration, mapping, protocol, type_of};
+use creole_python_runtime::types::descriptor::{CLASS_METHOD, Wrapped};
+use creole_python_runtime::{PYTHON, attribute, class, import, iteration, mapping, protocol, type_of};
 use creole_vm::{Cx, Found, Language, Liaison, LoopStart, Part, Recipe, Request, Result, Scalar, Type};
 use std::cmp::Ordering;
 
@@ -59,6 +60,14 @@ impl Liaison for Between {
 
     fn order(&self, cx: &mut Cx, left: &Value, right: &Value) -> Result<Option<Ordering>> {
         numbers::order(cx, left, right)
+    }
+
+    fn copy(&self, cx: &mut Cx, object: &Value) -> Result<Value> {
+        import::call(cx, "copy", "copy", std::slice::from_ref(object)).and_then(|copy| to_php(cx, copy))
+    }
+
+    fn shared_method(&self, cx: &mut Cx, member: &Value) -> Option<(Value, bool)> {
+        Some((member.payload::<Wrapped>()?.0.cloned(cx), CLASS_METHOD.is_instance(cx, member)))
     }
 
     fn iterate(&self, cx: &mut Cx, object: Value) -> Result<LoopStart> {

@@ -92,7 +92,7 @@ fn ask_python_for_php(cx: &mut Cx, request: Request<'_>) -> Result<Found> {
 pub fn find(cx: &mut Cx, request: Request<'_>) -> Result<(Found, &'static Language)> {
     let asker = request.language;
     if asker == &PYTHON && request.name == IS_CALLABLE {
-        let is_callable = callable::is_closure(request.receiver) || protocol::is_callable(cx, request.receiver);
+        let is_callable = protocol::is_callable(cx, request.receiver);
         let answer = cx.state::<Answers>().0[usize::from(is_callable)].get_or_init(|| is_callable.into());
         return Ok((Found::Recipe(Action::Constant(answer).into()), asker));
     } else if asker == &PHP

@@ -144,12 +144,10 @@ pub fn member(cx: &mut Cx, request: Request<'_>) -> Result<Option<Value>> {
         ("__cause__", _) if let Some(thrown) = thrown.clone().filter(|it| it.cause.get(cx).is_unset()) => {
             Some(exception::details(cx, &thrown)?.previous)
         }
-        _ if let Some(builtin) = Methods::BUILTINS
-            .iter()
-            .find(|builtin| builtin.name == text && (as_class.is_none() || text == "__dir__")) =>
-        {
+        _ if let Some(builtin) = Methods::BUILTINS.iter().find(|builtin| builtin.name == text) => {
             let method = cx.builtin(&PYTHON, builtin, "object.");
-            Some(function::bound(cx, method, receiver.clone()))
+            let is_own = as_class.is_none() || text == "__dir__";
+            Some(if is_own { function::bound(cx, method, receiver.clone()) } else { method })
         }
         _ => match lent(cx, receiver, name) {
             Some(ref member) if let Some(getter) = member.payload::<Getter>() => {
@@ -192,6 +190,14 @@ impl Methods {
     }
 
     fn __copy__(cx: &mut Cx, this: &Value) -> Result<Value> {
-        instance::clone(cx, this, None)
+        match creole_php_runtime::enums::case_name(cx, this) {
+            Some(_) => Ok(this.clone()),
+            None => instance::clone(cx, this, None),
+        }
+    }
+
+    /// A PHP class decides in `__clone` how deep its copies go.
+    fn __deepcopy__(cx: &mut Cx, this: &Value, _memo: &Value) -> Result<Value> {
+        Self::__copy__(cx, this)
     }
 }

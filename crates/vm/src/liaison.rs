@@ -42,6 +42,12 @@ pub trait Liaison {
     /// The order of two values, one of which is a foreign object.
     fn order(&self, cx: &mut Cx, left: &Value, right: &Value) -> Result<Option<Ordering>>;
 
+    /// A shallow copy of a foreign object.
+    fn copy(&self, cx: &mut Cx, object: &Value) -> Result<Value>;
+
+    /// The function inside a member that a foreign class calls without an instance, and whether it takes the class.
+    fn shared_method(&self, cx: &mut Cx, member: &Value) -> Option<(Value, bool)>;
+
     /// Starts a keyed loop over a foreign object.
     fn iterate(&self, cx: &mut Cx, object: Value) -> Result<LoopStart>;
 

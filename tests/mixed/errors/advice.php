@@ -8,6 +8,6 @@ def attempt(work, items):
     except Exception as error:
         print(error)
 ?>
-foreach ([<?py= ", ".join ?>, <?py= lambda a: a.append(1) ?>, <?py= lambda a: random.sample(a, 1) ?>, <?py= lambda a: [x.upper() for x in a] ?>, <?py= lambda a: 1 + "" ?>] as $work) {
+foreach ([<?py= lambda a: 1 + "" ?>, <?py= ", ".join ?>, <?py= lambda a: a.append(1) ?>, <?py= lambda a: random.sample(a, 1) ?>, <?py= lambda a: [x.upper() for x in a] ?>] as $work) {
     attempt($work, ["a", "b"]);
 }

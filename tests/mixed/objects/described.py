@@ -21,7 +21,7 @@ function pairs() { $got = yield "k" => 1; yield $got; }
 point = Point(2)
 print(inspect.signature(Point), inspect.signature(point.move), inspect.signature(php.str_repeat), inspect.isclass(Point))
 print(dir(point), dir(Point), vars(point), Point.__doc__, Point | None, point.__class__ is type(point) is Point)
-print(copy.copy(point) == point, copy.copy(point) is point, Point(1) < point, len({point, point}))
+print(copy.copy(point) == point, copy.deepcopy(point) is point, Point(1) < point, len({point, point}))
 print(Magic().a, Magic().b(), hasattr(Magic(), "__wrapped__"))
 generator = pairs()
 print(next(generator), generator.send(5), next(php.ArrayIterator(php.range(7, 8))))

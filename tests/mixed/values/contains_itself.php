@@ -19,7 +19,7 @@ def in_python(value):
 ?>
 $ring = ring();
 in_python($ring);
-foreach (["print_r", "var_export", "json_encode", "serialize", fn($it) => $it == ring(), fn($it) => count($it, COUNT_RECURSIVE), "array_merge_recursive", "var_dump"] as $work) {
+foreach (["print_r", "var_export", "json_encode", "serialize", fn($it) => $it == ring(), fn($it) => count($it, COUNT_RECURSIVE), fn($it) => array_replace_recursive($it, $it), fn($it) => array_walk_recursive($it, fn() => 0), "var_dump"] as $work) {
     ob_start();
     try {
         $result = gettype(@$work($ring));
@@ -31,6 +31,6 @@ foreach (["print_r", "var_export", "json_encode", "serialize", fn($it) => $it ==
 }
 $witness = new class { function __destruct() { echo "collected\n"; } };
 $ring->append($witness);
-unset($ring, $witness);
+unset($ring, $witness, $e);
 gc_collect_cycles();
 echo "end\n";

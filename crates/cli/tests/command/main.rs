@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod choosing;
+mod examples;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -106,8 +106,8 @@ impl Builder<'_> {
             .into_iter()
             .filter(|&part| self.record().parts >> part as u8 & 1 != 0);
         let (parts, mut size): (Vec<_>, _) = (parts.map(|part| (part as usize, part)).collect(), Ref::Int(0));
-        if container.tag == Tag::Dict {
-            let length = self.length(Tag::Dict, container.block());
+        if container.seen_as != Tag::Array {
+            let length = self.length(container.tag, container.block());
             size = self.ir.binary(Binary::Mul, length, DICT_PARTS);
         }
         let part = self.ir.binary(Binary::Sub, detail, size);

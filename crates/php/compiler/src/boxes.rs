@@ -105,6 +105,9 @@ impl Surroundings for Host<'_, '_> {
         }
         let import = format!("{}:{name}", self.embedded.language);
         let (variable, language) = match (self.compiler.offered(&import), self.compiler.offered(name)) {
+            _ if name == creole_bytecode::TOP_LEVEL_TABLE => {
+                (self.compiler.function().table.filter(|_| is_top_level)?, LANGUAGE)
+            }
             (Some(variable), _) => (variable, self.embedded.language),
             (_, Some(variable)) => (variable, LANGUAGE),
             _ if let Some(this) = self.compiler.function().this.filter(|_| name == "self") => (this, LANGUAGE),
@@ -123,6 +126,7 @@ impl Surroundings for Host<'_, '_> {
         let is_variable = usage != Usage::Callee && top_level.code.proto.flags.top_level && top_level.facts.names(name);
         let imports = [FUNCTIONS, CLASSES, CONSTANTS]
             .into_iter()
+            .filter(|_| self.is_alias(name))
             .filter_map(|space| Some((space, compiler.namespace.imported(space, name)?)));
         let imports = imports.flat_map(|(space, full)| {
             std::iter::once(Link::new(space, full)).chain(compiler.boxes.foreign_link(LANGUAGE, full))
@@ -137,6 +141,10 @@ impl Surroundings for Host<'_, '_> {
 
     fn qualified(&self, name: &str) -> Option<String> {
         (!self.compiler.namespace.name.is_empty()).then(|| self.compiler.namespace.qualify(name))
+    }
+
+    fn is_alias(&self, name: &str) -> bool {
+        self.compiler.namespace.aliases.contains(name)
     }
 
     fn is_imported(&self, name: &str) -> bool {

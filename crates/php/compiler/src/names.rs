@@ -10,6 +10,8 @@ pub struct Namespace {
     pub name: String,
     /// Full names, by space and alias. An alias is in lower case unless it is a constant's.
     imports: HashMap<(&'static str, String), String>,
+    /// The aliases as they are written.
+    pub aliases: std::collections::HashSet<String>,
     /// The full names that have been declared since it was opened, as keys with their spaces.
     pub declared: std::collections::HashSet<(&'static str, String)>,
 }
@@ -40,6 +42,7 @@ impl Namespace {
     }
 
     pub fn import(&mut self, declaration: &UseDecl<'_, '_>) {
+        self.aliases.extend(imports_of(declaration).map(|(_, alias, _)| alias.into()));
         self.imports.extend(imports_of(declaration).map(|(space, alias, full)| (alias_key(space, alias), full)));
     }
 

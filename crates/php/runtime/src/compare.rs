@@ -138,17 +138,18 @@ pub fn alike(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
     Ok(order(cx, left, right)? == Some(Ordering::Equal))
 }
 
+/// Whether a value is an integer that PHP's own do not reach.
+fn is_wide(value: &Value) -> bool {
+    foreign(value).is_some() && Type::of(value).is_some_and(|class| class.name == "int")
+}
+
 /// `===`.
 pub fn same(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
     if let (Some(left), Some(right)) = (string_of(left), string_of(right)) {
         return Ok(left == right);
     }
     // Integers are values, however wide.
-    if foreign(left).is_some()
-        && Type::of(left) == Type::of(right)
-        && !left.is(right)
-        && Type::of(left).is_some_and(|class| class.name == "int")
-    {
+    if is_wide(left) && is_wide(right) {
         return alike(cx, left, right);
     }
     if !is_array(left) || !is_array(right) || left.is(right) {
@@ -168,6 +169,10 @@ pub fn same(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
 pub(crate) fn compare(cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<Value> {
     match foreign(left).or(foreign(right)) {
         _ if comparison.is_strict() => Ok((same(cx, left, right)? != comparison.is_negated()).into()),
+        // Beside an integer, however wide, a numeric string is a number.
+        Some(_) if (is_wide(left) || is_wide(right)) && string_of(left).or(string_of(right)).is_some() => {
+            Ok(comparison.holds(order(cx, left, right)?).into())
+        }
         Some(language) => {
             let (left, right) = (language.admit(cx, &PHP, left.clone())?, language.admit(cx, &PHP, right.clone())?);
             language.rules.compare(cx, comparison, &left, &right).and_then(|result| PHP.admit(cx, language, result))

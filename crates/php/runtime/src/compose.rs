@@ -38,7 +38,9 @@ pub fn hidden_type(cx: &mut Cx, name: &str, payload: PayloadKind) -> &'static Ty
     let mut builder = TypeBuilder::new(&PHP, name);
     builder.payload = payload;
     let class = builder.compose(Some(metatype(cx))).expect("it has no parents");
-    cx.liaison.map(|liaison| liaison.class_made(cx, class));
+    if let Some(liaison) = cx.liaison {
+        liaison.class_made(cx, class).expect("a class with no ancestors has nothing to object to");
+    }
     class
 }
 

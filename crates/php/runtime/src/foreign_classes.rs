@@ -1,11 +1,14 @@
 //! The tables of members that PHP keeps for another language's classes.
 
-use crate::PHP;
-use crate::class::{self, Members, Method};
+use crate::class::{self, Members, Method, Ordered};
 use crate::traits::method_key;
+use crate::{PHP, callable};
 use creole_bytecode::Modifiers;
 use creole_heap::{Str, Value};
 use creole_vm::{Cx, Function, Type};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
 
 /// The special methods, as another language and as PHP names them.
 pub const SPECIAL_NAMES: [(&str, &str); 4] =
@@ -87,4 +90,74 @@ pub fn arity_problem(child: &Method, parent: &Method) -> Option<String> {
             if listed == 1 { "" } else { "s" }
         )
     })
+}
+
+/// A value's address stands for it here, since all that matters is whether a class has been given another member.
+fn fingerprint(cx: &Cx, class: &Type) -> u64 {
+    let members = class.ancestors().iter().flat_map(|ancestor| ancestor.members.iter(cx));
+    members.filter(|(_, it)| it.as_object().is_some()).fold(0, |sum, (_, it)| sum.rotate_left(7) ^ it.bits())
+}
+
+#[derive(Default)]
+struct Listings(RefCell<HashMap<usize, (u64, Rc<Ordered<Method>>)>>);
+
+/// All the methods of another language's class, its builtin and static ones too.
+fn foreign_methods(cx: &mut Cx, class: &'static Type) -> Rc<Ordered<Method>> {
+    let (known, key, fingerprint) = (&cx.state::<Listings>().0, class.shape.address(), fingerprint(cx, class));
+    if let Some((_, methods)) = known.borrow().get(&key).filter(|(then, _)| *then == fingerprint) {
+        return methods.clone();
+    }
+    let mut methods = members_of(cx, class).methods;
+    for &owner in class.ancestors().iter().filter(|it| it.language != &PHP && !it.parents.is_empty()) {
+        for (name, member) in owner.members.pairs(cx) {
+            let (function, modifiers) = match cx.liaison().shared_method(cx, &member) {
+                Some((function, true)) => (function, Modifiers::SHARED),
+                Some((function, false)) => (callable::ignoring_receiver(cx, function), Modifiers::SHARED),
+                None if member.payload::<Function>().is_some() => (member, Modifiers::PUBLIC),
+                None => continue,
+            };
+            let name = name.as_str().map(own_spelling).unwrap_or_default();
+            let method =
+                || Method { name: name.clone(), function: function.pin(), modifiers, owner, root: owner, source: None };
+            methods.entry(method_key(&name)).or_insert_with(method);
+        }
+    }
+    let methods = Rc::new(methods);
+    known.borrow_mut().insert(key, (fingerprint, methods.clone()));
+    methods
+}
+
+/// The methods to show a program that asks.
+pub fn listed_methods(cx: &mut Cx, class: &'static Type) -> Vec<Method> {
+    let shown = |methods: &Ordered<Method>| methods.values().filter(|it| it.is_shown()).cloned().collect();
+    match class::members(cx, class).filter(|_| class.language == &PHP) {
+        Some(members) => shown(&members.methods),
+        None => shown(&foreign_methods(cx, class)),
+    }
+}
+
+/// One of those, by its name in any case.
+pub fn listed_method(cx: &mut Cx, class: &'static Type, name: &Str) -> Option<Method> {
+    let key = crate::names::lowercase(name);
+    let found = if class.language == &PHP {
+        class::method_named(cx, class, &key)
+    } else {
+        foreign_methods(cx, class).get(&key).cloned()
+    };
+    found.filter(Method::is_shown)
+}
+
+/// The interfaces of a class, with those of the library that one of another language counts as having.
+pub fn listed_interfaces(cx: &mut Cx, class: &'static Type) -> Vec<&'static Type> {
+    let mut all: Vec<_> = class::interfaces(class).collect();
+    if class.ruler != &PHP {
+        let roles =
+            ["Traversable", "Iterator", "IteratorAggregate", "Countable", "ArrayAccess", "Stringable", "Throwable"];
+        for role in roles.map(|role| crate::names::builtin_class(cx, role)) {
+            if !all.contains(&role) && cx.liaison().counts_as(cx, class, role) {
+                all.push(role);
+            }
+        }
+    }
+    all
 }

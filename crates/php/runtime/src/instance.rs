@@ -184,6 +184,13 @@ pub fn clone(cx: &mut Cx, value: &Value, changes: Option<&Array>) -> Result<Valu
     let class = Type::of_object(original);
     if callable::is_closure(value) && class.language == &PHP {
         return Ok(crate::closure::copy(cx, value));
+    } else if class.ruler != &PHP && !class.is_mixed {
+        let copy = cx.liaison().copy(cx, value)?;
+        for (name, value) in changes.into_iter().flat_map(Array::iter) {
+            let (name, value) = (convert::to_string(cx, &name.into())?, value.resolve(cx).clone());
+            crate::member::set(cx, &copy, &name, 0, value)?;
+        }
+        return Ok(copy);
     } else if !is_cloneable(cx, class) {
         throw!(cx, "Error", "Trying to clone an uncloneable object of class {}", type_name(value));
     }

@@ -28,7 +28,9 @@ pub fn has_receiver(code: &Code) -> bool {
 
 /// The name that messages give a function.
 pub fn function_name(code: &Code) -> String {
-    match code.scope.filter(|_| code.language == &PHP && !code.proto.flags.top_level) {
+    match code.scope.filter(|_| {
+        if code.language == &PHP { !code.proto.flags.top_level } else { code.proto.flags.implicit_receiver }
+    }) {
         Some(scope) => format!("{}::{}", scope.name, code.proto.name),
         None => code.proto.qualified_name.clone(),
     }

@@ -161,6 +161,10 @@ impl Surroundings for Host<'_, '_> {
         self.compiler.around.as_ref()?.qualified(name)
     }
 
+    fn is_alias(&self, name: &str) -> bool {
+        self.compiler.around.as_ref().is_some_and(|around| around.is_alias(name))
+    }
+
     fn is_imported(&self, name: &str) -> bool {
         self.compiler.functions.iter().any(|function| function.scope.facts.defined.get(name) == Some(&Binding::Import))
     }

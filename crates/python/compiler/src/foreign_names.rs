@@ -2,7 +2,7 @@
 
 use crate::names::Home;
 use crate::{BUILTINS, Compiler, LANGUAGE};
-use creole_bytecode::{Link, Reg, Src, Tag, Usage, aux, emit};
+use creole_bytecode::{Link, Reg, Src, TOP_LEVEL_TABLE, Tag, Usage, aux, emit};
 
 /// Reading this member asks the liaison whether Python can call an object.
 const IS_CALLABLE: &str = "\u{1}callable";
@@ -12,6 +12,9 @@ impl Compiler<'_> {
     pub fn outer_links(&self, name: &str, usage: Usage, falls_through: bool) -> Vec<Link> {
         let Some(around) = &self.around else { return Vec::new() };
         let mut links = around.links(name, usage);
+        if around.is_alias(name) {
+            return links;
+        }
         links.push(Link::new(BUILTINS, name));
         if falls_through {
             let namespaced =
@@ -31,6 +34,24 @@ impl Compiler<'_> {
     pub fn load_links(&mut self, links: Vec<Link>, flags: u32, out: Reg) {
         let site = self.code().global_site(links);
         emit!(self.code(), Global[flags], out, site);
+    }
+
+    /// Reads a name that nothing in the file binds. Its last meaning is a variable of whatever has included the file.
+    pub fn load_unbound(&mut self, name: &str, links: Vec<Link>, out: Reg) {
+        let is_variable =
+            |link: &Link| self.around.as_ref().is_some_and(|around| around.link_to_bind(name).space == link.space);
+        let is_unbound = self.around.as_ref().is_some_and(|around| around.links(name, Usage::Any).len() == 1);
+        let others: Vec<_> = links.iter().filter(|link| !is_variable(link)).cloned().collect();
+        let Some((table, _)) = is_unbound.then(|| self.variable(TOP_LEVEL_TABLE)).flatten() else {
+            return self.load_links(links, 0, out);
+        };
+        let (done, key) = (self.code().label(), self.code().text(name));
+        self.load_links(others, aux::QUIET | aux::LOADS, out);
+        self.code().branch_tag(Tag::Null.into(), false, done, Src::Keep(out), 0);
+        self.code().extension(out, "compose.variable", &[Src::Keep(table), key]);
+        self.code().branch_tag(Tag::Unset.into(), false, done, Src::Keep(out), 0);
+        self.load_links(links, 0, out);
+        self.code().bind(done);
     }
 
     /// Reads a variable of another language. One that is unset is passed over.

@@ -217,7 +217,7 @@ impl Compiler<'_> {
             Home::Foreign(variable) => self.load_foreign(variable, name, out),
             Home::Global => {
                 let links = self.global_links(name);
-                self.load_links(links, 0, out);
+                self.load_unbound(name, links, out);
             }
             Home::Mapping(mapping) => {
                 let (key, found) = (self.code().text(name), self.code().label());
@@ -241,7 +241,9 @@ impl Compiler<'_> {
         match self.home(&name) {
             Home::Register { register, steady: true } => Src::Keep(register),
             home => {
-                let out = wanted.filter(|_| !matches!(home, Home::Mapping(_))).unwrap_or_else(|| self.code().temp());
+                let out = wanted
+                    .filter(|_| !matches!(home, Home::Mapping(_)) && self.around.is_none())
+                    .unwrap_or_else(|| self.code().temp());
                 self.load_from(home, &name, out);
                 Src::Take(out)
             }

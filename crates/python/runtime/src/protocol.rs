@@ -468,6 +468,7 @@ pub fn contains(cx: &mut Cx, container: &Value, item: &Value) -> Result<bool> {
 pub fn is_callable(cx: &mut Cx, value: &Value) -> bool {
     let class = type_of(cx, value);
     value.payload::<creole_vm::Function>().is_some()
+        || value.payload::<creole_vm::Bound>().is_some()
         || Type::from_value(value).is_some()
         || lookup(cx, class, "__call__").is_some()
 }

@@ -16,11 +16,20 @@ struct Taken {
 }
 
 impl Cx {
+    /// The length of a container that must keep it while a loop goes through it.
+    fn guarded_length(&self, subject: &Value) -> Option<i64> {
+        match subject.kind() {
+            Kind::Dict(dict) => Some(dict.len(self) as i64),
+            Kind::DictView(view) => Some(view.get(self).as_array()?.len() as i64),
+            _ => None,
+        }
+    }
+
     fn start_loop(&mut self, frame: FrameRef, first: usize, start: LoopStart) {
         let (subject, position, detail) = match start {
             LoopStart::Count { start, stop, step } => (Value::int(start), stop, step),
             LoopStart::Over(subject, part) => {
-                let length = subject.as_dict().map_or(0, |dict| dict.len(self) as i64);
+                let length = self.guarded_length(&subject).unwrap_or(0);
                 (subject, 0, length * DICT_PARTS + part as i64)
             }
         };
@@ -62,6 +71,9 @@ impl Cx {
             1 if !keyed => Taken { key: None, value: value.clone(), position: position + 1 },
             _ => Taken { key: Some(key), value: value.clone(), position: position + 1 },
         };
+        if self.guarded_length(subject).is_some_and(|length| length != detail / DICT_PARTS) {
+            return Err(self.fault(Fault::ResizedDuringLoop));
+        }
         let array = subject.as_cell().map_or(subject, |view| view.get(self)).as_array();
         Ok(match (subject.kind(), array) {
             (Kind::ListView(_), Some(array)) if !array.is_list() => return Err(self.fault(Fault::NoLongerList)),
@@ -71,9 +83,7 @@ impl Cx {
             (Kind::Str(text), _) => text
                 .char_at(position)
                 .map(|(code, position)| Taken { position, ..indexed(Str::from_code_point(code).into()) }),
-            (Kind::Dict(dict), _) if dict.len(self) as i64 != detail / DICT_PARTS => {
-                return Err(self.fault(Fault::ResizedDuringLoop));
-            }
+
             (Kind::Dict(dict), _) => dict.at(self, position).map(|(at, key, value)| entry(at, key.clone(), value)),
             (Kind::Object(iterator), _) => {
                 let rules = Type::of_object(iterator).ruler.rules;

@@ -4,8 +4,8 @@ use creole_bytecode::Modifiers;
 use creole_heap::{Array, Object, Str, Value};
 use creole_php_runtime::class::{self, Storage};
 use creole_php_runtime::{
-    Level, arrays, callable, convert, errors, lazy, library_classes, member, names, property, restore, scope, session,
-    throw, warn,
+    Level, arrays, callable, convert, errors, foreign_classes, lazy, library_classes, member, names, property, restore,
+    scope, session, throw, warn,
 };
 use creole_php_support::{FALSE, OrFalse, type_error, warning};
 use creole_vm::{Cx, Result, Type, builtins};
@@ -69,7 +69,7 @@ fn relatives(
     cx: &mut Cx,
     value: &Value,
     autoload: bool,
-    choose: fn(&'static Type) -> Vec<&'static Type>,
+    choose: fn(&mut Cx, &'static Type) -> Vec<&'static Type>,
 ) -> Result<Value> {
     require_object_or_string(cx, value)?;
     let class = match convert::string_of(value) {
@@ -83,7 +83,7 @@ fn relatives(
         _ => valid_class(cx, value)?,
     };
     let mut all = Array::new();
-    choose(class).into_iter().map(class::name).for_each(|name| all.put(&name, &*name));
+    choose(cx, class).into_iter().map(class::name).for_each(|name| all.put(&name, &*name));
     Ok(all.into())
 }
 
@@ -172,13 +172,7 @@ impl Functions {
         let is_own = |it: &class::Method| {
             object_or_class.as_object().is_some() || it.owner == class || !it.modifiers.has(Modifiers::PRIVATE)
         };
-        Ok(match class::method_named(cx, class, &names::lowercase(&method)) {
-            Some(found) => found.is_shown() && is_own(&found),
-            None => {
-                class.language != &creole_php_runtime::PHP
-                    && class.find_member(cx, &method).is_some_and(|(_, it)| callable::is_closure(it))
-            }
-        })
+        Ok(foreign_classes::listed_method(cx, class, &method).is_some_and(|found| is_own(&found)))
     }
 
     fn property_exists(cx: &mut Cx, object_or_class: &Value, property: Str) -> Result<bool> {
@@ -201,8 +195,11 @@ impl Functions {
 
     fn get_class_methods(cx: &mut Cx, object_or_class: &Value) -> Result<Array> {
         let (class, scope) = (valid_class(cx, object_or_class)?, scope::class(cx));
-        let methods = class::members(cx, class).into_iter().flat_map(|members| members.methods.values());
-        Ok(methods.filter(|it| it.is_shown() && it.is_visible(scope)).map(|it| &it.name).collect())
+        Ok(foreign_classes::listed_methods(cx, class)
+            .into_iter()
+            .filter(|it| it.is_visible(scope))
+            .map(|it| it.name)
+            .collect())
     }
 
     fn get_class_vars(cx: &mut Cx, class: Str) -> Result<Array> {
@@ -255,16 +252,16 @@ impl Functions {
     }
 
     fn class_implements(cx: &mut Cx, object_or_class: &Value, #[default(true)] autoload: bool) -> Result<Value> {
-        relatives(cx, object_or_class, autoload, |class| class::interfaces(class).collect())
+        relatives(cx, object_or_class, autoload, foreign_classes::listed_interfaces)
     }
 
     fn class_parents(cx: &mut Cx, object_or_class: &Value, #[default(true)] autoload: bool) -> Result<Value> {
-        relatives(cx, object_or_class, autoload, |class| {
+        relatives(cx, object_or_class, autoload, |_, class| {
             std::iter::successors(class::parent(class), |it| class::parent(it)).collect()
         })
     }
 
     fn class_uses(cx: &mut Cx, object_or_class: &Value, #[default(true)] autoload: bool) -> Result<Value> {
-        relatives(cx, object_or_class, autoload, |class| class::traits(class).to_vec())
+        relatives(cx, object_or_class, autoload, |_, class| class::traits(class).to_vec())
     }
 }

@@ -147,8 +147,8 @@ impl Statics {
         Type::from_value(value).is_some()
     }
 
-    fn derives(_: &Value, class: Class, other: Class) -> bool {
-        class.0.is_subtype(other.0)
+    fn derives(cx: &mut Cx, _: &Value, Class(class): Class, Class(other): Class) -> bool {
+        class.is_subtype(other) || (class.ruler != other.language && cx.liaison().counts_as(cx, class, other))
     }
 
     /// What tells the reference in an element from all others, if it is one that something else shares.

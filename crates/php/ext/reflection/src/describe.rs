@@ -4,9 +4,11 @@ use crate::handle::{Class, Expression, handle};
 use creole_bytecode::{Constraint, DeclaredParameter, Initial, MemberKind, Modifiers, Notes, Proto};
 use creole_heap::{Array, Str, Value};
 use creole_php_runtime::class::{self, Hook, Method, Property};
-use creole_php_runtime::{State, callable, closure, convert, instance, library_classes, names, restore, scope, trace};
+use creole_php_runtime::{
+    PHP, State, callable, closure, convert, foreign_classes, instance, library_classes, names, restore, scope, trace,
+};
 use creole_php_support::{OrFalse, record};
-use creole_vm::{Code, Cx, Function, Linked, Result, Type, builtins};
+use creole_vm::{Cx, Function, Linked, Result, Type, builtins};
 
 /// The modifiers as Reflection numbers them.
 fn numbered(modifiers: Modifiers) -> i64 {
@@ -66,13 +68,20 @@ fn parameter(
 }
 
 /// The parameters of a function that is not written in PHP, which has no declared types.
-fn plain_parameters(proto: &Proto, skipped: usize) -> Array {
-    let signature = &proto.signature;
-    let listed = signature.parameters.iter().skip(skipped).map(|it| (&*it.name, it.optional, it.by_reference, false));
-    let all = listed.chain(signature.takes_rest.then_some(("args", true, signature.rest_by_reference, true)));
-    all.map(|(name, optional, by_reference, variadic)| {
+fn plain_parameters(cx: &Cx, function: &Function, skipped: usize) -> Array {
+    let (proto, signature) = (function.code.proto, &function.code.proto.signature);
+    let default = |index: usize| {
+        let given = function.defaults.get(cx).get(index)?.if_set().filter(|_| function.code.language != &PHP)?;
+        Some(record! { "given" => given, "text" => "<default>", "isName" => false, "isLiteral" => false })
+    };
+    let listed = signature.parameters.iter().enumerate().skip(skipped);
+    let listed = listed.map(|(index, it)| (&*it.name, default(index), it.optional, it.by_reference, false));
+    let rest = proto.locals.get(signature.parameters.len() + usize::from(signature.takes_keywords));
+    let rest = rest.filter(|_| function.code.builtin.is_none()).map_or("args", |name| name);
+    let all = listed.chain(signature.takes_rest.then_some((rest, None, true, signature.rest_by_reference, true)));
+    all.map(|(name, default, optional, by_reference, variadic)| {
         record! {
-            "name" => name, "type" => (), "default" => (), "optional" => optional, "byReference" => by_reference,
+            "name" => name, "type" => (), "default" => default, "optional" => optional, "byReference" => by_reference,
             "variadic" => variadic, "promoted" => false, "attributes" => Array::new(),
         }
     })
@@ -81,15 +90,16 @@ fn plain_parameters(proto: &Proto, skipped: usize) -> Array {
 
 fn function(
     cx: &mut Cx,
-    code: &'static Code,
+    function: &Function,
     source: Option<(&'static Linked, &'static Proto)>,
     skipped: usize,
 ) -> Array {
+    let code = function.code;
     let (proto, scope) = (source.map_or(code.proto, |it| it.1), code.scope);
     let (declaration, is_internal) = (&proto.declaration, proto.flags.internal);
     let parameters = match source {
         Some((unit, _)) => declaration.parameters.iter().map(|it| parameter(cx, it, unit, scope)).collect(),
-        None => plain_parameters(proto, skipped),
+        None => plain_parameters(cx, function, skipped),
     };
     let mut all = record! {
         "name" => &*proto.name, "internal" => is_internal, "parameters" => parameters, "result" => spelling(declaration.result.as_ref()),
@@ -103,7 +113,12 @@ fn function(
 }
 
 fn method(cx: &mut Cx, method: &Method) -> Option<Array> {
-    let mut all = function(cx, method.function.payload::<Function>()?.code, method.source, 1);
+    let (own, bound) = callable::unwrap(method.function)?;
+    let mut all = match bound.first() {
+        // Another language's static method lies behind a callee that drops the class.
+        Some(inner) => function(cx, inner.payload()?, None, 0),
+        None => function(cx, &own, method.source, 1),
+    };
     all.put("name", &method.name);
     all.put("callee", method.function);
     all.put("modifiers", numbered(method.modifiers));
@@ -131,6 +146,13 @@ fn member(cx: &mut Cx, it: &'static Property) -> Array {
     };
     annotate(cx, &mut all, &it.plan.notes, it.unit, Some(it.owner));
     all
+}
+
+/// The name that PHP has declared a function under.
+fn declared_name(cx: &mut Cx, function: &Value) -> Option<Str> {
+    let names = creole_php_runtime::session(cx).declared.iter().filter(|(space, _)| *space == names::FUNCTIONS);
+    let names: Vec<_> = names.map(|(_, name)| name.clone()).collect();
+    names.into_iter().find(|name| names::declared(cx, names::FUNCTIONS, name).is_some_and(|it| it.is(function)))
 }
 
 fn has_property(class: &Type, it: &Property) -> bool {
@@ -165,9 +187,9 @@ impl Statics {
             "name" => class::name(class), "kind" => class::kind_word(modifiers), "internal" => is_internal,
             "modifiers" => numbered(modifiers) & (32 | 64) | (i64::from(modifiers.has(Modifiers::READONLY)) << 16),
             "anonymous" => modifiers.has(Modifiers::ANONYMOUS), "parent" => class::parent(class).map(Type::value),
-            "interfaces" => class::interfaces(class).map(class::name).collect::<Array>(), "aliases" => aliases,
+            "interfaces" => foreign_classes::listed_interfaces(cx, class).into_iter().map(class::name).collect::<Array>(), "aliases" => aliases,
             "traits" => class::traits(class).iter().map(|it| class::name(it)).collect::<Array>(),
-            "cloneable" => instance::is_cloneable(cx, class) || class.name == "Closure", "extension" => library.map(|it| it.name).or_false(),
+            "cloneable" => instance::is_cloneable(cx, class) || class.name == "Closure" || class.ruler != &PHP, "extension" => library.map(|it| it.name).or_false(),
             "attributes" => Array::new(), "doc" => false,
         };
         meta.inspect(|meta| annotate(cx, &mut all, &meta.plan.notes, meta.unit, Some(class)));
@@ -177,38 +199,47 @@ impl Statics {
 
     /// Each method's modifiers, by its name.
     fn methods(cx: &mut Cx, _: &Value, class: Class) -> Array {
-        let (mut all, methods) =
-            (Array::new(), class::members(cx, class.0).into_iter().flat_map(|members| members.methods.values()));
-        methods
-            .filter(|it| {
-                it.is_shown()
-                    && (it.owner == class.0 || !it.modifiers.has(Modifiers::PRIVATE) || !class::is_internal(it.owner))
-            })
+        let mut all = Array::new();
+        foreign_classes::listed_methods(cx, class.0)
+            .iter()
+            .filter(|it| it.owner == class.0 || !it.modifiers.has(Modifiers::PRIVATE) || !class::is_internal(it.owner))
             .for_each(|it| all.insert(&it.name, numbered(it.modifiers)));
         all
     }
 
     fn method(cx: &mut Cx, _: &Value, class: Class, name: Str) -> Option<Array> {
-        method(cx, &class::method_named(cx, class.0, &names::lowercase(&name)).filter(Method::is_shown)?)
+        foreign_classes::listed_method(cx, class.0, &name).and_then(|found| method(cx, &found))
     }
 
     /// A function by its name, or a closure.
-    fn function(cx: &mut Cx, _: &Value, subject: &Value) -> Option<Array> {
-        let callee = convert::string_of(subject)
-            .map_or(Some(subject.clone()), |name| names::declared(cx, names::FUNCTIONS, name))?;
-        let (found, bound) = callable::unwrap(&callee)?;
+    fn function(cx: &mut Cx, _: &Value, subject: &Value) -> Result<Option<Array>> {
+        let callee = match convert::string_of(subject) {
+            Some(name) => names::find_function(cx, name)?,
+            None => Some(subject.clone()),
+        };
+        let Some(((found, bound), callee)) = callee.as_ref().and_then(callable::unwrap).zip(callee) else {
+            return Ok(None);
+        };
         let code = found.code;
-        let source = code.linked.filter(|_| code.language == &creole_php_runtime::PHP).map(|unit| (unit, code.proto));
-        let mut all = function(cx, code, source, bound.len().max(trace::has_receiver(code).into()));
+        let source = code.linked.filter(|_| code.language == &PHP || code.proto.flags.implicit_receiver);
+        let skipped = bound.len().max(trace::has_receiver(code).into());
+        let mut all = function(cx, &found, source.map(|unit| (unit, code.proto)), skipped);
+        let receiver = closure::receiver(&callee).filter(convert::is_object);
+        // Libraries call a function by the name that it gives, unless that is a closure's.
+        if code.language != &PHP && (receiver.is_none() || code.proto.name.starts_with('<')) {
+            let name = declared_name(cx, &callee).or_else(|| convert::string_of(subject).cloned());
+            all.put("isLiteral", name.is_none());
+            all.put("name", name.unwrap_or_else(|| format!("{{closure:{}}}", code.proto.qualified_name).into()));
+        }
         bound.get(2).filter(|_| code.proto.name == ".magic").inspect(|&name| all.put("name", name));
         let mut libraries = cx.state::<State>().host().libraries.iter();
         let library = code
             .builtin
             .and_then(|own| libraries.find(|it| it.functions.iter().copied().flatten().any(|it| it.name == own.name)));
         all.put("extension", library.map(|it| it.name).or_false());
-        all.put("receiver", closure::receiver(&callee));
+        all.put("receiver", receiver);
         all.put("callee", callee);
-        Some(all)
+        Ok(Some(all))
     }
 
     /// The properties by name, or only the one with a name.

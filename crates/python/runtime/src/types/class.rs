@@ -42,7 +42,7 @@ impl TypeMethods {
     fn __new__(cx: &mut Cx, metaclass: &Value, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
         let metatype = TYPE.subclass(cx, metaclass)?;
         let [name, bases, names] = arguments else { bail!(cx, TYPE_ERROR, "type() takes 1 or 3 arguments") };
-        match (unbox(name).as_str(), unbox(bases).as_tuple(), unbox(names).as_dict()) {
+        match (unbox(name).as_str(), unbox(bases).as_tuple(), super::dict::subject(names)) {
             (Some(name), Some(bases), Some(_)) => {
                 let ordered = Dict::new();
                 super::dict::merge(cx, &(&ordered).into(), names)?;

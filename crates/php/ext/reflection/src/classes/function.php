@@ -272,7 +272,7 @@ class ReflectionParameter implements Reflector
     public function isVariadic(): bool { return $this->__info['variadic']; }
     public function isPromoted(): bool { return $this->__info['promoted']; }
     public function isDefaultValueAvailable(): bool { return $this->__info['default'] !== null; }
-    public function getDefaultValue(): mixed { return __Access::evaluate($this->default()['value']); }
+    public function getDefaultValue(): mixed { return isset($this->default()['value']) ? __Access::evaluate($this->default()['value']) : $this->default()['given']; }
     public function isDefaultValueConstant(): bool { return $this->default()['isName']; }
     public function getDefaultValueConstantName(): ?string { return $this->default()['isName'] ? $this->default()['text'] : null; }
 

@@ -33,10 +33,12 @@ impl Walk<'_> {
     fn visit(&self, cx: &mut Cx, trail: &mut Trail, element: Cell, key: Value) -> Result<()> {
         if self.is_recursive && arrays::is_array(element.get(cx)) {
             cx.check_depth()?;
-            if trail.0.contains(&element.address()) {
+            let identity =
+                if element.get(cx).tag() == Tag::Array { element.address() as u64 } else { element.get(cx).bits() };
+            if trail.0.contains(&identity) {
                 return Err(throw_error(cx, "Error", "Recursion detected"));
             }
-            trail.0.push(element.address());
+            trail.0.push(identity);
             return self.array(cx, trail, &Reference(element)).map(|()| _ = trail.0.pop());
         }
         let arguments = [Value::cell(Tag::Ref, element), key, self.extra.into()];

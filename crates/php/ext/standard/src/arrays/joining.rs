@@ -33,8 +33,9 @@ fn splice(cx: &Cx, array: &mut Array, offset: i64, length: Option<i64>, new: imp
 
 type Combine = fn(&mut Cx, &mut Trail, &mut Array, &Array) -> Result<()>;
 
-fn combine_into(cx: &mut Cx, trail: &mut Trail, target: &mut Array, source: &Array, combine: Combine) -> Result<()> {
-    let finished = trail.inside(cx, source, |cx, trail| combine(cx, trail, target, source))?;
+fn combine_into(cx: &mut Cx, trail: &mut Trail, target: &mut Array, source: &Value, combine: Combine) -> Result<()> {
+    let entries = arrays::to_array(cx, source)?;
+    let finished = trail.inside(cx, source, |cx, trail| combine(cx, trail, target, &entries))?;
     finished.ok_or_else(|| throw_error(cx, "Error", "Recursion detected"))
 }
 
@@ -53,8 +54,7 @@ fn merge_deeply(cx: &mut Cx, trail: &mut Trail, target: &mut Array, source: &Arr
         drop(present);
         let element = resolved(cx, element);
         if arrays::is_array(&element) || element.as_object().is_some() {
-            let more = arrays::to_array(cx, &element)?;
-            combine_into(cx, trail, &mut inner, &more, merge_deeply)?;
+            combine_into(cx, trail, &mut inner, &element, merge_deeply)?;
         } else if !inner.push(element) {
             return Err(keys_ran_out(cx));
         }
@@ -66,7 +66,7 @@ fn merge_deeply(cx: &mut Cx, trail: &mut Trail, target: &mut Array, source: &Arr
 fn replace_deeply(cx: &mut Cx, trail: &mut Trail, target: &mut Array, source: &Array) -> Result<()> {
     for (key, element) in source.iter() {
         let present = target.get(key).map_or(Value::NULL, |present| resolved(cx, present));
-        match arrays::as_array(cx, &present)?.zip(arrays::as_array(cx, &resolved(cx, element))?) {
+        match arrays::as_array(cx, &present)?.zip(Some(resolved(cx, element)).filter(arrays::is_array)) {
             Some((mut inner, more)) => {
                 combine_into(cx, trail, &mut inner, &more, replace_deeply).map(|()| target.insert(key, inner))?
             }

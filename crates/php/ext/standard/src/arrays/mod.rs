@@ -32,21 +32,21 @@ fn key_by_text(cx: &mut Cx, value: &Value) -> Result<Key> {
 
 /// The arrays that a recursion is inside of.
 #[derive(Default)]
-struct Trail(Vec<usize>);
+struct Trail(Vec<u64>);
 
 impl Trail {
-    /// Gives `None` if the array contains itself.
+    /// Gives `None` if the array contains itself. It is known by its value, since a list or a dict is copied to be read.
     fn inside<T>(
         &mut self,
         cx: &mut Cx,
-        array: &Array,
+        array: &Value,
         work: impl FnOnce(&mut Cx, &mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
         cx.check_depth()?;
-        if self.0.contains(&array.address()) {
+        if self.0.contains(&array.bits()) {
             return Ok(None);
         }
-        self.0.push(array.address());
+        self.0.push(array.bits());
         work(cx, self).map(|result| self.0.pop().map(|_| result))
     }
 }

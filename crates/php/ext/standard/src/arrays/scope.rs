@@ -35,7 +35,7 @@ fn gather(
     into: &mut Array,
 ) -> Result<()> {
     if let Some(names) = arrays::as_array(cx, name)? {
-        let finished = trail.inside(cx, &names, |cx, trail| {
+        let finished = trail.inside(cx, name, |cx, trail| {
             names.values().try_for_each(|name| gather(cx, trail, (table, number), &resolved(cx, name), into))
         })?;
         return finished.ok_or_else(|| throw_error(cx, "Error", "Recursion detected"));

@@ -9,7 +9,7 @@ use creole_vm::{Cx, Result, Type, builtins};
 
 fn count_nested(cx: &mut Cx, trail: &mut Trail, value: &Value) -> Result<usize> {
     let Some(array) = arrays::as_array(cx, value)? else { return Ok(0) };
-    let total = trail.inside(cx, &array, |cx, trail| {
+    let total = trail.inside(cx, value, |cx, trail| {
         array.values().try_fold(array.len(), |total, inner| Ok(total + count_nested(cx, trail, &resolved(cx, inner))?))
     })?;
     total.map_or_else(|| warning(cx, "Recursion detected").map(|()| 0), Ok)

@@ -22,7 +22,7 @@ fn replacement(cx: &mut Cx, table: &Value, code: u32) -> Result<Option<Str>> {
 }
 
 fn numbered_keys(cx: &mut Cx, source: &Value) -> Result<Vec<(Value, Value)>> {
-    let Some(source) = source.as_dict() else {
+    let Some(source) = crate::types::dict::readable(cx, source)? else {
         bail!(cx, TYPE_ERROR, "if you give only one argument to maketrans it must be a dict")
     };
     let numbered = source.pairs(cx).into_iter().map(|(key, value)| match unbox(&key).as_str() {

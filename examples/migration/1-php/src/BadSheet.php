@@ -1,0 +1,5 @@
+<?php
+
+namespace Split;
+
+final class BadSheet extends \RuntimeException {}
