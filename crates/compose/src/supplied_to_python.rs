@@ -6,7 +6,7 @@ use creole_heap::{Dict, List, Str, Tuple, Value};
 use creole_php_runtime::{PHP, callable, class, exception, instance, member, scope};
 use creole_python_runtime::types::descriptor::Getter;
 use creole_python_runtime::types::{class::TYPE, function, generator::GENERATOR, object};
-use creole_python_runtime::{PYTHON, attribute, errors, protocol};
+use creole_python_runtime::{PYTHON, errors, protocol};
 use creole_vm::{Cx, Function, Generator, Request, Result, Thrown, Type, builtins};
 
 /// Python's type for values with the same payload, and the names that it lends.

@@ -43,6 +43,7 @@ $describe = fn(ReflectionFunctionAbstract $function) => array_map(
 
 ask('class', fn() => [get_class($square), $deque::class, get_parent_class($square), get_debug_type($deque), gettype($deque)]);
 ask('family', fn() => [is_a($square, 'Shape'), is_subclass_of('Square', 'Shape'), class_parents($square), class_exists('Python\collections\deque')]);
+ask('by name', fn() => [$deque instanceof ('Python\collections\deque'), is_a($deque, $deque::class), $deque instanceof ('Python\len')]);
 ask('interfaces', fn() => [is_iterable($deque), is_countable($deque), is_countable($square), array_keys(class_implements($deque))]);
 ask('methods', fn() => [method_exists($square, 'area'), method_exists('Square', 'unit'), method_exists($deque, 'append'), method_exists($square, 'none')]);
 ask('all methods', fn() => get_class_methods($square));

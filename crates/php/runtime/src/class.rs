@@ -1,9 +1,9 @@
 //! PHP's meta-object: what a class has, and who may see it.
 
-use crate::{PHP, callable, names, throw};
+use crate::{PHP, callable, throw};
 use creole_bytecode::{ClassPlan, Constraint, Initial, MemberKind, MemberPlan, Modifiers, Proto};
 use creole_heap::{Cell, HashMap, Locked, Object, Str, Value};
-use creole_vm::{Accepts, Cx, Linked, Result, Thrown, Type, Watch};
+use creole_vm::{Accepts, Cx, Linked, Result, Type, Watch};
 use std::cell::{OnceCell, RefCell};
 
 pub use crate::instance::{blank_instance, new_std_class};

@@ -99,10 +99,12 @@ fn fingerprint(cx: &Cx, class: &Type) -> u64 {
 }
 
 #[derive(Default)]
-struct Listings(RefCell<HashMap<usize, (u64, Rc<Ordered<Method>>)>>);
+struct Listings(RefCell<HashMap<usize, (u64, Methods)>>);
+
+type Methods = Rc<Ordered<Method>>;
 
 /// All the methods of another language's class, its builtin and static ones too.
-fn foreign_methods(cx: &mut Cx, class: &'static Type) -> Rc<Ordered<Method>> {
+fn foreign_methods(cx: &mut Cx, class: &'static Type) -> Methods {
     let (known, key, fingerprint) = (&cx.state::<Listings>().0, class.shape.address(), fingerprint(cx, class));
     if let Some((_, methods)) = known.borrow().get(&key).filter(|(then, _)| *then == fingerprint) {
         return methods.clone();

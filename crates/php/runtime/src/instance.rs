@@ -1,6 +1,6 @@
 //! Making, copying and destroying instances.
 
-use crate::class::{self, Class, Method, scope_words, visibility_word};
+use crate::class::{self, Method, scope_words, visibility_word};
 use crate::convert::{self, type_name};
 use crate::errors::{Level, warn};
 use crate::state::session;

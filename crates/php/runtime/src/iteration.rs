@@ -2,7 +2,7 @@
 
 use crate::convert::{self, foreign};
 use crate::errors::{Level, warn};
-use crate::{PHP, State, arrays, class, generator, member, names, throw};
+use crate::{PHP, State, arrays, generator, member, names, throw};
 use creole_heap::{Array, Object, PayloadKind, Trace, Value};
 use creole_vm::{Cx, Generator, GeneratorState, LoopStart, Part, Result, Resumed, Resumption};
 use std::cell::Cell;

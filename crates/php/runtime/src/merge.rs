@@ -8,8 +8,8 @@ use crate::traits::{Declared, method_key};
 use crate::variance::Obligation;
 use crate::{NativeClass, PHP, callable, enums, inheritance};
 use creole_bytecode::{Initial, MemberKind, Modifiers, Tags};
-use creole_heap::{Str, Value};
-use creole_vm::{Accepts, Builtin, Cx, Function, Raised, Result, Type};
+use creole_heap::Str;
+use creole_vm::{Accepts, Builtin, Cx, Raised, Result, Type};
 
 fn hook_key(property: &Str, hook: Hook) -> Str {
     [b"$", &property[..], b"::", hook.word().as_bytes()].concat().into()

@@ -6,10 +6,10 @@
 use crate::class::{self, Method, scope_words, visibility_word};
 use crate::errors::{Level, warn};
 use crate::names::{self, lowercase};
-use crate::{PHP, callable, exception, scope, throw};
+use crate::{PHP, callable, scope, throw};
 use creole_bytecode::{Modifiers, aux};
 use creole_heap::Value;
-use creole_vm::{Action, Cx, Found, Function, Request, Result, Type};
+use creole_vm::{Action, Cx, Found, Request, Result, Type};
 
 /// The class that has an object's methods. A plain function has those of a closure.
 pub(crate) fn class_for(cx: &mut Cx, object: &Value, own: &'static Type) -> &'static Type {

@@ -196,6 +196,14 @@ fn autoload(cx: &mut Cx, name: &Str) -> Result<()> {
     outcome
 }
 
+/// A class by name, without asking the autoloaders.
+pub fn loaded_class(cx: &mut Cx, name: &Str) -> Result<Option<Value>> {
+    match declared(cx, CLASSES, name) {
+        None => Ok(foreign(cx, name)?.filter(|found| Type::from_value(found).is_some())),
+        class => Ok(class),
+    }
+}
+
 /// A class by name, which is autoloaded if need be.
 pub fn find_class(cx: &mut Cx, name: &Str) -> Result<Option<&'static Type>> {
     let cell = cell(cx, CLASSES, name);

@@ -14,7 +14,7 @@ fn named(cx: &mut Cx, name: &Str, autoload: bool) -> Result<Option<&'static Type
     if autoload {
         names::find_class(cx, name)
     } else {
-        Ok(names::declared(cx, names::CLASSES, name).as_ref().and_then(Type::from_value))
+        Ok(names::loaded_class(cx, name)?.as_ref().and_then(Type::from_value))
     }
 }
 

@@ -108,7 +108,10 @@ impl Encoder {
         {
             return match scalar {
                 creole_vm::Scalar::Is(own) | creole_vm::Scalar::Converts(own) => self.value(cx, &own),
-                creole_vm::Scalar::Wide(digits) => Ok(self.text.extend_from_slice(digits.as_bytes())),
+                creole_vm::Scalar::Wide(digits) => {
+                    self.text.extend_from_slice(digits.as_bytes());
+                    Ok(())
+                }
             };
         } else if let Some(case) =
             value.as_object().filter(|it| class::modifiers(Type::of_object(it)).has(creole_bytecode::Modifiers::ENUM))

@@ -229,7 +229,7 @@ impl Statics {
         if code.language != &PHP && (receiver.is_none() || code.proto.name.starts_with('<')) {
             let name = declared_name(cx, &callee).or_else(|| convert::string_of(subject).cloned());
             all.put("isLiteral", name.is_none());
-            all.put("name", name.unwrap_or_else(|| format!("{{closure:{}}}", code.proto.qualified_name).into()));
+            all.put("name", name.unwrap_or_else(|| "{closure}".into()));
         }
         bound.get(2).filter(|_| code.proto.name == ".magic").inspect(|&name| all.put("name", name));
         let mut libraries = cx.state::<State>().host().libraries.iter();

@@ -67,7 +67,7 @@ impl Extensions {
             (_, Some(name)) if name.eq_ignore_ascii_case(b"self") => own_class(cx, "self")?,
             (_, Some(name)) if name.eq_ignore_ascii_case(b"parent") => parent_class(cx)?,
             (_, Some(name)) if name.eq_ignore_ascii_case(b"static") => return Self::called_class(cx).map(Some),
-            (_, Some(name)) if quiet => return Ok(names::declared(cx, names::CLASSES, name)),
+            (_, Some(name)) if quiet => return names::loaded_class(cx, name),
             (_, Some(name)) if let Some(class) = names::find_class(cx, name)? => class,
             (_, Some(name)) => throw!(cx, "Error", "Class \"{name}\" not found"),
             _ => throw!(cx, "Error", "Class name must be a valid object or a string"),

@@ -10,7 +10,7 @@ pub mod searching;
 pub mod sets;
 pub mod sorting;
 
-use creole_heap::{Array, Key, KeyRef, Value};
+use creole_heap::{Key, KeyRef, Value};
 use creole_php_runtime::{convert, throw_error};
 use creole_php_support::resolved;
 use creole_vm::{Cx, Raised, Result};
