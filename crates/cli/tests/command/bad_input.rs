@@ -16,7 +16,7 @@ fn a_missing_file_gets_one_line() {
 fn assert_php_error(source: &str, line: usize, column: usize) {
     let ended = creole("bad.php", &format!("<?php\necho 'has run';\n{source}\n"), &["bad.php"]);
     let report = [ended.output, ended.errors].concat();
-    assert!(report.contains(&format!("bad.php on line {line}, column {column}\n")), "{report}");
+    assert!(report.contains(&format!("bad.php:{line}:{column}: ")), "{report}");
     assert!(ended.status == Some(255) && !report.contains("has run"), "{report}");
 }
 
@@ -75,7 +75,8 @@ fn endless_recursion_in_python_is_a_recursion_error() {
 
 #[test]
 fn endless_recursion_in_php_meets_the_memory_limit() {
-    let source = "<?php ini_set('memory_limit', '8M');\nfunction f($n) { return f($n + 1) + 1; }\nf(0);";
+    // The depth that is reached differs between the modes, so the report must leave the stack out.
+    let source = "<?php ini_set('memory_limit', '8M'); ini_set('fatal_error_backtraces', 0);\nfunction f($n) { return f($n + 1) + 1; }\nf(0);";
     let ended = in_every_mode("a.php", source);
     let is_reported = ended.output.contains("Fatal error: Allowed memory size of 8388608 bytes exhausted");
     assert!(ended.status == Some(255) && is_reported, "{ended:?}");
