@@ -68,7 +68,8 @@ class NamespaceFinder:
 
     @classmethod
     def find_spec(cls, name: str, path: object = None, target: object = None) -> core.ModuleSpec | None:
-        return core.ModuleSpec(name, cls, is_package=True) if cls._maker(name) else None
+        loader: Any = cls
+        return core.ModuleSpec(name, loader, is_package=True) if cls._maker(name) else None
 
     @classmethod
     def create_module(cls, spec: core.ModuleSpec) -> object:

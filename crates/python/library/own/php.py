@@ -1,7 +1,8 @@
 """PHP's functions, classes, constants and global variables. Its namespaces are subpackages."""
 
-import _php
 import sys
+
+import _php
 from _php import echo, eval, include, include_once, require, require_once  # noqa: F401
 
 __path__: list[str] = []
@@ -42,7 +43,7 @@ class _Globals:
         return [(name, self[name]) for name in self.keys()]
 
     def get(self, name: str, default: object = None) -> object:
-        return self[name] if name in self else default
+        return _php.read_variable(name) if name in self else default
 
 
 GLOBALS = _Globals()
