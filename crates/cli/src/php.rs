@@ -35,7 +35,7 @@ fn setting(text: &str) -> (String, String) {
     (name.trim().into(), value.trim().into())
 }
 
-/// Whether a first argument is one of PHP's options, as it is when a script starts `PHP_BINARY`.
+/// Whether a first argument is one of PHP's options, as it is when `PHP_BINARY` could not be made a link.
 pub fn is_option(word: &str) -> bool {
     word.strip_prefix('-').is_some_and(|letters| letters.starts_with(|letter| "dflnr".contains(letter)))
 }

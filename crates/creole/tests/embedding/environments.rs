@@ -50,7 +50,7 @@ echo isset($left) || defined('LEFT') ? 'used' : 'fresh', ' ';
 $left = new Counter(3);
 define('LEFT', 1);
 // Often enough that its start is hot too, and not only its loop.
-for ($turn = 0; $turn < 50; $turn++) { total($left); }
+total($left); total($left); total($left); total($left); total($left); total($left);
 echo total($left), ' ', Counter::$made, ' ', visits(), ' ', spl_object_id($left), ' ', <?py= id(Counter) ?>;
 "#;
 

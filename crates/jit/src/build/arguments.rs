@@ -98,19 +98,19 @@ impl Builder<'_> {
         let (crosses, seen) = (caller.language != callee.language, self.seen(index).levels);
         let wish = callee.parameter_for(position, None).map_or(Wish::Any, |(_, parameter)| parameter.wish);
         let may_tie = is_variable && callee.language.ties_arrays;
-        let (operand, form) = match may_tie && (0..LEVELS).any(|level| seen[level].has(Tag::Array)) {
-            true => {
-                // A seal is a tie that may hold anything.
-                self.peek_through(index, Tags::INDIRECT, Tags::NONE, Tag::Array.into())?;
-                let tie = self.enclose(index, Tag::Tie)?;
-                (Operand { val: Val::of(Tag::DictView, tie.val.bits), ..tie }, Form::Lent)
-            }
-            false => {
-                let allowed = if may_tie { Tags::PLAIN.without(Tag::Array.into()) } else { Tags::PLAIN };
-                let apart = if wish == Wish::List { ARRAYS } else { Tags::NONE };
-                (self.peek_through(index, Tags::INDIRECT, apart, allowed)?, Form::Value)
-            }
+        let ties = may_tie && (0..LEVELS).any(|level| seen[level].has(Tag::Array));
+        let allowed = if may_tie && !ties { Tags::PLAIN.without(Tag::Array.into()) } else { Tags::PLAIN };
+        let apart = match wish {
+            Wish::List => ARRAYS,
+            _ if ties => Tag::Array.into(),
+            _ => Tags::NONE,
         };
+        // A seal is a tie that may hold anything, so the value is looked at first.
+        let (mut operand, mut form) = (self.peek_through(index, Tags::INDIRECT, apart, allowed)?, Form::Value);
+        if ties && operand.val.is(Tag::Array) {
+            let tie = self.enclose(index, Tag::Tie)?;
+            (operand, form) = (Operand { val: Val::of(Tag::DictView, tie.val.bits), ..tie }, Form::Lent);
+        }
         self.expect_admissible(operand.val, caller.language, callee.language)?;
         match wish {
             Wish::List if operand.val.tags.meets(ARRAYS) => {

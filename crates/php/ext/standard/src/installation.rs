@@ -6,12 +6,31 @@ use creole_php_runtime::{convert, local};
 use creole_php_support::{FALSE, Path, call_named, fail, value_error};
 use creole_vm::{Cx, Result, builtins};
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 
 /// The running program's path, or a folder so many levels above it, with an ending.
 pub fn installed(levels: usize, ending: &str) -> Str {
     let program = std::env::current_exe().unwrap_or_default();
     let place = program.ancestors().nth(levels).map(|place| place.as_os_str().as_encoded_bytes());
     [place.unwrap_or_default(), ending.as_bytes()].concat().into()
+}
+
+/// A link named `php` to the running program, which takes PHP's options under that name. It lies in the user's cache.
+fn link_as_php() -> Option<PathBuf> {
+    let program = std::env::current_exe().ok()?;
+    let folder = dirs::cache_dir()?.join("creole/links").join(program.strip_prefix("/").ok()?);
+    let link = folder.join("php");
+    // An earlier run has usually made it, so only where it leads decides.
+    drop(std::fs::create_dir_all(&folder).and_then(|()| std::os::unix::fs::symlink(&program, &link)));
+    (link.read_link().ok()? == program).then_some(link)
+}
+
+/// A path that starts the running program as PHP.
+pub fn binary() -> Str {
+    let is_link = |path: &PathBuf| path.components().count() > 1 && path.ends_with("php");
+    let started_by = std::env::args_os().next().map(PathBuf::from).filter(is_link);
+    let link = started_by.and_then(|path| std::path::absolute(path).ok()).or_else(link_as_php);
+    link.map_or_else(|| installed(0, ""), |path| path.into_os_string().into_encoded_bytes().into())
 }
 
 #[derive(Default)]
