@@ -47,6 +47,13 @@ fn a_link_is_the_language_that_it_is_named_for() {
 }
 
 #[test]
+fn php_binary_starts_php_even_with_no_argument() {
+    let folder = folder_with("a.php", r#"<?php passthru("echo '<?php echo 6 * 7;' | " . escapeshellarg(PHP_BINARY));"#);
+    let ended = finish(Command::new(CREOLE).arg("a.php").env("XDG_CACHE_HOME", &folder).current_dir(&folder));
+    assert_eq!(ended, Ended::new(0, "42", ""));
+}
+
+#[test]
 fn disasm_lists_both_languages_and_runs_nothing() {
     let source = "<?php\necho 6 * 7 . 'th';\nfunction twice($n) { return $n * 2; }\n<?py\ndef less(n): return n - 1\n?>\nexit(3);";
     let Ended { status, output, errors } = creole("a.php", source, &["disasm", "a.php"]);
