@@ -1,0 +1,2 @@
+<?php
+const ANSWER = function () { return 42; };

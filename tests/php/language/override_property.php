@@ -1,0 +1,6 @@
+<?php
+class Orphan
+{
+    #[Override]
+    public int $size = 1;
+}
