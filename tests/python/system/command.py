@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def python(*words, input="", **variables):
+    # Compiling eagerly in each child would only make the test slow.
+    variables = os.environ | variables | {"CREOLE_JIT": "off"}
+    ended = subprocess.run([sys.executable, *words], input=input, env=variables, capture_output=True, text=True)
+    return ended.returncode, ended.stdout.strip(), ended.stderr.splitlines()[-1:]
+
+
+print(python("-B", "-", "word", input="import sys; print(sys.argv); sys.exit(3)"))
+print(python("-OO", "-c", "'doc'; assert False; print(__debug__, __doc__)"))
+print(python("-BS", "-Xkey=value", "-c", "import sys; print(sys.dont_write_bytecode, 'site' in sys.modules, sys._xoptions)"))
+print(python("-u", "-c", "import os; print('not buffered'); os._exit(0)"))
+print(python("-W", "error", "-c", "import warnings; warnings.warn('careful')"))
+
+with tempfile.TemporaryDirectory() as folder:
+    Path(folder, "greeting.py").write_text("print(__name__, __spec__.name)")
+    print(python("-m", "greeting", PYTHONPATH=folder))
+    for flag in "-E", "-I":
+        print(python(flag, "-c", "import greeting", PYTHONPATH=folder))
+
+hashes = [python("-c", "print(hash('text'))", PYTHONHASHSEED=seed) for seed in ("1", "1", "random", "random")]
+print(hashes[0] == hashes[1], hashes[2] == hashes[3])
