@@ -44,6 +44,11 @@ pub trait Surroundings {
     /// Whether the box stands among the members of a class.
     fn is_class_body(&self) -> bool;
 
+    /// Whether every variable of the box is one of the host's globals, even if the host's text never binds it.
+    fn shares_all_variables(&self) -> bool {
+        false
+    }
+
     /// A name in the namespace that the box stands in, unless that is the root.
     fn qualified(&self, name: &str) -> Option<String>;
 

@@ -78,6 +78,8 @@ pub struct Parameter {
     pub name: String,
     pub optional: bool,
     pub by_reference: bool,
+    /// Whether the function assigns it a whole new value.
+    pub is_reassigned: bool,
     pub positional_only: bool,
     pub named_only: bool,
     pub wish: Wish,

@@ -2,6 +2,7 @@
 
 use crate::command::{Command, Refusal, read_program};
 use creole::{Language, Program};
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -54,18 +55,37 @@ impl Options {
     fn ini_file(&self) -> Option<PathBuf> {
         let place =
             self.ini.clone().or_else(|| std::env::var_os("PHPRC").map(Into::into).filter(|_| !self.skips_ini))?;
-        [place.join("php-cli.ini"), place.join("php.ini"), place].into_iter().find(|path| path.is_file())
+        [place.join("php-cli.ini"), place.join("php.ini"), place]
+            .into_iter()
+            .find(|path| path.is_file())?
+            .canonicalize()
+            .ok()
+    }
+
+    /// The files in the folders of `PHP_INI_SCAN_DIR`, which are read after `php.ini`.
+    fn scanned_files(&self) -> Vec<PathBuf> {
+        let folders = std::env::var_os("PHP_INI_SCAN_DIR").filter(|_| !self.skips_ini).unwrap_or_default();
+        let files_in = |folder: PathBuf| {
+            let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            paths
+                .filter(|path| path.extension().is_some_and(|it| it == "ini") && path.is_file())
+                .collect::<BTreeSet<_>>()
+        };
+        std::env::split_paths(&folders).flat_map(files_in).collect()
     }
 
     fn all_settings(&self) -> Result<Vec<(String, String)>, Refusal> {
         let read = |path: PathBuf| {
             std::fs::read(&path).map_err(|error| Refusal(format!("Could not read {}: {error}", path.display()), 1))
         };
-        let text = self.ini_file().map(read).transpose()?.unwrap_or_default();
+        let files = self.ini_file().into_iter().chain(self.scanned_files());
+        let text = files.map(read).collect::<Result<Vec<_>, _>>()?.join(&b'\n');
         let text = String::from_utf8_lossy(&text);
         let lines = text.lines().map(uncommented).filter(|line| line.contains('='));
         let origin = self.ini_file().map(|path| ("cfg_file_path".into(), path.display().to_string()));
-        Ok(lines.map(setting).chain(origin).chain(self.settings.iter().cloned()).collect())
+        let scanned: Vec<_> = self.scanned_files().iter().map(|path| path.display().to_string()).collect();
+        let scanned = (!scanned.is_empty()).then(|| ("cfg_scanned_files".into(), scanned.join(",\n") + "\n"));
+        Ok(lines.map(setting).chain(origin).chain(scanned).chain(self.settings.iter().cloned()).collect())
     }
 
     fn program(&self, arguments: &[String]) -> Result<Program, Refusal> {
@@ -92,7 +112,11 @@ pub fn parse(mut words: &[String]) -> Result<Command, Refusal> {
     let mut options = Options::default();
     while let Some((word, rest)) = words.split_first().filter(|(word, _)| word.starts_with('-')) {
         words = rest;
-        let (flag, attached) = word.split_at_checked(2).filter(|_| !word.starts_with("--")).unwrap_or((word, ""));
+        let word = match word.strip_prefix("-n").filter(|rest| !rest.is_empty()) {
+            Some(rest) => (options.skips_ini = true, format!("-{rest}")).1,
+            None => word.clone(),
+        };
+        let (flag, attached) = word.split_at_checked(2).filter(|_| !word.starts_with("--")).unwrap_or((&word, ""));
         let mut value = || match words.split_first() {
             _ if !attached.is_empty() => Ok(attached.to_string()),
             Some((value, rest)) => Ok((words = rest, value.clone()).1),

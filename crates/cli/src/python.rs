@@ -17,11 +17,11 @@ Usage: python [OPTION...] [-c CODE | -m MODULE | FILE | -] [ARGUMENT...]
   -S         do not use the packages of a virtual environment
   -W FILTER  add a filter for warnings
   -X OPTION  add to sys._xoptions
-  -u         pass on output a line at a time
+  -u         pass on output at once
   -V         show the version
 ";
 
-/// Whether a word is an option that only Python has, so that `sys.executable` works under any name.
+/// Whether a word is an option that only Python has, as it is when `sys.executable` could not be made a link.
 pub fn is_option(word: &str) -> bool {
     word.strip_prefix('-').is_some_and(|letters| letters.starts_with(|letter| "cmBEIOPSWXbsu".contains(letter)))
 }
@@ -34,7 +34,7 @@ fn read_environment(options: &mut PythonOptions) {
     settings.optimisation =
         settings.optimisation.max(variable("PYTHONOPTIMIZE").map_or(0, |level| level.parse().unwrap_or(1))).min(2);
     settings.has_safe_path |= variable("PYTHONSAFEPATH").is_some();
-    options.flushes_lines |= variable("PYTHONUNBUFFERED").is_some();
+    options.is_unbuffered |= variable("PYTHONUNBUFFERED").is_some();
 }
 
 /// Whether a path names a folder or a zip archive, which may have a `#!` line in front.
@@ -77,7 +77,11 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
                 'c' => (code, options.start) = (Some(value()?), PythonStart::Code),
                 'm' => options.start = PythonStart::Module(value()?),
                 'W' => settings.warning_options.push(value()?),
-                'X' => settings.extra_options.push(value()?),
+                'X' => {
+                    let option = value()?;
+                    settings.warning_options.splice(..0, (option == "dev").then(|| "default".into()));
+                    settings.extra_options.push(option);
+                }
                 'E' => settings.ignores_environment = true,
                 'I' => {
                     (settings.is_isolated, settings.ignores_environment, settings.has_safe_path) = (true, true, true)
@@ -87,7 +91,7 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
                 'O' => settings.optimisation = (settings.optimisation + 1).min(2),
                 'P' => settings.has_safe_path = true,
                 'S' => settings.skips_site = true,
-                'u' => options.flushes_lines = true,
+                'u' => options.is_unbuffered = true,
                 // No bytecode is written, there are no user packages, and there is no banner.
                 'B' | 's' | 'q' => {}
                 'h' | '?' => return Ok(Command::Print(USAGE.into())),

@@ -54,6 +54,12 @@ impl Extensions {
         scope::class_of(receiver).map(|class| class.value().clone())
     }
 
+    /// A static PHP method of a Python class, which takes the class that it is called on.
+    #[name("compose.class_method")]
+    fn class_method(cx: &mut Cx, function: Value) -> Result<Value> {
+        import::call(cx, "builtins", "classmethod", &[function])
+    }
+
     /// `parent`, in a PHP method of a Python class.
     #[name("compose.parent")]
     fn parent(cx: &mut Cx, class: Value, receiver: Value) -> Result<Value> {

@@ -66,6 +66,10 @@ impl Liaison for Between {
         import::call(cx, "copy", "copy", std::slice::from_ref(object)).and_then(|copy| to_php(cx, copy))
     }
 
+    fn lend(&self, cx: &mut Cx, container: Value) -> creole_heap::Cell {
+        creole_php_runtime::loan::from_caller(cx, container)
+    }
+
     fn shared_method(&self, cx: &mut Cx, member: &Value) -> Option<(Value, bool)> {
         Some((member.payload::<Wrapped>()?.0.cloned(cx), CLASS_METHOD.is_instance(cx, member)))
     }

@@ -74,10 +74,19 @@ pub fn php_class(cx: &mut Cx, name: &Str) -> Result<Option<Value>> {
 
 /// Says how PHP spells a name that Python has in another case.
 pub fn spelling_hint(cx: &mut Cx, name: &str) -> Option<String> {
-    let own = [FUNCTIONS, CLASSES]
-        .into_iter()
-        .find_map(|space| other_spelling(&php::declared(cx, space, &name.into())?, name))?;
+    let declared = |space| other_spelling(&php::declared(cx, space, &name.into())?, name).map(|own| own.to_string());
+    let own = [FUNCTIONS, CLASSES].into_iter().find_map(declared).or_else(|| variable_or_constant(cx, name))?;
     Some(format!("; PHP declares it as '{own}', and Python must spell it so"))
+}
+
+/// A global variable, or a constant in capitals, whose name differs only in case.
+fn variable_or_constant(cx: &mut Cx, name: &str) -> Option<String> {
+    let (variables, capitals) = (cx.state::<creole_php_runtime::State>().globals.pairs(cx), name.to_ascii_uppercase());
+    let is_variable = |own: &&creole_heap::Str| own.eq_ignore_ascii_case(name.as_bytes());
+    let set = variables.iter().filter(|(_, value)| !value.resolve(cx).is_unset());
+    let variable = set.filter_map(|(own, _)| own.as_str()).find(is_variable).map(ToString::to_string);
+    let constant = || php::declared(cx, php::CONSTANTS, &capitals.as_str().into()).map(|_| capitals.clone());
+    variable.or_else(constant).filter(|own| own != name)
 }
 
 pub fn php_hint(cx: &mut Cx, links: &[Link]) -> String {

@@ -153,6 +153,10 @@ impl Scanner<'_> {
         let (marker, language) =
             if is_php { ("<?py", creole_python_compiler::LANGUAGE) } else { ("<?php", creole_php_compiler::LANGUAGE) };
         while !self.rest().is_empty() && !self.rest().starts_with(b"?>") {
+            // A box's own marker cannot stand in it, so this one opens a later box.
+            if self.depth > 0 && self.rest().starts_with(if is_php { b"<?php" } else { b"<?py" }) {
+                return Ok(false);
+            }
             let after = self.rest().strip_prefix(marker.as_bytes()).and_then(<[u8]>::first);
             let Some(&after) = after.filter(|&&byte| byte == b'=' || byte.is_ascii_whitespace()) else {
                 if is_php {
@@ -172,8 +176,11 @@ impl Scanner<'_> {
                 ));
             }
             if !self.code(!is_php, &mut Vec::new())? {
+                let is_hidden =
+                    memchr::memmem::find(&self.source[inner..self.at.min(self.source.len())], b"?>").is_some();
+                let hint = if is_hidden { "; one in a string or a Python comment does not count" } else { "" };
                 return Err(Diagnostic::syntax(
-                    format!("'{marker}' was never closed with '?>'"),
+                    format!("'{marker}' was never closed with '?>'{hint}"),
                     Span::new(start, inner),
                 ));
             }

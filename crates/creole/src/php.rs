@@ -4,6 +4,9 @@ use crate::Program;
 use creole_php_runtime::{DEFAULT_MEMORY_LIMIT, Host, Source, errors, include, program, settings};
 use creole_vm::{Cx, Result};
 
+/// What PHP calls code that `-r` gave.
+const COMMAND_LINE: &str = "Command line code";
+
 pub fn install(cx: &mut Cx) {
     static LAYERS: &[&creole_php_streams::layers::Layers] =
         &[&creole_php_zlib::LAYERS, &creole_php_iconv::LAYERS, &creole_php_phar::LAYERS, &creole_php_zip::LAYERS];
@@ -72,10 +75,9 @@ pub fn check(program: &Program) -> std::result::Result<(), String> {
 
 /// Sets `$argv` and the superglobals, whichever language the program is in.
 pub fn prepare(cx: &mut Cx, program: &Program) {
-    program::prepare_globals(
-        cx,
-        &std::iter::once(&program.path).chain(&program.arguments).map(String::as_str).collect::<Vec<_>>(),
-    );
+    let name = if program.path == COMMAND_LINE { "Standard input code" } else { &program.path };
+    let words: Vec<_> = std::iter::once(name).chain(program.arguments.iter().map(String::as_str)).collect();
+    program::prepare_globals(cx, &words);
 }
 
 fn status_of(cx: &mut Cx, outcome: Result<()>) -> Option<i32> {
@@ -89,6 +91,26 @@ fn status_of(cx: &mut Cx, outcome: Result<()>) -> Option<i32> {
     cx.take_exit_status()
 }
 
+/// Runs the program between the files that the settings put before and after it.
+fn run_with_companions(cx: &mut Cx, program: &Program) -> Result<()> {
+    const REQUIRE: usize = 2;
+    let companion = |cx: &mut Cx, setting: &str| match settings::of(cx)
+        .startup
+        .iter()
+        .rfind(|(name, _)| name == setting)
+        .cloned()
+    {
+        Some((_, path)) if !path.is_empty() && program.path != COMMAND_LINE => {
+            include::include(cx, REQUIRE, &path, None).map(drop)
+        }
+        _ => Ok(()),
+    };
+    companion(cx, "auto_prepend_file")?;
+    let source = Source { path: &program.full_path(), text: &program.source, starts_in_code: false, internal: false };
+    include::run(cx, source, None)?;
+    companion(cx, "auto_append_file")
+}
+
 pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     cx.set_limit(Some(
         creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT,
@@ -100,12 +122,8 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     }
     creole_php_http::watch_output(cx);
     creole_php_runtime::session(cx).included.insert(program.full_path());
-    let outcome = include::run(
-        cx,
-        Source { path: &program.full_path(), text: &program.source, starts_in_code: false, internal: false },
-        None,
-    );
-    let status = status_of(cx, outcome.map(drop));
+    let outcome = run_with_companions(cx, program);
+    let status = status_of(cx, outcome);
     let endings = [
         program::run_shutdown_functions,
         creole_python_runtime::lifecycle::shut_down,

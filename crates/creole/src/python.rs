@@ -23,7 +23,7 @@ pub enum Start {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub start: Start,
-    pub flushes_lines: bool,
+    pub is_unbuffered: bool,
     /// Whether the program takes over the process's Ctrl-C.
     pub handles_interrupts: bool,
     pub settings: Settings,
@@ -47,6 +47,7 @@ pub fn install(cx: &mut Cx) {
     let modules = [
         creole_python_binary::MODULES,
         creole_python_collections::MODULES,
+        creole_python_ffi::MODULES,
         creole_python_formats::MODULES,
         creole_python_io::MODULES,
         creole_python_numbers::MODULES,
@@ -69,7 +70,7 @@ pub fn install(cx: &mut Cx) {
 
 /// Sets `sys.argv` and `sys.path`, whichever language the program is in.
 pub fn prepare(cx: &mut Cx, program: &Program) {
-    let (state, Options { start, flushes_lines, settings, .. }) = (cx.state::<State>(), &*program.python);
+    let (state, Options { start, is_unbuffered, settings, .. }) = (cx.state::<State>(), &*program.python);
     let (name, own_folder) = match start {
         Start::File if program.path == "<stdin>" => ("-", PathBuf::new()),
         Start::File => (
@@ -101,7 +102,9 @@ pub fn prepare(cx: &mut Cx, program: &Program) {
         environment: environment.as_deref().map(text),
         ..settings.clone()
     });
-    cx.output.by_line |= flushes_lines;
+    cx.output.at_once |= is_unbuffered;
+    let digits = settings.extra_options.iter().find_map(|it| it.strip_prefix("int_max_str_digits=")?.parse().ok());
+    digits.inspect(|&digits| cx.state::<creole_python_runtime::types::int::digits::DigitLimit>().0.set(digits));
 }
 
 /// Whether a folder has files that add to the path. Only `site` reads those, and loading it takes time.
@@ -120,6 +123,11 @@ fn start(cx: &mut Cx, program: &Program) -> Result<()> {
     if let Some(folder) = packages.filter(|folder| has_path_files(folder)) {
         import::call(cx, "site", "addsitedir", &[folder.to_string_lossy().as_ref().into()])?;
     }
+    let folders = cx.state::<State>().path.items(cx).iter().skip((!program.python.settings.has_safe_path).into());
+    let is_customised = |folder: &creole_heap::Str| Path::new(&*folder.lossy()).join("sitecustomize.py").is_file();
+    if !program.python.settings.skips_site && folders.filter_map(|it| it.as_str()).any(is_customised) {
+        import::call(cx, "site", "execsitecustomize", &[])?;
+    }
     if !program.python.settings.warning_options.is_empty() {
         import::import(cx, "warnings")?;
     }
@@ -133,6 +141,20 @@ fn start(cx: &mut Cx, program: &Program) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+fn flush_output(cx: &mut Cx) -> Result<()> {
+    const OUTPUT_LOST: i32 = 120;
+    let Err(error) = cx.output.flush() else { return Ok(()) };
+    let raised = creole_python_runtime::types::os_error::raise(cx, &error, None);
+    let exception = cx.catch(raised)?;
+    let reason = creole_python_runtime::protocol::text(cx, &exception)?;
+    let class = creole_python_runtime::native::type_name(cx, &exception);
+    creole_python_runtime::report::complain(
+        cx,
+        &format!("Exception ignored while flushing sys.stdout:\n{class}: {reason}\n"),
+    );
+    Err(cx.exit(OUTPUT_LOST))
 }
 
 pub fn run(cx: &mut Cx, program: &Program) -> i32 {
@@ -159,6 +181,7 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         creole_php_runtime::program::run_shutdown_functions,
         Cx::finalize_survivors,
         crate::php::finish_output,
+        flush_output,
     ];
     let status = endings
         .into_iter()

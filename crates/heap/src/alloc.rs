@@ -57,6 +57,7 @@ pub(crate) struct Cold {
     pub postponed: Vec<NonNull<Header>>,
     pub deaths: Vec<Death>,
     pub weak: HashMap<usize, Rc<crate::weak::Target>>,
+    pub weak_cells: HashMap<usize, crate::WeakCell>,
     pub char_indexes: HashMap<usize, Rc<crate::string::CharIndex>>,
     pub broken_cells: Vec<usize>,
 }

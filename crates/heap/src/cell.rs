@@ -5,6 +5,9 @@
 use crate::alloc::cold;
 use crate::header::{Counted, Header};
 use crate::{Heap, Locked, Signal, Tag, Value};
+use std::cell::RefCell;
+use std::ptr::NonNull;
+use std::rc::Rc;
 
 /// Compiled code assumes the contents.
 const WATCHED: u8 = 1;
@@ -16,6 +19,8 @@ pub(crate) const ALIASING: u8 = 4;
 pub(crate) const SEAL: u8 = 8;
 /// Views of the arrays inside it are lists, where their keys allow.
 const LISTING: u8 = 16;
+/// A [`WeakCell`] may point to it.
+pub(crate) const WEAKLY_HELD: u8 = 32;
 
 #[repr(C)]
 pub(crate) struct CellBody {
@@ -26,6 +31,44 @@ pub(crate) struct CellBody {
 #[derive(Clone)]
 #[repr(transparent)]
 pub struct Cell(pub(crate) Counted<CellBody>);
+
+enum Target {
+    Alive(NonNull<CellBody>),
+    /// What the cell held at its end; unset if that was a tie, or if it ended as part of a cycle.
+    Gone(Value),
+}
+
+/// A reference that does not keep a cell alive, and inherits its last value.
+#[derive(Clone)]
+pub struct WeakCell(Rc<RefCell<Target>>);
+
+impl WeakCell {
+    pub fn new(cell: &Cell) -> Self {
+        cell.0.header().set(WEAKLY_HELD, true);
+        let make = || Self(Rc::new(Target::Alive(cell.0.0).into()));
+        cold(|cold| cold.weak_cells.entry(cell.address()).or_insert_with(make).clone())
+    }
+
+    /// The cell, or else its last value.
+    pub fn upgrade(&self) -> Result<Cell, Value> {
+        match &*self.0.borrow() {
+            Target::Alive(body) => {
+                let cell = Cell(Counted(*body));
+                cell.0.header().retain();
+                Ok(cell)
+            }
+            Target::Gone(last) => Err(last.clone()),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn sever(address: usize, last: Value) {
+        let last = if last.tag().is_indirect() { Value::UNSET } else { last };
+        if let Some(weak) = cold(|cold| cold.weak_cells.remove(&address)) {
+            weak.0.replace(Target::Gone(last));
+        }
+    }
+}
 
 impl Cell {
     #[inline]
@@ -113,6 +156,15 @@ impl Cell {
     pub fn set(&self, heap: &mut Heap, value: Value) {
         // SAFETY: we hold the token, and the old value is dropped after the last use of the place.
         drop(unsafe { Value::end_of_chain(self.raw_mut(heap), Tag::Ref).replace(value) });
+    }
+
+    /// Ties the array at a position of the array in this cell, so that writes to it reach that place.
+    pub fn tie_element(&self, heap: &mut Heap, position: usize) -> Option<Cell> {
+        let place = self.raw_mut(heap).as_array_mut()?.value_at_mut(position);
+        match place.as_cell().filter(|_| place.tag() == Tag::Ref).cloned() {
+            Some(reference) => reference.raw_mut(heap).make_tie(),
+            None => place.make_tie(),
+        }
     }
 
     /// Asks for [`Signal::BrokenWatch`] at the next write. Fails if the cell is known to change.

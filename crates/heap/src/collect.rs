@@ -196,8 +196,13 @@ impl Heap {
 
         garbage.retain(|block| !block.header().reachable.replace(false));
         let parts = garbage.iter().filter(|block| block.is_cell() || block.is_spilled(self)).count();
-        // A reported seal would carry garbage out of the collection.
-        garbage.iter().filter(|block| block.is_cell()).for_each(|cell| cell.header().set(crate::cell::SEAL, false));
+        // A reported seal, or a last value, would carry garbage out of the collection.
+        for cell in garbage.iter().filter(|block| block.is_cell()) {
+            if cell.header().has(crate::cell::WEAKLY_HELD) {
+                crate::WeakCell::sever(cell.0.as_ptr() as usize, crate::Value::UNSET);
+            }
+            cell.header().set(crate::cell::SEAL | crate::cell::WEAKLY_HELD, false);
+        }
 
         // The extra count keeps each block allocated while the others drop their references to it.
         garbage.iter().for_each(|block| block.header().retain());

@@ -137,6 +137,9 @@ unsafe fn drop_container(block: NonNull<Header>) {
             _ if block.as_ref().has(crate::cell::SEAL) => {
                 report(Death::Seal(block.as_ptr() as usize, block.cast::<CellBody>().as_ref().value.0.get().read()));
             }
+            _ if block.as_ref().has(crate::cell::WEAKLY_HELD) => {
+                crate::WeakCell::sever(block.as_ptr() as usize, block.cast::<CellBody>().as_ref().value.0.get().read());
+            }
             _ => block.cast::<CellBody>().drop_in_place(),
         }
     }

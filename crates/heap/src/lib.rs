@@ -25,7 +25,7 @@ mod weak;
 
 pub use alloc::{Buf, Signal, bytes_in_use, charge, new_buf, refund};
 pub use array::{Array, Key, KeyRef};
-pub use cell::Cell;
+pub use cell::{Cell, WeakCell};
 pub use collect::{Census, awaiting_finalizers};
 pub use creole_bytecode::{Tag, Tags};
 pub use creole_macros::Trace;

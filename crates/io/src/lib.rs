@@ -3,10 +3,12 @@
 //! Every operation takes a context `C`, so that a device or a filter may be written in a guest language.
 
 mod device;
+mod link;
 mod socket;
 mod stream;
 
 pub use device::{Descriptor, Device, Memory};
+pub use link::program_link;
 pub use socket::Socket;
 pub use stream::{Filter, Filters, Stream};
 

@@ -5,6 +5,16 @@ use std::path::Path;
 
 const LEFT_OUT: [&str; 7] = ["idlelib", "tkinter", "turtle.py", "turtledemo", "test", "ensurepip", "pydoc_data"];
 
+/// A module, some of its text, and what stands in its place.
+const AMENDMENTS: [(&str, &str, &str); 4] = [
+    // These name the folders of packages, which we share with CPython.
+    ("site.py", "RustPython", "Python"),
+    ("sysconfig", "RustPython", "Python"),
+    // There is no `sys.monitoring`, and no OpenSSL.
+    ("pdb.py", "backend='monitoring'", "backend='settrace'"),
+    ("hashlib.py", "from _hashlib import pbkdf2_hmac", "from _key_derivation import pbkdf2_hmac"),
+];
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut files, mut own) = (std::collections::BTreeMap::new(), Vec::new());
     for root in [rustpython_pylib::LIB_PATH, "own"] {
@@ -13,9 +23,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let parts: Vec<_> = entry.path().strip_prefix(root)?.iter().map(|part| part.to_string_lossy()).collect();
             if entry.path().extension().is_some_and(|extension| extension == "py") && !LEFT_OUT.contains(&&*parts[0]) {
                 let mut source = std::fs::read(entry.path())?;
-                if ["site.py", "sysconfig"].contains(&&*parts[0]) {
-                    // These name the folders of packages, which we share with CPython.
-                    source = String::from_utf8(source)?.replace("RustPython", "Python").into();
+                for (_, old, new) in AMENDMENTS.iter().filter(|(module, ..)| *module == parts[0]) {
+                    source = String::from_utf8(source)?.replace(old, new).into();
                 }
                 own.extend((root == "own").then(|| parts.join("/")));
                 files.insert(parts.join("/"), source);

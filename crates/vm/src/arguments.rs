@@ -47,6 +47,12 @@ impl Code {
         }
     }
 
+    /// Whether it may assign a whole new value to a parameter.
+    pub fn may_reassign(&self, position: usize) -> bool {
+        self.builtin.is_some()
+            || self.parameter_for(position, None).is_some_and(|(_, parameter)| parameter.is_reassigned)
+    }
+
     pub fn takes_reference(&self, position: usize, name: Option<&Str>) -> bool {
         let parameter = self.parameter_for(position, name);
         parameter.map_or(self.proto.signature.rest_by_reference, |(_, parameter)| parameter.by_reference)

@@ -197,6 +197,7 @@ impl Cx {
             return code;
         }
         let parameters = builtin.parameters.iter().map(|parameter| Parameter {
+            is_reassigned: false,
             name: parameter.name.into(),
             optional: parameter.optional,
             by_reference: parameter.by_reference,

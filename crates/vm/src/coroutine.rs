@@ -12,7 +12,6 @@ use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
 const NATIVE_STACK_SIZE: usize = 8 << 20;
-const FRAME_STACK_SIZE: usize = 256 << 20;
 /// What each counts toward the memory limit, which so bounds their number.
 const FOOTPRINT: usize = 16 << 10;
 
@@ -80,12 +79,15 @@ impl Coroutine {
 }
 
 impl Cx {
-    /// A coroutine that will do the work when it is first resumed.
-    pub fn coroutine(&mut self, work: impl FnOnce(&mut Cx) -> Result<Value> + 'static) -> Result<Coroutine> {
+    /// A coroutine that will do the work when it is first resumed, with so many bytes for its frames.
+    pub fn coroutine(
+        &mut self,
+        room: usize,
+        work: impl FnOnce(&mut Cx) -> Result<Value> + 'static,
+    ) -> Result<Coroutine> {
         self.reserve(FOOTPRINT, 1)?;
         let native = DefaultStack::new(NATIVE_STACK_SIZE).ok();
-        let frames =
-            native.as_ref().and_then(|native| Stack::new(FRAME_STACK_SIZE, native.base().get() - NATIVE_STACK_SIZE));
+        let frames = native.as_ref().and_then(|native| Stack::new(room, native.base().get() - NATIVE_STACK_SIZE));
         let (Some(native), Some(frames)) = (native, frames) else {
             return Err(self.fault(Fault::OutOfMemory { wanted: NATIVE_STACK_SIZE }));
         };

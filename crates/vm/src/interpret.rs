@@ -683,6 +683,14 @@ impl Cx {
                                 break 'slow;
                             }
                             drop(m.register(1).take());
+                            if self.observing > 0 {
+                                // The builtin has set a stepper, which must see the next instruction.
+                                std::hint::cold_path();
+                                replace(m.register(0), result);
+                                serve!();
+                                m.pc = m.pc.add(4 + m.word(2).0 as usize);
+                                outside!(Ok::<_, crate::Raised>(Value::UNSET))
+                            }
                             give_consuming!(result, 3 + m.word(2).0 as usize,)
                         }
                         let Some(frame) = m.push(self, callee, function, leading, 0) else { break 'slow };

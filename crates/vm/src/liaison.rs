@@ -45,6 +45,9 @@ pub trait Liaison {
     /// A shallow copy of a foreign object.
     fn copy(&self, cx: &mut Cx, object: &Value) -> Result<Value>;
 
+    /// A reference to a caller's list or dict, such that assigning to it replaces the container's contents.
+    fn lend(&self, cx: &mut Cx, container: Value) -> creole_heap::Cell;
+
     /// The function inside a member that a foreign class calls without an instance, and whether it takes the class.
     fn shared_method(&self, cx: &mut Cx, member: &Value) -> Option<(Value, bool)>;
 

@@ -11,6 +11,8 @@ pub struct Output {
     pending: Vec<u8>,
     /// Whether each line is passed on at once, as a terminal wants.
     pub by_line: bool,
+    /// Whether nothing is held back at all.
+    pub at_once: bool,
     /// Open captures, innermost last. The innermost one takes all that is written.
     pub captures: Vec<Vec<u8>>,
     /// A size, and what to call when a print brings the innermost capture to it.
@@ -30,12 +32,24 @@ impl Output {
     }
 
     pub fn new(sink: Box<dyn Write>) -> Self {
-        Self { sink, pending: Vec::new(), by_line: false, captures: Vec::new(), when_full: None, when_started: None }
+        Self {
+            sink,
+            pending: Vec::new(),
+            by_line: false,
+            at_once: false,
+            captures: Vec::new(),
+            when_full: None,
+            when_started: None,
+        }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> std::io::Result<()> {
         self.captures.last_mut().unwrap_or(&mut self.pending).extend_from_slice(bytes);
-        if self.pending.len() >= BUFFER || (self.by_line && bytes.contains(&b'\n')) { self.flush() } else { Ok(()) }
+        if self.at_once || self.pending.len() >= BUFFER || (self.by_line && bytes.contains(&b'\n')) {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     /// Passes on what has been written outside any capture.
@@ -56,13 +70,22 @@ impl Output {
 impl crate::Cx {
     /// Prints. If nobody reads the output any more, the program ends quietly.
     pub fn print(&mut self, bytes: impl AsRef<[u8]>) -> crate::Result<()> {
-        let bytes = bytes.as_ref();
+        self.print_or(bytes.as_ref(), |cx, _| cx.abort(BROKEN_PIPE))
+    }
+
+    /// Prints, and has a failure to do so raised in a language's own way.
+    #[inline]
+    pub fn print_or(
+        &mut self,
+        bytes: &[u8],
+        fail: fn(&mut Self, std::io::Error) -> crate::Raised,
+    ) -> crate::Result<()> {
         if let Some(captured) = self.output.captures.last().map(Vec::len) {
             self.reserve(captured + bytes.len(), 1)?;
         } else if let Some(start) = self.output.when_started.take_if(|_| !bytes.is_empty()) {
             start(self)?;
         }
-        self.output.write(bytes).map_err(|_| self.abort(BROKEN_PIPE))?;
+        self.output.write(bytes).map_err(|error| fail(self, error))?;
         match self.output.when_full {
             Some((size, drain)) if self.output.captures.last().is_some_and(|text| text.len() >= size) => drain(self),
             _ => Ok(()),

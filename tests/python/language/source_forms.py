@@ -28,3 +28,5 @@ class Multiply(ast.NodeTransformer):
 tree = Multiply().visit(ast.parse("six + seven", mode="eval"))
 print(ast.unparse(tree), eval(compile(tree, "changed", "eval"), {"six": 6}, {"seven": 7}))
 exec(compile("'echoed'", "prompt", "single"))
+
+print(repr(eval("'''one\r\ntwo\\r'''")), repr(eval(b"'''one\rtwo'''")))

@@ -67,3 +67,18 @@ fn without_a_file_it_shows_its_usage() {
     assert!(asked.output.contains("creole disasm FILE") && asked.status == Some(0), "{asked:?}");
     assert_eq!(bare, Ended::new(2, "", &asked.output));
 }
+
+#[test]
+fn php_reads_further_ini_files_and_runs_what_they_name() {
+    let folder = folder_with("a.php", "<?php echo ini_get('user_agent');");
+    std::fs::write(
+        folder.join("more.ini"),
+        "user_agent = \"by ${AUTHOR}\"\nauto_prepend_file = edge\nauto_append_file = edge",
+    )
+    .unwrap();
+    std::fs::write(folder.join("edge"), "|").unwrap();
+    let variables = [("PHP_INI_SCAN_DIR", "."), ("AUTHOR", "us")];
+    let run = |words: &[&str]| finish(Command::new(CREOLE).args(words).envs(variables).current_dir(&folder));
+    assert_eq!(run(&["php", "a.php"]), Ended::new(0, "|by us|", ""));
+    assert_eq!(run(&["php", "-nr", "echo ini_get('user_agent'), $argv[0];"]), Ended::new(0, "Standard input code", ""));
+}

@@ -89,6 +89,7 @@ impl Builder<'_> {
                 false if word.is_taken() && self.seen(index).levels[0] == Tag::Ref.into() => {
                     passed(self.peek_through(index, Tags::NONE, Tags::NONE, Tag::Ref.into())?, Form::Value)
                 }
+                false if callee.may_reassign(position) => Err(Declined),
                 false => passed(
                     self.peek_one_of(index, caller.language.containers & Tags::of(&[Tag::List, Tag::Dict]))?.1,
                     Form::Aliased,

@@ -308,6 +308,12 @@ impl Compiler<'_> {
 
     /// The notes go to the box's first method.
     pub fn member_box(&mut self, plan: &mut ClassPlan, embedded: Embedded, mut notes: Notes) -> Result<()> {
+        if plan.modifiers.has(Modifiers::INTERFACE) {
+            return Err(Diagnostic::meaning(
+                "A box cannot stand in an interface, whose methods have no bodies",
+                embedded.span,
+            ));
+        }
         let (first, members) = (self.unit.unit.functions.len(), plan.members.len());
         let (by, _) = self.compile_guest(embedded, Some(plan.name.clone()))?;
         for (name, binding) in self.boxes.bindings(&self.unit.unit.source, embedded)? {
@@ -350,7 +356,7 @@ impl Compiler<'_> {
                 "compose.parent",
                 &[class, this.unwrap_or(class)].map(Src::Keep),
             ),
-            ("static", Some(_)) => return None,
+            ("static", _) if self.function().receiver.is_some() => return None,
             _ => self.code().copy(out, Src::Keep(class)),
         }
         Some(Src::Take(out))

@@ -313,20 +313,28 @@ impl Compiler<'_> {
         if name.eq_ignore_ascii_case("__autoload") {
             return self.refuse("__autoload() is no longer supported, use spl_autoload_register() instead", span);
         }
+        let receiver = match (is_method, self.text.is_static(span)) {
+            (false, _) => Receiver::None,
+            (true, false) => Receiver::Instance,
+            (true, true) => Receiver::Class,
+        };
         let definition = Definition {
             name: name.clone(),
             span: self.after_attributes(span, &function.attributes),
             parameters: function.params.iter().map(Formal::from).collect(),
             result: function.return_type.as_ref(),
             returns_reference: function.by_ref,
-            receiver: if is_method && !self.text.is_static(span) { Receiver::Instance } else { Receiver::None },
+            receiver,
             body: Body::Statements(&function.body.stmts),
             notes: self.notes(function.doc_comment.as_ref(), &function.attributes)?,
         };
         self.define(definition, |_| {})?;
         self.class = class;
         if in_box {
-            let value = self.end_closure(mark)?;
+            let mut value = self.end_closure(mark)?;
+            if receiver == Receiver::Class {
+                value = self.code().compute("compose.class_method", &[value]);
+            }
             self.bind_outside(&name, value);
         } else if self.around.is_some() {
             let value = self.end_closure(mark)?;

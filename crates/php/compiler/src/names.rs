@@ -146,6 +146,9 @@ impl Compiler<'_> {
 
     /// A class by its name, in a new temporary.
     pub fn named_class(&mut self, name: &str, flags: u32) -> Src {
+        // A class in a box is bound to a variable of the host, which its members cannot capture.
+        let is_own = self.around.is_some() && self.class.as_ref().is_some_and(|class| class.name == name);
+        let name = if is_own { "self" } else { name };
         let (out, keyword) = (self.code().temp(), name.to_ascii_lowercase());
         if is_relative_class(name)
             && let Some(class) = self.class_of_host(&keyword, out)

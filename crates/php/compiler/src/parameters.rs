@@ -43,7 +43,8 @@ impl Compiler<'_> {
         for (index, formal) in parameters.iter().enumerate().filter(|(_, formal)| !formal.variadic) {
             self.variable(formal.name);
             let (name, optional, by_reference) = (formal.name.into(), index >= required, formal.by_reference);
-            let parameter = Parameter { name, optional, by_reference, ..Parameter::default() };
+            let is_reassigned = self.function().facts.bound.contains(formal.name);
+            let parameter = Parameter { name, optional, by_reference, is_reassigned, ..Parameter::default() };
             self.code().proto.signature.parameters.push(parameter);
         }
         let variadic = parameters.last().filter(|last| last.variadic);

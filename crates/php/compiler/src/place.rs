@@ -129,6 +129,10 @@ impl Compiler<'_> {
             if !links.is_empty() {
                 return Root::Linked(links).into();
             }
+            let is_box = self.function().is_box;
+            if let Some(around) = self.around.as_ref().filter(|around| is_box && around.shares_all_variables()) {
+                return Root::Linked(vec![around.link_to_bind(name)]).into();
+            }
         }
         Root::Register(Src::Keep(self.variable(name))).into()
     }

@@ -52,6 +52,49 @@ pub fn as_array(cx: &mut Cx, value: &Value) -> Result<Option<Array>> {
     items.into_iter().map(|item| PHP.admit(cx, keeper, item)).collect::<Result<_>>().map(Some)
 }
 
+/// An array with at least the first and the last element of a value for which [`is_array`] holds. It takes no time.
+pub fn ends(cx: &mut Cx, value: &Value) -> Result<Option<Array>> {
+    let keys: Vec<Value> = match (value.kind(), count(cx, value)) {
+        (Kind::List(_) | Kind::Tuple(_), Some(count @ 3..)) => vec![Value::int(0), (count - 1).into()],
+        (Kind::Dict(dict), Some(3..)) => {
+            [dict.at(cx, 0), dict.before(cx, usize::MAX)].into_iter().flatten().map(|(_, key, _)| key.clone()).collect()
+        }
+        _ => return as_array(cx, value),
+    };
+    let mut ends = Array::new();
+    for key in &keys {
+        let Some(own) = KeyRef::of(key).filter(|_| !creole_vm::Language::may_change(key)) else {
+            return as_array(cx, value);
+        };
+        ends.insert(own, element(cx, value, key, 0)?);
+    }
+    Ok(Some(ends))
+}
+
+/// Makes an array the contents of another language's container, unless that cannot hold it.
+pub fn refill(cx: &mut Cx, container: &Value, array: &Array) -> Result<bool> {
+    let keeper = cx.keeper(container).unwrap_or(&PHP);
+    let admitted = |cx: &mut Cx, element: &Value| keeper.admit(cx, &PHP, element.resolve(cx).clone());
+    match container.kind() {
+        Kind::DictView(tie) => *tie.get_mut(cx) = array.clone().into(),
+        Kind::ListView(tie) if array.is_list() => *tie.get_mut(cx) = array.clone().into(),
+        Kind::List(list) if array.is_list() => {
+            let items = array.values().map(|item| admitted(cx, item)).collect::<Result<Vec<_>>>()?;
+            list.items_mut(cx).clear();
+            list.items_mut(cx).extend(items);
+        }
+        Kind::Dict(dict) => {
+            dict.clear(cx);
+            for (key, item) in array.iter() {
+                let (key, item) = (admitted(cx, &key.into())?, admitted(cx, item)?);
+                keeper.rules.set_item(cx, container, Some(&key), item)?;
+            }
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
 /// `(array)`.
 pub fn to_array(cx: &mut Cx, value: &Value) -> Result<Array> {
     Ok(match (as_array(cx, value)?, value.as_object()) {
@@ -168,6 +211,16 @@ fn stored<'a>(cx: &'a Cx, container: &'a Value, key: &Key) -> Option<&'a Value> 
         (Kind::Dict(dict), _) => dict_position(cx, dict, key).map(|position| dict.value_at(cx, position)),
         _ => None,
     }
+}
+
+pub fn has_key(cx: &Cx, container: &Value, key: &Key) -> bool {
+    stored(cx, container, key).is_some()
+}
+
+/// The key that an append to a dict gets.
+pub(crate) fn next_key(cx: &Cx, dict: &creole_heap::Dict) -> i64 {
+    let entries = std::iter::successors(dict.at(cx, 0), |(position, ..)| dict.at(cx, position + 1));
+    entries.filter_map(|(_, key, _)| key.as_int()).max().map_or(0, |last| last.saturating_add(1))
 }
 
 /// An integer key also finds the string that spells it.

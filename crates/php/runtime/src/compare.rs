@@ -63,6 +63,11 @@ pub fn order(cx: &mut Cx, left: &Value, right: &Value) -> Result<Option<Ordering
             Some(convert::to_bool(cx, left)?.cmp(&convert::to_bool(cx, right)?))
         }
         _ if foreign(left).or(foreign(right)).is_some() => cx.liaison().order(cx, left, right)?,
+        _ if let Some((own, other)) =
+            arrays::count(cx, left).zip(arrays::count(cx, right)).filter(|(own, other)| own != other) =>
+        {
+            Some(own.cmp(&other))
+        }
         _ if let Some(resource) = crate::resource::of(left) => order(cx, &resource.id.into(), right)?,
         _ if let Some(resource) = crate::resource::of(right) => order(cx, left, &resource.id.into())?,
         _ if let Some(verdict) = crate::operators::overloaded(cx, "<=>", left, right)? => {
@@ -155,10 +160,11 @@ pub fn same(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
     if !is_array(left) || !is_array(right) || left.is(right) {
         return Ok(left.as_float().zip(right.as_float()).map_or(left.is(right), |(left, right)| left == right));
     }
-    let (own, other) = (arrays::to_array(cx, left)?, arrays::to_array(cx, right)?);
-    if own.len() != other.len() || own.is_empty() {
-        return Ok(own.len() == other.len());
+    let counts = [left, right].map(|it| arrays::count(cx, it));
+    if counts[0] != counts[1] || counts[0] == Some(0) {
+        return Ok(counts[0] == counts[1]);
     }
+    let (own, other) = (arrays::to_array(cx, left)?, arrays::to_array(cx, right)?);
     inside(cx, left, |cx| {
         own.iter().zip(other.iter()).try_fold(true, |so_far, (own, other)| {
             Ok(so_far && own.0 == other.0 && same(cx, &own.1.resolve(cx).clone(), &other.1.resolve(cx).clone())?)

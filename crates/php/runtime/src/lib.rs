@@ -22,6 +22,7 @@ pub mod instance;
 pub mod iteration;
 pub mod lazy;
 pub mod library_classes;
+pub mod loan;
 mod local;
 pub mod member;
 mod merge;
@@ -94,7 +95,7 @@ static CORE: Library = Library {
 /// Adds PHP to a worker. Nothing is built until a program uses it.
 pub fn install(cx: &mut Cx, mut host: Host) {
     cx.add_language(&PHP);
-    cx.on_broken_seal = typed_reference::judge;
+    cx.on_broken_seal = loan::on_broken_seal;
     names::SPACES.iter().chain([&deferred::SPACE]).for_each(|space| cx.add_space(space));
     for extensions in [
         attributes::Extensions::BUILTINS,

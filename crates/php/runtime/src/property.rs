@@ -157,7 +157,7 @@ pub(crate) fn read(cx: &mut Cx, request: Request<'_>, object: &Object) -> Result
         }
         Meaning::Slot(found, at) if !object.slots(cx)[at].is_unset() => {
             (request.language != &PHP).then(|| mark_tied(cx, found));
-            slot(at, !found.modifiers.has(Modifiers::READONLY))
+            slot(at, !found.modifiers.has(Modifiers::READONLY) && may_write(found, request.scope))
         }
         Meaning::Dynamic => match object.shape().slot_of(request.name) {
             Some(at) => slot(at, true),

@@ -206,6 +206,7 @@ impl Rules for PhpRules {
     fn fault(&self, cx: &mut Cx, fault: Fault) -> Raised {
         let message = match (fault, cx.limit()) {
             (Fault::OutOfMemory { wanted }, Some(limit)) => {
+                cx.output.captures.iter_mut().for_each(Vec::clear);
                 return errors::fatal(
                     cx,
                     format!("Allowed memory size of {limit} bytes exhausted (tried to allocate {wanted} bytes)"),

@@ -106,6 +106,9 @@ pub fn apply(cx: &mut Cx, name: &str, value: &str) -> bool {
         "zend.assertions" if is_running && (number < 0) != (settings.assertions < 0) => {
             return refuse(cx, "zend.assertions may be completely enabled or disabled only in php.ini".into());
         }
+        "open_basedir" if !value.is_empty() => {
+            return refuse(cx, "Creole does not enforce open_basedir, so every file stays within reach".into());
+        }
         "fiber.stack_size" if number < 0 => return refuse(cx, "fiber.stack_size must be a positive number".into()),
         "memory_limit"
             if is_running
@@ -155,12 +158,24 @@ fn bits(cx: &mut Cx, text: &str) -> Option<i64> {
     Some(total)
 }
 
+/// A value with the variables in it replaced, as the library's parser of ini files does it.
+fn expanded(cx: &mut Cx, spelled: &str) -> Option<String> {
+    let parsed = crate::callable::call(cx, &"parse_ini_string".into(), &[format!("value={spelled}").into()]);
+    let parsed = parsed.map_err(|raised| drop(cx.catch(raised))).ok()?;
+    Some(parsed.as_array()?.values().next()?.as_str()?.to_string())
+}
+
 /// Applies the settings that a program starts with, which are spelled as in `php.ini`.
 pub fn start(cx: &mut Cx, given: &[(String, String)]) {
     for (name, spelled) in given {
         let is_any = |words: &[&str]| words.iter().any(|word| spelled.eq_ignore_ascii_case(word));
         let quoted = ['"', '\''].into_iter().find_map(|quote| spelled.strip_prefix(quote)?.strip_suffix(quote));
         let value = match quoted {
+            _ if spelled.contains("${")
+                && let Some(expanded) = expanded(cx, spelled) =>
+            {
+                expanded
+            }
             Some(text) => text.into(),
             None if is_any(&["on", "yes", "true"]) => "1".into(),
             None if is_any(&["", "off", "no", "false", "none", "null"]) => String::new(),

@@ -76,6 +76,7 @@ pub(crate) fn hold(cx: &mut Cx, place: Place, property: &'static Property) {
     let Some(reference) = place.reference(cx).filter(|_| is_typed) else { return };
     let fresh = reference.as_cell().and_then(|cell| cell.seal(cx));
     let Some(seal) = fresh.or(seal_of(cx, &reference)) else { return };
+    fresh.inspect(|&seal| crate::loan::forget(cx, seal));
     let mut all = std::mem::take(&mut local::<Records>(cx).0);
     // The collector frees seals without a report.
     if all.len() == all.capacity() {

@@ -48,6 +48,21 @@ impl Walk {
         Some(Value::cell(Tag::Ref, reference))
     }
 
+    /// Goes through another language's container, which is changed in place.
+    fn in_container(&self, cx: &mut Cx) -> Result<Option<Value>> {
+        let (container, start) =
+            (self.subject.get(cx).clone(), self.last.get().0 + usize::from(!self.key.get(cx).is_unset()));
+        let next = match container.as_dict() {
+            Some(dict) => dict.at(cx, start).map(|(position, key, _)| (position, key.clone())),
+            None => (Some(start) < arrays::count(cx, &container)).then(|| (start, start.into())),
+        };
+        let Some((position, key)) = next else { return Ok(None) };
+        let key = crate::PHP.admit(cx, cx.keeper(&container).unwrap_or(&crate::PHP), key)?;
+        self.key.set(cx, key.clone());
+        self.last.set((position, 0));
+        write::write(cx, write::Root::Cell(&self.subject), &[Some(&key)], Change::Refer, true).map(Some)
+    }
+
     fn in_object(&self, cx: &mut Cx, object: &Object) -> Result<Option<Value>> {
         let real = lazy::initialised(cx, object)?;
         let listed = member::reachable(cx, &real, scope::class(cx));
@@ -119,7 +134,11 @@ impl Extensions {
                 Level::Warning,
                 format!("foreach() argument must be of type array|object, {} given", convert::value_name(&value)),
             )?;
-        } else if value.tag() != Tag::Array {
+        } else if let creole_heap::Kind::DictView(tie) = value.kind()
+            && subject.is_aliasing(cx)
+        {
+            subject = tie.clone();
+        } else if value.tag() != Tag::Array && !subject.is_aliasing(cx) {
             let array = arrays::to_array(cx, &value)?;
             subject.set(cx, array.into());
         }
@@ -134,6 +153,7 @@ impl Extensions {
         let next = match walk.subject.get(cx).as_object().cloned() {
             Some(object) if let Some(running) = object.native() => walk.in_generator(cx, &running)?,
             Some(object) => walk.in_object(cx, &object)?,
+            None if walk.subject.get(cx).tag() != Tag::Array => walk.in_container(cx)?,
             None => walk.in_array(cx),
         };
         Ok(next.unwrap_or_default())

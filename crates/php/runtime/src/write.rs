@@ -6,6 +6,7 @@
 use crate::class::{self, Hook, Property};
 use crate::convert::{self, foreign, type_name};
 use crate::errors::{Level, warn};
+use crate::loan::{self, Lender};
 use crate::property::{self, Meaning};
 use crate::scope;
 use crate::{PHP, arrays, callable, member, statics, throw};
@@ -121,6 +122,9 @@ pub(crate) fn write(cx: &mut Cx, root: Root<'_>, keys: &[Step<'_>], change: Chan
         && !matches!(change, Change::Unset)
     {
         typed_reference::allow_array(cx, cell)?;
+        if !keys.is_empty() {
+            loan::prepare_array(cx, cell);
+        }
     }
     let (aliases, mut change) = (aliases || matches!(root, Root::Cell(cell) if cell.is_aliasing(cx)), Some(change));
     let (depth, stop) = descend(root.place(cx), keys, &mut change);
@@ -219,6 +223,14 @@ pub(crate) fn set_item(cx: &mut Cx, holder: &Value, key: Step<'_>, value: Value)
         return member::call(cx, holder, method, &[key.into(), value][..count]).map(drop);
     };
     let mut key = key.map(|key| language.admit(cx, &PHP, key.clone())).transpose()?;
+    match (holder.kind(), key.as_ref().and_then(arrays::plain_key)) {
+        (Kind::Tuple(_), _) => throw!(cx, "TypeError", "Cannot change a tuple in place"),
+        (Kind::List(_) | Kind::Dict(_), Some(own)) if value.is_unset() && !arrays::has_key(cx, holder, &own) => {
+            return Ok(());
+        }
+        (Kind::Dict(dict), _) if key.is_none() => key = Some(arrays::next_key(cx, dict).into()),
+        _ => {}
+    }
     if let (Some(list), Some(index)) = (holder.as_list(), key.as_ref().and_then(KeyRef::of)) {
         let length = list.items(cx).len() as i64;
         key = match index {
@@ -275,6 +287,11 @@ fn in_container(cx: &mut Cx, holder: &Value, keys: &[Step<'_>], change: Change, 
                 Ok(result)
             };
         }
+        (true, Change::Refer | Change::Lend) => {
+            let old = arrays::element(cx, holder, &key.into(), aux::QUIET)?;
+            let key = key.cloned().or_else(|| arrays::count(cx, holder).map(Value::from)).into();
+            return Ok(Value::cell(Tag::Ref, loan::of(cx, Lender::Item(holder.clone(), key), old)));
+        }
         (_, change) => {
             let old =
                 arrays::element(cx, holder, &key.into(), if holder.as_object().is_none() { aux::QUIET } else { 0 })?;
@@ -306,6 +323,9 @@ fn in_other(
             let copy = Cell::new(text.into());
             return write(cx, Root::Cell(&copy), keys, change, false)
                 .map(|result| (Some(copy.get(cx).clone()), result));
+        }
+        Kind::DictView(tie) if aliases => {
+            return write(cx, Root::Cell(tie), keys, change, false).map(|result| (None, result));
         }
         _ if convert::is_object(holder) || (arrays::is_array(holder) && (aliases || is_private)) => {
             return in_container(cx, holder, keys, change, aliases).map(|result| (None, result));
@@ -457,6 +477,10 @@ pub(crate) fn in_member(cx: &mut Cx, request: Request<'_>, keys: &[Step<'_>], ch
             throw!(cx, "Error", "Attempt to modify property \"{}\" on {}", request.name, convert::value_name(holder))
         }
         (_, Change::Tie, _) if language.is_some() => Ok(Value::NULL),
+        (true, Change::Refer | Change::Lend, _) if language.is_some() => {
+            let old = member::read(cx, Request { flags: request.flags | aux::QUIET, ..request })?;
+            Ok(Value::cell(Tag::Ref, loan::of(cx, Lender::Member(holder.clone(), request.name.clone()), old)))
+        }
         (_, change, _) if language.is_some() => {
             let inner = Cell::aliasing(member::read(cx, request)?);
             let result = write(cx, Root::Cell(&inner), keys, change, true)?;
@@ -469,6 +493,18 @@ pub(crate) fn in_member(cx: &mut Cx, request: Request<'_>, keys: &[Step<'_>], ch
         }
         (_, change, Some(object)) => in_instance(cx, request, object, keys, change),
     }
+}
+
+fn in_foreign_variable(cx: &mut Cx, variable: &Cell, keys: &[Step<'_>], change: Change) -> Result<Value> {
+    match (keys.is_empty(), &change) {
+        (true, Change::Refer | Change::Lend) if let Some(reference) = loan::of_variable(cx, variable) => {
+            return Ok(Value::cell(Tag::Ref, reference));
+        }
+        (true, _) | (_, Change::Unset | Change::Tie) => {}
+        _ if matches!(variable.get(cx).tag(), Tag::Unset | Tag::Null) => *variable.get_mut(cx) = loan::empty_view(),
+        _ => {}
+    }
+    write(cx, Root::Cell(variable), keys, change, true)
 }
 
 #[builtins]
@@ -514,7 +550,8 @@ impl Extensions {
                     change,
                 )
             }
-            None => write(cx, Root::Cell(root), &keys, change, *kind == b'o'),
+            None if *kind == b'o' => in_foreign_variable(cx, root, &keys, change),
+            None => write(cx, Root::Cell(root), &keys, change, false),
         }?;
         Ok(if *action == b't' && result.is_null() { value.into() } else { result })
     }

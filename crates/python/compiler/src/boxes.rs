@@ -43,7 +43,28 @@ pub fn masked(source: &[u8], inside: Option<Embedded>, boxes: &dyn Boxes) -> Res
     let text = String::from_utf8(text).map_err(|error| {
         Diagnostic::syntax("(unicode error) the source is not valid UTF-8", at(error.utf8_error().valid_up_to()))
     })?;
-    Ok((text, found))
+    Ok((if inside.is_some() && text.contains("\r\n") { without_returns_in_strings(text) } else { text }, found))
+}
+
+/// Python reads a line's end in a string as `\n`. Spaces after the string keep all else at its offset.
+fn without_returns_in_strings(mut text: String) -> String {
+    use ruff_python_ast::token::TokenKind::{FStringEnd, FStringStart, String as Plain, TStringEnd, TStringStart};
+    let (parsed, mut open) =
+        (ruff_python_parser::parse_unchecked(&text, ruff_python_parser::Mode::Module.into()), Vec::new());
+    for token in parsed.tokens() {
+        let Span { start, end } = span(token);
+        let start = match token.kind() {
+            Plain => Some(start),
+            FStringEnd | TStringEnd => open.pop(),
+            kind => (open.extend(matches!(kind, FStringStart | TStringStart).then_some(start)), None).1,
+        };
+        if let Some(range) = start.filter(|_| open.is_empty()).map(|start| Span { start, end }.range()) {
+            let string = text[range.clone()].replace("\r\n", "\n");
+            let padding = " ".repeat(range.len() - string.len());
+            text.replace_range(range, &(string + &padding));
+        }
+    }
+    text
 }
 
 /// The statements of a box, without the block that was put around them.
@@ -55,6 +76,9 @@ fn statements(tree: &Mod, embedded: Embedded) -> &[Stmt] {
 }
 
 fn parsed(source: &[u8], embedded: Embedded, boxes: &dyn Boxes) -> Result<(String, Vec<Embedded>, Mod)> {
+    if embedded.is_expression && source[embedded.inner.range()].trim_ascii().is_empty() {
+        return Err(Diagnostic::syntax("an expression box holds exactly one expression", embedded.span));
+    }
     let (text, inner) = masked(source, Some(embedded), boxes)?;
     let tree = parse(&text, embedded.is_expression).map_err(|mut problem| {
     if problem.stage == creole_bytecode::Stage::Indentation {
@@ -167,6 +191,10 @@ impl Surroundings for Host<'_, '_> {
 
     fn is_imported(&self, name: &str) -> bool {
         self.compiler.functions.iter().any(|function| function.scope.facts.defined.get(name) == Some(&Binding::Import))
+    }
+
+    fn shares_all_variables(&self) -> bool {
+        self.compiler.around.is_none() && self.compiler.functions.len() == 1 && self.members.is_empty()
     }
 
     fn is_class_body(&self) -> bool {

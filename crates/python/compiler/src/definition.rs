@@ -141,6 +141,7 @@ impl Compiler<'_> {
         for (index, parameter) in parameters.iter_non_variadic_params().enumerate() {
             let annotation = parameter.parameter.annotation.as_deref().and_then(spelling);
             let parameter = Parameter {
+                is_reassigned: false,
                 name: self.declare(&parameter.parameter)?,
                 optional: parameter.default.is_some(),
                 by_reference: annotation == Some("Ref"),

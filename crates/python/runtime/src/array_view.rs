@@ -113,12 +113,7 @@ impl<'a> ArrayView<'a> {
         if element.is_none_or(|element| element.as_array().is_none()) {
             return self.admit(cx, element.into());
         }
-        let place = self.array_mut(cx).value_at_mut(position);
-        let tie = match place.as_cell().filter(|_| place.tag() == Tag::Ref).cloned() {
-            Some(reference) => reference.raw_mut(cx).make_tie(),
-            None => place.make_tie(),
-        };
-        let view = tie.map(|tie| Value::cell(Tag::DictView, tie));
+        let view = self.cell.tie_element(cx, position).map(|tie| Value::cell(Tag::DictView, tie));
         Ok(view.map(|view| if self.cell.is_listing() { view.into_listing_view(cx) } else { view }).into())
     }
 
@@ -177,8 +172,18 @@ impl<'a> ArrayView<'a> {
     /// Makes these the elements, with the keys 0, 1, 2, …
     pub fn replace(self, cx: &mut Cx, items: Vec<Value>) -> Result<()> {
         let mut array = Array::with_capacity(items.len());
+        let elements = self.array(cx).into_iter().flat_map(Array::values);
+        let mut ties: std::collections::HashSet<_> =
+            elements.filter(|it| it.tag() == Tag::Tie).map(Value::bits).collect();
         for (index, item) in (0..).zip(items) {
-            array.insert(KeyRef::Int(index), self.stored_form(cx, item)?);
+            // A nested array that only moves stays tied to its views.
+            let element = match item.kind() {
+                Kind::DictView(tie) | Kind::ListView(tie) if ties.remove(&item.bits()) => {
+                    Value::cell(Tag::Tie, tie.clone())
+                }
+                _ => self.stored_form(cx, item)?,
+            };
+            array.insert(KeyRef::Int(index), element);
         }
         *self.array_mut(cx) = array;
         Ok(())

@@ -1,10 +1,11 @@
-//! Bytes-like objects. A [`View`] describes some of the bytes of a `bytes` or a `bytearray`, and is a `memoryview`.
+//! Bytes-like objects. A [`View`] describes some of the bytes of a `bytes`, a `bytearray` or C's memory, and is a
+//! `memoryview`.
 
 use crate::native::type_name;
 use crate::types::bytes::ByteArray;
 use crate::types::int::{self, Index};
 use crate::types::text::Strand;
-use crate::{bail, protocol, unbox};
+use crate::{TypeDef, bail, protocol, unbox};
 use creole_heap::{Heap, Locked, Native, Str, Trace, Untraced, Value};
 use creole_vm::{Cx, FromArg, Result};
 use std::cell::Cell;
@@ -83,6 +84,19 @@ pub struct Numbers {
     pub format: Untraced<Format>,
 }
 
+/// Bytes that lie outside the heap, and keep their place and length.
+pub trait Outside {
+    fn bytes<'a>(&'a self, heap: &'a Heap) -> &'a [u8];
+
+    /// Writes nothing unless all of it fits.
+    fn write(&self, heap: &mut Heap, offset: usize, bytes: &[u8]);
+}
+
+#[derive(Trace)]
+struct Memory(Untraced<Box<dyn Outside>>);
+
+static MEMORY: TypeDef = TypeDef { is_final: true, ..TypeDef::with_payload::<Memory>("memory") };
+
 /// Where a view's items lie. Only its first dimension may have gaps.
 #[derive(Clone)]
 pub struct Layout {
@@ -118,7 +132,7 @@ impl Layout {
 
 #[derive(Trace)]
 pub struct View {
-    /// The object that was asked for its bytes, and the `bytes` or `bytearray` that has them; unset once released.
+    /// The object that was asked for its bytes, and the storage that has them; unset once released.
     pub owners: Locked<(Value, Value)>,
     pub layout: Untraced<Layout>,
     /// Keeps a `bytearray` from being resized.
@@ -138,6 +152,12 @@ impl View {
             users: Cell::new(0),
             hash: Cell::new(None),
         }
+    }
+
+    pub fn of_outside(cx: &mut Cx, memory: Box<dyn Outside>) -> Self {
+        let shape = vec![memory.bytes(cx).len()];
+        let layout = Layout { offset: 0, format: Format::BYTE, shape, stride: 1, is_read_only: false };
+        Self::new(Value::NULL, MEMORY.make(cx, Memory(Untraced(memory))).into(), layout)
     }
 
     pub fn while_in_use<T>(&self, cx: &mut Cx, work: impl FnOnce(&mut Cx) -> T) -> T {
@@ -196,6 +216,9 @@ impl View {
 
     pub fn write_at(&self, heap: &mut Heap, offset: usize, bytes: &[u8]) {
         let storage = self.owners.get(heap).1.clone();
+        if let Some(memory) = storage.payload::<Memory>() {
+            return memory.0.write(heap, offset, bytes);
+        }
         let place = storage
             .payload::<ByteArray>()
             .and_then(|array| array.bytes_mut(heap).get_mut(offset..)?.get_mut(..bytes.len()));
@@ -216,7 +239,11 @@ impl View {
 }
 
 fn storage_bytes<'a>(heap: &'a Heap, storage: &'a Value) -> Option<&'a [u8]> {
-    storage.as_bytes().map(Str::as_bytes).or_else(|| storage.payload::<ByteArray>().map(|array| array.bytes(heap)))
+    storage
+        .as_bytes()
+        .map(Str::as_bytes)
+        .or_else(|| storage.payload::<ByteArray>().map(|array| array.bytes(heap)))
+        .or_else(|| storage.payload::<Memory>().map(|memory| memory.0.bytes(heap)))
 }
 
 /// The item whose bytes start a slice, as [`Format::unpack`] takes it.

@@ -524,10 +524,23 @@ pub(crate) fn instantiate(
 
 /// Applies a test to a class, or to each in a tuple or a union, until one passes.
 pub fn any_class(cx: &mut Cx, classes: &Value, test: &mut dyn FnMut(&mut Cx, &Value) -> Result<bool>) -> Result<bool> {
+    any_class_within(cx, classes, 0, test)
+}
+
+fn any_class_within(
+    cx: &mut Cx,
+    classes: &Value,
+    depth: usize,
+    test: &mut dyn FnMut(&mut Cx, &Value) -> Result<bool>,
+) -> Result<bool> {
+    const DEEPEST: usize = 10_000;
     let united = classes.payload::<crate::types::alias::Union>().map(|union| &union.0);
     let Some(classes) = crate::unbox(classes).as_tuple().or(united) else { return test(cx, classes) };
+    if depth == DEEPEST {
+        return Err(cx.fault(creole_vm::Fault::TooDeep));
+    }
     cx.check_depth()?;
-    classes.iter().try_fold(false, |found, class| Ok(found || any_class(cx, class, test)?))
+    classes.iter().try_fold(false, |found, class| Ok(found || any_class_within(cx, class, depth + 1, test)?))
 }
 
 /// The bases of something that only acts as a class.

@@ -81,6 +81,16 @@ pub fn syntax_error(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) ->
     errors::raise_made(cx, class, &[diagnostic.message.as_str().into(), Tuple::new(details).into()])
 }
 
+/// Source with `\n` at the end of every line, as its strings must have it.
+pub fn with_plain_newlines(text: &[u8]) -> Cow<'_, [u8]> {
+    if memchr::memchr(b'\r', text).is_none() {
+        return text.into();
+    }
+    let lines = text.split(|&byte| byte == b'\r').enumerate();
+    let lines = lines.map(|(index, line)| line.strip_prefix(b"\n").filter(|_| index > 0).unwrap_or(line));
+    lines.collect::<Vec<_>>().join(&b'\n').into()
+}
+
 /// Source bytes as UTF-8, by the encoding that one of their first two lines may declare.
 pub fn decode_source<'a>(cx: &mut Cx, path: &str, text: &'a [u8]) -> Result<Cow<'a, [u8]>> {
     let comments = text.split(|&byte| byte == b'\n').take(2).map(<[u8]>::trim_ascii_start);
@@ -91,10 +101,10 @@ pub fn decode_source<'a>(cx: &mut Cx, path: &str, text: &'a [u8]) -> Result<Cow<
     });
     let Some(name) = declared.filter(|name| !name.is_empty() && !name.to_ascii_lowercase().starts_with(b"utf-8"))
     else {
-        return Ok(text.into());
+        return Ok(with_plain_newlines(text));
     };
     crate::types::text::codec::decode(cx, &Str::new(text), Some(Str::new(name)), None)
-        .map(|text| text.to_vec().into())
+        .map(|text| with_plain_newlines(&text).into_owned().into())
         .or_else(|raised| {
             let message = cx.catch(raised).and_then(|error| protocol::text(cx, &error))?.to_string();
             Err(syntax_error(

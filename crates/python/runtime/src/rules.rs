@@ -165,6 +165,11 @@ impl Rules for PythonRules {
 
     fn reference_to(&self, cx: &mut Cx, callee: &'static Code, index: usize, value: Value) -> Result<Cell> {
         match value.kind() {
+            Kind::List(_) | Kind::Dict(_) | Kind::DictView(_) | Kind::ListView(_)
+                if callee.may_reassign(index) && callee.language != &crate::PYTHON =>
+            {
+                Ok(cx.liaison().lend(cx, value))
+            }
             Kind::DictView(tie) | Kind::ListView(tie) => Ok(Cell::new(Value::cell(Tag::Tie, tie.clone()))),
             Kind::List(_) | Kind::Dict(_) => Ok(Cell::aliasing(value)),
             _ if let Some(reference) = value.payload::<crate::reference::Reference>() => Ok(reference.0.clone()),

@@ -115,9 +115,9 @@ fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
                 if is_new && frame.traces_lines.get() {
                     report(cx, &frame, "line", &Value::NULL)?;
                 }
-                if frame.traces_opcodes.get() {
-                    report(cx, &frame, "opcode", &Value::NULL)?;
-                }
+            }
+            if frame.traces_opcodes.get() {
+                report(cx, &frame, "opcode", &Value::NULL)?;
             }
             let it = running.instruction();
             let operand = match it.op {

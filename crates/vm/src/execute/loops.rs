@@ -115,13 +115,19 @@ impl Cx {
             return Ok(Step::Next);
         }
         let keyed = it.op == Op::NextPair && language.keyed_loops;
-        let Some(taken) = self.take_next(&subject, position as usize, detail, keyed)? else {
+        let Some(mut taken) = self.take_next(&subject, position as usize, detail, keyed)? else {
             *frame.slot(self, first) = Value::UNSET;
             return Ok(Step::Next);
         };
         *frame.slot(self, first + 1) = taken.position.into();
         let key = taken.key.or_else(|| keyed.then(|| position.into()));
         let keeper = self.keeper(&subject).unwrap_or(language);
+        if language.ties_arrays
+            && taken.value.tag() == Tag::Array
+            && let Some(tie) = subject.as_cell().and_then(|view| view.tie_element(self, taken.position - 1))
+        {
+            taken.value = Value::cell(Tag::DictView, tie);
+        }
         match subject.as_cell().is_some_and(|view| view.is_listing()) && keeper != language {
             true => {
                 let value = language.admit(self, keeper, taken.value)?.into_listing_view(self);

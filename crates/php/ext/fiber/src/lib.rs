@@ -79,7 +79,9 @@ impl Methods {
             throw!(cx, "FiberError", "Cannot start a fiber that has already been started");
         }
         let (function, arguments) = (this.function.cloned(cx), Arguments::new(args).with_named(named.pairs(cx)));
-        let coroutine = cx.coroutine(move |cx| cx.call_from(&PHP, &function, arguments))?;
+        // More than the default memory limit, which so ends an endless recursion.
+        const FRAME_ROOM: usize = 256 << 20;
+        let coroutine = cx.coroutine(FRAME_ROOM, move |cx| cx.call_from(&PHP, &function, arguments))?;
         this.coroutine.get_or_init(|| coroutine);
         switch_to(cx, &this, Resumption::Send(Value::NULL))
     }

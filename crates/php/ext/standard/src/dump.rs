@@ -146,6 +146,7 @@ impl Writer {
     }
 
     fn dump(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
+        cx.reserve(0, 0)?;
         let own = u32::from(depth > 0);
         let case = value.as_object().and_then(|object| enum_case(cx, object));
         match (value.kind(), case, resource::of(value)) {
@@ -213,6 +214,7 @@ impl Writer {
     }
 
     fn print(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
+        cx.reserve(0, 0)?;
         self.put(match value.as_object().filter(|_| resource::of(value).is_none()) {
             Some(object) if enum_case(cx, object).is_some() => {
                 let backing = object.slots(cx).get(1).map(|value| format!(":{}", convert::type_name(value)));

@@ -19,6 +19,7 @@ impl Writer {
     }
 
     fn export(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
+        cx.reserve(0, 0)?;
         match value.kind() {
             _ if value.is_null() || resource::of(value).is_some() => self.put("NULL"),
             Kind::Bool(truth) => self.put(truth.to_string()),

@@ -15,21 +15,11 @@ pub fn installed(levels: usize, ending: &str) -> Str {
     [place.unwrap_or_default(), ending.as_bytes()].concat().into()
 }
 
-/// A link named `php` to the running program, which takes PHP's options under that name. It lies in the user's cache.
-fn link_as_php() -> Option<PathBuf> {
-    let program = std::env::current_exe().ok()?;
-    let folder = dirs::cache_dir()?.join("creole/links").join(program.strip_prefix("/").ok()?);
-    let link = folder.join("php");
-    // An earlier run has usually made it, so only where it leads decides.
-    drop(std::fs::create_dir_all(&folder).and_then(|()| std::os::unix::fs::symlink(&program, &link)));
-    (link.read_link().ok()? == program).then_some(link)
-}
-
 /// A path that starts the running program as PHP.
 pub fn binary() -> Str {
     let is_link = |path: &PathBuf| path.components().count() > 1 && path.ends_with("php");
     let started_by = std::env::args_os().next().map(PathBuf::from).filter(is_link);
-    let link = started_by.and_then(|path| std::path::absolute(path).ok()).or_else(link_as_php);
+    let link = started_by.and_then(|path| std::path::absolute(path).ok()).or_else(|| creole_io::program_link("php"));
     link.map_or_else(|| installed(0, ""), |path| path.into_os_string().into_encoded_bytes().into())
 }
 
@@ -79,9 +69,8 @@ impl Functions {
         call_named(cx, "get_cfg_var", &["cfg_file_path".into()])
     }
 
-    /// No folder is searched for more.
-    fn php_ini_scanned_files() -> bool {
-        false
+    fn php_ini_scanned_files(cx: &mut Cx) -> Result<Value> {
+        call_named(cx, "get_cfg_var", &["cfg_scanned_files".into()])
     }
 
     /// Paths are resolved afresh each time.

@@ -1,6 +1,6 @@
 //! The types of values, and conversions between them.
 
-use creole_heap::{Array, Kind, Str, Value};
+use creole_heap::{Kind, Str, Value};
 use creole_php_runtime::{arrays, callable, class, convert, iteration, names, resource, throw};
 use creole_php_support::text::{Scanner, is_space};
 use creole_php_support::{assign, resolved, value_error};
@@ -173,7 +173,8 @@ impl Functions {
             || callable::resolve(cx, value)?.is_ok())
     }
 
-    fn array_is_list(array: Array) -> bool {
-        array.is_list()
+    fn array_is_list(cx: &mut Cx, array: &Value) -> Result<bool> {
+        let is_sequence = matches!(array.tag(), creole_heap::Tag::List | creole_heap::Tag::Tuple);
+        Ok(is_sequence || creole_php_support::array_argument(cx, 0, array)?.is_list())
     }
 }

@@ -166,6 +166,10 @@ impl Open {
     }
 
     pub fn write(&self, cx: &mut Cx, bytes: &[u8]) -> Result<Option<usize>> {
+        if self.kind == "MEMORY" {
+            let held = self.stream(cx)?.device_as().map_or(0, |it: &mut creole_io::Memory| it.bytes.len());
+            cx.reserve(held + bytes.len(), 1)?;
+        }
         let outcome = if bytes.is_empty() { Ok(0) } else { self.stream(cx)?.write(cx, bytes) };
         match sort(outcome)?.map_err(|error| (error.raw_os_error(), error)) {
             Ok(count) => return Ok(Some(count)),

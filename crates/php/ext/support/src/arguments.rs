@@ -18,6 +18,15 @@ pub fn array_argument(cx: &mut Cx, index: usize, value: &Value) -> Result<Array>
     arrays::as_array(cx, value)?.ok_or_else(|| type_error(cx, index, "array", value))
 }
 
+/// A parameter that is an array, of which only the first and the last element matter.
+pub struct Ends(pub Array);
+
+impl FromArg<'_> for Ends {
+    fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
+        arrays::ends(cx, value)?.map(Self).ok_or_else(|| type_error(cx, index, "array", value))
+    }
+}
+
 /// The variadic arguments, of which the first has this index.
 pub fn array_arguments(cx: &mut Cx, first: usize, values: &[Value]) -> Result<Vec<Array>> {
     (first..).zip(values).map(|(index, value)| array_argument(cx, index, value)).collect()

@@ -1,8 +1,8 @@
 //! Reading, copying and changing the elements of arrays.
 
 use crate::array_argument;
-use creole_heap::{Array, KeyRef, Kind, Str, Tag, Value};
-use creole_php_runtime::{PHP, throw};
+use creole_heap::{Array, KeyRef, Str, Tag, Value};
+use creole_php_runtime::{arrays, throw};
 use creole_vm::{Cx, Reference, Result};
 
 /// An element for another array: a reference stays one only while something else shares it.
@@ -39,24 +39,11 @@ pub fn referenced_array(cx: &mut Cx, variable: &Reference) -> Result<Array> {
 /// Gives a variable a changed array. Another language's container is changed in place if the variable aliases it.
 pub fn store_array(cx: &mut Cx, variable: &Reference, array: Array) -> Result<()> {
     let original = variable.0.get(cx).clone();
-    let keeper = cx.keeper(&original).filter(|_| variable.0.is_aliasing(cx)).unwrap_or(&PHP);
-    match original.kind() {
-        Kind::ListView(tie) if array.is_list() => *tie.get_mut(cx) = array.into(),
-        _ if keeper == &PHP => *variable.0.get_mut(cx) = array.into(),
-        Kind::List(list) if array.is_list() => {
-            let items = array.values().map(|item| keeper.admit(cx, &PHP, resolved(cx, item)));
-            let items = items.collect::<Result<Vec<_>>>()?;
-            list.items_mut(cx).clear();
-            list.items_mut(cx).extend(items);
-        }
-        Kind::Dict(dict) => {
-            dict.clear(cx);
-            for (key, item) in array.iter() {
-                let item = keeper.admit(cx, &PHP, resolved(cx, item))?;
-                keeper.rules.set_item(cx, &original, Some(&key.into()), item)?;
-            }
-        }
-        _ => throw!(cx, "TypeError", "Cannot change a tuple, or give a list keys other than 0, 1, 2, ..."),
+    let is_aliased = original.tag() != Tag::Array && arrays::is_array(&original) && variable.0.is_aliasing(cx);
+    if !is_aliased && (original.tag() != Tag::ListView || !array.is_list()) {
+        *variable.0.get_mut(cx) = array.into();
+    } else if !arrays::refill(cx, &original, &array)? {
+        throw!(cx, "TypeError", "Cannot change a tuple, or give a list keys other than 0, 1, 2, ...");
     }
     Ok(())
 }

@@ -33,7 +33,8 @@ const KNOWN: [(i64, &str); 3] = [
     ),
     (
         PER_FOLDER,
-        "arg_separator.input=& max_input_nesting_level=64 max_input_time=-1 max_input_vars=1000 output_buffering=0 \
+        "auto_append_file auto_prepend_file \
+         arg_separator.input=& max_input_nesting_level=64 max_input_time=-1 max_input_vars=1000 output_buffering=0 \
         filter.default=unsafe_raw filter.default_flags mbstring.encoding_translation=0 \
         post_max_size=8M register_argc_argv=0 short_open_tag=1 upload_max_filesize=2M variables_order=EGPCS",
     ),

@@ -10,7 +10,8 @@ pub mod text;
 mod texts;
 
 pub use arguments::{
-    IntOrText, Number, Path, array_argument, array_arguments, assign, caller_is_strict, deprecate_null, size, span,
+    Ends, IntOrText, Number, Path, array_argument, array_arguments, assign, caller_is_strict, deprecate_null, size,
+    span,
 };
 pub use creole_heap::{Array, Value};
 pub use elements::{add, carried, change_array, element, referenced_array, resolved, store_array};

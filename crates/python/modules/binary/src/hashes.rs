@@ -15,6 +15,7 @@ pub static SHA1: ModuleDef = module("_sha1", &[Fixed::BUILTINS]);
 pub static SHA2: ModuleDef = module("_sha2", &[Fixed::BUILTINS]);
 pub static SHA3: ModuleDef = module("_sha3", &[Fixed::BUILTINS]);
 pub static BLAKE2: ModuleDef = module("_blake2", &[Blake::BUILTINS]);
+pub static PBKDF2: ModuleDef = module("_pbkdf2", &[Derivation::BUILTINS]);
 
 trait Hasher {
     fn add(&mut self, bytes: &[u8]);
@@ -143,6 +144,24 @@ impl Methods {
     fn copy(cx: &mut Cx, this: This) -> Result<This> {
         let state = this.state.get(cx).copy();
         start(cx, this.name, this.block_size, state, None)
+    }
+}
+
+#[builtins]
+impl Derivation {
+    /// One block of a key. The two hashes have taken the padded password.
+    fn block(cx: &mut Cx, inner: This, outer: This, first: Readable, iterations: i64) -> Result<Value> {
+        let (mut last, mut total) = (first.to_vec(), vec![0; outer.state.get(cx).output(0).len()]);
+        for _ in 0..iterations {
+            for keyed in [&inner, &outer] {
+                let mut state = keyed.state.get(cx).copy();
+                state.add(&last);
+                last = state.output(0);
+            }
+            total.iter_mut().zip(&last).for_each(|(total, byte)| *total ^= byte);
+            cx.poll()?;
+        }
+        Ok(Value::bytes(total))
     }
 }
 

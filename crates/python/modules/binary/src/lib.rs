@@ -20,5 +20,6 @@ pub static MODULES: &[&ModuleDef] = &[
     &hashes::SHA2,
     &hashes::SHA3,
     &hashes::BLAKE2,
+    &hashes::PBKDF2,
     &zlib::MODULE,
 ];

@@ -113,7 +113,7 @@ impl File {
     pub fn write(&self, cx: &mut Cx, bytes: &[u8]) -> Result<Option<usize>> {
         let descriptor = self.open_for(cx, true)?;
         if self.is_shared_output.get() {
-            cx.print(bytes).map(|()| Some(bytes.len()))
+            os_error::print(cx, bytes).map(|()| Some(bytes.len()))
         } else {
             let mut outcome = Some(creole_python_os::scheduler::write(cx, descriptor, bytes)?);
             unless_blocked(cx, || outcome.take().unwrap_or(Ok(0)))
@@ -154,9 +154,8 @@ impl Methods {
                 Int(descriptor @ ..0) => bail!(cx, VALUE_ERROR, "opener returned {descriptor}"),
                 Int(descriptor) => raw::set_inheritable(descriptor, false).map_or(descriptor, |()| descriptor),
             },
-            _ => Path::from_arg(cx, file, 0).and_then(|path| {
-                attempt(cx, Some(file), || raw::open(libc::AT_FDCWD, &path.bytes, mode.flags, 0o666))
-            })?,
+            _ => Path::from_arg(cx, file, 0)
+                .and_then(|path| creole_python_os::scheduler::open(cx, libc::AT_FDCWD, &path, mode.flags, 0o666))?,
         };
         let checked =
             attempt(cx, (!is_given).then_some(file), || match raw::status(descriptor)?.st_mode & libc::S_IFMT {

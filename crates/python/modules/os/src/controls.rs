@@ -73,7 +73,12 @@ impl Files {
 
     fn flock(cx: &mut Cx, fd: File, operation: Int) -> Result<()> {
         // SAFETY: the function takes no pointer.
-        attempt(cx, None, || checked(unsafe { libc::flock(fd.0, operation.0) })).map(drop)
+        let lock = |extra| checked(unsafe { libc::flock(fd.0, operation.0 | extra) });
+        let is_taken = |error: std::io::Error| error.kind() == std::io::ErrorKind::WouldBlock;
+        crate::scheduler::wait_while(cx, || {
+            operation.0 & libc::LOCK_NB == 0 && lock(libc::LOCK_NB).is_err_and(is_taken)
+        })?;
+        attempt(cx, None, || lock(0)).map(drop)
     }
 
     fn ioctl(cx: &mut Cx, fd: File, request: i64, arg: Readable) -> Result<Bytes> {

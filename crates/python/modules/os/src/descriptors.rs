@@ -88,7 +88,7 @@ impl Functions {
         #[default(0o777)] mode: i64,
         #[named] dir_fd: Option<Int>,
     ) -> Result<i32> {
-        attempt(cx, Some(&path.given), || raw::open(base(dir_fd), &path.bytes, flags.0, mode as u32))
+        crate::scheduler::open(cx, base(dir_fd), &path, flags.0, mode as u32)
     }
 
     fn close(cx: &mut Cx, fd: Int) -> Result<()> {

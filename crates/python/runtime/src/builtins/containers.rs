@@ -102,7 +102,14 @@ impl Functions {
     fn next(cx: &mut Cx, iterator: &Value, default: Option<Value>) -> Result<Value> {
         // Without a default, a `StopIteration` that carries a result must get through as it is.
         if default.is_some() || protocol::foreign(iterator).is_some() || iteration::native_next(iterator).is_some() {
-            return iteration::next(cx, iterator)?.or(default).ok_or_else(|| iteration::stop(cx, Value::NULL));
+            if let Some(item) = iteration::next(cx, iterator)?.or(default) {
+                return Ok(item);
+            }
+            let result = iterator
+                .payload::<Generator>()
+                .and_then(|it| Some((it.code().language, it.result.get(cx).if_set()?.clone())));
+            let result = result.map(|(language, result)| crate::PYTHON.admit(cx, language, result)).transpose()?;
+            return Err(iteration::stop(cx, result.into()));
         }
         if let Some(generator) = iterator.as_object().and_then(|object| object.native::<Generator>()) {
             return crate::types::generator::step(cx, &generator, creole_vm::Resumption::Send(Value::NULL));

@@ -45,7 +45,7 @@ impl creole_vm::FromArg<'_> for Mode {
 /// Source as UTF-8, if the value is text or bytes.
 fn source_text(cx: &mut Cx, path: &str, source: &Value) -> Result<Option<Vec<u8>>> {
     if let Some(text) = unbox(source).as_str() {
-        return Ok(Some(crate::types::text::codec::encode(cx, text, None, None)?.to_vec()));
+        return Ok(Some(import::with_plain_newlines(&crate::types::text::codec::encode(cx, text, None, None)?).into()));
     }
     buffer::try_read(cx, source)?.map(|bytes| Ok(import::decode_source(cx, path, &bytes)?.into_owned())).transpose()
 }

@@ -15,8 +15,9 @@ fn redirection(cx: &mut Cx) -> Option<Value> {
 fn write(cx: &mut Cx, file: Option<&Value>, text: &Str) -> Result<()> {
     match file {
         Some(file) => attribute::call_method(cx, file, "write", &[text.into()]).map(drop),
-        None if text.is_utf8() => cx.print(text),
-        None => codec::encode(cx, text, None, Some("surrogateescape".into())).and_then(|bytes| cx.print(bytes)),
+        None if text.is_utf8() => crate::types::os_error::print(cx, text),
+        None => codec::encode(cx, text, None, Some("surrogateescape".into()))
+            .and_then(|bytes| crate::types::os_error::print(cx, &bytes)),
     }
 }
 

@@ -21,6 +21,10 @@ fn module_of(cx: &Cx, class: &Type) -> Value {
     ClassInfo::definition(class).map_or_else(own, |definition| definition.module.into())
 }
 
+pub(crate) fn members_proxy(cx: &mut Cx, class: &Type) -> Native<Proxy> {
+    MAPPING_PROXY.make(cx, Proxy(class.members.clone().into()))
+}
+
 pub fn qualified_name(cx: &Cx, class: &Type) -> Str {
     class.meta::<ClassInfo>().map_or_else(|| class.name.clone(), |info| info.qualified_name.cloned(cx))
 }
@@ -118,7 +122,7 @@ impl TypeGetters {
     }
 
     fn __dict__(cx: &mut Cx, this: Class) -> Native<Proxy> {
-        MAPPING_PROXY.make(cx, Proxy(this.0.members.clone().into()))
+        members_proxy(cx, this.0)
     }
 
     fn __mro__(this: Class) -> Tuple {

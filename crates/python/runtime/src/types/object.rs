@@ -236,8 +236,12 @@ impl ObjectSetters {
 /// The members that a class gets with its instances' dicts and weak references.
 #[builtins]
 impl Storage {
-    fn dict(cx: &mut Cx, this: &Value) -> Result<Dict> {
-        Ok(with_dict(cx, this)?.spill(cx))
+    fn dict(cx: &mut Cx, this: &Value) -> Result<Value> {
+        // A metaclass may have a plain class among its bases, before `type`.
+        Ok(match Type::from_value(this) {
+            Some(class) => super::class::members_proxy(cx, class).into(),
+            None => with_dict(cx, this)?.spill(cx).into(),
+        })
     }
 
     fn set_dict(cx: &mut Cx, this: &Value, attributes: Option<&Value>) -> Result<()> {

@@ -61,6 +61,11 @@ pub fn attempt<T>(cx: &mut Cx, path: Option<&Value>, call: impl FnMut() -> std::
     uninterrupted(cx, call)?.map_err(|error| raise(cx, &error, path))
 }
 
+/// Writes to the output that the languages share.
+pub fn print(cx: &mut Cx, bytes: &[u8]) -> Result<()> {
+    cx.print_or(bytes, |cx, error| raise(cx, &error, None))
+}
+
 pub fn raise_about(cx: &mut Cx, error: &Error, [first, second]: [Option<&Value>; 2]) -> Raised {
     let Some(number) = error.raw_os_error() else { return crate::raise(cx, &errors::VALUE_ERROR, error.to_string()) };
     let arguments = [number.into(), words_for(number).into(), first.into(), Value::NULL, second.into()];

@@ -2,15 +2,15 @@
 
 use creole_heap::{Array, HashMap, Value, Weak};
 use creole_php_runtime::{class, errors, local, member};
-use creole_php_support::{OrFalse, array_argument, change_array, deprecated, resolved};
-use creole_vm::{Cx, Reference, Result, builtins};
+use creole_php_support::{Ends, OrFalse, change_array, deprecated, resolved};
+use creole_vm::{Cx, FromArg, Reference, Result, builtins};
 
 #[derive(Default)]
 struct ObjectCursors(HashMap<usize, (Weak, usize)>);
 
 fn subject(cx: &mut Cx, value: &Value) -> Result<Array> {
     let Some(object) = value.as_object().filter(|_| creole_php_runtime::resource::of(value).is_none()) else {
-        return array_argument(cx, 0, value);
+        return Ends::from_arg(cx, value, 0).map(|ends| ends.0);
     };
     deprecated(cx, format!("Calling {}() on an object is deprecated", errors::current_function(cx)))?;
     let (mut array, scope) = (Array::new(), class::current_scope(cx));

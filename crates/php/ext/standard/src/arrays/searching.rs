@@ -4,7 +4,7 @@ use super::Trail;
 use creole_bytecode::BinaryOp;
 use creole_heap::{Array, KeyRef, Kind, Tag, Value};
 use creole_php_runtime::{Level, arrays, compare, convert, operators, resource, warn};
-use creole_php_support::{OrFalse, resolved, type_error, value_error, warning};
+use creole_php_support::{Ends, OrFalse, resolved, type_error, value_error, warning};
 use creole_vm::{Cx, Result, Type, builtins};
 
 fn count_nested(cx: &mut Cx, trail: &mut Trail, value: &Value) -> Result<usize> {
@@ -84,7 +84,12 @@ impl Functions {
                 return creole_php_runtime::member::call(cx, value, "count", &[])
                     .and_then(|count| convert::to_int(cx, &count));
             }
-            (None, _) => Type::of(value).map_or(Ok(None), |class| class.language.rules.length(cx, value))?,
+            (None, _) => {
+                // A class of PHP's may inherit its length from one of another language.
+                let ancestors = Type::of(value).map_or(&[][..], |class| class.ancestors());
+                let foreign = ancestors.iter().find(|class| class.language != &creole_php_runtime::PHP);
+                foreign.map_or(Ok(None), |class| class.language.rules.length(cx, value))?
+            }
         };
         counted.map(|count| count as i64).ok_or_else(|| type_error(cx, 0, "Countable|array", value))
     }
@@ -99,9 +104,10 @@ impl Functions {
 
     #[name("array_key_exists")]
     #[name("key_exists")]
-    fn array_key_exists(cx: &mut Cx, key: &Value, array: Array) -> Result<bool> {
+    fn array_key_exists(cx: &mut Cx, key: &Value, array: &Value) -> Result<bool> {
         match KeyRef::of(key) {
-            Some(key) => Ok(array.position(key).is_some()),
+            Some(key) if let Some(array) = array.as_array() => Ok(array.position(key).is_some()),
+            _ if !arrays::is_array(array) => Err(type_error(cx, 1, "array", array)),
             None if key.is_null() => {
                 warn(
                     cx,
@@ -110,7 +116,7 @@ impl Functions {
                 )?;
                 Self::array_key_exists(cx, &"".into(), array)
             }
-            None => Ok(array.position(&arrays::to_key(cx, key)?).is_some()),
+            _ => arrays::to_key(cx, key).map(|key| arrays::has_key(cx, array, &key)),
         }
     }
 
@@ -129,20 +135,20 @@ impl Functions {
         Ok(keys)
     }
 
-    fn array_key_first(array: Array) -> Value {
-        array.at(0).map(|(_, key, _)| key).into()
+    fn array_key_first(array: Ends) -> Value {
+        array.0.at(0).map(|(_, key, _)| key).into()
     }
 
-    fn array_key_last(array: Array) -> Value {
-        array.before(usize::MAX).map(|(_, key, _)| key).into()
+    fn array_key_last(array: Ends) -> Value {
+        array.0.before(usize::MAX).map(|(_, key, _)| key).into()
     }
 
-    fn array_first(cx: &Cx, array: Array) -> Option<Value> {
-        array.at(0).map(|(.., element)| resolved(cx, element))
+    fn array_first(cx: &Cx, array: Ends) -> Option<Value> {
+        array.0.at(0).map(|(.., element)| resolved(cx, element))
     }
 
-    fn array_last(cx: &Cx, array: Array) -> Option<Value> {
-        array.before(usize::MAX).map(|(.., element)| resolved(cx, element))
+    fn array_last(cx: &Cx, array: Ends) -> Option<Value> {
+        array.0.before(usize::MAX).map(|(.., element)| resolved(cx, element))
     }
 
     fn array_sum(cx: &mut Cx, array: Array) -> Result<Value> {

@@ -18,7 +18,7 @@ fn is_refused(cx: &Cx, class: &Type) -> bool {
     let is_plain = payload.is::<()>() || payload.is::<creole_vm::Thrown>();
     class::name(class).contains("@anonymous")
         || class.language != &creole_php_runtime::PHP
-        || ["Reflector", "SplFileInfo", "SensitiveParameterValue", "Random\\Engine\\Secure"]
+        || ["Reflector", "SplFileInfo", "SensitiveParameterValue", "WeakMap", "Random\\Engine\\Secure"]
             .into_iter()
             .any(|name| class::derives_from(class, name))
         || !(is_plain || ["__serialize", "__sleep"].iter().any(|key| class::method(cx, class, key).is_some()))

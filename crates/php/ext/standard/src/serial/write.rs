@@ -12,6 +12,8 @@ struct Numbers {
     last: i64,
     /// Holding each value keeps its address its own. One that was written as null has no number.
     known: HashMap<u64, (Option<i64>, Value)>,
+    /// The containers of other languages that are being written.
+    open: std::collections::HashSet<u64>,
 }
 
 /// The numbers of the call that a `Serializable` method is running for.
@@ -61,9 +63,17 @@ impl Serializer {
             Kind::Str(text) | Kind::Bytes(text) => self.quoted("s:", text, "\";"),
             Kind::Object(_) if !is_object => self.text.push("i:0;"),
             Kind::Object(object) => self.object(cx, object, &value)?,
+            Kind::Array(array) => {
+                self.text.push("a:");
+                self.entries(cx, array, false)?;
+            }
+            _ if !self.numbers.open.insert(value.bits()) => {
+                throw!(cx, "Exception", "Serialization of a list or a dict that contains itself is not allowed")
+            }
             _ => {
                 self.text.push("a:");
                 arrays::to_array(cx, &value).and_then(|array| self.entries(cx, &array, false))?;
+                self.numbers.open.remove(&value.bits());
             }
         }
         Ok(())

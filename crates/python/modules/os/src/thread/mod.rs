@@ -210,7 +210,6 @@ impl Functions {
         std::iter::from_fn(|| awaited.borrow_mut().pop()).try_for_each(|handle| HandleMethods::join(cx, handle, None))
     }
 
-    /// Every thread has the same room, so the size is only kept.
     fn stack_size(cx: &mut Cx, #[default(0)] size: i64) -> Result<i64> {
         match size {
             ..=-1 => bail!(cx, VALUE_ERROR, "size must be 0 or a positive value"),

@@ -11,6 +11,8 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 const MAIN_IDENTITY: usize = 1;
+/// For a thread's frames. It counts toward a limit on the process's data, although little of it is touched.
+const FRAME_ROOM: usize = 16 << 20;
 
 /// What a thread waits for. Any one of its parts ends the wait.
 #[derive(Default)]
@@ -109,7 +111,8 @@ fn start_ticker(cx: &mut Cx) -> Result<()> {
 /// Adds a thread, which first runs when this one waits, and gives its identity.
 pub fn spawn(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<()> + 'static) -> Result<usize> {
     let scheduler = cx.state::<Scheduler>();
-    let coroutine = cx.coroutine(|cx| {
+    let room = FRAME_ROOM.max(cx.state::<super::StackSize>().0.get() as usize);
+    let coroutine = cx.coroutine(room, |cx| {
         running(cx).inspect(|thread| thread.switch.set(cx.coroutine_identity()));
         work(cx).map(Value::from)
     });
@@ -251,6 +254,32 @@ fn may_hold_up_others(cx: &mut Cx, descriptor: i32) -> bool {
 /// Lets the other threads run until a read would not block.
 pub fn await_input(cx: &mut Cx, descriptor: i32) -> Result<()> {
     if may_hold_up_others(cx, descriptor) { poll(cx, [(descriptor, libc::POLLIN)], None).map(drop) } else { Ok(()) }
+}
+
+/// Lets the other threads run, for as long as there are any and a test holds that no descriptor can signal.
+pub fn wait_while(cx: &mut Cx, test: impl Fn() -> bool) -> Result<()> {
+    while count(cx) > 0 && test() {
+        sleep(cx, Duration::from_millis(1))?;
+    }
+    Ok(())
+}
+
+/// Opens a file. A named pipe waits for its other end, which another thread may be about to open.
+pub fn open(cx: &mut Cx, folder: i32, path: &crate::Path, flags: i32, mode: u32) -> Result<i32> {
+    use std::os::unix::{ffi::OsStrExt, fs::FileTypeExt};
+    let name = std::ffi::OsStr::from_bytes(path.bytes.to_bytes());
+    let is_pipe = count(cx) > 0 && std::fs::metadata(name).is_ok_and(|it| it.file_type().is_fifo());
+    if !is_pipe {
+        return os_error::attempt(cx, Some(&path.given), || crate::raw::open(folder, &path.bytes, flags, mode));
+    }
+    let own = path.bytes.clone();
+    let opener = std::thread::Builder::new().spawn(move || crate::raw::open(folder, &own, flags, mode));
+    let opener = opener.map_err(|error| os_error::raise(cx, &error, None))?;
+    while !opener.is_finished() {
+        sleep(cx, Duration::from_millis(1))?;
+    }
+    let outcome = opener.join().unwrap_or_else(|_| Err(std::io::ErrorKind::Other.into()));
+    outcome.map_err(|error| os_error::raise(cx, &error, Some(&path.given)))
 }
 
 /// Writes as a blocking descriptor does, while the other threads run.

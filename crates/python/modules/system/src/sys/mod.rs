@@ -34,11 +34,18 @@ fn add_values(cx: &mut Cx, names: &Dict) -> Result<()> {
     names.set(cx, "float_repr_style", "short");
     records::add(cx, names);
     let settings = state.settings.borrow().clone();
-    let base = std::path::Path::new(&settings.executable).ancestors().nth(2).unwrap_or("".as_ref()).to_string_lossy();
+    let (program, started_by) =
+        (std::env::current_exe().unwrap_or_default(), std::path::Path::new(&settings.executable));
+    let is_python = started_by.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"));
+    // A link would lead a child out of the virtual environment that the program lies in.
+    let is_in_environment = settings.environment.as_ref().is_some_and(|root| started_by.starts_with(root));
+    let link = (!is_python && !is_in_environment).then(|| creole_io::program_link("python")).flatten();
+    let executable = link.as_deref().unwrap_or(started_by).to_string_lossy();
+    let base = program.ancestors().nth(2).unwrap_or("".as_ref()).to_string_lossy();
     let prefix = settings.environment.as_deref().unwrap_or(&base);
     for (name, text) in [
-        ("executable", &*settings.executable),
-        ("_base_executable", &settings.executable),
+        ("executable", &*executable),
+        ("_base_executable", &program.to_string_lossy()),
         ("prefix", prefix),
         ("exec_prefix", prefix),
         ("base_prefix", &base),

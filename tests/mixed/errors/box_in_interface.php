@@ -1,0 +1,4 @@
+<?php
+interface Shape {
+    <?py def area(self): return 1 ?>
+}

@@ -1,0 +1,3 @@
+<?php
+$Total = 1;
+echo <?py= total ?>;
