@@ -41,7 +41,7 @@ pub struct Instruction<'a> {
 
 impl<'a> Instruction<'a> {
     /// The instruction that starts at `pc`, if the words there are one.
-    #[inline]
+    #[inline(always)]
     pub fn at(code: &'a [u32], pc: usize) -> Option<Self> {
         let first = *code.get(pc)?;
         let op = *Op::ALL.get(first as u8 as usize)?;

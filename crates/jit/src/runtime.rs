@@ -3,7 +3,7 @@
 //! Each is called with words that are valid for its parameters' types: a `Lent` one stays its caller's.
 
 use creole_heap::{Array, Cell, Dict, KeyRef, Kind, List, Lookup, Native, Object, Str, Tag, Tuple, Value};
-use creole_vm::{ClassObject, Constructor, Cx, Function, Type};
+use creole_vm::{Constructor, Cx, Function};
 use std::mem::ManuallyDrop as Lent;
 
 /// Strings up to this size are joined without asking whether there is room.
@@ -167,13 +167,13 @@ pub extern "C" fn instantiate(cx: &mut Cx, constructor: &Constructor) -> Object 
     constructor.instantiate(cx)
 }
 
-pub extern "C" fn is_subtype(object: Lent<Object>, class: &Type) -> usize {
-    Type::of_object(&object).is_subtype(class).into()
+pub extern "C" fn is_accepted(accepts: &creole_vm::Accepts, shape: usize) -> usize {
+    accepts.knows(shape).into()
 }
 
-/// Says false if the second object is no class.
-pub extern "C" fn is_instance(object: Lent<Object>, class: Lent<Object>) -> usize {
-    class.payload::<ClassObject>().map_or(0, |class| is_subtype(object, class.0))
+/// Gives 2 if only the language can tell.
+pub extern "C" fn is_a(language: &creole_vm::Language, value: Lent<Value>, class: Lent<Value>) -> usize {
+    creole_vm::quick::is_a(language, &value, &class).map_or(2, usize::from)
 }
 
 /// Gives unset if the parameter has no default.

@@ -5,10 +5,13 @@ use creole_bytecode::{Parameter, Wish};
 use creole_heap::{Dict, Str, Tag, Tuple, Value};
 use smallvec::SmallVec;
 
+/// Few enough lie inline that moving them takes no call to `memcpy`.
+type Values = SmallVec<[Value; 5]>;
+
 /// Arguments in the caller's form. One that the caller could pass by reference may be a reference.
 #[derive(Default)]
 pub struct Arguments {
-    pub positional: SmallVec<[Value; 8]>,
+    pub positional: Values,
     pub named: Vec<(Str, Value)>,
 }
 
@@ -97,7 +100,7 @@ impl Cx {
         from: &'static Language,
         function: &Function,
         arguments: Arguments,
-    ) -> Result<SmallVec<[Value; 8]>> {
+    ) -> Result<Values> {
         let (code, given, any_named) = (function.code, arguments.positional.len(), !arguments.named.is_empty());
         let (signature, flags) = (&code.proto.signature, code.proto.flags);
         let fail = |cx: &mut Cx, error| {
@@ -110,9 +113,12 @@ impl Cx {
             return fail(self, BindError::TooMany { given });
         }
         for (position, value) in bound.iter_mut().enumerate() {
-            *value = self.pass(from, code, position, None, value.take())?;
+            if from != code.language || !code.takes_values() || value.tag().is_indirect() {
+                *value = self.pass(from, code, position, None, value.take())?;
+            }
         }
-        let rest: SmallVec<[Value; 8]> = bound.drain(given.min(code.most_arguments as usize)..).collect();
+        let most = code.most_arguments as usize;
+        let rest: Values = if given > most { bound.drain(most..).collect() } else { Values::new() };
         bound.resize(signature.parameters.len(), Value::UNSET);
 
         let keywords = (signature.takes_keywords && (any_named || code.builtin.is_none())).then(Dict::new);
@@ -131,8 +137,8 @@ impl Cx {
             *value = default.clone();
         }
         let missing = |&index: &usize| bound[index].is_unset() && !signature.parameters[index].optional;
-        let parameters: Vec<_> = (0..bound.len()).filter(missing).collect();
-        if !parameters.is_empty() {
+        if (0..bound.len()).any(|index| missing(&index)) {
+            let parameters = (0..bound.len()).filter(missing).collect();
             return fail(self, BindError::Missing { parameters, given, any_named });
         }
         if signature.takes_keywords {

@@ -112,11 +112,26 @@ impl Cx {
     /// Calls with arguments in the form of the running language, and gives the result in that form.
     #[inline]
     pub fn call(&mut self, callee: &Value, arguments: &[Value]) -> Result<Value> {
-        self.call_from(self.language(), callee, Arguments::new(arguments))
+        self.call_positional(self.language(), callee, None, arguments)
     }
 
     /// Calls with arguments in the form of a language, and gives the result in that form.
+    #[inline]
     pub fn call_from(&mut self, from: &'static Language, callee: &Value, arguments: Arguments) -> Result<Value> {
+        match arguments.named.is_empty()
+            && crate::positional::Plain::of(from, callee, arguments.positional.len()).is_some()
+        {
+            true => self.call_positional(from, callee, None, &arguments.positional),
+            false => self.call_generally(from, callee, arguments),
+        }
+    }
+
+    pub(crate) fn call_generally(
+        &mut self,
+        from: &'static Language,
+        callee: &Value,
+        arguments: Arguments,
+    ) -> Result<Value> {
         self.check_depth()?;
         let target = self.target(from, callee)?;
         let (code, language) = (target.code(), target.code().map_or(from, |code| code.language));

@@ -21,6 +21,8 @@ pub struct Code {
     /// The fewest and the most positional arguments that bind by simply filling the first registers.
     pub(crate) fewest_arguments: u32,
     pub(crate) most_arguments: u32,
+    /// The fewest, if every parameter takes a value as it is, whether or not there is a rest.
+    pub(crate) fewest_plain_arguments: u32,
     /// One bit for each of the first 32 parameters.
     pub by_reference: u32,
     pub registers: u32,
@@ -50,10 +52,12 @@ impl Code {
             && signature.parameters.iter().all(|parameter| parameter.wish != creole_bytecode::Wish::Reference)
             && signature.parameters.iter().all(|parameter| parameter.optional || !parameter.named_only)
             && references.clone().all(|(index, _)| index < 32);
+        let takes_values = signature.parameters.iter().all(|it| !it.by_reference && it.wish == Wish::Any);
         let required = positional.iter().rposition(|parameter| !parameter.optional).map_or(0, |last| last + 1);
         Self {
             fewest_arguments: if is_simple { required as u32 } else { u32::MAX },
             most_arguments: positional.len() as u32,
+            fewest_plain_arguments: if is_simple && takes_values { required as u32 } else { u32::MAX },
             by_reference: references.fold(0, |mask, (index, _)| mask | 1 << index.min(31)),
             registers: proto.registers,
             frame_weight: if proto.flags.inline { 0 } else { language.frame_weight },
@@ -75,6 +79,12 @@ impl Code {
     #[inline(always)]
     pub fn binds_simply(&self, count: usize) -> bool {
         (self.fewest_arguments as usize..=self.most_arguments as usize).contains(&count)
+    }
+
+    /// Whether no parameter wants a reference, or another form of its argument.
+    #[inline(always)]
+    pub(crate) fn takes_values(&self) -> bool {
+        self.fewest_plain_arguments != u32::MAX
     }
 
     #[inline]

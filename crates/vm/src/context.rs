@@ -5,7 +5,6 @@ use crate::frame::{FrameRef, Stack};
 use crate::tier::Tier;
 use crate::{Builtin, Code, Fault, Language, Output, Space, Type};
 use creole_heap::{Death, HashMap, HashSet, Heap, Interrupter, Signal, Str, Tag, Value, take_deaths};
-use std::any::{Any, TypeId};
 
 /// An exception is waiting in the [`Cx`].
 #[derive(Debug)]
@@ -44,7 +43,8 @@ pub struct Cx {
     pub(crate) extensions: HashMap<&'static str, (&'static Language, &'static Builtin)>,
     pub(crate) builtins: HashMap<usize, &'static Code>,
     container_owners: [Option<&'static Language>; Tag::ALL.len()],
-    states: Vec<(TypeId, &'static dyn Any)>,
+    states: crate::states::States,
+    pub(crate) shared_sites: crate::site::SharedSites,
     interned: HashSet<Str>,
     pub collects_cycles: bool,
     pub liaison: Option<&'static dyn crate::Liaison>,
@@ -80,7 +80,8 @@ impl Cx {
             extensions: HashMap::default(),
             builtins: HashMap::default(),
             container_owners: [None; Tag::ALL.len()],
-            states: Vec::new(),
+            states: Default::default(),
+            shared_sites: Default::default(),
             interned: HashSet::default(),
             collects_cycles: true,
             liaison: None,
@@ -127,12 +128,7 @@ impl Cx {
     /// The worker's one value of a type, which a language or a library keeps its state in.
     #[inline]
     pub fn state<T: Default + 'static>(&mut self) -> &'static T {
-        let known = self.states.iter().find(|(id, _)| *id == TypeId::of::<T>());
-        known.and_then(|(_, state)| state.downcast_ref()).unwrap_or_else(|| {
-            let state: &'static T = Box::leak(Box::default());
-            self.states.push((TypeId::of::<T>(), state));
-            state
-        })
+        self.states.get()
     }
 
     /// The worker's one copy of a name.

@@ -97,11 +97,11 @@ impl Machine {
         for index in 0..count {
             let stored = self.any(3 + index);
             let value = if by_reference.unbounded_shr(index as u32) & 1 != 0 {
-                let bound = &*Value::end_of_chain(std::ptr::from_ref(stored).cast_mut(), Tag::Var);
-                if bound.tag() != Tag::Ref || self.word(3 + index).is_taken() {
+                let (word, locals) = (self.word(3 + index), self.frame.code().proto.locals.len());
+                if self.aux() & aux::PLACES == 0 || word.constant().is_some() || word.register() >= locals {
                     return self.take_back(index, to);
                 }
-                bound.clone()
+                Value::cell(Tag::Ref, (*Value::end_of_chain(self.register(3 + index), Tag::Var)).make_reference())
             } else if (Tag::Null..Tag::Str).contains(&stored.tag()) {
                 stored.duplicate()
             } else if resolved(stored).is_unset() {
@@ -189,6 +189,35 @@ impl Machine {
         cx.run_builtin()
     }
 
+    /// Runs an extension op that takes a few values which are set, and assigns its result. Says whether it has.
+    #[inline(never)]
+    unsafe fn extend(self, cx: &mut Cx) -> Result<bool> {
+        let (extension, count) =
+            (self.frame.code().unit().extensions[self.word(1).0 as usize], self.word(2).0 as usize);
+        let (mut arguments, length) = ([const { Value::UNSET }; 4], count.max(extension.parameters.len()));
+        if length > arguments.len()
+            || self.aux() & (aux::RAW | aux::PLACES) != 0
+            || (0..count).any(|index| self.peek(3 + index).is_unset())
+        {
+            return Ok(false);
+        }
+        (0..count).for_each(|index| std::ptr::write(&raw mut arguments[index], self.own(3 + index)));
+        self.frame.header().pc = self.pc;
+        let result = (extension.run)(cx, &arguments[..length])?;
+        drop(arguments);
+        replace(self.register(0), result);
+        cx.serve()?;
+        self.frame.header().pc = self.pc.add(4 + count);
+        Ok(true)
+    }
+
+    /// Makes a tuple of operands that are set.
+    #[inline(never)]
+    unsafe fn tuple(self, count: usize) -> Option<Value> {
+        let is_ready = self.aux() as u8 == Tag::Tuple as u8 && (2..2 + count).all(|index| !self.peek(index).is_unset());
+        is_ready.then(|| creole_heap::Tuple::new((2..2 + count).map(|index| self.own(index))).into())
+    }
+
     /// Joins strings and integers, into the first of them if that is the result too.
     #[inline(never)]
     unsafe fn join(self, first: usize, count: usize) -> Option<Value> {
@@ -247,6 +276,14 @@ unsafe fn replace(place: *mut Value, value: Value) {
 }
 
 impl Cx {
+    /// Runs the current instruction if it is an extension op of the common kind, and says whether it has.
+    #[inline(always)]
+    pub(crate) fn try_extension(&mut self) -> Result<bool> {
+        let m = Machine { frame: self.frame, pc: self.frame.header().pc };
+        // SAFETY: the frame stands at a verified instruction, whose kind is tested first.
+        unsafe { if *m.pc.cast::<Op>() == Op::Extension { m.extend(self) } else { Ok(false) } }
+    }
+
     /// Runs the current frame, from where it stands, until the frame that Rust or machine code waits for leaves.
     pub(crate) fn run(&mut self) -> Result<Value> {
         let outcome = self.arrive();
@@ -535,11 +572,12 @@ impl Cx {
                 }
                 Op::Global => {
                     let entry = &*m.site(1).first();
-                    if let Action::Names(cells) = entry.action
-                        && let Some(value) = cells.iter().find_map(|cell| cell.get(self).if_set())
-                        && entry.lets_through(value)
-                    {
-                        give!(value.clone(), 2)
+                    if let Action::Names(cells) = entry.action {
+                        match cells.iter().find_map(|cell| cell.get(self).if_set()) {
+                            Some(value) if entry.lets_through(value) => give!(value.clone(), 2),
+                            None if m.aux() & (aux::QUIET | aux::LOADS) == aux::QUIET => give!(Value::NULL, 2),
+                            _ => {}
+                        }
                     }
                 }
                 Op::SetGlobal => {
@@ -715,8 +753,8 @@ impl Cx {
                 }
                 Op::Return => {
                     let (how, result) = (m.frame.header().exit, m.peek(0));
-                    if (how == 0 || (how == exit::CONSTRUCTS && result.is_null())) && !result.is_unset() && m.aux() == 0
-                    {
+                    let is_plain = how == 0 || how == exit::TO_NATIVE || (how == exit::CONSTRUCTS && result.is_null());
+                    if is_plain && !result.is_unset() && m.aux() == 0 {
                         let result = m.own(0);
                         let (mut register, top) = (m.frame.register(0), m.frame.header().top.cast());
                         while register < top {
@@ -724,6 +762,9 @@ impl Cx {
                             register = register.add(1);
                         }
                         self.frame = m.frame.caller();
+                        if how == exit::TO_NATIVE {
+                            return Ok(result);
+                        }
                         m = Machine { frame: self.frame, pc: self.frame.header().pc };
                         let kept = m.register(1).take();
                         give_consuming!(if how == 0 { (drop(kept), result).1 } else { kept }, 3 + m.word(2).0 as usize,)
@@ -829,17 +870,34 @@ impl Cx {
                         jump!()
                     }
                 }
+                Op::IsA => {
+                    if let Some(holds) = quick::is_a(m.frame.code().language, m.peek(1), m.peek(2)) {
+                        give_consuming!(Value::bool(holds), 3, 1, 2)
+                    }
+                }
+                Op::Pack => {
+                    let count = m.word(1).0 as usize;
+                    if let Some(tuple) = m.tuple(count) {
+                        give!(tuple, 2 + count)
+                    }
+                }
+                Op::Extension => {
+                    if m.extend(self)? {
+                        m.pc = m.frame.header().pc;
+                        if self.observing > 0 {
+                            return Ok(Value::UNSET);
+                        }
+                        continue 'dispatch;
+                    }
+                }
                 Op::Unbind
                 | Op::Share
                 | Op::Refer
                 | Op::Bind
                 | Op::Closure
                 | Op::Admit
-                | Op::IsA
                 | Op::GlobalCell
-                | Op::Pack
                 | Op::Call
-                | Op::Extension
                 | Op::Throw
                 | Op::Generate => {}
             }

@@ -135,6 +135,11 @@ pub trait Rules: Sync {
     fn item(&self, cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Result<Value>;
     /// Writes an item, or appends one. An unset value deletes it.
     fn set_item(&self, cx: &mut Cx, container: &Value, key: Option<&Value>, value: Value) -> Result<()>;
+    /// Runs [`crate::Action::Bind`], for a language that gives such recipes.
+    fn bind_member(&self, _: &mut Cx, member: &Value, _receiver: &Value, _to_instance: bool) -> Result<Value> {
+        Ok(member.clone())
+    }
+
     /// Writes an element of what a variable holds, or appends one.
     fn set_element(&self, cx: &mut Cx, variable: &Cell, key: Option<&Value>, value: Value) -> Result<()> {
         let container = variable.get(cx).clone();

@@ -95,9 +95,28 @@ pub fn compare(comparison: Comparison, left: &Value, right: &Value) -> Option<bo
         _ if comparison.is_strict() && (is_scalar(left) || is_scalar(right)) && is_plain(left) && is_plain(right) => {
             left.is(right)
         }
+        (Kind::Bool(left), Kind::Bool(right)) if !comparison.is_ordering() => left == right,
         _ => return None,
     };
     Some(equal != comparison.is_negated())
+}
+
+/// Whether a value is an instance of a class, or of a null that stands for one which is not loaded. Only the
+/// language can deny that for a foreign value or class, and for an object that is more than its slots, unless the
+/// class's own instances are so too.
+#[inline]
+pub fn is_a(language: &crate::Language, value: &Value, class: &Value) -> Option<bool> {
+    let (own, wanted) = (crate::Type::of(value), crate::Type::from_value(class));
+    if own.zip(wanted).is_some_and(|(own, wanted)| own.is_subtype(wanted)) {
+        return Some(true);
+    }
+    let is_decided = value.as_object().zip(own).is_none_or(|(object, own)| {
+        let payload = object.shape().plan().payload;
+        let is_alike = |wanted: &crate::Type| payload.is::<crate::Thrown>() && wanted.shape.plan().payload == payload;
+        own.ruler == language && (payload.is::<()>() || wanted.is_some_and(is_alike))
+    });
+    (is_decided && !value.is_unset() && wanted.map_or(class.is_null(), |wanted| wanted.language == language))
+        .then_some(false)
 }
 
 /// An element of a container with value semantics.

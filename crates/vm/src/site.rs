@@ -4,12 +4,15 @@
 //! tag. The interpreter runs the actions, and the JIT compiles them; neither knows the rules that chose them.
 
 use crate::{Cx, Language};
-use creole_heap::{Cell, Shape, Str, Tags, Value};
+use creole_heap::{Cell, HashMap, HashSet, Shape, Str, Tags, Value};
 use std::cell::{Cell as Mutable, OnceCell, RefCell};
 
 const MORE_ENTRIES: usize = 7;
 /// A site that has learned this often stops, which bounds what its recipes keep alive.
 const MAX_LESSONS: u8 = 40;
+/// The same for the keys that found no room among the entries, and for the shapes that pass a check.
+const MAX_OVERFLOW: usize = 1024;
+const MAX_SHARED_SITES: usize = 4096;
 const NO_KEY: usize = usize::MAX;
 
 #[inline(always)]
@@ -22,6 +25,7 @@ pub fn site_key(value: &Value) -> usize {
 pub struct Accepts {
     pub tags: Tags,
     shapes: [Mutable<usize>; 6],
+    overflow: OnceCell<Box<RefCell<HashSet<usize>>>>,
 }
 
 impl Accepts {
@@ -36,7 +40,17 @@ impl Accepts {
 
     #[inline(always)]
     pub fn knows(&self, shape: usize) -> bool {
-        self.shapes.iter().any(|known| known.get() == shape)
+        self.shapes.iter().any(|known| known.get() == shape) || self.overflows_with(shape)
+    }
+
+    #[inline(never)]
+    fn overflows_with(&self, shape: usize) -> bool {
+        self.overflow.get().is_some_and(|more| more.borrow().contains(&shape))
+    }
+
+    /// Whether more shapes pass than [`Accepts::shapes`] gives.
+    pub fn has_overflowed(&self) -> bool {
+        self.overflow.get().is_some()
     }
 
     /// The addresses of the shapes that are known to pass.
@@ -47,8 +61,13 @@ impl Accepts {
     /// Remembers that objects with this one's shape pass.
     pub fn learn(&self, value: &Value) {
         if value.as_object().is_some() && !self.passes(value) {
-            let free = self.shapes.iter().find(|shape| shape.get() == 0);
-            free.unwrap_or(&self.shapes[self.shapes.len() - 1]).set(site_key(value));
+            if let Some(free) = self.shapes.iter().find(|shape| shape.get() == 0) {
+                return free.set(site_key(value));
+            }
+            let mut more = self.overflow.get_or_init(Box::default).borrow_mut();
+            if more.len() < MAX_OVERFLOW {
+                more.insert(site_key(value));
+            }
         }
     }
 }
@@ -80,6 +99,11 @@ pub enum Action {
     Constant(&'static Value),
     /// A function that takes the receiver as its first argument.
     Method(&'static Value),
+    /// Has the asking language bind a member of a class to the receiver: an instance of it, or else the class itself.
+    Bind {
+        member: &'static Value,
+        to_instance: bool,
+    },
     /// Reads the first cell that is set.
     Names(&'static [Cell]),
 }
@@ -112,6 +136,7 @@ impl Watch {
     pub fn invalidate(&self, cx: &Cx) {
         for site in self.sites.take() {
             site.entries_mut().for_each(|entry| entry.set(Entry::EMPTY));
+            site.overflow.get().inspect(|more| more.borrow_mut().entries.clear());
             cx.tier.inspect(|tier| tier.invalidate(std::ptr::from_ref(site) as usize));
         }
     }
@@ -131,9 +156,35 @@ impl Entry {
     const EMPTY: Self = Self { key: NO_KEY, action: Action::None, offset: 0, crosses: false };
 }
 
+/// The entries that a site has no room for. Machine code asks the interpreter for them.
+#[derive(Default)]
+struct Overflow {
+    entries: HashMap<usize, Entry>,
+    lessons: usize,
+}
+
+/// Sites for the requests that come from no instruction, by all that decides the answer but the receiver.
+#[derive(Default)]
+pub(crate) struct SharedSites(HashMap<(Str, u32, usize), &'static Site>);
+
+impl SharedSites {
+    #[inline]
+    pub fn of(&mut self, request: crate::Request<'_>) -> Option<&'static Site> {
+        let asker =
+            request.scope.map_or(std::ptr::from_ref(request.language).addr(), |it| std::ptr::from_ref(it).addr());
+        let key = (request.name.clone(), request.flags << 1 | u32::from(request.for_call), asker);
+        if let Some(&site) = self.0.get(&key) {
+            return Some(site);
+        }
+        let make = || &*Box::leak(Box::new(Site::new(request.name.clone(), Tags::NONE)));
+        (self.0.len() < MAX_SHARED_SITES).then(|| *self.0.entry(key).or_insert_with(make))
+    }
+}
+
 pub struct Site {
     first: Mutable<Entry>,
     more: OnceCell<Box<[Mutable<Entry>; MORE_ENTRIES]>>,
+    overflow: OnceCell<Box<RefCell<Overflow>>>,
     lessons: Mutable<u8>,
     pub name: Str,
     /// For a site that checks a constraint.
@@ -145,6 +196,7 @@ impl Site {
         Self {
             first: Mutable::new(Entry::EMPTY),
             more: OnceCell::new(),
+            overflow: OnceCell::new(),
             lessons: 0.into(),
             name,
             accepts: Accepts::new(tags),
@@ -178,6 +230,14 @@ impl Site {
         self.entries().find(|entry| entry.key == key)
     }
 
+    /// [`Site::entry`], or one that has overflowed.
+    #[inline]
+    pub(crate) fn any_entry(&self, key: usize) -> Option<Entry> {
+        // SAFETY: the entry is copied at once.
+        let own = self.find(key).map(|entry| unsafe { *entry });
+        own.or_else(|| self.overflow.get()?.borrow().entries.get(&key).copied())
+    }
+
     /// Caches a recipe for a key. Slots are checked against the shape here, so that no user of the entry need do so.
     pub(crate) fn learn(&'static self, key: usize, shape: Option<&Shape>, recipe: Recipe, crosses: bool) -> Entry {
         let offset = match recipe.action {
@@ -189,16 +249,22 @@ impl Site {
             _ => 0,
         };
         let entry = Entry { key, action: recipe.action, offset, crosses };
-        if self.lessons.get() < MAX_LESSONS {
-            self.lessons.update(|lessons| lessons + 1);
-            if ![NO_KEY, key].contains(&self.first.get().key) {
-                self.more.get_or_init(|| Box::new([const { Mutable::new(Entry::EMPTY) }; MORE_ENTRIES]));
-            }
-            if let Some(place) = self.entries_mut().find(|place| [NO_KEY, key].contains(&place.get().key)) {
-                place.set(entry);
-                recipe.assumes.iter().for_each(|watch| watch.sites.borrow_mut().push(self));
-            }
+        if ![NO_KEY, key].contains(&self.first.get().key) {
+            self.more.get_or_init(|| Box::new([const { Mutable::new(Entry::EMPTY) }; MORE_ENTRIES]));
         }
+        let place = self.entries_mut().find(|place| [NO_KEY, key].contains(&place.get().key));
+        if let Some(place) = place.filter(|_| self.lessons.get() < MAX_LESSONS) {
+            self.lessons.update(|lessons| lessons + 1);
+            place.set(entry);
+        } else {
+            let mut more = self.overflow.get_or_init(Box::default).borrow_mut();
+            if more.lessons == MAX_OVERFLOW {
+                return entry;
+            }
+            more.lessons += 1;
+            more.entries.insert(key, entry);
+        }
+        recipe.assumes.iter().for_each(|watch| watch.sites.borrow_mut().push(self));
         entry
     }
 }

@@ -63,7 +63,7 @@ pub struct Type {
     /// What other languages call it, where that is not its name.
     pub foreign_name: RefCell<Option<String>>,
     object: OnceCell<Value>,
-    meta: OnceCell<Box<dyn Any>>,
+    meta: OnceCell<(std::any::TypeId, Box<dyn Any>)>,
     children: RefCell<Vec<&'static Type>>,
     watches: RefCell<HashMap<Str, &'static Watch>>,
 }
@@ -139,11 +139,13 @@ impl Type {
     /// What the type's language knows about it.
     #[inline]
     pub fn meta<T: 'static>(&self) -> Option<&T> {
-        self.meta.get()?.downcast_ref()
+        let (_, meta) = self.meta.get().filter(|(id, _)| *id == std::any::TypeId::of::<T>())?;
+        // SAFETY: the meta-object is kept beside the identity of its own type, which spares a virtual call.
+        Some(unsafe { &*std::ptr::from_ref::<dyn Any>(&**meta).cast() })
     }
 
     pub fn set_meta<T: 'static>(&self, meta: T) {
-        assert!(self.meta.set(Box::new(meta)).is_ok(), "a type has one meta-object");
+        assert!(self.meta.set((std::any::TypeId::of::<T>(), Box::new(meta))).is_ok(), "a type has one meta-object");
     }
 
     /// The first member of that name among the ancestors, and the ancestor that has it.

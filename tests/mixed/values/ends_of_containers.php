@@ -10,6 +10,6 @@ $cycle = <?py= {} ?>;
 <?py cycle["self"] = cycle ?>
 try {
     serialize($cycle);
-} catch (Exception $error) {
+} catch (Error $error) {
     echo $error->getMessage(), "\n";
 }

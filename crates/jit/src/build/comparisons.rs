@@ -7,7 +7,7 @@ use crate::ir::{Binary, Ref, Test, Unary};
 use crate::runtime::{self, function};
 use creole_bytecode::{Comparison, Instruction, Op, Tag, Tags, aux};
 use creole_heap::layout;
-use creole_vm::{Type, quick};
+use creole_vm::quick;
 
 /// Values with these tags are the same exactly when their words are.
 const IMMEDIATES: Tags = Tags::of(&[Tag::Null, Tag::Bool, Tag::Int]);
@@ -167,14 +167,14 @@ impl Builder<'_> {
     }
 
     pub(super) fn is_a(&mut self, _: &Instruction) -> Attempt {
-        let object = self.peek_one_of(1, Tag::Object.into())?.1.val.bits;
-        self.peek_one_of(2, Tag::Object.into())?;
-        let class = self.peek(2)?.val.bits;
-        let [is_instance] = match self.constant_at(class).and_then(Type::from_value) {
-            Some(class) => self.ir.call(function!(runtime::is_subtype), &[object, Ref::to(class)]),
-            None => self.ir.call(function!(runtime::is_instance), &[object, class]),
+        let mut object_or_null = |index: usize, tags: Tags| {
+            let val = self.peek_through(index, Tags::INDIRECT, Tag::Object.into(), tags)?.val;
+            Ok(if val.is(Tag::Object) { val } else { Val::NULL })
         };
-        self.guard(is_instance)?;
-        self.give(Val::of(Tag::Bool, Ref::Int(1)), [1, 2])
+        let (value, class) = (object_or_null(1, Tags::PLAIN)?, object_or_null(2, Tags::of(&[Tag::Object, Tag::Null]))?);
+        let arguments = [Ref::to(self.code().language), value.tag, value.bits, class.tag, class.bits];
+        let [verdict] = self.ir.call(function!(runtime::is_a), &arguments);
+        self.require(Test::LessOrEqual, verdict, 1)?;
+        self.give(Val::of(Tag::Bool, verdict), [1, 2])
     }
 }

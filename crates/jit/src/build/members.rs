@@ -5,7 +5,7 @@ use super::operands::ARRAYS;
 use super::state::{Hold, Operand, Place, Region, UNCOUNTED, Val};
 use super::{Attempt, Builder, Declined};
 use crate::ir::{Ref, Test};
-use creole_bytecode::{Instruction, Op, Tag, Tags};
+use creole_bytecode::{Instruction, Op, Tag, Tags, aux};
 use creole_heap::{Cell, layout};
 use creole_vm::tier::SiteEntry;
 use creole_vm::{Action, Site, quick};
@@ -52,13 +52,14 @@ impl Builder<'_> {
             cells[0].expect_writes();
             return self.give(Operand::new(Val::of(Tag::Var, Ref::Address(cells[0].address())), Hold::Pinned), []);
         }
-        let bound = cells.iter().position(|cell| !cell.get(self.cx).is_unset()).ok_or(Declined)?;
+        let bound = cells.iter().position(|cell| !cell.get(self.cx).is_unset());
+        let bound = bound.or((it.has(aux::QUIET) && !it.has(aux::LOADS)).then_some(cells.len())).ok_or(Declined)?;
         for cell in &cells[..bound] {
             if !self.watch(cell) {
                 self.expect_word(Place::in_cell(Ref::Address(cell.address())), Tag::Unset.into())?;
             }
         }
-        let value = self.read_cell(&cells[bound], crosses)?;
+        let value = cells.get(bound).map_or(Ok(Val::NULL.into()), |cell| self.read_cell(cell, crosses))?;
         self.give(value, [])
     }
 

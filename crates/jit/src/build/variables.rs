@@ -108,6 +108,10 @@ impl Builder<'_> {
             return self.expect(val, accepts.tags).map(drop);
         }
         let (shape, shapes): (_, Vec<_>) = (self.shape_of(val.bits), accepts.shapes().map(Ref::Address).collect());
+        if accepts.has_overflowed() {
+            let [passes] = self.ir.call(function!(runtime::is_accepted), &[Ref::to(accepts), shape]);
+            return self.guard(passes);
+        }
         let passes = shapes.iter().fold(Ref::Int(0), |passes, &known| {
             let is_known = self.ir.test(Test::Equal, shape, known);
             if is_known == Ref::Int(1) { is_known } else { self.ir.binary(Binary::Or, passes, is_known) }

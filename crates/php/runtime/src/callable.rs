@@ -42,7 +42,7 @@ impl FromArg<'_> for Callback {
 
 #[inline]
 pub fn call(cx: &mut Cx, callee: &Value, arguments: &[Value]) -> Result<Value> {
-    cx.call_from(&PHP, callee, Arguments::new(arguments))
+    cx.call_positional(&PHP, callee, None, arguments)
 }
 
 /// Calls an accessor, and gives the reference that it returns, if it returns one.

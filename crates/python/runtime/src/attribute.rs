@@ -110,15 +110,17 @@ fn pin(cx: &mut Cx, value: Value) -> &'static Value {
 }
 
 /// A member of a type or of its ancestors, and whether it is another than that of `object` or `type`.
+#[inline(always)]
 fn special(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<(Value, bool)> {
-    let (known, key) =
-        (class.meta::<ClassInfo>().map(|info| &info.lookups), (spelling.as_ptr() as usize, spelling.len()));
-    if let Some(found) = known.and_then(|known| known.borrow().get(&key).cloned()) {
-        return found;
-    }
+    let known = class.meta::<ClassInfo>().and_then(|info| info.lookups.get(spelling));
+    known.unwrap_or_else(|| search_special(cx, class, spelling))
+}
+
+#[cold]
+fn search_special(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<(Value, bool)> {
     let (name, roots) = (name(cx, spelling), [OBJECT.get(cx), TYPE.get(cx)]);
     let found = class.find_member(cx, &name).map(|(owner, member)| (member.clone(), !roots.contains(&owner)));
-    known.map(|known| known.borrow_mut().insert(key, found.clone()));
+    class.meta::<ClassInfo>().inspect(|info| info.lookups.insert(spelling, found.clone()));
     found
 }
 
@@ -129,6 +131,7 @@ pub fn lookup(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Opti
 }
 
 /// A special method, unless it is the one that `object` or `type` defines.
+#[inline]
 pub fn overridden(cx: &mut Cx, class: &'static Type, spelling: &'static str) -> Option<Value> {
     special(cx, class, spelling).and_then(|(member, is_own)| is_own.then_some(member))
 }
@@ -167,6 +170,11 @@ pub fn bind(cx: &mut Cx, member: &Value, instance: Option<&Value>, class: &'stat
     if let (Some(property), Some(instance)) = (exact_payload::<Property>(member), instance) {
         return property.run(cx, Access::Get, instance, &[]);
     }
+    if let Some(wrapped) =
+        member.payload::<Wrapped>().filter(|_| Type::of(member) == Some(descriptor::CLASS_METHOD.get(cx)))
+    {
+        return Ok(function::bound(cx, wrapped.0.cloned(cx), class.value().clone()));
+    }
     match Type::of(member).and_then(|own| lookup(cx, own, "__get__")) {
         Some(get) => protocol::call(cx, &get, &[member.clone(), instance.cloned().into(), class.value().clone()]),
         None => Ok(member.clone()),
@@ -187,7 +195,13 @@ fn constant_member(cx: &mut Cx, owner: &'static Type, member: &Value, name: &Str
 }
 
 /// `type.__getattribute__`, after the metaclass's data descriptors.
-fn class_member(cx: &mut Cx, class: &'static Type, metatype: &'static Type, name: &Str) -> Result<Option<Found>> {
+fn class_member(
+    cx: &mut Cx,
+    class: &'static Type,
+    metatype: &'static Type,
+    name: &Str,
+    defers: bool,
+) -> Result<Option<Found>> {
     let Some((owner, member)) = inherited(cx, class, name) else {
         return Ok(None);
     };
@@ -198,8 +212,13 @@ fn class_member(cx: &mut Cx, class: &'static Type, metatype: &'static Type, name
     };
     Ok(Some(match action {
         Some(action) => Found::Recipe(recipe(action, &[class, metatype], name)),
+        None if defers => Found::Recipe(recipe(binding(cx, member, false), &[class, metatype], name)),
         None => Found::Value(bind(cx, &member, None, class)?),
     }))
+}
+
+fn binding(cx: &mut Cx, member: Value, to_instance: bool) -> Action {
+    Action::Bind { member: pin(cx, member), to_instance }
 }
 
 fn own_attribute(cx: &mut Cx, object: &Object, class: &'static Type, name: &Str) -> Option<Found> {
@@ -218,6 +237,11 @@ fn own_attribute(cx: &mut Cx, object: &Object, class: &'static Type, name: &Str)
 
 /// `object.__getattribute__` and `type.__getattribute__`.
 pub fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Result<Found> {
+    search(cx, receiver, name, for_call, false)
+}
+
+/// With `defers`, a descriptor is left for the recipe to run, so the caller cannot catch what it raises.
+fn search(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool, defers: bool) -> Result<Found> {
     let class = type_of(cx, receiver);
     let member = inherited(cx, class, name);
     if let Some((_, member)) =
@@ -225,11 +249,12 @@ pub fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Res
     {
         return Ok(match member.payload::<SlotMember>().filter(|slot| class.is_subtype(slot.owner)) {
             Some(slot) => Found::Recipe(recipe(Action::Slot { slot: slot.index as u32, ties: true }, &[class], name)),
+            None if defers => Found::Recipe(recipe(binding(cx, member.clone(), true), &[class], name)),
             None => Found::Value(bind(cx, member, Some(receiver), class)?),
         });
     }
     let own = match (Type::from_value(receiver), receiver.as_object()) {
-        (Some(own_class), _) => class_member(cx, own_class, class, name)?,
+        (Some(own_class), _) => class_member(cx, own_class, class, name, defers)?,
         (_, Some(object)) => own_attribute(cx, object, class, name),
         _ => None,
     };
@@ -239,6 +264,9 @@ pub fn generic(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool) -> Res
         receiver.as_object().is_none_or(|object| !object.shape().is_spilled()) && Type::from_value(receiver).is_none();
     Ok(match is_steady.then(|| constant_member(cx, owner, &member, name)).flatten() {
         Some(action) => Found::Recipe(recipe(action, &[class], name)),
+        None if !(for_call && is_method(&member)) && is_steady && defers => {
+            Found::Recipe(recipe(binding(cx, member, true), &[class], name))
+        }
         None if !(for_call && is_method(&member)) => Found::Value(bind(cx, &member, Some(receiver), class)?),
         None if is_steady => Found::Recipe(recipe(Action::Method(pin(cx, member)), &[class], name)),
         None => Found::Method(member),
@@ -273,11 +301,13 @@ pub(crate) fn member(cx: &mut Cx, request: Request<'_>) -> Result<Found> {
     if let Some(found) = crate::array_view::own_member(cx, request) {
         return Ok(found);
     }
+    let fallback = lookup(cx, class, "__getattr__");
+    let defers = fallback.is_none() && request.language == &PYTHON && request.flags == 0 && !class.is_mixed;
     let attempt = |cx: &mut Cx| match overridden(cx, class, "__getattribute__") {
         Some(hook) => protocol::call_member(cx, &hook, receiver, &[request.name.into()]).map(Found::Value),
-        None => generic(cx, receiver, request.name, request.for_call),
+        None => search(cx, receiver, request.name, request.for_call, defers),
     };
-    let Some(fallback) = lookup(cx, class, "__getattr__") else { return attempt(cx) };
+    let Some(fallback) = fallback else { return attempt(cx) };
     let is_empty = |cx: &Cx, found: &Found| match found {
         Found::Recipe(Recipe { action: Action::Slot { slot, .. }, .. }) => {
             receiver.as_object().is_none_or(|it| it.slots(cx)[*slot as usize].is_unset())

@@ -1,6 +1,7 @@
 //! Making classes, and instances of them.
 
 use crate::attribute::{self, lookup, overridden};
+use crate::lookups::Lookups;
 use crate::types::cell::Variable;
 use crate::types::descriptor::{self, SlotMember, Wrapped};
 use crate::types::{
@@ -16,8 +17,6 @@ use std::cell::RefCell;
 /// Slots for attributes that no method of the class assigns, and the most that an instance has in all.
 const EXTRA_SLOTS: usize = 1;
 const MAX_SPARE_SLOTS: usize = 64;
-
-type Lookups = std::cell::RefCell<creole_heap::HashMap<(usize, usize), Option<(Value, bool)>>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Collection {
@@ -38,7 +37,6 @@ pub struct ClassInfo {
     pub bases: std::cell::Cell<Option<&'static [&'static Type]>>,
     /// Which patterns of `match` take its instances, if it says.
     pub collection: std::cell::Cell<Option<Collection>>,
-    /// What was found for names that are spelled in Rust, by the spelling's address and length.
     pub(crate) lookups: Lookups,
     /// The ancestor that has each name that was asked for, if any has.
     pub(crate) owners: RefCell<HashMap<Str, Option<&'static Type>>>,
@@ -85,7 +83,7 @@ impl ClassInfo {
     pub fn forget_lookups(class: &'static Type) {
         let mut pending = vec![class];
         while let Some(class) = pending.pop() {
-            class.meta::<Self>().map(|info| (info.lookups.take(), info.owners.take()));
+            class.meta::<Self>().map(|info| (info.lookups.clear(), info.owners.take()));
             pending.extend(class.children());
         }
     }
@@ -480,6 +478,9 @@ pub(crate) fn instantiate(
         return Ok(type_of(cx, object).value().clone());
     }
     let call = |cx: &mut Cx, callee: &Value, first: Option<&Value>| {
+        if keywords.0.is_none() {
+            return cx.call_positional(&PYTHON, callee, first, arguments);
+        }
         let mut named = keywords.pairs(cx);
         // A builtin `__new__` leaves the keywords that it does not know to a program's `__init__`, and the reverse.
         let code = callee

@@ -16,6 +16,7 @@ pub mod import;
 pub mod iteration;
 pub mod lifecycle;
 pub mod linking;
+mod lookups;
 pub mod mapping;
 mod matching;
 mod messages;

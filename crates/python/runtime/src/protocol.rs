@@ -8,7 +8,7 @@ use crate::types::{alias::Generic, class::TYPE, dict, list, tuple};
 use crate::{PYTHON, bail, iteration, sequence, type_of, unbox};
 use creole_bytecode::{BinaryOp, Comparison, UnaryOp};
 use creole_heap::{Kind, Str, Tag, Value};
-use creole_vm::{Arguments, Cx, Language, Result, Type, quick};
+use creole_vm::{Cx, Language, Result, Type, quick};
 
 /// The language whose protocols an object follows, unless that is Python.
 #[inline]
@@ -18,13 +18,13 @@ pub fn foreign(value: &Value) -> Option<&'static Language> {
 
 #[inline]
 pub fn call(cx: &mut Cx, callee: &Value, arguments: &[Value]) -> Result<Value> {
-    cx.call_from(&PYTHON, callee, Arguments::new(arguments))
+    cx.call_positional(&PYTHON, callee, None, arguments)
 }
 
 /// Calls with one more argument in front.
 #[inline]
 pub fn call_with(cx: &mut Cx, callee: &Value, first: &Value, arguments: &[Value]) -> Result<Value> {
-    cx.call_from(&PYTHON, callee, Arguments::new(std::iter::once(first).chain(arguments)))
+    cx.call_positional(&PYTHON, callee, Some(first), arguments)
 }
 
 /// Calls a member of the receiver's type, as a method.
@@ -406,6 +406,9 @@ pub fn item(cx: &mut Cx, container: &Value, key: &Value) -> Result<Value> {
     match container.kind() {
         Kind::List(items) => return list::item(cx, items, key),
         Kind::Tuple(items) => return tuple::item(cx, items, key),
+        Kind::Str(text) => {
+            return crate::types::text::sequence::item(cx, &crate::types::text::Strand::Text(text.clone()), key);
+        }
         _ if dict::builtin_subject(container).is_some() => return dict::item(cx, container, key),
         _ => {}
     }
@@ -448,6 +451,9 @@ pub fn contains(cx: &mut Cx, container: &Value, item: &Value) -> Result<bool> {
     match container.kind() {
         Kind::List(items) => return sequence::contains(cx, items, item),
         Kind::Tuple(items) => return sequence::contains(cx, items, item),
+        Kind::Str(text) if let Some(part) = item.as_str() => {
+            return Ok(crate::types::text::search::find(text, part).is_some());
+        }
         _ => {}
     }
     if let Some(subject) = dict::builtin_subject(container) {

@@ -93,6 +93,11 @@ impl Rules for PythonRules {
         }
     }
 
+    fn bind_member(&self, cx: &mut Cx, member: &Value, receiver: &Value, to_instance: bool) -> Result<Value> {
+        let class = Type::from_value(receiver).filter(|_| !to_instance).unwrap_or_else(|| type_of(cx, receiver));
+        attribute::bind(cx, member, to_instance.then_some(receiver), class)
+    }
+
     fn missing_member(&self, cx: &mut Cx, request: Request<'_>) -> Result<Value> {
         Err(attribute::missing(cx, request.receiver, request.name))
     }
@@ -137,11 +142,13 @@ impl Rules for PythonRules {
         let Some(member) = lookup(cx, class, "__call__") else {
             bail!(cx, TYPE_ERROR, "'{}' object is not callable", class.name)
         };
-        attribute::bind(cx, &member, Some(callee), class).map(|bound| match attribute::is_method(&member) {
-            true => bound,
-            // Going through a call of its own bounds a chain of callables by the stack's limit.
-            false => function::indirect(cx, bound),
-        })
+        if attribute::is_method(&member) {
+            return Ok(function::METHOD
+                .make(cx, creole_vm::Bound { function: member, receiver: callee.clone() })
+                .into());
+        }
+        // Going through a call of its own bounds a chain of callables by the stack's limit.
+        attribute::bind(cx, &member, Some(callee), class).map(|bound| function::indirect(cx, bound))
     }
 
     fn constructor(&self, cx: &mut Cx, class: &'static Type) -> Result<Option<&'static Constructor>> {

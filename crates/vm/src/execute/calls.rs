@@ -3,7 +3,8 @@
 use super::Step;
 use crate::call::Started;
 use crate::frame::{FrameRef, exit};
-use crate::{Arguments, BindError, Code, Cx, Generator, GeneratorState, Result};
+use crate::positional::Plain;
+use crate::{Arguments, BindError, Bound, Code, Cx, Function, Generator, GeneratorState, Result, Type};
 use creole_bytecode::{Instruction, Word, aux};
 use creole_heap::{KeyRef, Kind, Str, Tag, Value};
 
@@ -59,7 +60,52 @@ impl Cx {
         }
     }
 
+    /// Makes the call in the short way, if that applies.
+    #[inline(always)]
+    fn call_plainly(&mut self, frame: FrameRef, it: &Instruction) -> Result<Option<Step>> {
+        let (from, register) = (frame.code().language, it.word(1).register());
+        let mut callee = frame.raw(self, it.word(1)).clone();
+        if let Some(class) =
+            Type::of(&callee).filter(|_| callee.payload::<Function>().is_none() && callee.payload::<Bound>().is_none())
+        {
+            if Type::from_value(&callee).map(|class| self.constructor(class)).transpose()?.flatten().is_some() {
+                return Ok(None);
+            }
+            callee = class.language.rules.callable(self, &callee)?;
+            *frame.slot(self, register) = callee.clone();
+        }
+        let (mut has_receiver, mut words) = (self.has_receiver(frame, it), it.rest());
+        let plain = Plain::of(from, &callee, usize::from(has_receiver) + words.len());
+        let Some(plain) = plain.filter(|_| it.rest().all(|word| !frame.raw(self, word).resolve(self).is_unset()))
+        else {
+            return Ok(None);
+        };
+        self.push_plain(&plain, |cx| {
+            let value = match std::mem::take(&mut has_receiver) {
+                true => frame.slot(cx, register + 1).take(),
+                false => words.next().map(|word| cx.read_raw(frame, word)).into(),
+            };
+            if value.tag().is_indirect() { value.resolve(cx).clone() } else { value }
+        })?;
+        if !plain.is_builtin() {
+            return Ok(Some(Step::Entered));
+        }
+        let result = self.run_builtin()?;
+        *frame.slot(self, register) = Value::UNSET;
+        frame.assign(self, it.word(0).register(), result);
+        Ok(Some(Step::Next))
+    }
+
+    #[inline(never)]
     pub(super) fn call_instruction(&mut self, frame: FrameRef, it: &Instruction) -> Result<Step> {
+        match if it.has(aux::SHAPED) { None } else { self.call_plainly(frame, it)? } {
+            Some(step) => Ok(step),
+            None => self.bind_and_call(frame, it),
+        }
+    }
+
+    #[inline(never)]
+    fn bind_and_call(&mut self, frame: FrameRef, it: &Instruction) -> Result<Step> {
         let (from, callee_register) = (frame.code().language, it.word(1).register());
         let callee = frame.raw(self, it.word(1)).clone();
         let target = self.target(from, &callee)?;

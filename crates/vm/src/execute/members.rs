@@ -2,7 +2,7 @@
 
 use crate::frame::FrameRef;
 use crate::site::Entry;
-use crate::{Action, Code, Cx, Found, Language, Request, Result, site_key};
+use crate::{Action, Code, Cx, Found, Language, Request, Result, Type, site_key};
 use creole_bytecode::{Instruction, Link, SitePlan, aux};
 use creole_heap::{Cell, Object, Value};
 
@@ -66,6 +66,9 @@ impl Cx {
         let value = match (action, receiver.as_object()) {
             (Action::Method(function), _) => return Ok(Some((function.clone(), true))),
             (Action::Constant(value), _) => self.admit_if(crosses, language, value.clone())?,
+            (Action::Bind { member, to_instance }, _) => {
+                language.rules.bind_member(self, member, receiver, to_instance)?
+            }
             (Action::Cell(cell), _) => self.read_cell(language, crosses, cell)?,
             (Action::Slot { slot, ties }, Some(object)) => {
                 let place = std::ptr::from_mut(&mut object.slots_mut(self)[slot as usize]);
@@ -84,7 +87,11 @@ impl Cx {
 
     /// Looks a member up without a site. With `for_call`, the flag says whether the callee takes the receiver.
     pub fn find_member(&mut self, request: Request<'_>) -> Result<Option<(Value, bool)>> {
-        self.find_member_at(request, None)
+        // What a class or a foreign object answers may also depend on the code that is running.
+        let is_own = |class: &Type| class.ruler == request.language && !class.is_mixed;
+        let is_shared = Type::of(request.receiver).is_some_and(is_own) && Type::from_value(request.receiver).is_none();
+        let site = is_shared.then(|| self.shared_sites.of(request)).flatten();
+        self.find_member_at(request, site)
     }
 
     fn find_member_at(
@@ -93,7 +100,7 @@ impl Cx {
         site: Option<&'static crate::Site>,
     ) -> Result<Option<(Value, bool)>> {
         let receiver = request.receiver;
-        if let Some(entry) = site.and_then(|site| site.entry(site_key(receiver)))
+        if let Some(entry) = site.and_then(|site| site.any_entry(site_key(receiver)))
             && let Some(found) = self.follow(entry.action, request, entry.crosses)?
         {
             return Ok(Some(found));
@@ -136,6 +143,15 @@ impl Cx {
         let (code, receiver, value) = (frame.code(), self.read(frame, it.word(0))?, self.read(frame, it.word(2))?);
         let (site, language) = (&code.sites[it.index(1)], code.language);
         let (key, shape) = (site_key(&receiver), receiver.as_object().map(Object::shape));
+        // The hot loop and machine code know only the entries that have not overflowed.
+        if let Some((entry, object)) = site.any_entry(key).filter(|entry| !entry.crosses).zip(receiver.as_object())
+            && let Action::Store { slot, if_unset, if_set, accepts } = entry.action
+            && (if object.slots(self)[slot as usize].is_unset() { if_unset } else { if_set })
+            && accepts.is_none_or(|accepts| accepts.passes(&value))
+        {
+            object.assign(self, slot as usize, value);
+            return Ok(());
+        }
 
         let request = Request {
             receiver: &receiver,
@@ -146,7 +162,7 @@ impl Cx {
             language,
         };
         let (recipe, owner) = self.store_member(request, value)?;
-        if let Some(recipe) = recipe.filter(|_| site.entry(key).is_none()) {
+        if let Some(recipe) = recipe.filter(|_| site.any_entry(key).is_none()) {
             site.learn(key, shape, recipe, owner != language);
         }
         Ok(())

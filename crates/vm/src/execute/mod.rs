@@ -5,7 +5,7 @@ mod loops;
 mod members;
 
 use crate::frame::FrameRef;
-use crate::{Cx, Result, Type, quick};
+use crate::{Cx, Result, quick};
 use creole_bytecode::{BinaryOp, Comparison, Instruction, Op, SitePlan, Tags, UnaryOp, Word, aux};
 use creole_heap::{Array, Cell, Dict, KeyRef, Kind, List, Str, Tag, Tuple, Value};
 use smallvec::SmallVec;
@@ -59,9 +59,18 @@ impl Cx {
     }
 
     /// An operand's value. An unset variable reads as null if `quiet`, and is the language's business if not.
-    #[inline]
+    #[inline(always)]
     fn read_with(&mut self, frame: FrameRef, word: Word, quiet: bool) -> Result<Value> {
         let value = self.read_raw(frame, word);
+        if value.is_unset() || value.tag().is_indirect() {
+            self.read_through(frame, word, quiet, value)
+        } else {
+            Ok(value)
+        }
+    }
+
+    #[inline(never)]
+    fn read_through(&mut self, frame: FrameRef, word: Word, quiet: bool, value: Value) -> Result<Value> {
         let value = if value.tag().is_indirect() { value.resolve(self).clone() } else { value };
         if !value.is_unset() {
             return Ok(value);
@@ -159,10 +168,7 @@ impl Cx {
             Op::Compare => self.compare(frame, it)?,
             Op::IsA => {
                 let (value, class) = (self.read(frame, it.word(1))?, self.read(frame, it.word(2))?);
-                match (Type::of(&value), Type::from_value(&class)) {
-                    (Some(own), Some(class)) if own.is_subtype(class) => Value::bool(true),
-                    _ => rules.is_a(self, &value, &class)?.into(),
-                }
+                quick::is_a(code.language, &value, &class).map_or_else(|| rules.is_a(self, &value, &class), Ok)?.into()
             }
             Op::Global => self.global(frame, it)?,
             Op::GlobalCell => {

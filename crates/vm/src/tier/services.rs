@@ -29,6 +29,15 @@ impl Outcome {
 /// Runs the current instruction to its end, with whatever it calls. Gives the next one, or null if it has raised.
 /// The instruction does not leave its frame.
 pub extern "C" fn step(cx: &mut Cx) -> *const u32 {
+    match cx.try_extension() {
+        Ok(true) => cx.frame.header().pc,
+        Ok(false) => step_generally(cx),
+        Err(_) => std::ptr::null(),
+    }
+}
+
+#[inline(never)]
+fn step_generally(cx: &mut Cx) -> *const u32 {
     let frame = cx.frame;
     let mut is_done = cx.execute_with(false).is_ok();
     if is_done && cx.frame != frame {

@@ -36,10 +36,9 @@ pub(crate) fn type_for(code: &Code) -> &'static TypeDef {
 }
 
 pub(crate) fn bound(cx: &mut Cx, code: &Code, method: Bound) -> Value {
-    let (shape, class) = (
-        &cx.state::<BoundShapes>().0[usize::from(is_special(code))],
-        if is_special(code) { &METHOD_WRAPPER } else { &BUILTIN },
-    );
+    let is_special = is_special(code);
+    let (shape, class) =
+        (&cx.state::<BoundShapes>().0[usize::from(is_special)], if is_special { &METHOD_WRAPPER } else { &BUILTIN });
     Object::with(shape.get_or_init(|| class.get(cx).shape_with(PayloadKind::of::<Bound>())), method).into()
 }
 

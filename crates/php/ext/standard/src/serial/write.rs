@@ -68,7 +68,7 @@ impl Serializer {
                 self.entries(cx, array, false)?;
             }
             _ if !self.numbers.open.insert(value.bits()) => {
-                throw!(cx, "Exception", "Serialization of a list or a dict that contains itself is not allowed")
+                throw!(cx, "Error", "Serialization of a list or a dict that contains itself is not allowed")
             }
             _ => {
                 self.text.push("a:");

@@ -7,7 +7,7 @@ pub mod codec_errors;
 pub mod numeric;
 mod pad;
 mod percent;
-mod search;
+pub(crate) mod search;
 pub mod sequence;
 mod specification;
 mod split;
