@@ -83,6 +83,14 @@ pub fn compare(comparison: Comparison, left: &Value, right: &Value) -> Option<bo
     let equal = match (left.kind(), right.kind()) {
         (Kind::Int(left), Kind::Int(right)) => return Some(comparison.holds(Some(left.cmp(&right)))),
         (Kind::Str(left), Kind::Str(right)) if matches!(comparison, Equal | NotEqual | Same | NotSame) => left == right,
+        // Text that starts past the digits is no number.
+        (Kind::Str(left), Kind::Str(right))
+            if !comparison.is_ordering()
+                && !matches!(comparison, Is | IsNot)
+                && left.first().max(right.first()) > Some(&b'9') =>
+        {
+            left == right
+        }
         _ if matches!(comparison, Is | IsNot) && is_plain(left) && is_plain(right) => left.is(right),
         (Kind::Float(left), Kind::Float(right)) => return Some(comparison.holds(left.partial_cmp(&right))),
         (Kind::Float(left), Kind::Int(right)) if !comparison.is_strict() && right.unsigned_abs() <= EXACT => {

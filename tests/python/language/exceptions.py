@@ -30,3 +30,15 @@ def overridden():
 print(overridden())
 error = OSError(2, "Gone", "a.txt")
 print(type(error), error, error.errno, error.args, OSError("plain"), OSError().errno)
+
+
+# A chain of contexts that loops does not hold up a raise.
+first, second = ValueError("first"), KeyError("second")
+first.__context__, second.__context__ = second, first
+try:
+    try:
+        raise first
+    except ValueError:
+        raise OSError("third")
+except OSError as third:
+    print(repr(third.__context__.__context__))

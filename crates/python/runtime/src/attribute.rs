@@ -264,7 +264,12 @@ fn search(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool, defers: boo
         receiver.as_object().is_none_or(|object| !object.shape().is_spilled()) && Type::from_value(receiver).is_none();
     Ok(match is_steady.then(|| constant_member(cx, owner, &member, name)).flatten() {
         Some(action) => Found::Recipe(recipe(action, &[class], name)),
-        None if !(for_call && is_method(&member)) && is_steady && defers => {
+        // A recipe would keep a program's function alive, which a weak reference to the method could tell.
+        None if !(for_call && is_method(&member))
+            && is_steady
+            && defers
+            && member.payload::<Function>().is_none_or(|it| it.code.builtin.is_some()) =>
+        {
             Found::Recipe(recipe(binding(cx, member, true), &[class], name))
         }
         None if !(for_call && is_method(&member)) => Found::Value(bind(cx, &member, Some(receiver), class)?),

@@ -141,13 +141,19 @@ pub(crate) fn chain(cx: &mut Cx, exception: &Value, handled: Value) {
     if handled.is(exception) {
         return;
     }
-    // A chain that leads back to the exception is cut there. A chain that loops already is left after one round.
-    let (mut link, mut seen) = (handled.clone(), creole_heap::HashSet::default());
-    while let Some(thrown) = link.payload::<Thrown>().filter(|_| seen.insert(link.bits())) {
-        if thrown.context.get(cx).is(exception) {
-            thrown.context.set(cx, Value::UNSET);
+    // A chain that leads back to the exception is cut there. One that loops already meets a landmark again,
+    // which moves ever more seldom.
+    let (mut link, mut landmark, mut steps) = (&handled, 0, 0_usize);
+    while let Some(thrown) = link.payload::<Thrown>().filter(|_| link.bits() != landmark) {
+        steps += 1;
+        if steps.is_power_of_two() {
+            landmark = link.bits();
         }
-        link = thrown.context.cloned(cx);
+        if thrown.context.get(cx).is(exception) {
+            link.clone().payload::<Thrown>().inspect(|thrown| thrown.context.set(cx, Value::UNSET));
+            break;
+        }
+        link = thrown.context.get(cx);
     }
     exception.payload::<Thrown>().inspect(|thrown| thrown.context.set(cx, handled));
 }

@@ -70,7 +70,8 @@ fn compile(cx: &mut Cx, pattern: &Str, given: Option<Str>, ignores_case: bool) -
         return warning(cx, format!("Pattern is not valid under {} encoding", encoding.name)).map(|()| None);
     }
     let flags = [
-        (ignores_case || has(b"i"), pcre2::CASELESS),
+        // Otherwise each search would scan the whole subject for a first letter in the case that it lacks.
+        (ignores_case || has(b"i"), pcre2::CASELESS | pcre2::NO_START_OPTIMIZE),
         (has(b"x"), pcre2::EXTENDED),
         (has(b"mp"), pcre2::DOT_ALL),
         (!has(b"sp"), pcre2::MULTILINE),
