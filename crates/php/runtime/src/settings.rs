@@ -158,11 +158,18 @@ fn bits(cx: &mut Cx, text: &str) -> Option<i64> {
     Some(total)
 }
 
-/// A value with the variables in it replaced, as the library's parser of ini files does it.
-fn expanded(cx: &mut Cx, spelled: &str) -> Option<String> {
-    let parsed = crate::callable::call(cx, &"parse_ini_string".into(), &[format!("value={spelled}").into()]);
-    let parsed = parsed.map_err(|raised| drop(cx.catch(raised))).ok()?;
-    Some(parsed.as_array()?.values().next()?.as_str()?.to_string())
+/// A value with each `${NAME}` or `${NAME:-FALLBACK}` replaced by an earlier setting or a variable of the environment.
+fn expanded(earlier: &[(String, String)], mut rest: &str) -> String {
+    let mut text = String::new();
+    while let Some((before, (field, after))) =
+        rest.split_once("${").and_then(|(before, it)| Some((before, it.split_once('}')?)))
+    {
+        let (name, fallback) = field.split_once(":-").unwrap_or((field, ""));
+        let setting = earlier.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone());
+        text.extend([before, setting.or_else(|| std::env::var(name).ok()).as_deref().unwrap_or(fallback)]);
+        rest = after;
+    }
+    text + rest
 }
 
 /// Applies the settings that a program starts with, which are spelled as in `php.ini`.
@@ -171,10 +178,8 @@ pub fn start(cx: &mut Cx, given: &[(String, String)]) {
         let is_any = |words: &[&str]| words.iter().any(|word| spelled.eq_ignore_ascii_case(word));
         let quoted = ['"', '\''].into_iter().find_map(|quote| spelled.strip_prefix(quote)?.strip_suffix(quote));
         let value = match quoted {
-            _ if spelled.contains("${")
-                && let Some(expanded) = expanded(cx, spelled) =>
-            {
-                expanded
+            _ if spelled.contains("${") && !spelled.starts_with('\'') => {
+                expanded(&of(cx).startup, quoted.unwrap_or(spelled))
             }
             Some(text) => text.into(),
             None if is_any(&["on", "yes", "true"]) => "1".into(),
