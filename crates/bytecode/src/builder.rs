@@ -80,7 +80,8 @@ macro_rules! emit {
 struct Symbolic {
     op: Op,
     aux: u32,
-    operands: Vec<Operand>,
+    /// Its part of the builder's operands.
+    operands: std::ops::Range<usize>,
     span: Span,
 }
 
@@ -127,6 +128,7 @@ pub struct Builder {
     pub span: Span,
     start: Span,
     code: Vec<Symbolic>,
+    operands: Vec<Operand>,
     labels: Vec<usize>,
     constants: HashMap<Constant, u32>,
     captured: Vec<Reg>,
@@ -242,7 +244,9 @@ impl Builder {
 
     /// Emits an instruction. A constant where a register is needed is loaded first.
     pub fn emit(&mut self, op: Op, aux: u32, fixed: &[Operand], rest: &[Src]) {
-        let (mark, mut operands) = (self.mark(), fixed.to_vec());
+        let (mark, mut operands) = (self.mark(), [Operand::Number(0); 4]);
+        let operands = &mut operands[..fixed.len()];
+        operands.copy_from_slice(fixed);
         for (operand, role) in operands.iter_mut().zip(op.roles()) {
             if let (Operand::Src(constant @ Src::Constant(_)), Role::In) = (*operand, role) {
                 // The caller may already have released the temporaries that its other operands are in.
@@ -254,11 +258,13 @@ impl Builder {
                 *operand = self.stable(constant).into();
             }
         }
+        let first = self.operands.len();
+        self.operands.extend_from_slice(operands);
         if op.roles().last() == Some(&Role::Rest) {
-            operands.push(Operand::Number(rest.len() as u32));
-            operands.extend(rest.iter().map(|&source| Operand::Src(source)));
+            self.operands.push(Operand::Number(rest.len() as u32));
+            self.operands.extend(rest.iter().map(|&source| Operand::Src(source)));
         }
-        self.code.push(Symbolic { op, aux, operands, span: self.span });
+        self.code.push(Symbolic { op, aux, operands: first..self.operands.len(), span: self.span });
         self.release(mark);
     }
 
@@ -393,11 +399,10 @@ impl Builder {
     fn finish(mut self, unit: &mut Unit) -> Result<Proto, Diagnostic> {
         let null = self.null();
         emit!(self, Return, null);
-        let captures = (0_u32..).zip(&self.captured).map(|(index, &variable)| Symbolic {
-            op: Op::Capture,
-            aux: 0,
-            operands: vec![variable.into(), index.into()],
-            span: self.start,
+        let captures = (0_u32..).zip(&self.captured).map(|(index, &variable)| {
+            self.operands.extend([Operand::from(variable), index.into()]);
+            let operands = self.operands.len() - 2..self.operands.len();
+            Symbolic { op: Op::Capture, aux: 0, operands, span: self.start }
         });
         self.code.splice(0..0, captures);
         self.proto.captures = self.captured.len() as u32;
@@ -416,7 +421,9 @@ impl Builder {
         let starts: Vec<_> = lengths.scan(0, |pc, length| Some(std::mem::replace(pc, *pc + length))).collect();
         let address = |label: Label| starts[self.labels[label.0] + self.captured.len()];
 
+        proto.code.reserve_exact(self.code.len() + self.operands.len());
         for (Symbolic { op, aux, operands, span }, &pc) in self.code.iter().zip(&starts) {
+            let operands = &self.operands[operands.clone()];
             if proto.positions.last().is_none_or(|last| last.span != *span) {
                 proto.positions.push(Position { pc, line: unit.lines.line(span.start), span: *span });
             }

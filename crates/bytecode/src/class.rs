@@ -1,8 +1,9 @@
 //! A class whose members are known before it runs.
 
 use crate::{Constant, Constraint, Link, Notes};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Modifiers(pub u32);
 
 impl Modifiers {
@@ -50,14 +51,14 @@ impl std::ops::BitOr for Modifiers {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Relation {
     Extends,
     Implements,
     Uses,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MemberKind {
     Attribute,
     Constant,
@@ -65,7 +66,7 @@ pub enum MemberKind {
     Method,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Initial {
     None,
     Constant(Constant),
@@ -79,7 +80,7 @@ pub enum Initial {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MemberPlan {
     pub name: String,
     pub kind: MemberKind,
@@ -90,7 +91,7 @@ pub struct MemberPlan {
 }
 
 /// A rule for a method that comes from a trait.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct MethodAlias {
     pub from: Option<String>,
     pub method: String,
@@ -99,7 +100,7 @@ pub struct MethodAlias {
     pub instead_of: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ClassPlan {
     pub name: String,
     pub modifiers: Modifiers,

@@ -1,15 +1,16 @@
 //! What a source says about a function or a member beyond its code, for checks between classes and for reflection.
 
 use crate::{Constraint, Initial};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attribute {
     pub name: String,
     /// Gives an array of the arguments.
     pub arguments: Initial,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Notes {
     pub documentation: Option<String>,
     pub attributes: Vec<Attribute>,
@@ -21,7 +22,7 @@ impl Notes {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DefaultValue {
     pub initial: Initial,
     pub spelling: String,
@@ -29,7 +30,7 @@ pub struct DefaultValue {
     pub is_name: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct DeclaredParameter {
     pub name: String,
     pub constraint: Option<Constraint>,
@@ -42,7 +43,7 @@ pub struct DeclaredParameter {
     pub notes: Notes,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Declaration {
     /// The parameters as they are written.
     pub parameters: Vec<DeclaredParameter>,

@@ -1,7 +1,9 @@
 //! Places in source text, and what a compiler has to say about them.
 
+use serde::{Deserialize, Serialize};
+
 /// Byte offsets in a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub start: u32,
     pub end: u32,
@@ -42,7 +44,7 @@ impl Diagnostic {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Severity {
     Deprecation,
     Warning,
@@ -51,7 +53,7 @@ pub enum Severity {
 }
 
 /// Something to say about source that compiles.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Remark {
     pub severity: Severity,
     pub message: String,

@@ -10,6 +10,7 @@ mod disassemble;
 mod flow;
 mod instruction;
 mod operator;
+mod stored;
 mod tag;
 mod unit;
 mod verify;
@@ -23,7 +24,8 @@ pub use diagnostic::{Diagnostic, Lines, Remark, Severity, Span, Stage};
 pub use flow::{Destination, Finally};
 pub use instruction::{Op, Role, aux};
 pub use operator::{BinaryOp, Comparison, UnaryOp};
+pub use stored::LazyBody;
 pub use tag::{Tag, Tags};
 pub use unit::{
-    Constant, Constraint, Handler, Link, Parameter, Position, Proto, ProtoFlags, Signature, SitePlan, Unit, Wish,
+    Body, Constant, Constraint, Handler, Link, Parameter, Position, Proto, ProtoFlags, Signature, SitePlan, Unit, Wish,
 };

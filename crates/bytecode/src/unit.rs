@@ -1,8 +1,10 @@
 //! What a compiler makes of one file. A unit is immutable and holds no guest values, so threads can share it.
 
-use crate::{ClassPlan, Declaration, Lines, Remark, Span, Tags};
+use crate::stored::{Label, label, labels};
+use crate::{ClassPlan, Declaration, LazyBody, Lines, Remark, Span, Tags};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
     Null,
     Bool(bool),
@@ -15,7 +17,7 @@ pub enum Constant {
     /// Elements with their keys, where they have one.
     Array(Vec<(Option<Constant>, Constant)>),
     /// What an extension op makes of a constant when the code is linked.
-    Made(&'static str, Box<Constant>),
+    Made(#[serde(deserialize_with = "label")] Label, Box<Constant>),
 }
 
 impl Constant {
@@ -29,9 +31,10 @@ impl Constant {
 }
 
 /// A name in one of the spaces that languages register with the VM.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Link {
-    pub space: &'static str,
+    #[serde(deserialize_with = "label")]
+    pub space: Label,
     pub name: String,
 }
 
@@ -42,18 +45,19 @@ impl Link {
 }
 
 /// A declared type.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Constraint {
     /// Values with these tags pass as they are.
     pub tags: Tags,
     /// An object passes if it is an instance of every class in one of these lists.
     pub classes: Vec<Vec<Vec<Link>>>,
     /// Further alternatives, which only the language understands.
-    pub keywords: Vec<&'static str>,
+    #[serde(deserialize_with = "labels")]
+    pub keywords: Vec<Label>,
     pub spelling: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum SitePlan {
     /// Candidates, in order.
     Global(Vec<Link>),
@@ -63,7 +67,7 @@ pub enum SitePlan {
 }
 
 /// The form in which a parameter asks for foreign values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wish {
     #[default]
     Any,
@@ -73,7 +77,7 @@ pub enum Wish {
     Reference,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
     pub optional: bool,
@@ -87,7 +91,7 @@ pub struct Parameter {
 
 /// The parameters fill the first registers. The dict of surplus named arguments follows them, then the tuple of
 /// surplus positional ones, where the function takes those.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub takes_keywords: bool,
@@ -105,7 +109,7 @@ impl Signature {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct ProtoFlags {
     /// The first parameter is the receiver, which the source does not list.
     pub implicit_receiver: bool,
@@ -125,7 +129,7 @@ pub struct ProtoFlags {
 }
 
 /// Sends what is thrown in `start..end` to `target`. The innermost handler is listed first.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Handler {
     pub start: u32,
     pub end: u32,
@@ -134,17 +138,18 @@ pub struct Handler {
     pub register: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Position {
     pub pc: u32,
     pub line: u32,
     pub span: Span,
 }
 
-/// A function.
-#[derive(Clone, Debug, Default)]
+/// A function. It dereferences to its [`Body`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Proto {
-    pub language: &'static str,
+    #[serde(deserialize_with = "label")]
+    pub language: Label,
     pub name: String,
     pub qualified_name: String,
     pub documentation: Option<String>,
@@ -152,12 +157,19 @@ pub struct Proto {
     pub flags: ProtoFlags,
     pub signature: Signature,
     pub declaration: Declaration,
-    /// The names of the first registers. The rest are temporaries, which hold nothing counted while unused.
-    pub locals: Vec<String>,
+
     pub registers: u32,
     pub captures: u32,
     /// Where a generator keeps the key that it last yielded. That value and the next automatic key follow it.
     pub key_register: Option<u32>,
+    pub body: LazyBody,
+}
+
+/// What only running a function needs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Body {
+    /// The names of the first registers. The rest are temporaries, which hold nothing counted while unused.
+    pub locals: Vec<String>,
     pub code: Vec<u32>,
     pub constants: Vec<Constant>,
     pub sites: Vec<SitePlan>,
@@ -165,6 +177,21 @@ pub struct Proto {
     /// Ranges in which a register holds the exception that is being handled, innermost first. `target` is unused.
     pub handling: Vec<Handler>,
     pub positions: Vec<Position>,
+}
+
+impl std::ops::Deref for Proto {
+    type Target = Body;
+    #[inline]
+    fn deref(&self) -> &Body {
+        self.body.get()
+    }
+}
+
+impl std::ops::DerefMut for Proto {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Body {
+        self.body.get_mut()
+    }
 }
 
 impl Proto {
@@ -184,10 +211,12 @@ impl Handler {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Unit {
     pub path: String,
+    #[serde(skip)]
     pub source: Vec<u8>,
+    #[serde(skip)]
     pub lines: Lines,
     pub functions: Vec<Proto>,
     /// The function that runs the file.
@@ -197,5 +226,6 @@ pub struct Unit {
     /// Whether its code hands arrays to other languages as lists, where their keys allow.
     pub hands_lists: bool,
     /// The names of the extension ops that the code uses.
-    pub extensions: Vec<&'static str>,
+    #[serde(deserialize_with = "labels")]
+    pub extensions: Vec<Label>,
 }

@@ -3,17 +3,8 @@
 use crate::{BinaryOp, Comparison, Instruction, Op, Proto, Role, SitePlan, UnaryOp, Unit, Word, aux};
 
 impl Unit {
-    /// Checks that no instruction can reach outside its frame, its code or the unit's tables.
-    pub fn verify(&self) -> Result<(), String> {
-        if self.main as usize >= self.functions.len() {
-            return Err("there is no main function".into());
-        }
-        self.functions
-            .iter()
-            .try_for_each(|proto| self.verify_function(proto).map_err(|e| format!("{}: {e}", proto.name)))
-    }
-
-    fn verify_function(&self, proto: &Proto) -> Result<(), String> {
+    /// Checks that no instruction of a function can reach outside its frame, its code or the unit's tables.
+    pub fn verify(&self, proto: &Proto) -> Result<(), String> {
         let mut starts = vec![false; proto.code.len()];
         let last = Instruction::all(&proto.code).inspect(|instruction| starts[instruction.pc] = true).last();
         if !last.is_some_and(|last| last.next() == proto.code.len() && !last.op.falls_through()) {

@@ -18,6 +18,8 @@ const STACK_SIZE: usize = 256 << 20;
 fn run(program: &Program) -> Result<i32, Refusal> {
     let mut settings = Settings::new(STACK_SIZE);
     settings.flush_lines = std::io::stdout().is_terminal();
+    let chosen = std::env::var_os("CREOLE_CACHE_DIR").filter(|folder| !folder.is_empty());
+    settings.cache_folder = chosen.map(Into::into).or_else(|| Some(dirs::cache_dir()?.join("creole")));
     jit::configure(&mut settings)?;
     let worker = Worker::new(&settings, Box::new(std::io::stdout()));
     // The process is about to end, so nothing needs freeing.

@@ -69,6 +69,7 @@ impl Iterable {
                     .collect::<Result<creole_heap::List>>()?;
                 creole_python_runtime::iteration::iterator(cx, &values.into())
             }
+            LoopStart::Paired { iterator, .. } => Ok(iterator),
             LoopStart::Count { .. } => {
                 Err(throw_error(cx, "TypeError", "getIterator() must return an iterator, not a range"))
             }

@@ -1,5 +1,6 @@
 //! Creole as a library: a worker that runs programs, each in an environment of its own.
 
+mod cache;
 mod php;
 mod python;
 mod worker;

@@ -55,7 +55,7 @@ pub fn install(cx: &mut Cx) {
     creole_php_runtime::install(
         cx,
         Host {
-            compile: creole_compose::compile_php,
+            compile: crate::cache::compile_php,
             libraries,
             foreign_name: creole_compose::python_name,
             foreign_hint: creole_compose::python_hint,

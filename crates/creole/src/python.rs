@@ -61,7 +61,7 @@ pub fn install(cx: &mut Cx) {
     creole_python_runtime::install(
         cx,
         Host {
-            compile: creole_compose::compile_python,
+            compile: crate::cache::compile_python,
             modules: [modules.concat(), vec![&creole_compose::MODULE]].concat(),
             foreign_hint: creole_compose::php_hint,
         },

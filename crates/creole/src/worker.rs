@@ -67,11 +67,13 @@ pub struct Settings {
     pub jit: Option<JitMode>,
     /// What the JIT reports on standard error.
     pub jit_log: JitLog,
+    /// Where compiled units are kept from run to run, if anywhere.
+    pub cache_folder: Option<std::path::PathBuf>,
 }
 
 impl Settings {
     pub fn new(stack_size: usize) -> Self {
-        Self { stack_size, flush_lines: false, jit: Some(JitMode::On), jit_log: JitLog::Nothing }
+        Self { stack_size, flush_lines: false, jit: Some(JitMode::On), jit_log: JitLog::Nothing, cache_folder: None }
     }
 }
 
@@ -87,6 +89,7 @@ impl Worker {
     pub fn new(settings: &Settings, output: Box<dyn std::io::Write>) -> Option<Self> {
         let mut cx = Cx::new(Output::new(output), settings.stack_size)?;
         cx.output.by_line = settings.flush_lines;
+        crate::cache::set_folder(settings.cache_folder.as_deref());
         crate::php::install(&mut cx);
         crate::python::install(&mut cx);
         creole_compose::install(&mut cx);

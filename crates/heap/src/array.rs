@@ -3,9 +3,11 @@
 //! An array is either packed, with the keys 0, 1, 2, … and its values in `items`, or hashed, with `items` empty.
 //! So one bounds check finds a packed element. No string key spells an integer. Elements may be cells.
 
+use crate::alloc::HeapAllocator;
 use crate::header::{Counted, Header};
 use crate::table::Table;
 use crate::{Buf, Kind, Str, Tag, Value, new_buf};
+use allocator_api2::boxed::Box;
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Key {
@@ -99,7 +101,7 @@ pub(crate) struct Hashed {
 pub(crate) struct ArrayBody {
     header: Header,
     pub items: Buf<Value>,
-    pub hashed: Option<Box<Hashed>>,
+    pub hashed: Option<Box<Hashed, HeapAllocator>>,
     cursor: usize,
 }
 
@@ -240,6 +242,15 @@ impl Array {
         *self.entry(key) = value.into();
     }
 
+    /// Makes room for so many elements in all, with keys of any kind.
+    pub fn reserve_keys(&mut self, count: usize) {
+        let body = self.body_mut();
+        if body.cursor == 0 && count > 0 {
+            let table = &mut Self::hashed(body).table;
+            table.rebuild(count.max(table.entries.len() + 1));
+        }
+    }
+
     /// [`Array::insert`] with a key spelled in Rust.
     pub fn put(&mut self, key: &str, value: impl Into<Value>) {
         self.insert(&Str::from(key), value);
@@ -274,7 +285,7 @@ impl Array {
             for (key, value) in items.into_iter().enumerate() {
                 table.push(key as u64, key.into(), value);
             }
-            Box::new(Hashed { table, highest })
+            Box::new_in(Hashed { table, highest }, HeapAllocator::default())
         })
     }
 

@@ -78,6 +78,15 @@ impl Dict {
         Lookup::Missing { hash }
     }
 
+    /// Adds the entries of another dict, if this one is empty and has never served as a namespace.
+    pub fn fill_from(&self, heap: &mut Heap, other: &Self) -> bool {
+        let is_blank = self.len(heap) == 0 && self.0.body().contents.get(heap).unbound.is_none();
+        if is_blank {
+            self.contents(heap).table = other.resolved_table(heap);
+        }
+        is_blank
+    }
+
     /// The next key with the probe's hash, and its position. The dict may change between calls.
     #[inline]
     pub fn next_candidate<'a>(&'a self, heap: &'a Heap, probe: &mut Probe) -> Option<(usize, &'a Value)> {
@@ -165,11 +174,15 @@ impl Dict {
     }
 
     pub fn copy(&self, heap: &Heap) -> Self {
+        Self::from_table(self.resolved_table(heap))
+    }
+
+    fn resolved_table(&self, heap: &Heap) -> Table {
         let mut table = self.table(heap).clone();
         for entry in table.entries.iter_mut().filter(|entry| entry.value.tag().is_indirect()) {
             entry.value = entry.value.resolve(heap).clone();
         }
-        Self::from_table(table)
+        table
     }
 
     pub fn iter<'a>(&'a self, heap: &'a Heap) -> impl Iterator<Item = (&'a Value, &'a Value)> {

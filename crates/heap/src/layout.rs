@@ -26,6 +26,7 @@ pub const TUPLE_ITEMS: usize = size_of::<TupleBody>();
 pub const CELL_VALUE: usize = offset_of!(CellBody, value);
 pub const CELL_ALIASING_FLAG: u8 = crate::cell::ALIASING;
 pub const OBJECT_SHAPE: usize = offset_of!(ObjectBody, shape);
+pub const SHAPE_OWNER: usize = offset_of!(crate::Shape, owner);
 pub const OBJECT_PAYLOAD: usize = size_of::<ObjectBody>();
 
 const ITEMS: usize = offset_of!(ListBody, items);

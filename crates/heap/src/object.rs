@@ -121,6 +121,16 @@ impl Object {
         before
     }
 
+    /// Spares the object around a payload its finalizer.
+    ///
+    /// # Safety
+    /// The payload is that of a live object.
+    #[inline]
+    pub unsafe fn forgo_finalizer<T>(payload: *const T) {
+        // SAFETY: the payload follows the body.
+        unsafe { (*payload.cast::<ObjectBody>().sub(1)).header.set(FINALIZE, false) }
+    }
+
     #[inline(always)]
     pub fn payload<T: Payload>(&self) -> Option<&T> {
         // SAFETY: the shape says that a `T` follows the body.

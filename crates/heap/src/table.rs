@@ -2,11 +2,13 @@
 //!
 //! Entries stand in insertion order; a removed one keeps its place, with an unset key, until the next rebuild.
 //! The index is open-addressed, a power of two long and at most half filled, so every probe ends at an empty slot.
+//! A small table has no index, and is searched in order.
 
 use crate::{Buf, Str, Tag, Value, new_buf};
 
 const EMPTY: u32 = u32::MAX;
 const REMOVED: u32 = u32::MAX - 1;
+const MOST_UNINDEXED: usize = 8;
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -15,12 +17,11 @@ pub(crate) struct Entry {
     pub hash: u64,
 }
 
-#[derive(Clone)]
 pub(crate) struct Table {
     pub entries: Buf<Entry>,
     index: Buf<u32>,
-    /// Slots of the index that are not empty.
-    filled: u32,
+    /// How many entries can be pushed before the next rebuild.
+    room: u32,
     pub live: u32,
 }
 
@@ -58,15 +59,29 @@ fn slot(hash: u64, step: usize, slots: usize) -> usize {
     home(hash).wrapping_add(step * (step + 1) / 2) & slots.wrapping_sub(1)
 }
 
+/// A copy is often written to next, so it keeps the room.
+impl Clone for Table {
+    fn clone(&self) -> Self {
+        let mut entries = new_buf(self.entries.capacity());
+        entries.extend(self.entries.iter().cloned());
+        Self { entries, index: self.index.clone(), ..*self }
+    }
+}
+
 impl Table {
     #[inline]
     pub fn new() -> Self {
-        Self { entries: new_buf(0), index: new_buf(0), filled: 0, live: 0 }
+        Self { entries: new_buf(0), index: new_buf(0), room: 0, live: 0 }
     }
 
     /// The position of the next entry with the probe's hash.
     #[inline(always)]
     pub fn next_match(&self, probe: &mut Probe) -> Option<usize> {
+        if self.index.is_empty() {
+            let is_match = |entry: &Entry| entry.hash == probe.hash && !entry.key.is_unset();
+            probe.step += self.entries.get(probe.step..)?.iter().position(is_match)? + 1;
+            return Some(probe.step - 1);
+        }
         loop {
             let position = *self.index.get(slot(probe.hash, probe.step, self.index.len()))?;
             probe.step += 1;
@@ -97,7 +112,7 @@ impl Table {
     /// Whether the next push rebuilds the table.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.filled as usize * 2 >= self.index.len()
+        self.room == 0
     }
 
     /// Adds a key that is absent, and gives its position.
@@ -108,8 +123,10 @@ impl Table {
         }
         let position = self.entries.len();
         self.entries.push(Entry { key, value, hash });
-        self.link(position);
-        self.live += 1;
+        if !self.index.is_empty() {
+            self.link(position);
+        }
+        (self.live, self.room) = (self.live + 1, self.room - 1);
         position
     }
 
@@ -117,7 +134,6 @@ impl Table {
     fn link(&mut self, position: usize) {
         let free = self.slot_holding(self.entries[position].hash, EMPTY);
         self.index[free] = position as u32;
-        self.filled += 1;
     }
 
     #[inline]
@@ -137,16 +153,22 @@ impl Table {
         }
         let capacity = capacity.max(4).next_power_of_two();
         self.entries.reserve_exact(capacity - self.entries.len());
-        self.index = new_buf(capacity * 2);
+        self.room = (capacity - self.entries.len()) as u32;
+        self.index = new_buf(if capacity > MOST_UNINDEXED { capacity * 2 } else { 0 });
+        if capacity <= MOST_UNINDEXED {
+            return;
+        }
         self.index.resize(capacity * 2, EMPTY);
-        self.filled = 0;
+
         (0..self.entries.len()).for_each(|position| self.link(position));
     }
 
     /// Removes the entry at a position that holds one.
     pub fn remove(&mut self, position: usize) -> (Value, Value) {
-        let slot = self.slot_holding(self.entries[position].hash, position as u32);
-        self.index[slot] = REMOVED;
+        if !self.index.is_empty() {
+            let slot = self.slot_holding(self.entries[position].hash, position as u32);
+            self.index[slot] = REMOVED;
+        }
         self.live -= 1;
         let removed = (self.entries[position].key.take(), self.entries[position].value.take());
         while self.entries.last().is_some_and(|entry| entry.key.is_unset()) {

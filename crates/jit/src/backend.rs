@@ -9,20 +9,25 @@ use memmap2::{Mmap, MmapMut};
 use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
+const MOST_OPTIMISED_WORDS: u32 = 4000;
+
 pub type Product = Result<Mmap, String>;
 
-fn host() -> Result<OwnedTargetIsa, String> {
+fn host(level: &str) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
-    for (name, value) in [("opt_level", "speed"), ("enable_verifier", verifies), ("unwind_info", "false")] {
+    for (name, value) in [("opt_level", level), ("enable_verifier", verifies), ("unwind_info", "false")] {
         flags.set(name, value).map_err(|error| error.to_string())?;
     }
     cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
 }
 
 pub fn compile(graph: &Graph) -> Product {
-    static HOST: OnceLock<Result<OwnedTargetIsa, String>> = OnceLock::new();
-    let isa = &**HOST.get_or_init(host).as_ref()?;
+    static HOSTS: [OnceLock<Result<OwnedTargetIsa, String>>; 2] = [const { OnceLock::new() }; 2];
+    // The builder has done the optimising that pays in any code. Cranelift's own pays only in small loops.
+    let optimises = graph.has_loops && graph.words < MOST_OPTIMISED_WORDS;
+    let isa =
+        &**HOSTS[usize::from(optimises)].get_or_init(|| host(if optimises { "speed" } else { "none" })).as_ref()?;
     let mut context = Context::for_function(crate::lower::lower(graph, isa));
     let compiled = context.compile(isa, &mut Default::default());
     debug_assert!(compiled.is_ok(), "{compiled:?}\n{graph}");

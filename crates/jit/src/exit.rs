@@ -110,7 +110,7 @@ pub struct Exit {
     /// What was known about the innermost instruction when it was compiled.
     pub version: u32,
     pub misses: u8,
-    pub was_taken: std::cell::Cell<bool>,
+    pub times_taken: std::cell::Cell<u32>,
 }
 
 impl Exit {

@@ -160,11 +160,12 @@ pub struct Graph {
     pub departure: Departure,
     pub words: u32,
     pub current: usize,
+    pub has_loops: bool,
 }
 
 impl Graph {
     pub fn new(departure: Departure) -> Self {
-        Self { blocks: vec![Block::default()], exits: Vec::new(), departure, words: 1, current: 0 }
+        Self { blocks: vec![Block::default()], exits: Vec::new(), departure, words: 1, current: 0, has_loops: false }
     }
 
     pub fn fresh(&mut self, is_float: bool) -> Ref {

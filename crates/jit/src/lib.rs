@@ -7,6 +7,7 @@ mod ir;
 mod listing;
 mod log;
 mod lower;
+mod operations;
 mod profile;
 mod runtime;
 mod tiering;

@@ -1,7 +1,7 @@
 //! What the interpreter has been seen to do: the paths that ran, the tags of their operands, and their callees.
 
 use creole_bytecode::{Instruction, Op, Role, Tag, Tags};
-use creole_heap::{HashMap, Heap, Shape, Value};
+use creole_heap::{Heap, Shape, Value};
 use creole_vm::tier::DICT_PARTS;
 use creole_vm::{Bound, Code, FrameRef, Function, Generator, Type, site_key};
 
@@ -25,6 +25,8 @@ pub enum Callee {
     /// The shape of a bound function, then that of the function.
     Bound(&'static Shape, &'static Shape, &'static Code),
     Class(&'static Type),
+    /// Any other object.
+    Instance(&'static Shape),
 }
 
 impl Callee {
@@ -34,7 +36,9 @@ impl Callee {
             return Some(Self::Bound(shape, function.as_object()?.shape(), function.payload::<Function>()?.code));
         }
         let code = value.payload::<Function>().map(|it| it.code).or_else(|| value.payload().map(Generator::code));
-        code.map(|code| Self::Code(shape, code)).or_else(|| Type::from_value(value).map(Self::Class))
+        code.map(|code| Self::Code(shape, code))
+            .or_else(|| Type::from_value(value).map(Self::Class))
+            .or(Some(Self::Instance(shape)))
     }
 
     pub fn key(self) -> usize {
@@ -42,6 +46,7 @@ impl Callee {
             Self::Code(_, code) => std::ptr::from_ref(code) as usize,
             Self::Bound(.., code) => std::ptr::from_ref(code) as usize + 1,
             Self::Class(class) => std::ptr::from_ref(class) as usize,
+            Self::Instance(shape) => shape.address(),
         }
     }
 }
@@ -63,17 +68,41 @@ pub struct Record {
     pub stranger: Option<usize>,
     pub callees: Vec<Callee>,
     pub has_other_callees: bool,
+    /// Whether it has had a quick answer, and whether it has gone without one.
+    pub answered: bool,
+    pub refused: bool,
+}
+
+pub struct Records {
+    /// For each word, the place of its record, from 1.
+    places: Vec<u32>,
+    all: Vec<Record>,
+}
+
+impl Records {
+    pub fn get(&self, pc: usize) -> Option<&Record> {
+        self.all.get((*self.places.get(pc)? as usize).checked_sub(1)?)
+    }
+
+    pub fn of(&mut self, pc: usize) -> &mut Record {
+        if self.places[pc] == 0 {
+            self.all.push(Record::NEW);
+            self.places[pc] = self.all.len() as u32;
+        }
+        &mut self.all[self.places[pc] as usize - 1]
+    }
 }
 
 /// Both tables are by the address of a word: an instruction's first, and an operand's own.
 pub struct Profile {
-    pub records: HashMap<usize, Record>,
+    pub records: Records,
     pub operands: Vec<Seen>,
 }
 
 #[derive(Default)]
 pub struct Profiles {
-    codes: HashMap<*const Code, Profile>,
+    /// By the code's number, from 1.
+    codes: Vec<Profile>,
     /// The instruction that was seen last in each of the innermost frames.
     trail: Vec<(FrameRef, &'static Code, usize)>,
     pub observed: u64,
@@ -92,12 +121,25 @@ fn is_hashed(heap: &Heap, container: &Value) -> bool {
 
 impl Profiles {
     pub fn get(&self, code: &Code) -> Option<&Profile> {
-        self.codes.get(&std::ptr::from_ref(code))
+        self.codes.get((code.tier_number.get() as usize).checked_sub(1)?)
     }
 
     pub fn of(&mut self, code: &'static Code) -> &mut Profile {
-        let new = || Profile { records: HashMap::default(), operands: vec![Seen::default(); code.proto.code.len()] };
-        self.codes.entry(code).or_insert_with(new)
+        if code.tier_number.get() == 0 {
+            let words = code.proto.code.len();
+            self.codes.push(Profile {
+                records: Records { places: vec![0; words], all: Vec::new() },
+                operands: vec![Seen::default(); words],
+            });
+            code.tier_number.set(self.codes.len() as u32);
+        }
+        &mut self.codes[code.tier_number.get() as usize - 1]
+    }
+
+    pub fn note_answer(&mut self, frame: FrameRef, is_answered: bool) {
+        let record = self.of(frame.code()).records.of(frame.pc());
+        let flag = if is_answered { &mut record.answered } else { &mut record.refused };
+        record.version += u32::from(!std::mem::replace(flag, true));
     }
 
     /// Notes the first result of an instruction.
@@ -105,7 +147,7 @@ impl Profiles {
         if let Some(index) = it.operands().position(|(role, _)| role == Role::Out) {
             let profile = self.of(code);
             let learned = add(&mut profile.operands[it.pc + 1 + index].results, value.tag());
-            profile.records.entry(it.pc).or_default().version += learned;
+            profile.records.of(it.pc).version += learned;
         }
     }
 
@@ -122,7 +164,7 @@ impl Profiles {
         for (index, (_, word)) in it.operands().enumerate().filter(|(_, (role, _))| *role == Role::Out) {
             learned += add(&mut profile.operands[it.pc + 1 + index].results, frame.raw(heap, word).resolve(heap).tag());
         }
-        profile.records.entry(it.pc).or_default().version += learned;
+        profile.records.of(it.pc).version += learned;
     }
 
     /// Notes the instruction that a frame is about to run.
@@ -131,7 +173,7 @@ impl Profiles {
         self.follow_trail(heap, frame);
         let (code, it) = (frame.code(), frame.instruction());
         let profile = self.of(code);
-        let record = profile.records.entry(it.pc).or_default();
+        let record = profile.records.of(it.pc);
         record.version += u32::from(!std::mem::replace(&mut record.ran, true));
         for (index, (role, word)) in it.operands().enumerate() {
             if matches!(role, Role::Out | Role::In | Role::Any | Role::Place | Role::Loop | Role::Pair) {
@@ -158,6 +200,8 @@ impl Record {
         stranger: None,
         callees: Vec::new(),
         has_other_callees: false,
+        answered: false,
+        refused: false,
     };
 
     fn note_irregular(&mut self, is_irregular: bool) {
@@ -181,7 +225,10 @@ impl Record {
         match it.op {
             Op::Member | Op::Method | Op::SetMember => {
                 let receiver = usize::from(it.op != Op::SetMember);
-                let (key, site) = (site_key(operand(receiver)), &frame.code().sites[it.index(receiver + 1)]);
+                let (key, site) = (site_key(operand(receiver)), &frame.code().sites()[it.index(receiver + 1)]);
+                self.note_irregular(
+                    site.any_entry(key).is_some_and(|entry| matches!(entry.action, creole_vm::Action::Getter(_))),
+                );
                 if site.entry(key).is_none() && self.stranger.is_none_or(|known| site.entry(known).is_some()) {
                     self.stranger = Some(key);
                     self.version += 1;
@@ -207,6 +254,10 @@ impl Record {
             Op::Next | Op::NextPair => match (operand(1).tag(), after(1, 2).as_int().unwrap_or(0)) {
                 (Tag::Int, step) => self.note_irregular(step != 1),
                 (Tag::Object, _) => self.note_callee(operand(1)),
+                (Tag::List | Tag::Tuple, detail) => {
+                    let parts = self.parts | 1 << detail.clamp(0, 7);
+                    self.version += u32::from(std::mem::replace(&mut self.parts, parts) != parts);
+                }
                 (_, detail) => {
                     let parts = self.parts | 1 << detail.rem_euclid(DICT_PARTS);
                     self.version += u32::from(std::mem::replace(&mut self.parts, parts) != parts);

@@ -2,7 +2,7 @@
 //!
 //! Each is called with words that are valid for its parameters' types: a `Lent` one stays its caller's.
 
-use creole_heap::{Array, Cell, Dict, KeyRef, Kind, List, Lookup, Native, Object, Str, Tag, Tuple, Value};
+use creole_heap::{Array, Cell, Dict, KeyRef, Kind, Lookup, Native, Object, Str, Tag, Value};
 use creole_vm::{Constructor, Cx, Function};
 use std::mem::ManuallyDrop as Lent;
 
@@ -107,13 +107,42 @@ pub extern "C" fn grow(cx: &mut Cx, mut container: Lent<Value>) {
 /// Takes the items, and gives the block.
 pub extern "C" fn pack(tag: Tag, mut items: Items) -> u64 {
     let items = items.get().iter_mut().map(Value::take);
-    let container: Value = match tag {
-        Tag::Array => Array::from_iter(items).into(),
-        Tag::List => List::from_iter(items).into(),
-        Tag::Tuple => Tuple::new(items).into(),
-        _ => Dict::new().into(),
-    };
-    Lent::new(container).bits()
+    Lent::new(creole_vm::quick::pack(tag as u8, items)).bits()
+}
+
+/// Takes names and values in turn. The names differ.
+pub extern "C" fn keywords(cx: &mut Cx, mut items: Items) -> Dict {
+    let keywords = Dict::new();
+    for [name, value] in items.get().as_chunks_mut().0 {
+        keywords.add(cx, name.as_str().map_or(0, Str::hash_code), name.take(), value.take());
+    }
+    keywords
+}
+
+/// Takes the captures.
+pub extern "C" fn closure(cx: &mut Cx, code: &'static creole_vm::Code, mut captures: Items) -> u64 {
+    Lent::new(cx.function(code, captures.get().iter_mut().map(Value::take).collect())).bits()
+}
+
+/// Moves a variable into a cell of its own, and lends that.
+pub extern "C" fn share(variable: &mut Value) -> u64 {
+    *variable = Value::cell(Tag::Var, Cell::new(variable.take()));
+    variable.bits()
+}
+
+/// Takes both values.
+pub extern "C" fn bind(
+    shape: &'static creole_heap::Shape,
+    function: Value,
+    receiver: Value,
+) -> Native<creole_vm::Bound> {
+    Object::with(shape, creole_vm::Bound { function, receiver })
+}
+
+/// Lends the items at a position of the two sequences in a tuple, and says whether there are any.
+pub extern "C" fn next_row(cx: &Cx, sequences: Lent<Value>, position: usize, row: &mut [Lent<Value>; 2]) -> usize {
+    let found = creole_vm::quick::pair_at(cx, &sequences, position, creole_vm::Pairing::Parallel as i64);
+    found.map(|(first, second)| *row = [first, lend(second)]).is_some().into()
 }
 
 /// The parts are strings and integers.

@@ -5,7 +5,7 @@
 //! reluctantly.
 
 use crate::backend::{self, Background, Product};
-use crate::exit::Exit;
+use crate::exit::{Exit, Reason};
 use crate::profile::Profiles;
 use crate::runtime::next_random;
 use crate::{Log, build};
@@ -50,7 +50,7 @@ struct Thresholds {
 impl Mode {
     fn thresholds(self) -> Thresholds {
         match self {
-            Self::On => Thresholds { polls: 400, samples: 8, observed: 3000, failures: 16 },
+            Self::On => Thresholds { polls: 400, samples: 16, observed: 3000, failures: 16 },
             _ => Thresholds { polls: 1, samples: 2, observed: 1, failures: 2 },
         }
     }
@@ -125,9 +125,9 @@ impl State {
 
     /// Counts a miss for each guard that has failed although nothing new was seen there.
     fn blame(&mut self, compiled: &Compiled) {
-        for exit in compiled.exits().iter().filter(|exit| exit.was_taken.get() && exit.reason.is_guard()) {
+        for exit in compiled.exits().iter().filter(|exit| exit.times_taken.get() > 0 && exit.reason.is_guard()) {
             let (code, pc) = exit.place();
-            let record = self.profiles.of(code).records.entry(pc).or_default();
+            let record = self.profiles.of(code).records.of(pc);
             if record.version == exit.version {
                 record.misses = record.misses.max(exit.misses + 1);
             }
@@ -225,8 +225,11 @@ impl Jit {
 
     /// Learns from an exit, whose frames are complete. `result` is the value that failed a guard after a call.
     pub(crate) fn departed(&'static self, cx: &mut Cx, compiled: &Compiled, exit: &Exit, result: &Value) {
-        cx.tick_soon();
-        if !exit.was_taken.replace(true) {
+        if !matches!(exit.reason, Reason::Raised { .. }) {
+            cx.tick_soon();
+        }
+        exit.times_taken.update(|times| times.saturating_add(1));
+        if exit.times_taken.get() == 1 {
             self.log.departed(exit);
         }
         let interval = || 1 + (creole_heap::bytes_in_use() / VERIFIED_BYTES) as u64;
@@ -244,7 +247,10 @@ impl Jit {
         let enough = self.mode.thresholds().failures << compiled.generation;
         let is_current = |place: &Place| place.installed.as_deref().is_some_and(|it| std::ptr::eq(it, compiled));
         if compiled.failures.get() < enough {
-            cx.observe(LESSON);
+            // An exit that is taken again and again has less and less to teach.
+            if exit.times_taken.get() < 8 || exit.times_taken.get().is_power_of_two() {
+                cx.observe(LESSON);
+            }
         } else if compiled.failures.get() == enough && is_current(state.place(compiled.code, compiled.pc)) {
             state.blame(compiled);
             self.compile(cx, state, compiled.code, compiled.pc);
@@ -273,12 +279,16 @@ impl Tier for Jit {
         self.state.borrow_mut().profiles.observe(cx, frame);
         let it = frame.instruction();
         if it.op == Op::SetGlobal {
-            let cells = build::linked_cells(&frame.code().sites[it.index(0)]);
+            let cells = build::linked_cells(&frame.code().sites()[it.index(0)]);
             cells
                 .and_then(|(cells, _)| cells.first())
                 .filter(|cell| !cell.get(cx).is_unset())
                 .inspect(|cell| cell.expect_writes());
         }
+    }
+
+    fn note_answer(&self, frame: FrameRef, is_answered: bool) {
+        self.state.borrow_mut().profiles.note_answer(frame, is_answered);
     }
 
     fn invalidate(&self, address: usize) {

@@ -44,10 +44,14 @@ enum Role {
     Single { named: bool, default: Option<TokenStream> },
 }
 
+fn spelling(parameter: &PatType) -> String {
+    parameter.ty.to_token_stream().to_string().replace(' ', "")
+}
+
 fn role(parameter: &mut PatType) -> Result<Role> {
     let named = !take_attributes(&mut parameter.attrs, "named").is_empty();
     let default = take_attributes(&mut parameter.attrs, "default").first().map(Attribute::parse_args).transpose()?;
-    Ok(match parameter.ty.to_token_stream().to_string().replace(' ', "").as_str() {
+    Ok(match spelling(parameter).as_str() {
         "&mutCx" | "&Cx" => Role::Context,
         "&[Value]" => Role::Rest,
         "Keywords" => Role::Keywords,
@@ -69,6 +73,7 @@ fn table_entries(owner: &Type, function: &mut ImplItemFn) -> Result<Vec<TokenStr
     let rest_start = singles + usize::from(keywords);
 
     let (mut described, mut conversions, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+    let mut exact_conversions = Vec::new();
     for (role, PatType { pat, ty, .. }) in &parameters {
         arguments.push(match role {
             Role::Context => quote!(cx),
@@ -84,6 +89,13 @@ fn table_entries(owner: &Type, function: &mut ImplItemFn) -> Result<Vec<TokenStr
                         let #local: #ty = if arguments[#index].is_unset() { #default } else { #converted };
                     },
                     None => quote!(let #local = #converted;),
+                });
+                let missing = default.clone().unwrap_or_else(|| quote!(#from_arg::exactly(::creole_vm::MISSING)?));
+                exact_conversions.push(quote! {
+                let #local: #ty = match arguments.get(#index) {
+                Some(given) => #from_arg::exactly(given)?,
+                None => #missing,
+                };
                 });
                 let optional = if default.is_some() { quote!(true) } else { quote!(#from_arg::OPTIONAL) };
                 described.push(quote!(::creole_vm::BuiltinParameter {
@@ -106,6 +118,27 @@ fn table_entries(owner: &Type, function: &mut ImplItemFn) -> Result<Vec<TokenStr
         None => quote!(None),
     };
     let rest_by_reference = !take_attributes(&mut function.attrs, "rest_by_reference").is_empty();
+    let is_single = |role: &Role| matches!(role, Role::Single { named: false, .. });
+    let reads_only = |(role, parameter): &(Role, PatType)| is_single(role) || spelling(parameter) == "&Cx";
+    let quick = match take_attributes(&mut function.attrs, "quick").first() {
+        Some(attribute) => Some(attribute.parse_args::<TokenStream>()?),
+        None => parameters.iter().all(reads_only).then(|| {
+            quote!(|cx, arguments| {
+            let _ = &cx;
+            arguments.get(#singles).is_none().then_some(())?;
+            #(#exact_conversions)*
+            ::creole_vm::IntoOutcome::into_outcome(#owner::#rust_name(#(#arguments),*)).ok()
+            })
+        }),
+    };
+    let quick = quick.map_or(quote!(None), |work| {
+        quote!(Some({
+        extern "C" fn quick(cx: &mut ::creole_vm::Cx, arguments: ::creole_vm::Lent<'_>) -> ::creole_vm::Answer {
+        arguments.answer(cx, #work)
+        }
+        quick
+        }))
+    });
     let entry = |name| {
         quote!(::creole_vm::Builtin {
             name: #name,
@@ -114,6 +147,7 @@ fn table_entries(owner: &Type, function: &mut ImplItemFn) -> Result<Vec<TokenStr
             rest_by_reference: #rest_by_reference,
             takes_keywords: #keywords,
             intrinsic: #intrinsic,
+            quick: #quick,
             run: |cx, arguments| {
                 let _ = (&cx, arguments);
                 #(#conversions)*

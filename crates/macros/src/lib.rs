@@ -23,6 +23,7 @@ use syn::parse_macro_input;
 ///
 /// On a function, `#[name("…")]` gives the guest's name (repeat it for aliases), and `#[intrinsic(Kind)]` says
 /// which `Intrinsic` it agrees with. With `#[rest_by_reference]`, the remaining arguments are references.
+/// `#[quick(f)]` gives the builtin a `Quick` form, which one that cannot change the worker has anyway.
 #[proc_macro_attribute]
 pub fn builtins(_: TokenStream, item: TokenStream) -> TokenStream {
     builtins::expand(parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()

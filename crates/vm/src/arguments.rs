@@ -113,7 +113,7 @@ impl Cx {
             return fail(self, BindError::TooMany { given });
         }
         for (position, value) in bound.iter_mut().enumerate() {
-            if from != code.language || !code.takes_values() || value.tag().is_indirect() {
+            if from != code.language || !code.takes_values || value.tag().is_indirect() {
                 *value = self.pass(from, code, position, None, value.take())?;
             }
         }

@@ -10,8 +10,37 @@ pub struct Builtin {
     pub rest_by_reference: bool,
     pub takes_keywords: bool,
     pub intrinsic: Option<Intrinsic>,
+    pub quick: Option<Quick>,
     /// Takes one value for each parameter (unset if missing), then the keywords, then the rest.
     pub run: fn(&mut Cx, &[Value]) -> Result<Value>,
+}
+
+/// A builtin's common cases, which need no frame. It takes the positional arguments as they were given, and gives
+/// unset for a case that it leaves to the builtin itself.
+///
+/// It runs no guest code, raises nothing, looks at no frame, and changes no variable, slot, list or array.
+pub type Quick = for<'a> extern "C" fn(&mut Cx, Lent<'a>) -> Answer;
+
+pub type Answer = Value;
+
+/// What a parameter gets that has no argument.
+pub const MISSING: &Value = &Value::UNSET;
+
+/// Values that are set and no cells, in a form that machine code can pass.
+#[repr(C)]
+pub struct Lent<'a>(*const Value, usize, std::marker::PhantomData<&'a [Value]>);
+
+impl<'a> Lent<'a> {
+    #[inline(always)]
+    pub fn new(values: &'a [Value]) -> Self {
+        Self(values.as_ptr(), values.len(), std::marker::PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn answer(self, cx: &mut Cx, work: impl FnOnce(&mut Cx, &'a [Value]) -> Option<Value>) -> Answer {
+        // SAFETY: these are the parts of a slice that lives for `'a`.
+        work(cx, unsafe { std::slice::from_raw_parts(self.0, self.1) }).unwrap_or_default()
+    }
 }
 
 pub struct BuiltinParameter {
@@ -38,6 +67,12 @@ pub trait FromArg<'a>: Sized {
     const TAKES_NULL: bool = false;
 
     fn from_arg(cx: &mut Cx, value: &'a Value, index: usize) -> Result<Self>;
+
+    /// The argument, if it needs no conversion.
+    #[inline(always)]
+    fn exactly(_value: &'a Value) -> Option<Self> {
+        None
+    }
 }
 
 #[inline(always)]
@@ -62,6 +97,11 @@ macro_rules! arguments {
             fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
                 convert(cx, value, index, Want::Tag(Tag::$tag), $read)
             }
+
+            #[inline(always)]
+            fn exactly(value: &Value) -> Option<Self> {
+                Some(value).and_then($read)
+            }
         }
     )*};
 }
@@ -84,6 +124,11 @@ impl<T: Payload> FromArg<'_> for Native<T> {
     fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
         convert(cx, value, index, Want::Payload(PayloadKind::of::<T>()), |value| value.as_object()?.native())
     }
+
+    #[inline(always)]
+    fn exactly(value: &Value) -> Option<Self> {
+        value.as_object()?.native()
+    }
 }
 
 impl<'a> FromArg<'a> for &'a Value {
@@ -93,6 +138,11 @@ impl<'a> FromArg<'a> for &'a Value {
     fn from_arg(_: &mut Cx, value: &'a Value, _: usize) -> Result<Self> {
         Ok(value)
     }
+
+    #[inline(always)]
+    fn exactly(value: &'a Value) -> Option<Self> {
+        value.if_set()
+    }
 }
 
 impl FromArg<'_> for Value {
@@ -101,6 +151,11 @@ impl FromArg<'_> for Value {
     #[inline(always)]
     fn from_arg(_: &mut Cx, value: &Value, _: usize) -> Result<Self> {
         Ok(value.clone())
+    }
+
+    #[inline(always)]
+    fn exactly(value: &Value) -> Option<Self> {
+        value.if_set().cloned()
     }
 }
 
@@ -115,6 +170,11 @@ impl<'a, T: FromArg<'a>> FromArg<'a> for Option<T> {
         } else {
             T::from_arg(cx, value, index).map(Some)
         }
+    }
+
+    #[inline(always)]
+    fn exactly(value: &'a Value) -> Option<Self> {
+        if value.is_unset() || (value.is_null() && !T::TAKES_NULL) { Some(None) } else { T::exactly(value).map(Some) }
     }
 }
 
@@ -141,8 +201,9 @@ impl Keywords {
         Self(slot.as_dict().cloned())
     }
 
+    #[inline]
     pub fn pairs(&self, cx: &Cx) -> Vec<(Str, Value)> {
-        let pairs = self.0.iter().flat_map(|dict| dict.iter(cx));
+        let Some(pairs) = self.0.as_ref().map(|dict| dict.iter(cx)) else { return Vec::new() };
         pairs.filter_map(|(name, value)| Some((name.as_str()?.clone(), value.clone()))).collect()
     }
 }

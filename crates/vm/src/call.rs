@@ -118,9 +118,8 @@ impl Cx {
     /// Calls with arguments in the form of a language, and gives the result in that form.
     #[inline]
     pub fn call_from(&mut self, from: &'static Language, callee: &Value, arguments: Arguments) -> Result<Value> {
-        match arguments.named.is_empty()
-            && crate::positional::Plain::of(from, callee, arguments.positional.len()).is_some()
-        {
+        let is_direct = |it: &Function| it.code.language == from && it.code.takes_values;
+        match arguments.named.is_empty() && callee.payload().is_none_or(is_direct) {
             true => self.call_positional(from, callee, None, &arguments.positional),
             false => self.call_generally(from, callee, arguments),
         }

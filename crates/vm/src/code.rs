@@ -12,30 +12,46 @@ pub struct Linked {
     pub unit: Arc<Unit>,
     /// Where the unit's own names live, for the spaces that use one.
     pub globals: Dict,
-    pub(crate) extensions: Vec<&'static Builtin>,
+    pub extensions: Vec<&'static Builtin>,
     codes: RefCell<HashMap<(u32, usize), &'static Code>>,
+    /// For each function, the code that was made first. Few have another.
+    first_codes: Box<[Cell<Option<&'static Code>>]>,
+}
+
+/// What a function gets when it is first called.
+#[derive(Default)]
+struct Tables {
+    constants: Box<[Value]>,
+    sites: Box<[Site]>,
 }
 
 /// A function on one worker, in one scope. A builtin has one too, with no instructions.
 pub struct Code {
     /// The fewest and the most positional arguments that bind by simply filling the first registers.
-    pub(crate) fewest_arguments: u32,
+    /// None do until the function has its tables.
+    fewest_arguments: Cell<u32>,
     pub(crate) most_arguments: u32,
-    /// The fewest, if every parameter takes a value as it is, whether or not there is a rest.
-    pub(crate) fewest_plain_arguments: u32,
+    /// How many parameters there are up to the last one that needs an argument.
+    pub(crate) required_parameters: u32,
+    /// Whether no parameter wants a reference, or another form of its argument.
+    pub takes_values: bool,
     /// One bit for each of the first 32 parameters.
     pub by_reference: u32,
     pub registers: u32,
     pub frame_weight: u32,
-    pub(crate) instructions: *const u32,
+    pub(crate) words: Cell<&'static [u32]>,
+    /// Whether any of its instructions runs while it handles an exception.
+    pub(crate) has_handling: Cell<bool>,
+    /// The number that the tier has given it, or 0.
+    pub tier_number: Cell<u32>,
     /// Machine code for the start of the function.
     pub entry: Cell<Option<CompiledEntry>>,
     /// Machine code for other places, by address; null until there is any.
     pub(crate) inner_entries: Cell<*const Cell<Option<CompiledEntry>>>,
     pub language: &'static Language,
     pub builtin: Option<&'static Builtin>,
-    pub constants: Box<[Value]>,
-    pub sites: Box<[Site]>,
+    tables: OnceCell<Tables>,
+    parameter_names: OnceCell<Box<[Option<Str>]>>,
     pub proto: &'static Proto,
     pub linked: Option<&'static Linked>,
     /// The class whose private members are in reach.
@@ -46,28 +62,27 @@ pub struct Code {
 impl Code {
     fn new(language: &'static Language, proto: &'static Proto) -> Self {
         let signature = &proto.signature;
-        let positional = &signature.parameters[..signature.positional()];
         let references = signature.parameters.iter().enumerate().filter(|(_, parameter)| parameter.by_reference);
-        let is_simple = !signature.rest_by_reference
-            && signature.parameters.iter().all(|parameter| parameter.wish != creole_bytecode::Wish::Reference)
-            && signature.parameters.iter().all(|parameter| parameter.optional || !parameter.named_only)
-            && references.clone().all(|(index, _)| index < 32);
         let takes_values = signature.parameters.iter().all(|it| !it.by_reference && it.wish == Wish::Any);
-        let required = positional.iter().rposition(|parameter| !parameter.optional).map_or(0, |last| last + 1);
+        let required =
+            signature.parameters.iter().rposition(|parameter| !parameter.optional).map_or(0, |last| last + 1);
         Self {
-            fewest_arguments: if is_simple { required as u32 } else { u32::MAX },
-            most_arguments: positional.len() as u32,
-            fewest_plain_arguments: if is_simple && takes_values { required as u32 } else { u32::MAX },
+            fewest_arguments: Cell::new(u32::MAX),
+            most_arguments: signature.positional() as u32,
+            required_parameters: required as u32,
+            takes_values: takes_values && !signature.rest_by_reference,
             by_reference: references.fold(0, |mask, (index, _)| mask | 1 << index.min(31)),
             registers: proto.registers,
             frame_weight: if proto.flags.inline { 0 } else { language.frame_weight },
-            instructions: proto.code.as_ptr(),
+            words: Cell::new(&[]),
+            has_handling: Cell::new(false),
+            tier_number: Cell::new(0),
             entry: Cell::new(None),
             inner_entries: Cell::new(std::ptr::null()),
             language,
             builtin: None,
-            constants: Box::default(),
-            sites: Box::default(),
+            tables: OnceCell::new(),
+            parameter_names: OnceCell::new(),
             proto,
             linked: None,
             scope: None,
@@ -75,16 +90,61 @@ impl Code {
         }
     }
 
+    fn complete(&self, tables: Tables) {
+        let signature = &self.proto.signature;
+        let is_simple = !signature.rest_by_reference
+            && (self.builtin.is_some() || !(signature.takes_rest || signature.takes_keywords))
+            && signature.parameters.iter().all(|parameter| parameter.wish != Wish::Reference)
+            && signature.parameters.iter().skip(32).all(|parameter| !parameter.by_reference);
+        self.fewest_arguments.set(if is_simple { self.required_parameters } else { u32::MAX });
+        self.tables.get_or_init(|| tables);
+    }
+
+    /// Whether a frame can be pushed for it.
+    #[inline(always)]
+    pub fn is_prepared(&self) -> bool {
+        self.tables.get().is_some()
+    }
+
+    /// Empty until it is prepared, as are its sites and its instructions.
+    #[inline(always)]
+    pub fn constants(&self) -> &[Value] {
+        self.tables.get().map_or(&[], |tables| &tables.constants)
+    }
+
+    #[inline(always)]
+    pub fn sites(&self) -> &[Site] {
+        self.tables.get().map_or(&[], |tables| &tables.sites)
+    }
+
+    /// # Safety
+    /// It is prepared.
+    #[inline(always)]
+    pub(crate) unsafe fn tables(&self) -> (&[Value], &[Site]) {
+        // SAFETY: the caller's promise.
+        let tables = unsafe { self.tables.get().unwrap_unchecked() };
+        (&tables.constants, &tables.sites)
+    }
+
+    #[inline(always)]
+    pub(crate) fn instructions(&self) -> *const u32 {
+        self.words.get().as_ptr()
+    }
+
+    /// The parameter that takes an argument of this name.
+    #[inline]
+    pub fn parameter_named(&self, name: &Str) -> Option<usize> {
+        let parameters = self.proto.signature.parameters.iter();
+        let names = self
+            .parameter_names
+            .get_or_init(|| parameters.map(|it| (!it.positional_only).then(|| (&it.name).into())).collect());
+        names.iter().position(|own| own.as_ref() == Some(name))
+    }
+
     /// Whether so many positional arguments bind to a function with instructions by filling its first registers.
     #[inline(always)]
     pub fn binds_simply(&self, count: usize) -> bool {
-        (self.fewest_arguments as usize..=self.most_arguments as usize).contains(&count)
-    }
-
-    /// Whether no parameter wants a reference, or another form of its argument.
-    #[inline(always)]
-    pub(crate) fn takes_values(&self) -> bool {
-        self.fewest_plain_arguments != u32::MAX
+        (self.fewest_arguments.get() as usize..=self.most_arguments as usize).contains(&count)
     }
 
     #[inline]
@@ -112,27 +172,29 @@ impl Code {
 }
 
 impl Linked {
+    /// One of the unit's functions, if it has been asked for in that scope.
+    #[inline]
+    pub fn known_code(&self, index: u32, scope: Option<&'static Type>) -> Option<&'static Code> {
+        let first = self.first_codes.get(index as usize)?.get()?;
+        if first.scope == scope { Some(first) } else { self.codes.borrow().get(&Self::key(index, scope)).copied() }
+    }
+
+    fn key(index: u32, scope: Option<&'static Type>) -> (u32, usize) {
+        (index, scope.map_or(0, |scope| std::ptr::from_ref(scope) as usize))
+    }
+
     /// One of the unit's functions. Each scope gets sites of its own.
     pub fn code(&'static self, cx: &mut Cx, index: u32, scope: Option<&'static Type>) -> Result<&'static Code> {
-        let key = (index, scope.map_or(0, |scope| std::ptr::from_ref(scope) as usize));
-        if let Some(code) = self.codes.borrow().get(&key) {
+        if let Some(code) = self.known_code(index, scope) {
             return Ok(code);
         }
         let proto = &self.unit.functions[index as usize];
         let language = cx.language_named(proto.language).expect("linking checks that the languages exist");
-        let constants = proto.constants.iter().map(|constant| cx.constant(constant)).collect::<Result<_>>()?;
-        let sites = proto.sites.iter().map(|plan| match plan {
-            SitePlan::Member(name) => Site::new(cx.intern(name), Tags::NONE),
-            SitePlan::Global(_) => Site::new(Str::empty(), Tags::NONE),
-            SitePlan::Check(constraint, _) => Site::new(Str::empty(), constraint.tags),
-        });
-        let mut code =
-            Code { constants, sites: sites.collect(), linked: Some(self), scope, ..Code::new(language, proto) };
-        if proto.signature.takes_rest || proto.signature.takes_keywords {
-            code.fewest_arguments = u32::MAX;
+        let code = Box::leak(Box::new(Code { linked: Some(self), scope, ..Code::new(language, proto) }));
+        match &self.first_codes[index as usize] {
+            first if first.get().is_none() => first.set(Some(code)),
+            _ => drop(self.codes.borrow_mut().insert(Self::key(index, scope), code)),
         }
-        let code = Box::leak(Box::new(code));
-        self.codes.borrow_mut().insert(key, code);
         Ok(code)
     }
 
@@ -144,22 +206,41 @@ impl Linked {
 }
 
 impl Cx {
-    /// Verifies a unit, and binds the languages, spaces and extension ops that it names.
+    /// Verifies a function, and makes its constants and sites.
+    #[cold]
+    pub(crate) fn prepare(&mut self, code: &'static Code) -> Result<()> {
+        let proto = code.proto;
+        let mut links =
+            proto.sites.iter().flat_map(|site| if let SitePlan::Global(links) = site { &links[..] } else { &[] });
+        if code.unit().unit.verify(proto).is_err()
+            || links.any(|link| self.spaces.iter().all(|space| space.name != link.space))
+        {
+            return Err(code.language.rules.fault(self, crate::Fault::BadCode));
+        }
+        let constants = proto.constants.iter().map(|constant| self.constant(constant)).collect::<Result<_>>()?;
+        let sites = proto.sites.iter().map(|plan| match plan {
+            SitePlan::Member(name) => Site::new(self.intern(name), Tags::NONE),
+            SitePlan::Global(_) => Site::new(Str::empty(), Tags::NONE),
+            SitePlan::Check(constraint, _) => Site::new(Str::empty(), constraint.tags),
+        });
+        code.complete(Tables { constants, sites: sites.collect() });
+        code.words.set(&proto.code);
+        code.has_handling.set(!proto.handling.is_empty());
+        Ok(())
+    }
+
+    /// Binds the languages and extension ops that a unit names.
     pub fn link(&mut self, unit: Arc<Unit>, globals: Dict) -> std::result::Result<&'static Linked, String> {
-        unit.verify()?;
+        unit.functions.get(unit.main as usize).ok_or("there is no main function")?;
         self.hands_lists |= unit.hands_lists;
         for proto in &unit.functions {
             self.language_named(proto.language).ok_or_else(|| format!("there is no language {}", proto.language))?;
-            let mut links =
-                proto.sites.iter().flat_map(|site| if let SitePlan::Global(links) = site { &links[..] } else { &[] });
-            if let Some(link) = links.find(|link| self.spaces.iter().all(|space| space.name != link.space)) {
-                return Err(format!("there is no space {}", link.space));
-            }
         }
+        let first_codes = vec![Cell::new(None); unit.functions.len()].into();
         let bind =
             |name| self.extensions.get(name).map(|known| known.1).ok_or_else(|| format!("there is no op {name}"));
         let extensions = unit.extensions.iter().map(bind).collect::<std::result::Result<_, _>>()?;
-        Ok(Box::leak(Box::new(Linked { unit, globals, extensions, codes: RefCell::default() })))
+        Ok(Box::leak(Box::new(Linked { unit, globals, extensions, codes: RefCell::default(), first_codes })))
     }
 
     pub fn constant(&mut self, constant: &Constant) -> Result<Value> {
@@ -227,6 +308,7 @@ impl Cx {
             ..Proto::default()
         }));
         let code = Box::leak(Box::new(Code { builtin: Some(builtin), frame_weight: 0, ..Code::new(language, proto) }));
+        code.complete(Tables::default());
         self.builtins.insert(key, code);
         code
     }

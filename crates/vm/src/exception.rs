@@ -58,7 +58,7 @@ impl Cx {
 
     /// The exception that the innermost running handler took.
     pub fn handled_exception(&self) -> Option<Value> {
-        self.frames().find_map(|frame| {
+        self.frames().filter(|frame| frame.code().has_handling.get()).find_map(|frame| {
             let ranges = frame.code().proto.handling.iter().filter(|range| range.covers(frame.pc()));
             ranges
                 .map(|range| &frame.registers(self)[range.register as usize])
@@ -88,7 +88,7 @@ impl Cx {
     pub(crate) fn enter_handler(&mut self) -> bool {
         let (frame, exception) = (self.frame, self.exception.take());
         let (code, pc) = (frame.code(), frame.pc());
-        let rethrown = creole_bytecode::Instruction::at(&code.proto.code, pc)
+        let rethrown = creole_bytecode::Instruction::at(code.words.get(), pc)
             .is_some_and(|it| it.op == Op::Throw && it.has(aux::RAW));
         if let Some(thrown) = exception.payload::<Thrown>().filter(|_| !rethrown) {
             thrown.unwound.get_mut(self).push(TraceEntry { code, pc });
@@ -134,6 +134,10 @@ impl Cx {
             let how = self.frame.header().exit;
             if how & exit::GENERATOR != 0 {
                 self.finish_generator(Value::UNSET);
+                if !self.exception.is_unset() {
+                    let (code, exception) = (frame.code(), self.exception.take());
+                    self.exception = code.language.rules.escaping(self, code, exception);
+                }
             } else {
                 self.pop_frame();
             }

@@ -27,6 +27,8 @@ pub mod exit {
     /// It is an initialiser, and the call's result is in the callee's register.
     pub const CONSTRUCTS: u8 = 8;
     pub const GENERATOR: u8 = 16;
+    /// It is a getter, so the caller's instruction is no call.
+    pub const READS: u8 = 32;
 }
 
 #[repr(C, align(16))]
@@ -83,17 +85,17 @@ impl FrameRef {
 
     #[inline(always)]
     pub fn pc(&self) -> usize {
-        (self.header().pc as usize - self.code().instructions as usize) / 4
+        (self.header().pc as usize - self.code().instructions() as usize) / 4
     }
 
     #[inline(always)]
     pub(crate) fn set_pc(&self, pc: usize) {
-        self.header().pc = self.code().instructions.wrapping_add(pc);
+        self.header().pc = self.code().instructions().wrapping_add(pc);
     }
 
     #[inline(always)]
     pub fn instruction(&self) -> Instruction<'static> {
-        Instruction::at(&self.code().proto.code, self.pc()).expect("the unit is verified")
+        Instruction::at(self.code().words.get(), self.pc()).expect("the unit is verified")
     }
 
     pub fn line(&self) -> u32 {
@@ -150,7 +152,7 @@ impl FrameRef {
     /// What an operand holds, as it is stored.
     #[inline(always)]
     pub fn raw<'a>(&self, heap: &'a Heap, word: Word) -> &'a Value {
-        word.constant().map_or_else(|| &self.registers(heap)[word.register()], |index| &self.code().constants[index])
+        word.constant().map_or_else(|| &self.registers(heap)[word.register()], |index| &self.code().constants()[index])
     }
 
     /// Assigns to a register: through a variable's cell or a reference, and in place of a tie.
@@ -243,9 +245,14 @@ impl Cx {
     }
 
     /// Makes sure that a frame of so many registers can be pushed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn make_room(&mut self, registers: usize) -> Result<()> {
         let end = self.frame.header().top as usize + size_of::<Frame>() + registers * size_of::<Value>();
+        if end > self.stack.end { self.extend_stack(end) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn extend_stack(&mut self, end: usize) -> Result<()> {
         while end > self.stack.end {
             // The last step is slack for machine code.
             if self.stack.end + 2 * STACK_STEP > self.stack.memory.as_ptr() as usize + self.stack.memory.len() {
@@ -266,8 +273,11 @@ impl Cx {
     }
 
     /// Pushes a frame with unset registers.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_frame(&mut self, function: &Object, code: &'static Code, registers: usize) -> Result<FrameRef> {
+        if !code.is_prepared() {
+            self.prepare(code)?;
+        }
         self.check_weight(code)?;
         self.make_room(registers)?;
         let (caller, at) = (self.frame, self.frame.header().top);
@@ -276,7 +286,7 @@ impl Cx {
             let frame = FrameRef(NonNull::new_unchecked(at));
             at.write(Frame {
                 code,
-                pc: code.instructions,
+                pc: code.instructions(),
                 caller: caller.0.as_ptr(),
                 top: frame.register(registers).cast(),
                 function: function.address() as u64,
@@ -284,7 +294,7 @@ impl Cx {
                 arguments: 0,
                 exit: 0,
             });
-            (0..registers).for_each(|index| frame.register(index).write(Value::UNSET));
+            (0..registers).for_each(|index| frame.register(index).cast::<Tag>().write_volatile(Tag::Unset));
             self.frame = frame;
             Ok(frame)
         }

@@ -35,6 +35,7 @@ pub struct Bound {
 }
 
 impl Cx {
+    #[inline]
     pub fn function(&mut self, code: &'static Code, captures: Vec<Value>) -> Value {
         let role = if code.builtin.is_some() { Role::Builtin } else { Role::Function };
         Object::with(code.shape_for(self, role), Function::new(code, captures)).into()

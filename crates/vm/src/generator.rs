@@ -86,6 +86,16 @@ impl Generator {
         self.state() == GeneratorState::Suspended && self.code().proto.handler(self.frame.pc() - YIELD_LENGTH).is_some()
     }
 
+    /// Records the end of the generator of a frame whose `exit` has `GENERATOR`.
+    #[inline]
+    pub(crate) fn end(heap: &mut Heap, frame: FrameRef, result: Value) {
+        let generator = Self::of_frame(frame);
+        generator.state.set(GeneratorState::Finished);
+        generator.result.set(heap, result);
+        // SAFETY: this is the address of the payload, and whoever resumed it keeps it alive.
+        unsafe { Object::forgo_finalizer(frame.0.as_ptr().cast::<*const Self>().sub(2).read()) };
+    }
+
     /// The generator of a frame whose `exit` has `GENERATOR`.
     #[inline(always)]
     pub(crate) fn of_frame<'a>(frame: FrameRef) -> &'a Self {
@@ -133,10 +143,22 @@ impl Cx {
 
     /// Pops the current frame, which is a generator's, for good.
     pub(crate) fn finish_generator(&mut self, result: Value) {
-        let generator = Generator::of_frame(self.frame);
-        generator.state.set(GeneratorState::Finished);
-        generator.result.set(self, result);
+        let frame = self.frame;
+        Generator::end(self, frame, result);
         self.pop_frame();
+    }
+
+    /// [`Cx::resume`] with nothing to send. Gives `None` once it has ended. The caller keeps it alive.
+    #[inline]
+    pub fn next_yielded(&mut self, generator: &Generator) -> Result<Option<Value>> {
+        match generator.state() {
+            GeneratorState::Running => return Err(self.fault(Fault::GeneratorRunning)),
+            GeneratorState::Finished => return Ok(None),
+            _ => self.check_depth()?,
+        }
+        self.enter_generator(generator, exit::TO_NATIVE)?;
+        let value = self.run()?;
+        self.serve().map(|()| (generator.state() != GeneratorState::Finished).then_some(value))
     }
 
     /// Runs a generator until it yields or ends. Values are in the form of its own language.

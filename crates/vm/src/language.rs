@@ -88,16 +88,31 @@ pub enum LoopStart {
     Count { start: i64, stop: i64, step: i64 },
     /// A container, a string, a generator, or an object for [`Rules::next`]. The part matters for dicts.
     Over(Value, Part),
+    /// An iterator of pairs. A loop over pairs may instead take them from the sequences.
+    Paired { iterator: Value, sequences: Value, pairing: Pairing },
+}
+
+/// How a loop over pairs makes them of lists or tuples. The numbers follow those of [`Part`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pairing {
+    /// Each item of a sequence, after its position.
+    Numbered = 3,
+    /// An item of each of the two sequences in a tuple.
+    Parallel,
 }
 
 /// Something wrong that the VM notices itself, and each language words in its own way.
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
     TooDeep,
-    OutOfMemory { wanted: usize },
+    OutOfMemory {
+        wanted: usize,
+    },
     GeneratorRunning,
     ResizedDuringLoop,
     NoLongerList,
+    /// A function did not pass the verifier.
+    BadCode,
 }
 
 /// The objects that the VM makes for a language.
@@ -120,6 +135,11 @@ pub trait Rules: Sync {
     fn length(&self, cx: &mut Cx, value: &Value) -> Result<Option<usize>>;
     fn is_a(&self, cx: &mut Cx, value: &Value, class: &Value) -> Result<bool>;
 
+    /// These three answer what they can under the terms of a [`Quick`](crate::Quick) builtin.
+    fn quick_binary(&self, cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &Value) -> Option<Value>;
+    fn quick_compare(&self, cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Option<bool>;
+    fn quick_item(&self, cx: &mut Cx, container: &Value, key: &Value, flags: u32) -> Option<Value>;
+
     fn unset_variable(&self, cx: &mut Cx, name: &str) -> Result<Value>;
     fn unbound_name(&self, cx: &mut Cx, links: &[Link]) -> Result<Value>;
 
@@ -138,6 +158,11 @@ pub trait Rules: Sync {
     /// Runs [`crate::Action::Bind`], for a language that gives such recipes.
     fn bind_member(&self, _: &mut Cx, member: &Value, _receiver: &Value, _to_instance: bool) -> Result<Value> {
         Ok(member.clone())
+    }
+
+    /// Makes a value of [`crate::Action::MethodOf`], for a language that gives such recipes.
+    fn bind_function(&self, _: &mut Cx, function: &Value, _first: &Value) -> Value {
+        function.clone()
     }
 
     /// Writes an element of what a variable holds, or appends one.
@@ -193,6 +218,10 @@ pub trait Rules: Sync {
     fn exception_for(&self, cx: &mut Cx, value: Value) -> Result<Value>;
     /// Owner: a finalizer has thrown the later exception while the earlier one was on its way.
     fn supersede(&self, _: &mut Cx, _later: &Value, _earlier: &Value) {}
+    /// The exception that goes on when this one has ended one of its generators.
+    fn escaping(&self, _: &mut Cx, _generator: &'static Code, exception: Value) -> Value {
+        exception
+    }
     /// Whether an exception keeps the variables of the frames that it ends.
     fn keeps_unwound_variables(&self) -> bool {
         false

@@ -1,8 +1,9 @@
 //! The cases of each operation on which all languages agree. None runs guest code; `None` means "ask the language".
 
-use crate::Language;
+use crate::{Cx, Habits, Language, Pairing, Type};
 use creole_bytecode::{BinaryOp, Comparison, UnaryOp};
-use creole_heap::{Heap, KeyRef, Kind, Lookup, Str, Tag, Value};
+use creole_heap::{Array, Dict, Heap, KeyRef, Kind, List, Lookup, Str, Tag, Tuple, Value};
+use std::mem::ManuallyDrop;
 
 /// Integers up to this size convert to floats exactly.
 pub const EXACT: u64 = 1 << 53;
@@ -71,6 +72,7 @@ pub fn truth(heap: &Heap, value: &Value) -> Option<bool> {
         Kind::List(list) => Some(!list.items(heap).is_empty()),
         Kind::Tuple(tuple) => Some(!tuple.is_empty()),
         Kind::Dict(dict) => Some(dict.len(heap) > 0),
+        Kind::Object(object) if Type::of_object(object).has_habits(Habits::TRUE) => Some(true),
         _ => None,
     }
 }
@@ -114,7 +116,7 @@ pub fn compare(comparison: Comparison, left: &Value, right: &Value) -> Option<bo
 /// class's own instances are so too.
 #[inline]
 pub fn is_a(language: &crate::Language, value: &Value, class: &Value) -> Option<bool> {
-    let (own, wanted) = (crate::Type::of(value), crate::Type::from_value(class));
+    let (own, wanted) = (Type::of(value), Type::from_value(class));
     if own.zip(wanted).is_some_and(|(own, wanted)| own.is_subtype(wanted)) {
         return Some(true);
     }
@@ -139,13 +141,20 @@ pub fn element(heap: &Heap, container: &Value, key: &Value) -> Option<Value> {
     }
 }
 
+#[inline(always)]
+fn from_either_end<T>(items: &[T], index: i64) -> Option<&T> {
+    items.get(if index < 0 { index + items.len() as i64 } else { index } as usize)
+}
+
 /// An item of a container with identity.
 #[inline(always)]
 pub fn item(heap: &Heap, container: &Value, key: &Value) -> Option<Value> {
     match (container.kind(), key.kind()) {
-        (Kind::List(list), Kind::Int(index)) => list.items(heap).get(index as usize).cloned(),
-        (Kind::Tuple(tuple), Kind::Int(index)) => tuple.get(index as usize).cloned(),
-        (Kind::Str(text), Kind::Int(index)) if text.is_ascii() => Some(Str::byte(*text.get(index as usize)?).into()),
+        (Kind::List(list), Kind::Int(index)) => from_either_end(list.items(heap), index).cloned(),
+        (Kind::Tuple(tuple), Kind::Int(index)) => from_either_end(tuple, index).cloned(),
+        (Kind::Str(text), Kind::Int(index)) if text.is_ascii() => {
+            Some(Str::byte(*from_either_end(text, index)?).into())
+        }
         (Kind::Dict(dict), _) => match dict.lookup(heap, key) {
             Lookup::Found(position) => Some(dict.value_at(heap, position).clone()),
             _ => None,
@@ -182,4 +191,61 @@ pub fn viewed_items<'a>(heap: &'a Heap, view: &'a Value) -> Option<&'a [Value]> 
 #[inline(always)]
 pub fn is_neutral(value: &Value) -> bool {
     !value.tag().is_indirect() && !Language::may_change(value)
+}
+
+/// The items of a list or a tuple.
+#[inline(always)]
+pub fn items<'a>(heap: &'a Heap, sequence: &'a Value) -> Option<&'a [Value]> {
+    match sequence.kind() {
+        Kind::List(list) => Some(list.items(heap)),
+        Kind::Tuple(tuple) => Some(tuple),
+        _ => None,
+    }
+}
+
+/// The pair at a position of a loop whose detail is a [`Pairing`], or else the two items of the tuple there.
+#[inline]
+pub fn pair_at<'a>(
+    heap: &'a Heap,
+    subject: &'a Value,
+    position: usize,
+    detail: i64,
+) -> Option<(ManuallyDrop<Value>, &'a Value)> {
+    let (first, second) = match items(heap, subject)? {
+        all if detail == Pairing::Numbered as i64 => {
+            return Some((ManuallyDrop::new(position.into()), all.get(position)?));
+        }
+        [left, right] if detail == Pairing::Parallel as i64 => {
+            (items(heap, left)?.get(position)?, items(heap, right)?.get(position)?)
+        }
+        all if let [first, second] = &all.get(position)?.as_tuple()?[..] => (first, second),
+        _ => return None,
+    };
+    // SAFETY: the copy is never dropped. Callers clone or lend it before anything can change the sequence.
+    Some((ManuallyDrop::new(unsafe { first.duplicate() }), second))
+}
+
+/// The array, list, tuple or empty dict whose tag has this number.
+#[inline(always)]
+pub fn pack(tag: u8, items: impl ExactSizeIterator<Item = Value>) -> Value {
+    match Tag::ALL.get(usize::from(tag)) {
+        Some(Tag::Array) => Array::from_iter(items).into(),
+        Some(Tag::List) => List::from_iter(items).into(),
+        Some(Tag::Tuple) => Tuple::new(items).into(),
+        _ => Dict::new().into(),
+    }
+}
+
+/// These add the language's own quick answers to those on which all agree. The values are set, and no cells.
+impl Language {
+    #[inline]
+    pub fn binary_quickly(&self, cx: &mut Cx, flags: u32, left: &Value, right: &Value) -> Option<Value> {
+        let (op, in_place) = (BinaryOp::from_aux(flags), flags & creole_bytecode::aux::UPDATE != 0);
+        binary(op, left, right).or_else(|| self.rules.quick_binary(cx, op, in_place, left, right))
+    }
+
+    #[inline]
+    pub fn compare_quickly(&self, cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Option<bool> {
+        compare(comparison, left, right).or_else(|| self.rules.quick_compare(cx, comparison, left, right))
+    }
 }

@@ -4,7 +4,7 @@
 //! tag. The interpreter runs the actions, and the JIT compiles them; neither knows the rules that chose them.
 
 use crate::{Cx, Language};
-use creole_heap::{Cell, HashMap, HashSet, Shape, Str, Tags, Value};
+use creole_heap::{Cell, HashMap, HashSet, Heap, Shape, Str, Tags, Value};
 use std::cell::{Cell as Mutable, OnceCell, RefCell};
 
 const MORE_ENTRIES: usize = 7;
@@ -13,6 +13,7 @@ const MAX_LESSONS: u8 = 40;
 /// The same for the keys that found no room among the entries, and for the shapes that pass a check.
 const MAX_OVERFLOW: usize = 1024;
 const MAX_SHARED_SITES: usize = 4096;
+const RECENT_SHARED_SITES: usize = 512;
 const NO_KEY: usize = usize::MAX;
 
 #[inline(always)]
@@ -104,6 +105,18 @@ pub enum Action {
         member: &'static Value,
         to_instance: bool,
     },
+    /// A function that takes the second value as its first argument.
+    MethodOf(&'static Value, &'static Value),
+    /// Binds the function in a cell to the receiver, in an object of this shape.
+    Bound(&'static Cell, &'static Shape),
+    /// Gives what a function of the asking language makes of the receiver.
+    Getter(&'static Value),
+    /// Reads the attribute from the dict that the object has spilled to. If that lacks it, there may be another action.
+    Spilled(Option<&'static Action>),
+    /// Writes the attribute to that dict.
+    StoreSpilled,
+    /// There is no such member.
+    Absent,
     /// Reads the first cell that is set.
     Names(&'static [Cell]),
 }
@@ -112,6 +125,15 @@ impl Action {
     pub fn cell(cell: Cell) -> Self {
         Self::Cell(Box::leak(Box::new(cell)))
     }
+}
+
+/// What an action finds without running anything.
+#[derive(Clone, Copy)]
+pub enum Reading<'a> {
+    Value(&'a Value),
+    /// A function, and its first argument.
+    Method(&'a Value, &'a Value),
+    Absent,
 }
 
 pub struct Recipe {
@@ -156,7 +178,7 @@ impl Entry {
     const EMPTY: Self = Self { key: NO_KEY, action: Action::None, offset: 0, crosses: false };
 }
 
-/// The entries that a site has no room for. Machine code asks the interpreter for them.
+/// The entries that a site has no room for.
 #[derive(Default)]
 struct Overflow {
     entries: HashMap<usize, Entry>,
@@ -165,19 +187,33 @@ struct Overflow {
 
 /// Sites for the requests that come from no instruction, by all that decides the answer but the receiver.
 #[derive(Default)]
-pub(crate) struct SharedSites(HashMap<(Str, u32, usize), &'static Site>);
+pub(crate) struct SharedSites {
+    all: HashMap<(Str, u32, usize), &'static Site>,
+    /// The sites that were asked for last, by the name's hash.
+    recent: Vec<Option<(u32, usize, &'static Site)>>,
+}
 
 impl SharedSites {
     #[inline]
     pub fn of(&mut self, request: crate::Request<'_>) -> Option<&'static Site> {
         let asker =
             request.scope.map_or(std::ptr::from_ref(request.language).addr(), |it| std::ptr::from_ref(it).addr());
-        let key = (request.name.clone(), request.flags << 1 | u32::from(request.for_call), asker);
-        if let Some(&site) = self.0.get(&key) {
-            return Some(site);
+        let flags = request.flags << 1 | u32::from(request.for_call);
+        let place = (request.name.hash_code() as usize ^ flags as usize ^ asker >> 4) % RECENT_SHARED_SITES;
+        match self.recent.get(place) {
+            Some(&Some((same, by, site))) if same == flags && by == asker && site.name == *request.name => Some(site),
+            _ => self.search(place, (request.name.clone(), flags, asker)),
         }
-        let make = || &*Box::leak(Box::new(Site::new(request.name.clone(), Tags::NONE)));
-        (self.0.len() < MAX_SHARED_SITES).then(|| *self.0.entry(key).or_insert_with(make))
+    }
+
+    #[inline(never)]
+    fn search(&mut self, place: usize, key: (Str, u32, usize)) -> Option<&'static Site> {
+        let (name, flags, asker) = key.clone();
+        (self.all.len() < MAX_SHARED_SITES || self.all.contains_key(&key)).then_some(())?;
+        let site = *self.all.entry(key).or_insert_with(|| Box::leak(Box::new(Site::new(name, Tags::NONE))));
+        self.recent.resize(RECENT_SHARED_SITES, None);
+        self.recent[place] = Some((flags, asker, site));
+        Some(site)
     }
 }
 
@@ -232,10 +268,39 @@ impl Site {
 
     /// [`Site::entry`], or one that has overflowed.
     #[inline]
-    pub(crate) fn any_entry(&self, key: usize) -> Option<Entry> {
+    pub fn any_entry(&self, key: usize) -> Option<Entry> {
         // SAFETY: the entry is copied at once.
         let own = self.find(key).map(|entry| unsafe { *entry });
         own.or_else(|| self.overflow.get()?.borrow().entries.get(&key).copied())
+    }
+
+    /// Whether it has met more keys than it has room for.
+    pub fn has_overflowed(&self) -> bool {
+        self.overflow.get().is_some()
+    }
+
+    /// The member of a receiver, if a recipe finds it without running or converting anything.
+    #[inline]
+    pub fn read<'a>(&self, heap: &'a Heap, receiver: &'a Value) -> Option<Reading<'a>> {
+        let entry = self.any_entry(site_key(receiver)).filter(|entry| !entry.crosses)?;
+        let mut action = entry.action;
+        if let Action::Spilled(otherwise) = action {
+            match receiver.as_object()?.spilled(heap)?.get(heap, &self.name) {
+                Some(value) => return value.if_set().map(Reading::Value),
+                None => action = *otherwise?,
+            }
+        }
+        match action {
+            Action::Slot { slot, .. } => {
+                receiver.as_object()?.slots(heap).get(slot as usize)?.resolve(heap).if_set().map(Reading::Value)
+            }
+            Action::Cell(cell) => cell.get(heap).if_set().map(Reading::Value),
+            Action::Constant(value) => Some(Reading::Value(value)),
+            Action::Method(function) => Some(Reading::Method(function, receiver)),
+            Action::MethodOf(function, first) => Some(Reading::Method(function, first)),
+            Action::Absent => Some(Reading::Absent),
+            _ => None,
+        }
     }
 
     /// Caches a recipe for a key. Slots are checked against the shape here, so that no user of the entry need do so.

@@ -3,10 +3,11 @@
 //! Every type of every language is made by a [`TypeBuilder`], and lives as long as its worker. Each class object has
 //! a shape of its own, so a site tells classes apart as it does their instances.
 
-use crate::{Cx, Language, Result, Watch};
+use crate::{Cx, Habits, Language, Result, Watch};
 use creole_heap::{Dict, HashMap, Heap, Object, PayloadKind, Shape, ShapePlan, Str, Trace, Value};
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 /// The payload of a type as a value.
 #[derive(Trace)]
@@ -58,6 +59,12 @@ pub struct Type {
     pub shape: &'static Shape,
     /// Set by the language when instantiation is always the same. Invalidating every member clears it.
     pub constructor: Cell<Option<&'static Constructor>>,
+    /// What calling an instance runs, with the instance as its first argument. It is set and cleared likewise.
+    pub caller: Cell<Option<&'static Value>>,
+    pub habits: Cell<Habits>,
+    /// One bit that it shares with few other types, and the bits of all its ancestors.
+    mark: u64,
+    ancestors_marks: Cell<u64>,
     /// Whether calling the class with one to three integers gives a range that a loop may count through itself.
     pub is_range: Cell<bool>,
     /// What other languages call it, where that is not its name.
@@ -112,8 +119,23 @@ impl Type {
 
     /// Changes the order in which members are searched. The layout stays as it is.
     pub fn set_ancestors(&'static self, cx: &Cx, ancestors: Vec<&'static Type>) {
-        self.ancestors.set(ancestors.leak());
+        self.store_ancestors(ancestors);
         self.invalidate(cx, None);
+    }
+
+    fn store_ancestors(&self, ancestors: Vec<&'static Type>) {
+        self.ancestors_marks.set(ancestors.iter().fold(0, |marks, ancestor| marks | ancestor.mark));
+        self.ancestors.set(ancestors.leak());
+    }
+
+    #[inline(always)]
+    pub fn has_habits(&self, habits: Habits) -> bool {
+        self.habits.get().has(habits)
+    }
+
+    #[inline]
+    pub fn add_habits(&self, habits: Habits) {
+        self.habits.update(|known| known.with(habits));
     }
 
     /// Makes the type a child of other parents, so that it follows their changes.
@@ -124,7 +146,7 @@ impl Type {
 
     #[inline]
     pub fn is_subtype(&self, other: &Type) -> bool {
-        self.ancestors().contains(&other)
+        self.ancestors_marks.get() & other.mark != 0 && self.ancestors().contains(&other)
     }
 
     #[inline]
@@ -171,6 +193,12 @@ impl Type {
             if let (None, Some(constructor)) = (name, class.constructor.get()) {
                 class.constructor.set(None);
                 cx.tier.inspect(|tier| tier.invalidate(std::ptr::from_ref(constructor) as usize));
+            }
+            if name.is_none() {
+                class.habits.take();
+                if class.caller.take().is_some() {
+                    cx.tier.inspect(|tier| tier.invalidate(std::ptr::from_ref(class) as usize));
+                }
             }
             pending.extend(class.children.borrow().iter());
         }
@@ -264,7 +292,12 @@ impl TypeBuilder {
         let is_mixed = self.parents.iter().any(|parent| parent.is_mixed || parent.language != self.language);
         let ruler =
             self.parents.iter().map(|parent| parent.ruler).find(|ruler| ruler.rules_heirs).unwrap_or(self.language);
+        static MADE: AtomicU32 = AtomicU32::new(0);
         let class: &'static Type = Box::leak(Box::new(Type {
+            caller: Cell::new(None),
+            habits: Cell::default(),
+            mark: 1_u64.rotate_left(MADE.fetch_add(1, Ordering::Relaxed)),
+            ancestors_marks: Cell::new(0),
             ruler: if self.language.rules_heirs { self.language } else { ruler },
             is_mixed,
             foreign_meta: OnceCell::new(),
@@ -292,7 +325,7 @@ impl TypeBuilder {
                 ancestors.push(ancestor);
             }
         }
-        class.ancestors.set(ancestors.leak());
+        class.store_ancestors(ancestors);
         class.parents.iter().for_each(|parent| parent.children.borrow_mut().push(class));
         metatype.inspect(|metatype| class.instantiate_as(metatype));
         Some(class)
@@ -301,6 +334,9 @@ impl TypeBuilder {
 
 impl Cx {
     pub(crate) fn constructor(&mut self, class: &'static Type) -> Result<Option<&'static Constructor>> {
+        if class.has_habits(Habits::LACKS_CONSTRUCTOR) {
+            return Ok(None);
+        }
         class.constructor.get().map_or_else(|| class.language.rules.constructor(self, class), |known| Ok(Some(known)))
     }
 }

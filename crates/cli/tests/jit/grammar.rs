@@ -23,6 +23,8 @@ class Oops extends Exception {}
 function swap(&$a, &$b) { $t = $a; $a = $b; $b = $t; }
 function put(array &$items, int $at, $item): void { $items[$at] = $item; }
 function upto(int $n, $last) { for ($k = 0; $k < $n; $k++) { yield $k; } yield $last; }
+function relay(int $n, $last) { $sent = yield from upto($n, $last); yield $sent; }
+function named($first, $second = 2, ...$rest) { return count($rest) ? $first : $second; }
 function show($v) {
     if (is_object($v)) return 'o';
     if (!is_array($v)) return var_export($v, true);
@@ -42,6 +44,43 @@ class Plain:
     def bump(self, by):
         self.count = (self.count - by) & 0xFF
         return self.count
+
+
+class Fancy(Plain):
+    def __init__(self, value, *, name=3):
+        super().__init__(value, name=name)
+
+    @property
+    def twice(self):
+        if self.count == 5:
+            raise AttributeError('twice')
+        return self.count * 2
+
+    def __call__(self, by, *more, **named):
+        return super().bump(by + len(more) + len(named))
+
+    def __bool__(self):
+        return self.count & 1 == 0
+
+
+class Countdown:
+    def __init__(self, left):
+        self.left = left
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        if self.left <= 0:
+            raise StopIteration
+        self.left -= 1
+        return self.left
+
+
+def chained(n, last):
+    yield from each(n, last)
+    yield from [last]
+    return n
 
 
 def each(n, last):
@@ -103,6 +142,11 @@ const INTEGERS: &[Form] = &[
     ("`O->bump(`i)", "`O.bump(`i)"),
     ("(`c ? `i : `i)", "(`i if `c else `i)"),
     ("(fn($k) => $k + $a)(`i)", "(lambda k, j=2: k + a + j)(`i)"),
+    ("(`O->twice ?? 4)", "getattr(`O, 'twice', 4)"),
+    ("(new Fancy(`v))(`i, 1)", "Fancy(`v, name=`i & 3)(`i, *`L, k=`v)"),
+    ("min(`i, `i)", "max(`i, `i)"),
+    ("(int) strpos(`s, 'b')", "`s.find('b')"),
+    ("array_sum(array_map(fn($k) => $k + $b, [1, `i]))", "sum(k + b for k in range(`i & 3))"),
 ];
 
 const STRINGS: &[Form] = &[
@@ -113,6 +157,8 @@ const STRINGS: &[Form] = &[
     ("(`s . `s)", "(`s + `s)"),
     ("chr(97 + (`i & 3))", "chr(97 + (`i & 3))"),
     ("strtoupper(`s)", "`s.upper()"),
+    ("(trim(`s, 'a') . 'c')", "(`s.strip('a') + 'c')"),
+    ("implode('-', [`s, `i])", "'-'.join(str(k) for k in (`s, `i))"),
 ];
 
 const VALUES: &[Form] = &[
@@ -132,6 +178,8 @@ const VALUES: &[Form] = &[
     ("($d[`s] ?? `v)", "d.get(`s, `v)"),
     ("[`v, `i]", "(`v, `i)"),
     ("first(`L)", "first(`L)"),
+    ("named(second: `v, first: `v)", "first(default=`v, items=`L)"),
+    ("named(...[`v, `v], ...`L)", "first(*[`L], **{'default': `v})"),
     ("f`#(`i, `s, `L, $d, `o, `v)", "f`#(`i, `s, `L, d, `o, `v)"),
     ("f`#($b, $t, $m, $d, $p, $w)", "f`#(b, t, m, d, p, w)"),
 ];
@@ -141,6 +189,7 @@ const OBJECTS: &[Form] = &[
     ("new Base($b, 3)", "Base(b, 3)"),
     ("new Derived(`v, `i & 7)", "Derived(`v, `i & 7)"),
     ("new Plain(`v)", "Plain(`v, `i & 3)"),
+    ("new Fancy(`v, name: `i & 3)", "Fancy(`v)"),
     ("(`O->next ?? `O)", "(`O.next or `O)"),
 ];
 
@@ -154,6 +203,8 @@ const CONDITIONS: &[Form] = &[
     ("(!`v)", "(not `v)"),
     ("(`O instanceof Derived)", "isinstance(`O, Derived)"),
     ("isset(`L[`i])", "(`s in d)"),
+    ("in_array(`v, `L, true)", "(`i in (1, 2, `v))"),
+    ("array_key_exists(`s, $d)", "hasattr(`O, 'extra')"),
     ("(`c && `c)", "(`c or `c)"),
 ];
 
@@ -185,6 +236,9 @@ const STATEMENTS: &[Form] = &[
     ("foreach ($d as $k => `V) {\n  `X\n}", "for k, `V in d.items():\n  `I += 1"),
     ("foreach (each(2, `v) as `V) {\n  `B\n}", "for `V in upto(2, `v):\n  `B"),
     ("foreach (upto(2, `v) as `V) {\n  `B\n}", "for `V in each(2, `v):\n  `B\n  if `c: break"),
+    ("foreach (relay(2, `v) as `V) {\n  `B\n}", "for `V in chained(2, `v):\n  `B\n  if `c: break"),
+    ("foreach (chained(1, `v) as $k => `V) {\n  `B\n}", "for `I, `V in enumerate([`v, `v], `i & 3):\n  `B"),
+    ("foreach (new Countdown(2) as `I) {\n  `B\n}", "for `I, `V in zip(Countdown(3), each(1, `v)):\n  `B"),
     (
         "try {\n  `B\n  $w = `v + `v;\n} catch (Throwable $e) {\n  $e = null;\n  `X\n}",
         "try:\n  `B\n  w = `v * 2 - `v\nexcept Exception:\n  `X",

@@ -1,18 +1,20 @@
 //! Calls and returns. A callee gets a scope of its own; it is then inlined, or its frame is completed and run.
 
-use super::guards::{Completion, Question};
+use super::arguments::{Argument, Form};
+use super::binding::Binding;
+use super::callees::Target;
+use super::guards::Completion;
 use super::state::{Hold, Operand, Place, Region, Scope, Val};
 use super::{Attempt, Builder, Declined};
 use crate::exit::CodeRef;
-use crate::ir::{Ref, Test};
-use crate::profile::Callee;
+use crate::ir::Ref;
 use crate::runtime::{self, function};
 use creole_bytecode::{Instruction, Op, Tag, Tags, aux};
-use creole_heap::{Shape, layout::OBJECT_SHAPE};
-use creole_vm::tier::{Frame, exit, layout, services};
+use creole_heap::{Value, layout::OBJECT_SHAPE};
+use creole_vm::tier::{exit, services};
 use creole_vm::{Code, Constructor, Function};
 
-const MAX_CALLEE_REGISTERS: u32 = 512;
+const MAX_GETTER_REGISTERS: u32 = 512;
 const MAX_INLINED_DEPTH: usize = 6;
 /// The length, in words of bytecode, of a callee that is inlined.
 const MAX_INLINED_LENGTH: usize = 320;
@@ -22,138 +24,7 @@ const MAX_MODEST_LENGTH: usize = 100;
 const MAX_WORDS_FOR_CALL: u32 = 1200;
 const MAX_WORDS: u32 = 16_000;
 
-/// What a call will run.
-struct Target {
-    /// `None` for a class without an initialiser.
-    function: Option<(Ref, &'static Code)>,
-    constructor: Option<&'static Constructor>,
-    /// The first argument that a bound function brings.
-    bound: Option<Operand>,
-    /// Whether the call's pair has a receiver.
-    has_receiver: bool,
-}
-
-impl Target {
-    fn leading(&self) -> usize {
-        usize::from(self.constructor.is_some()) + usize::from(self.bound.is_some()) + usize::from(self.has_receiver)
-    }
-}
-
-impl Callee {
-    fn shape(self) -> &'static Shape {
-        match self {
-            Self::Code(shape, _) | Self::Bound(shape, ..) => shape,
-            Self::Class(class) => class.value().as_object().expect("a class is an object").shape(),
-        }
-    }
-}
-
 impl Builder<'_> {
-    /// Splits the instruction by what an object is, and gives the function or the generator's frame in it.
-    pub(super) fn choose_callee(&mut self, object: Ref, is_generator: bool) -> Attempt<(Callee, Ref)> {
-        let (record, shape) = (self.record(), self.shape_of(object));
-        let is_kind = |callee: &Callee| callee.shape().plan().payload.is::<creole_vm::Generator>() == is_generator;
-        let mut shapes: Vec<_> =
-            record.callees.iter().copied().filter(is_kind).map(|it| (it.shape().address(), it)).collect();
-        shapes.sort_by_key(|(shape, _)| record.callees.iter().position(|callee| callee.shape().address() == *shape));
-        shapes.dedup_by_key(|(shape, _)| *shape);
-        let has_shape =
-            |builder: &mut Self, callee: Callee| builder.ir.test(Test::Equal, shape, Ref::to(callee.shape()));
-        let sample = self.choose(Question::Shape, shapes, record.has_other_callees, has_shape)?;
-        self.learn_word(shape, Ref::to(sample.shape()));
-        let (holder, offset) = match sample {
-            Callee::Class(_) => return Ok((sample, object)),
-            Callee::Code(..) if is_generator => {
-                (self.read(Region::Frozen, object, layout::GENERATOR_FRAME), std::mem::offset_of!(Frame, code))
-            }
-            Callee::Code(..) => (object, layout::FUNCTION_CODE),
-            Callee::Bound(_, inner, _) => {
-                let function =
-                    self.value_at(Place::new(Region::Frozen, object, layout::BOUND_FUNCTION), Tag::Object.into())?.bits;
-                self.expect_word(Place::new(Region::Shapes, function, OBJECT_SHAPE), Ref::to(inner))?;
-                (function, layout::FUNCTION_CODE)
-            }
-        };
-        let running = self.read(Region::Frozen, holder, offset);
-        let code_of = |callee| {
-            if let Callee::Code(_, code) | Callee::Bound(.., code) = callee { Ref::to(code) } else { Ref::Int(0) }
-        };
-        let alike = record
-            .callees
-            .iter()
-            .filter(|callee| std::ptr::eq(callee.shape(), sample.shape()))
-            .map(|&it| (it.key(), it));
-        let runs = |builder: &mut Self, callee| builder.ir.test(Test::Equal, running, code_of(callee));
-        let callee = self.choose(Question::Callee, alike, record.has_other_callees, runs)?;
-        self.learn_word(running, code_of(callee));
-        Ok((callee, holder))
-    }
-
-    /// What an operand is as a callee, and the function or the class in it.
-    pub(super) fn callee(&mut self, index: usize) -> Attempt<(Callee, Ref)> {
-        let object = self.peek_through(index, Tags::NONE, Tags::NONE, Tag::Object.into())?.val.bits;
-        match self.constant_at(object).and_then(Callee::of) {
-            Some(callee @ Callee::Class(_)) => Ok((callee, object)),
-            Some(callee @ Callee::Code(shape, _)) if shape.plan().payload.is::<Function>() => Ok((callee, object)),
-            _ => self.choose_callee(object, false),
-        }
-    }
-
-    fn target(&mut self, it: &Instruction) -> Attempt<Target> {
-        let ((callee, function), slot) = (self.callee(1)?, self.slot_of(it.word(1)));
-        let has_receiver = it.has(aux::RECEIVER) && {
-            let (val, unset) = (self.tagged(slot + 1), Tags::from(Tag::Unset));
-            let forms = [Tags::PLAIN, unset]
-                .into_iter()
-                .filter(|&tags| tags != unset || self.record().irregular || val.is(Tag::Unset));
-            let forms: Vec<_> = forms.map(|tags| (tags.0 as usize, tags)).collect();
-            let tags = self.choose(Question::Receiver, forms, false, |builder, tags| builder.has_tag(val, tags))?;
-            !self.learn_tags(val, tags).is(Tag::Unset)
-        };
-        let mut target = Target { function: None, constructor: None, bound: None, has_receiver };
-        match callee {
-            Callee::Code(_, code) => target.function = Some((function, code)),
-            Callee::Bound(.., code) => {
-                let bound = self.lend(slot);
-                let receiver =
-                    self.value_at(Place::new(Region::Frozen, bound.val.bits, layout::BOUND_RECEIVER), Tags::PLAIN)?;
-                (target.function, target.bound) =
-                    (Some((function, code)), Some(Operand::new(receiver, bound.hold.inside())));
-            }
-            Callee::Class(class) => {
-                let constructor = class.constructor.get().ok_or(Declined)?;
-                self.assume(constructor);
-                target.constructor = Some(constructor);
-                if let Some(initialiser) = &constructor.initialiser {
-                    let code =
-                        initialiser.payload::<Function>().map(|it| it.code).filter(|code| code.builtin.is_none());
-                    target.function = Some((self.constant(initialiser, Hold::Pinned).val.bits, code.ok_or(Declined)?));
-                }
-            }
-        }
-        Ok(target)
-    }
-
-    pub(super) fn branch_on_place(&mut self, it: &Instruction) -> Attempt {
-        let target = self.target(it)?;
-        let position = target.leading() + it.index(2);
-        let wants_place = target.function.is_some_and(|(_, code)| code.takes_reference(position, None));
-        self.decide(it, Ref::Int(wants_place.into()), true)
-    }
-
-    /// The registers of a frame whose first ones take so many arguments as they are, if they do.
-    fn registers_for(code: &Code, given: usize) -> Attempt<usize> {
-        let signature = &code.proto.signature;
-        let has_rest =
-            code.builtin.is_some() && signature.takes_rest && signature.positional() == code.registers as usize;
-        match given {
-            _ if code.registers > MAX_CALLEE_REGISTERS || given > MAX_CALLEE_REGISTERS as usize => Err(Declined),
-            _ if code.binds_simply(given) => Ok(code.registers as usize),
-            _ if has_rest && given > code.registers as usize => Ok(given),
-            _ => Err(Declined),
-        }
-    }
-
     fn instantiate(&mut self, constructor: &'static Constructor) -> Operand {
         if constructor.prepare.is_some() {
             let frame = self.complete_frames();
@@ -172,20 +43,57 @@ impl Builder<'_> {
         Operand::owned(Tag::Object, object)
     }
 
-    pub(super) fn call(&mut self, it: &Instruction) -> Attempt {
-        if it.has(aux::SHAPED) {
-            return Err(Declined);
+    /// How many arguments the call lists, and the names of the last ones.
+    fn listed(&self, it: &Instruction) -> Attempt<(usize, &'static [Value])> {
+        if !it.has(aux::SHAPED) {
+            return Ok((it.rest().len(), &[]));
         }
+        let shape = it
+            .rest()
+            .next_back()
+            .and_then(|word| self.code().constants()[word.constant()?].as_tuple())
+            .ok_or(Declined)?;
+        let names = &shape[shape.iter().take_while(|kind| kind.is_null()).count()..];
+        let is_listed = shape.len() + 1 == it.rest().len() && names.iter().all(|name| name.as_str().is_some());
+        is_listed.then_some((shape.len(), names)).ok_or(Declined)
+    }
+
+    /// The result of a builtin that needs no frame for these arguments.
+    fn answer(
+        &mut self,
+        target: &Target,
+        code: &Code,
+        receiver: Option<Operand>,
+        arguments: &[Argument],
+    ) -> Attempt<Option<Operand>> {
+        let is_plain = code.language == self.code().language
+            && target.constructor.is_none()
+            && arguments.iter().all(|it| it.form == Form::Value);
+        let Some(builtin) = code.builtin.filter(|_| is_plain) else { return Ok(None) };
+        let operands: Vec<_> =
+            target.bound.into_iter().chain(receiver).chain(arguments.iter().map(|it| it.operand)).collect();
+        if let Some(intrinsic) = builtin.intrinsic
+            && let Some(result) = self.intrinsic(intrinsic, &operands)?
+        {
+            return Ok(Some(result));
+        }
+        let vals: Vec<_> = operands.iter().map(|operand| operand.val).collect();
+        Ok(builtin.quick.filter(|_| code.takes_values).and_then(|quick| self.ask(quick, &vals)))
+    }
+
+    pub(super) fn call(&mut self, it: &Instruction) -> Attempt {
+        let (count, names) = self.listed(it)?;
         let (target, slot, from) = (self.target(it)?, self.slot_of(it.word(1)), self.code().language);
-        let (leading, count) = (target.leading(), it.rest().len());
+        let leading = target.leading();
         let Some((function, code)) = target.function else {
             let instance =
                 target.constructor.filter(|_| leading + count == 1).map(|it| self.instantiate(it)).ok_or(Declined)?;
             self.discard(slot);
             return self.give(instance, []);
         };
-        let registers = Self::registers_for(code, leading + count)?;
+        let binding = Binding::of(code, leading + count - names.len(), names)?;
         if code.by_reference & ((1 << leading) - 1) != 0
+            || (from != code.language && !names.is_empty())
             || (it.has(aux::RAW) && code.proto.declaration.returns_reference)
         {
             return Err(Declined);
@@ -196,19 +104,13 @@ impl Builder<'_> {
         for first in target.bound.iter().chain(&receiver) {
             self.expect_admissible(first.val, from, code.language)?;
         }
-        if let Some(intrinsic) = code
-            .builtin
-            .and_then(|builtin| builtin.intrinsic)
-            .filter(|_| from == code.language && leading == usize::from(target.has_receiver))
+        if names.is_empty()
+            && let Some(result) = self.answer(&target, code, receiver, &arguments)?
         {
-            let operands: Vec<_> =
-                receiver.into_iter().chain(arguments.iter().map(|argument| argument.operand)).collect();
-            if let Some(result) = self.intrinsic(intrinsic, &operands)? {
-                self.carry(result);
-                (slot..slot + 1 + usize::from(it.has(aux::RECEIVER))).for_each(|slot| self.discard(slot));
-                let result = self.put_down();
-                return self.give(result, 3..3 + count);
-            }
+            self.carry(result);
+            (slot..slot + 1 + usize::from(it.has(aux::RECEIVER))).for_each(|slot| self.discard(slot));
+            let result = self.put_down();
+            return self.give(result, 3..3 + count);
         }
 
         let first = self.state.slots.len();
@@ -229,21 +131,35 @@ impl Builder<'_> {
             let argument = self.pass_argument(argument, code);
             self.carry(argument);
         }
-        for index in leading + count..registers {
-            let has_default = code.builtin.is_none() && index < code.proto.signature.parameters.len();
-            let default = has_default.then(|| {
-                self.ir.call(function!(runtime::default_argument), &[self.worker(), function, Ref::Int(index as i64)])
-            });
-            self.carry(
-                default.map_or(Val::UNSET, |words| Val::returned(Tags::PLAIN | Tag::Unset.into(), words)).into(),
-            );
-        }
+        self.arrange(first, &binding, function, code);
         let how = match target.constructor {
             Some(_) => exit::CONSTRUCTS,
             None if from != code.language => exit::ADMITS,
             None => 0,
         };
-        let inlines = self.should_inline(code);
+        self.enter(first, function, code, binding.count, how)
+    }
+
+    /// Reads a member by calling a function with the receiver.
+    pub(super) fn call_getter(&mut self, getter: &Value, receiver: Operand) -> Attempt {
+        let is_fit = |code: &&Code| {
+            code.language == self.code().language && code.takes_values && code.registers <= MAX_GETTER_REGISTERS
+        };
+        let code = getter.payload::<Function>().map(|it| it.code).filter(is_fit).ok_or(Declined)?;
+        let binding = Binding::of(code, 1, &[])?;
+        if let Some(result) = code.builtin.and_then(|builtin| self.ask_getter(builtin.quick?, receiver.val)) {
+            return self.give(result, [1]);
+        }
+        let (function, receiver) = (self.constant(getter, Hold::Pinned).val.bits, self.acquire(1, receiver));
+        let first = self.state.slots.len();
+        self.carry(receiver);
+        self.arrange(first, &binding, function, code);
+        self.enter(first, function, code, 1, exit::READS)
+    }
+
+    /// Runs a callee whose registers are being carried from a slot on.
+    fn enter(&mut self, first: usize, function: Ref, code: &'static Code, arguments: usize, how: u8) -> Attempt {
+        let (inlines, registers) = (self.should_inline(code), self.state.slots.len() - first);
         let scope = Scope {
             code: CodeRef(code),
             pc: 0,
@@ -252,7 +168,7 @@ impl Builder<'_> {
             offset: self.offset_after(self.state.scopes.len() - 1),
             weight: self.state.scope().weight + code.frame_weight,
             function,
-            arguments: (leading + count) as u16,
+            arguments: arguments as u16,
             exit: if inlines { how } else { exit::TO_NATIVE },
             is_pushed: false,
             stored_pc: None,
@@ -266,7 +182,7 @@ impl Builder<'_> {
         if self.state.scopes.len() == 1 {
             self.inlining_since = self.ir.words;
         }
-        let has_run = self.profiles.get(code).is_some_and(|profile| profile.records.contains_key(&0));
+        let has_run = self.profiles.get(code).is_some_and(|profile| profile.records.get(0).is_some());
         let repeats = self.state.scopes.iter().filter(|scope| scope.code == CodeRef(code)).count();
         let is_leaf = || Instruction::all(&code.proto.code).all(|it| it.op != Op::Call);
         let is_one_of_many = self.record().callees.len() > 2;
@@ -318,6 +234,9 @@ impl Builder<'_> {
 
     /// Gives the caller's instruction a result that is in its language's form.
     fn end_call(&mut self, result: Operand, how: u8) -> Attempt {
+        if how == exit::READS {
+            return self.give(result, []);
+        }
         let slot = self.slot_of(self.it().word(1));
         let result = if how == exit::CONSTRUCTS { self.move_out(slot) } else { result };
         self.carry(result);
@@ -327,7 +246,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn return_value(&mut self, it: &Instruction) -> Attempt {
-        if it.has(aux::RAW) || self.code().makes_generator() {
+        if it.has(aux::RAW) {
             return Err(Declined);
         }
         let (scope, word) = (*self.state.scope(), it.word(0));
@@ -343,7 +262,7 @@ impl Builder<'_> {
         let result = self.put_down();
         let Some(caller) = caller else {
             let val = self.own(result);
-            return self.return_words(val);
+            return if scope.code.makes_generator() { self.end_generator(val) } else { self.return_words(val) };
         };
         self.pop_scope();
         let result = self.admit(result, scope.code.language, caller);

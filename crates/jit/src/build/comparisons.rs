@@ -102,7 +102,7 @@ impl Builder<'_> {
                 return Ok(if comparison.is_negated() { self.ir.not(same) } else { same });
             }
         }
-        let (left, right) = operands(self, NUMBERS | Tags::of(&[Tag::Str, Tag::Object]))?;
+        let (left, right) = operands(self, NUMBERS | Tag::Str.into())?;
         let by_bytes = !comparison.is_ordering() && !matches!(comparison, Comparison::Alike | Comparison::NotAlike);
         let same = match (left.tags.single(), right.tags.single()) {
             (Some(Tag::Int), Some(Tag::Int)) | (Some(Tag::Float), Some(Tag::Float)) => {
@@ -113,10 +113,7 @@ impl Builder<'_> {
                 return Ok(self.ir.test(test, left, right));
             }
             (Some(Tag::Str), Some(Tag::Str)) if by_bytes => self.same_text(left.bits, right.bits),
-            (Some(Tag::Object), Some(Tag::Object)) if comparison.is_strict() => {
-                self.require(Test::Equal, left.bits, right.bits)?;
-                Ref::Int(1)
-            }
+
             _ => return Err(Declined),
         };
         Ok(if comparison.is_negated() { self.ir.not(same) } else { same })
@@ -134,10 +131,18 @@ impl Builder<'_> {
     /// A word that is zero exactly when the operand is false.
     pub(super) fn truth(&mut self, index: usize) -> Attempt<Ref> {
         let known = IMMEDIATES | Tags::of(&[Tag::Float, Tag::Str, Tag::Array, Tag::List, Tag::Tuple, Tag::Dict]);
-        let (tag, operand) = self.peek_one_of(index, known)?;
+        let objects = if self.record().refused { Tags::NONE } else { Tag::Object.into() };
+        let (tag, operand) = self.peek_one_of(index, known | objects)?;
         let bits = operand.val.bits;
         Ok(match tag {
             Tag::Null | Tag::Bool | Tag::Int => bits,
+            Tag::Object => {
+                let shape = self.shape_of(bits);
+                let class = self.read(Region::Frozen, shape, layout::SHAPE_OWNER);
+                let habits = self.ir.load(crate::ir::Width::Half, class, creole_vm::tier::layout::TYPE_HABITS);
+                let is_true = self.ir.binary(Binary::And, habits, i64::from(creole_vm::Habits::TRUE.0));
+                self.guard(is_true).map(|()| Ref::Int(1))?
+            }
             Tag::Float => self.ir.test(Test::NotEqual, bits, Ref::Float(0)),
             Tag::Str => {
                 let is_zero = self.is_character(bits, b'0');

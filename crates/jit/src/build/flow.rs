@@ -157,6 +157,7 @@ impl Builder<'_> {
             }
             (entry, leaving) = (self.merge(passed.repeating), passed.leaving);
         }
+        self.ir.has_loops = true;
         let mut template = entry.state.clone();
         Self::expect_changes(&mut template, &range);
         loop {

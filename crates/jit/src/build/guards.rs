@@ -14,6 +14,8 @@ pub enum Question {
     Shape,
     Callee,
     Receiver,
+    /// Whether there is a quick answer.
+    Answer,
 }
 
 /// A value that a callee has given, and its code and way of exit unless it is a loop's generator.
@@ -57,7 +59,7 @@ impl Builder<'_> {
             Activation { code: scope.code, pc: scope.pc, header, registers }
         });
         let (frames, record) = (frames.collect(), self.record());
-        let exit = Exit { frames, reason, version: record.version, misses: record.misses, was_taken: false.into() };
+        let exit = Exit { frames, reason, version: record.version, misses: record.misses, times_taken: 0.into() };
         if words.0.len() > BUFFER_WORDS {
             self.work += super::MAX_WORK;
         }

@@ -103,7 +103,8 @@ impl Builder<'_> {
         }
         let (frame, touched) = (self.complete_frames(), self.touched(&it));
         self.make_current(frame);
-        let [next] = self.ir.call(function!(services::step), &[self.worker()]);
+        let step = if it.op == Op::Call { function!(services::step_call) } else { function!(services::step) };
+        let [next] = self.ir.call(step, &[self.worker()]);
         self.after_guest_code();
         self.state.scope_mut().stored_pc = None;
         touched.iter().for_each(|&(index, _)| self.state.slots[index] = Slot::at_home(Tags::ALL));
@@ -132,7 +133,7 @@ impl Builder<'_> {
         self.state.scopes.iter().enumerate().rev().find_map(|(depth, scope)| {
             let handler = *scope.code.proto.handler(scope.pc)?;
             let record =
-                self.profiles.get(scope.code.0).and_then(|profile| profile.records.get(&(handler.target as usize)));
+                self.profiles.get(scope.code.0).and_then(|profile| profile.records.get(handler.target as usize));
             Some((depth, handler, record.is_some_and(|record| record.ran) && handler.target as usize > scope.pc))
         })
     }

@@ -9,8 +9,8 @@ use crate::profile::Callee;
 use crate::runtime::{self, function};
 use creole_bytecode::{Instruction, Op, Tag, Tags};
 use creole_heap::Value;
-use creole_vm::tier::{DICT_PARTS, Frame, exit, layout};
-use creole_vm::{GeneratorState, Part};
+use creole_vm::tier::{DICT_PARTS, Frame, exit, layout, services};
+use creole_vm::{GeneratorState, Pairing, Part};
 use std::mem::offset_of;
 
 fn integer(bits: impl Into<Ref>) -> Operand {
@@ -71,8 +71,8 @@ impl Builder<'_> {
         let subject = self.peek_through(1, Tags::NONE, subjects, subjects)?;
         match (subject.val.tags.single(), it.op) {
             (Some(Tag::Int), Op::Next) => self.count_on(it, subject.val.bits),
-            (Some(Tag::Object), Op::Next) => self.resume_generator(it, subject.val.bits),
-            (Some(Tag::Int | Tag::Object), _) => Err(Declined),
+            (Some(Tag::Object), _) => self.resume_generator(it, subject.val.bits),
+            (Some(Tag::Int), _) => Err(Declined),
             _ => self.walk(it, subject),
         }
     }
@@ -114,24 +114,44 @@ impl Builder<'_> {
         self.choose(Question::Shape, parts, false, |builder, wanted| builder.ir.test(Test::Equal, part, wanted as i64))
     }
 
+    /// How a loop makes its pairs of a list or a tuple, unless they are its items.
+    fn pairing(&mut self, it: &Instruction, container: &Container, detail: Ref) -> Attempt<Option<Pairing>> {
+        if it.op == Op::Next || !matches!(container.seen_as, Tag::List | Tag::Tuple) || self.code().language.keyed_loops
+        {
+            return Ok(None);
+        }
+        let number = |pairing: Option<Pairing>| pairing.map_or(Part::Values as usize, |it| it as usize);
+        let ways = [None, Some(Pairing::Numbered), Some(Pairing::Parallel)].map(|it| (number(it), it));
+        let seen: Vec<_> = ways.into_iter().filter(|(number, _)| self.record().parts >> number & 1 != 0).collect();
+        self.choose(Question::Callee, seen, false, |builder, it| {
+            builder.ir.test(Test::Equal, detail, number(it) as i64)
+        })
+    }
+
     fn walk(&mut self, it: &Instruction, subject: Operand) -> Attempt {
         let (first, container) = (self.slot_of(it.word(1)), self.container(subject)?);
         let (position, detail) = (self.integer(first + 1), self.integer(first + 2));
+        let pairing = self.pairing(it, &container, detail)?;
         let (part, block, hold) = (self.part(&container, detail)?, container.block(), container.operand.hold.inside());
-        let is_keyed = it.op == Op::NextPair && self.code().language.keyed_loops;
+        let is_keyed = it.op == Op::NextPair && (self.code().language.keyed_loops || pairing.is_some());
         let (wants_key, wants_value) = match (part, it.op == Op::NextPair) {
             (Part::Keys, false) => (true, false),
             (Part::Values, _) => (is_keyed, true),
             (Part::Pairs, true) => (true, true),
             _ => return Err(Declined),
         };
-        let is_hashed = container.tag == Tag::Dict
+        let is_parallel = pairing == Some(Pairing::Parallel);
+        let is_hashed = is_parallel
+            || container.tag == Tag::Dict
             || (self.record().irregular && container.tag == Tag::Array && container.seen_as != Tag::ListView);
         let (mut values, next) = (
             Vec::new(),
             if is_hashed {
                 let arguments = [self.worker(), container.tag.into(), block, position, self.buffer()];
-                self.ir.call::<1>(function!(runtime::next_entry), &arguments)[0]
+                self.ir.call::<1>(
+                    if is_parallel { function!(runtime::next_row) } else { function!(runtime::next_entry) },
+                    &arguments,
+                )[0]
             } else {
                 match container.tag {
                     Tag::Array => self.expect_packed(block)?,
@@ -172,7 +192,7 @@ impl Builder<'_> {
                 }
             }
         }
-        let next = if is_hashed { next } else { self.ir.binary(Binary::Add, position, 1) };
+        let next = if is_hashed && !is_parallel { next } else { self.ir.binary(Binary::Add, position, 1) };
         self.set_slot(first + 1, integer(next));
         self.deliver(it, &values)
     }
@@ -191,6 +211,11 @@ impl Builder<'_> {
 
     fn resume_generator(&mut self, it: &Instruction, generator: Ref) -> Attempt {
         let Callee::Code(_, code) = self.choose_callee(generator, true)?.0 else { return Err(Declined) };
+        let (language, wants_key) = (self.code().language, it.op == Op::NextPair);
+        let key = code.proto.key_register.filter(|_| code.language == language && language.keyed_loops);
+        if wants_key && key.is_none() {
+            return Err(Declined);
+        }
         let state = self.ir.load(Width::Byte, generator, layout::GENERATOR_STATE);
         self.require(Test::LessOrEqual, state, GeneratorState::Suspended as i64)?;
         let (frame, weight) = (
@@ -221,8 +246,24 @@ impl Builder<'_> {
         self.continue_if(it, has_yielded);
         self.ir.store(Width::Byte, generator, layout::GENERATOR_STATE, GeneratorState::Suspended as i64);
         let val = Val::returned(Tags::PLAIN, given);
-        let value = self.accept_result(Completion(val, None), 2, code.language)?;
-        self.deliver(it, &[value])
+        let Some(key) = key.filter(|_| wants_key) else {
+            let value = self.accept_result(Completion(val, None), 2, code.language)?;
+            return self.deliver(it, &[value]);
+        };
+        let place = Place::new(Region::Volatile, frame, size_of::<Frame>() + key as usize * size_of::<Value>());
+        self.cases.completion = Some(Completion(val, None));
+        let key = self.value_at(place, Tags::PLAIN)?;
+        self.cases.completion = None;
+        let key = self.own(Operand::new(key, super::state::Hold::FROM_HEAP));
+        self.deliver(it, &[key.into(), val.into()])
+    }
+
+    /// Ends the generator whose frame was entered. Its registers have been released.
+    pub(super) fn end_generator(&mut self, result: Val) -> Attempt {
+        (0..self.state.slots.len()).for_each(|index| self.send_home(index));
+        let [] =
+            self.ir.call(function!(services::end_generator), &[self.worker(), Ref::FRAME, result.tag, result.bits]);
+        self.return_words(Val::NULL)
     }
 
     pub(super) fn yield_value(&mut self, it: &Instruction) -> Attempt {

@@ -5,10 +5,13 @@ use super::operands::ARRAYS;
 use super::state::{Hold, Operand, Place, Region, UNCOUNTED, Val};
 use super::{Attempt, Builder, Declined};
 use crate::ir::{Ref, Test};
+use crate::runtime;
 use creole_bytecode::{Instruction, Op, Tag, Tags, aux};
 use creole_heap::{Cell, layout};
 use creole_vm::tier::SiteEntry;
 use creole_vm::{Action, Site, quick};
+
+const MAX_INLINE_SHAPES: usize = 4;
 
 /// The cells of a site for names, and whether their values cross.
 pub fn linked_cells(site: &Site) -> Option<(&'static [Cell], bool)> {
@@ -47,7 +50,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn global(&mut self, it: &Instruction) -> Attempt {
-        let (cells, crosses) = linked_cells(&self.code().sites[it.index(1)]).ok_or(Declined)?;
+        let (cells, crosses) = linked_cells(&self.code().sites()[it.index(1)]).ok_or(Declined)?;
         if it.op == Op::GlobalCell {
             cells[0].expect_writes();
             return self.give(Operand::new(Val::of(Tag::Var, Ref::Address(cells[0].address())), Hold::Pinned), []);
@@ -91,7 +94,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn set_global(&mut self, it: &Instruction) -> Attempt {
-        let (cells, crosses) = linked_cells(&self.code().sites[it.index(0)]).ok_or(Declined)?;
+        let (cells, crosses) = linked_cells(&self.code().sites()[it.index(0)]).ok_or(Declined)?;
         let value = self.peek_stored(1, Tags::NONE, crosses)?;
         self.store_in_cell(cells.first().ok_or(Declined)?, 1, value)?;
         self.go_on()
@@ -99,7 +102,7 @@ impl Builder<'_> {
 
     /// Splits the instruction by the recipes of its site, which follows the receiver among its operands.
     fn recipe(&mut self, it: &Instruction, index: usize) -> Attempt<(Operand, SiteEntry)> {
-        let site = &self.code().sites[it.index(index + 1)];
+        let site = &self.code().sites()[it.index(index + 1)];
         let (tag, receiver) = self.peek_one_of(index, Tags::PLAIN)?;
         self.assume(site);
         if tag != Tag::Object {
@@ -107,7 +110,18 @@ impl Builder<'_> {
         }
         let is_open = self.record().stranger.is_some_and(|key| site.entry(key).is_none());
         let shape = self.shape_of(receiver.val.bits);
-        let entries = site.entries().filter(|entry| entry.key >= Tag::ALL.len()).map(|entry| (entry.key, entry));
+        // A crowded site is searched instead, but for the getters, which a search cannot run.
+        let is_crowded =
+            it.op != Op::SetMember && (site.has_overflowed() || site.entries().count() > MAX_INLINE_SHAPES);
+        let is_inline =
+            |entry: &SiteEntry| !is_crowded || (self.record().irregular && matches!(entry.action, Action::Getter(_)));
+        let entries: Vec<_> = site
+            .entries()
+            .filter(|entry| entry.key >= Tag::ALL.len())
+            .filter(is_inline)
+            .map(|entry| (entry.key, entry))
+            .collect();
+        let is_open = is_open || is_crowded || site.has_overflowed();
         let is_for =
             |builder: &mut Self, entry: SiteEntry| builder.ir.test(Test::Equal, shape, Ref::Address(entry.key));
         let entry = self.choose(Question::Shape, entries, is_open, is_for)?;
@@ -127,6 +141,18 @@ impl Builder<'_> {
                 (self.constant(value, Hold::Pinned), false)
             }
             Action::Method(function) if it.op == Op::Method => (self.constant(function, Hold::Pinned), true),
+            Action::MethodOf(function, first) if it.op == Op::Method => {
+                let [function, first] = [function, first].map(|value| self.constant(value, Hold::Pinned));
+                self.consume([1]);
+                return self.set_pair(it, function, first);
+            }
+            Action::Getter(function) if it.op == Op::Member => return self.call_getter(function, receiver),
+            Action::Bound(cell, shape) if it.op == Op::Member => {
+                let [function, receiver] = [self.read_cell_as_object(cell)?, receiver].map(|operand| self.own(operand));
+                let arguments = [Ref::to(shape), function.tag, function.bits, receiver.tag, receiver.bits];
+                let [bound] = self.ir.call(crate::runtime::function!(runtime::bind), &arguments);
+                (Operand::owned(Tag::Object, bound), false)
+            }
             _ => return Err(Declined),
         };
         if it.op == Op::Member {
@@ -135,11 +161,23 @@ impl Builder<'_> {
         self.carry(member);
         let receiver =
             if takes_receiver { self.acquire(1, receiver) } else { (self.consume([1]), Val::UNSET.into()).1 };
-        let pair = self.slot_of(it.word(0));
-        self.set_slot(pair + 1, receiver);
         let member = self.put_down();
-        self.set_slot(pair, member);
+        self.set_pair(it, member, receiver)
+    }
+
+    /// Gives a callee and its first argument, and goes on.
+    pub(super) fn set_pair(&mut self, it: &Instruction, callee: Operand, first: Operand) -> Attempt {
+        let pair = self.slot_of(it.word(0));
+        self.carry(callee);
+        self.set_slot(pair + 1, first);
+        let callee = self.put_down();
+        self.set_slot(pair, callee);
         self.go_on()
+    }
+
+    fn read_cell_as_object(&mut self, cell: &Cell) -> Attempt<Operand> {
+        let val = self.value_at(Place::in_cell(Ref::Address(cell.address())), Tag::Object.into())?;
+        Ok(Operand::new(val, Hold::FROM_HEAP))
     }
 
     pub(super) fn set_member(&mut self, it: &Instruction) -> Attempt {

@@ -53,7 +53,12 @@ impl State {
     }
 
     pub(super) fn assume_nothing(&mut self) {
-        self.slots.fill(Slot::at_home(Tags::ALL));
+        // The callers' registers keep their tags: each has found out whether its call's result goes through a cell.
+        let first = self.scope().first;
+        for slot in &mut self.slots[..first] {
+            *slot = Slot::at_home(if slot.hold == Hold::Dead { UNCOUNTED } else { slot.val.tags });
+        }
+        self.slots[first..].fill(Slot::at_home(Tags::ALL));
         self.memory.clear();
         self.scopes.iter_mut().for_each(|scope| scope.stored_pc = None);
     }

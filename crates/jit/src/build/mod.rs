@@ -3,8 +3,11 @@
 //! Each instruction first guards, and only then has effects, so a failed guard leaves all of it to the interpreter.
 //! What an instruction declines to do itself, it asks the interpreter to do without leaving machine code.
 
+mod answers;
 mod arguments;
 mod arithmetic;
+mod binding;
+mod callees;
 mod calls;
 mod comparisons;
 mod elements;
@@ -200,7 +203,7 @@ impl<'a> Builder<'a> {
 
     fn record(&self) -> &'a Record {
         const NOTHING: &Record = &Record::NEW;
-        self.profile().and_then(|profile| profile.records.get(&self.state.scope().pc)).unwrap_or(NOTHING)
+        self.profile().and_then(|profile| profile.records.get(self.state.scope().pc)).unwrap_or(NOTHING)
     }
 
     /// Whether the instruction's guards have failed before, so that it should assume less and never exit.
@@ -248,7 +251,9 @@ impl<'a> Builder<'a> {
         if !declined.is_empty() {
             let edge = self.merge(declined);
             self.resume(edge);
-            self.interpret();
+            if is_hopeless || !self.operate_quickly() {
+                self.interpret();
+            }
         }
         replace(&mut self.cases, outer).finished
     }
@@ -292,7 +297,10 @@ impl<'a> Builder<'a> {
             Op::Iterate => self.iterate(&it),
             Op::Count => self.count(&it),
             Op::Next | Op::NextPair => self.advance(&it),
-            Op::Share | Op::Closure | Op::Extension | Op::Throw | Op::Generate => Err(Declined),
+            Op::Share => self.share(&it),
+            Op::Closure => self.closure(&it),
+            Op::Extension => self.extension(&it),
+            Op::Throw | Op::Generate => Err(Declined),
         }
     }
 }

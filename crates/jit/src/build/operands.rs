@@ -54,7 +54,7 @@ impl Builder<'_> {
     pub(super) fn peek_through(&mut self, index: usize, through: Tags, apart: Tags, allowed: Tags) -> Attempt<Operand> {
         let word = self.it().word(index);
         if let Some(constant) = word.constant() {
-            let operand = self.constant(&self.code().constants[constant], Hold::Pinned);
+            let operand = self.constant(&self.code().constants()[constant], Hold::Pinned);
             return if operand.val.tags.within(allowed) { Ok(operand) } else { Err(Declined) };
         }
         let (slot, seen, apart, allowed) = (self.slot_of(word), self.seen(index), apart | through, allowed | through);

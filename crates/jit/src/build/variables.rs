@@ -52,9 +52,39 @@ impl Builder<'_> {
         self.go_on()
     }
 
+    pub(super) fn share(&mut self, it: &Instruction) -> Attempt {
+        let slot = self.slot_of(it.word(0));
+        if !self.tagged(slot).is(Tag::Var) {
+            let (val, place) = (self.loaded(slot), self.surrender(slot));
+            let (is_shared, bits) =
+                (self.has_tag(val, Tag::Var.into()), self.ir.unary(crate::ir::Unary::ToBits, val.bits));
+            let [cell] = self.ir.unless(is_shared, [bits], |ir| ir.call(function!(runtime::share), &[place]));
+            self.state.slots[slot] = Slot { val: Val::of(Tag::Var, cell), ..Slot::at_home(Tag::Var.into()) };
+        }
+        self.go_on()
+    }
+
+    pub(super) fn closure(&mut self, it: &Instruction) -> Attempt {
+        let inner = self.code().unit().known_code(it.index(1) as u32, self.code().scope);
+        let inner = inner.filter(|_| it.rest().len() <= 64).ok_or(Declined)?;
+        let mut captures = Vec::new();
+        for word in it.rest() {
+            let capture = match word.constant() {
+                Some(index) => self.constant(&self.code().constants()[index], Hold::Pinned),
+                None if word.is_taken() => self.move_out(self.slot_of(word)),
+                None => self.lend(self.slot_of(word)),
+            };
+            captures.push(self.own(capture));
+        }
+        let [items, count] = self.fill_buffer(&captures);
+        let [closure] = self.ir.call(function!(runtime::closure), &[self.worker(), Ref::to(inner), items, count]);
+        self.give(Val::of(Tag::Object, closure), [])
+    }
+
     /// One of the running closure's captures, which its caller keeps alive.
     fn capture(&mut self, index: usize) -> Operand {
         let (function, hold) = match self.state.scopes[..] {
+            [.., _, scope] if scope.exit == creole_vm::tier::exit::READS => (scope.function, Hold::FROM_HEAP),
             [.., caller, scope] => {
                 let call = Instruction::at(&caller.code.0.proto.code, caller.pc).expect("the unit is verified");
                 (scope.function, self.lend(caller.first + call.word(1).register()).hold.inside())
@@ -95,7 +125,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn check(&mut self, it: &Instruction) -> Attempt {
-        let accepts = &self.code().sites[it.index(1)].accepts;
+        let accepts = &self.code().sites()[it.index(1)].accepts;
         let by_shape = if accepts.tags.has(Tag::Object) { Tags::NONE } else { Tag::Object.into() };
         let operand = self.peek_through(0, Tags::INDIRECT, by_shape, accepts.tags | by_shape)?;
         self.expect_accepted(operand.val, accepts)?;

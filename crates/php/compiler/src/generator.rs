@@ -49,23 +49,30 @@ impl Compiler<'_> {
 
     fn delegate(&mut self, iterable: Src, key: Reg, out: Reg) {
         let (code, current) = (self.code(), key.offset(1));
-        let (source, [again, thrown, stepped, done]) =
-            (code.compute("php.delegate", &[iterable]), [(); 4].map(|()| code.label()));
-        let (sent, null) = (code.temp(), code.null());
+        let source = code.compute("php.delegate", &[iterable]);
+        let [choose, send, stepped, yielded, thrown, done] = [(); 6].map(|()| code.label());
+        let (direct, sent, null) = (code.temps(3), code.temp(), code.null());
+        code.extension(direct, "php.sole_generator", &[source.kept()]);
         code.copy(sent, null);
-        code.bind(again);
+        emit!(code, Jump, choose);
+        code.bind(thrown);
+        code.extension(current, "php.delegate_throw", &[source.kept(), Src::Take(sent)]);
+        emit!(code, Jump, stepped);
+        code.bind(send);
         code.extension(current, "php.delegate_send", &[source.kept(), Src::Take(sent)]);
         code.bind(stepped);
         code.branch_tag(Tag::Unset.into(), true, done, Src::Keep(current), 0);
         code.extension(key, "php.delegate_key", &[source.kept()]);
-        let start = code.here();
+        code.bind(yielded);
         emit!(code, Yield, sent, current);
-        code.handle(start, thrown, sent);
-        emit!(code, Jump, again);
-        code.bind(thrown);
-        code.extension(current, "php.delegate_throw", &[source.kept(), Src::Take(sent)]);
-        emit!(code, Jump, stepped);
+        code.handle(yielded, thrown, sent);
+        // With nothing to send, a loop resumes a generator.
+        code.bind(choose);
+        code.branch_tag(Tag::Null.into(), false, send, Src::Keep(sent), 0);
+        code.branch_tag(Tag::Object.into(), false, send, Src::Keep(direct), 0);
+        emit!(code, NextPair, yielded, direct, key, current);
         code.bind(done);
+        emit!(code, Clear, direct);
         code.extension(out, "php.delegate_result", &[source]);
     }
 }

@@ -165,6 +165,16 @@ pub fn delegated(register: &Value) -> Option<Native<Generator>> {
 }
 
 impl Delegate {
+    fn make(cx: &mut Cx, generator: Option<Native<Generator>>, entries: Option<Entries>) -> Native<Self> {
+        let class = cx
+            .state::<Types>()
+            .delegate
+            .get_or_init(|| crate::compose::hidden_type(cx, "Delegate", PayloadKind::of::<Self>()));
+        Object::with(
+            class.shape,
+            Self { generator, entries: Locked::new(entries), key: Locked::default(), started: false.into() },
+        )
+    }
     /// The next value, or unset at the end.
     fn step(&self, cx: &mut Cx, how: Resumption) -> Result<Value> {
         let entry = match (&self.generator, how) {
@@ -197,6 +207,12 @@ impl Delegate {
 #[builtins]
 impl Extensions {
     #[name("php.delegate")]
+    #[quick(|cx, arguments| {
+let source = arguments.first().filter(|_| crate::session(cx).closing.is_empty())?;
+let generator = source.as_object().and_then(Object::native::<Generator>).filter(|it| it.state() == GeneratorState::Fresh);
+let entries = source.as_array().map(Entries::of_array);
+(generator.is_some() || entries.is_some()).then(|| Delegate::make(cx, generator, entries).into())
+})]
     fn delegate(cx: &mut Cx, source: &Value) -> Result<Native<Delegate>> {
         if cx.guest_frame().is_some_and(|frame| crate::session(cx).closing.contains(&frame.address())) {
             throw!(cx, "Error", "Cannot use \"yield from\" in a force-closed generator");
@@ -217,12 +233,20 @@ impl Extensions {
             }
             _ => {}
         }
-        let entries = Locked::new(generator.is_none().then(|| Entries::new(cx, source)).transpose()?);
-        let class = cx
-            .state::<Types>()
-            .delegate
-            .get_or_init(|| crate::compose::hidden_type(cx, "Delegate", PayloadKind::of::<Delegate>()));
-        Ok(Object::with(class.shape, Delegate { generator, entries, key: Locked::default(), started: false.into() }))
+        let entries = generator.is_none().then(|| Entries::new(cx, source)).transpose()?;
+        Ok(Delegate::make(cx, generator, entries))
+    }
+
+    /// A new generator that nothing else can resume, and that a loop may therefore resume for the delegate.
+    #[name("php.sole_generator")]
+    fn sole_generator(delegate: Native<Delegate>) -> Option<Value> {
+        let is_fit = |it: &&Native<Generator>| {
+            it.state() == GeneratorState::Fresh
+                && it.code().language == &PHP
+                && !it.code().proto.declaration.returns_reference
+        };
+        let sole = delegate.generator.as_ref().filter(is_fit).map(Value::from).filter(|it| it.count() == 2);
+        sole.inspect(|_| delegate.started.set(true))
     }
 
     #[name("php.delegate_send")]
@@ -236,12 +260,12 @@ impl Extensions {
     }
 
     #[name("php.delegate_key")]
-    fn key(cx: &mut Cx, delegate: Native<Delegate>) -> Value {
+    fn key(cx: &Cx, delegate: Native<Delegate>) -> Value {
         delegate.key.cloned(cx)
     }
 
     #[name("php.delegate_result")]
-    fn result(cx: &mut Cx, delegate: Native<Delegate>) -> Option<Value> {
+    fn result(cx: &Cx, delegate: Native<Delegate>) -> Option<Value> {
         delegate.generator.as_ref().and_then(|generator| generator.result.get(cx).if_set().cloned())
     }
 

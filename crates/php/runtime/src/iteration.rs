@@ -34,6 +34,10 @@ pub(crate) fn innermost(cx: &mut Cx, mut value: Value) -> Result<Value> {
 }
 
 pub fn iterate(cx: &mut Cx, value: Value) -> Result<LoopStart> {
+    if value.payload::<Generator>().is_some_and(|it| it.state() == GeneratorState::Fresh && it.code().language == &PHP)
+    {
+        return Ok(LoopStart::Over(value, Part::Values));
+    }
     let value = innermost(cx, value)?;
     let value = crate::restore::ask_library(cx, &value, "__iterator", &[])?.filter(|it| !it.is_null()).unwrap_or(value);
     let subject = match (value.payload::<Generator>().map(Generator::state), foreign(&value), value.as_object()) {
@@ -96,9 +100,9 @@ pub(crate) fn current_key(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>
 }
 
 pub fn is_iterable(cx: &mut Cx, value: &Value) -> bool {
-    let traversable = names::builtin_class(cx, "Traversable");
     arrays::is_array(value)
         || creole_vm::Type::of(value).is_some_and(|own| {
+            let traversable = names::builtin_class(cx, "Traversable");
             own.is_subtype(traversable) || (own.ruler != &PHP && cx.liaison().counts_as(cx, own, traversable))
         })
 }
@@ -113,8 +117,15 @@ pub struct Entries {
 }
 
 impl Entries {
+    pub(crate) fn of_array(array: &Array) -> Self {
+        Self { subject: array.into(), position: 0, counting: (0, 0) }
+    }
     pub fn new(cx: &mut Cx, iterable: &Value) -> Result<Self> {
+        if let Some(array) = iterable.as_array() {
+            return Ok(Self::of_array(array));
+        }
         let (subject, counting) = match iterate(cx, iterable.clone())? {
+            LoopStart::Paired { iterator, .. } => (iterator, (0, 0)),
             LoopStart::Count { start, stop, step } => (start.into(), (stop, step)),
             LoopStart::Over(subject, part) => match arrays::as_array(cx, &subject)? {
                 Some(array) if part == Part::Keys => {

@@ -148,6 +148,13 @@ fn step(cx: &mut Cx, op: BinaryOp, value: &Value) -> Result<Value> {
     }
 }
 
+pub(crate) fn union(cx: &Cx, mut own: creole_heap::Array, others: &creole_heap::Array) -> creole_heap::Array {
+    for (key, value) in others.iter() {
+        own.position(key).is_none().then(|| own.insert(key, crate::instance::carried(cx, value)));
+    }
+    own
+}
+
 pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &Value) -> Result<Value> {
     if op == BinaryOp::Order {
         return Ok((compare::order(cx, left, right)?.map_or(1, |order| order as i64)).into());
@@ -161,12 +168,8 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
             return Ok(on_bytes(op, left, right).into());
         }
         (BinaryOp::Add, ..) if is_array(left) && is_array(right) => {
-            let (mut union, others) =
-                (as_array(cx, left)?.unwrap_or_default(), as_array(cx, right)?.unwrap_or_default());
-            for (key, value) in others.iter() {
-                union.position(key).is_none().then(|| union.insert(key, crate::instance::carried(cx, value)));
-            }
-            return Ok(union.into());
+            let (own, others) = (as_array(cx, left)?.unwrap_or_default(), as_array(cx, right)?.unwrap_or_default());
+            return Ok(union(cx, own, &others).into());
         }
         _ if let Some(result) = overloaded(cx, symbol(op), left, right)? => return Ok(result),
         _ => {}

@@ -52,6 +52,7 @@ pub fn destroy_objects(cx: &mut Cx) -> Result<()> {
 
 pub(crate) fn end_environment(cx: &mut Cx) {
     let state = cx.state::<State>();
+    crate::local::end_environment(cx);
     *session(cx) = Default::default();
     for (name, _) in state.globals.pairs(cx) {
         name.as_str().inspect(|name| *names::global(cx, name).raw_mut(cx) = Value::UNSET);

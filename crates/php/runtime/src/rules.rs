@@ -65,7 +65,22 @@ impl Rules for PhpRules {
         compare::compare(cx, comparison, left, right)
     }
 
+    fn quick_binary(&self, cx: &mut Cx, op: BinaryOp, _: bool, left: &Value, right: &Value) -> Option<Value> {
+        crate::quick::binary(cx, op, left, right)
+    }
+
+    fn quick_compare(&self, cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Option<bool> {
+        crate::quick::compare(cx, comparison, left, right)
+    }
+
+    fn quick_item(&self, _: &mut Cx, container: &Value, key: &Value, flags: u32) -> Option<Value> {
+        crate::quick::element(container, key, flags)
+    }
+
     fn truth(&self, cx: &mut Cx, value: &Value) -> Result<bool> {
+        let is_plain =
+            |own: &&Type| own.ruler == &crate::PHP && !own.is_mixed && class::method(cx, own, "__tobool").is_none();
+        Type::of(value).filter(is_plain).inspect(|own| own.add_habits(creole_vm::Habits::TRUE));
         convert::to_bool(cx, value)
     }
 
@@ -216,6 +231,7 @@ impl Rules for PhpRules {
                 return errors::fatal(cx, format!("Out of memory (tried to allocate {wanted} bytes)"));
             }
             (Fault::TooDeep, _) => "Maximum call stack size reached. Infinite recursion?",
+            (Fault::BadCode, _) => "The compiled code of a function is not valid",
             (Fault::GeneratorRunning, _) => "Cannot resume an already running generator",
             (Fault::ResizedDuringLoop, _) => "The dict changed size during iteration",
             (Fault::NoLongerList, _) => "The array behind a list view is not a list any more",

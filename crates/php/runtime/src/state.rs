@@ -71,7 +71,8 @@ pub struct ErrorHandler {
 /// What a program can change, and the next one must not see.
 #[derive(Default)]
 pub struct Session {
-    pub(crate) locals: HashMap<std::any::TypeId, Box<dyn std::any::Any>>,
+    /// For each of the libraries' own values, what drops it.
+    pub(crate) locals: Vec<fn(&mut Cx)>,
     pub settings: crate::settings::Settings,
     pub included: indexmap::IndexSet<String, foldhash::fast::RandomState>,
     /// The program's functions, classes and constants in order, each with its space.

@@ -1,7 +1,8 @@
 //! Calls.
 
+use crate::names::ScopeKind;
 use crate::{Compiler, Result, span};
-use creole_bytecode::{Constant, Diagnostic, Reg, Src, aux, emit};
+use creole_bytecode::{Constant, Diagnostic, Label, Reg, Src, Tag, aux, emit};
 use ruff_python_ast::{Arguments, Expr, ExprCall};
 
 impl Compiler<'_> {
@@ -9,11 +10,14 @@ impl Compiler<'_> {
         let mark = self.code().mark();
         let (callee, mut flags) = match &*call.func {
             Expr::Attribute(attribute) => {
-                let (receiver, name) = (self.value(&attribute.value)?, self.mangled(&attribute.attr));
+                let (found, name) = (self.code().label(), self.mangled(&attribute.attr));
+                self.try_inherited(&attribute.value, &name, found)?;
+                let receiver = self.value(&attribute.value)?;
                 let code = self.at(attribute);
                 code.release(mark);
                 let (pair, site) = (code.temps(2), code.member_site(&name));
                 emit!(code, Method, pair, receiver, site);
+                code.bind(found);
                 (pair, aux::RECEIVER)
             }
             other => {
@@ -31,6 +35,32 @@ impl Compiler<'_> {
         let out = self.at(call).result(mark, wanted);
         self.code().call(flags, out, callee, &arguments);
         Ok(Src::Take(out))
+    }
+
+    /// For `super().name(…)`: fills the next pair without making the object, and jumps, if the method is a plain one.
+    fn try_inherited(&mut self, receiver: &Expr, name: &str, found: Label) -> Result<()> {
+        let is_super =
+            |call: &&ExprCall| call.arguments.is_empty() && call.func.as_name_expr().is_some_and(|it| it.id == "super");
+        let is_method = self.function().scope.kind == ScopeKind::Function
+            && self.around.is_none()
+            && self.code().proto.signature.positional() > 0;
+        let Some(call) = receiver.as_call_expr().filter(is_super).filter(|_| is_method) else { return Ok(()) };
+        let Some((class, crate::LANGUAGE)) = self.variable("__class__") else { return Ok(()) };
+        let (mark, pair, first) = (self.code().mark(), self.code().temps(2), Src::Keep(Reg::Local(0)));
+        self.value_into(&call.func, pair)?;
+        let code = self.at(receiver);
+        let (otherwise, spelling) = (code.label(), code.text(name));
+        code.extension_with(aux::QUIET, pair, "py.inherited", &[Src::Take(pair), Src::Keep(class), first, spelling]);
+        code.branch_tag(Tag::Null.into(), true, otherwise, Src::Keep(pair), 0);
+        if name == "__new__" {
+            emit!(code, Clear, pair.offset(1))
+        } else {
+            code.copy(pair.offset(1), first)
+        }
+        emit!(code, Jump, found);
+        code.bind(otherwise);
+        code.release(mark);
+        Ok(())
     }
 
     /// Adds the arguments to those there are, and gives the call's flags.
@@ -55,7 +85,15 @@ impl Compiler<'_> {
             let mut value = self.value(argument)?;
             if let Constant::Int(stars) = kind {
                 let out = self.code().result(mark, None);
-                self.code().extension(out, if stars == 1 { "py.spread" } else { "py.keywords" }, &[value]);
+                let is_last = arguments.keywords.last().is_some_and(|last| std::ptr::eq(&last.value, argument));
+                let op = if stars == 1 {
+                    "py.spread"
+                } else if is_last {
+                    "py.last_keywords"
+                } else {
+                    "py.keywords"
+                };
+                self.code().extension(out, op, &[value]);
                 value = Src::Take(out);
             }
             values.push(value);

@@ -21,7 +21,11 @@ fn inner_facts<'a>(kind: &str, results: impl Iterator<Item = &'a Expr>, clauses:
 
 impl<'c> Compiler<'c> {
     fn start_clause(&mut self, clause: &Comprehension) -> Result<Reg> {
-        if clause.is_async { self.start_async_loop(&clause.iter) } else { self.start_loop(&clause.iter) }
+        if clause.is_async {
+            self.start_async_loop(&clause.iter)
+        } else {
+            self.start_loop(&clause.iter, &clause.target)
+        }
     }
     /// Runs the body for each combination of the clauses. The first one's loop is started.
     fn clauses(&mut self, state: Reg, clauses: &[Comprehension], body: Body<'_, 'c>) -> Result<()> {

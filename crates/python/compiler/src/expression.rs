@@ -210,22 +210,29 @@ impl Compiler<'_> {
         let code = self.code();
         let iterator = code.result(mark, None);
         code.extension(iterator, prepare, &[source]);
-        let (value, null) = (code.temp(), code.null());
-        let (send, stepped, thrown, done) = (code.label(), code.label(), code.label(), code.label());
+        let (direct, value, null) = (code.temps(3), code.temp(), code.null());
+        let [choose, send, stepped, yielded, thrown, done] = [(); 6].map(|()| code.label());
+        code.extension(direct, "py.sole_generator", &[Src::Keep(iterator)]);
         code.copy(value, null);
+        emit!(code, Jump, choose);
+        code.bind(thrown);
+        code.extension(value, "py.throw", &[Src::Keep(iterator), Src::Take(value)]);
+        emit!(code, Jump, stepped);
         code.bind(send);
         code.extension(value, "py.send", &[Src::Keep(iterator), Src::Take(value)]);
         code.bind(stepped);
         code.branch_tag(Tag::Unset.into(), true, done, Src::Keep(value), 0);
-        let start = code.here();
+        code.bind(yielded);
         emit!(code, Yield, value, Src::Take(value));
-        code.handle(start, thrown, value);
-        emit!(code, Jump, send);
-        code.bind(thrown);
-        code.extension(value, "py.throw", &[Src::Keep(iterator), Src::Take(value)]);
-        emit!(code, Jump, stepped);
+        code.handle(yielded, thrown, value);
+        // With nothing to send, a loop resumes a generator.
+        code.bind(choose);
+        code.branch_tag(Tag::Null.into(), false, send, Src::Keep(value), 0);
+        code.branch_tag(Tag::Object.into(), false, send, Src::Keep(direct), 0);
+        emit!(code, Next, yielded, direct, value);
         code.bind(done);
-        code.extension(iterator, "py.delegated_result", &[]);
+        code.extension(iterator, "py.delegated_result", &[Src::Take(iterator)]);
+        emit!(code, Clear, direct);
         code.release(mark + 1);
         iterator
     }

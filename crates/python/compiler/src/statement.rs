@@ -57,7 +57,7 @@ impl Compiler<'_> {
                 self.code().bind(exit.label);
             }
             Stmt::For(node) => {
-                let (exit, state) = (self.code().destination(), self.start_loop(&node.iter)?);
+                let (exit, state) = (self.code().destination(), self.start_loop(&node.iter, &node.target)?);
                 self.run_loop(state, &node.target, Some(exit), |this| this.block(&node.body))?;
                 self.block(&node.orelse)?;
                 self.code().bind(exit.label);

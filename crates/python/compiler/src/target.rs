@@ -142,7 +142,7 @@ impl Compiler<'_> {
     }
 
     /// Evaluates what a loop goes over, into three new registers.
-    pub fn start_loop(&mut self, source: &Expr) -> Result<Reg> {
+    pub fn start_loop(&mut self, source: &Expr, target: &Expr) -> Result<Reg> {
         let (state, ready, mark) = (self.code().temps(3), self.code().label(), self.code().mark());
         let is_plain = |call: &&ruff_python_ast::ExprCall| {
             call.arguments.keywords.is_empty() && !call.arguments.args.iter().any(Expr::is_starred_expr)
@@ -162,7 +162,8 @@ impl Compiler<'_> {
             }
             None => self.value(source)?,
         };
-        emit!(self.at(source), Iterate, state, subject);
+        let flags = if unstarred(target).is_some_and(|pair| pair.len() == 2) { aux::PAIRS } else { 0 };
+        emit!(self.at(source), Iterate[flags], state, subject);
         self.code().bind(ready);
         self.code().release(mark);
         Ok(state)

@@ -28,6 +28,10 @@ pub fn explain(cx: &mut Cx, exception: &Value) {
     if ![&errors::TYPE_ERROR, &errors::ATTRIBUTE_ERROR].iter().any(|class| Type::of(exception) == Some(class.get(cx))) {
         return;
     }
+    let frames = || cx.frames().take(FRAMES_SEARCHED).take_while(|frame| frame.code().language == &PYTHON);
+    if !frames().flat_map(|frame| frame.registers(cx)).any(|it| it.resolve(cx).tag() == Tag::DictView) {
+        return;
+    }
     let Some([message]) = thrown.arguments.get(cx).as_tuple().map(|arguments| &arguments[..]) else { return };
     let Some(message) = message.as_str().map(ToString::to_string).filter(|it| !it.contains("PHP array")) else {
         return;

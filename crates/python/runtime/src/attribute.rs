@@ -10,6 +10,9 @@ use creole_heap::{Dict, HashMap, HashSet, List, Object, Str, Value};
 use creole_vm::{Action, Cx, Found, Function, Raised, Recipe, Request, Result, Type};
 use std::cell::RefCell;
 
+/// Past this many names, a class's instances are being asked for arbitrary ones.
+const MOST_REMEMBERED: usize = 1024;
+
 /// A box has the access of the code around it.
 fn request<'a>(cx: &Cx, receiver: &'a Value, name: &'a Str, for_call: bool) -> Request<'a> {
     let is_guarded = Type::of(receiver).is_some_and(|class| class.is_mixed || class.language != &PYTHON);
@@ -46,7 +49,8 @@ pub fn call_method(cx: &mut Cx, object: &Value, method: &'static str, arguments:
 
 /// `setattr`, or `delattr` for an unset value.
 pub fn set(cx: &mut Cx, object: &Value, name: &Str, value: Value) -> Result<()> {
-    cx.store_member(request(cx, object, name, false), value).map(drop)
+    let request = request(cx, object, name, false);
+    if value.is_unset() { cx.store_member(request, value).map(drop) } else { cx.assign_member(request, value) }
 }
 
 /// The names of an object's own attributes and of its class's members; or of a class's own and inherited members.
@@ -79,8 +83,6 @@ pub fn missing(cx: &mut Cx, object: &Value, name: &Str) -> Raised {
 
 /// The first member of that name among a class's ancestors, and the ancestor that has it.
 fn inherited(cx: &Cx, class: &'static Type, name: &Str) -> Option<(&'static Type, Value)> {
-    /// Past this many names, a class's instances are being asked for arbitrary ones.
-    const MOST_REMEMBERED: usize = 1024;
     let search = || class.find_member(cx, name).map(|(owner, _)| owner);
     let owner = match class.meta::<ClassInfo>().map(|info| info.owners.borrow_mut()) {
         Some(mut known) => known.get(name).copied().unwrap_or_else(|| {
@@ -98,6 +100,7 @@ fn inherited(cx: &Cx, class: &'static Type, name: &Str) -> Option<(&'static Type
 struct Pinned {
     cells: RefCell<HashMap<usize, Action>>,
     values: RefCell<HashMap<(u8, u64), &'static Value>>,
+    actions: RefCell<HashMap<(u8, usize, usize), &'static Action>>,
 }
 
 fn read_cell(cx: &mut Cx, names: &Dict, name: &Str) -> Action {
@@ -105,7 +108,23 @@ fn read_cell(cx: &mut Cx, names: &Dict, name: &Str) -> Action {
     *cx.state::<Pinned>().cells.borrow_mut().entry(cell.address()).or_insert_with(|| Action::cell(cell))
 }
 
-fn pin(cx: &mut Cx, value: Value) -> &'static Value {
+fn unless_hidden(cx: &mut Cx, action: Action) -> Action {
+    let address = |value: &Value| std::ptr::from_ref(value).addr();
+    let key = match action {
+        Action::Cell(cell) => (0, cell.address(), 0),
+        Action::Bound(cell, _) => (1, cell.address(), 0),
+        Action::Constant(value) => (2, address(value), 0),
+        Action::Method(function) => (3, address(function), 0),
+        Action::MethodOf(function, class) => (4, address(function), address(class)),
+        Action::Bind { member, .. } => (5, address(member), 0),
+        _ => return Action::Spilled(None),
+    };
+    Action::Spilled(Some(
+        cx.state::<Pinned>().actions.borrow_mut().entry(key).or_insert_with(|| Box::leak(Box::new(action))),
+    ))
+}
+
+pub(crate) fn pin(cx: &mut Cx, value: Value) -> &'static Value {
     cx.state::<Pinned>().values.borrow_mut().entry((value.tag() as u8, value.bits())).or_insert_with(|| value.pin())
 }
 
@@ -200,7 +219,7 @@ fn class_member(
     class: &'static Type,
     metatype: &'static Type,
     name: &Str,
-    defers: bool,
+    [defers, for_call]: [bool; 2],
 ) -> Result<Option<Found>> {
     let Some((owner, member)) = inherited(cx, class, name) else {
         return Ok(None);
@@ -212,6 +231,12 @@ fn class_member(
     };
     Ok(Some(match action {
         Some(action) => Found::Recipe(recipe(action, &[class, metatype], name)),
+        None if defers
+            && for_call
+            && let Some(action) = class_method(cx, &member, class) =>
+        {
+            Found::Recipe(recipe(action, &[class, metatype], name))
+        }
         None if defers => Found::Recipe(recipe(binding(cx, member, false), &[class, metatype], name)),
         None => Found::Value(bind(cx, &member, None, class)?),
     }))
@@ -219,6 +244,30 @@ fn class_member(
 
 fn binding(cx: &mut Cx, member: Value, to_instance: bool) -> Action {
     Action::Bind { member: pin(cx, member), to_instance }
+}
+
+fn class_method(cx: &mut Cx, member: &Value, class: &'static Type) -> Option<Action> {
+    let wrapped = member.payload::<Wrapped>().filter(|_| Type::of(member) == Some(descriptor::CLASS_METHOD.get(cx)))?;
+    let function = Some(wrapped.0.cloned(cx)).filter(|it| it.payload::<Function>().is_some())?;
+    Some(Action::MethodOf(pin(cx, function), class.value()))
+}
+
+/// The function that a property, or an attribute of a builtin type, is read with.
+fn getter(cx: &mut Cx, member: &Value) -> Option<Action> {
+    let of_property = || Some(exact_payload::<Property>(member)?.function(cx, Access::Get));
+    let function = member.payload::<Getter>().map(|getter| getter.get.clone()).or_else(of_property)?;
+    function
+        .payload::<Function>()
+        .is_some_and(|it| it.code.language == &PYTHON)
+        .then(|| Action::Getter(pin(cx, function)))
+}
+
+/// A recipe for a name that is nowhere. Only so many are made, since each leaves a watch in the class.
+fn absence(classes: &[&'static Type], name: &Str, is_spilled: bool) -> Found {
+    let is_remembered =
+        |class: &&Type| class.meta::<ClassInfo>().is_some_and(|info| info.owners.borrow().contains_key(name));
+    let action = if is_spilled { Action::Spilled(Some(&Action::Absent)) } else { Action::Absent };
+    if classes.iter().all(is_remembered) { Found::Recipe(recipe(action, classes, name)) } else { Found::Missing }
 }
 
 fn own_attribute(cx: &mut Cx, object: &Object, class: &'static Type, name: &Str) -> Option<Found> {
@@ -249,33 +298,64 @@ fn search(cx: &mut Cx, receiver: &Value, name: &Str, for_call: bool, defers: boo
     {
         return Ok(match member.payload::<SlotMember>().filter(|slot| class.is_subtype(slot.owner)) {
             Some(slot) => Found::Recipe(recipe(Action::Slot { slot: slot.index as u32, ties: true }, &[class], name)),
-            None if defers => Found::Recipe(recipe(binding(cx, member.clone(), true), &[class], name)),
+            None if defers => {
+                let action = getter(cx, member).unwrap_or_else(|| binding(cx, member.clone(), true));
+                Found::Recipe(recipe(action, &[class], name))
+            }
             None => Found::Value(bind(cx, member, Some(receiver), class)?),
         });
     }
     let own = match (Type::from_value(receiver), receiver.as_object()) {
-        (Some(own_class), _) => class_member(cx, own_class, class, name, defers)?,
+        (Some(own_class), _) => class_member(cx, own_class, class, name, [defers, for_call])?,
         (_, Some(object)) => own_attribute(cx, object, class, name),
         _ => None,
     };
-    let (None, Some((owner, member))) = (&own, member) else { return Ok(own.unwrap_or(Found::Missing)) };
-    // Only a shape that lists every attribute proves that the instance does not hide the member.
-    let is_steady =
-        receiver.as_object().is_none_or(|object| !object.shape().is_spilled()) && Type::from_value(receiver).is_none();
-    Ok(match is_steady.then(|| constant_member(cx, owner, &member, name)).flatten() {
-        Some(action) => Found::Recipe(recipe(action, &[class], name)),
-        // A recipe would keep a program's function alive, which a weak reference to the method could tell.
-        None if !(for_call && is_method(&member))
-            && is_steady
-            && defers
-            && member.payload::<Function>().is_none_or(|it| it.code.builtin.is_some()) =>
-        {
-            Found::Recipe(recipe(binding(cx, member, true), &[class], name))
+    let (as_class, is_spilled) =
+        (Type::from_value(receiver), receiver.as_object().is_some_and(|it| it.shape().is_spilled()));
+    let (owner, member) = match (own, member) {
+        (Some(Found::Value(_)), _) if defers && is_spilled && as_class.is_none() => {
+            return Ok(Found::Recipe(recipe(Action::Spilled(None), &[class], name)));
         }
-        None if !(for_call && is_method(&member)) => Found::Value(bind(cx, &member, Some(receiver), class)?),
-        None if is_steady => Found::Recipe(recipe(Action::Method(pin(cx, member)), &[class], name)),
-        None => Found::Method(member),
+        (Some(own), _) => return Ok(own),
+        (None, Some(member)) => member,
+        (None, None) if defers && receiver.as_cell().is_none() => {
+            return Ok(
+                as_class.map_or_else(|| absence(&[class], name, is_spilled), |own| absence(&[own, class], name, false))
+            );
+        }
+        (None, None) => return Ok(Found::Missing),
+    };
+    // A shape that lists every attribute proves that the instance does not hide the member. Any other must be asked.
+    let action = (as_class.is_none() && (defers || !is_spilled)).then(|| {
+        constant_member(cx, owner, &member, name)
+            .or_else(|| action_for(cx, (owner, &member), class, name, [defers, for_call]))
+    });
+    Ok(match action.flatten() {
+        Some(action) if is_spilled => Found::Recipe(recipe(unless_hidden(cx, action), &[class], name)),
+        Some(action) => Found::Recipe(recipe(action, &[class], name)),
+        None if for_call && is_method(&member) => Found::Method(member),
+        None => Found::Value(bind(cx, &member, Some(receiver), class)?),
     })
+}
+
+/// How the instances of a class get a member that binds to them.
+fn action_for(
+    cx: &mut Cx,
+    (owner, member): (&'static Type, &Value),
+    class: &'static Type,
+    name: &Str,
+    [defers, for_call]: [bool; 2],
+) -> Option<Action> {
+    match member.payload::<Function>() {
+        _ if for_call && is_method(member) => Some(Action::Method(pin(cx, member.clone()))),
+        _ if !defers => None,
+        // A recipe that held a program's function would keep it alive, which a weak reference to it could tell.
+        Some(function) if function.code.builtin.is_none() => match read_cell(cx, &owner.members, name) {
+            Action::Cell(cell) if is_method(member) => Some(Action::Bound(cell, function::METHOD.get(cx).shape)),
+            _ => None,
+        },
+        _ => class_method(cx, member, class).filter(|_| for_call).or_else(|| Some(binding(cx, member.clone(), true))),
+    }
 }
 
 /// `object.__getattribute__`, as a value.
@@ -321,6 +401,7 @@ pub(crate) fn member(cx: &mut Cx, request: Request<'_>) -> Result<Found> {
     };
     match errors::unless(cx, &errors::ATTRIBUTE_ERROR, attempt)? {
         Some(found) if !is_empty(cx, &found) => Ok(found),
+        Some(_) if module::has_nothing_more(cx, &fallback, receiver, request.name) => Ok(Found::Missing),
         _ => protocol::call_member(cx, &fallback, receiver, &[request.name.into()]).map(Found::Value),
     }
 }
@@ -375,7 +456,7 @@ pub fn generic_set(cx: &mut Cx, receiver: &Value, name: &Str, value: Value) -> R
     let (shape, is_new) = (object.shape(), object.shape().address() != before.address());
     let action =
         shape.slot_of(name).map(|slot| if is_new { Action::Extend { slot: slot as u32, shape } } else { store(slot) });
-    Ok(action.map(|action| recipe(action, &[class], name)))
+    Ok(action.or(before.is_spilled().then_some(Action::StoreSpilled)).map(|action| recipe(action, &[class], name)))
 }
 
 /// `getattr`, for a name that is spelled in Rust.

@@ -84,6 +84,7 @@ impl ClassInfo {
         let mut pending = vec![class];
         while let Some(class) = pending.pop() {
             class.meta::<Self>().map(|info| (info.lookups.clear(), info.owners.take()));
+            class.habits.take();
             pending.extend(class.children());
         }
     }
@@ -451,7 +452,13 @@ pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Option<&'static 
         && overridden(cx, metatype, "__call__").is_none()
         && overridden(cx, class, "__new__").is_none()
         && abstract_methods(cx, class).is_none();
-    let initialiser = lookup(cx, class, "__init__").filter(|function| is_usual && attribute::is_method(function))?;
+    let Some(initialiser) = lookup(cx, class, "__init__").filter(|function| is_usual && attribute::is_method(function))
+    else {
+        if !class.is_mixed {
+            class.add_habits(creole_vm::Habits::LACKS_CONSTRUCTOR);
+        }
+        return None;
+    };
     let constructor =
         Constructor { shape: class.shape, defaults: Vec::new(), prepare: None, initialiser: Some(initialiser) };
     class.constructor.set(Some(Box::leak(Box::new(constructor))));
@@ -478,8 +485,10 @@ pub(crate) fn instantiate(
         return Ok(type_of(cx, object).value().clone());
     }
     let call = |cx: &mut Cx, callee: &Value, first: Option<&Value>| {
-        if keywords.0.is_none() {
-            return cx.call_positional(&PYTHON, callee, first, arguments);
+        if keywords.0.is_none()
+            || callee.payload::<Function>().is_none_or(|it| it.code.builtin.is_none_or(|it| it.takes_keywords))
+        {
+            return cx.call_with_keywords(&PYTHON, callee, first, arguments, keywords.0.as_ref());
         }
         let mut named = keywords.pairs(cx);
         // A builtin `__new__` leaves the keywords that it does not know to a program's `__init__`, and the reverse.
@@ -506,9 +515,9 @@ pub(crate) fn instantiate(
     if own.is_mixed {
         cx.liaison().instance_made(cx, &instance)?;
     }
-    // A builtin `__new__` has judged the arguments, which leaves nothing to `object.__init__`.
-    let is_builtin = ClassInfo::definition(class).is_some();
-    let initialiser = if is_builtin { overridden(cx, own, "__init__") } else { lookup(cx, own, "__init__") };
+    // `__new__` has judged the arguments, which leaves nothing to `object.__init__`.
+    let is_judged = ClassInfo::definition(class).is_some() || (own == class && Type::from_value(&instance).is_none());
+    let initialiser = if is_judged { overridden(cx, own, "__init__") } else { lookup(cx, own, "__init__") };
     if let Some(initialiser) = initialiser.filter(|_| own.is_subtype(class)) {
         let result = match attribute::is_method(&initialiser) {
             true => call(cx, &initialiser, Some(&instance))?,

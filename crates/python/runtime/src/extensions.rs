@@ -4,11 +4,11 @@ use crate::attribute::{self, lookup};
 use crate::native::type_name;
 use crate::types::cell::{CELL, Variable};
 use crate::types::{async_generator, complex, generator, int, object, set, slice};
-use crate::{State, bail, errors, iteration, mapping, protocol, type_of, unbox};
+use crate::{State, bail, errors, iteration, mapping, protocol, quick, type_of, unbox};
 use creole_heap::{Dict, List, Str, Tuple, Value};
 use creole_vm::{Cx, Function, Generator, Result, Resumed, Resumption, Thrown, builtins};
 
-/// The method of a context manager.
+/// The method of a context manager's class.
 fn context_method(cx: &mut Cx, manager: &Value, special: &'static str) -> Result<Value> {
     let class = type_of(cx, manager);
     let (kind, others, hint) = match special.starts_with("__a") {
@@ -22,7 +22,7 @@ fn context_method(cx: &mut Cx, manager: &Value, special: &'static str) -> Result
         ),
     };
     match lookup(cx, class, special) {
-        Some(member) => attribute::bind(cx, &member, Some(manager), class),
+        Some(member) => Ok(member),
         None if others.into_iter().all(|other| lookup(cx, class, other).is_some()) => bail!(
             cx,
             TYPE_ERROR,
@@ -90,6 +90,7 @@ impl Extensions {
     }
 
     #[name("py.slice")]
+    #[quick(|cx, parts| if let [start, stop, step] = parts { Some(slice::new(cx, start.clone(), stop.clone(), step.clone())) } else { None })]
     fn slice(cx: &mut Cx, start: Value, stop: Value, step: Value) -> Value {
         slice::new(cx, start, stop, step)
     }
@@ -101,7 +102,7 @@ impl Extensions {
     }
 
     #[name("py.tuple")]
-    fn tuple(cx: &mut Cx, items: List) -> Tuple {
+    fn tuple(cx: &Cx, items: List) -> Tuple {
         Tuple::new(items.items(cx))
     }
 
@@ -113,6 +114,9 @@ impl Extensions {
 
     #[name("py.merge")]
     fn merge(cx: &mut Cx, dict: Dict, other: &Value) -> Result<()> {
+        if other.as_dict().is_some_and(|other| dict.fill_from(cx, other)) {
+            return Ok(());
+        }
         let Some(pairs) = mapping::pairs(cx, other)? else {
             bail!(cx, TYPE_ERROR, "'{}' object is not a mapping", type_name(cx, other))
         };
@@ -120,6 +124,7 @@ impl Extensions {
     }
 
     #[name("py.spread")]
+    #[quick(|cx, arguments| quick::containers::as_tuple(cx, arguments.first()?).map(Value::from))]
     fn spread(cx: &mut Cx, items: Value) -> Result<Value> {
         require_iterable(cx, &items, "argument")?;
         if items.as_tuple().is_some() { Ok(items) } else { Ok(Tuple::new(iteration::collect(cx, &items)?).into()) }
@@ -138,7 +143,22 @@ impl Extensions {
         Ok(named)
     }
 
+    /// Nothing runs between this and the call, so a dict needs no copy.
+    #[name("py.last_keywords")]
+    #[quick(|cx, arguments| arguments.first()?.as_dict().filter(|it| it.iter(cx).all(|(name, _)| name.as_str().is_some())).map(Value::from))]
+    fn last_keywords(cx: &mut Cx, source: &Value) -> Result<Dict> {
+        Self::keywords(cx, source)
+    }
+
+    /// The function that `super().name` would bind to the method's first argument; null for any other case.
+    #[name("py.inherited")]
+    #[quick(|cx, arguments| if let [callee, class, first, name] = arguments { Some(Extensions::inherited(cx, callee, class, first, name).into()) } else { None })]
+    fn inherited(cx: &mut Cx, callee: &Value, class: &Value, first: &Value, name: &Value) -> Option<Value> {
+        crate::types::super_object::plain_method(cx, callee, creole_vm::Type::from_value(class)?, first, name.as_str()?)
+    }
+
     #[name("py.unpack")]
+    #[quick(quick::containers::unpack)]
     fn unpack(cx: &mut Cx, value: Value, count: i64, star: Option<i64>) -> Result<Value> {
         if star.is_none() && value.as_tuple().is_some_and(|items| items.len() == count as usize) {
             return Ok(value);
@@ -147,6 +167,7 @@ impl Extensions {
     }
 
     #[name("py.contains")]
+    #[quick(quick::containers::contains)]
     fn contains(cx: &mut Cx, container: &Value, item: &Value) -> Result<bool> {
         protocol::contains(cx, container, item)
     }
@@ -235,13 +256,15 @@ impl Extensions {
 
     #[name("py.exit_method")]
     fn exit_method(cx: &mut Cx, manager: &Value, is_async: bool) -> Result<Value> {
-        context_method(cx, manager, if is_async { "__aexit__" } else { "__exit__" })
+        let (method, class) =
+            (context_method(cx, manager, if is_async { "__aexit__" } else { "__exit__" })?, type_of(cx, manager));
+        attribute::bind(cx, &method, Some(manager), class)
     }
 
     #[name("py.enter")]
     fn enter(cx: &mut Cx, manager: &Value, is_async: bool) -> Result<Value> {
         context_method(cx, manager, if is_async { "__aenter__" } else { "__enter__" })
-            .and_then(|enter| protocol::call(cx, &enter, &[]))
+            .and_then(|enter| protocol::call_member(cx, &enter, manager, &[]))
     }
 
     #[name("py.exit")]
@@ -257,7 +280,15 @@ impl Extensions {
         protocol::call(cx, method, &arguments)
     }
 
+    /// A generator that nothing else can resume, and that a loop may therefore resume for it.
+    #[name("py.sole_generator")]
+    fn sole_generator(iterator: &Value) -> Option<Value> {
+        let is_ready = |it: &Generator| it.resting_frame().is_some() && it.code().language == &crate::PYTHON;
+        (iterator.count() == 1 && iterator.payload().is_some_and(is_ready)).then(|| iterator.clone())
+    }
+
     #[name("py.iterator")]
+    #[quick(|_, arguments| arguments.first().filter(|it| it.payload::<Generator>().is_some_and(|it| !it.code().proto.flags.asynchronous)).cloned())]
     fn iterator(cx: &mut Cx, source: Value) -> Result<Value> {
         let is_marked = |cx: &mut Cx| {
             let function = cx.guest_frame().map(|frame| frame.function());
@@ -330,8 +361,11 @@ impl Extensions {
     }
 
     #[name("py.delegated_result")]
-    fn delegated_result(cx: &mut Cx) -> Value {
-        cx.state::<State>().delegated_result.replace(cx, Value::NULL)
+    #[quick(|cx, arguments| Some(Extensions::delegated_result(cx, arguments.first()?)))]
+    fn delegated_result(cx: &mut Cx, delegate: &Value) -> Value {
+        // A loop leaves the result in the generator.
+        let own = Value::from(delegate.payload::<Generator>().and_then(|it| it.result.get(cx).if_set()));
+        Some(cx.state::<State>().delegated_result.replace(cx, Value::UNSET)).filter(|it| !it.is_unset()).unwrap_or(own)
     }
 
     #[name("py.fixed_slice")]

@@ -115,8 +115,8 @@ pub fn decode_source<'a>(cx: &mut Cx, path: &str, text: &'a [u8]) -> Result<Cow<
         })
 }
 
-/// Compiles source, and warns of what is doubtful in it. A module that is being imported gets no warnings: no
-/// bytecode is cached, so they would come on every run.
+/// Compiles source, and warns of what is doubtful in it. A module that is being imported gets no warnings, which
+/// would come on every run.
 pub fn compile(cx: &mut Cx, source: Source<'_>) -> Result<std::sync::Arc<creole_bytecode::Unit>> {
     let state = cx.state::<State>();
     let is_internal = source
@@ -429,6 +429,9 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
 /// A module by its full name.
 pub fn import(cx: &mut Cx, name: &str) -> Result<Value> {
     let known = cx.state::<State>().modules.find(cx, name).cloned();
+    if let Some(module) = known.as_ref().filter(|module| !module.is_null()) {
+        return Ok(module.clone());
+    }
     if let Some(core) = cx.state::<Machinery>().core.get().filter(|_| known.is_none()) {
         return delegate(cx, core, "_gcd_import", &[name.into()]);
     }
@@ -468,33 +471,29 @@ pub(crate) fn outermost(cx: &mut Cx, name: &str) -> Result<Value> {
     name.split_once('.').map_or(Ok(leaf), |(top, _)| import(cx, top))
 }
 
+/// The full name for a relative one, with so many dots before it.
+fn absolute_name(cx: &mut Cx, globals: &Dict, name: &Str, level: usize) -> Result<Str> {
+    fn parent(name: &[u8]) -> Option<&[u8]> {
+        memchr::memrchr(b'.', name).map(|dot| &name[..dot])
+    }
+    let text = |name| globals.find(cx, name).and_then(Value::as_str).map(Str::as_bytes);
+    let by_name = || {
+        text("__name__").and_then(|own| if globals.find(cx, "__path__").is_some() { Some(own) } else { parent(own) })
+    };
+    let Some(package) = text("__package__").or_else(by_name).filter(|package| !package.is_empty()) else {
+        bail!(cx, IMPORT_ERROR, "attempted relative import with no known parent package")
+    };
+    let Some(base) = (1..level).try_fold(package, |package, _| parent(package)) else {
+        bail!(cx, IMPORT_ERROR, "attempted relative import beyond top-level package")
+    };
+    Ok(if name.is_empty() { base.into() } else { [base, b".", name].concat().into() })
+}
+
 /// The module that `from` names, with any of the names that are its submodules loaded.
 pub(crate) fn with_names(cx: &mut Cx, globals: &Dict, name: &Str, level: i64, names: &[Value]) -> Result<Value> {
-    let mut parts = Vec::new();
-    if level > 0 {
-        let text = |name| globals.find(cx, name).and_then(Value::as_str).map(Str::to_string);
-        let by_name = || {
-            text("__name__").map(|own| {
-                if globals.find(cx, "__path__").is_some() {
-                    own
-                } else {
-                    own.rsplit_once('.').unwrap_or_default().0.into()
-                }
-            })
-        };
-        let package = text("__package__").or_else(by_name).unwrap_or_default();
-        parts.extend(package.split('.').filter(|part| !part.is_empty()).map(String::from));
-        match parts.len().checked_sub(level as usize) {
-            _ if parts.is_empty() => {
-                bail!(cx, IMPORT_ERROR, "attempted relative import with no known parent package")
-            }
-            None => bail!(cx, IMPORT_ERROR, "attempted relative import beyond top-level package"),
-            Some(last) => parts.truncate(last + 1),
-        }
-    }
-    parts.extend(Some(name.to_string()).filter(|name| !name.is_empty()));
-    let (full_name, module) = (parts.join("."), import(cx, &parts.join("."))?);
-    if submodule_maker(cx, &module).is_none() && attribute::find(cx, &module, &"__path__".into())?.is_some() {
+    let full_name = if level > 0 { absolute_name(cx, globals, name, level as usize)? } else { name.clone() };
+    let (module, path) = (import(cx, &full_name.lossy())?, crate::native::name(cx, "__path__"));
+    if attribute::find(cx, &module, &path)?.is_some() && submodule_maker(cx, &module).is_none() {
         let wants_all = names.iter().any(|name| name.as_str().is_some_and(|name| name == "*"));
         let listed = if wants_all { attribute::find(cx, &module, &"__all__".into())? } else { None };
         let names = listed.map_or_else(|| Ok(names.to_vec()), |listed| iteration::collect(cx, &listed))?;
@@ -535,9 +534,11 @@ impl ImportExtensions {
 
     #[name("py.import_name")]
     fn name(cx: &mut Cx, module: &Value, name: Str) -> Result<Value> {
+        if let Some(value) = attribute::find(cx, module, &name)? {
+            return Ok(value);
+        }
         let own = module::name_of(cx, module).unwrap_or_default();
-        let found = attribute::find(cx, module, &name)?;
-        if let Some(value) = found.or_else(|| cx.state::<State>().modules.find(cx, &format!("{own}.{name}")).cloned()) {
+        if let Some(value) = cx.state::<State>().modules.find(cx, &format!("{own}.{name}")).cloned() {
             return Ok(value);
         }
         let file = attribute::find(cx, module, &"__file__".into())?.as_ref().and_then(Value::as_str).cloned();

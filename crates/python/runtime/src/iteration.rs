@@ -70,8 +70,8 @@ impl ByIndexMethods {
 /// `iter`, unless the value is not iterable.
 pub fn try_iterator(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
     match value.kind() {
-        Kind::List(_) => return Ok(Some(cursor::start(cx, &cursor::LIST_ITERATOR, value, 0, 0))),
-        Kind::Tuple(_) => return Ok(Some(cursor::start(cx, &cursor::TUPLE_ITERATOR, value, 0, 0))),
+        Kind::List(_) | Kind::Tuple(_) => return Ok(cursor::over_sequence(cx, value)),
+        _ if plain_generator(value).is_some() => return Ok(Some(value.clone())),
         Kind::Dict(_) => return Ok(Some(cursor::over_dict(cx, value, Part::Keys, false))),
         _ if native_next(value).is_some() => return Ok(Some(value.clone())),
         _ => {}
@@ -104,13 +104,28 @@ pub(crate) fn native_next(iterator: &Value) -> Option<Next> {
     ClassInfo::definition(Type::of(iterator)?)?.next
 }
 
+#[inline]
+fn plain_generator(value: &Value) -> Option<&Generator> {
+    value.payload::<Generator>().filter(|it| it.code().language == &PYTHON && !it.code().proto.flags.asynchronous)
+}
+
 /// `next`, with `None` at the end.
+#[inline]
 pub fn next(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
     cx.poll()?;
+    if let Some(generator) = plain_generator(iterator) {
+        // The caller's hold on it may be a place that it changes.
+        let kept = iterator.clone();
+        return cx.next_yielded(generator).inspect(|_| drop(kept));
+    }
     if let Some(next) = native_next(iterator) {
         cx.check_depth()?;
         return next(cx, iterator);
     }
+    next_by_protocol(cx, iterator)
+}
+
+fn next_by_protocol(cx: &mut Cx, iterator: &Value) -> Result<Option<Value>> {
     if let Some(running) = iterator
         .as_object()
         .and_then(|object| object.native::<Generator>())
@@ -142,9 +157,9 @@ pub fn yields(cx: &mut Cx, iterator: &Value, item: &Value) -> Result<bool> {
 }
 
 pub fn for_each(cx: &mut Cx, iterable: &Value, mut body: impl FnMut(&mut Cx, Value) -> Result<()>) -> Result<()> {
-    if let Some(list) = iterable.as_list() {
+    if matches!(iterable.kind(), Kind::List(_) | Kind::Tuple(_)) {
         let mut index = 0;
-        while let Some(item) = list.items(cx).get(index).cloned() {
+        while let Some(item) = creole_vm::quick::items(cx, iterable).and_then(|items| items.get(index)).cloned() {
             body(cx, item)?;
             index += 1;
         }

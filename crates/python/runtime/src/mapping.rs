@@ -2,7 +2,7 @@
 
 use crate::native::type_name;
 use crate::types::{dict, tuple};
-use crate::{attribute, bail, errors, iteration, protocol, unbox};
+use crate::{attribute, bail, errors, habits, iteration, protocol, unbox};
 use creole_heap::{Dict, Kind, Lookup, Probe, Value};
 use creole_vm::{Cx, Result};
 
@@ -13,7 +13,7 @@ const NONE_HASH: i64 = 0xFCA8_6420;
 
 #[inline]
 pub fn hash_int(int: i64) -> i64 {
-    valid_hash(int % HASH_MODULUS)
+    valid_hash(if int.unsigned_abs() < HASH_MODULUS as u64 { int } else { int % HASH_MODULUS })
 }
 
 /// No hash is -1.
@@ -26,13 +26,28 @@ pub fn hash_identity(value: &Value) -> i64 {
     (value.bits() >> 4) as i64
 }
 
-pub fn hash(cx: &mut Cx, value: &Value) -> Result<i64> {
+#[inline(always)]
+pub(crate) fn scalar_hash(value: &Value) -> Option<i64> {
     match value.kind() {
-        Kind::Str(text) => Ok(text.hash_code() as i64),
-        Kind::Int(int) => Ok(hash_int(int)),
-        Kind::Bool(truth) => Ok(truth.into()),
-        Kind::Null => Ok(NONE_HASH),
+        Kind::Str(text) => Some(text.hash_code() as i64),
+        Kind::Int(int) => Some(hash_int(int)),
+        Kind::Bool(truth) => Some(truth.into()),
+        Kind::Null => Some(NONE_HASH),
+        _ => None,
+    }
+}
+
+#[inline]
+pub fn hash(cx: &mut Cx, value: &Value) -> Result<i64> {
+    scalar_hash(value).map_or_else(|| compound_hash(cx, value), Ok)
+}
+
+fn compound_hash(cx: &mut Cx, value: &Value) -> Result<i64> {
+    match value.kind() {
         Kind::Tuple(items) => tuple::hash(cx, items),
+        Kind::Object(object) if habits::has(cx, creole_vm::Type::of_object(object), habits::HASHED_BY_IDENTITY) => {
+            Ok(hash_identity(value))
+        }
         _ if protocol::foreign(value).is_some() => Ok(hash_identity(value)),
         _ => match protocol::call_special(cx, value, "__hash__", &[])? {
             None => bail!(cx, TYPE_ERROR, "unhashable type: '{}'", type_name(cx, value)),
@@ -70,6 +85,9 @@ pub fn find(cx: &mut Cx, dict: &Dict, key: &Value) -> Result<std::result::Result
     while let Some((position, candidate)) =
         dict.next_candidate(cx, &mut probe).map(|(position, key)| (position, key.clone()))
     {
+        if candidate.is(key) {
+            return Ok(Ok(position));
+        }
         let is_equal = protocol::equal(cx, &candidate, key)?;
         if !dict.at(cx, position).is_some_and(|(at, stored, _)| at == position && stored.is(&candidate)) {
             // The comparison changed the dict.

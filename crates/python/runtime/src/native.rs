@@ -7,6 +7,18 @@ use crate::{PYTHON, State};
 use creole_heap::{Dict, HashMap, Locked, Native, Object, Payload, PayloadKind, Str, Tag, Trace, Value};
 use creole_vm::{Builtin, Cx, LoopStart, Result, Type, TypeBuilder};
 
+use std::cell::Cell;
+
+const RECENT_TYPES: usize = 1024;
+
+struct Recent([Cell<Option<(&'static TypeDef, &'static Type)>>; RECENT_TYPES]);
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self([const { Cell::new(None) }; RECENT_TYPES])
+    }
+}
+
 type Tables = &'static [&'static [Builtin]];
 
 /// An iterator's step.
@@ -66,13 +78,30 @@ impl TypeDef {
         Self { payload: PayloadKind::of::<T>(), ..Self::new(name) }
     }
 
+    /// Where the worker keeps the type at hand, unless another has taken the place.
+    #[inline(always)]
+    fn place(&'static self, cx: &mut Cx) -> &'static Cell<Option<(&'static TypeDef, &'static Type)>> {
+        &cx.state::<Recent>().0
+            [(std::ptr::from_ref(self).addr() / 8).wrapping_mul(0x9E37_79B9) >> 20 & (RECENT_TYPES - 1)]
+    }
+
     fn known(&'static self, cx: &mut Cx) -> Option<&'static Type> {
         cx.state::<State>().native_types.borrow().get(&(std::ptr::from_ref(self) as usize)).copied()
     }
 
     #[inline]
     pub fn get(&'static self, cx: &mut Cx) -> &'static Type {
-        self.known(cx).unwrap_or_else(|| self.materialise(cx))
+        match self.place(cx).get() {
+            Some((definition, class)) if std::ptr::eq(definition, self) => class,
+            _ => self.recall(cx),
+        }
+    }
+
+    #[cold]
+    fn recall(&'static self, cx: &mut Cx) -> &'static Type {
+        let class = self.known(cx).unwrap_or_else(|| self.materialise(cx));
+        self.place(cx).set(Some((self, class)));
+        class
     }
 
     /// The class object.
@@ -244,7 +273,13 @@ pub fn type_of(cx: &mut Cx, value: &Value) -> &'static Type {
     Type::of(value).unwrap_or_else(|| type_of_tag(cx, value.tag()))
 }
 
+#[inline]
 pub fn type_of_tag(cx: &mut Cx, tag: Tag) -> &'static Type {
+    cx.state::<State>().tag_types[tag as usize].get().unwrap_or_else(|| find_type_of_tag(cx, tag))
+}
+
+#[cold]
+fn find_type_of_tag(cx: &mut Cx, tag: Tag) -> &'static Type {
     let known = &cx.state::<State>().tag_types[tag as usize];
     known.get().unwrap_or_else(|| {
         let definition = match tag {

@@ -28,6 +28,7 @@ pub fn call_with(cx: &mut Cx, callee: &Value, first: &Value, arguments: &[Value]
 }
 
 /// Calls a member of the receiver's type, as a method.
+#[inline]
 pub fn call_member(cx: &mut Cx, member: &Value, receiver: &Value, arguments: &[Value]) -> Result<Value> {
     if attribute::is_method(member) {
         return call_with(cx, member, receiver, arguments);
@@ -222,6 +223,7 @@ pub fn compare(cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value)
 #[inline]
 pub fn holds(cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<bool> {
     quick::compare(comparison, left, right)
+        .or_else(|| crate::quick::values::compare(cx, comparison, left, right))
         .map_or_else(|| compare(cx, comparison, left, right).and_then(|result| truth(cx, &result)), Ok)
 }
 
@@ -244,6 +246,9 @@ pub fn truth(cx: &mut Cx, value: &Value) -> Result<bool> {
         return language.rules.truth(cx, value);
     }
     let class = type_of(cx, value);
+    if crate::habits::has(cx, class, creole_vm::Habits::TRUE) {
+        return Ok(true);
+    }
     if lookup(cx, class, "__bool__").is_some_and(|member| member.is_null()) {
         bail!(cx, TYPE_ERROR, "'{}' cannot be interpreted as a boolean", class.name);
     }

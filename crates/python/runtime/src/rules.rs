@@ -3,7 +3,7 @@
 use crate::attribute::{self, lookup};
 use crate::native::type_name;
 use crate::types::{async_generator, function, generator, weak};
-use crate::{array_view, bail, class, errors, iteration, messages, protocol, report, type_of};
+use crate::{array_view, bail, class, errors, iteration, messages, protocol, quick, report, type_of};
 use creole_bytecode::{BinaryOp, Comparison, Link, UnaryOp, Wish, aux};
 use creole_heap::{Cell, Kind, Object, Str, Tag, Value};
 use creole_vm::{
@@ -33,6 +33,18 @@ impl Rules for PythonRules {
 
     fn compare(&self, cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Result<Value> {
         protocol::compare(cx, comparison, left, right)
+    }
+
+    fn quick_binary(&self, cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &Value) -> Option<Value> {
+        quick::values::binary(cx, op, in_place, left, right)
+    }
+
+    fn quick_compare(&self, cx: &mut Cx, comparison: Comparison, left: &Value, right: &Value) -> Option<bool> {
+        quick::values::compare(cx, comparison, left, right)
+    }
+
+    fn quick_item(&self, cx: &mut Cx, container: &Value, key: &Value, _: u32) -> Option<Value> {
+        quick::containers::item(cx, container, key)
     }
 
     fn truth(&self, cx: &mut Cx, value: &Value) -> Result<bool> {
@@ -98,6 +110,10 @@ impl Rules for PythonRules {
         attribute::bind(cx, member, to_instance.then_some(receiver), class)
     }
 
+    fn bind_function(&self, cx: &mut Cx, function: &Value, first: &Value) -> Value {
+        function::bound(cx, function.clone(), first.clone())
+    }
+
     fn missing_member(&self, cx: &mut Cx, request: Request<'_>) -> Result<Value> {
         Err(attribute::missing(cx, request.receiver, request.name))
     }
@@ -143,6 +159,13 @@ impl Rules for PythonRules {
             bail!(cx, TYPE_ERROR, "'{}' object is not callable", class.name)
         };
         if attribute::is_method(&member) {
+            if !class.is_mixed
+                && class.language == &crate::PYTHON
+                && callee.as_object().is_some()
+                && class.caller.get().is_none()
+            {
+                class.caller.set(Some(attribute::pin(cx, member.clone())));
+            }
             return Ok(function::METHOD
                 .make(cx, creole_vm::Bound { function: member, receiver: callee.clone() })
                 .into());
@@ -225,6 +248,10 @@ impl Rules for PythonRules {
         })
     }
 
+    fn escaping(&self, cx: &mut Cx, code: &'static Code, exception: Value) -> Value {
+        generator::escaping(cx, code, exception)
+    }
+
     fn keeps_unwound_variables(&self) -> bool {
         true
     }
@@ -235,6 +262,7 @@ impl Rules for PythonRules {
             Fault::OutOfMemory { .. } => (&errors::MEMORY_ERROR, None),
             Fault::GeneratorRunning => (&errors::VALUE_ERROR, Some("generator already executing")),
             Fault::ResizedDuringLoop => (&errors::RUNTIME_ERROR, Some("dictionary changed size during iteration")),
+            Fault::BadCode => (&errors::SYSTEM_ERROR, Some("the compiled code of a function is not valid")),
             Fault::NoLongerList => (&errors::VALUE_ERROR, Some("the array is not a list: its keys are not 0, 1, 2, …")),
         };
         let exception = errors::new_exception(cx, class, message.map(Value::from).as_slice());

@@ -2,10 +2,10 @@
 
 use super::Step;
 use crate::call::Started;
+use crate::direct::Given;
 use crate::frame::{FrameRef, exit};
-use crate::positional::Plain;
-use crate::{Arguments, BindError, Bound, Code, Cx, Function, Generator, GeneratorState, Result, Type};
-use creole_bytecode::{Instruction, Word, aux};
+use crate::{Arguments, BindError, Code, Cx, Generator, GeneratorState, Result};
+use creole_bytecode::{Instruction, Op, Word, aux};
 use creole_heap::{KeyRef, Kind, Str, Tag, Value};
 
 impl Cx {
@@ -60,48 +60,75 @@ impl Cx {
         }
     }
 
-    /// Makes the call in the short way, if that applies.
+    /// Lends a call's arguments, unless one of them needs the long way.
+    ///
+    /// # Safety
+    /// No guest code runs until they have been used.
     #[inline(always)]
-    fn call_plainly(&mut self, frame: FrameRef, it: &Instruction) -> Result<Option<Step>> {
-        let (from, register) = (frame.code().language, it.word(1).register());
-        let mut callee = frame.raw(self, it.word(1)).clone();
-        if let Some(class) =
-            Type::of(&callee).filter(|_| callee.payload::<Function>().is_none() && callee.payload::<Bound>().is_none())
-        {
-            if Type::from_value(&callee).map(|class| self.constructor(class)).transpose()?.flatten().is_some() {
-                return Ok(None);
-            }
-            callee = class.language.rules.callable(self, &callee)?;
-            *frame.slot(self, register) = callee.clone();
+    #[expect(unsafe_op_in_unsafe_fn, reason = "the registers hold every value that is lent")]
+    unsafe fn gather(&self, frame: FrameRef, it: &Instruction, given: &mut Given) -> Option<()> {
+        if self.has_receiver(frame, it) {
+            given.add(&*frame.register(it.word(1).register() + 1))?;
         }
-        let (mut has_receiver, mut words) = (self.has_receiver(frame, it), it.rest());
-        let plain = Plain::of(from, &callee, usize::from(has_receiver) + words.len());
-        let Some(plain) = plain.filter(|_| it.rest().all(|word| !frame.raw(self, word).resolve(self).is_unset()))
-        else {
-            return Ok(None);
-        };
-        self.push_plain(&plain, |cx| {
-            let value = match std::mem::take(&mut has_receiver) {
-                true => frame.slot(cx, register + 1).take(),
-                false => words.next().map(|word| cx.read_raw(frame, word)).into(),
-            };
-            if value.tag().is_indirect() { value.resolve(cx).clone() } else { value }
-        })?;
-        if !plain.is_builtin() {
-            return Ok(Some(Step::Entered));
+        let mut values = it.rest().map(|word| frame.raw(self, word));
+        if !it.has(aux::SHAPED) {
+            return values.try_for_each(|value| given.add(value));
         }
-        let result = self.run_builtin()?;
-        *frame.slot(self, register) = Value::UNSET;
-        frame.assign(self, it.word(0).register(), result);
-        Ok(Some(Step::Next))
+        let shape = values.next_back()?.as_tuple().filter(|shape| shape.len() == values.len())?;
+        values.zip(shape.iter()).try_for_each(|(value, kind)| match (kind.tag(), value.kind()) {
+            (Tag::Str, _) => given.add_named(kind, value),
+            (Tag::Int, Kind::Tuple(items)) => items.iter().try_for_each(|item| given.add(item)),
+            (Tag::Int, Kind::Array(array)) => array.packed()?.iter().try_for_each(|item| given.add(item)),
+            (Tag::Int, Kind::Dict(dict)) => dict.iter(self).try_for_each(|(name, item)| given.add_named(name, item)),
+            (Tag::Int, _) => None,
+            _ => given.add(value),
+        })
+    }
+
+    #[inline(always)]
+    fn consume_arguments(&mut self, frame: FrameRef, it: &Instruction) {
+        if it.has(aux::RECEIVER) {
+            *frame.slot(self, it.word(1).register() + 1) = Value::UNSET;
+        }
+        it.rest().filter(|word| word.is_taken()).for_each(|word| *frame.slot(self, word.register()) = Value::UNSET);
     }
 
     #[inline(never)]
     pub(super) fn call_instruction(&mut self, frame: FrameRef, it: &Instruction) -> Result<Step> {
-        match if it.has(aux::SHAPED) { None } else { self.call_plainly(frame, it)? } {
-            Some(step) => Ok(step),
-            None => self.bind_and_call(frame, it),
-        }
+        let (from, register, mut given) = (frame.code().language, it.word(1).register(), Given::default());
+        // SAFETY: the registers hold the callee and the arguments, and nothing runs before these are copied.
+        let direct = unsafe {
+            given.aim(from, &*frame.register(register)).filter(|_| self.gather(frame, it, &mut given).is_some())
+        };
+        let Some(direct) = direct.filter(|_| !(from.ties_arrays && it.has(aux::PLACES))) else {
+            return self.bind_and_call(frame, it);
+        };
+        // SAFETY: as above.
+        let answer = unsafe { given.ask(self, &direct) };
+        let result = match answer.and_then(|answer| self.noted(Some(answer).filter(|it| !it.is_unset()))) {
+            Some(answer) => {
+                self.consume_arguments(frame, it);
+                answer
+            }
+            None => {
+                let Some(inner) = self.push_direct(&direct, &given, true)? else {
+                    return self.bind_and_call(frame, it);
+                };
+                let constructs = direct.constructor.is_some();
+                self.consume_arguments(frame, it);
+                if constructs {
+                    inner.header().exit = exit::CONSTRUCTS;
+                    *frame.slot(self, register) = inner.slot(self, 0).clone();
+                }
+                if inner.code().builtin.is_none() {
+                    return Ok(Step::Entered);
+                }
+                self.run_builtin()?
+            }
+        };
+        *frame.slot(self, register) = Value::UNSET;
+        frame.assign(self, it.word(0).register(), result);
+        Ok(Step::Next)
     }
 
     #[inline(never)]
@@ -155,6 +182,11 @@ impl Cx {
             return self.leave_released(frame, value);
         }
         self.finish_generator(value);
+        self.leave_finished(how)
+    }
+
+    /// Ends the loop whose generator has returned.
+    fn leave_finished(&mut self, how: u8) -> Result<Value> {
         if how & exit::TO_NATIVE != 0 {
             return Ok(Value::NULL);
         }
@@ -166,10 +198,13 @@ impl Cx {
     /// Gives the caller what a frame yields, or what it returns once its registers are released.
     pub(crate) fn leave_released(&mut self, frame: FrameRef, value: Value) -> Result<Value> {
         let (how, caller) = (frame.header().exit, frame.caller());
-        if how & exit::GENERATOR != 0 {
-            Generator::of_frame(frame).state.set(GeneratorState::Suspended);
-        }
         self.frame = caller;
+        if how & exit::GENERATOR != 0 {
+            match &Generator::of_frame(frame).state {
+                state if state.get() == GeneratorState::Finished => return self.leave_finished(how),
+                state => state.set(GeneratorState::Suspended),
+            }
+        }
         if how & exit::TO_NATIVE != 0 {
             return Ok(if value.tag() == Tag::Ref { value.resolve(self).clone() } else { value });
         }
@@ -189,7 +224,7 @@ impl Cx {
         how: u8,
         mut value: Value,
     ) -> Result<usize> {
-        let kept = caller.slot(self, it.word(1).register()).take();
+        let kept = if it.op == Op::Call { caller.slot(self, it.word(1).register()).take() } else { Value::UNSET };
         if value.tag() == Tag::Ref && !it.has(aux::RAW) {
             value = value.resolve(self).clone();
         }

@@ -25,9 +25,11 @@ impl Cx {
         }
     }
 
-    fn start_loop(&mut self, frame: FrameRef, first: usize, start: LoopStart) {
+    fn start_loop(&mut self, frame: FrameRef, first: usize, start: LoopStart, by_pairs: bool) {
         let (subject, position, detail) = match start {
             LoopStart::Count { start, stop, step } => (Value::int(start), stop, step),
+            LoopStart::Paired { sequences, pairing, .. } if by_pairs => (sequences, 0, pairing as i64),
+            LoopStart::Paired { iterator, .. } => (iterator, 0, Part::Values as i64),
             LoopStart::Over(subject, part) => {
                 let length = self.guarded_length(&subject).unwrap_or(0);
                 (subject, 0, length * DICT_PARTS + part as i64)
@@ -44,7 +46,7 @@ impl Cx {
             Tag::Array | Tag::List | Tag::Tuple | Tag::ListView => LoopStart::Over(subject, Part::Values),
             _ => frame.code().language.rules.iterate(self, subject)?,
         };
-        self.start_loop(frame, it.word(0).register(), start);
+        self.start_loop(frame, it.word(0).register(), start, it.has(creole_bytecode::aux::PAIRS));
         Ok(())
     }
 
@@ -59,7 +61,7 @@ impl Cx {
                 _ => return false,
             };
         *frame.slot(self, it.word(2).register()) = Value::UNSET;
-        self.start_loop(frame, it.word(1).register(), start);
+        self.start_loop(frame, it.word(1).register(), start, false);
         true
     }
 
@@ -78,6 +80,10 @@ impl Cx {
         Ok(match (subject.kind(), array) {
             (Kind::ListView(_), Some(array)) if !array.is_list() => return Err(self.fault(Fault::NoLongerList)),
             (_, Some(array)) => array.at(position).map(|(at, key, value)| entry(at, key.into(), value.resolve(self))),
+            (Kind::List(_) | Kind::Tuple(_), _) if detail >= crate::Pairing::Numbered as i64 => {
+                crate::quick::pair_at(self, subject, position, detail)
+                    .map(|(first, second)| Taken { key: Some(Value::clone(&first)), ..indexed(second.clone()) })
+            }
             (Kind::List(list), _) => list.items(self).get(position).cloned().map(indexed),
             (Kind::Tuple(tuple), _) => tuple.get(position).cloned().map(indexed),
             (Kind::Str(text), _) => text
@@ -96,8 +102,8 @@ impl Cx {
 
     pub(super) fn advance(&mut self, frame: FrameRef, it: &Instruction) -> Result<Step> {
         let (first, language) = (it.word(1).register(), frame.code().language);
-        let [subject, position, detail] = [0, 1, 2].map(|offset| frame.registers(self)[first + offset].clone());
-        let (position, detail) = (position.as_int().unwrap_or(0), detail.as_int().unwrap_or(0));
+        let number_at = |offset: usize| frame.registers(self)[first + offset].as_int().unwrap_or(0);
+        let (subject, position, detail) = (frame.registers(self)[first].clone(), number_at(1), number_at(2));
         if let Some(number) = subject.as_int() {
             let goes_on = if detail > 0 { number < position } else { number > position };
             if goes_on {
@@ -115,6 +121,17 @@ impl Cx {
             return Ok(Step::Next);
         }
         let keyed = it.op == Op::NextPair && language.keyed_loops;
+        if !keyed && Type::of(&subject).is_some_and(|class| class.ruler == language) {
+            let Some(value) = language.rules.next(self, &subject)? else {
+                *frame.slot(self, first) = Value::UNSET;
+                return Ok(Step::Next);
+            };
+            match it.op {
+                Op::Next => frame.assign(self, it.word(2).register(), value),
+                _ => self.deliver(frame, it, language, None, value)?,
+            }
+            return Ok(Step::Jump);
+        }
         let Some(mut taken) = self.take_next(&subject, position as usize, detail, keyed)? else {
             *frame.slot(self, first) = Value::UNSET;
             return Ok(Step::Next);

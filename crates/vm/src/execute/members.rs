@@ -2,9 +2,12 @@
 
 use crate::frame::FrameRef;
 use crate::site::Entry;
-use crate::{Action, Code, Cx, Found, Language, Request, Result, Type, site_key};
+use crate::{Action, Code, Cx, Found, Language, Reading, Request, Result, Type, site_key};
 use creole_bytecode::{Instruction, Link, SitePlan, aux};
 use creole_heap::{Cell, Object, Value};
+
+/// Keeps the shared sites that write apart from those that read. No instruction has this flag.
+const STORES: u32 = 1 << 24;
 
 fn links_of(code: &'static Code, site: usize) -> &'static [Link] {
     if let SitePlan::Global(links) = &code.proto.sites[site] { links } else { &[] }
@@ -12,12 +15,12 @@ fn links_of(code: &'static Code, site: usize) -> &'static [Link] {
 
 impl Cx {
     pub(super) fn linked_cells(&mut self, code: &'static Code, site: usize, links: &[Link]) -> &'static [Cell] {
-        if let Some(Entry { action: Action::Names(cells), .. }) = code.sites[site].entry(0) {
+        if let Some(Entry { action: Action::Names(cells), .. }) = code.sites()[site].entry(0) {
             return cells;
         }
         let cells = links.iter().map(|link| self.link_cell(code.unit(), link)).collect::<Vec<_>>().leak();
         let crosses = links.iter().any(|link| self.space(link).language != code.language);
-        code.sites[site].learn(0, None, Action::Names(cells).into(), crosses);
+        code.sites()[site].learn(0, None, Action::Names(cells).into(), crosses);
         cells
     }
 
@@ -60,11 +63,22 @@ impl Cx {
         self.assign_name(code.unit(), &links[0], value)
     }
 
-    /// The callee or value that an action reads, and whether it takes the receiver; `None` if it is unset.
+    /// The callee or value that an action reads, and whether it takes the receiver. The value is unset if there is no
+    /// such member, and there is none if the action does not apply.
     fn follow(&mut self, action: Action, request: Request<'_>, crosses: bool) -> Result<Option<(Value, bool)>> {
         let Request { receiver, language, .. } = request;
         let value = match (action, receiver.as_object()) {
             (Action::Method(function), _) => return Ok(Some((function.clone(), true))),
+            (Action::Absent, _) => return Ok(Some((Value::UNSET, false))),
+            (Action::Getter(function), _) => self.call_positional(language, function, Some(receiver), &[])?,
+            (Action::MethodOf(function, first), _) => language.rules.bind_function(self, function, first),
+            (Action::Bound(cell, shape), _) if let Some(function) = cell.get(self).if_set().cloned() => {
+                Object::with(shape, crate::Bound { function, receiver: receiver.clone() }).into()
+            }
+            (Action::Spilled(otherwise), Some(object)) => match object.attribute(self, request.name).cloned() {
+                Some(value) => self.admit_if(crosses, language, value)?,
+                None => return otherwise.map_or(Ok(None), |&action| self.follow(action, request, crosses)),
+            },
             (Action::Constant(value), _) => self.admit_if(crosses, language, value.clone())?,
             (Action::Bind { member, to_instance }, _) => {
                 language.rules.bind_member(self, member, receiver, to_instance)?
@@ -87,11 +101,33 @@ impl Cx {
 
     /// Looks a member up without a site. With `for_call`, the flag says whether the callee takes the receiver.
     pub fn find_member(&mut self, request: Request<'_>) -> Result<Option<(Value, bool)>> {
-        // What a class or a foreign object answers may also depend on the code that is running.
-        let is_own = |class: &Type| class.ruler == request.language && !class.is_mixed;
-        let is_shared = Type::of(request.receiver).is_some_and(is_own) && Type::from_value(request.receiver).is_none();
-        let site = is_shared.then(|| self.shared_sites.of(request)).flatten();
+        let site = self.shared_site(request);
         self.find_member_at(request, site)
+    }
+
+    #[inline]
+    fn shared_site(&mut self, request: Request<'_>) -> Option<&'static crate::Site> {
+        // What a class calls, or a foreign object answers, may also depend on the code that is running.
+        let is_own = |class: &Type| class.ruler == request.language && !class.is_mixed;
+        let is_shared = match (Type::from_value(request.receiver), Type::of(request.receiver)) {
+            (Some(class), _) => is_own(class) && class.language == request.language && !request.for_call,
+            (_, Some(class)) => is_own(class),
+            _ => request.receiver.as_cell().is_none(),
+        };
+        is_shared.then(|| self.shared_sites.of(request)).flatten()
+    }
+
+    /// What [`Cx::find_member`] would give, under the terms of a [`Quick`](crate::Quick) builtin.
+    #[inline]
+    pub fn read_member<'a>(&'a mut self, request: Request<'a>) -> Option<Reading<'a>> {
+        self.shared_site(request)?.read(self, request.receiver)
+    }
+
+    /// [`Cx::store_member`] of a value that is set, by a recipe if there is one.
+    pub fn assign_member(&mut self, request: Request<'_>, value: Value) -> Result<()> {
+        let request_to_store = Request { flags: request.flags | STORES, ..request };
+        let site = self.shared_site(request_to_store).filter(|_| Type::from_value(request.receiver).is_none());
+        self.store_member_at(request, site, value)
     }
 
     fn find_member_at(
@@ -103,7 +139,7 @@ impl Cx {
         if let Some(entry) = site.and_then(|site| site.any_entry(site_key(receiver)))
             && let Some(found) = self.follow(entry.action, request, entry.crosses)?
         {
-            return Ok(Some(found));
+            return Ok(Some(found).filter(|(value, _)| !value.is_unset()));
         }
         let (found, owner) = self.ask_for_member(request)?;
         match found {
@@ -112,7 +148,11 @@ impl Cx {
             Found::Method(function) => Ok(Some((function, true))),
             Found::Recipe(recipe) => {
                 let action = recipe.action;
-                if let Some(site) = site {
+                // An action that did not apply to this receiver may yet be right for the others of its shape.
+                let is_news = |site: &&crate::Site| {
+                    !matches!((action, site.any_entry(site_key(receiver))), (Action::Spilled(None), Some(_)))
+                };
+                if let Some(site) = site.filter(is_news) {
                     site.learn(
                         site_key(receiver),
                         receiver.as_object().map(Object::shape),
@@ -120,7 +160,7 @@ impl Cx {
                         owner != request.language,
                     );
                 }
-                self.follow(action, request, owner != request.language)
+                Ok(self.follow(action, request, owner != request.language)?.filter(|(value, _)| !value.is_unset()))
             }
         }
     }
@@ -128,7 +168,15 @@ impl Cx {
     /// The member, and the receiver if the member is a method that takes it.
     pub(super) fn member(&mut self, frame: FrameRef, it: &Instruction, for_call: bool) -> Result<(Value, Value)> {
         let (code, receiver) = (frame.code(), self.read_with(frame, it.word(1), it.has(aux::QUIET))?);
-        let (site, language) = (&code.sites[it.index(2)], code.language);
+        let (site, language) = (&code.sites()[it.index(2)], code.language);
+        let answer = match site.read(self, &receiver) {
+            Some(Reading::Value(value)) => Some((value.clone(), Value::UNSET)),
+            Some(Reading::Method(function, first)) if for_call => Some((function.clone(), first.clone())),
+            _ => None,
+        };
+        if let Some(answer) = self.noted(answer) {
+            return Ok(answer);
+        }
         let request =
             Request { receiver: &receiver, name: &site.name, flags: it.aux, for_call, scope: code.scope, language };
         Ok(match self.find_member_at(request, Some(site))? {
@@ -141,18 +189,7 @@ impl Cx {
 
     pub(super) fn set_member(&mut self, frame: FrameRef, it: &Instruction) -> Result<()> {
         let (code, receiver, value) = (frame.code(), self.read(frame, it.word(0))?, self.read(frame, it.word(2))?);
-        let (site, language) = (&code.sites[it.index(1)], code.language);
-        let (key, shape) = (site_key(&receiver), receiver.as_object().map(Object::shape));
-        // The hot loop and machine code know only the entries that have not overflowed.
-        if let Some((entry, object)) = site.any_entry(key).filter(|entry| !entry.crosses).zip(receiver.as_object())
-            && let Action::Store { slot, if_unset, if_set, accepts } = entry.action
-            && (if object.slots(self)[slot as usize].is_unset() { if_unset } else { if_set })
-            && accepts.is_none_or(|accepts| accepts.passes(&value))
-        {
-            object.assign(self, slot as usize, value);
-            return Ok(());
-        }
-
+        let (site, language) = (&code.sites()[it.index(1)], code.language);
         let request = Request {
             receiver: &receiver,
             name: &site.name,
@@ -161,9 +198,43 @@ impl Cx {
             scope: code.scope,
             language,
         };
+        self.store_member_at(request, Some(site), value)
+    }
+
+    fn store_member_at(
+        &mut self,
+        request: Request<'_>,
+        site: Option<&'static crate::Site>,
+        value: Value,
+    ) -> Result<()> {
+        let (key, object) = (site_key(request.receiver), request.receiver.as_object());
+        if let Some((entry, object)) =
+            site.and_then(|site| site.any_entry(key)).filter(|entry| !entry.crosses).zip(object)
+        {
+            match entry.action {
+                Action::Store { slot, if_unset, if_set, accepts }
+                    if (if object.slots(self)[slot as usize].is_unset() { if_unset } else { if_set })
+                        && accepts.is_none_or(|accepts| accepts.passes(&value)) =>
+                {
+                    object.assign(self, slot as usize, value);
+                    return Ok(());
+                }
+                Action::Extend { slot, shape } => {
+                    object.set_shape(shape);
+                    object.assign(self, slot as usize, value);
+                    return Ok(());
+                }
+                Action::StoreSpilled => {
+                    object.spill(self).set(self, request.name, value);
+                    return Ok(());
+                }
+                _ => {}
+            }
+        }
+        let shape = object.map(Object::shape);
         let (recipe, owner) = self.store_member(request, value)?;
-        if let Some(recipe) = recipe.filter(|_| site.any_entry(key).is_none()) {
-            site.learn(key, shape, recipe, owner != language);
+        if let Some((recipe, site)) = recipe.zip(site).filter(|(_, site)| site.any_entry(key).is_none()) {
+            site.learn(key, shape, recipe, owner != request.language);
         }
         Ok(())
     }

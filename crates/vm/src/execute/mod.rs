@@ -7,7 +7,7 @@ mod members;
 use crate::frame::FrameRef;
 use crate::{Cx, Result, quick};
 use creole_bytecode::{BinaryOp, Comparison, Instruction, Op, SitePlan, Tags, UnaryOp, Word, aux};
-use creole_heap::{Array, Cell, Dict, KeyRef, Kind, List, Str, Tag, Tuple, Value};
+use creole_heap::{Cell, KeyRef, Kind, Str, Tag, Value};
 use smallvec::SmallVec;
 
 pub use loops::DICT_PARTS;
@@ -162,7 +162,8 @@ impl Cx {
             }
             Op::Unary => {
                 let (op, operand) = (UnaryOp::from_aux(it.aux), self.read(frame, it.word(1))?);
-                quick::unary(self, op, &operand).map_or_else(|| rules.unary(self, op, &operand), Ok)?
+                let answer = quick::unary(self, op, &operand);
+                self.noted(answer).map_or_else(|| rules.unary(self, op, &operand), Ok)?
             }
             Op::Join => self.join(frame, it)?,
             Op::Compare => self.compare(frame, it)?,
@@ -182,17 +183,10 @@ impl Cx {
                 let container = self.read_with(frame, it.word(1), quiet)?;
                 let key = self.read(frame, it.word(2))?;
                 let find = if it.op == Op::Element { quick::element } else { quick::item };
-                find(self, &container, &key).map_or_else(|| rules.item(self, &container, &key, it.aux), Ok)?
+                let answer = find(self, &container, &key).or_else(|| rules.quick_item(self, &container, &key, it.aux));
+                self.noted(answer).map_or_else(|| rules.item(self, &container, &key, it.aux), Ok)?
             }
-            Op::Pack => {
-                let items = self.read_rest(frame, it)?;
-                match Tag::ALL[it.aux as u8 as usize] {
-                    Tag::Array => Array::from_iter(items).into(),
-                    Tag::List => List::from_iter(items).into(),
-                    Tag::Tuple => Tuple::new(items).into(),
-                    _ => Dict::new().into(),
-                }
-            }
+            Op::Pack => quick::pack(it.aux as u8, self.read_rest(frame, it)?.into_iter()),
             Op::Extension => self.extension(frame, it)?,
             _ => return self.perform_effect(frame, it),
         };
@@ -221,7 +215,8 @@ impl Cx {
             }
             Op::BranchTruth => {
                 let value = self.read(frame, it.word(1))?;
-                return Ok((self.truth(&value)? == when).into());
+                let answer = quick::truth(self, &value);
+                return Ok((self.noted(answer).map_or_else(|| rules.truth(self, &value), Ok)? == when).into());
             }
             Op::BranchTag => {
                 let tags = Tags(it.word(2).0);
@@ -298,14 +293,15 @@ impl Cx {
             left.as_str_mut().into_iter().for_each(|head| head.append(tail));
             return Ok(left);
         }
-        quick::binary(op, &left, right)
-            .map_or_else(|| self.language().rules.binary(self, op, it.has(aux::UPDATE), &left, right), Ok)
+        let answer = frame.code().language.binary_quickly(self, it.aux, &left, right);
+        self.noted(answer).map_or_else(|| self.language().rules.binary(self, op, it.has(aux::UPDATE), &left, right), Ok)
     }
 
     fn compare(&mut self, frame: FrameRef, it: &Instruction) -> Result<Value> {
         let (comparison, left) = (Comparison::from_aux(it.aux), self.read(frame, it.word(1))?);
         let right = if it.op == Op::BranchInt { Value::int(it.int(2)) } else { self.read(frame, it.word(2))? };
-        match quick::compare(comparison, &left, &right) {
+        let answer = frame.code().language.compare_quickly(self, comparison, &left, &right);
+        match self.noted(answer) {
             Some(result) => Ok(result.into()),
             None => frame.code().language.rules.compare(self, comparison, &left, &right),
         }
@@ -366,7 +362,7 @@ impl Cx {
         let SitePlan::Check(constraint, parameter) = &code.proto.sites[it.index(1)] else {
             unreachable!("the unit is verified")
         };
-        let accepts = &code.sites[it.index(1)].accepts;
+        let accepts = &code.sites()[it.index(1)].accepts;
         if !accepts.passes(&value) {
             let checked =
                 code.language.rules.check(self, constraint, parameter.map(|index| index as usize), value.clone())?;
@@ -394,10 +390,17 @@ impl Cx {
         if arguments.len() < extension.parameters.len() {
             arguments.resize(extension.parameters.len(), Value::UNSET);
         }
-        let Some(variable) = variable else { return (extension.run)(self, &arguments) };
+        let Some(variable) = variable else {
+            let quick = extension.quick.filter(|_| !it.has(aux::PLACES));
+            let answer = quick.map(|quick| quick(self, crate::Lent::new(&arguments[..it.rest().len()])));
+            let answer = answer.and_then(|answer| self.noted(Some(answer).filter(|it| !it.is_unset())));
+            return answer.map_or_else(|| (extension.run)(self, &arguments), Ok);
+        };
         let result = self.with_variable(frame, variable, |cx, cell| {
             arguments[0] = Value::cell(Tag::Var, cell.clone());
-            (extension.run)(cx, &std::mem::take(&mut arguments))
+            let result = (extension.run)(cx, &arguments);
+            arguments.clear();
+            result
         });
         if variable.is_taken() {
             *frame.slot(self, variable.register()) = Value::UNSET;

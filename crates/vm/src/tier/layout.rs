@@ -21,6 +21,9 @@ pub fn function_captures() -> usize {
     OBJECT_PAYLOAD + offset_of!(Function, captures) + if words[0] == 0 { 8 } else { 0 }
 }
 
+/// A `u32`.
+pub const TYPE_HABITS: usize = offset_of!(crate::Type, habits);
+
 pub const CX_FRAME: usize = offset_of!(Cx, frame);
 /// The current frame's `top` must not be past this. Frames may then reach [`STACK_SLACK`] bytes further.
 pub const CX_STACK_END: usize = offset_of!(Cx, stack.end);
@@ -32,7 +35,7 @@ pub const STACK_SLACK: usize = crate::frame::STACK_STEP;
 impl Code {
     /// What a frame's `pc` holds at an instruction.
     pub fn address_of(&self, pc: usize) -> *const u32 {
-        self.instructions.wrapping_add(pc)
+        self.instructions().wrapping_add(pc)
     }
 
     /// The machine code for each word of the instructions. The table is never freed.

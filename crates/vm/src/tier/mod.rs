@@ -20,6 +20,8 @@ pub trait Tier {
     fn tick(&'static self, cx: &mut Cx) -> i32;
     /// Called before each instruction while the worker is observing.
     fn observe(&self, cx: &mut Cx, frame: FrameRef);
+    /// Says, while the worker is observing, whether the frame's instruction has had a quick answer.
+    fn note_answer(&self, frame: FrameRef, is_answered: bool);
     /// Says that what was assumed about the site, constructor or cell at an address no longer holds.
     fn invalidate(&self, address: usize);
 }
@@ -39,7 +41,7 @@ impl Code {
     pub fn entry_at(&self, pc: usize) -> Option<CompiledEntry> {
         let entries = self.inner_entries.get();
         // SAFETY: the table has an entry for every word of the code, and is never freed.
-        if entries.is_null() || pc >= self.proto.code.len() { None } else { unsafe { (*entries.add(pc)).get() } }
+        if entries.is_null() || pc >= self.words.get().len() { None } else { unsafe { (*entries.add(pc)).get() } }
     }
 
     /// # Safety
@@ -64,6 +66,16 @@ impl Cx {
         self.observing = self.observing.max(instructions);
     }
 
+    /// Passes on the current instruction's quick answer, or the lack of one.
+    #[inline(always)]
+    pub(crate) fn noted<T>(&mut self, answer: Option<T>) -> Option<T> {
+        if self.observing > 0 {
+            std::hint::cold_path();
+            self.tier.inspect(|tier| tier.note_answer(self.frame, answer.is_some()));
+        }
+        answer
+    }
+
     /// Makes the next poll a tick, which also looks for machine code.
     pub fn tick_soon(&mut self) {
         self.fuel = 0;
@@ -81,14 +93,26 @@ impl Cx {
 
     /// A poll: counts down to the next tick, and enters machine code if there is any for this place.
     /// Gives what [`Cx::execute`] gives.
+    #[inline(never)]
     pub(crate) fn arrive(&mut self) -> Result<Value> {
+        self.arrive_inline()
+    }
+
+    #[cold]
+    fn tick(&mut self) -> Result<()> {
+        self.fuel = IDLE_FUEL;
+        self.poll()?;
+        if let Some(tier) = self.tier.filter(|_| self.stepper.is_none()) {
+            self.fuel = tier.tick(self);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn arrive_inline(&mut self) -> Result<Value> {
         self.fuel -= 1;
         if self.fuel <= 0 {
-            self.fuel = IDLE_FUEL;
-            self.poll()?;
-            if let Some(tier) = self.tier.filter(|_| self.stepper.is_none()) {
-                self.fuel = tier.tick(self);
-            }
+            self.tick()?;
         }
         let frame = self.frame;
         // A builtin that is calling back may have broken an assumption that the tier has not heard of yet.
@@ -103,6 +127,11 @@ impl Cx {
         match outcome {
             Outcome { tag: Tag::Unset, payload: Outcome::RESUME } => self.serve().map(|()| Value::UNSET),
             Outcome { tag: Tag::Unset, .. } => Err(Raised(())),
+            Outcome { tag, payload } if frame.header().exit == exit::TO_NATIVE => {
+                self.frame = frame.caller();
+                // SAFETY: machine code returns a value that it owned, and never a reference.
+                Ok(unsafe { Value::from_parts(tag, payload) })
+            }
             // SAFETY: machine code returns a value that it owned.
             Outcome { tag, payload } => self.leave_released(frame, unsafe { Value::from_parts(tag, payload) }),
         }

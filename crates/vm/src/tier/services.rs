@@ -1,6 +1,7 @@
 //! What machine code asks of the interpreter. It first completes its frames, and makes the innermost one current.
 
 use super::{Frame, Outcome, exit};
+use crate::machine::Machine;
 use crate::{Code, Cx, FrameRef, Raised, Result};
 use creole_heap::{Tag, Value};
 use std::mem::ManuallyDrop;
@@ -34,6 +35,22 @@ pub extern "C" fn step(cx: &mut Cx) -> *const u32 {
         Ok(false) => step_generally(cx),
         Err(_) => std::ptr::null(),
     }
+}
+
+/// [`step`] for a call.
+pub extern "C" fn step_call(cx: &mut Cx) -> *const u32 {
+    let machine = Machine { frame: cx.frame, pc: cx.frame.header().pc };
+    // SAFETY: machine code asks this only at a call.
+    match unsafe { machine.call_function(cx) } {
+        Ok(true) => cx.frame.header().pc,
+        Ok(false) => step_generally(cx),
+        Err(_) => std::ptr::null(),
+    }
+}
+
+/// Records that the generator whose frame this is has returned.
+pub extern "C" fn end_generator(cx: &mut Cx, frame: FrameRef, result: Value) {
+    crate::Generator::end(cx, frame, result);
 }
 
 #[inline(never)]

@@ -17,6 +17,7 @@ pub const fn hook(name: &'static str, sets: bool, run: fn(&mut Cx, &[Value]) -> 
         rest_by_reference: false,
         takes_keywords: false,
         intrinsic: None,
+        quick: None,
         run,
     }
 }

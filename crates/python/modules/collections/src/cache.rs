@@ -3,7 +3,7 @@
 use creole_heap::{Dict, Locked, Native, Trace, Tuple, Value};
 use creole_python_runtime::types::function;
 use creole_python_runtime::{PYTHON, TypeDef, bail, mapping, protocol, type_of};
-use creole_vm::{Arguments, Cx, Keywords, Result, builtins};
+use creole_vm::{Cx, Keywords, Result, builtins};
 use std::cell::Cell;
 
 pub static CACHE: TypeDef = TypeDef {
@@ -70,15 +70,24 @@ struct Cache {
 }
 
 impl Cache {
-    fn key(&self, cx: &mut Cx, arguments: &Arguments) -> Value {
-        let mut parts = match (&arguments.positional[..], &arguments.named[..], self.is_typed) {
+    fn key(&self, cx: &mut Cx, positional: &[Value], named: &[(creole_heap::Str, Value)]) -> Value {
+        let mut parts = match (positional, named, self.is_typed) {
+            (positional, [], true) => {
+                let part = |index: usize| {
+                    positional
+                        .get(index)
+                        .unwrap_or_else(|| type_of(cx, &positional[index - positional.len()]).value())
+                        .clone()
+                };
+                return Tuple::new((0..2 * positional.len()).map(part)).into();
+            }
             ([only], [], false) if only.as_int().is_some() || only.as_str().is_some() => return only.clone(),
             (positional, [], false) => return Tuple::new(positional).into(),
             (positional, ..) => positional.to_vec(),
         };
         // This class marks where the named arguments start.
         parts.push(CACHE.value(cx));
-        parts.extend(arguments.named.iter().flat_map(|(name, value)| [name.into(), value.clone()]));
+        parts.extend(named.iter().flat_map(|(name, value)| [name.into(), value.clone()]));
         let classes: Vec<_> =
             parts.iter().filter(|_| self.is_typed).map(|it| type_of(cx, it).value().clone()).collect();
         parts.into_iter().chain(classes).collect::<Tuple>().into()
@@ -125,14 +134,14 @@ impl Methods {
     }
 
     fn __call__(cx: &mut Cx, this: Native<Cache>, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
-        let arguments = Arguments::new(arguments).with_named(keywords.pairs(cx));
-        let key = (this.limit != Some(0)).then(|| this.key(cx, &arguments));
+        let named = keywords.pairs(cx);
+        let key = (this.limit != Some(0)).then(|| this.key(cx, arguments, &named));
         if let Some(result) = key.as_ref().map(|key| this.recall(cx, key)).transpose()?.flatten() {
             this.hits.update(|hits| hits + 1);
             return Ok(result);
         }
         this.misses.update(|misses| misses + 1);
-        let result = cx.call_from(&PYTHON, &this.function, arguments)?;
+        let result = cx.call_with_keywords(&PYTHON, &this.function, None, arguments, keywords.0.as_ref())?;
         key.map_or(Ok(()), |key| this.remember(cx, key, result.clone())).map(|()| result)
     }
 

@@ -102,7 +102,7 @@ impl Methods {
 
     fn __call__(cx: &mut Cx, this: This, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
         let own = this.cloned(cx);
-        let (open, mut merged) = (own.arguments.iter().filter(|it| is_open(it)).count(), own.merged(arguments));
+        let (open, merged) = (own.arguments.iter().filter(|it| is_open(it)).count(), own.merged(arguments));
         if arguments.len() < open {
             bail!(
                 cx,
@@ -113,10 +113,8 @@ impl Methods {
         } else if own.keywords.iter(cx).any(|(name, _)| name.as_str().is_none()) {
             bail!(cx, TYPE_ERROR, "keywords must be strings");
         }
-        merged.named =
-            if own.keywords.len(cx) == 0 { keywords } else { Keywords(Some(own.merged_keywords(cx, &keywords))) }
-                .pairs(cx);
-        cx.call_from(&PYTHON, &own.function, merged)
+        let named = if own.keywords.len(cx) == 0 { keywords.0 } else { Some(own.merged_keywords(cx, &keywords)) };
+        cx.call_with_keywords(&PYTHON, &own.function, None, &merged.positional, named.as_ref())
     }
 
     fn __get__(cx: &mut Cx, this: Value, instance: Value, _owner: Option<&Value>) -> Value {

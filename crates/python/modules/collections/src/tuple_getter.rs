@@ -27,6 +27,10 @@ impl Methods {
         TUPLE_GETTER.make(cx, Field { index, documentation: Locked::new(doc) })
     }
 
+    #[quick(|_, arguments| {
+let [this, instance, _] = arguments else { return None };
+unbox(instance).as_tuple()?.get(this.payload::<Field>()?.index as usize).cloned()
+})]
     fn __get__(cx: &mut Cx, this: Native<Field>, instance: &Value, _owner: Option<&Value>) -> Result<Value> {
         match unbox(instance).as_tuple() {
             Some(items) => tuple::item(cx, items, &this.index.into()),

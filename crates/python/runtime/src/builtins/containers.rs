@@ -37,6 +37,10 @@ impl Total {
         let (total, term) = match (self.value.kind(), item.kind()) {
             (Kind::Float(total), Kind::Float(term)) => (total, term),
             (Kind::Float(total), Kind::Int(term)) => (total, term as f64),
+            (Kind::Int(total), Kind::Int(term)) if let Some(sum) = total.checked_add(term) => {
+                self.value = sum.into();
+                return Ok(());
+            }
             _ => return protocol::binary(cx, BinaryOp::Add, false, &self.take(), item).map(|sum| self.value = sum),
         };
         let (sum, (large, small)) =
@@ -82,6 +86,13 @@ fn extreme(
         Some(item) => Ok(item),
         None => bail!(cx, VALUE_ERROR, "{name}() iterable argument is empty"),
     }
+}
+
+/// [`extreme`] of two numbers.
+#[inline]
+fn either(beats: Comparison, arguments: &[Value]) -> Option<Value> {
+    let [first, second] = arguments else { return None };
+    Some(if creole_vm::quick::compare(beats, second, first)? { second } else { first }.clone())
 }
 
 fn any_has_truth(cx: &mut Cx, iterable: &Value, wanted: bool) -> Result<bool> {
@@ -161,6 +172,7 @@ impl Functions {
         iteration::for_each(cx, iterable, |cx, item| total.add(cx, &item)).map(|()| total.take())
     }
 
+    #[quick(|_, arguments| either(Comparison::Less, arguments))]
     fn min(
         cx: &mut Cx,
         #[named] key: Option<&Value>,
@@ -170,6 +182,7 @@ impl Functions {
         extreme(cx, Comparison::Less, args, key, default)
     }
 
+    #[quick(|_, arguments| either(Comparison::Greater, arguments))]
     fn max(
         cx: &mut Cx,
         #[named] key: Option<&Value>,

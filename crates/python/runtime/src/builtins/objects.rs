@@ -1,6 +1,6 @@
 //! The builtin functions that ask something of any object.
 
-use crate::{attribute, class, import, mapping, protocol};
+use crate::{attribute, class, import, mapping, protocol, quick};
 use creole_heap::{Str, Value};
 use creole_vm::{Cx, Keywords, Result, builtins};
 
@@ -11,6 +11,7 @@ impl Objects {
     }
 
     #[intrinsic(Length)]
+    #[quick(quick::containers::length)]
     fn len(cx: &mut Cx, object: &Value) -> Result<usize> {
         protocol::length(cx, object)
     }
@@ -31,6 +32,7 @@ impl Objects {
         protocol::format(cx, value, &format_spec.unwrap_or_default())
     }
 
+    #[quick(|cx, arguments| if let [object] = arguments { quick::values::hash(cx, object).map(Value::int) } else { None })]
     fn hash(cx: &mut Cx, object: &Value) -> Result<i64> {
         mapping::hash(cx, object)
     }
@@ -39,14 +41,17 @@ impl Objects {
         protocol::is_callable(cx, object)
     }
 
+    #[quick(quick::classes::is_instance)]
     fn isinstance(cx: &mut Cx, object: &Value, classes: &Value) -> Result<bool> {
         class::is_instance(cx, object, classes)
     }
 
+    #[quick(quick::classes::is_subclass)]
     fn issubclass(cx: &mut Cx, derived: &Value, classes: &Value) -> Result<bool> {
         class::is_subclass(cx, derived, classes)
     }
 
+    #[quick(quick::classes::get_attribute)]
     fn getattr(cx: &mut Cx, object: &Value, name: Str, default: Option<Value>) -> Result<Value> {
         match default {
             Some(default) => Ok(attribute::find(cx, object, &name)?.unwrap_or(default)),
@@ -54,6 +59,7 @@ impl Objects {
         }
     }
 
+    #[quick(quick::classes::has_attribute)]
     fn hasattr(cx: &mut Cx, object: &Value, name: Str) -> Result<bool> {
         Ok(attribute::find(cx, object, &name)?.is_some())
     }

@@ -1,12 +1,13 @@
 //! The builtin iterators that draw on something else: `enumerate`, `zip`, `map`, `filter`, `reversed`, and `iter`
 //! with a sentinel.
 
+use super::cursor;
 use crate::native::type_name;
 use crate::reduce;
 use crate::{TypeDef, attribute, bail, errors, iteration, protocol, type_of};
 use creole_bytecode::BinaryOp;
 use creole_heap::{Locked, Native, Trace, Tuple, Value};
-use creole_vm::{Arguments, Cx, Result, builtins};
+use creole_vm::{Arguments, Cx, LoopStart, Pairing, Result, builtins};
 use std::cell::Cell;
 
 /// Declares an iterator type. Its payload has `fn next(&self, cx: &mut Cx) -> Result<Option<Value>>`.
@@ -21,9 +22,9 @@ macro_rules! iterator_type {
     };
 }
 
-pub static ENUMERATE: TypeDef = iterator_type!(Enumerate, "enumerate",
+pub static ENUMERATE: TypeDef = iterator_type!(Enumerate, "enumerate", loop_start: Some(Enumerate::start),
     methods: &[EnumerateMethods::BUILTINS], class_methods: &[super::alias::Generic::BUILTINS]);
-pub static ZIP: TypeDef = iterator_type!(Zip, "zip", methods: &[ZipMethods::BUILTINS]);
+pub static ZIP: TypeDef = iterator_type!(Zip, "zip", loop_start: Some(Zip::start), methods: &[ZipMethods::BUILTINS]);
 pub static MAP: TypeDef = iterator_type!(Map, "map", methods: &[MapMethods::BUILTINS]);
 pub static FILTER: TypeDef = iterator_type!(Filter, "filter", methods: &[FilterMethods::BUILTINS]);
 pub static REVERSED: TypeDef = iterator_type!(Reversed, "reversed", methods: &[ReversedMethods::BUILTINS]);
@@ -35,7 +36,17 @@ struct Enumerate {
     count: Locked<Value>,
 }
 
+pub(crate) fn enumerate_sequence(cx: &mut Cx, sequence: &Value) -> Option<Value> {
+    let source = cursor::over_sequence(cx, sequence)?;
+    Some(ENUMERATE.make(cx, Enumerate { source, count: Locked::new(Value::int(0)) }).into())
+}
+
 impl Enumerate {
+    fn start(cx: &mut Cx, this: &Value) -> Option<LoopStart> {
+        let own = this.payload::<Self>().filter(|own| this.count() == 1 && own.count.get(cx).as_int() == Some(0))?;
+        let sequences = cursor::untouched_sequence(cx, &own.source)?;
+        Some(LoopStart::Paired { iterator: this.clone(), sequences, pairing: Pairing::Numbered })
+    }
     fn next(&self, cx: &mut Cx) -> Result<Option<Value>> {
         let Some(item) = iteration::next(cx, &self.source)? else { return Ok(None) };
         let following = protocol::binary(cx, BinaryOp::Add, false, &self.count.cloned(cx), &Value::int(1))?;
@@ -62,7 +73,19 @@ struct Zip {
     is_strict: Cell<bool>,
 }
 
+pub(crate) fn zip_sequences(cx: &mut Cx, left: &Value, right: &Value) -> Option<Value> {
+    let sources = vec![cursor::over_sequence(cx, left)?, cursor::over_sequence(cx, right)?];
+    Some(ZIP.make(cx, Zip { sources, is_strict: Cell::new(false) }).into())
+}
+
 impl Zip {
+    fn start(cx: &mut Cx, this: &Value) -> Option<LoopStart> {
+        let own = this.payload::<Self>().filter(|own| this.count() == 1 && !own.is_strict.get())?;
+        let [left, right] = &own.sources[..] else { return None };
+        let sequences =
+            Tuple::new([cursor::untouched_sequence(cx, left)?, cursor::untouched_sequence(cx, right)?]).into();
+        Some(LoopStart::Paired { iterator: this.clone(), sequences, pairing: Pairing::Parallel })
+    }
     fn new(cx: &mut Cx, iterables: &[Value], strict: Option<bool>) -> Result<Self> {
         let sources = iterables.iter().map(|iterable| iteration::iterator(cx, iterable)).collect::<Result<_>>()?;
         Ok(Self { sources, is_strict: Cell::new(strict == Some(true)) })
@@ -96,6 +119,10 @@ impl Zip {
     }
 
     fn next(&self, cx: &mut Cx) -> Result<Option<Value>> {
+        if let ([left, right], false) = (&self.sources[..], self.is_strict.get()) {
+            let Some(first) = iteration::next(cx, left)? else { return Ok(None) };
+            return Ok(iteration::next(cx, right)?.map(|second| Tuple::new([first, second]).into()));
+        }
         Ok(self.row(cx, "zip")?.map(|row| Tuple::new(row.positional).into()))
     }
 }
@@ -123,6 +150,10 @@ struct Map {
 
 impl Map {
     fn next(&self, cx: &mut Cx) -> Result<Option<Value>> {
+        if let [only] = &self.rows.sources[..] {
+            let Some(item) = iteration::next(cx, only)? else { return Ok(None) };
+            return errors::unless(cx, &errors::STOP_ITERATION, |cx| protocol::call(cx, &self.function, &[item]));
+        }
         let Some(row) = self.rows.row(cx, "map")? else { return Ok(None) };
         errors::unless(cx, &errors::STOP_ITERATION, |cx| cx.call_from(&crate::PYTHON, &self.function, row))
     }

@@ -70,6 +70,7 @@ impl TypeMethods {
         Ok(())
     }
 
+    #[quick(crate::quick::classes::instantiate)]
     fn __call__(cx: &mut Cx, this: Class, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
         class::instantiate(cx, this.0, arguments, &keywords)
     }
@@ -104,7 +105,7 @@ impl TypeClassMethods {
 
 #[builtins]
 impl TypeGetters {
-    fn __name__(cx: &mut Cx, this: Class) -> Str {
+    fn __name__(cx: &Cx, this: Class) -> Str {
         this.0.meta::<ClassInfo>().map_or_else(|| this.0.name.clone(), |info| info.name.cloned(cx))
     }
 

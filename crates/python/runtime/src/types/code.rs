@@ -141,12 +141,8 @@ impl Changes {
             new.iter().for_each(|new| old.clone_from(new));
         }
         let shift = self.line.map_or(0, |line| line.wrapping_sub(proto.line.into()) as i32);
-        proto
-            .positions
-            .iter_mut()
-            .map(|it| &mut it.line)
-            .chain([&mut proto.line])
-            .for_each(|line| *line = line.saturating_add_signed(shift));
+        proto.line = proto.line.saturating_add_signed(shift);
+        proto.positions.iter_mut().for_each(|it| it.line = it.line.saturating_add_signed(shift));
         Arc::new(unit)
     }
 }

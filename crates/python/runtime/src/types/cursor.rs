@@ -37,6 +37,26 @@ impl Cursor {
     }
 }
 
+/// The list or the tuple that an iterator goes through from the start, if nothing else can move the iterator.
+pub(super) fn untouched_sequence(cx: &mut Cx, iterator: &Value) -> Option<Value> {
+    let cursor = iterator.payload::<Cursor>().filter(|cursor| iterator.count() == 1 && cursor.position.get() == 0)?;
+    let is_forward =
+        [&LIST_ITERATOR, &TUPLE_ITERATOR].iter().any(|kind| creole_vm::Type::of(iterator) == Some(kind.get(cx)));
+    let subject = cursor.subject.get(cx);
+    (is_forward && creole_vm::quick::items(cx, subject).is_some()).then(|| subject.clone())
+}
+
+/// An iterator over a list or a tuple.
+#[inline]
+pub fn over_sequence(cx: &mut Cx, value: &Value) -> Option<Value> {
+    match value.kind() {
+        Kind::List(_) => Some(start(cx, &LIST_ITERATOR, value, 0, 0)),
+        Kind::Tuple(_) => Some(start(cx, &TUPLE_ITERATOR, value, 0, 0)),
+        _ => None,
+    }
+}
+
+#[inline]
 pub fn start(cx: &mut Cx, kind: &'static TypeDef, subject: &Value, position: usize, size: usize) -> Value {
     let (subject, position) = (Locked::new(subject.clone()), Cell::new(position));
     kind.make(cx, Cursor { subject, position, size, taken: Cell::new(0) }).into()
@@ -74,6 +94,13 @@ pub fn over_dict(cx: &mut Cx, subject: &Value, part: Part, backward: bool) -> Va
 }
 
 fn next_item<const BACKWARD: bool>(cx: &mut Cx, this: &Value) -> Result<Option<Value>> {
+    if let Some(cursor) = this.payload::<Cursor>()
+        && let Some(items) = creole_vm::quick::items(cx, cursor.subject.get(cx))
+        && let Some(item) = items.get(cursor.position.get().wrapping_sub(BACKWARD.into()))
+    {
+        cursor.position.update(|position| if BACKWARD { position - 1 } else { position + 1 });
+        return Ok(Some(item.clone()));
+    }
     Cursor::advance(cx, this, |cx, cursor, subject| {
         let Some(position) = cursor.position.get().checked_sub(BACKWARD.into()) else { return Ok(None) };
         cursor.position.set(position + usize::from(!BACKWARD));

@@ -111,6 +111,11 @@ fn split_element(cx: &mut Cx, element: &Value, index: usize) -> Result<(Value, V
 
 /// Adds the entries of a mapping, or of an iterable of pairs.
 pub fn merge(cx: &mut Cx, subject: &Value, source: &Value) -> Result<()> {
+    if let Some((target, source)) = subject.as_dict().zip(source.as_dict())
+        && target.fill_from(cx, source)
+    {
+        return Ok(());
+    }
     if let Some(pairs) = mapping::pairs(cx, source)? {
         return pairs.into_iter().try_for_each(|(key, value)| insert(cx, subject, key, value));
     }
@@ -148,6 +153,10 @@ fn compare(cx: &mut Cx, comparison: Comparison, this: &Dict, other: &Value) -> R
 }
 
 crate::comparisons!(Comparisons, Dict, compare; __eq__ Equal, __ne__ NotEqual);
+
+fn view_quickly(cx: &mut Cx, arguments: &[Value], part: Part) -> Option<Value> {
+    if let [this] = arguments { Some(dict_view::new(cx, subject(this)?, part)) } else { None }
+}
 
 fn union(cx: &mut Cx, left: &Value, right: &Value) -> Result<Value> {
     let Some(left) = readable(cx, left)?.filter(|_| subject(right).is_some()) else {
@@ -216,6 +225,7 @@ impl Operators {
 #[builtins]
 impl Methods {
     #[intrinsic(GetOr)]
+    #[quick(crate::quick::containers::get)]
     fn get(cx: &mut Cx, this: Subject, key: &Value, default: Option<Value>) -> Result<Option<Value>> {
         Ok(get(cx, this.0, key)?.or(default))
     }
@@ -259,18 +269,21 @@ impl Methods {
         ArrayView::as_dict(this.0).map_or(Ok(()), |view| view.replace(cx, Vec::new()))
     }
 
-    fn copy(cx: &mut Cx, this: Dict) -> Dict {
+    fn copy(cx: &Cx, this: Dict) -> Dict {
         this.copy(cx)
     }
 
+    #[quick(|cx, arguments| view_quickly(cx, arguments, Part::Keys))]
     fn keys(cx: &mut Cx, this: Subject) -> Value {
         dict_view::new(cx, this.0, Part::Keys)
     }
 
+    #[quick(|cx, arguments| view_quickly(cx, arguments, Part::Values))]
     fn values(cx: &mut Cx, this: Subject) -> Value {
         dict_view::new(cx, this.0, Part::Values)
     }
 
+    #[quick(|cx, arguments| view_quickly(cx, arguments, Part::Pairs))]
     fn items(cx: &mut Cx, this: Subject) -> Value {
         dict_view::new(cx, this.0, Part::Pairs)
     }

@@ -54,7 +54,7 @@ fn kind(generator: &Native<Generator>) -> String {
 pub(crate) fn delegate_of(cx: &Cx, generator: &Generator) -> Option<Value> {
     let (frame, code) = (generator.frame(), generator.code());
     let jump = Instruction::at(&code.proto.code, frame.pc())
-        .filter(|it| it.op == Op::Jump && generator.state() == GeneratorState::Suspended)?;
+        .filter(|it| it.op == Op::BranchTag && generator.state() == GeneratorState::Suspended)?;
     let send = Instruction::at(&code.proto.code, jump.target()?)
         .filter(|it| it.op == Op::Extension && code.unit().unit.extensions[it.index(1)] == "py.send")?;
     Some(frame.raw(cx, send.rest().next()?).clone())
@@ -152,7 +152,7 @@ fn handled_in(cx: &Cx, generator: &Generator) -> Option<Value> {
     ranges.map(|range| &frame.registers(cx)[range.register as usize]).find(|it| it.as_object().is_some()).cloned()
 }
 
-/// Resumes a generator of any language. A `StopIteration` that escapes from it becomes a `RuntimeError`.
+/// Resumes a generator of any language.
 pub fn resume(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Resumed> {
     let (language, state) = (generator.code().language, generator.state());
     let how = match how {
@@ -169,27 +169,25 @@ pub fn resume(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Re
             Resumption::Throw(exception)
         }
     };
-    match cx.resume(generator, how) {
-        Ok(Resumed::Yielded(value)) => PYTHON.admit(cx, language, value).map(Resumed::Yielded),
-        Ok(Resumed::Returned(value)) => PYTHON.admit(cx, language, value).map(Resumed::Returned),
-        Err(raised) if state == GeneratorState::Finished => Err(raised),
-        Err(raised) => {
-            let ends_loops = errors::STOP_ASYNC_ITERATION.is_instance(cx, &cx.raised(&raised).clone())
-                && super::async_generator::is_made_by(generator.code());
-            let class = if ends_loops { &errors::STOP_ASYNC_ITERATION } else { &errors::STOP_ITERATION };
-            let stop = errors::catch(cx, raised, class)?;
-            let error = errors::new_exception(
-                cx,
-                &errors::RUNTIME_ERROR,
-                &[format!("{} raised {}", kind(generator), class.name).into()],
-            );
-            if let Some(thrown) = error.payload::<Thrown>() {
-                [&thrown.cause, &thrown.context].into_iter().for_each(|link| link.set(cx, stop.clone()));
-                thrown.hides_context.set(true);
-            }
-            Err(cx.raise(error))
-        }
+    match cx.resume(generator, how)? {
+        Resumed::Yielded(value) => PYTHON.admit(cx, language, value).map(Resumed::Yielded),
+        Resumed::Returned(value) => PYTHON.admit(cx, language, value).map(Resumed::Returned),
     }
+}
+
+/// An exception that would end the loop over a generator becomes a `RuntimeError` when it escapes from that.
+pub(crate) fn escaping(cx: &mut Cx, code: &'static creole_vm::Code, exception: Value) -> Value {
+    let stops = [&errors::STOP_ITERATION, &errors::STOP_ASYNC_ITERATION];
+    let count = 1 + usize::from(super::async_generator::is_made_by(code));
+    let Some(class) = stops[..count].iter().find(|class| class.is_instance(cx, &exception)) else { return exception };
+    let kind = creole_vm::Rules::type_for(&crate::rules::PythonRules, cx, creole_vm::Role::Generator, code);
+    let message = format!("{} raised {}", kind.name.lossy().replace('_', " "), class.name);
+    let error = errors::new_exception(cx, &errors::RUNTIME_ERROR, &[message.into()]);
+    if let Some(thrown) = error.payload::<Thrown>() {
+        [&thrown.cause, &thrown.context].into_iter().for_each(|link| link.set(cx, exception.clone()));
+        thrown.hides_context.set(true);
+    }
+    error
 }
 
 pub(crate) fn step(cx: &mut Cx, generator: &Native<Generator>, how: Resumption) -> Result<Value> {

@@ -79,11 +79,14 @@ fn viewed_item(cx: &mut Cx, view: ArrayView<'_>, key: &Value) -> Result<Value> {
 
 pub fn concatenate(cx: &mut Cx, left: &List, right: &List) -> Result<List> {
     let len = left.items(cx).len() + right.items(cx).len();
-    cx.reserve(len, size_of::<Value>())?;
-    let mut items = new_buf(len);
+    cx.reserve(len, size_of::<Value>()).map(|()| joined(cx, left, right))
+}
+
+pub(crate) fn joined(cx: &Cx, left: &List, right: &List) -> List {
+    let mut items = new_buf(left.items(cx).len() + right.items(cx).len());
     items.extend_from_slice(left.items(cx));
     items.extend_from_slice(right.items(cx));
-    Ok(items.into())
+    items.into()
 }
 
 pub fn extend(cx: &mut Cx, list: &List, iterable: &Value) -> Result<()> {

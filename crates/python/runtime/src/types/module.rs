@@ -31,6 +31,17 @@ pub fn name_of(cx: &mut Cx, value: &Value) -> Option<Str> {
     module.attribute(cx, &"__name__".into())?.as_str().cloned()
 }
 
+/// Whether a class's `__getattr__` is that of modules, and would find nothing.
+pub(crate) fn has_nothing_more(cx: &mut Cx, hook: &Value, module: &Value, name: &Str) -> bool {
+    let is_usual = hook
+        .payload::<creole_vm::Function>()
+        .is_some_and(|it| it.code.builtin.is_some() && it.code.proto.qualified_name == "module.__getattr__");
+    let own_hook = crate::native::name(cx, "__getattr__");
+    is_usual
+        && !MACHINERY_NAMES.iter().any(|special| name == *special)
+        && module.as_object().is_some_and(|it| it.attribute(cx, &own_hook).is_none())
+}
+
 /// Whether a module's own code is still running.
 pub(crate) fn is_initialising(cx: &Cx, module: &Value) -> bool {
     let names = module.as_object().and_then(|module| module.spilled(cx)).map(Dict::address);

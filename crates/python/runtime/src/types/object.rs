@@ -186,6 +186,7 @@ fn with_dict<'a>(cx: &mut Cx, this: &'a Value) -> Result<&'a Object> {
 
 #[builtins]
 impl ObjectGetters {
+    #[quick(|cx, arguments| Some(type_of(cx, arguments.first()?).value().clone()))]
     fn __class__(cx: &mut Cx, this: &Value) -> Value {
         type_of(cx, this).value().clone()
     }

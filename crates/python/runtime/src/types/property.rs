@@ -31,7 +31,7 @@ pub static PROPERTY: TypeDef = TypeDef {
 };
 
 impl Property {
-    fn function(&self, cx: &Cx, access: Access) -> Value {
+    pub(crate) fn function(&self, cx: &Cx, access: Access) -> Value {
         self.functions.get(cx)[access as usize].clone()
     }
 

@@ -33,6 +33,28 @@ pub(crate) fn inherited(
     next_member(cx, after, start, name).map(|member| attribute::bind(cx, &member, instance, start)).transpose()
 }
 
+/// What `callee().name` finds in a method of a class, if the callee is `super` and that is a plain function. It takes
+/// the receiver, unless it is `__new__`.
+pub(crate) fn plain_method(
+    cx: &mut Cx,
+    callee: &Value,
+    after: &'static Type,
+    receiver: &Value,
+    name: &Str,
+) -> Option<Value> {
+    let as_class = Type::from_value(receiver).filter(|class| class.is_subtype(after));
+    let start = as_class.or(Type::of(receiver)).filter(|start| !start.is_mixed && start.language == &crate::PYTHON)?;
+    let member = next_member(cx, after, start, name).filter(|_| callee.is(SUPER.get(cx).value()))?;
+    if name != "__new__" {
+        return Some(member).filter(|member| as_class.is_none() && attribute::is_method(member));
+    }
+    let function = member
+        .payload::<super::descriptor::Wrapped>()
+        .filter(|_| Type::of(&member) == Some(super::descriptor::STATIC_METHOD.get(cx)));
+    let is_builtin = member.payload::<creole_vm::Function>().is_some() && !attribute::is_method(&member);
+    function.map(|wrapped| wrapped.0.cloned(cx)).or(is_builtin.then_some(member))
+}
+
 impl Super {
     pub(crate) fn member(&self, cx: &mut Cx, request: Request<'_>) -> Result<Found> {
         if let (Some(after), Some((receiver, start))) = (self.after.get(), self.bound.cloned(cx))

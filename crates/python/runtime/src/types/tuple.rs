@@ -31,18 +31,28 @@ pub fn item(cx: &mut Cx, tuple: &Tuple, key: &Value) -> Result<Value> {
 }
 
 pub fn concatenate(cx: &mut Cx, left: &Tuple, right: &Tuple) -> Result<Tuple> {
-    let len = left.len() + right.len();
-    cx.reserve(len, size_of::<Value>())?;
-    Ok(Tuple::new((0..len).map(|index| left.get(index).unwrap_or_else(|| &right[index - left.len()]))))
+    cx.reserve(left.len() + right.len(), size_of::<Value>()).map(|()| joined(left, right))
+}
+
+pub(crate) fn joined(left: &Tuple, right: &Tuple) -> Tuple {
+    Tuple::new((0..left.len() + right.len()).map(|index| left.get(index).unwrap_or_else(|| &right[index - left.len()])))
+}
+
+pub fn hash(cx: &mut Cx, items: &[Value]) -> Result<i64> {
+    cx.check_depth()?;
+    combined_hash(items, |item| mapping::hash(cx, item))
 }
 
 /// Rounds of xxHash, as in CPython: the order of a set of tuples shows the hashes.
-pub fn hash(cx: &mut Cx, items: &[Value]) -> Result<i64> {
+#[inline]
+pub(crate) fn combined_hash<E>(
+    items: &[Value],
+    mut hash: impl FnMut(&Value) -> std::result::Result<i64, E>,
+) -> std::result::Result<i64, E> {
     const PRIMES: [u64; 3] = [0x9E37_79B1_85EB_CA87, 0xC2B2_AE3D_27D4_EB4F, 0x27D4_EB2F_1656_67C5];
-    cx.check_depth()?;
     let mut state = PRIMES[2];
     for item in items {
-        let lane = (mapping::hash(cx, item)? as u64).wrapping_mul(PRIMES[1]);
+        let lane = (hash(item)? as u64).wrapping_mul(PRIMES[1]);
         state = state.wrapping_add(lane).rotate_left(31).wrapping_mul(PRIMES[0]);
     }
     Ok(mapping::valid_hash(state.wrapping_add(items.len() as u64 ^ PRIMES[2] ^ 3_527_539) as i64))

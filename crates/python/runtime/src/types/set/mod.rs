@@ -75,6 +75,10 @@ impl Set {
         member_to_find(cx, item).and_then(|member| self.table.contains(cx, &member))
     }
 
+    pub(crate) fn contains_quickly(&self, cx: &mut Cx, item: &Value) -> Option<bool> {
+        crate::quick::values::hash(cx, item).and_then(|hash| self.table.contains_quickly(cx, item, hash))
+    }
+
     pub(crate) fn hashed_members(&self, heap: &Heap) -> Vec<(i64, Value)> {
         self.table.members(heap).map(|member| (member.hash, member.key.clone())).collect()
     }

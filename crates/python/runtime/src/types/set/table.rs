@@ -152,6 +152,23 @@ impl Table {
         Ok(self.search(cx, &member.key, member.hash)?.is_ok())
     }
 
+    #[inline]
+    pub fn contains_quickly(&self, cx: &mut Cx, key: &Value, hash: i64) -> Option<bool> {
+        let mut probe = Probe::new(hash, self.0.get(cx).slots.len());
+        loop {
+            let found = &self.0.get(cx).slots[probe.slot()];
+            if found.key.is_unset() && found.hash != REMOVED {
+                return Some(false);
+            }
+            if let Some(candidate) = (found.hash == hash).then(|| found.key.clone())
+                && crate::quick::values::equal(cx, &candidate, key)?
+            {
+                return Some(true);
+            }
+            probe.advance();
+        }
+    }
+
     pub fn add(&self, cx: &mut Cx, member: Member) -> Result<()> {
         let Err(slot) = self.search(cx, &member.key, member.hash)? else { return Ok(()) };
         let table = self.0.get_mut(cx);

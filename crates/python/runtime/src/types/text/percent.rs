@@ -6,7 +6,7 @@ use crate::native::type_name;
 use crate::types::int::{self, Integer};
 use crate::types::{bytes, float};
 use crate::{attribute, bail, protocol, type_of, unbox};
-use creole_heap::{Str, Value};
+use creole_heap::{Kind, Str, Value};
 use creole_vm::{Cx, Result, builtins};
 
 struct Interpolator<'a> {
@@ -87,6 +87,15 @@ impl Interpolator<'_> {
 
     /// Takes and performs the conversion that follows a `%`.
     fn conversion(&mut self, cx: &mut Cx) -> Result<Str> {
+        let plain = match (self.rest.first(), self.unused.first().map(Value::kind)) {
+            (Some(b's'), Some(Kind::Str(text))) => Some(text.clone()),
+            (Some(b's' | b'd'), Some(Kind::Int(number))) => Some(Str::from_int(number)),
+            _ => None,
+        };
+        if let Some(text) = plain.filter(|_| self.template.is_text()) {
+            (self.rest, self.unused) = (&self.rest[1..], &self.unused[1..]);
+            return Ok(text);
+        }
         let keyed = self.keyed_argument(cx)?;
         let mut specification = self.specification(cx)?;
         let offset = self.template.len() - self.rest.len();

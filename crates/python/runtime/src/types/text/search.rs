@@ -15,6 +15,7 @@ const SHORT_HAYSTACK: usize = 128;
 #[inline]
 pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match *needle {
+        [byte] if haystack.len() < 16 => haystack.iter().position(|&other| other == byte),
         [byte] => memchr::memchr(byte, haystack),
         [first, ..] if haystack.len() < SHORT_HAYSTACK => {
             memchr::memchr_iter(first, haystack).find(|&at| haystack[at..].starts_with(needle))
@@ -38,6 +39,13 @@ pub fn matches<'a>(haystack: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item =
         start = found + needle.len();
         Some(found)
     })
+}
+
+/// A quick answer for a method that is called on text, with text.
+#[inline(always)]
+fn of_texts<T: Into<Value>>(arguments: &[Value], answer: impl FnOnce(&Str, &Str) -> Option<T>) -> Option<Value> {
+    let [this, other] = arguments else { return None };
+    answer(unbox(this).as_str()?, other.as_str()?).map(Into::into)
 }
 
 type Bound<'a> = Option<&'a Value>;
@@ -114,6 +122,7 @@ fn has_affix(cx: &mut Cx, method: &str, this: &Strand, affixes: &Value, start: B
 
 #[builtins]
 impl Search {
+    #[quick(|_, arguments| of_texts(arguments, |text, part| Some(find(text, part).map_or(-1, |at| at as i64)).filter(|_| text.is_ascii())))]
     fn find(cx: &mut Cx, this: Strand, sub: &Value, start: Bound, end: Bound) -> Result<i64> {
         locate(cx, "find", &this, sub, start, end)
     }
@@ -139,10 +148,12 @@ impl Search {
         }))
     }
 
+    #[quick(|_, arguments| of_texts(arguments, |text, part| Some(text.starts_with(part))))]
     fn startswith(cx: &mut Cx, this: Strand, prefix: &Value, start: Bound, end: Bound) -> Result<bool> {
         has_affix(cx, "startswith", &this, prefix, start, end)
     }
 
+    #[quick(|_, arguments| of_texts(arguments, |text, part| Some(text.ends_with(part))))]
     fn endswith(cx: &mut Cx, this: Strand, suffix: &Value, start: Bound, end: Bound) -> Result<bool> {
         has_affix(cx, "endswith", &this, suffix, start, end)
     }
@@ -157,11 +168,15 @@ impl Search {
         Ok(this.part(cx, 0..this.strip_suffix(&*suffix).map_or(this.len(), <[u8]>::len)))
     }
 
+    #[quick(|_, arguments| {
+let (new, others) = arguments.split_last()?;
+of_texts(others, |text, old| (new.as_str().is_some() && find(text, old).is_none()).then(|| text.clone()))
+})]
     fn replace(cx: &mut Cx, this: Strand, old: &Value, new: &Value, #[default(-1)] count: i64) -> Result<Value> {
         let old = this.operand(cx, old, "replace() argument 1 ")?;
         let new = this.operand(cx, new, "replace() argument 2 ")?;
         let most = usize::try_from(count).unwrap_or(usize::MAX);
-        let offsets: Vec<_> = match old.is_empty() {
+        let offsets: smallvec::SmallVec<[_; 8]> = match old.is_empty() {
             true => std::iter::successors(Some(0), |&at| Some(this.unit_at(at)?.1)).take(most).collect(),
             false => matches(&this, &old).take(most).collect(),
         };

@@ -60,6 +60,21 @@ fn strip(cx: &mut Cx, method: &str, this: &Strand, chars: Option<&Value>) -> Res
     Ok(this.part(cx, start..end))
 }
 
+#[inline]
+fn strip_quickly(arguments: &[Value], left: bool, right: bool) -> Option<Value> {
+    let (text, chars) = match arguments {
+        [text] => (text.as_str()?, &b" \t\n\x0B\x0C\r\x1C\x1D\x1E\x1F"[..]),
+        [text, chars] => (text.as_str()?, chars.as_str()?.as_bytes()),
+        _ => return None,
+    };
+    let goes = |byte: &&u8| chars.iter().any(|other| other == *byte);
+    text.is_ascii().then(|| {
+        let start = if left { text.iter().take_while(goes).count() } else { 0 };
+        text.slice(start..text.len() - if right { text[start..].iter().rev().take_while(goes).count() } else { 0 })
+            .into()
+    })
+}
+
 fn three_parts(cx: &mut Cx, this: &Strand, start: usize, end: usize) -> Tuple {
     Tuple::new([0..start, start..end, end..this.len()].map(|range| this.part(cx, range)))
 }
@@ -174,14 +189,17 @@ impl Split {
         Ok(three_parts(cx, &this, start, end))
     }
 
+    #[quick(|_, arguments| strip_quickly(arguments, true, true))]
     fn strip(cx: &mut Cx, this: Strand, chars: Option<&Value>) -> Result<Value> {
         strip(cx, "strip", &this, chars)
     }
 
+    #[quick(|_, arguments| strip_quickly(arguments, true, false))]
     fn lstrip(cx: &mut Cx, this: Strand, chars: Option<&Value>) -> Result<Value> {
         strip(cx, "lstrip", &this, chars)
     }
 
+    #[quick(|_, arguments| strip_quickly(arguments, false, true))]
     fn rstrip(cx: &mut Cx, this: Strand, chars: Option<&Value>) -> Result<Value> {
         strip(cx, "rstrip", &this, chars)
     }

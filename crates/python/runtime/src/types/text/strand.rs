@@ -175,4 +175,9 @@ impl FromArg<'_> for Strand {
             None => Str::from_arg(cx, value, index).map(Self::Text),
         }
     }
+
+    #[inline]
+    fn exactly(value: &Value) -> Option<Self> {
+        unbox(value).as_str().cloned().map(Self::Text)
+    }
 }

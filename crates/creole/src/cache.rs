@@ -1,0 +1,104 @@
+//! Compiled units on disk. A file is named for a source's path and options, and starts with a hash of all that
+//! decides its contents, and of those. So one that is stale, damaged or half written is only a miss.
+
+use creole_bytecode::{Diagnostic, Unit};
+use std::cell::RefCell;
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use twox_hash::XxHash3_128;
+
+/// A shorter source compiles about as fast as its file would be read.
+const SHORTEST_SOURCE: usize = 1024;
+const LONGEST_KEPT: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// One write in this many removes old files.
+const WRITES_PER_SWEEP: u128 = 512;
+const EXTENSION: &str = "unit";
+
+type Compiled = Result<Arc<Unit>, Diagnostic>;
+
+struct Cache {
+    folder: PathBuf,
+    /// Tells this build of Creole from any other.
+    build: String,
+}
+
+thread_local! {
+    static CACHE: RefCell<Option<Cache>> = const { RefCell::new(None) };
+}
+
+/// Sets where the thread's worker keeps compiled units.
+pub fn set_folder(folder: Option<&Path>) {
+    let program = || std::env::current_exe().and_then(fs::metadata).ok();
+    CACHE.set(folder.and_then(|folder| {
+        let build =
+            program().map(|file| format!("{} {} {} {}", file.ino(), file.len(), file.mtime(), file.mtime_nsec()))?;
+        Some(Cache { folder: std::path::absolute(folder).ok()?, build })
+    }));
+}
+
+pub fn compile_php(source: creole_php_runtime::Source<'_>) -> Compiled {
+    let compile = || creole_compose::compile_php(source);
+    match (source.internal, source.starts_in_code) {
+        (true, _) => through_cache(&format!("php {}", XxHash3_128::oneshot(source.text)), source.text, compile),
+        (_, false) if source.path.starts_with('/') => {
+            through_cache(&format!("php {}", source.path), source.text, compile)
+        }
+        _ => compile(),
+    }
+}
+
+pub fn compile_python(source: creole_python_runtime::Source<'_>) -> Compiled {
+    let compile = || creole_compose::compile_python(source);
+    if !source.path.starts_with('/') {
+        return compile();
+    }
+    through_cache(&format!("python {:?} {}", source.options, source.path), source.text, compile)
+}
+
+fn through_cache(name: &str, text: &[u8], compile: impl FnOnce() -> Compiled) -> Compiled {
+    CACHE.with_borrow(|cache| {
+        let Some(cache) = cache.as_ref().filter(|_| text.len() >= SHORTEST_SOURCE) else { return compile() };
+        let file = cache.folder.join(format!("{:032x}.{EXTENSION}", XxHash3_128::oneshot(name.as_bytes())));
+        let origin = XxHash3_128::oneshot(format!("{} {name} {}", cache.build, XxHash3_128::oneshot(text)).as_bytes());
+        if let Some(unit) = read(&file, origin, text) {
+            return Ok(Arc::new(unit));
+        }
+        compile().inspect(|unit| drop(cache.write(&file, origin, unit)))
+    })
+}
+
+fn seal(origin: u128, encoded: &[u8]) -> [u8; 16] {
+    (origin ^ XxHash3_128::oneshot(encoded)).to_le_bytes()
+}
+
+fn read(file: &Path, origin: u128, text: &[u8]) -> Option<Unit> {
+    let bytes = fs::read(file).ok()?;
+    let (stated, encoded) = bytes.split_first_chunk()?;
+    (*stated == seal(origin, encoded)).then(|| Unit::decode(encoded, text))?
+}
+
+impl Cache {
+    fn write(&self, file: &Path, origin: u128, unit: &Unit) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        let mut draft = tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(&self.folder)?;
+        let encoded = unit.encode();
+        draft.write_all(&[&seal(origin, &encoded)[..], &encoded].concat())?;
+        draft.persist(file)?;
+        if origin.is_multiple_of(WRITES_PER_SWEEP) { self.sweep() } else { Ok(()) }
+    }
+
+    /// Most files that have not been written for long belong to sources that are gone. The others are made again.
+    fn sweep(&self) -> io::Result<()> {
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            let is_old = entry.metadata()?.modified()?.elapsed().is_ok_and(|age| age > LONGEST_KEPT);
+            if is_old && entry.path().extension().is_some_and(|extension| extension == EXTENSION) {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+}
