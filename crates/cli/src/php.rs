@@ -4,7 +4,7 @@ use crate::command::{Command, Refusal, read_program};
 use creole::{Language, Program};
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const USAGE: &str = "\
 Usage: php [OPTION...] [-f] FILE [ARGUMENT...]
@@ -17,8 +17,21 @@ Usage: php [OPTION...] [-f] FILE [ARGUMENT...]
   -l               only check the files for errors
   -m               list the extensions
   -v               show the version
-  --ini            show which php.ini is read
+  --ini            show which ini files are read
+  --ini=diff       show the settings that differ from their defaults
 ";
+
+/// The defaults that PHP's command line replaces with its own.
+const GENERAL_DEFAULTS: [&str; 3] = ["html_errors=1", "implicit_flush=0", "max_execution_time=30"];
+
+/// Its arguments are the defaults. A later one replaces an earlier.
+const SHOW_DIFFERENCES: &str = r#"
+    foreach (array_slice($argv, 1) as $entry) $defaults[strtok($entry, '=')] = explode('=', $entry, 2)[1] ?? null;
+    $quoted = fn (?string $value): string => $value === null ? '(none)' : "\"$value\"";
+    echo "Non-default INI settings:\n";
+    foreach (ini_get_all(details: false) as $name => $value) {
+        if ($value !== $defaults[$name]) echo "$name: {$quoted($defaults[$name])} -> {$quoted($value)}\n";
+    }"#;
 
 #[derive(Default)]
 struct Options {
@@ -29,6 +42,7 @@ struct Options {
     code: Option<String>,
     only_checks: bool,
     shows_ini: bool,
+    shows_differences: bool,
 }
 
 fn setting(text: &str) -> (String, String) {
@@ -74,6 +88,24 @@ impl Options {
         std::env::split_paths(&folders).flat_map(files_in).collect()
     }
 
+    fn describe_files(&self) -> String {
+        let or_none = |text: Option<String>| text.filter(|text| !text.is_empty()).unwrap_or_else(|| "(none)".into());
+        let loaded = or_none(self.ini_file().map(|path| format!("\"{}\"", path.display())));
+        let folders = std::env::var("PHP_INI_SCAN_DIR").ok().filter(|folders| !self.skips_ini && !folders.is_empty());
+        let folders = or_none(folders.map(|folders| format!("\"{folders}\"")));
+        let (scanned, others) = (self.scanned_list(), "Additional .ini files parsed:");
+        format!(
+            "Configuration File (php.ini) Path: \"\"\nLoaded Configuration File:         {loaded}\n\
+             Scan for additional .ini files in: {folders}\n{others}      {}\n",
+            or_none(scanned)
+        )
+    }
+
+    fn scanned_list(&self) -> Option<String> {
+        let scanned: Vec<_> = self.scanned_files().iter().map(|path| path.display().to_string()).collect();
+        (!scanned.is_empty()).then(|| scanned.join(",\n") + "\n")
+    }
+
     fn all_settings(&self) -> Result<Vec<(String, String)>, Refusal> {
         let read = |path: PathBuf| {
             std::fs::read(&path).map_err(|error| Refusal(format!("Could not read {}: {error}", path.display()), 1))
@@ -83,8 +115,7 @@ impl Options {
         let text = String::from_utf8_lossy(&text);
         let lines = text.lines().map(uncommented).filter(|line| line.contains('='));
         let origin = self.ini_file().map(|path| ("cfg_file_path".into(), path.display().to_string()));
-        let scanned: Vec<_> = self.scanned_files().iter().map(|path| path.display().to_string()).collect();
-        let scanned = (!scanned.is_empty()).then(|| ("cfg_scanned_files".into(), scanned.join(",\n") + "\n"));
+        let scanned = self.scanned_list().map(|list| ("cfg_scanned_files".into(), list));
         Ok(lines.map(setting).chain(origin).chain(scanned).chain(self.settings.iter().cloned()).collect())
     }
 
@@ -108,6 +139,11 @@ fn code_to_run(code: &str) -> Command {
     Command::Run(Program::new(Language::Php, "Command line code", format!("<?php {code}").into_bytes()))
 }
 
+/// PHP prints these complaints on standard output.
+fn misuse(complaint: &str) -> Command {
+    code_to_run(&format!("echo '{complaint}', PHP_EOL; exit(1);"))
+}
+
 pub fn parse(mut words: &[String]) -> Result<Command, Refusal> {
     let mut options = Options::default();
     while let Some((word, rest)) = words.split_first().filter(|(word, _)| word.starts_with('-')) {
@@ -127,10 +163,17 @@ pub fn parse(mut words: &[String]) -> Result<Command, Refusal> {
             "-c" | "--php-ini" => options.ini = Some(value()?.into()),
             "-n" | "--no-php-ini" => options.skips_ini = true,
             "-d" | "--define" => options.settings.push(setting(&value()?)),
+            "-f" | "--file" if options.file.is_some() => return Ok(misuse("You can use -f only once.")),
+            "-r" | "--run" if options.code.is_some() => return Ok(misuse("You can use -r only once.")),
+            "-f" | "--file" if options.code.is_some() => {
+                return Ok(misuse("Either execute direct code, process stdin or use a file."));
+            }
             "-f" | "--file" => options.file = Some(value()?),
             "-r" | "--run" => options.code = Some(value()?),
             "-l" | "--syntax-check" => options.only_checks = true,
             "--ini" => options.shows_ini = true,
+            "--ini=diff" => options.shows_differences = true,
+            _ if flag.starts_with("--ini=") => return Ok(misuse("Unknown argument for --ini")),
             "-q" => {}
             "-h" | "--help" => return Ok(Command::Print(USAGE.into())),
             "-v" | "--version" => {
@@ -148,9 +191,11 @@ pub fn parse(mut words: &[String]) -> Result<Command, Refusal> {
         }
     }
     if options.shows_ini {
-        let file = options.ini_file();
-        let file = file.as_deref().unwrap_or(Path::new("(none)"));
-        return Ok(Command::Print(format!("Loaded Configuration File:         {}\n", file.display())));
+        return Ok(Command::Print(options.describe_files()));
+    } else if options.shows_differences {
+        options.code = Some(SHOW_DIFFERENCES.into());
+        let defaults: Vec<_> = creole::php_ini_defaults().chain(GENERAL_DEFAULTS).map(String::from).collect();
+        return options.program(&defaults).map(Command::Run);
     }
     if let (None, None, Some((file, rest))) = (&options.code, &options.file, words.split_first()) {
         (options.file, words) = (Some(file.clone()), rest);

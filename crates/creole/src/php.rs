@@ -122,6 +122,10 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     }
     creole_php_http::watch_output(cx);
     creole_php_runtime::session(cx).included.insert(program.full_path());
+    // What start-up has freed must not show in `memory_get_usage`. A heap that has grown takes too long to search.
+    if creole_heap::bytes_in_use() < 1 << 20 {
+        program::release_idle_memory(cx);
+    }
     let outcome = run_with_companions(cx, program);
     let status = status_of(cx, outcome);
     let endings = [

@@ -20,3 +20,8 @@ show(WAIT, constant('WAIT'), new ReflectionConstant('WAIT')->isDeprecated());
 #[Unit('metres')]
 function misplaced() {}
 attempt(fn () => new ReflectionFunction('misplaced')->getAttributes()[0]->newInstance());
+
+show($constant->getAttributes()[0]->newInstance(), $constant->getAttributes('Other'));
+foreach (['WAIT', 'DATE_RFC7231', 'PHP_EOL'] as $name) {
+    show(array_map(fn ($it) => [$it->getName(), $it->getTarget(), $it->getArguments()], new ReflectionConstant($name)->getAttributes()));
+}

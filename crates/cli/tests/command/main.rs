@@ -3,6 +3,7 @@
 mod bad_input;
 mod choosing;
 mod examples;
+mod php_options;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

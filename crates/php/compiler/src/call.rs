@@ -94,7 +94,8 @@ impl Compiler<'_> {
                     (parent_property(class), written(hook).map(|it| it.to_ascii_lowercase()))
                     && matches!(hook.as_str(), "get" | "set") =>
             {
-                let (register, operands) = (self.code().temp(), [property, hook].map(|name| self.code().text(name)));
+                let (register, operands) =
+                    (self.code().temp(), [property, hook].map(|name| self.literal(name.as_bytes())));
                 self.code().extension(register, "php.parent_hook", &operands);
                 return Ok(Resolved { register, flags: 0, may_tie });
             }
@@ -104,8 +105,9 @@ impl Compiler<'_> {
         let forwards =
             matches!(callee, Callee::Static(class, _) if written(class).is_some_and(|it| is_relative_class(&it)));
         let own = self.function().receiver.filter(|_| forwards);
-        let ExprKind::Identifier(name) = &method.kind else {
-            let (name, register) = (self.value(method)?, self.code().result(mark, None));
+        let name = if let ExprKind::Identifier(name) = &method.kind { Some(name) } else { None };
+        let Some(name) = name.filter(|name| !self.text.has_strays(name)) else {
+            let (name, register) = (self.member_name(method, false)?, self.code().result(mark, None));
             let operands = [receiver, name, self.code().bool(forwards)];
             self.at(method.span).extension(register, "php.method_named", &operands);
             return Ok(Resolved { register, flags: 0, may_tie });

@@ -6,6 +6,9 @@ use crate::{Compiler, Options, Result, Stmt};
 use creole_bytecode::{Relation, Src, aux, emit};
 use php_ast::{ExprKind, NamespaceBody, StmtKind};
 
+/// The top level reaches any further variables by name, so that it never runs out of registers.
+const MAX_IN_REGISTERS: usize = 16_000;
+
 /// When `php.declare_class` runs.
 #[derive(Clone, Copy)]
 pub enum Moment {
@@ -44,8 +47,13 @@ impl Compiler<'_> {
         let function = self.function();
         (function.table, function.this, function.receiver) = (Some(table), Some(this), Some(class));
         self.box_names = self.note_boxes()?;
-        for name in self.function().facts.variables.clone() {
-            let (variable, key) = (self.variable(&name), self.code().text(name));
+        let mut names = self.function().facts.variables.clone();
+        // A box can only share a variable that has a register.
+        if names.len() > MAX_IN_REGISTERS && !self.text.has_boxes() {
+            self.function().only_in_table = names.drain(MAX_IN_REGISTERS..).collect();
+        }
+        for name in names {
+            let (variable, key) = (self.variable(&name), self.literal(name.as_bytes()));
             let cell = self.code().compute("php.variable", &[Src::Keep(table), key]);
             emit!(self.code(), Bind[aux::RAW], variable, cell);
             self.code().release(0);

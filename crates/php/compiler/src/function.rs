@@ -2,12 +2,13 @@
 
 use crate::facts::Facts;
 use crate::parameters::Formal;
+use crate::place::Place;
 use crate::{Compiler, Expr, LANGUAGE, Result, Stmt};
 use creole_bytecode::{
     Builder, Constraint, Destination, Label, Notes, Op, Parameter, Reg, SitePlan, Src, Tag, Tags, aux, emit,
 };
 use php_ast::TypeHint;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// A loop or a `switch`.
 #[derive(Clone, Copy)]
@@ -43,6 +44,8 @@ pub struct Function {
     pub result: Option<Constraint>,
     /// The table of its variables, if it has one.
     pub table: Option<Reg>,
+    /// The variables that have no register.
+    pub only_in_table: HashSet<String>,
     pub breakables: Vec<Breakable>,
     pub labels: HashMap<String, Label>,
     /// The open statements that a `goto` must clean up after, each with the depth outside it.
@@ -169,7 +172,7 @@ impl Compiler<'_> {
         self.code().pack(Tag::Dict, table, &[]);
         self.function().table = Some(table);
         for name in self.function().facts.variables.clone() {
-            let operands = [Src::Keep(self.variable(&name)), Src::Keep(table), self.code().text(name)];
+            let operands = [Src::Keep(self.variable(&name)), Src::Keep(table), self.literal(name.as_bytes())];
             let out = self.code().temp();
             self.code().extension_with(aux::RAW, out, "php.adopt", &operands);
             self.code().release(0);
@@ -240,8 +243,8 @@ impl Compiler<'_> {
             }
             Body::Expression(expression) => self.effect(expression)?,
             Body::Store(property, expression) => {
-                let (value, site) = (self.value(expression)?, self.code().member_site(property));
-                emit!(self.code(), SetMember, Reg::Local(0), site, value);
+                let (value, name) = (self.value(expression)?, self.literal(property.as_bytes()));
+                self.write_place(&Place::property(Src::Keep(Reg::Local(0)), name), value);
             }
             Body::Statements(statements) if self.constructs_finalized() => {
                 let (exception, start, failed) = (self.code().temp(), self.code().here(), self.code().label());

@@ -208,6 +208,6 @@ impl Compiler<'_> {
                 .and_then(|class| class.property.clone())
                 .filter(|_| function.is_none_or(|it| it.name.starts_with('$'))),
         };
-        self.code().text(text.unwrap_or_default())
+        self.literal(text.unwrap_or_default().as_bytes())
     }
 }

@@ -16,6 +16,13 @@ impl Compiler<'_> {
         self.end_detached(span).map(Initial::Function)
     }
 
+    /// An empty function of the unit, which keeps the notes of something that has no plan of its own.
+    pub fn bearer_of(&mut self, notes: Notes, span: php_ast::Span) -> Result<u32> {
+        self.begin_function("{attributes}", span, Facts::default());
+        self.code().proto.declaration.notes = notes;
+        self.end_detached(span)
+    }
+
     /// Compiles a constant expression in place.
     pub fn constant_value(&mut self, value: &Expr<'_>) -> Result<Src> {
         self.function().is_constant = true;

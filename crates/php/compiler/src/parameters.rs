@@ -133,7 +133,7 @@ impl Compiler<'_> {
             self.code().proto.declaration.parameters.push(declared);
         }
         for formal in parameters.iter().filter(|formal| formal.promoted) {
-            let (variable, name) = (self.variable(formal.name), self.code().text(formal.name));
+            let (variable, name) = (self.variable(formal.name), self.literal(formal.name.as_bytes()));
             let place = Place::property(Src::Keep(Reg::Local(0)), name);
             if formal.by_reference {
                 let reference = self.code().temp();

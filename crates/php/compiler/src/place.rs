@@ -134,10 +134,18 @@ impl Compiler<'_> {
                 return Root::Linked(vec![around.link_to_bind(name)]).into();
             }
         }
-        Root::Register(Src::Keep(self.variable(name))).into()
+        self.own_variable(name)
     }
 
-    fn member_name(&mut self, name: &Expr<'_>, is_static: bool) -> Result<Src> {
+    pub fn own_variable(&mut self, name: &str) -> Place {
+        if self.function().only_in_table.contains(name) {
+            Root::Named(self.table(), self.literal(name.as_bytes())).into()
+        } else {
+            Root::Register(Src::Keep(self.variable(name))).into()
+        }
+    }
+
+    pub fn member_name(&mut self, name: &Expr<'_>, is_static: bool) -> Result<Src> {
         let spelled = match &name.kind {
             ExprKind::Identifier(name) => Some(name.to_string()),
             _ => written(name).or_else(|| name.name_str().map(String::from)).filter(|_| is_static),
@@ -165,7 +173,9 @@ impl Compiler<'_> {
             },
             ExprKind::ArrayAccess(access) => match (access.index, &access.array.kind) {
                 (Some(index), ExprKind::Variable(name)) if &**name == "GLOBALS" => match &index.kind {
-                    ExprKind::String(name) => Root::Linked(vec![Link::new(VARIABLES, name.to_string_lossy())]),
+                    ExprKind::String(name) if let Ok(name) = str::from_utf8(name.as_bytes()) => {
+                        Root::Linked(vec![Link::new(VARIABLES, name)])
+                    }
                     _ => Root::Named(self.code().null(), self.value(index)?),
                 },
                 _ => {

@@ -13,7 +13,7 @@ const STATEMENT: &[u8] = "static$\u{80};".as_bytes();
 pub const PLACEHOLDER: &str = "\u{80}";
 /// The parser refuses deeper nesting.
 const MAX_DEPTH: usize = 512;
-/// A byte that is not UTF-8 is parsed as this private-use character plus the byte.
+/// A byte that is not UTF-8 is parsed as this private-use character plus the byte. The runtime restores names.
 const STRAY_BYTES: u32 = 0x10_FF00;
 
 pub struct Text {
@@ -143,6 +143,15 @@ impl Text {
             .utf8_chunks()
             .flat_map(|chunk| chunk.valid().chars().flat_map(restore).chain(chunk.invalid().iter().copied()))
             .collect()
+    }
+
+    /// Whether a name has bytes that are not UTF-8. No site can hold it, so it is looked up as a computed name is.
+    pub fn has_strays(&self, name: &str) -> bool {
+        !self.strays.is_empty() && name.chars().any(|character| u32::from(character) >= STRAY_BYTES)
+    }
+
+    pub fn has_boxes(&self) -> bool {
+        !self.boxes.is_empty()
     }
 
     /// The box whose placeholder a node starts in.

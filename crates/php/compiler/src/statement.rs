@@ -5,7 +5,7 @@ use crate::file::Moment;
 use crate::names::spelled;
 use crate::place::{Place, Root};
 use crate::{CONSTANTS, Compiler, Expr, Result, STATICS, Stmt, VARIABLES};
-use creole_bytecode::{Initial, Link, Reg, Severity, Src, Tag, aux, emit};
+use creole_bytecode::{Link, Reg, Severity, Src, Tag, aux, emit};
 use php_ast::{ExprKind, StmtKind};
 
 impl Compiler<'_> {
@@ -153,20 +153,14 @@ impl Compiler<'_> {
         }
         let (name, notes, value) =
             (self.namespace.qualify(name), self.notes(None, &item.attributes)?, self.constant_value(&item.value)?);
-        let (name, code) = (self.literal(name.as_bytes()), self.at(item.span));
-        match notes.attribute("Deprecated").map(|attribute| attribute.arguments.clone()) {
-            Some(arguments) => {
-                let arguments = match arguments {
-                    Initial::Constant(constant) => code.constant(constant),
-                    Initial::Function(index) => code.int(index),
-                    _ => code.null(),
-                };
-                code.perform("php.declare_deprecated", &[name, value, arguments]);
-            }
-            None => {
-                let space = code.text(CONSTANTS);
-                code.perform("php.declare", &[space, name, value]);
-            }
+        let name = self.literal(name.as_bytes());
+        if notes.attributes.is_empty() {
+            let space = self.code().text(CONSTANTS);
+            self.at(item.span).perform("php.declare", &[space, name, value]);
+        } else {
+            let bearer = self.bearer_of(notes, item.span)?;
+            let bearer = self.code().int(bearer);
+            self.at(item.span).perform("php.declare_with_attributes", &[name, value, bearer]);
         }
         Ok(())
     }
@@ -185,10 +179,6 @@ impl Compiler<'_> {
         if let Reg::Temp(_) = cell {
             emit!(self.code(), Clear, cell);
         }
-    }
-
-    fn own_variable(&mut self, name: &str) -> Place {
-        Root::Register(Src::Keep(self.variable(name))).into()
     }
 
     fn global(&mut self, variable: &Expr<'_>) -> Result<()> {

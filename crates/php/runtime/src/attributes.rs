@@ -1,8 +1,8 @@
 //! The attributes that the language itself acts on when a program runs.
 
-use crate::errors::{Level, warn, warn_at};
+use crate::errors::{self, Level, warn, warn_at};
 use crate::{class, convert, trace};
-use creole_bytecode::{Instruction, Notes, Op};
+use creole_bytecode::Notes;
 use creole_heap::{Str, Value};
 use creole_vm::{Cx, Linked, Result, Type, builtins};
 
@@ -68,11 +68,7 @@ impl Extensions {
             .zip(forwarded)
             .map_or_else(|| trace::function_name(code), |(class, name)| format!("{}::{name}", class.name));
         let subject = format!("{} {name}()", if code.scope.is_some() { "Method" } else { "Function" });
-        let is_discarded = caller.filter(|it| it.code().builtin.is_none()).is_some_and(|it| {
-            let (call, next) = (it.instruction(), Instruction::at(&it.code().proto.code, it.instruction().next()));
-            call.op == Op::Call
-                && next.is_some_and(|next| next.op == Op::Clear && next.word(0).register() == call.word(0).register())
-        });
+        let is_discarded = errors::is_result_discarded(cx);
         let arguments = class::evaluate(cx, code.unit(), &found.arguments, code.scope)?;
         if attribute == "Deprecated" {
             let level = if code.proto.flags.internal { Level::Deprecated } else { Level::UserDeprecated };
@@ -80,10 +76,7 @@ impl Extensions {
         } else if is_discarded {
             let (subject, reason) =
                 (subject[..1].to_lowercase() + &subject[1..], argument(cx, &arguments, 0, "message", ", ")?);
-            let message = format!(
-                "The return value of {subject} should either be used or intentionally ignored by casting it as (void){reason}"
-            );
-            warn_at(cx, Level::UserWarning, message, place)?;
+            warn_at(cx, Level::UserWarning, errors::discard_warning(&subject, &reason), place)?;
         }
         Ok(())
     }

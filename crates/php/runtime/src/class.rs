@@ -1,6 +1,6 @@
 //! PHP's meta-object: what a class has, and who may see it.
 
-use crate::{PHP, callable, throw};
+use crate::{PHP, callable, names, throw};
 use creole_bytecode::{ClassPlan, Constraint, Initial, MemberKind, MemberPlan, Modifiers, Proto};
 use creole_heap::{Cell, HashMap, Locked, Object, Str, Value};
 use creole_vm::{Accepts, Cx, Linked, Result, Type, Watch};
@@ -127,15 +127,26 @@ pub fn kind_word(modifiers: Modifiers) -> &'static str {
     kinds.into_iter().find(|(kind, _)| modifiers.has(*kind)).map_or("class", |(_, word)| word)
 }
 
-/// The name that PHP knows a class of any language by.
+/// The name that PHP knows a class of any language by, as programs read it.
+pub fn shown_name(class: &Type) -> Str {
+    if class.language == &PHP && class.foreign_name.borrow().is_none() {
+        class.name.clone()
+    } else {
+        names::restored(name(class))
+    }
+}
+
+/// The same, as units and messages spell it.
 pub fn name(class: &Type) -> String {
     let known = class.foreign_name.borrow().clone();
-    known.unwrap_or_else(|| class.language.rules.public_name(class))
+    known.unwrap_or_else(|| {
+        if class.language == &PHP { names::as_in_unit(&class.name) } else { class.language.rules.public_name(class) }
+    })
 }
 
 /// The name in messages, which leaves out what makes an anonymous class's unique.
 pub fn short_name(class: &Type) -> String {
-    if class.language == &PHP { class.name.to_string() } else { name(class) }
+    if class.language == &PHP { names::as_in_unit(&class.name) } else { name(class) }
 }
 
 /// Whether a class is, extends or implements one of the library's.

@@ -88,7 +88,7 @@ pub fn variables(cx: &mut Cx, function: &Function, lasting: bool) -> Result<Arra
         let first = proto.declaration.first_values.iter().find(|(own, _)| own == name && value.is_unset());
         let value = first.map_or(Ok(value), |(_, constant)| cx.constant(constant))?;
         if !value.is_unset() || index >= proto.declaration.captured.len() {
-            all.put(name, Value::from(value.if_set()));
+            all.insert(&names::restored(name), Value::from(value.if_set()));
         }
     }
     Ok(all)

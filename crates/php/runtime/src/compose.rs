@@ -112,7 +112,7 @@ fn compose(
     let modifiers =
         plan.modifiers | Modifiers::OPEN.when(parent.is_some_and(|it| class::modifiers(it).has(Modifiers::OPEN)));
 
-    let mut builder = TypeBuilder::new(&PHP, &plan.name);
+    let mut builder = TypeBuilder::new(&PHP, names::restored(&plan.name));
     (builder.payload, builder.numbered) = (native.map_or(PayloadKind::NONE, |native| native.payload), true);
     builder.spare_slots = if modifiers.has(Modifiers::OPEN) { SPARE_SLOTS } else { 0 };
     parent.iter().chain(&interfaces).for_each(|relative| builder.add_parent(relative));

@@ -139,6 +139,23 @@ pub fn to_bool(cx: &mut Cx, value: &Value) -> Result<bool> {
     })
 }
 
+/// Warns if a value that becomes another type is `NAN`.
+#[inline]
+pub fn report_nan(cx: &mut Cx, value: &Value, target: &str) -> Result<()> {
+    match value.as_float() {
+        Some(number) if number.is_nan() => {
+            warn(cx, Level::Warning, format!("unexpected NAN value was coerced to {target}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// [`to_bool`], with the warning that a comparison does not give.
+#[inline]
+pub fn cast_to_bool(cx: &mut Cx, value: &Value) -> Result<bool> {
+    report_nan(cx, value, "bool").and_then(|()| to_bool(cx, value))
+}
+
 /// An `Int` or a `Float`, as a cast makes it.
 pub fn to_number(cx: &mut Cx, value: &Value, target: &str) -> Result<Value> {
     Ok(match value.kind() {
@@ -192,9 +209,7 @@ pub fn to_string(cx: &mut Cx, value: &Value) -> Result<Str> {
     Ok(match (value.kind(), foreign(value)) {
         (Kind::Str(text) | Kind::Bytes(text), _) => text.clone(),
         (Kind::Int(number), _) => Str::from_int(number),
-        (Kind::Float(number), _) if number.is_nan() => {
-            warn(cx, Level::Warning, "unexpected NAN value was coerced to string").map(|()| "NAN".into())?
-        }
+        (Kind::Float(number), _) if number.is_nan() => report_nan(cx, value, "string").map(|()| "NAN".into())?,
         (Kind::Float(number), _) => format_float(number, crate::settings::of(cx).precision).into(),
         (Kind::Bool(true), _) => Str::byte(b'1'),
         (Kind::Bool(false) | Kind::Null | Kind::Unset, _) => Str::empty(),

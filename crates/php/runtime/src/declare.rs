@@ -3,7 +3,6 @@
 use crate::errors::{Level, fatal_at};
 use crate::state::session;
 use crate::{attributes, class, compose, names, scope, variance};
-use creole_bytecode::Initial;
 use creole_heap::{Str, Value};
 use creole_vm::{Cx, Result, Type, builtins};
 
@@ -17,7 +16,7 @@ pub(crate) fn declare_foreign(cx: &mut Cx, space: &Str, name: &Str, value: Value
         [names::FUNCTIONS, names::CLASSES].into_iter().find(|known| space == *known).unwrap_or(names::CONSTANTS);
     Type::from_value(&value)
         .filter(|_| space == names::CLASSES)
-        .map(|class| class.foreign_name.replace(Some(name.to_string())));
+        .map(|class| class.foreign_name.replace(Some(names::as_in_unit(name))));
     names::declare(cx, space, name, value).map(drop)
 }
 
@@ -35,25 +34,28 @@ impl Extensions {
         names::declare(cx, names::FUNCTIONS, &(&code.proto.name).into(), function).map(drop)
     }
 
-    /// The attribute's arguments are an array, or the number of the function that gives one.
-    #[name("php.declare_deprecated")]
-    fn declare_deprecated(cx: &mut Cx, name: Str, value: Value, arguments: Value) -> Result<()> {
+    /// Declares a constant, whose attributes are those of a function of the unit.
+    #[name("php.declare_with_attributes")]
+    fn declare_with_attributes(cx: &mut Cx, name: Str, value: Value, bearer: i64) -> Result<()> {
         if names::is_constant(cx, &name) {
             return names::declare(cx, names::CONSTANTS, &name, value).map(drop);
         }
-        let arguments = match arguments.as_int() {
-            Some(index) => class::evaluate(cx, scope::unit(cx), &Initial::Function(index as u32), None)?,
-            None => arguments,
+        let (unit, key) = (scope::unit(cx), names::key_of(names::CONSTANTS, &name));
+        let notes = &unit.unit.functions[bearer as usize].declaration.notes;
+        session(cx).constant_notes.insert(key.clone(), (unit, notes));
+        let Some(attribute) = notes.attribute("Deprecated") else {
+            return names::declare(cx, names::CONSTANTS, &name, value).map(drop);
         };
+        let arguments = class::evaluate(cx, unit, &attribute.arguments, None)?;
         let warning = attributes::deprecation(cx, &format!("Constant {name}"), &arguments)?;
-        session(cx).deprecated_constants.insert(name, (value, warning));
+        session(cx).deprecated_constants.insert(key, (value, warning));
         Ok(())
     }
 
     #[name("php.declare_class")]
     fn declare_class(cx: &mut Cx, index: i64, moment: i64) -> Result<()> {
         let (unit, index) = (scope::unit(cx), index as usize);
-        let (plan, name) = (&unit.unit.classes[index], Str::from(&unit.unit.classes[index].name));
+        let (plan, name) = (&unit.unit.classes[index], names::restored(&unit.unit.classes[index].name));
         if let Some(known) = names::declared(cx, names::CLASSES, &name) {
             let is_this =
                 |class: &&Type| class.meta::<class::Class>().is_some_and(|meta| std::ptr::eq(meta.plan, plan));

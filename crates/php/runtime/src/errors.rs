@@ -3,6 +3,7 @@
 use crate::callable;
 use crate::settings::{self, Display};
 use crate::state::session;
+use creole_bytecode::{Instruction, Op};
 use creole_heap::Str;
 use creole_vm::{Cx, Raised, Result};
 use std::io::Write;
@@ -71,6 +72,26 @@ pub fn current_function(cx: &Cx) -> &'static str {
     cx.frames().next().map_or("", |frame| &frame.code().proto.qualified_name)
 }
 
+/// Whether the caller of the running function drops its result, without a cast to `void`.
+pub fn is_result_discarded(cx: &Cx) -> bool {
+    cx.frames()
+        .nth(1)
+        .filter(|caller| !caller.code().proto.flags.internal && caller.code().builtin.is_none())
+        .is_some_and(|caller| {
+            let call = caller.instruction();
+            let next = Instruction::at(&caller.code().proto.code, call.next());
+            call.op == Op::Call
+                && next.is_some_and(|next| next.op == Op::Clear && next.word(0).register() == call.word(0).register())
+        })
+}
+
+/// What `#[NoDiscard]` says then. A reason starts with a comma.
+pub fn discard_warning(subject: &str, reason: &str) -> String {
+    format!(
+        "The return value of {subject} should either be used or intentionally ignored by casting it as (void){reason}"
+    )
+}
+
 /// Shows and logs an error, as far as the settings say.
 fn show(cx: &mut Cx, level: Level, message: Str, (file, line): Place<'_>, trace: &str) -> Result<()> {
     let last = session(cx).last_error.replace(Report { level, message: message.clone(), file: file.into(), line });
@@ -109,7 +130,13 @@ fn show(cx: &mut Cx, level: Level, message: Str, (file, line): Place<'_>, trace:
 }
 
 pub fn warn(cx: &mut Cx, level: Level, message: impl Into<Str>) -> Result<()> {
+    let message = with_source_bytes(cx, message.into());
     warn_at(cx, level, message, location(cx))
+}
+
+/// A message in which names have the bytes of their sources.
+pub(crate) fn with_source_bytes(cx: &mut Cx, message: Str) -> Str {
+    if session(cx).has_strays { crate::names::restored(message) } else { message }
 }
 
 /// Gives an error to the program's handler, or else shows it.

@@ -41,7 +41,8 @@ pub(crate) fn place_in(cx: &mut Cx, exception: &Object, code: &'static Code, arg
 pub fn new_exception(cx: &mut Cx, class: &str, message: impl Into<Str>) -> Object {
     let class = names::builtin_class(cx, class);
     let exception = class::blank_instance(cx, class).expect("the library's exceptions have constant defaults");
-    exception.assign(cx, MESSAGE, message.into().into());
+    let message = crate::errors::with_source_bytes(cx, message.into());
+    exception.assign(cx, MESSAGE, message.into());
     exception
 }
 

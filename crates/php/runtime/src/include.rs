@@ -1,6 +1,7 @@
 //! Running files: the program, `include` and `eval`.
 
 use crate::errors::{self, Level, warn, warn_at};
+use crate::settings::basedir;
 use crate::state::session;
 use crate::{Source, State, callable, convert, exception, scope, settings, throw};
 use creole_bytecode::{Diagnostic, Lines, Severity, Stage};
@@ -39,6 +40,7 @@ fn link(cx: &mut Cx, source: Source<'_>) -> Result<&'static Linked> {
 
 /// Runs a source with a table of variables as its top level, or with the globals.
 pub fn run(cx: &mut Cx, source: Source<'_>, variables: Option<Dict>) -> Result<Value> {
+    session(cx).has_strays |= str::from_utf8(source.text).is_err();
     let unit = link(cx, source)?;
     for remark in &unit.unit.remarks {
         let level = match remark.severity {
@@ -100,14 +102,20 @@ pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) ->
     if keyword.ends_with("once") && session(cx).included.contains(&path) {
         return Ok(true.into());
     }
-    let reason = match if is_url { read_url(cx, &path)? } else { read_file(&path) } {
+    let text = match is_url {
+        true => read_url(cx, &path)?,
+        false if basedir::check_for(cx, keyword, path.as_bytes())? => read_file(&path),
+        false => Err(basedir::REFUSAL.into()),
+    };
+    let reason = match text {
         Ok(text) => {
             session(cx).included.insert(path.clone());
             return run(cx, Source { path: &path, text: &text, starts_in_code: false, internal: false }, variables);
         }
         Err(reason) => reason,
     };
-    warn(cx, Level::Warning, format!("{keyword}({name}): Failed to open stream: {reason}"))?;
+    let tried = if reason == basedir::REFUSAL { &path } else { name };
+    warn(cx, Level::Warning, format!("{keyword}({tried}): Failed to open stream: {reason}"))?;
     let folders = format!("(include_path='{}')", settings::of(cx).include_path);
     if keyword.starts_with("require") {
         throw!(cx, "Error", "Failed opening required '{name}' {folders}");

@@ -3,7 +3,11 @@
 //! Each name has one cell for the life of the worker. A program's declarations fill cells that the end of its
 //! environment empties; the library's stay filled.
 
-use crate::state::session;
+mod strays;
+
+pub use strays::{as_in_unit, restored};
+
+use crate::state::{DeprecatedConstant, session};
 use crate::{PHP, State, class, errors};
 use creole_heap::{Cell, Dict, Str, Tag, Value};
 use creole_vm::{Cx, Function, Linked, Result, Space, Type};
@@ -37,7 +41,7 @@ pub(crate) static SPACES: [Space; 5] = [
         load: None,
         bind: None,
     },
-    Space { name: VARIABLES, language: &PHP, cell: |cx, _, name| global(cx, name), load: None, bind: None },
+    Space { name: VARIABLES, language: &PHP, cell: |cx, _, name| global(cx, &restored(name)), load: None, bind: None },
 ];
 
 pub fn lowercase(name: &Str) -> Str {
@@ -78,15 +82,19 @@ fn from_library(cx: &mut Cx, space: &str, key: &str) -> Option<Value> {
     }
 }
 
-/// The cell of a function, class, constant or static variable. It is unset while the name is not declared.
-pub fn cell(cx: &mut Cx, space: &'static str, name: &Str) -> Cell {
-    let name = if name.starts_with(b"\\") { name.slice(1..name.len()) } else { name.clone() };
-    let key = match (space, name.iter().rposition(|&byte| byte == b'\\')) {
+/// What all the spellings of a name have in common.
+pub fn key_of(space: &'static str, name: &Str) -> Str {
+    let name = restored(if name.starts_with(b"\\") { name.slice(1..name.len()) } else { name.clone() });
+    match (space, name.iter().rposition(|&byte| byte == b'\\')) {
         (FUNCTIONS | CLASSES, _) => lowercase(&name),
         (CONSTANTS, Some(last)) => [&name[..last].to_ascii_lowercase(), &name[last..]].concat().into(),
         _ => name,
-    };
-    let cells = &cx.state::<State>().cells;
+    }
+}
+
+/// The cell of a function, class, constant or static variable. It is unset while the name is not declared.
+pub fn cell(cx: &mut Cx, space: &'static str, name: &Str) -> Cell {
+    let (key, cells) = (key_of(space, name), &cx.state::<State>().cells);
     if let Some(known) = cells.borrow().get(&(space, key.clone())) {
         return known.clone();
     }
@@ -101,24 +109,24 @@ pub(crate) fn static_cell(cx: &mut Cx, unit: &Linked, key: &Str, scope: Option<&
 
 /// The value of a constant. Using one that is deprecated is reported.
 pub fn constant(cx: &mut Cx, name: &Str) -> Result<Option<Value>> {
-    match session(cx).deprecated_constants.get(name).cloned() {
+    match session(cx).deprecated_constants.get(&key_of(CONSTANTS, name)).cloned() {
         Some((value, warning)) => errors::warn(cx, errors::Level::UserDeprecated, warning).map(|()| Some(value)),
         None if let Some(value) = declared(cx, CONSTANTS, name) => Ok(Some(value)),
         None if let Some((name, value, since)) = deprecated_in_library(cx, name) => {
             errors::warn(cx, errors::Level::Deprecated, format!("Constant {name} is deprecated since {since}"))
-                .map(|()| Some(value.into()))
+                .map(|()| Some(value()))
         }
         None => Ok(None),
     }
 }
 
-fn deprecated_in_library(cx: &mut Cx, name: &Str) -> Option<(&'static str, i64, &'static str)> {
+pub fn deprecated_in_library(cx: &mut Cx, name: &Str) -> Option<DeprecatedConstant> {
     let libraries = cx.state::<State>().host().libraries.iter();
     libraries.flat_map(|library| library.deprecated_constants).copied().find(|(own, ..)| name == own)
 }
 
 pub fn is_constant(cx: &mut Cx, name: &Str) -> bool {
-    session(cx).deprecated_constants.contains_key(name)
+    session(cx).deprecated_constants.contains_key(&key_of(CONSTANTS, name))
         || declared(cx, CONSTANTS, name).is_some()
         || deprecated_in_library(cx, name).is_some()
 }
@@ -153,7 +161,7 @@ pub fn declare(cx: &mut Cx, space: &'static str, name: &Str, value: Value) -> Re
         return Err(errors::fatal_at(cx, errors::Level::CompileError, &message, errors::location(cx)));
     }
     cell.set(cx, value);
-    session(cx).declared.push((space, name.clone()));
+    session(cx).declared.push((space, restored(name)));
     Ok(true)
 }
 
@@ -185,7 +193,8 @@ pub fn call_autoloaders(cx: &mut Cx, name: &Str) -> Result<()> {
 
 fn autoload(cx: &mut Cx, name: &Str) -> Result<()> {
     crate::deferred::declare_now(cx, CLASSES, name)?;
-    let (cell, name) = (cell(cx, CLASSES, name), name.slice(usize::from(name.starts_with(b"\\"))..name.len()));
+    let (cell, name) =
+        (cell(cx, CLASSES, name), restored(name.slice(usize::from(name.starts_with(b"\\"))..name.len())));
     let is_name = !name.is_empty()
         && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..));
     if !cell.get(cx).is_unset() || !is_name || !session(cx).autoloading.insert(lowercase(&name)) {

@@ -28,6 +28,14 @@ pub fn prepare_globals(cx: &mut Cx, arguments: &[&str]) {
     }
 }
 
+/// Gives back the heap's empty pages, which count as used until then, and says how many bytes they had.
+pub fn release_idle_memory(cx: &mut Cx) -> usize {
+    let before = creole_heap::bytes_in_use();
+    // The heap does so before it refuses anything.
+    _ = cx.has_room(usize::MAX);
+    before - creole_heap::bytes_in_use()
+}
+
 pub fn run_shutdown_functions(cx: &mut Cx) -> Result<()> {
     while let Some((function, arguments)) = session(cx).shutdown_functions.pop_front() {
         callable::call(cx, &function, &arguments)?;

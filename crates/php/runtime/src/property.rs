@@ -70,7 +70,7 @@ pub(crate) fn is_in_hook(cx: &Cx, property: &Property, object: &Object) -> bool 
     cx.guest_frame().is_some_and(|frame| {
         let name = frame.code().proto.name.strip_prefix('$').and_then(|name| name.split_once("::"));
         let is_own = |this: &Object| this == object || lazy::instance(cx, this).is_some_and(|real| real == *object);
-        name.is_some_and(|(name, _)| property.name == name)
+        name.is_some_and(|(name, _)| property.name == name || property.name == crate::names::restored(name))
             && frame.registers(cx)[0].resolve(cx).as_object().is_some_and(is_own)
     })
 }

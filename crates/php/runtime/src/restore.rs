@@ -19,6 +19,8 @@ pub fn unmangle(key: &[u8]) -> (Option<&[u8]>, &[u8]) {
 pub fn set_property(cx: &mut Cx, object: &Object, key: &Str, value: Value) -> Result<()> {
     let (class, (owner, name)) = (Type::of_object(object), unmangle(key));
     let slots = class.meta::<Class>().map_or(&[][..], |meta| &meta.members.get(cx).slots);
+    let owner = owner.map(crate::names::restored);
+    let owner = owner.as_deref();
     let other_owner = owner.filter(|owner| *owner != b"*" && !class.name.eq_ignore_ascii_case(owner));
     let declared = slots.iter().copied().enumerate().rfind(|(_, property)| {
         let is_private = property.modifiers.has(Modifiers::PRIVATE);

@@ -1,5 +1,8 @@
 //! The ini settings that the language itself obeys.
 
+pub mod basedir;
+pub mod quantity;
+
 use crate::state::session;
 use crate::{convert, names};
 use creole_heap::Str;
@@ -34,6 +37,7 @@ pub struct Settings {
     /// How many bytes of a string argument a trace shows.
     pub trace_string_length: usize,
     pub include_path: String,
+    open_basedir: basedir::Restriction,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +68,7 @@ impl Default for Settings {
             traces_ignore_arguments: false,
             trace_string_length: 15,
             include_path: ".".into(),
+            open_basedir: Default::default(),
         }
     }
 }
@@ -72,11 +77,25 @@ pub fn of(cx: &mut Cx) -> &mut Settings {
     &mut session(cx).settings
 }
 
-/// A number, with an optional K, M or G after it.
-pub fn quantity(text: &str) -> i64 {
-    let number = convert::leading_number(text.as_bytes()).and_then(|(number, _)| number.as_int()).unwrap_or(0);
-    let powers = text.bytes().last().and_then(|unit| b"KMG".iter().position(|&it| it == unit.to_ascii_uppercase()));
-    number.saturating_mul(1 << powers.map_or(0, |power| 10 * (power + 1)))
+fn quantity(text: &str) -> i64 {
+    quantity::parse(text.as_bytes()).0
+}
+
+fn at_startup(cx: &mut Cx, name: &str) -> Option<String> {
+    of(cx).startup.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone())
+}
+
+/// `max_memory_limit`, if a wanted `memory_limit` is beyond it. Warns unless no limit at all was wanted.
+pub fn memory_ceiling(cx: &mut Cx, wanted: &str) -> Option<String> {
+    let ceiling = at_startup(cx, "max_memory_limit")?;
+    let (wanted, most) = (quantity(wanted), quantity(&ceiling));
+    if most <= 0 || (0..=most).contains(&wanted) {
+        return None;
+    } else if wanted > 0 {
+        let outcome = format!("Setting to max_memory_limit instead (currently: {most} bytes)");
+        refuse(cx, format!("Failed to set memory_limit to {wanted} bytes. {outcome}"));
+    }
+    Some(ceiling)
 }
 
 /// Warns of a value that is not allowed. No handler sees that, so no exception is left behind.
@@ -89,7 +108,11 @@ fn refuse(cx: &mut Cx, message: String) -> bool {
 
 /// Makes the language obey a setting, if it is one of its own. Says whether the value is allowed.
 pub fn apply(cx: &mut Cx, name: &str, value: &str) -> bool {
-    let (is_running, number, settings) = (cx.frames().next().is_some(), quantity(value), of(cx));
+    let (number, complaint) = quantity::parse(value.as_bytes());
+    if let Some(complaint) = complaint.filter(|_| matches!(name, "memory_limit" | "max_memory_limit")) {
+        refuse(cx, format!("Invalid \"{name}\" setting. {complaint}"));
+    }
+    let (is_running, settings) = (cx.frames().next().is_some(), of(cx));
     let is_on = number != 0 || ["on", "yes", "true", "stdout"].iter().any(|word| value.eq_ignore_ascii_case(word));
     match name {
         "error_reporting" => (settings.error_reporting, settings.chosen_error_reporting) = (number, number),
@@ -106,9 +129,7 @@ pub fn apply(cx: &mut Cx, name: &str, value: &str) -> bool {
         "zend.assertions" if is_running && (number < 0) != (settings.assertions < 0) => {
             return refuse(cx, "zend.assertions may be completely enabled or disabled only in php.ini".into());
         }
-        "open_basedir" if !value.is_empty() => {
-            return refuse(cx, "Creole does not enforce open_basedir, so every file stays within reach".into());
-        }
+        "open_basedir" => return settings.open_basedir.change(value, is_running),
         "fiber.stack_size" if number < 0 => return refuse(cx, "fiber.stack_size must be a positive number".into()),
         "memory_limit"
             if is_running
@@ -194,5 +215,10 @@ pub fn start(cx: &mut Cx, given: &[(String, String)]) {
             refuse(cx, format!("Cannot disable function {word}()"));
         }
         of(cx).startup.push((name.clone(), value));
+    }
+    let wanted = at_startup(cx, "memory_limit").unwrap_or_else(|| DEFAULT_MEMORY_LIMIT.to_string());
+    if let Some(ceiling) = memory_ceiling(cx, &wanted) {
+        apply(cx, "memory_limit", &ceiling);
+        of(cx).startup.push(("memory_limit".into(), ceiling));
     }
 }

@@ -1,7 +1,7 @@
 //! What PHP keeps on a worker, and what belongs to the current environment.
 
 use crate::callable::Callback;
-use creole_bytecode::{Diagnostic, Unit};
+use creole_bytecode::{Diagnostic, Notes, Unit};
 use creole_heap::{Cell, Dict, HashMap, HashSet, Locked, PayloadKind, Str, Value};
 use creole_vm::{Builtin, Cx, FrameRef, Linked, Type};
 use std::cell::{OnceCell, RefCell};
@@ -27,6 +27,9 @@ pub struct NativeClass {
     pub static_methods: &'static [Builtin],
 }
 
+/// A name, its value, and the words after "deprecated since".
+pub type DeprecatedConstant = (&'static str, fn() -> Value, &'static str);
+
 /// An extension: static tables, whose entries are made on first use.
 pub struct Library {
     /// The name that `extension_loaded` knows it by. Several libraries may share one.
@@ -34,8 +37,8 @@ pub struct Library {
     pub functions: &'static [&'static [Builtin]],
     /// Gives the value of a constant, by its name.
     pub constant: fn(&mut Cx, &str) -> Option<Value>,
-    /// The constants whose every use is reported, each with the words after "deprecated since".
-    pub deprecated_constants: &'static [(&'static str, i64, &'static str)],
+    /// The constants whose every use is reported.
+    pub deprecated_constants: &'static [DeprecatedConstant],
     /// PHP source that only declares classes.
     pub classes: &'static [&'static str],
     pub native_classes: &'static [NativeClass],
@@ -78,6 +81,10 @@ pub struct Session {
     pub declared: Vec<(&'static str, Str)>,
     /// Their cells stay unset, so that every use is reported. Each has its value and its warning.
     pub(crate) deprecated_constants: HashMap<Str, (Value, String)>,
+    /// The constants that have attributes, by key.
+    pub constant_notes: HashMap<Str, (&'static Linked, &'static Notes)>,
+    /// Whether a source that is not UTF-8 has run, so that messages may have its names in them.
+    pub(crate) has_strays: bool,
     pub autoloaders: Vec<Callback>,
     pub(crate) deferred: Vec<crate::deferred::Deferred>,
     pub(crate) autoloading: HashSet<Str>,

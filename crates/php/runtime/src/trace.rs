@@ -179,10 +179,10 @@ pub fn calls(cx: &mut Cx, frames: &[(TraceEntry, Vec<Value>)], with_arguments: b
             calls.push(call);
             continue;
         }
-        call.put("function", &*proto.name);
+        call.put("function", crate::names::restored(&proto.name));
         let owner = proto.qualified_name.split_once("::").filter(|_| has_receiver(code)).map(|(owner, _)| owner.into());
         if let Some(owner) = code.scope.map(class::name).or(owner) {
-            call.put("class", owner);
+            call.put("class", crate::names::restored(owner));
             values.first().and_then(Value::as_object).inspect(|&instance| call.put("object", instance));
             call.put(
                 "type",

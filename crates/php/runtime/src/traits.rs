@@ -1,6 +1,7 @@
 //! What a class takes from its traits.
 
 use crate::class::{self, Class};
+use crate::names::restored;
 use crate::{compare, names};
 use creole_bytecode::{ClassPlan, MemberKind, MemberPlan, Modifiers};
 use creole_heap::{HashMap, Str};
@@ -37,7 +38,7 @@ fn members_of(used: &'static Type) -> &'static [Declared] {
 fn has_method(used: &'static Type, name: &str) -> bool {
     members_of(used)
         .iter()
-        .any(|it| it.plan.kind == MemberKind::Method && it.name.eq_ignore_ascii_case(name.as_bytes()))
+        .any(|it| it.plan.kind == MemberKind::Method && it.name.eq_ignore_ascii_case(&restored(name)))
 }
 
 fn check_rules(cx: &mut Cx, plan: &ClassPlan, traits: &[&'static Type]) -> std::result::Result<(), String> {
@@ -135,10 +136,10 @@ pub(crate) fn flatten(
     for member in &plan.members {
         let modifiers =
             member.modifiers | Modifiers::READONLY.when(is_readonly && member.kind == MemberKind::Attribute);
-        all.add(&plan.name, Declared { unit, plan: member, name: (&member.name).into(), modifiers, from: None })?;
+        all.add(&plan.name, Declared { unit, plan: member, name: restored(&member.name), modifiers, from: None })?;
     }
     for &used in traits {
-        let is_used = |name: &String| used.name.eq_ignore_ascii_case(name.as_bytes());
+        let is_used = |name: &String| used.name.eq_ignore_ascii_case(&restored(name));
         for mut member in members_of(used).iter().map(|it| Declared { from: Some(used), ..it.clone() }) {
             if member.plan.kind == MemberKind::Attribute && plan.modifiers.has(Modifiers::ENUM) {
                 return Err(format!("Enum {} cannot include properties", plan.name));
@@ -153,10 +154,9 @@ pub(crate) fn flatten(
                 ));
             }
             let (name, original) = (member.name.clone(), member.modifiers);
-            let rules = plan
-                .aliases
-                .iter()
-                .filter(|it| member.plan.kind == MemberKind::Method && name.eq_ignore_ascii_case(it.method.as_bytes()));
+            let rules = plan.aliases.iter().filter(|it| {
+                member.plan.kind == MemberKind::Method && name.eq_ignore_ascii_case(&restored(&it.method))
+            });
             for rule in rules.clone().filter(|rule| rule.from.as_ref().is_none_or(is_used)) {
                 let modifiers = match rule.visibility {
                     None => original,
@@ -164,7 +164,9 @@ pub(crate) fn flatten(
                     Some(new) => original.without(Modifiers::PRIVATE | Modifiers::PROTECTED) | new,
                 };
                 match &rule.new_name {
-                    Some(name) => all.add(&plan.name, Declared { name: name.into(), modifiers, ..member.clone() })?,
+                    Some(name) => {
+                        all.add(&plan.name, Declared { name: restored(name), modifiers, ..member.clone() })?
+                    }
                     None => member.modifiers = modifiers,
                 }
             }

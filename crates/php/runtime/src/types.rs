@@ -52,7 +52,7 @@ fn coerce(cx: &mut Cx, tags: Tags, value: &Value, strict: bool) -> Result<Option
             convert::implicit_int(cx, float, string_of(value))?.into()
         }
         _ if tags.has(Tag::Str) => convert::to_string(cx, value)?.into(),
-        _ if tags.has(Tag::Bool) => convert::to_bool(cx, value)?.into(),
+        _ if tags.has(Tag::Bool) => convert::cast_to_bool(cx, value)?.into(),
         _ => return Ok(None),
     }))
 }

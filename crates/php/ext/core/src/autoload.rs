@@ -26,7 +26,7 @@ fn is_dispatcher(callback: &Callback) -> bool {
 fn listed(loader: &Callback) -> Value {
     let method = loader.given.as_str().and_then(|text| Some(text.to_str()?.split_once("::")?.1));
     let class = closure::receiver(&loader.callee).and_then(|receiver| Type::from_value(&receiver));
-    class.zip(method).map_or(loader.given.clone(), |(class, method)| list![class::name(class), method].into())
+    class.zip(method).map_or(loader.given.clone(), |(class, method)| list![class::shown_name(class), method].into())
 }
 
 #[builtins]

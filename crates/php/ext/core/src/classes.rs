@@ -83,7 +83,7 @@ fn relatives(
         _ => valid_class(cx, value)?,
     };
     let mut all = Array::new();
-    choose(cx, class).into_iter().map(class::name).for_each(|name| all.put(&name, &*name));
+    choose(cx, class).into_iter().map(class::shown_name).for_each(|name| all.insert(&name, &name));
     Ok(all.into())
 }
 
@@ -125,23 +125,23 @@ impl Functions {
         }
     }
 
-    fn get_class(cx: &mut Cx, object: Option<&Value>) -> Result<String> {
+    fn get_class(cx: &mut Cx, object: Option<&Value>) -> Result<Str> {
         match (object, scope::class(cx)) {
             (Some(object), _) if convert::is_object(object) => {
-                Ok(Type::of(object).map(class::name).unwrap_or_default())
+                Ok(Type::of(object).map(class::shown_name).unwrap_or_default())
             }
             (Some(other), _) => Err(type_error(cx, 0, "object", other)),
             (None, Some(scope)) => warn(cx, Level::Deprecated, "Calling get_class() without arguments is deprecated")
-                .map(|()| class::name(scope)),
+                .map(|()| class::shown_name(scope)),
             (None, None) => throw!(cx, "Error", "get_class() without arguments must be called from within a class"),
         }
     }
 
-    fn get_called_class(cx: &mut Cx) -> Result<String> {
+    fn get_called_class(cx: &mut Cx) -> Result<Str> {
         let Some(called) = scope::called_class(cx) else {
             throw!(cx, "Error", "get_called_class() must be called from within a class")
         };
-        Ok(class::name(called))
+        Ok(class::shown_name(called))
     }
 
     fn get_parent_class(cx: &mut Cx, object_or_class: Option<&Value>) -> Result<Value> {
@@ -150,7 +150,7 @@ impl Functions {
             None => warn(cx, Level::Deprecated, "Calling get_parent_class() without arguments is deprecated")
                 .map(|()| scope::class(cx))?,
         };
-        Ok(class.and_then(class::parent).map(class::name).or_false())
+        Ok(class.and_then(class::parent).map(class::shown_name).or_false())
     }
 
     fn is_a(cx: &mut Cx, object_or_class: &Value, class: Str, #[default(false)] allow_string: bool) -> Result<bool> {

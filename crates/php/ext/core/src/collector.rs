@@ -40,8 +40,8 @@ impl Functions {
     }
 
     /// The allocator keeps no caches that could be given back.
-    fn gc_mem_caches() -> i64 {
-        0
+    fn gc_mem_caches(cx: &mut Cx) -> usize {
+        creole_php_runtime::program::release_idle_memory(cx)
     }
 
     /// The collector has no buffer of roots, so its figures are zero.

@@ -10,7 +10,8 @@ interface DateTimeInterface
     const RFC850 = DATE_RFC850;
     const RFC1036 = DATE_RFC1036;
     const RFC1123 = DATE_RFC1123;
-    const RFC7231 = DATE_RFC7231;
+    #[Deprecated(since: '8.5', message: 'as this format ignores the associated timezone and always uses GMT')]
+    const RFC7231 = 'D, d M Y H:i:s \G\M\T';
     const RFC2822 = DATE_RFC2822;
     const RFC3339 = DATE_RFC3339;
     const RFC3339_EXTENDED = DATE_RFC3339_EXTENDED;

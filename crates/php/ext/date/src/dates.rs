@@ -56,7 +56,16 @@ pub struct Subject {
 
 impl FromArg<'_> for Subject {
     fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
-        let class = if errors::current_function(cx).contains("::") { "DateTimeInterface" } else { "DateTime" };
+        let function = errors::current_function(cx);
+        if function.starts_with("DateTimeImmutable::") && errors::is_result_discarded(cx) {
+            let reason = format!(", as {function}() does not modify the object itself");
+            errors::warn(
+                cx,
+                errors::Level::Warning,
+                errors::discard_warning(&format!("method {function}()"), &reason),
+            )?;
+        }
+        let class = if function.contains("::") { "DateTimeInterface" } else { "DateTime" };
         objects::argument(cx, value, index, class).map(|(object, moment)| Self { object, moment })
     }
 }

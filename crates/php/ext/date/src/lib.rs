@@ -27,9 +27,14 @@ pub static LIBRARY: Library = Library {
     functions: &[functions::Functions::BUILTINS, sun::Functions::BUILTINS],
     constant,
     deprecated_constants: &[
-        ("SUNFUNCS_RET_TIMESTAMP", 0, SUN_ADVICE),
-        ("SUNFUNCS_RET_STRING", 1, SUN_ADVICE),
-        ("SUNFUNCS_RET_DOUBLE", 2, SUN_ADVICE),
+        (
+            "DATE_RFC7231",
+            || r"D, d M Y H:i:s \G\M\T".into(),
+            "8.5, as this format ignores the associated timezone and always uses GMT",
+        ),
+        ("SUNFUNCS_RET_TIMESTAMP", || 0.into(), SUN_ADVICE),
+        ("SUNFUNCS_RET_STRING", || 1.into(), SUN_ADVICE),
+        ("SUNFUNCS_RET_DOUBLE", || 2.into(), SUN_ADVICE),
     ],
     classes: &[include_str!("classes.php"), include_str!("period.php")],
     native_classes: &[
@@ -43,7 +48,7 @@ pub static LIBRARY: Library = Library {
 creole_php_support::constants! {
     DATE_ATOM = r"Y-m-d\TH:i:sP", DATE_COOKIE = "l, d-M-Y H:i:s T", DATE_ISO8601 = r"Y-m-d\TH:i:sO",
     DATE_ISO8601_EXPANDED = r"X-m-d\TH:i:sP", DATE_RFC822 = "D, d M y H:i:s O", DATE_RFC850 = "l, d-M-y H:i:s T",
-    DATE_RFC1036 = "D, d M y H:i:s O", DATE_RFC1123 = "D, d M Y H:i:s O", DATE_RFC7231 = r"D, d M Y H:i:s \G\M\T",
+    DATE_RFC1036 = "D, d M y H:i:s O", DATE_RFC1123 = "D, d M Y H:i:s O",
     DATE_RFC2822 = "D, d M Y H:i:s O", DATE_RFC3339 = r"Y-m-d\TH:i:sP", DATE_RFC3339_EXTENDED = r"Y-m-d\TH:i:s.vP",
     DATE_RSS = "D, d M Y H:i:s O", DATE_W3C = r"Y-m-d\TH:i:sP",
 }

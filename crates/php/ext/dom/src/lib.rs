@@ -32,7 +32,7 @@ pub static LIBRARY: Library = Library {
     name: "dom",
     functions: &[],
     constant,
-    deprecated_constants: &[("DOM_PHP_ERR", 0, "8.4, as it is no longer used")],
+    deprecated_constants: &[("DOM_PHP_ERR", || 0.into(), "8.4, as it is no longer used")],
     classes: &[
         include_str!("classes/nodes.php"),
         include_str!("classes/document.php"),

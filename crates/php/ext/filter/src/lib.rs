@@ -15,8 +15,8 @@ pub static LIBRARY: Library = Library {
     name: "filter",
     functions: &[Functions::BUILTINS],
     deprecated_constants: &[
-        ("FILTER_SANITIZE_STRING", SANITIZE_STRING, "8.1, use htmlspecialchars() instead"),
-        ("FILTER_SANITIZE_STRIPPED", SANITIZE_STRING, "8.1, use htmlspecialchars() instead"),
+        ("FILTER_SANITIZE_STRING", || SANITIZE_STRING.into(), "8.1, use htmlspecialchars() instead"),
+        ("FILTER_SANITIZE_STRIPPED", || SANITIZE_STRING.into(), "8.1, use htmlspecialchars() instead"),
     ],
     constant,
     classes: &[include_str!("classes.php")],

@@ -65,7 +65,7 @@ macro_rules! searches {
             fn mb_substr_count(cx: &mut Cx, haystack: Str, needle: Str, encoding: Encoding) -> Result<usize> {
                 match encoding.read(&needle) {
                     needle if needle.is_empty() => Err(value_error(cx, 1, "must not be empty")),
-                    needle => creole_php_support::within_limit(cx, encoding.read(&haystack)).map(|all| text::occurrences(&all, &needle).count()),
+                    needle => encoding.read_within_limit(cx, &haystack).map(|all| text::occurrences(&all, &needle).count()),
                 }
             }
         }

@@ -73,6 +73,12 @@ impl Encoding {
         text
     }
 
+    /// The same, unless the converted text does not fit under the memory limit.
+    pub fn read_within_limit(self, cx: &mut Cx, string: &Str) -> Result<Str> {
+        cx.reserve(if self.is_ready(string) { 0 } else { string.len() }, 1)?;
+        creole_php_support::within_limit(cx, self.read(string))
+    }
+
     #[inline]
     pub fn write(self, cx: &mut Cx, text: Str) -> Result<Str> {
         if self.is_ready(&text) {

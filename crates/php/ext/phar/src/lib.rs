@@ -5,6 +5,7 @@ mod archive;
 use archive::Archive;
 use creole_heap::{Array, HashMap, Str, Value};
 use creole_io::Memory;
+use creole_php_runtime::settings::basedir;
 use creole_php_runtime::{Library, errors, local, throw};
 use creole_php_streams::handle::Open;
 use creole_php_streams::layers::{Facts, Layers, Names, Scheme};
@@ -30,6 +31,9 @@ struct Loaded(HashMap<Str, (Str, Rc<Archive>)>);
 type Found<T> = Result<std::result::Result<T, String>>;
 
 fn load(cx: &mut Cx, path: &Str, alias: Option<Str>) -> Found<(Str, Rc<Archive>)> {
+    if !basedir::check(cx, path)? {
+        return Ok(Err(format!("unable to open phar for reading \"{path}\"")));
+    }
     let real = std::fs::canonicalize(Path(path.clone()))
         .map_or(path.clone(), |real| real.as_os_str().as_encoded_bytes().into());
     let archive = match local::<Loaded>(cx).0.get(&real).cloned() {

@@ -4,6 +4,7 @@ mod limits;
 mod users;
 
 use creole_heap::{Str, Value};
+use creole_php_runtime::settings::basedir;
 use creole_php_runtime::{Library, convert, local, resource};
 use creole_php_streams::handle::StreamArgument;
 use creole_php_support::{OrFalse, Path, record, value_error, warning};
@@ -135,7 +136,8 @@ impl Functions {
     }
 
     fn posix_mkfifo(cx: &mut Cx, filename: Path, permissions: i64) -> bool {
-        noted(cx, unistd::mkfifo(&filename[..], Mode::from_bits_truncate(permissions as u32))).is_some()
+        basedir::allows(cx, &filename)
+            && noted(cx, unistd::mkfifo(&filename[..], Mode::from_bits_truncate(permissions as u32))).is_some()
     }
 
     fn posix_mknod(
@@ -150,16 +152,19 @@ impl Functions {
             return Err(value_error(cx, 2, "cannot be null for the POSIX_S_IFCHR and POSIX_S_IFBLK modes"));
         }
         let device = nix::sys::stat::makedev(major as u64, minor as u64);
-        Ok(noted(cx, nix::sys::stat::mknod(&filename[..], kind, Mode::from_bits_truncate(flags as u32), device))
-            .is_some())
+        Ok(basedir::allows(cx, &filename)
+            && noted(cx, nix::sys::stat::mknod(&filename[..], kind, Mode::from_bits_truncate(flags as u32), device))
+                .is_some())
     }
 
     fn posix_access(cx: &mut Cx, filename: Path, #[default(0)] flags: i64) -> bool {
-        noted(cx, unistd::access(&filename[..], AccessFlags::from_bits_retain(flags as i32))).is_some()
+        basedir::allows(cx, &filename)
+            && noted(cx, unistd::access(&filename[..], AccessFlags::from_bits_retain(flags as i32))).is_some()
     }
 
     fn posix_eaccess(cx: &mut Cx, filename: Path, #[default(0)] flags: i64) -> bool {
-        noted(cx, unistd::eaccess(&filename[..], AccessFlags::from_bits_retain(flags as i32))).is_some()
+        basedir::allows(cx, &filename)
+            && noted(cx, unistd::eaccess(&filename[..], AccessFlags::from_bits_retain(flags as i32))).is_some()
     }
 
     #[name("posix_get_last_error")]

@@ -11,7 +11,7 @@ use creole_php_support::methods;
 pub static LIBRARY: Library = Library {
     name: "random",
     functions: &[functions::Functions::BUILTINS],
-    deprecated_constants: &[("MT_RAND_PHP", 1, "8.3, as it uses a biased non-standard variant of Mt19937")],
+    deprecated_constants: &[("MT_RAND_PHP", || 1.into(), "8.3, as it uses a biased non-standard variant of Mt19937")],
     constant,
     classes: &[include_str!("classes.php")],
     native_classes: &[

@@ -36,10 +36,10 @@ fn spelling(constraint: Option<&Constraint>) -> Option<&str> {
 
 fn annotate(cx: &mut Cx, into: &mut Array, notes: &'static Notes, unit: &'static Linked, scope: Option<&'static Type>) {
     let attributes = notes.attributes.iter().map(
-        |it| record! { "name" => &*it.name, "arguments" => handle::<Expression>(cx, (unit, &it.arguments, scope)) },
+        |it| record! { "name" => names::restored(&it.name), "arguments" => handle::<Expression>(cx, (unit, &it.arguments, scope)) },
     );
     into.put("attributes", attributes.collect::<Array>());
-    into.put("doc", notes.documentation.as_deref().or_false());
+    into.put("doc", notes.documentation.as_deref().map(names::restored).or_false());
     into.put("deprecated", notes.attribute("Deprecated").is_some());
 }
 
@@ -60,7 +60,7 @@ fn parameter(
         record! { "value" => value, "text" => &*default.spelling, "isName" => default.is_name && !is_literal, "isLiteral" => is_literal }
     });
     let mut all = record! {
-        "name" => &*it.name, "type" => spelling(it.constraint.as_ref()), "default" => default, "optional" => it.optional,
+        "name" => names::restored(&it.name), "type" => spelling(it.constraint.as_ref()), "default" => default, "optional" => it.optional,
         "byReference" => it.by_reference, "variadic" => it.variadic, "promoted" => it.promoted,
     };
     annotate(cx, &mut all, &it.notes, unit, scope);
@@ -102,7 +102,7 @@ fn function(
         None => plain_parameters(cx, function, skipped),
     };
     let mut all = record! {
-        "name" => &*proto.name, "internal" => is_internal, "parameters" => parameters, "result" => spelling(declaration.result.as_ref()),
+        "name" => names::restored(&proto.name), "internal" => is_internal, "parameters" => parameters, "result" => spelling(declaration.result.as_ref()),
         "byReference" => declaration.returns_reference, "generator" => proto.flags.generator && !is_internal,
         "modifiers" => numbered(Modifiers::SHARED.when(declaration.is_shared)), "owner" => scope.map(Type::value),
         "isLiteral" => closure::is_literal(code), "tentative" => false, "attributes" => Array::new(), "doc" => false, "deprecated" => false,
@@ -184,11 +184,11 @@ impl Statics {
         }
         let library = meta.filter(|_| is_internal).and_then(|meta| library_classes::library_of(cx, meta.unit));
         let mut all = record! {
-            "name" => class::name(class), "kind" => class::kind_word(modifiers), "internal" => is_internal,
+            "name" => class::shown_name(class), "kind" => class::kind_word(modifiers), "internal" => is_internal,
             "modifiers" => numbered(modifiers) & (32 | 64) | (i64::from(modifiers.has(Modifiers::READONLY)) << 16),
             "anonymous" => modifiers.has(Modifiers::ANONYMOUS), "parent" => class::parent(class).map(Type::value),
-            "interfaces" => foreign_classes::listed_interfaces(cx, class).into_iter().map(class::name).collect::<Array>(), "aliases" => aliases,
-            "traits" => class::traits(class).iter().map(|it| class::name(it)).collect::<Array>(),
+            "interfaces" => foreign_classes::listed_interfaces(cx, class).into_iter().map(class::shown_name).collect::<Array>(), "aliases" => aliases,
+            "traits" => class::traits(class).iter().map(|it| class::shown_name(it)).collect::<Array>(),
             "cloneable" => instance::is_cloneable(cx, class) || class.name == "Closure" || class.ruler != &PHP, "extension" => library.map(|it| it.name).or_false(),
             "attributes" => Array::new(), "doc" => false,
         };
@@ -269,6 +269,19 @@ impl Statics {
 
     fn isDeprecatedConstant(cx: &mut Cx, _: &Value, name: Str) -> bool {
         names::is_constant(cx, &name) && names::declared(cx, names::CONSTANTS, &name).is_none()
+    }
+
+    fn constantNotes(cx: &mut Cx, _: &Value, name: Str) -> Array {
+        let (mut all, key) = (record! { "attributes" => Array::new() }, names::key_of(names::CONSTANTS, &name));
+        if let Some(&(unit, notes)) = creole_php_runtime::session(cx).constant_notes.get(&key) {
+            annotate(cx, &mut all, notes, unit, None);
+        } else if let Some((since, message)) =
+            names::deprecated_in_library(cx, &key).and_then(|it| it.2.split_once(", "))
+        {
+            let arguments = record! { "since" => since, "message" => message };
+            all.put("attributes", creole_php_support::list![record! { "name" => "Deprecated", "given" => arguments }]);
+        }
+        all
     }
 
     fn isUserConstant(cx: &mut Cx, _: &Value, name: Str) -> bool {

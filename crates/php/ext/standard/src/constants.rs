@@ -1,6 +1,6 @@
 //! The predefined constants.
 
-use crate::installation::{binary, installed};
+use crate::installation::{binary, build_date, installed};
 use std::f64::consts;
 
 creole_php_support::constants! {
@@ -10,7 +10,7 @@ creole_php_support::constants! {
     PHP_MAXPATHLEN = 4096, PHP_FD_SETSIZE = 1024, PHP_SHLIB_SUFFIX = "so", DIRECTORY_SEPARATOR = "/",
     PATH_SEPARATOR = ":", DEFAULT_INCLUDE_PATH = ".:", PEAR_INSTALL_DIR = "", PEAR_EXTENSION_DIR = "", PHP_EXTENSION_DIR = "",
     PHP_CONFIG_FILE_PATH = "", PHP_CONFIG_FILE_SCAN_DIR = "", PHP_CLI_PROCESS_TITLE = true,
-    PHP_BINARY = binary(), PHP_BINDIR = installed(1, ""), PHP_PREFIX = installed(2, ""),
+    PHP_BUILD_DATE = build_date(), PHP_BINARY = binary(), PHP_BINDIR = installed(1, ""), PHP_PREFIX = installed(2, ""),
     PHP_SBINDIR = installed(2, "/sbin"), PHP_LIBDIR = installed(2, "/lib"), PHP_DATADIR = installed(2, "/share"),
     PHP_MANDIR = installed(2, "/share/man"), PHP_SYSCONFDIR = installed(2, "/etc"),
     PHP_LOCALSTATEDIR = installed(2, "/var"),

@@ -2,6 +2,7 @@
 
 use creole_bytecode::Modifiers;
 use creole_heap::{Array, HashSet, KeyRef, Kind, Object, Str, Tag, Value};
+use creole_php_runtime::names::restored;
 use creole_php_runtime::{arrays, callable, class, convert, errors, lazy, member, resource, restore, settings};
 use creole_php_support::resolved;
 use creole_vm::{Cx, Result, Type, builtins};
@@ -176,7 +177,9 @@ impl Writer {
         if let Some(lazy) = object.and_then(|object| lazy::state(cx, object)) {
             self.put(if lazy.is_proxy { "lazy proxy " } else { "lazy ghost " });
         }
-        self.put(object.map_or("array(".into(), |it| format!("object({})#{} (", class_name(it), it.number())));
+        self.put(restored(
+            object.map_or("array(".into(), |it| format!("object({})#{} (", class_name(it), it.number())),
+        ));
         let count = self.count(container, u32::from(depth > 0) + u32::from(object.is_none()));
         let layout = if self.shows_counts && object.is_none() && array.packed().is_some() { " packed" } else { "" };
         self.put(format!(
@@ -215,7 +218,7 @@ impl Writer {
 
     fn print(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
         cx.reserve(0, 0)?;
-        self.put(match value.as_object().filter(|_| resource::of(value).is_none()) {
+        self.put(restored(match value.as_object().filter(|_| resource::of(value).is_none()) {
             Some(object) if enum_case(cx, object).is_some() => {
                 let backing = object.slots(cx).get(1).map(|value| format!(":{}", convert::type_name(value)));
                 format!("{} Enum{}\n", class_name(object), backing.unwrap_or_default())
@@ -223,7 +226,7 @@ impl Writer {
             Some(object) => format!("{} Object\n", class_name(object)),
             None if arrays::is_array(value) => "Array\n".into(),
             None => return convert::to_string(cx, value).map(|text| self.text.append(&text)),
-        });
+        }));
         if self.is_inside(value) {
             self.put(" *RECURSION*");
             return Ok(());

@@ -53,7 +53,7 @@ impl Writer {
             "stdClass" => ("(object) array(\n".into(), ")"),
             _ => (format!("\\{class}::__set_state(array(\n"), "))"),
         };
-        self.put(opening);
+        self.put(creole_php_runtime::names::restored(opening));
         let is_closure = creole_php_runtime::callable::is_closure(container);
         for (key, value) in creole_php_support::exported_properties(cx, container)?.iter().filter(|_| !is_closure) {
             self.indent(depth + 2 + usize::from(is_object));

@@ -23,6 +23,12 @@ pub fn binary() -> Str {
     link.map_or_else(|| installed(0, ""), |path| path.into_os_string().into_encoded_bytes().into())
 }
 
+/// When the running program's file was written. A date compiled in would make no two builds alike.
+pub fn build_date() -> String {
+    let written = std::env::current_exe().and_then(std::fs::metadata).map_or(0, |file| file.mtime());
+    jiff::Timestamp::from_second(written).unwrap_or_default().strftime("%b %e %Y %H:%M:%S").to_string()
+}
+
 #[derive(Default)]
 struct Title(Str);
 
@@ -99,6 +105,7 @@ impl Functions {
     fn ftok(cx: &mut Cx, filename: Path, project_id: Str) -> Result<i64> {
         let why = match (&project_id[..], std::fs::metadata(&filename)) {
             _ if filename.is_empty() => return Err(value_error(cx, 0, "must not be empty")),
+            _ if !creole_php_runtime::settings::basedir::check(cx, &filename)? => return Ok(-1),
             (&[project], Ok(file)) => {
                 return Ok(
                     i32::from_be_bytes([project, file.dev() as u8, (file.ino() >> 8) as u8, file.ino() as u8]).into()

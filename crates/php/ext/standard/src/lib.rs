@@ -68,7 +68,7 @@ pub static LIBRARY: Library = Library {
         variables::Functions::BUILTINS,
     ],
     constant: |cx, name| constants::constant(cx, name).or_else(|| strings::language::constant(name)),
-    deprecated_constants: &[("E_STRICT", 2048, "8.4, the error level was removed")],
+    deprecated_constants: &[("E_STRICT", || 2048.into(), "8.4, the error level was removed")],
     classes: &[include_str!("classes.php")],
     ..Library::EMPTY
 };

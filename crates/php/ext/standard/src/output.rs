@@ -61,10 +61,12 @@ fn refuse_inside_handler(cx: &mut Cx) -> Result<()> {
     Err(errors::fatal(cx, format!("{function}(): Cannot use output buffering in output buffering display handlers")))
 }
 
-/// Empties the innermost buffer through its handler. What the handler gives is valid even if it threw.
-fn handle(cx: &mut Cx, mode: i64) -> (Vec<u8>, Result<()>) {
-    let Some(level) = levels(cx).last().cloned() else { return (Vec::new(), Ok(())) };
+/// Empties the innermost buffer through its handler. What the handler gives is valid even if it threw. The outcome says
+/// whether it printed anything itself.
+fn handle(cx: &mut Cx, mode: i64) -> (Vec<u8>, Result<bool>) {
+    let Some(level) = levels(cx).last().cloned() else { return (Vec::new(), Ok(false)) };
     let (mut flags, mut outcome) = (STARTED | PROCESSED, Ok(()));
+    let length = cx.output.captures.last().map_or(0, Vec::len);
     let mut text = cx.output.captures.last().filter(|_| level.handler.is_some()).cloned();
     if let Some((handler, input)) = level.handler.filter(|_| level.flags & DISABLED == 0).zip(text.as_deref()) {
         let mode = if level.flags & STARTED == 0 { mode | START } else { mode };
@@ -79,7 +81,19 @@ fn handle(cx: &mut Cx, mode: i64) -> (Vec<u8>, Result<()>) {
     }
     levels(cx).last_mut().into_iter().for_each(|level| level.flags |= flags);
     let buffered = cx.output.captures.last_mut().map(std::mem::take).unwrap_or_default();
-    (text.unwrap_or(buffered), outcome)
+    let has_printed = buffered.len() > length;
+    (text.unwrap_or(buffered), outcome.map(|()| has_printed))
+}
+
+fn deprecate_printing(cx: &mut Cx, handler: &Str) -> Result<()> {
+    let mut functions = cx.frames().map(|frame| &*frame.code().proto.qualified_name);
+    let culprit = match functions.find(|name| !name.starts_with("php.")) {
+        None => "PHP Request Shutdown".into(),
+        Some("{main}") => "main()".into(),
+        Some(function) => format!("{function}()"),
+    };
+    let message = format!("{culprit}: Producing output from user output handler {handler} is deprecated");
+    errors::warn(cx, errors::Level::Deprecated, message)
 }
 
 fn handler_text(cx: &mut Cx, result: &Value) -> Result<Vec<u8>> {
@@ -91,6 +105,10 @@ fn pass_on(cx: &mut Cx, mode: i64) -> Result<()> {
     refuse_inside_handler(cx)?;
     let (text, outcome) = handle(cx, mode);
     let level = pop(cx);
+    let outcome = match (outcome, &level) {
+        (Ok(true), Some(level)) => deprecate_printing(cx, &level.name),
+        (outcome, _) => outcome.map(drop),
+    };
     let printed = if mode & CLEAN == 0 { cx.print(text) } else { Ok(()) };
     level.filter(|_| mode & FINAL == 0).into_iter().for_each(|level| push(cx, level));
     outcome.and(printed)

@@ -53,6 +53,9 @@ impl Functions {
             return Err(errors::argument_error(cx, "TypeError", 1, "must be of type string|int|float|bool|null"));
         }
         let (name, value) = (option.lossy(), convert::to_string(cx, value)?);
+        if name == "error_log" && !value.is_empty() && !settings::basedir::check(cx, &value)? {
+            return Ok(FALSE);
+        }
         Ok(ini::allows(cx, &name, &value)?.then(|| ini::set(cx, &name, value)).flatten().or_false())
     }
 
@@ -60,7 +63,9 @@ impl Functions {
         let name = option.lossy();
         if let Some(initial) = ini::all(cx).get(&*name).map(|setting| setting.initial.clone()) {
             let fallback = if name == "error_reporting" { Str::from_int(settings::ALL_LEVELS) } else { Str::empty() };
-            ini::set(cx, &name, initial.clone().unwrap_or(fallback));
+            if ini::set(cx, &name, initial.clone().unwrap_or(fallback)).is_none() && name == "open_basedir" {
+                return;
+            }
             ini::all(cx).get_mut(&*name).into_iter().for_each(|setting| setting.value = initial.clone());
         }
     }
@@ -85,8 +90,9 @@ impl Functions {
         Ok(all.into())
     }
 
-    fn ini_parse_quantity(shorthand: Str) -> i64 {
-        settings::quantity(shorthand.lossy().trim())
+    fn ini_parse_quantity(cx: &mut Cx, shorthand: Str) -> Result<i64> {
+        let (number, complaint) = settings::quantity::parse(&shorthand);
+        complaint.map_or(Ok(()), |complaint| errors::warn(cx, errors::Level::Warning, complaint)).map(|()| number)
     }
 
     fn get_cfg_var(cx: &mut Cx, option: Str) -> Value {

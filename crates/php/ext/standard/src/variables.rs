@@ -11,7 +11,7 @@ fn method_pair(cx: &mut Cx, value: &Value) -> Result<Option<(Str, Str)>> {
     let parts = arrays::as_array(cx, value)?.filter(|pair| pair.len() == 2);
     Ok(parts.and_then(|pair| {
         let (holder, method) = (resolved(cx, pair.get(0)?), resolved(cx, pair.get(1)?));
-        let class = Type::of(&holder).map(|class| class::name(class).into()).or(holder.as_str().cloned())?;
+        let class = Type::of(&holder).map(|class| class::shown_name(class)).or(holder.as_str().cloned())?;
         Some((class, method.as_str()?.clone()))
     }))
 }
@@ -58,19 +58,27 @@ impl Functions {
         }
     }
 
-    fn get_debug_type(value: &Value) -> String {
+    fn get_debug_type(value: &Value) -> Str {
         match resource::of(value) {
-            Some(resource) => format!("resource ({})", if resource.is_open() { resource.kind() } else { "closed" }),
-            None => convert::type_name(value).split('\0').next().unwrap_or_default().into(),
+            Some(resource) => {
+                format!("resource ({})", if resource.is_open() { resource.kind() } else { "closed" }).into()
+            }
+            None => {
+                creole_php_runtime::names::restored(convert::type_name(value).split('\0').next().unwrap_or_default())
+            }
         }
     }
 
     fn settype(cx: &mut Cx, var: Reference, type_: Str) -> Result<bool> {
         let value = var.0.get(cx).clone();
-        let converted = match &type_.to_ascii_lowercase()[..] {
+        let target = type_.to_ascii_lowercase();
+        if let Some(target) = ["array", "object", "null"].into_iter().find(|it| it.as_bytes() == target) {
+            convert::report_nan(cx, &value, target)?;
+        }
+        let converted = match &target[..] {
             b"int" | b"integer" => convert::to_int(cx, &value)?.into(),
             b"float" | b"double" => convert::to_float(cx, &value)?.into(),
-            b"bool" | b"boolean" => convert::to_bool(cx, &value)?.into(),
+            b"bool" | b"boolean" => convert::cast_to_bool(cx, &value)?.into(),
             b"string" => convert::to_string(cx, &value)?.into(),
             b"array" => arrays::to_array(cx, &value)?.into(),
             b"object" => creole_php_runtime::instance::to_object(cx, &value)?.into(),
@@ -95,7 +103,7 @@ impl Functions {
     }
 
     fn boolval(cx: &mut Cx, value: &Value) -> Result<bool> {
-        convert::to_bool(cx, value)
+        convert::cast_to_bool(cx, value)
     }
 
     fn strval(cx: &mut Cx, value: &Value) -> Result<Str> {

@@ -6,6 +6,7 @@ use crate::{context, whole};
 use creole_heap::{Array, Str, Value};
 use creole_io::describe;
 use creole_php_runtime::errors;
+use creole_php_runtime::settings::basedir;
 use creole_php_support::{OrFalse, Path, fail, list, type_error, value_error, warning};
 use creole_vm::{Cx, Result, builtins};
 use rustix::fs::{AtFlags, CWD, Mode, Timespec, Timestamps};
@@ -25,7 +26,7 @@ fn change(
     locally: impl FnOnce(&mut Cx, Path) -> Result<bool>,
 ) -> Result<bool> {
     match locate(cx, path)? {
-        Place::Local(path) => locally(cx, path),
+        Place::Local(path) => Ok(basedir::check(cx, &path)? && locally(cx, path)?),
         Place::User(class) => {
             Wrapper::new(cx, class, context)?.agrees(cx, method, &[&[path.0.clone().into()], arguments].concat())
         }
@@ -105,6 +106,9 @@ impl Functions {
         }
         change(cx, &from, &context, ("rename", &[to.0.clone().into()]), |cx, from| {
             let to = if let Place::Local(local) = target { local } else { to.clone() };
+            if !basedir::check(cx, &to)? {
+                return Ok(false);
+            }
             let outcome = match fs::rename(&from, &to) {
                 Err(error)
                     if error.kind() == io::ErrorKind::CrossesDevices
@@ -177,19 +181,31 @@ impl Functions {
     }
 
     fn link(cx: &mut Cx, target: Path, link: Path) -> Result<bool> {
-        reported(cx, b"", fs::hard_link(target, link))
+        Ok(basedir::check_real(cx, &link)?
+            && basedir::check_real(cx, &target)?
+            && reported(cx, b"", fs::hard_link(target, link))?)
     }
 
     fn symlink(cx: &mut Cx, target: Path, link: Path) -> Result<bool> {
-        reported(cx, b"", std::os::unix::fs::symlink(target, link))
+        // A relative target is relative to the link.
+        let reached = text(AsRef::<std::path::Path>::as_ref(&link).with_file_name("").join(&target));
+        Ok(basedir::check_real(cx, &reached)?
+            && basedir::check_real(cx, &link)?
+            && reported(cx, b"", std::os::unix::fs::symlink(target, link))?)
     }
 
     fn readlink(cx: &mut Cx, path: Path) -> Result<Value> {
+        if !basedir::check(cx, &path)? {
+            return Ok(false.into());
+        }
         fs::read_link(path).map_or_else(|error| fail(cx, describe(&error)), |target| Ok(text(target).into()))
     }
 
-    fn realpath(path: Path) -> Value {
-        fs::canonicalize(if path.is_empty() { Path(".".into()) } else { path }).ok().map(text).or_false()
+    fn realpath(cx: &mut Cx, path: Path) -> Result<Value> {
+        match fs::canonicalize(if path.is_empty() { Path(".".into()) } else { path }).map(text) {
+            Ok(real) if basedir::check(cx, &real)? => Ok(real.into()),
+            _ => Ok(false.into()),
+        }
     }
 
     fn getcwd() -> Value {
@@ -197,6 +213,9 @@ impl Functions {
     }
 
     fn chdir(cx: &mut Cx, directory: Path) -> Result<Value> {
+        if !basedir::check(cx, &directory)? {
+            return Ok(false.into());
+        }
         let Err(error) = std::env::set_current_dir(directory) else { return Ok(true.into()) };
         fail(cx, format!("{} (errno {})", describe(&error), error.raw_os_error().unwrap_or(0)))
     }

@@ -6,6 +6,7 @@ use crate::user::Wrapper;
 use creole_heap::{Array, Str, Value};
 use creole_io::describe;
 use creole_php_runtime::resource::{self, Handle};
+use creole_php_runtime::settings::basedir;
 use creole_php_runtime::{class, convert, errors, local, names, restore, throw};
 use creole_php_support::{FALSE, OrFalse, Path, deprecated, fail, type_error, value_error};
 use creole_vm::{Cx, Result, builtins};
@@ -40,6 +41,9 @@ impl Listing {
         let context = context::chosen(cx, context, 1)?;
         let listing = match locate(cx, path)? {
             _ if path.is_empty() => return Ok(Err(0)),
+            Place::Local(path) if !basedir::check(cx, &path)? => {
+                Err((basedir::REFUSAL.into(), rustix::io::Errno::PERM.raw_os_error()))
+            }
             Place::Local(path) => open_local(&path)
                 .map(|it| Self::Local(it.into()))
                 .map_err(|error| (describe(&error.into()), error.raw_os_error())),

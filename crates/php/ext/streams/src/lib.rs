@@ -45,8 +45,8 @@ pub static LIBRARY: Library = Library {
     ],
     constant: |cx, name| standard_stream(cx, name).or_else(|| constant(cx, name)),
     deprecated_constants: &[
-        ("FILE_TEXT", 0, "8.1, as the constant has no effect"),
-        ("FILE_BINARY", 0, "8.1, as the constant has no effect"),
+        ("FILE_TEXT", || 0.into(), "8.1, as the constant has no effect"),
+        ("FILE_BINARY", || 0.into(), "8.1, as the constant has no effect"),
     ],
     classes: &[include_str!("classes.php")],
     ..Library::EMPTY

@@ -5,6 +5,7 @@ use crate::{filters, layers, user};
 use creole_heap::{Array, Str, Value};
 use creole_io::{Descriptor, Device, Memory, describe};
 use creole_php_runtime::resource::Handle;
+use creole_php_runtime::settings::basedir;
 use creole_php_runtime::{Level, errors, throw, warn};
 use creole_php_support::{Path, call_named, ini, warning};
 use creole_vm::{Cx, Result, Type};
@@ -145,6 +146,12 @@ fn without_detours(path: &[u8]) -> Option<Vec<u8>> {
     Some(steps.join(&b'/')).filter(|plain| plain != path)
 }
 
+/// Whether `open_basedir` allows both of the paths that [`local`] may try.
+fn is_within_reach(cx: &mut Cx, path: &Path) -> Result<bool> {
+    let plain = path.windows(2).any(|pair| pair == b"..").then(|| without_detours(path)).flatten();
+    Ok(basedir::check(cx, path)? && plain.map_or(Ok(true), |plain| basedir::check(cx, &plain))?)
+}
+
 pub fn local(path: &Path, mode: &[u8]) -> Opened {
     let creation = match mode.first() {
         Some(b'r') => OFlags::empty(),
@@ -265,7 +272,8 @@ pub fn try_open(cx: &mut Cx, path: &Str, mode: &[u8], context: &Value) -> Result
     let place = locate(cx, path)?;
     let wrapper = place.label();
     let opened = match place {
-        Place::Local(path) => local(&path, mode),
+        Place::Local(path) if is_within_reach(cx, &path)? => local(&path, mode),
+        Place::Local(_) => Err(basedir::REFUSAL.into()),
         Place::Php(name) => special(cx, &name, mode, context)?,
         Place::Added(scheme, rest) => (scheme.open)(cx, &rest, mode)?,
         Place::Data => data(cx, path, mode)?,
@@ -309,7 +317,8 @@ pub fn open(cx: &mut Cx, path: &Path, mode: &[u8], searches: bool, context: &Val
         .then(|| in_include_path(cx, path))
         .transpose()?
         .flatten();
-    match try_open(cx, found.as_ref().unwrap_or(path), mode, context)? {
+    let path = found.as_ref().unwrap_or(path);
+    match try_open(cx, path, mode, context)? {
         Ok(open) => Ok(Some(open)),
         Err(why) => warn_about(cx, path, format!("Failed to open stream: {why}")).map(|()| None),
     }

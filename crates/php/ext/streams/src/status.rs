@@ -6,6 +6,7 @@ use crate::open::{Place, locate};
 use crate::user::{self, Wrapper};
 use creole_heap::{Array, Str, Value};
 use creole_io::{Memory, describe};
+use creole_php_runtime::settings::basedir;
 use creole_php_runtime::{arrays, convert};
 use creole_php_support::{FALSE, OrFalse, Path, element, fail};
 use creole_vm::{Cx, Result, builtins};
@@ -50,6 +51,7 @@ fn from_wrapper(cx: &mut Cx, wrapper: &Wrapper, method: &str, arguments: &[Value
 
 fn at(cx: &mut Cx, place: Place, path: &Str, flags: i64) -> Result<Option<Status>> {
     match place {
+        Place::Local(path) if !basedir::check(cx, &path)? => Ok(None),
         Place::Local(path) => {
             Ok(if flags & LINK == 0 { std::fs::metadata(path) } else { std::fs::symlink_metadata(path) }
                 .ok()
@@ -66,6 +68,14 @@ fn at(cx: &mut Cx, place: Place, path: &Str, flags: i64) -> Result<Option<Status
 
 pub fn of(cx: &mut Cx, path: &Str, flags: i64) -> Result<Option<Status>> {
     locate(cx, path).and_then(|place| at(cx, place, path, flags))
+}
+
+/// The status, with no warning at all.
+pub fn if_within_reach(cx: &mut Cx, path: &Str) -> Result<Option<Status>> {
+    match locate(cx, path)? {
+        Place::Local(local) if !basedir::allows(cx, &local) => Ok(None),
+        place => at(cx, place, path, QUIET),
+    }
 }
 
 pub fn kind(mode: i64) -> &'static str {
@@ -89,7 +99,13 @@ fn as_array(status: Status) -> Value {
 
 /// Answers from the status, or warns that there is none.
 fn answer(cx: &mut Cx, path: &Str, flags: i64, read: impl FnOnce(Status) -> Value) -> Result<Value> {
-    match of(cx, path, flags)? {
+    let place = locate(cx, path)?;
+    if let Place::Local(local) = &place
+        && !basedir::check(cx, local)?
+    {
+        return Ok(FALSE);
+    }
+    match at(cx, place, path, flags)? {
         Some(status) => Ok(read(status)),
         None if path.is_empty() => Ok(FALSE),
         None if path.contains(&0) => fail(cx, "Filename contains null byte"),
@@ -103,7 +119,7 @@ fn is_of_kind(cx: &mut Cx, path: &Str, flags: i64, wanted: &str) -> Result<bool>
 
 fn allows(cx: &mut Cx, path: &Str, access: Access) -> Result<bool> {
     match locate(cx, path)? {
-        Place::Local(path) => Ok(rustix::fs::access(&path[..], access).is_ok()),
+        Place::Local(path) => Ok(basedir::check(cx, &path)? && rustix::fs::access(&path[..], access).is_ok()),
         place => Ok(at(cx, place, path, QUIET)?.is_some_and(|[_, _, mode, _, owner, group, ..]| {
             let shift = if owner == rustix::process::getuid().as_raw().into() {
                 6
@@ -118,6 +134,9 @@ fn allows(cx: &mut Cx, path: &Str, access: Access) -> Result<bool> {
 }
 
 fn disk_space(cx: &mut Cx, path: &Path, blocks: fn(&rustix::fs::StatVfs) -> u64) -> Result<Value> {
+    if !basedir::check_real(cx, path)? {
+        return Ok(FALSE);
+    }
     rustix::fs::statvfs(&path[..]).map_or_else(
         |error| fail(cx, describe(&error.into())),
         |disk| Ok((blocks(&disk) as f64 * disk.f_frsize as f64).into()),
@@ -211,9 +230,14 @@ impl Functions {
 
     fn clearstatcache(_clear_realpath_cache: Option<bool>, _filename: Option<Path>) {}
 
-    fn linkinfo(cx: &mut Cx, path: Path) -> Result<i64> {
+    fn linkinfo(cx: &mut Cx, path: Path) -> Result<Value> {
+        let folder = AsRef::<std::path::Path>::as_ref(&path).parent().unwrap_or(path.as_ref());
+        if !basedir::check(cx, folder.as_os_str().as_encoded_bytes())? {
+            return Ok(FALSE);
+        }
         std::fs::symlink_metadata(path)
             .map_or_else(|error| fail(cx, describe(&error)).map(|_| -1), |link| Ok(link.dev() as i64))
+            .map(Value::int)
     }
 
     #[name("disk_free_space")]

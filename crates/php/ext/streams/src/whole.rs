@@ -6,6 +6,7 @@ use crate::status::{self, INODE, MODE};
 use crate::{context, transfer};
 use creole_heap::{Array, Str, Value};
 use creole_io::Descriptor;
+use creole_php_runtime::settings::basedir;
 use creole_php_runtime::{arrays, convert, names, resource, settings};
 use creole_php_support::{FALSE, OrFalse, Path, fail, ini, notice, size, value_error};
 use creole_vm::{Cx, FromArg, Result, builtins};
@@ -174,10 +175,11 @@ impl Functions {
     }
 
     pub fn copy(cx: &mut Cx, from: Path, to: Path, context: Option<&Value>) -> Result<bool> {
-        let (context, ends) = (
-            context::chosen(cx, context, 2)?,
-            [status::of(cx, &from, status::QUIET)?, status::of(cx, &to, status::QUIET)?],
-        );
+        if crate::open::scheme_of(&from).is_none() && !basedir::check(cx, &from)? {
+            return Ok(false);
+        }
+        let context = context::chosen(cx, context, 2)?;
+        let ends = [status::if_within_reach(cx, &from)?, status::if_within_reach(cx, &to)?];
         match (ends.iter().position(|end| end.is_some_and(|end| status::kind(end[MODE]) == "dir")), ends) {
             (Some(index), _) => {
                 return fail(
@@ -210,11 +212,19 @@ impl Functions {
     fn tempnam(cx: &mut Cx, directory: Path, prefix: Path) -> Result<Value> {
         let prefix = prefix.rsplit(|&byte| byte == b'/').find(|name| !name.is_empty()).unwrap_or_default();
         let prefix = &prefix[..prefix.len().min(63)];
+        if !directory.is_empty() && !basedir::check(cx, &directory)? {
+            return Ok(FALSE);
+        }
         let chosen = create_temporary(&directory, prefix);
         if chosen.is_none() && !directory.is_empty() {
             notice(cx, "file created in the system's temporary directory")?;
         }
-        let file = chosen.or_else(|| create_temporary(&Path(Self::sys_get_temp_dir(cx)), prefix));
+        let fallback = Path(Self::sys_get_temp_dir(cx));
+        let file = if chosen.is_none() && basedir::check(cx, &fallback)? {
+            create_temporary(&fallback, prefix)
+        } else {
+            chosen
+        };
         Ok(file
             .and_then(|file| file.keep().ok())
             .map(|(_, path)| Str::new(path.as_os_str().as_encoded_bytes()))

@@ -3,6 +3,7 @@
 use crate::directories::open_local;
 use crate::layers::Scheme;
 use creole_heap::{Array, Str, Value};
+use creole_php_runtime::settings::basedir;
 use creole_php_support::{Path, fail};
 use creole_vm::{Cx, Result, builtins};
 
@@ -135,12 +136,16 @@ fn expand(cx: &mut Cx, pattern: &[u8], flags: i64, found: &mut Array) -> Result<
     Ok(())
 }
 
+fn within_reach(cx: &mut Cx, paths: &Array) -> Array {
+    paths.values().filter(|path| path.as_str().is_some_and(|path| basedir::allows(cx, path))).collect()
+}
+
 /// `glob://`, a directory with the last parts of the paths that match.
 pub static SCHEME: Scheme = Scheme {
     names: |cx, pattern| {
         let mut found = Array::new();
         expand(cx, pattern, 0, &mut found)?;
-        Ok(Ok(found
+        Ok(Ok(within_reach(cx, &found)
             .values()
             .filter_map(|path| path.as_str()?.rsplit(|&byte| byte == b'/').next().map(Str::new))
             .collect()))
@@ -176,6 +181,7 @@ impl Functions {
         if found.is_empty() && flags & (GLOB_NOCHECK | GLOB_ONLYDIR) == GLOB_NOCHECK {
             found.push(pattern.0);
         }
-        Ok(found.into())
+        let reachable = within_reach(cx, &found);
+        Ok(if reachable.is_empty() && !found.is_empty() { false.into() } else { reachable.into() })
     }
 }

@@ -27,7 +27,7 @@ const KNOWN: [(i64, &str); 3] = [
         mbstring.http_input mbstring.http_output mbstring.http_output_conv_mimetypes=^(text/|application/xhtml\\+xml) \
         mbstring.regex_retry_limit=1000000 mbstring.regex_stack_limit=100000 \
         iconv.input_encoding= iconv.internal_encoding= iconv.output_encoding= \
-        memory_limit=128M output_encoding pcre.backtrack_limit=1000000 pcre.jit=1 pcre.recursion_limit=100000 \
+        memory_limit=128M open_basedir output_encoding pcre.backtrack_limit=1000000 pcre.jit=1 pcre.recursion_limit=100000 \
         precision=14 serialize_precision=-1 unserialize_callback_func unserialize_max_depth=4096 user_agent \
         zend.assertions=1 zend.enable_gc=1 zend.exception_ignore_args=0 zend.exception_string_param_max_len=15",
     ),
@@ -38,7 +38,10 @@ const KNOWN: [(i64, &str); 3] = [
         filter.default=unsafe_raw filter.default_flags mbstring.encoding_translation=0 \
         post_max_size=8M register_argc_argv=0 short_open_tag=1 upload_max_filesize=2M variables_order=EGPCS",
     ),
-    (SYSTEM, "allow_url_fopen=1 allow_url_include=0 phar.readonly=1 phar.require_hash=1 sys_temp_dir"),
+    (
+        SYSTEM,
+        "allow_url_fopen=1 allow_url_include=0 max_memory_limit=-1 phar.readonly=1 phar.require_hash=1 sys_temp_dir",
+    ),
 ];
 
 #[derive(Clone)]
@@ -51,11 +54,19 @@ pub struct Setting {
 #[derive(Default)]
 struct Table(HashMap<&'static str, Setting>);
 
+fn entries() -> impl Iterator<Item = (i64, &'static str)> {
+    KNOWN.into_iter().flat_map(|(access, list)| list.split(' ').map(move |entry| (access, entry)))
+}
+
+/// Every setting, as `name=default`, or only the name if there is no default.
+pub fn defaults() -> impl Iterator<Item = &'static str> {
+    entries().map(|(_, entry)| entry)
+}
+
 pub fn all(cx: &mut Cx) -> &mut HashMap<&'static str, Setting> {
     if local::<Table>(cx).0.is_empty() {
         let startup = &settings::of(cx).startup;
-        let entries = KNOWN.into_iter().flat_map(|(access, list)| list.split(' ').map(move |entry| (access, entry)));
-        let table = entries.map(|(access, entry)| {
+        let table = entries().map(|(access, entry)| {
             let (name, default) = entry.split_once('=').map_or((entry, None), |(name, default)| (name, Some(default)));
             let initial = startup
                 .iter()
@@ -98,6 +109,8 @@ pub fn number(cx: &mut Cx, name: &str) -> i64 {
 pub fn set(cx: &mut Cx, name: &str, value: Str) -> Option<Str> {
     all(cx).get(name).filter(|setting| setting.access == ANYWHERE)?;
     local::<Version>(cx).0 = 0;
+    let ceiling = (name == "memory_limit").then(|| settings::memory_ceiling(cx, &value.lossy())).flatten();
+    let value = ceiling.map_or(value, Str::from);
     settings::apply(cx, name, &value.lossy())
         .then(|| all(cx).get_mut(name))?
         .map(|setting| setting.value.replace(value).unwrap_or_default())

@@ -2,6 +2,7 @@
 
 use creole_heap::{Array, Object, Str, Value};
 use creole_io::Memory;
+use creole_php_runtime::settings::basedir;
 use creole_php_runtime::{Library, convert};
 use creole_php_streams::handle::Open;
 use creole_php_streams::layers::{Layers, Scheme};
@@ -29,8 +30,8 @@ const FIRST_AES: i64 = 257;
 
 type Archive = ZipArchive<BufReader<File>>;
 
-fn archive(path: &Path) -> Option<Archive> {
-    ZipArchive::new(BufReader::new(File::open(path).ok()?)).ok()
+fn archive(cx: &mut Cx, path: &Path) -> Option<Archive> {
+    ZipArchive::new(BufReader::new(basedir::allows(cx, path).then(|| File::open(path))?.ok()?)).ok()
 }
 
 /// Never more than the entry says it has, and that only if the memory limit allows.
@@ -49,7 +50,7 @@ fn contents(cx: &mut Cx, archive: &mut Archive, index: usize, password: Option<&
 
 fn open_url(cx: &mut Cx, url: &Str, mode: &[u8]) -> Result<Opened> {
     let found = url.lossy().split_once('#').filter(|_| mode.starts_with(b"r")).and_then(|(path, name)| {
-        archive(&Path(path.into())).and_then(|archive| Some((archive.index_for_name(name)?, archive)))
+        archive(cx, &Path(path.into())).and_then(|archive| Some((archive.index_for_name(name)?, archive)))
     });
     let bytes = found.map(|(index, mut archive)| contents(cx, &mut archive, index, None)).transpose()?.flatten();
     Ok(bytes.map(|bytes| Open::new(Memory::new(bytes, true, false), "zip", mode)).ok_or("operation failed".into()))
@@ -115,7 +116,7 @@ fn add(cx: &mut Cx, writer: &mut ZipWriter<Cursor<Vec<u8>>>, entry: &Array) -> R
 impl Methods {
     /// The comment and the entries of a file, which stays open. Null if it is no archive.
     fn __load(cx: &mut Cx, this: Object, path: Path) -> Result<Option<Array>> {
-        let Some(mut archive) = archive(&path) else { return Ok(None) };
+        let Some(mut archive) = archive(cx, &path) else { return Ok(None) };
         let entries =
             (0..archive.len()).map(|index| describe(cx, &mut archive, index)).collect::<Result<Option<Array>>>()?;
         let comment = Str::new(archive.comment());

@@ -51,8 +51,8 @@ impl Extensions {
     }
 
     #[name("php.scope_name")]
-    fn scope_name(cx: &mut Cx) -> String {
-        scope::class(cx).map(class::name).unwrap_or_default()
+    fn scope_name(cx: &mut Cx) -> Str {
+        scope::class(cx).map(class::shown_name).unwrap_or_default()
     }
 
     #[name("php.class_or_null")]
@@ -76,19 +76,19 @@ impl Extensions {
     }
 
     #[name("php.class_name")]
-    fn class_name(cx: &mut Cx, value: &Value) -> Result<String> {
+    fn class_name(cx: &mut Cx, value: &Value) -> Result<Str> {
         match scope::class_of(value).filter(|_| convert::is_object(value)) {
-            Some(class) => Ok(class::name(class)),
+            Some(class) => Ok(class::shown_name(class)),
             None => throw!(cx, "TypeError", "Cannot use \"::class\" on {}", convert::value_name(value)),
         }
     }
 
     /// `self::class` and its like.
     #[name("php.relative_name")]
-    fn relative_name(cx: &mut Cx, keyword: Str) -> Result<String> {
+    fn relative_name(cx: &mut Cx, keyword: Str) -> Result<Str> {
         let class = if keyword == "static" { scope::called_class(cx) } else { scope::class(cx) };
         match class.map(|class| if keyword == "parent" { class::parent(class) } else { Some(class) }) {
-            Some(Some(class)) => Ok(class::name(class)),
+            Some(Some(class)) => Ok(class::shown_name(class)),
             Some(None) => throw!(cx, "Error", "Cannot use \"parent\" when current class scope has no parent"),
             None if scope::is_in_constant(cx) => {
                 throw!(cx, "Error", "Cannot use \"{keyword}\" when no class scope is active")

@@ -42,7 +42,12 @@ impl Extensions {
 
     #[name("php.xor")]
     fn xor(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
-        Ok(convert::to_bool(cx, left)? != convert::to_bool(cx, right)?)
+        Ok(convert::cast_to_bool(cx, left)? != convert::cast_to_bool(cx, right)?)
+    }
+
+    #[name("php.to_bool")]
+    fn to_bool(cx: &mut Cx, value: &Value) -> Result<bool> {
+        convert::cast_to_bool(cx, value)
     }
 
     #[name("php.to_int")]
@@ -57,12 +62,12 @@ impl Extensions {
 
     #[name("php.to_array")]
     fn to_array(cx: &mut Cx, value: &Value) -> Result<Array> {
-        arrays::to_array(cx, value)
+        convert::report_nan(cx, value, "array").and_then(|()| arrays::to_array(cx, value))
     }
 
     #[name("php.to_object")]
     fn to_object(cx: &mut Cx, value: &Value) -> Result<Object> {
-        instance::to_object(cx, value)
+        convert::report_nan(cx, value, "object").and_then(|()| instance::to_object(cx, value))
     }
 
     #[name("php.unmatched")]

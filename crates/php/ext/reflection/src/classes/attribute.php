@@ -22,7 +22,7 @@ class ReflectionAttribute implements Reflector
     public function getName(): string { return $this->__info['name']; }
     public function getTarget(): int { return $this->__info['target']; }
     public function isRepeated(): bool { return $this->__info['repeated']; }
-    public function getArguments(): array { return __Access::evaluate($this->__info['arguments']); }
+    public function getArguments(): array { return $this->__info['given'] ?? __Access::evaluate($this->__info['arguments']); }
     public function __toString(): string { return __ReflectionText::attribute($this); }
 
     public function newInstance(): object

@@ -90,6 +90,11 @@ class ReflectionConstant implements Reflector
     public function getValue(): mixed { return @constant($this->name); }
     public function isDeprecated(): bool { return __Describe::isDeprecatedConstant($this->name); }
 
+    public function getAttributes(?string $name = null, int $flags = 0): array
+    {
+        return __Reflect::attributes(__Describe::constantNotes($this->name), Attribute::TARGET_CONSTANT, $name, $flags, __METHOD__);
+    }
+
     public function __toString(): string
     {
         [$value, $flags] = [self::getValue(), __Describe::isUserConstant(self::getName()) ? '' : '<persistent> '];

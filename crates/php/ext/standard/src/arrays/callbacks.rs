@@ -9,7 +9,7 @@ use creole_vm::{Cx, FromArg, Reference, Result, builtins};
 #[inline]
 fn holds(cx: &mut Cx, callback: &Callable, arguments: &[Value]) -> Result<bool> {
     let verdict = callback.call(cx, arguments)?;
-    verdict.as_bool().map_or_else(|| convert::to_bool(cx, &verdict), Ok)
+    verdict.as_bool().map_or_else(|| convert::cast_to_bool(cx, &verdict), Ok)
 }
 
 /// The first key and value for which the callback gives the verdict.
@@ -145,7 +145,7 @@ impl Functions {
         for (key, element) in array.iter() {
             let value = resolved(cx, element);
             let keeps = match (&callback, mode) {
-                (None, _) => convert::to_bool(cx, &value)?,
+                (None, _) => convert::cast_to_bool(cx, &value)?,
                 (Some(callback), 0) => holds(cx, callback, &[value])?,
                 (Some(callback), 2) => holds(cx, callback, &[key.into()])?,
                 (Some(callback), _) => holds(cx, callback, &[value, key.into()])?,

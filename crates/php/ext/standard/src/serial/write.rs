@@ -98,7 +98,7 @@ impl Serializer {
 
     fn object(&mut self, cx: &mut Cx, object: &Object, value: &Value) -> Result<()> {
         let class = Type::of_object(object);
-        let mut name = Str::from(class::name(class));
+        let mut name = class::shown_name(class);
         if let Some(case) = enum_case(cx, object) {
             self.quoted("E:", &[&name[..], &case].join(&b':'), "\";");
             return Ok(());
