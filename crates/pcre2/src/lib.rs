@@ -5,11 +5,11 @@ use std::ffi::CStr;
 use std::ptr::{NonNull, null_mut};
 
 pub use pcre2_sys::{
-    PCRE2_ANCHORED as ANCHORED, PCRE2_CASELESS as CASELESS, PCRE2_DOLLAR_ENDONLY as DOLLAR_END_ONLY,
-    PCRE2_DOTALL as DOT_ALL, PCRE2_DUPNAMES as DUPLICATE_NAMES, PCRE2_EXTENDED as EXTENDED,
-    PCRE2_MULTILINE as MULTILINE, PCRE2_NO_AUTO_CAPTURE as NO_AUTO_CAPTURE,
-    PCRE2_NO_START_OPTIMIZE as NO_START_OPTIMIZE, PCRE2_UCP as UNICODE_PROPERTIES, PCRE2_UNGREEDY as UNGREEDY,
-    PCRE2_UTF as UTF,
+    PCRE2_ALT_CIRCUMFLEX as CIRCUMFLEX_AT_END, PCRE2_ANCHORED as ANCHORED, PCRE2_CASELESS as CASELESS,
+    PCRE2_DOLLAR_ENDONLY as DOLLAR_END_ONLY, PCRE2_DOTALL as DOT_ALL, PCRE2_DUPNAMES as DUPLICATE_NAMES,
+    PCRE2_EXTENDED as EXTENDED, PCRE2_MULTILINE as MULTILINE, PCRE2_NO_AUTO_CAPTURE as NO_AUTO_CAPTURE,
+    PCRE2_NO_AUTO_POSSESS as NO_AUTO_POSSESS, PCRE2_NO_START_OPTIMIZE as NO_START_OPTIMIZE,
+    PCRE2_UCP as UNICODE_PROPERTIES, PCRE2_UNGREEDY as UNGREEDY, PCRE2_UTF as UTF,
 };
 
 pub const VERSION: (u32, u32) = (PCRE2_MAJOR, PCRE2_MINOR);
@@ -59,6 +59,10 @@ impl Regex {
 
     pub fn is_utf(&self) -> bool {
         self.is_utf
+    }
+
+    pub fn is_machine_code(&self) -> bool {
+        self.is_machine_code
     }
 
     /// Each named group's number and name.
@@ -147,18 +151,23 @@ fn match_data(capacity: usize) -> NonNull<pcre2_match_data_8> {
 
 impl Default for Searcher {
     fn default() -> Self {
-        // SAFETY: null contexts mean the default allocator, and a null stack the machine's own.
-        unsafe {
-            let context =
-                NonNull::new(pcre2_match_context_create_8(null_mut())).expect("there is memory for a context");
-            let stack = pcre2_jit_stack_create_8(JIT_STACK.0, JIT_STACK.1, null_mut());
-            pcre2_jit_stack_assign_8(context.as_ptr(), None, stack.cast());
-            Self { context, stack, data: match_data(32), capacity: 32 }
-        }
+        Self::with_stack(JIT_STACK.1)
     }
 }
 
 impl Searcher {
+    /// A searcher whose machine code may use that many bytes of stack.
+    pub fn with_stack(most: usize) -> Self {
+        // SAFETY: null contexts mean the default allocator, and a null stack the machine's own.
+        unsafe {
+            let context =
+                NonNull::new(pcre2_match_context_create_8(null_mut())).expect("there is memory for a context");
+            let stack = pcre2_jit_stack_create_8(JIT_STACK.0, most, null_mut());
+            pcre2_jit_stack_assign_8(context.as_ptr(), None, stack.cast());
+            Self { context, stack, data: match_data(32), capacity: 32 }
+        }
+    }
+
     pub fn set_limits(&mut self, backtracks: u32, depth: u32) {
         // SAFETY: the context is alive.
         unsafe {
@@ -176,6 +185,29 @@ impl Searcher {
         start: usize,
         must_advance: bool,
     ) -> Result<Option<Found<'a>>, Failure> {
+        self.search(regex, subject, start, if must_advance { PCRE2_NOTEMPTY_ATSTART | ANCHORED } else { 0 })
+    }
+
+    /// The first match from an offset. With `skips_empty`, an empty one at that offset does not count.
+    #[inline]
+    pub fn find_onward<'a>(
+        &'a mut self,
+        regex: &'a Regex,
+        subject: Subject<'_>,
+        start: usize,
+        skips_empty: bool,
+    ) -> Result<Option<Found<'a>>, Failure> {
+        self.search(regex, subject, start, if skips_empty { PCRE2_NOTEMPTY_ATSTART } else { 0 })
+    }
+
+    #[inline]
+    fn search<'a>(
+        &'a mut self,
+        regex: &'a Regex,
+        subject: Subject<'_>,
+        start: usize,
+        options: u32,
+    ) -> Result<Option<Found<'a>>, Failure> {
         let (bytes, is_checked) = match subject {
             Subject::Text(text) => (text.as_bytes(), text.is_char_boundary(start) || !regex.is_utf),
             Subject::Bytes(bytes) => (bytes, !regex.is_utf),
@@ -187,10 +219,13 @@ impl Searcher {
             unsafe { pcre2_match_data_free_8(std::mem::replace(&mut self.data, match_data(regex.groups)).as_ptr()) };
             self.capacity = regex.groups;
         }
-        let options = if must_advance { PCRE2_NOTEMPTY_ATSTART | ANCHORED } else { 0 }
-            | if is_checked { PCRE2_NO_UTF_CHECK } else { 0 };
-        let search =
-            if regex.is_machine_code && is_checked && !must_advance { pcre2_jit_match_8 } else { pcre2_match_8 };
+        let options = options | if is_checked { PCRE2_NO_UTF_CHECK } else { 0 };
+        // Machine code cannot be anchored after it is compiled.
+        let search = if regex.is_machine_code && is_checked && options & ANCHORED == 0 {
+            pcre2_jit_match_8
+        } else {
+            pcre2_match_8
+        };
         let data = self.data.as_ptr();
         // SAFETY: the start is within the subject, and the check of its encoding is skipped only where it is valid.
         let count = unsafe {

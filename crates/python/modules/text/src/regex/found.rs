@@ -2,7 +2,7 @@
 
 use super::Pattern;
 use super::search::Spans;
-use creole_heap::{Dict, Native, Str, Trace, Tuple, Value};
+use creole_heap::{Dict, Native, Str, Trace, Tuple, Untraced, Value};
 use creole_python_runtime::types::{alias, int, text::Strand};
 use creole_python_runtime::{TypeDef, errors, mapping, protocol, raise};
 use creole_vm::{Cx, Result, builtins};
@@ -12,7 +12,7 @@ pub struct Match {
     pub pattern: Native<Pattern>,
     pub subject: Value,
     pub limits: [usize; 2],
-    pub spans: Spans,
+    pub spans: Untraced<Spans>,
     pub last_group: isize,
 }
 
@@ -38,6 +38,17 @@ pub fn alike(text: &Strand, part: Str) -> Value {
 }
 
 impl Match {
+    pub fn make(
+        cx: &mut Cx,
+        pattern: &Native<Pattern>,
+        subject: &Value,
+        limits: [usize; 2],
+        (spans, last_group): (Spans, isize),
+    ) -> Value {
+        let (pattern, subject) = (pattern.clone(), subject.clone());
+        MATCH.make(cx, Self { pattern, subject, limits, spans: Untraced(spans), last_group }).into()
+    }
+
     fn span(&self, cx: &mut Cx, group: Option<&Value>) -> Result<[i64; 2]> {
         let number = match group {
             None => Some(0),
@@ -75,7 +86,7 @@ impl Methods {
             .map(Value::from)
     }
 
-    fn groups(cx: &mut Cx, this: This, default: Option<Value>) -> Tuple {
+    fn groups(cx: &Cx, this: This, default: Option<Value>) -> Tuple {
         Tuple::new(this.spans[1..].iter().map(|&span| this.text(cx, span).or(default.clone())))
     }
 
@@ -103,7 +114,8 @@ impl Methods {
     fn expand(cx: &mut Cx, this: This, template: &Value) -> Result<Value> {
         let (pieces, text, mut out) =
             (super::template(cx, &this.pattern, template)?, this.pattern.subject(cx, &this.subject)?, Str::empty());
-        super::expand(cx, &pieces, &text, &this.spans, &mut out).map(|()| alike(&text, out))
+        let pieces = pieces.as_ref().map_or(std::slice::from_ref(template), |pieces| &pieces[..]);
+        super::expand(cx, pieces, &text, &this.spans, &mut out).map(|()| alike(&text, out))
     }
 
     #[name("__copy__")]

@@ -1,16 +1,20 @@
 //! `_sre`: patterns that the library has compiled.
 
+mod class;
 mod found;
+mod machine;
 mod program;
 mod search;
+mod translate;
+mod tree;
 
-use creole_heap::{Dict, List, Native, Str, Trace, Tuple, Value};
+use creole_heap::{Dict, List, Native, Str, Trace, Tuple, Untraced, Value};
 use creole_python_runtime::types::{alias, namespace, text::Strand};
 use creole_python_runtime::{ModuleDef, TypeDef, bail, buffer, import, mapping, protocol, type_of};
 use creole_vm::{Cx, Result, builtins};
-use found::{MATCH, Match, alike, part};
+use found::{Match, alike, part};
 use rustpython_sre_engine::{self as engine, string};
-use search::{Anchor, Progress, Spans};
+use search::{Anchor, Program, Progress, Spans};
 use std::cell::Cell;
 
 pub static MODULE: ModuleDef = ModuleDef {
@@ -33,10 +37,13 @@ pub static MODULE: ModuleDef = ModuleDef {
 pub struct Pattern {
     source: Value,
     flags: i64,
-    code: Vec<u32>,
-    groups: usize,
+    /// Whether subjects must be text, or must not; a pattern without a source takes both.
+    is_text: Option<bool>,
+    program: Untraced<Program>,
     names: Dict,
     names_by_number: Tuple,
+    /// The last replacement that had escapes, and its pieces.
+    last_template: Untraced<Cell<Option<(Str, Tuple)>>>,
 }
 
 static PATTERN: TypeDef = TypeDef {
@@ -67,13 +74,21 @@ static SCANNER: TypeDef = TypeDef {
 };
 
 impl Pattern {
+    #[inline(always)]
     fn subject(&self, cx: &mut Cx, subject: &Value) -> Result<Strand> {
+        match subject.as_str() {
+            Some(text) if self.is_text != Some(false) => Ok(Strand::Text(text.clone())),
+            _ => self.other_subject(cx, subject),
+        }
+    }
+
+    fn other_subject(&self, cx: &mut Cx, subject: &Value) -> Result<Strand> {
         let Some(text) =
             Strand::of(cx, subject).map_or_else(|| buffer::try_read(cx, subject), |text| Ok(Some(text)))?
         else {
             bail!(cx, TYPE_ERROR, "expected string or bytes-like object, got '{}'", type_of(cx, subject).name)
         };
-        match (Strand::of(cx, &self.source).map(|source| source.is_text()), text.is_text()) {
+        match (self.is_text, text.is_text()) {
             (Some(true), false) => bail!(cx, TYPE_ERROR, "cannot use a string pattern on a bytes-like object"),
             (Some(false), true) => bail!(cx, TYPE_ERROR, "cannot use a bytes pattern on a string-like object"),
             _ => Ok(text),
@@ -91,7 +106,7 @@ impl Pattern {
     ) -> Result<i64> {
         let mut count = 0;
         while (most == 0 || count < most)
-            && let Some((spans, last_group)) = progress.next(text, &self.code, self.groups, Anchor::None)
+            && let Some((spans, last_group)) = progress.next(text, &self.program, Anchor::None)
         {
             take(cx, spans, last_group)?;
             count += 1;
@@ -100,10 +115,26 @@ impl Pattern {
     }
 }
 
+#[inline(always)]
 fn within(text: &Strand, start: Option<i64>, end: Option<i64>) -> Progress {
-    let [start, end] =
-        [start.unwrap_or(0), end.unwrap_or(i64::MAX)].map(|position| position.clamp(0, text.count() as i64) as usize);
-    Progress { start, end, must_advance: false }
+    let count = text.count();
+    let clamp = |position: i64| (position.max(0) as usize).min(count);
+    Progress { start: start.map_or(0, clamp), end: end.map_or(count, clamp), must_advance: false }
+}
+
+#[inline(always)]
+fn first_match(
+    cx: &mut Cx,
+    pattern: &This,
+    subject: &Value,
+    start: Option<i64>,
+    end: Option<i64>,
+    anchor: Anchor,
+) -> Result<Option<Value>> {
+    let text = pattern.subject(cx, subject)?;
+    let progress = within(&text, start, end);
+    let found = progress.find(&text, &pattern.program, anchor);
+    Ok(found.map(|found| Match::make(cx, pattern, subject, [progress.start, progress.end], found)))
 }
 
 impl Scanner {
@@ -114,33 +145,50 @@ impl Scanner {
 
     fn next(&self, cx: &mut Cx, anchor: Anchor) -> Result<Option<Value>> {
         let (text, mut progress) = (self.pattern.subject(cx, &self.subject)?, self.progress.get());
-        let found = progress.next(&text, &self.pattern.code, self.pattern.groups, anchor);
+        let found = progress.next(&text, &self.pattern.program, anchor);
         self.progress.set(progress);
-        Ok(found.map(|(spans, last_group)| {
-            MATCH
-                .make(
-                    cx,
-                    Match {
-                        pattern: self.pattern.clone(),
-                        subject: self.subject.clone(),
-                        limits: self.limits,
-                        spans,
-                        last_group,
-                    },
-                )
-                .into()
-        }))
+        Ok(found.map(|found| Match::make(cx, &self.pattern, &self.subject, self.limits, found)))
     }
 }
 
-/// The literal pieces of a replacement, and the numbers of the groups between them.
-fn template(cx: &mut Cx, pattern: &This, given: &Value) -> Result<Tuple> {
+/// The literal pieces of a replacement, and the numbers of the groups between them. None if it has no escapes.
+fn template(cx: &mut Cx, pattern: &This, given: &Value) -> Result<Option<Tuple>> {
     let plain = match Strand::of(cx, given) {
-        Some(text) if !text.contains(&b'\\') => return Ok(Tuple::new([given])),
+        Some(text) if !text.contains(&b'\\') => return Ok(None),
         Some(text) => alike(&text, text.to_str()),
         None => given.clone(),
     };
-    Ok(import::call(cx, "re", "_compile_template", &[pattern.into(), plain])?.as_tuple().cloned().unwrap_or_default())
+    let source = plain.as_str().cloned();
+    let pieces = match pattern.last_template.take() {
+        Some((last, pieces)) if source.as_ref() == Some(&last) => pieces,
+        _ => import::call(cx, "re", "_compile_template", &[pattern.into(), plain])?
+            .as_tuple()
+            .cloned()
+            .unwrap_or_default(),
+    };
+    pattern.last_template.set(source.map(|source| (source, pieces.clone())));
+    Ok(Some(pieces))
+}
+
+/// The subject with its matches replaced, and their number.
+fn substitute(cx: &mut Cx, pattern: &This, replacement: &Value, subject: &Value, most: i64) -> Result<(Value, i64)> {
+    let (text, mut out, mut done) = (pattern.subject(cx, subject)?, Str::empty(), 0);
+    let is_function = replacement.as_str().is_none() && protocol::is_callable(cx, replacement);
+    let pieces = if is_function { None } else { template(cx, pattern, replacement)? };
+    let pieces = pieces.as_ref().map_or(std::slice::from_ref(replacement), |pieces| &pieces[..]);
+    let whole = within(&text, None, None);
+    let replaced = pattern.each(cx, &text, whole, most, |cx, spans, last_group| {
+        out.append(&part(&text, [done, spans[0][0]]).unwrap_or_default());
+        done = spans[0][1];
+        if !is_function {
+            return expand(cx, pieces, &text, &spans, &mut out);
+        }
+        let found = Match::make(cx, pattern, subject, [0, whole.end], (spans, last_group));
+        protocol::call(cx, replacement, &[found])
+            .and_then(|piece| if piece.is_null() { Ok(()) } else { append(cx, &text, &piece, &mut out) })
+    })?;
+    let rest = part(&text, [done, whole.end as i64]).unwrap_or_default();
+    Ok((alike(&text, if replaced == 0 { rest } else { (out.append(&rest), out).1 }), replaced))
 }
 
 fn append(cx: &mut Cx, text: &Strand, piece: &Value, out: &mut Str) -> Result<()> {
@@ -190,7 +238,10 @@ impl Functions {
         if names_by_number.len() as i64 - 1 != groups || groups < 0 || !program::is_sound(&code, groups as u32) {
             bail!(cx, RUNTIME_ERROR, "invalid SRE code");
         }
-        Ok(PATTERN.make(cx, Pattern { source, flags, code, groups: groups as usize, names, names_by_number }))
+        let is_text = Strand::of(cx, &source).map(|source| source.is_text());
+        let program = Untraced(Program { code, groups: groups as usize, variants: Default::default() });
+        let last_template = Untraced::default();
+        Ok(PATTERN.make(cx, Pattern { source, flags, is_text, program, names, names_by_number, last_template }))
     }
 
     fn template(cx: &mut Cx, _pattern: &Value, pieces: List) -> Tuple {
@@ -227,22 +278,22 @@ impl ScannerMethods {
 
 #[builtins]
 impl Methods {
-    fn match_(cx: &mut Cx, this: This, string: Value, pos: Option<i64>, endpos: Option<i64>) -> Result<Option<Value>> {
-        Scanner::new(cx, this, string, pos, endpos)?.next(cx, Anchor::Start)
+    fn match_(cx: &mut Cx, this: This, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> Result<Option<Value>> {
+        first_match(cx, &this, string, pos, endpos, Anchor::Start)
     }
 
     fn fullmatch(
         cx: &mut Cx,
         this: This,
-        string: Value,
+        string: &Value,
         pos: Option<i64>,
         endpos: Option<i64>,
     ) -> Result<Option<Value>> {
-        Scanner::new(cx, this, string, pos, endpos)?.next(cx, Anchor::Both)
+        first_match(cx, &this, string, pos, endpos, Anchor::Both)
     }
 
-    fn search(cx: &mut Cx, this: This, string: Value, pos: Option<i64>, endpos: Option<i64>) -> Result<Option<Value>> {
-        Scanner::new(cx, this, string, pos, endpos)?.next(cx, Anchor::None)
+    fn search(cx: &mut Cx, this: This, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> Result<Option<Value>> {
+        first_match(cx, &this, string, pos, endpos, Anchor::None)
     }
 
     #[name("scanner")]
@@ -289,29 +340,11 @@ impl Methods {
     }
 
     fn subn(cx: &mut Cx, this: This, repl: &Value, string: &Value, #[default(0)] count: i64) -> Result<Tuple> {
-        let (text, mut out, mut done) = (this.subject(cx, string)?, Str::empty(), 0);
-        let pieces = (repl.as_str().is_some() || !protocol::is_callable(cx, repl))
-            .then(|| template(cx, &this, repl))
-            .transpose()?;
-        let replaced = this.each(cx, &text, within(&text, None, None), count, |cx, spans, last_group| {
-            out.append(&part(&text, [done, spans[0][0]]).unwrap_or_default());
-            done = spans[0][1];
-            if let Some(pieces) = &pieces {
-                return expand(cx, pieces, &text, &spans, &mut out);
-            }
-            let found = MATCH.make(
-                cx,
-                Match { pattern: this.clone(), subject: string.clone(), limits: [0, text.count()], spans, last_group },
-            );
-            protocol::call(cx, repl, &[found.into()])
-                .and_then(|piece| if piece.is_null() { Ok(()) } else { append(cx, &text, &piece, &mut out) })
-        })?;
-        let rest = part(&text, [done, text.count() as i64]).unwrap_or_default();
-        Ok(Tuple::new([alike(&text, if replaced == 0 { rest } else { (out.append(&rest), out).1 }), replaced.into()]))
+        substitute(cx, &this, repl, string, count).map(|(text, replaced)| Tuple::new([text, replaced.into()]))
     }
 
     fn sub(cx: &mut Cx, this: This, repl: &Value, string: &Value, #[default(0)] count: i64) -> Result<Value> {
-        Ok(Self::subn(cx, this, repl, string, count)?[0].clone())
+        Ok(substitute(cx, &this, repl, string, count)?.0)
     }
 
     #[name("__copy__")]
@@ -322,7 +355,9 @@ impl Methods {
 
     fn __eq__(cx: &mut Cx, this: This, other: &Value) -> Result<Value> {
         let is_same = other.payload::<Pattern>().map(|it| {
-            Ok(it.flags == this.flags && it.code == this.code && protocol::equal(cx, &it.source, &this.source)?)
+            Ok(it.flags == this.flags
+                && it.program.code == this.program.code
+                && protocol::equal(cx, &it.source, &this.source)?)
         });
         Ok(protocol::or_not_implemented(cx, is_same.transpose()?))
     }
@@ -359,7 +394,7 @@ impl Getters {
     }
 
     fn groups(this: This) -> usize {
-        this.groups
+        this.program.groups
     }
 
     fn groupindex(cx: &mut Cx, this: This) -> Native<namespace::Proxy> {

@@ -6,17 +6,17 @@ const DEEPEST: usize = 1000;
 const LAST_POSITION_CODE: u32 = 11;
 const LAST_CATEGORY: u32 = 17;
 
-fn opcode(word: u32) -> Option<SreOpcode> {
+pub fn opcode(word: u32) -> Option<SreOpcode> {
     word.try_into().ok()
 }
 
 /// A block whose first word is its length: its contents, and what follows it.
-fn block(code: &[u32]) -> Option<(&[u32], &[u32])> {
+pub fn block(code: &[u32]) -> Option<(&[u32], &[u32])> {
     let (whole, rest) = code.split_at_checked(*code.first()? as usize)?;
     Some((whole.get(1..)?, rest))
 }
 
-fn ended(code: &[u32], last: SreOpcode) -> Option<&[u32]> {
+pub fn ended(code: &[u32], last: SreOpcode) -> Option<&[u32]> {
     code.strip_suffix(&[last as u32])
 }
 

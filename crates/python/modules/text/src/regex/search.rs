@@ -1,12 +1,23 @@
-//! Running the engine over text or bytes, from one match to the next.
+//! Running a pattern over text or bytes, from one match to the next.
 
+use super::machine::Variants;
 use creole_heap::Str;
 use creole_python_runtime::types::text::Strand;
 use rustpython_sre_engine::{Request, State, StrDrive, StringCursor};
 use rustpython_wtf8::Wtf8;
+use smallvec::SmallVec;
 
 /// The start and the end of the whole match and of each group, in characters; -1 for a group that took no part.
-pub type Spans = Vec<[i64; 2]>;
+pub type Spans = SmallVec<[[i64; 2]; 4]>;
+
+/// A match's spans, and the number of the last group that it closed, or -1.
+pub type Outcome = Option<(Spans, isize)>;
+
+pub struct Program {
+    pub code: Vec<u32>,
+    pub groups: usize,
+    pub variants: Variants,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Anchor {
@@ -70,34 +81,42 @@ pub struct Progress {
 }
 
 impl Progress {
-    fn run(&mut self, text: impl StrDrive, code: &[u32], groups: usize, anchor: Anchor) -> Option<(Spans, isize)> {
-        let (mut state, request) =
-            (State::default(), Request::new(text, self.start, self.end, code, anchor == Anchor::Both));
+    #[inline(never)]
+    fn interpret(self, text: impl StrDrive, program: &Program, anchor: Anchor) -> Outcome {
+        let mut state = State::default();
+        let request = Request::new(text, self.start, self.end, &program.code, anchor == Anchor::Both);
         let request = Request { must_advance: self.must_advance, ..request };
-        if self.start > self.end
-            || !if anchor == Anchor::None { state.search(request) } else { state.py_match(&request) }
-        {
-            self.start = usize::MAX;
+        if !if anchor == Anchor::None { state.search(request) } else { state.py_match(&request) } {
             return None;
         }
-        (self.start, self.must_advance) = (state.cursor.position, state.cursor.position == state.start);
         let group = |index| match state.marks.get(index) {
             (start, end) if start.is_some() && end.is_some() && start.unpack() <= end.unpack() => {
                 [start.unpack() as i64, end.unpack() as i64]
             }
             _ => [-1; 2],
         };
-        Some((
-            std::iter::once([state.start as i64, self.start as i64]).chain((0..groups).map(group)).collect(),
-            state.marks.last_index(),
-        ))
+        let whole = [state.start as i64, state.cursor.position as i64];
+        Some((std::iter::once(whole).chain((0..program.groups).map(group)).collect(), state.marks.last_index()))
     }
 
-    /// The next match, and the number of the last group that it closed.
-    pub fn next(&mut self, text: &Strand, code: &[u32], groups: usize, anchor: Anchor) -> Option<(Spans, isize)> {
-        match text.wide() {
-            Some(wide) => self.run(Wide(wide), code, groups, anchor),
-            None => self.run(&text[..], code, groups, anchor),
+    #[inline(always)]
+    pub fn find(self, text: &Strand, program: &Program, anchor: Anchor) -> Outcome {
+        if self.start > self.end {
+            return None;
         }
+        program.run(text, self, anchor).unwrap_or_else(|| match text.wide() {
+            Some(wide) => self.interpret(Wide(wide), program, anchor),
+            None => self.interpret(&text[..], program, anchor),
+        })
+    }
+
+    /// Finds a match, and moves past it.
+    pub fn next(&mut self, text: &Strand, program: &Program, anchor: Anchor) -> Outcome {
+        let outcome = self.find(text, program, anchor);
+        (self.start, self.must_advance) = match &outcome {
+            Some((spans, _)) => (spans[0][1] as usize, spans[0][0] == spans[0][1]),
+            None => (usize::MAX, false),
+        };
+        outcome
     }
 }
