@@ -1,0 +1,1 @@
+"""The code of `bench/yardstick`. The folders beside this one hold the programs that it measures."""
