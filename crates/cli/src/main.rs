@@ -10,12 +10,13 @@ use creole::{Program, Settings, Worker};
 use std::io::{IsTerminal, Write};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: creole_allocator::Allocator = creole_allocator::Allocator;
 
 /// Only the pages that a program reaches are ever touched.
 const STACK_SIZE: usize = 256 << 20;
 
 fn run(program: &Program) -> Result<i32, Refusal> {
+    creole_allocator::purge_soon();
     let mut settings = Settings::new(STACK_SIZE);
     settings.flush_lines = std::io::stdout().is_terminal();
     let chosen = std::env::var_os("CREOLE_CACHE_DIR").filter(|folder| !folder.is_empty());

@@ -117,9 +117,7 @@ pub(crate) unsafe fn drop_contents(block: NonNull<Header>) {
         }
         ObjectBody::slots(object).drop_in_place();
         (&raw mut (*object).spill).drop_in_place();
-        if (*object).number != 0 && (*object).number <= state().last_number.get() {
-            (*state().free_numbers.get()).push((*object).number);
-        }
+        crate::return_number((*object).number);
     }
 }
 

@@ -33,7 +33,7 @@ pub use dict::Dict;
 pub use free::{Death, free_block, take_deaths};
 pub use interrupt::Interrupter;
 pub use list::{List, Tuple};
-pub use object::{Native, Object};
+pub use object::{Native, Object, return_number, take_number};
 pub use shape::{Payload, PayloadKind, Shape, ShapePlan};
 pub use string::Str;
 pub use table::{Lookup, Probe};

@@ -38,8 +38,17 @@ impl ObjectBody {
     }
 }
 
+/// Makes an object's number the next to be taken.
 #[inline(always)]
-fn take_number() -> u32 {
+pub fn return_number(number: u32) {
+    if number != 0 && number <= state().last_number.get() {
+        // SAFETY: the list is borrowed only within single statements that run no other code.
+        unsafe { (*state().free_numbers.get()).push(number) };
+    }
+}
+
+#[inline(always)]
+pub fn take_number() -> u32 {
     let state = state();
     // SAFETY: the list is borrowed only within single statements that run no other code.
     unsafe { (*state.free_numbers.get()).pop() }.unwrap_or_else(|| {

@@ -1,7 +1,8 @@
 //! Leaving machine code. An exit says what the frames still lack, and why the interpreter takes over.
 
+use crate::runtime::blank_object;
 use crate::tiering::Compiled;
-use creole_heap::{Tag, Value};
+use creole_heap::{Tag, Tuple, Value};
 use creole_vm::tier::{Frame, Outcome};
 use creole_vm::{Code, Cx};
 use std::mem::ManuallyDrop;
@@ -28,6 +29,8 @@ impl std::ops::Deref for CodeRef {
 pub enum Source {
     Constant(u64),
     Buffer(usize),
+    /// One of the blocks that the exit allocates.
+    Unborn(usize),
 }
 
 /// A value that is in no register's memory. It gets a count of its own if it is borrowed.
@@ -106,6 +109,9 @@ impl Reason {
 pub struct Exit {
     /// Outermost first. Each inlined frame lies at the `top` of the one before.
     pub frames: Vec<Activation>,
+    /// The blocks to allocate first, each with a shape or a length, a number, and the words of its values. One that
+    /// is gone has no words.
+    pub unborn: Vec<(Tag, Vec<Source>)>,
     pub reason: Reason,
     /// What was known about the innermost instruction when it was compiled.
     pub version: u32,
@@ -124,6 +130,7 @@ impl Source {
         match self {
             Self::Constant(word) => word,
             Self::Buffer(index) => buffer[index].get(),
+            Self::Unborn(_) => unreachable!("only a value's payload is a block"),
         }
     }
 }
@@ -131,11 +138,38 @@ impl Source {
 impl Loose {
     /// # Safety
     /// The buffer holds the words of this value's exit, and the value is taken once.
-    unsafe fn take(self, buffer: &[std::cell::Cell<u64>]) -> Value {
+    unsafe fn take(self, buffer: &[std::cell::Cell<u64>], born: &[Value]) -> Value {
+        if let Source::Unborn(number) = self.bits {
+            return born[number].clone();
+        }
         // SAFETY: machine code held these parts of a live value.
         let value = unsafe { Value::from_parts(Tag::ALL[self.tag.read(buffer) as usize], self.bits.read(buffer)) };
         if self.is_borrowed { Value::clone(&ManuallyDrop::new(value)) } else { value }
     }
+}
+
+/// # Safety
+/// The buffer holds the words of this exit, whose blocks are allocated once.
+unsafe fn bear(exit: &Exit, cx: &mut Cx, buffer: &[std::cell::Cell<u64>]) -> Vec<Value> {
+    let mut born = Vec::with_capacity(exit.unborn.len());
+    for (tag, words) in &exit.unborn {
+        let Some(([shape, number], rest)) = words.split_first_chunk() else {
+            born.push(Value::NULL);
+            continue;
+        };
+        let loose = rest.as_chunks().0.iter().map(|&[tag, bits]| Loose { tag, bits, is_borrowed: false });
+        // SAFETY: the block held a count of each value.
+        let values = loose.map(|value| unsafe { value.take(buffer, &born) });
+        born.push(if *tag == Tag::Tuple {
+            Tuple::new(values).into()
+        } else {
+            // SAFETY: the first word is the object's shape.
+            let object = blank_object(unsafe { &*(shape.read(buffer) as *const _) }, number.read(buffer) as u32);
+            object.slots_mut(cx).iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+            object.into()
+        });
+    }
+    born
 }
 
 /// Completes the frames, and does what the reason asks.
@@ -146,7 +180,8 @@ pub unsafe extern "C" fn depart(compiled: &Compiled, number: usize, root: NonNul
     let (exit, jit) = (&compiled.exits()[number], compiled.jit);
     // SAFETY: whoever called the machine code lent it the worker, and it has handed that on.
     let (cx, buffer): (&mut Cx, _) = (unsafe { &mut *jit.cx }, &jit.buffer[..]);
-    let mut frame = root;
+    // SAFETY: the caller has filled the buffer.
+    let (mut frame, born) = (root, unsafe { bear(exit, cx, buffer) });
     for (depth, activation) in exit.frames.iter().enumerate() {
         // SAFETY: the prologue has checked that the inlined frames fit. A register that is written owns nothing.
         unsafe {
@@ -158,15 +193,19 @@ pub unsafe extern "C" fn depart(compiled: &Compiled, number: usize, root: NonNul
                 let (pc, top, function) = (code.address_of(0), top.as_ptr().cast(), function.read(buffer));
                 frame.write(Frame { code, pc, caller, top, function, depth, arguments, exit });
             }
-            activation.registers.iter().for_each(|&(index, value)| registers.add(index).write(value.take(buffer)));
+            activation
+                .registers
+                .iter()
+                .for_each(|&(index, value)| registers.add(index).write(value.take(buffer, &born)));
             cx.make_current(frame, activation.pc);
         }
     }
     let result = match exit.reason {
         // SAFETY: nothing has used the buffer since it was filled.
-        Reason::Returned(.., value) | Reason::Yielded(value) => unsafe { value.take(buffer) },
+        Reason::Returned(.., value) | Reason::Yielded(value) => unsafe { value.take(buffer, &born) },
         _ => Value::UNSET,
     };
+    drop(born);
     jit.departed(cx, compiled, exit, &result);
     Outcome::interrupted(match exit.reason {
         Reason::Returned(callee, how, _) => cx.complete_call(callee.0, how, result),

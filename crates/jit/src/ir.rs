@@ -15,6 +15,8 @@ pub enum Ref {
     Float(u64),
     Word(u32),
     FloatWord(u32),
+    /// Not an operand: the address of a block that has not been allocated.
+    Unborn(u32),
     /// Not an operand: the value has not been loaded.
     Unloaded,
     /// Not an operand: the value will be a block's parameter.
@@ -34,6 +36,10 @@ impl Ref {
             Self::Address(address) => Some(address as i64),
             _ => None,
         }
+    }
+
+    pub fn unborn(self) -> Option<usize> {
+        if let Self::Unborn(number) = self { Some(number as usize) } else { None }
     }
 
     pub fn is_float(self) -> bool {
@@ -176,6 +182,30 @@ impl Graph {
     pub fn block(&mut self, is_cold: bool) -> usize {
         self.blocks.push(Block { is_cold, ..Block::default() });
         self.blocks.len() - 1
+    }
+
+    /// Whether any operand passes a test.
+    pub fn uses(&self, test: impl Fn(&Ref) -> bool + Copy) -> bool {
+        let in_inst = |inst: &Inst| match *inst {
+            Inst::Binary(_, _, a, b) | Inst::Checked(_, _, a, b) | Inst::Test(_, _, a, b) | Inst::Store(_, a, _, b) => {
+                test(&a) || test(&b)
+            }
+            Inst::Unary(_, _, a)
+            | Inst::Load(_, _, a, _)
+            | Inst::Retain(_, a)
+            | Inst::Release(_, a)
+            | Inst::Guard(a, ..) => test(&a),
+            Inst::Select(_, a, b, c) => [a, b, c].iter().any(test),
+            Inst::Call { ref arguments, .. } => arguments.iter().any(test),
+            Inst::StackPointer(_) => false,
+        };
+        let in_end = |end: &End| match end {
+            End::Jump(_, arguments) => arguments.iter().any(test),
+            End::Branch(word, ..) | End::Return(_, word) => test(word),
+            End::Open | End::Exit(_) => false,
+        };
+        self.exits.iter().flatten().any(test)
+            || self.blocks.iter().any(|block| block.insts.iter().any(in_inst) || in_end(&block.end))
     }
 
     pub fn is_cold(&self) -> bool {

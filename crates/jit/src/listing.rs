@@ -12,7 +12,7 @@ impl Display for Ref {
             Self::Float(bits) => write!(out, "{:?}", f64::from_bits(bits)),
             Self::Word(number) => write!(out, "v{number}"),
             Self::FloatWord(number) => write!(out, "f{number}"),
-            Self::Unloaded | Self::Varying => write!(out, "?"),
+            Self::Unborn(_) | Self::Unloaded | Self::Varying => write!(out, "?"),
         }
     }
 }

@@ -26,11 +26,12 @@ fn signature(convention: CallConv, parameters: usize, results: usize) -> Signatu
     Signature { params: words(parameters), returns: words(results), call_conv: convention }
 }
 
-pub fn lower(graph: &Graph, isa: &dyn TargetIsa) -> ir::Function {
+/// Fills an empty function.
+pub fn lower(graph: &Graph, isa: &dyn TargetIsa, function: &mut ir::Function) {
     let convention = isa.default_call_conv();
-    let mut function = ir::Function::with_name_signature(Default::default(), signature(convention, 2, 2));
+    function.signature = signature(convention, 2, 2);
     let mut context = FunctionBuilderContext::new();
-    let mut builder = FunctionBuilder::new(&mut function, &mut context);
+    let mut builder = FunctionBuilder::new(function, &mut context);
     let blocks = graph.blocks.iter().map(|_| builder.create_block()).collect();
     let (words, exits) = (vec![None; graph.words as usize], vec![None; graph.exits.len()]);
     let mut lowering = Lowering { graph, builder, convention, words, blocks, exits };
@@ -38,7 +39,6 @@ pub fn lower(graph: &Graph, isa: &dyn TargetIsa) -> ir::Function {
     lowering.departures();
     lowering.builder.seal_all_blocks();
     lowering.builder.finalize(isa.frontend_config());
-    function
 }
 
 impl Lowering<'_> {
@@ -56,7 +56,7 @@ impl Lowering<'_> {
             Ref::Word(number) | Ref::FloatWord(number) => {
                 self.words[number as usize].expect("a word is made before its use")
             }
-            Ref::Unloaded | Ref::Varying => unreachable!("only states hold placeholders"),
+            Ref::Unborn(_) | Ref::Unloaded | Ref::Varying => unreachable!("only states hold placeholders"),
         }
     }
 

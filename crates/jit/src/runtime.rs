@@ -196,6 +196,24 @@ pub extern "C" fn instantiate(cx: &mut Cx, constructor: &Constructor) -> Object 
     constructor.instantiate(cx)
 }
 
+pub extern "C" fn take_number() -> u64 {
+    creole_heap::take_number().into()
+}
+
+pub extern "C" fn return_number(number: u32) {
+    creole_heap::return_number(number);
+}
+
+/// An object with unset slots, and a number that was taken for it.
+pub extern "C" fn blank_object(shape: &'static creole_heap::Shape, number: u32) -> Object {
+    creole_heap::return_number(number);
+    Object::new(shape)
+}
+
+pub extern "C" fn blank_tuple(length: usize) -> u64 {
+    Lent::new(Value::from(creole_heap::Tuple::new((0..length).map(|_| Value::UNSET)))).bits()
+}
+
 pub extern "C" fn is_accepted(accepts: &creole_vm::Accepts, shape: usize) -> usize {
     accepts.knows(shape).into()
 }

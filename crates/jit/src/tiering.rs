@@ -20,6 +20,8 @@ use std::rc::{Rc, Weak};
 
 /// The words that an exit, or a function of the runtime, can be given.
 pub const BUFFER_WORDS: usize = 2048;
+/// With this many bytes of machine code alive, nothing more is compiled.
+const CODE_BUDGET: usize = 256 << 20;
 const MAX_GENERATIONS: u32 = 12;
 /// From this generation on, paths that never ran are compiled too.
 const THOROUGH_GENERATION: u32 = 7;
@@ -69,6 +71,12 @@ pub struct Compiled {
     memory: OnceCell<Mmap>,
 }
 
+impl Drop for Compiled {
+    fn drop(&mut self) {
+        self.jit.code_size.update(|size| size - self.memory.get().map_or(0, |memory| memory.len()));
+    }
+}
+
 impl Compiled {
     pub fn exits(&self) -> &[Exit] {
         self.exits.get().map_or(&[], Vec::as_slice)
@@ -108,6 +116,7 @@ pub struct Jit {
     pub(crate) buffer: Box<[Cell<u64>]>,
     pub(crate) random: Cell<u64>,
     compilations: Cell<usize>,
+    code_size: Cell<usize>,
     state: RefCell<State>,
 }
 
@@ -139,8 +148,9 @@ impl Jit {
     /// Gives a worker a JIT. Machine code holds the worker's address, which the box keeps steady.
     pub fn install(cx: &mut Box<Cx>, mode: Mode, log: Log) -> &'static Self {
         let (buffer, random) = (vec![Cell::new(0); BUFFER_WORDS].into(), Cell::new(0x9E37_79B9_7F4A_7C15));
-        let (compilations, state) = Default::default();
-        let jit = Box::leak(Box::new(Self { mode, log, cx: &raw mut **cx, buffer, random, compilations, state }));
+        let (compilations, code_size, state) = Default::default();
+        let jit =
+            Box::leak(Box::new(Self { mode, log, cx: &raw mut **cx, buffer, random, compilations, code_size, state }));
         cx.set_tier(jit);
         jit
     }
@@ -153,7 +163,7 @@ impl Jit {
     fn compile(&'static self, cx: &Cx, state: &mut State, code: &'static Code, pc: usize) {
         let place = state.place(code, pc);
         let generation = place.generations;
-        if place.is_compiling || generation == MAX_GENERATIONS {
+        if place.is_compiling || generation == MAX_GENERATIONS || self.code_size.get() > CODE_BUDGET {
             return;
         }
         (place.generations, place.is_compiling) = (generation + 1, true);
@@ -189,6 +199,7 @@ impl Jit {
             Ok(memory) => compiled.memory.get_or_init(|| memory),
             Err(problem) => return self.log.event("skipped", code, pc, &problem),
         };
+        self.code_size.update(|size| size + memory.len());
         state.retire(code, pc);
         state.place(code, pc).is_compiling = false;
         if !compiled.is_invalid.get() {

@@ -18,6 +18,8 @@ pub enum Intrinsic {
     Character,
     SquareRoot,
     Absolute,
+    /// A tuple itself, if it has the given length.
+    OfLength,
     /// Appends to a list.
     Push,
     /// A dict's value for a key, or a default.
@@ -40,6 +42,11 @@ impl Intrinsic {
             (Self::SquareRoot, Kind::Float(number), None) if number >= 0.0 => number.sqrt().into(),
             (Self::Absolute, Kind::Float(number), None) => number.abs().into(),
             (Self::Absolute, Kind::Int(number), None) => number.checked_abs()?.into(),
+            (Self::OfLength, Kind::Tuple(tuple), Some(length))
+                if third.is_none() && length.as_int() == Some(tuple.len() as i64) =>
+            {
+                first.clone()
+            }
             (Self::Push, Kind::List(list), Some(item)) if third.is_none() => {
                 list.push(cx, item);
                 Value::NULL

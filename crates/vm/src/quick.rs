@@ -66,7 +66,7 @@ pub fn truth(heap: &Heap, value: &Value) -> Option<bool> {
         Kind::Bool(truth) => Some(truth),
         Kind::Null => Some(false),
         Kind::Int(number) => Some(number != 0),
-        Kind::Float(number) => Some(number != 0.0),
+        Kind::Float(number) if !number.is_nan() => Some(number != 0.0),
         Kind::Str(text) if **text != *b"0" => Some(!text.is_empty()),
         Kind::Array(array) => Some(!array.is_empty()),
         Kind::List(list) => Some(!list.items(heap).is_empty()),

@@ -1,6 +1,7 @@
 //! The command as a user meets it.
 
 mod bad_input;
+mod cache;
 mod choosing;
 mod examples;
 mod php_options;

@@ -19,6 +19,12 @@ class Derived extends Base {
         return (self.count ^ by) & 0xFFF
     ?>
 }
+class Light {
+    public $next = null;
+    public int $count = 1;
+    public function __construct(public $value) {}
+    public function bump(int $by): int { return $this->count = ($this->count * 3 + $by) & 0xFFF; }
+}
 class Oops extends Exception {}
 function swap(&$a, &$b) { $t = $a; $a = $b; $b = $t; }
 function put(array &$items, int $at, $item): void { $items[$at] = $item; }
@@ -187,6 +193,8 @@ const VALUES: &[Form] = &[
 const OBJECTS: &[Form] = &[
     ("`O", "`O"),
     ("new Base($b, 3)", "Base(b, 3)"),
+    ("new Light($w)", "Plain(w)"),
+    ("new Light(`v)", "Light(`v)"),
     ("new Derived(`v, `i & 7)", "Derived(`v, `i & 7)"),
     ("new Plain(`v)", "Plain(`v, `i & 3)"),
     ("new Fancy(`v, name: `i & 3)", "Fancy(`v)"),
@@ -224,6 +232,8 @@ const STATEMENTS: &[Form] = &[
     ("`L = `L;", "`L = `L"),
     ("$shared = `v;", "shared = `v"),
     ("swap(`V, `V);", "v, w = w, v"),
+    ("for ($i`^ = 0; $i`^ < 5; $i`^++) {\n  $p = new Light(`v);\n  `X\n}", "for b in range(5):\n  p = Plain(`v)\n  `X"),
+    ("[`V, `O] = [`v, `o];", "w = (`v, `o); `V, `O = w"),
     ("put(`L, `i & 3, `v);", "put(`L, `i & 3, `v)"),
     ("if (`c) {\n  `B\n} else {\n  `B\n}", "if `c:\n  `B\nelse:\n  `B"),
     ("if (`c && `c) return `v;", "if `c and `c: return `v"),

@@ -26,3 +26,10 @@ fn a_php_loop_that_calls_python_contains_no_call() {
 fn a_python_loop_that_calls_php_contains_no_call() {
     assert_is_one_loop_without_calls(&optimised("python_calls_php.py"));
 }
+
+#[test]
+fn objects_and_tuples_that_die_in_a_loop_are_not_allocated() {
+    let ir = optimised("short_lived.py");
+    let run = &ir[ir.find("compiled run").unwrap()..];
+    assert!(run.contains("inlined moved") && !run.contains("Call "), "{ir}");
+}

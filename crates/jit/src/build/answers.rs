@@ -50,9 +50,18 @@ impl Builder<'_> {
     }
 
     pub(super) fn extension(&mut self, it: &Instruction) -> Attempt {
-        let quick = self.code().unit().extensions[it.index(1)].quick.filter(|_| !it.has(aux::RAW | aux::PLACES));
+        let builtin = self.code().unit().extensions[it.index(1)];
+        let quick = builtin.quick.filter(|_| !it.has(aux::RAW | aux::PLACES));
         let (quick, indexes) = (quick.filter(|_| self.may_be_answered()).ok_or(Declined)?, 3..3 + it.rest().len());
-        let arguments = indexes.clone().map(|index| Ok(self.peek(index)?.val)).collect::<Attempt<Vec<_>>>()?;
+        let apart = |index| if index == 3 && builtin.intrinsic.is_some() { Tag::Tuple.into() } else { Tags::NONE };
+        let operands =
+            indexes.clone().map(|index| self.peek_apart(index, apart(index))).collect::<Attempt<Vec<_>>>()?;
+        if let Some(intrinsic) = builtin.intrinsic
+            && let Some(result) = self.intrinsic(intrinsic, &operands)?
+        {
+            return self.give(result, indexes);
+        }
+        let arguments: Vec<_> = operands.iter().map(|operand| operand.val).collect();
         let answer = self.ask(quick, &arguments).ok_or(Declined)?;
         self.give(answer, indexes)
     }

@@ -26,6 +26,9 @@ const MAX_WORDS: u32 = 16_000;
 
 impl Builder<'_> {
     fn instantiate(&mut self, constructor: &'static Constructor) -> Operand {
+        if let Some(object) = self.unborn_instance(constructor) {
+            return Operand::owned(Tag::Object, object);
+        }
         if constructor.prepare.is_some() {
             let frame = self.complete_frames();
             self.make_current(frame);

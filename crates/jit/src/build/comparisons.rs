@@ -143,7 +143,11 @@ impl Builder<'_> {
                 let is_true = self.ir.binary(Binary::And, habits, i64::from(creole_vm::Habits::TRUE.0));
                 self.guard(is_true).map(|()| Ref::Int(1))?
             }
-            Tag::Float => self.ir.test(Test::NotEqual, bits, Ref::Float(0)),
+            Tag::Float => {
+                let is_number = self.ir.test(Test::Equal, bits, bits);
+                self.guard(is_number)?;
+                self.ir.test(Test::NotEqual, bits, Ref::Float(0))
+            }
             Tag::Str => {
                 let is_zero = self.is_character(bits, b'0');
                 self.guard_not(is_zero)?;

@@ -73,6 +73,9 @@ impl Builder<'_> {
 
     /// The place of an item whose index is within the sequence.
     pub(super) fn item_place(&mut self, tag: Tag, block: Ref, index: Ref) -> Place {
+        if let (Tag::Tuple, Some(index @ 0..0x1_0000)) = (tag, index.constant()) {
+            return Place::new(Region::Volatile, block, layout::TUPLE_ITEMS + index as usize * size_of::<Value>());
+        }
         let (items, offset) = match tag {
             Tag::Tuple => (block, layout::TUPLE_ITEMS),
             _ => (self.read(Region::Extents, block, layout::items().pointer), 0),
@@ -280,6 +283,9 @@ impl Builder<'_> {
         for (index, item) in indexes.zip(items) {
             let item = self.acquire(index, item);
             vals.push(self.own(item));
+        }
+        if let Some(tuple) = (tag == Tag::Tuple).then(|| self.unborn_tuple(&vals)).flatten() {
+            return self.give(Val::of(tag, tuple), []);
         }
         let [items, count] = self.fill_buffer(&vals);
         let [block] = self.ir.call(function!(runtime::pack), &[tag.into(), items, count]);

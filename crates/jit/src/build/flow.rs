@@ -53,6 +53,7 @@ impl Builder<'_> {
     /// Ends this case of the instruction.
     pub(super) fn go_to(&mut self, pc: usize) {
         let after = std::mem::replace(&mut self.state.scope_mut().pc, pc);
+        self.state.renumber_unborn();
         if self.state.has_freed || self.state.has_called {
             let signals = self.signals(Width::Half);
             let mut is_due = self.ir.binary(Binary::And, signals, i64::from(Signal::URGENT));
@@ -158,9 +159,13 @@ impl Builder<'_> {
             (entry, leaving) = (self.merge(passed.repeating), passed.leaving);
         }
         self.ir.has_loops = true;
-        let mut template = entry.state.clone();
-        Self::expect_changes(&mut template, &range);
+        let mut template = Self::first_guess(&entry, &range);
+        let mut keeps_unborn = true;
         loop {
+            if !template.unborn.is_empty() && (self.is_frugal() || !keeps_unborn) {
+                entry = self.with_all_born(entry);
+                template = Self::first_guess(&entry, &range);
+            }
             if self.is_frugal() {
                 template.assume_nothing();
             }
@@ -169,7 +174,14 @@ impl Builder<'_> {
             self.resume(start);
             self.poll();
             let edge = self.suspend();
-            let passed = self.turn(edge, &range);
+            let mut passed = self.turn(edge, &range);
+            if template.unborn.is_empty() {
+                passed.repeating = passed.repeating.into_iter().map(|edge| self.with_all_born(edge)).collect();
+            } else if !passed.repeating.iter().all(|edge| edge.state.has_unborn_like(&template)) {
+                keeps_unborn = false;
+                self.forget_since(&mark);
+                continue;
+            }
             let widened = passed.repeating.iter().fold(template.clone(), |state, edge| state.joined(&edge.state));
             if widened == template {
                 std::iter::once(entry).chain(passed.repeating).for_each(|edge| self.close(edge, &template, block));
@@ -182,16 +194,22 @@ impl Builder<'_> {
     }
 
     /// Spares the loop a first round, whose only finding would be that the registers it writes change.
-    fn expect_changes(template: &mut super::State, range: &Range<usize>) {
+    fn first_guess(entry: &Edge, range: &Range<usize>) -> super::State {
+        let mut template = entry.state.clone();
         let scope = *template.scope();
         let code = &scope.code.0.proto.code;
         let next = |it: &Instruction| Instruction::at(code, it.next()).filter(|next| next.pc < range.end);
         for (role, word) in std::iter::successors(Instruction::at(code, range.start), next).flat_map(|it| it.operands())
         {
             let Some(slot) = template.slots.get_mut(scope.first + word.register()) else { continue };
-            if role == Role::Out && slot.hold == Hold::Owned && slot.val.tags.single().is_some() {
+            if role == Role::Out
+                && slot.hold == Hold::Owned
+                && slot.val.tags.single().is_some()
+                && slot.val.bits.unborn().is_none()
+            {
                 slot.vary();
             }
         }
+        template
     }
 }

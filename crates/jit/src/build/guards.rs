@@ -1,6 +1,7 @@
 //! Guards, the exits that they take, and the splitting of an instruction into cases.
 
-use super::state::{BARE, Edge, Hold, Val};
+use super::state::{BARE, Edge, Hold, State, Val};
+use super::unborn::Unborn;
 use super::{Attempt, Builder, Declined};
 use crate::exit::{Activation, CodeRef, Exit, Header, Loose, Reason, Source};
 use crate::ir::{Binary, End, Inst, Ref, Test, Unary};
@@ -22,13 +23,13 @@ pub enum Question {
 #[derive(Clone, Copy)]
 pub struct Completion(pub Val, pub Option<(CodeRef, u8)>);
 
-#[derive(Default)]
-struct Words(Vec<Ref>);
+struct Words<'a>(Vec<Ref>, &'a State);
 
-impl Words {
+impl Words<'_> {
     fn source(&mut self, word: Ref) -> Source {
         match (word, word.constant()) {
             (Ref::Float(bits), _) => Source::Constant(bits),
+            (Ref::Unborn(number), _) if self.1.unborn_at(word).is_some() => Source::Unborn(number as usize),
             (_, Some(constant)) => Source::Constant(constant as u64),
             _ => Source::Buffer(self.0.iter().position(|&known| known == word).unwrap_or_else(|| {
                 self.0.push(word);
@@ -44,7 +45,7 @@ impl Words {
 
 impl Builder<'_> {
     fn exit(&mut self, reason: Reason) -> usize {
-        let mut words = Words::default();
+        let mut words = Words(Vec::new(), &self.state);
         let reason = match self.cases.completion.filter(|_| reason == Reason::Guard) {
             Some(Completion(val, Some((callee, how)))) => Reason::Returned(callee, how, words.loose(val, Hold::Owned)),
             Some(Completion(val, None)) => Reason::Yielded(words.loose(val, Hold::Owned)),
@@ -59,13 +60,16 @@ impl Builder<'_> {
             Activation { code: scope.code, pc: scope.pc, header, registers }
         });
         let (frames, record) = (frames.collect(), self.record());
-        let exit = Exit { frames, reason, version: record.version, misses: record.misses, times_taken: 0.into() };
-        if words.0.len() > BUFFER_WORDS {
+        let sources = |block: &Unborn| (block.tag, block.words.iter().map(|&word| words.source(word)).collect());
+        let (unborn, words) = (self.state.unborn.iter().map(sources).collect(), words.0);
+        let exit =
+            Exit { frames, unborn, reason, version: record.version, misses: record.misses, times_taken: 0.into() };
+        if words.len() > BUFFER_WORDS {
             self.work += super::MAX_WORK;
         }
-        if self.exits.last() != Some(&exit) || self.ir.exits.last() != Some(&words.0) {
+        if self.exits.last() != Some(&exit) || self.ir.exits.last() != Some(&words) {
             self.exits.push(exit);
-            self.ir.exits.push(words.0);
+            self.ir.exits.push(words);
         }
         self.exits.len() - 1
     }

@@ -53,6 +53,10 @@ impl Builder<'_> {
                 let is_negative = self.ir.test(Test::Less, bits, 0);
                 integer(self.ir.select(is_negative, negated, bits))
             }
+            (OfLength, Tag::Tuple, [length]) if length.val.is(Tag::Int) => {
+                let count = self.item_count(tag, bits);
+                self.require(Test::Equal, count, length.val.bits).map(|()| first)?
+            }
             (Push, Tag::List, &[item]) => {
                 self.append_item(tag, bits, item);
                 Val::NULL.into()

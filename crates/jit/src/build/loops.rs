@@ -277,7 +277,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn return_words(&mut self, val: Val) -> Attempt {
-        let bits = self.ir.unary(crate::ir::Unary::ToBits, val.bits);
+        let bits = self.born(val.bits);
+        let bits = self.ir.unary(crate::ir::Unary::ToBits, bits);
         self.ir.end(End::Return(val.tag, bits));
         Ok(())
     }

@@ -180,6 +180,16 @@ impl Builder<'_> {
         Ok(Operand::new(val, Hold::FROM_HEAP))
     }
 
+    fn extend_shape(&mut self, place: Place, old: usize, new: Ref) {
+        if !self.state.set_unborn_word(place, new) {
+            self.ir.set_word(place.base, place.offset, new);
+            // Only an object that had the old shape can be this one.
+            let is_other = |known: Ref| known.constant().is_some_and(|known| known as usize != old);
+            self.state.memory.retain(|(place, known)| place.region != Region::Shapes || is_other(*known));
+            self.remember(place, new);
+        }
+    }
+
     pub(super) fn set_member(&mut self, it: &Instruction) -> Attempt {
         let (receiver, entry) = self.recipe(it, 0)?;
         let accepts = if let Action::Store { accepts, .. } | Action::StoreCell(_, accepts) = entry.action {
@@ -199,11 +209,7 @@ impl Builder<'_> {
             Action::Extend { shape, .. } => {
                 let value = self.acquire(2, value);
                 self.overwrite(place, Val::UNSET, value);
-                self.ir.set_word(object, layout::OBJECT_SHAPE, Ref::to(shape));
-                // Only an object that had the old shape can be this one.
-                let is_other = |known: Ref| known.constant().is_some_and(|known| known as usize != entry.key);
-                self.state.memory.retain(|(place, known)| place.region != Region::Shapes || is_other(*known));
-                self.remember(Place::new(Region::Shapes, object, layout::OBJECT_SHAPE), Ref::to(shape));
+                self.extend_shape(Place::new(Region::Shapes, object, layout::OBJECT_SHAPE), entry.key, Ref::to(shape));
             }
             Action::StoreCell(cell, _) => self.store_in_cell(cell, 2, value)?,
             _ => return Err(Declined),

@@ -10,11 +10,14 @@ const MAX_FACTS: usize = 64;
 
 impl Builder<'_> {
     pub(super) fn known(&self, place: Place) -> Option<Ref> {
-        self.state.memory.iter().find(|(other, _)| *other == place).map(|&(_, word)| word)
+        let fact = || self.state.memory.iter().find(|(other, _)| *other == place).map(|&(_, word)| word);
+        self.state.unborn_word(place).or_else(fact)
     }
 
     pub(super) fn remember(&mut self, place: Place, word: Ref) {
-        if place.region != Region::Volatile {
+        if place.base.unborn().is_some() {
+            word.constant().inspect(|_| _ = self.state.set_unborn_word(place, word));
+        } else if place.region != Region::Volatile {
             self.state.memory.retain(|(other, _)| *other != place);
             if self.state.memory.len() == MAX_FACTS {
                 self.state.memory.remove(0);
@@ -29,7 +32,9 @@ impl Builder<'_> {
 
     /// Records that a word has been found equal to another, which is more telling.
     pub(super) fn learn_word(&mut self, word: Ref, better: Ref) {
-        self.state.memory.iter_mut().filter(|(_, known)| *known == word).for_each(|(_, known)| *known = better);
+        let facts = self.state.memory.iter_mut().map(|(_, known)| known);
+        let words = self.state.unborn.iter_mut().flat_map(|block| &mut block.words);
+        facts.chain(words).filter(|known| **known == word).for_each(|known| *known = better);
     }
 
     pub(super) fn read_as(&mut self, width: Width, place: Place) -> Ref {
@@ -54,6 +59,13 @@ impl Builder<'_> {
     }
 
     pub(super) fn write(&mut self, place: Place, word: Ref) {
+        if self.state.set_unborn_word(place, word) {
+            return;
+        }
+        let word = self.born(word);
+        if self.state.set_unborn_word(place, word) {
+            return;
+        }
         if self.known(place) != Some(word) {
             self.ir.set_word(place.base, place.offset, word);
         }

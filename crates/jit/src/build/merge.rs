@@ -46,6 +46,7 @@ impl State {
             scope.is_pushed &= other.is_pushed;
             scope.stored_pc = scope.stored_pc.filter(|_| scope.stored_pc == other.stored_pc);
         }
+        self.join_unborn(other);
         self.memory.retain(|fact| other.memory.contains(fact));
         self.has_freed |= other.has_freed;
         self.has_called |= other.has_called;
@@ -69,6 +70,9 @@ impl Builder<'_> {
         if edges.len() == 1 {
             return edges.swap_remove(0);
         }
+        if !edges[1..].iter().all(|edge| edge.state.has_unborn_like(&edges[0].state)) {
+            edges = edges.into_iter().map(|edge| self.with_all_born(edge)).collect();
+        }
         let template = edges[1..].iter().fold(edges[0].state.clone(), |state, edge| state.joined(&edge.state));
         let merged = self.open(&template, edges.iter().all(|edge| self.ir.blocks[edge.block].is_cold));
         edges.into_iter().for_each(|edge| self.close(edge, &template, merged.block));
@@ -82,6 +86,11 @@ impl Builder<'_> {
             slot.val.bits = self.ir.fresh(slot.val.is(Tag::Float));
             self.ir.blocks[block].parameters.push(slot.val.bits);
         }
+        for (number, index, is_float) in template.varying_words() {
+            state.unborn[number].words[index] = self.ir.fresh(is_float);
+            self.ir.blocks[block].parameters.push(state.unborn[number].words[index]);
+        }
+        state.recount_unborn();
         Edge { block, state, is_backward: false }
     }
 
@@ -99,6 +108,7 @@ impl Builder<'_> {
                 arguments.push(self.loaded(index).bits);
             }
         }
+        arguments.extend(self.varying_arguments(template));
         self.ir.end(End::Jump(block, arguments));
     }
 }

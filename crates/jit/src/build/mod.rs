@@ -23,6 +23,7 @@ mod operands;
 mod registers;
 mod state;
 mod text;
+mod unborn;
 mod variables;
 
 use crate::exit::{CodeRef, Exit, Reason, depart};
@@ -90,12 +91,19 @@ struct Builder<'a> {
     /// How far frames reach past that, and the most that they add to the depth.
     reach: (usize, u32),
     calls_directly: bool,
+    /// Whether blocks may be left unborn, and whether any has been.
+    delays_births: bool,
+    has_delayed: bool,
     /// The number of words when the outermost inlined call began.
     inlining_since: u32,
     work: usize,
 }
 
 pub fn build(cx: &Cx, profiles: &Profiles, compiled: &Compiled) -> Option<Built> {
+    build_with(cx, profiles, compiled, true)
+}
+
+fn build_with(cx: &Cx, profiles: &Profiles, compiled: &Compiled, delays_births: bool) -> Option<Built> {
     let (code, owner) = (compiled.code, std::ptr::from_ref(compiled) as usize);
     let buffer = compiled.jit.buffer.as_ptr() as usize;
     let mut ir = Graph::new(Departure { buffer, function: depart as *const () as usize, owner });
@@ -134,10 +142,15 @@ pub fn build(cx: &Cx, profiles: &Profiles, compiled: &Compiled) -> Option<Built>
         top,
         reach,
         calls_directly,
+        delays_births,
+        has_delayed: false,
         inlining_since,
         work,
     };
     builder.function(root);
+    if builder.has_delayed && builder.ir.uses(|word| word.unborn().is_some()) {
+        return build_with(cx, profiles, compiled, false);
+    }
     let Builder { ir: graph, exits, mut assumptions, inlined, work, .. } = builder;
     assumptions.sort_unstable();
     assumptions.dedup();

@@ -64,13 +64,13 @@ impl Builder<'_> {
     }
 
     fn retain(&mut self, val: Val) {
-        if val.may_be_counted() {
+        if val.may_be_counted() && !self.state.retain_unborn(val.bits) {
             self.ir.push(Inst::Retain((!val.tags.within(Tags::COUNTED)).then_some(val.tag), val.bits));
         }
     }
 
     pub(super) fn release(&mut self, val: Val) {
-        if val.may_be_counted() {
+        if val.may_be_counted() && !self.release_unborn(val.bits) {
             self.ir.push(Inst::Release((!val.tags.within(Tags::COUNTED)).then_some(val.tag), val.bits));
             self.state.has_freed |= !(val.tags & Tags::COUNTED).within(LEAVES);
         }
@@ -173,6 +173,7 @@ impl Builder<'_> {
     /// Makes a slot's memory fit to be seen.
     pub(super) fn send_home(&mut self, index: usize) {
         self.own_slot(index);
+        self.born(self.state.slots[index].val.bits);
         let (slot, (base, offset)) = (self.state.slots[index], self.home_of(index));
         if slot.hold == Hold::Home || (slot.hold == Hold::Dead && slot.is_presentable()) {
             return;

@@ -199,6 +199,7 @@ pub struct State {
     /// Every scope's registers, and then any values that the instruction is moving.
     pub slots: Vec<Slot>,
     pub memory: Vec<(Place, Ref)>,
+    pub unborn: Vec<super::unborn::Unborn>,
     /// Whether the instruction may have made a finalizer due.
     pub has_freed: bool,
     /// Whether the instruction may have run guest code.

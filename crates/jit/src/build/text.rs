@@ -90,8 +90,9 @@ impl Builder<'_> {
     /// Writes values to the buffer, and gives the two words that describe them to the runtime.
     pub(super) fn fill_buffer(&mut self, values: &[Val]) -> [Ref; 2] {
         for (index, val) in values.iter().enumerate() {
+            let bits = self.born(val.bits);
             self.ir.set_word(self.buffer(), index * size_of::<Value>(), val.tag);
-            self.ir.set_word(self.buffer(), index * size_of::<Value>() + layout::VALUE_PAYLOAD, val.bits);
+            self.ir.set_word(self.buffer(), index * size_of::<Value>() + layout::VALUE_PAYLOAD, bits);
         }
         [self.buffer(), Ref::Int(values.len() as i64)]
     }

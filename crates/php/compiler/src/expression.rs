@@ -127,7 +127,7 @@ impl Compiler<'_> {
             CastKind::Float => (Tag::Float, "php.to_float"),
             CastKind::Array => (Tag::Array, "php.to_array"),
             CastKind::Object => return self.apply("php.to_object", &[], &[operand], span, wanted),
-            CastKind::Bool => return self.cast_to_bool(operand, span),
+            CastKind::Bool => return self.unary(UnaryOp::Truth, operand, span, wanted),
             CastKind::String => {
                 let (mark, operand) = (self.code().mark(), self.value(operand)?);
                 let out = self.at(span).result(mark, wanted);
@@ -146,18 +146,6 @@ impl Compiler<'_> {
         self.at(span).branch_tag(tag.into(), true, done, Src::Keep(out), 0);
         self.code().extension(out, extension, &[Src::Take(out)]);
         self.code().bind(done);
-        Ok(out)
-    }
-
-    /// Only a float needs the runtime, which warns of `NAN`.
-    fn cast_to_bool(&mut self, operand: &Expr<'_>, span: php_ast::Span) -> Result<Reg> {
-        let (out, plain) = (self.code().temp(), self.code().label());
-        self.value_into(operand, out)?;
-        let code = self.at(span);
-        code.branch_tag(Tag::Float.into(), false, plain, Src::Keep(out), 0);
-        code.extension(out, "php.to_bool", &[Src::Take(out)]);
-        code.bind(plain);
-        emit!(code, Unary[UnaryOp::Truth as u32], out, Src::Take(out));
         Ok(out)
     }
 

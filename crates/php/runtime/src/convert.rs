@@ -134,6 +134,7 @@ pub fn to_bool(cx: &mut Cx, value: &Value) -> Result<bool> {
         (Kind::Object(_), _) => {
             crate::restore::ask_library(cx, value, "__tobool", &[])?.is_none_or(|it| it.as_bool() == Some(true))
         }
+        (Kind::Float(number), _) => number != 0.0,
         _ => creole_vm::quick::truth(cx, value)
             .unwrap_or_else(|| crate::arrays::count(cx, value).is_some_and(|count| count > 0)),
     })

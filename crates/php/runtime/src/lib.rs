@@ -34,7 +34,7 @@ pub mod program;
 mod properties_loop;
 pub mod property;
 mod purpose;
-mod quick;
+pub mod quick;
 pub mod resource;
 pub mod restore;
 mod rules;

@@ -20,7 +20,7 @@ impl Listed {
     pub fn mangled_name(&self) -> Str {
         match self.declared.map(|property| (property.modifiers, property.owner)) {
             Some((modifiers, owner)) if modifiers.has(Modifiers::PRIVATE) => {
-                [b"\0", class::name(owner).as_bytes(), b"\0", &self.name].concat().into()
+                [b"\0", &class::shown_name(owner)[..], b"\0", &self.name].concat().into()
             }
             Some((modifiers, _)) if modifiers.has(Modifiers::PROTECTED) => [b"\0*\0", &self.name[..]].concat().into(),
             _ => self.name.clone(),

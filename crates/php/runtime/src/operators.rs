@@ -200,7 +200,7 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
 
 pub fn unary(cx: &mut Cx, op: UnaryOp, value: &Value) -> Result<Value> {
     match (op, value.kind(), foreign(value)) {
-        (UnaryOp::Not | UnaryOp::Truth, ..) => Ok((convert::to_bool(cx, value)? == (op == UnaryOp::Truth)).into()),
+        (UnaryOp::Not | UnaryOp::Truth, ..) => Ok((convert::cast_to_bool(cx, value)? == (op == UnaryOp::Truth)).into()),
         (.., Some(language)) => language.rules.unary(cx, op, value).and_then(|result| PHP.admit(cx, language, result)),
         (UnaryOp::Negate | UnaryOp::Plus, ..) => {
             binary(cx, BinaryOp::Mul, false, value, &if op == UnaryOp::Plus { 1 } else { -1 }.into())

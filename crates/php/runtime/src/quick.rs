@@ -87,3 +87,12 @@ pub fn element(container: &Value, key: &Value, flags: u32) -> Option<Value> {
         _ => None,
     }
 }
+
+/// The name of an instance's class.
+pub fn class_name(_: &mut Cx, arguments: &[Value]) -> Option<Value> {
+    let [object] = arguments else { return None };
+    let is_instance = crate::convert::is_object(object) && Type::from_value(object).is_none();
+    Type::of(object)
+        .filter(|class| is_instance && class.language == &PHP)
+        .map(|class| crate::class::shown_name(class).into())
+}

@@ -81,7 +81,7 @@ impl Rules for PhpRules {
         let is_plain =
             |own: &&Type| own.ruler == &crate::PHP && !own.is_mixed && class::method(cx, own, "__tobool").is_none();
         Type::of(value).filter(is_plain).inspect(|own| own.add_habits(creole_vm::Habits::TRUE));
-        convert::to_bool(cx, value)
+        convert::cast_to_bool(cx, value)
     }
 
     fn text(&self, cx: &mut Cx, value: &Value) -> Result<Str> {

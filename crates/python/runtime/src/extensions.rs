@@ -158,6 +158,7 @@ impl Extensions {
     }
 
     #[name("py.unpack")]
+    #[intrinsic(OfLength)]
     #[quick(quick::containers::unpack)]
     fn unpack(cx: &mut Cx, value: Value, count: i64, star: Option<i64>) -> Result<Value> {
         if star.is_none() && value.as_tuple().is_some_and(|items| items.len() == count as usize) {

@@ -125,6 +125,7 @@ impl Functions {
         }
     }
 
+    #[quick(creole_php_runtime::quick::class_name)]
     fn get_class(cx: &mut Cx, object: Option<&Value>) -> Result<Str> {
         match (object, scope::class(cx)) {
             (Some(object), _) if convert::is_object(object) => {

@@ -162,10 +162,12 @@ impl Functions {
         }
     }
 
+    #[quick(|_, arguments| if let [a, b] = arguments { Some(a.as_int()?.min(b.as_int()?).into()) } else { None })]
     fn min(cx: &mut Cx, value: &Value, values: &[Value]) -> Result<Value> {
         extreme_argument(cx, value, values, Ordering::Less)
     }
 
+    #[quick(|_, arguments| if let [a, b] = arguments { Some(a.as_int()?.max(b.as_int()?).into()) } else { None })]
     fn max(cx: &mut Cx, value: &Value, values: &[Value]) -> Result<Value> {
         extreme_argument(cx, value, values, Ordering::Greater)
     }

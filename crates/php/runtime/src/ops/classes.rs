@@ -76,6 +76,7 @@ impl Extensions {
     }
 
     #[name("php.class_name")]
+    #[quick(crate::quick::class_name)]
     fn class_name(cx: &mut Cx, value: &Value) -> Result<Str> {
         match scope::class_of(value).filter(|_| convert::is_object(value)) {
             Some(class) => Ok(class::shown_name(class)),

@@ -45,11 +45,6 @@ impl Extensions {
         Ok(convert::cast_to_bool(cx, left)? != convert::cast_to_bool(cx, right)?)
     }
 
-    #[name("php.to_bool")]
-    fn to_bool(cx: &mut Cx, value: &Value) -> Result<bool> {
-        convert::cast_to_bool(cx, value)
-    }
-
     #[name("php.to_int")]
     fn to_int(cx: &mut Cx, value: &Value) -> Result<i64> {
         convert::to_int(cx, value)

@@ -141,7 +141,11 @@ impl Functions {
     fn array_merge(cx: &mut Cx, arrays: &[Value]) -> Result<Array> {
         let total = arrays.iter().filter_map(|array| arrays::count(cx, array)).sum();
         cx.reserve(total, size_of::<Value>())?;
-        let mut merged = Array::with_capacity(total);
+        let has_keys = arrays.iter().filter_map(Value::as_array).any(|array| array.packed().is_none());
+        let mut merged = Array::with_capacity(if has_keys { 0 } else { total });
+        if has_keys {
+            merged.reserve_keys(total);
+        }
         for (index, array) in arrays.iter().enumerate() {
             match array.as_array() {
                 Some(array) => append(cx, &mut merged, array),

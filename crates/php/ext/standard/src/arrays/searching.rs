@@ -94,6 +94,16 @@ impl Functions {
         counted.map(|count| count as i64).ok_or_else(|| type_error(cx, 0, "Countable|array", value))
     }
 
+    #[quick(|_, arguments| {
+let [needle, haystack, strict] = arguments else { return None };
+let is_simple = |value: &Value| matches!(value.tag(), Tag::Int | Tag::Str);
+(is_simple(needle) && matches!(strict.kind(), Kind::Bool(true))).then_some(())?;
+for element in haystack.as_array()?.values() {
+if !is_simple(element) { return None; }
+if element.as_int() == needle.as_int() && element.as_str() == needle.as_str() { return Some(true.into()); }
+}
+Some(false.into())
+})]
     fn in_array(cx: &mut Cx, needle: &Value, haystack: Array, #[default(false)] strict: bool) -> Result<bool> {
         Ok(search(cx, needle, &haystack, strict)?.is_some())
     }
@@ -104,6 +114,10 @@ impl Functions {
 
     #[name("array_key_exists")]
     #[name("key_exists")]
+    #[quick(|_, arguments| {
+let [key, array] = arguments else { return None };
+Some(array.as_array()?.position(KeyRef::of(key)?).is_some().into())
+})]
     fn array_key_exists(cx: &mut Cx, key: &Value, array: &Value) -> Result<bool> {
         match KeyRef::of(key) {
             Some(key) if let Some(array) = array.as_array() => Ok(array.position(key).is_some()),

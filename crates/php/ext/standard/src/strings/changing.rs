@@ -1,16 +1,32 @@
 //! Case, trimming, padding and counting with letters.
 
 use super::Mask;
-use creole_heap::Str;
+use creole_heap::{Str, Value};
 use creole_php_runtime::names::lowercase;
 use creole_php_support::{size, value_error};
 use creole_vm::{Cx, Result, builtins};
 
+const BLANKS: Mask = Mask::of(b" \n\r\t\x0B\0");
+
 #[inline]
-fn trim(cx: &mut Cx, text: &Str, characters: Option<Str>, left: bool, right: bool) -> Result<Str> {
-    let mask = characters.map_or(Ok(const { Mask::of(b" \n\r\t\x0B\0") }), |list| Mask::with_ranges(cx, &list))?;
+fn without(text: &Str, mask: &Mask, left: bool, right: bool) -> Str {
     let end = text.len() - text.iter().rev().take_while(|&&byte| right && mask.has(byte)).count();
-    Ok(text.slice(text[..end].iter().take_while(|&&byte| left && mask.has(byte)).count()..end))
+    text.slice(text[..end].iter().take_while(|&&byte| left && mask.has(byte)).count()..end)
+}
+
+fn trim(cx: &mut Cx, text: &Str, characters: Option<Str>, left: bool, right: bool) -> Result<Str> {
+    Ok(without(text, &characters.map_or(Ok(BLANKS), |list| Mask::with_ranges(cx, &list))?, left, right))
+}
+
+/// Where the characters name no range.
+#[inline]
+fn trim_quickly(arguments: &[Value], left: bool, right: bool) -> Option<Value> {
+    let (text, mask) = match arguments {
+        [text] => (text, BLANKS),
+        [text, list] => (text, Mask::of(list.as_str().filter(|list| !list.windows(2).any(|pair| pair == b".."))?)),
+        _ => return None,
+    };
+    Some(without(text.as_str()?, &mask, left, right).into())
 }
 
 fn change_first(mut text: Str, change: fn(&u8) -> u8) -> Str {
@@ -79,16 +95,19 @@ impl Functions {
         })
     }
 
+    #[quick(|_, arguments| trim_quickly(arguments, true, true))]
     fn trim(cx: &mut Cx, string: Str, characters: Option<Str>) -> Result<Str> {
         trim(cx, &string, characters, true, true)
     }
 
+    #[quick(|_, arguments| trim_quickly(arguments, true, false))]
     fn ltrim(cx: &mut Cx, string: Str, characters: Option<Str>) -> Result<Str> {
         trim(cx, &string, characters, true, false)
     }
 
     #[name("rtrim")]
     #[name("chop")]
+    #[quick(|_, arguments| trim_quickly(arguments, false, true))]
     fn rtrim(cx: &mut Cx, string: Str, characters: Option<Str>) -> Result<Str> {
         trim(cx, &string, characters, false, true)
     }

@@ -80,6 +80,11 @@ impl Functions {
         haystack.ends_with(&needle)
     }
 
+    #[quick(|_, arguments| {
+let ([haystack, needle], rest) = arguments.split_first_chunk()?;
+let start = match rest { [] => 0, [offset] => usize::try_from(offset.as_int()?).ok()?, _ => return None };
+Some(find(haystack.as_str()?.get(start..)?, needle.as_str()?).map(|at| start + at).or_false())
+})]
     fn strpos(cx: &mut Cx, haystack: Str, needle: Str, #[default(0)] offset: i64) -> Result<Value> {
         let start = offset_in(cx, &haystack, offset, 2)?;
         Ok(find(&haystack[start..], &needle).map(|at| start + at).or_false())
