@@ -103,6 +103,7 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
     if !options.settings.ignores_environment {
         read_environment(&mut options);
     }
+    options.is_unnamed = words.peek().is_none();
     let program = match options.start {
         PythonStart::File => match words.next().filter(|path| *path != "-") {
             Some(path) if is_package(path) => {

@@ -23,6 +23,8 @@ pub enum Start {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub start: Start,
+    /// Whether standard input was read without a `-` to name it.
+    pub is_unnamed: bool,
     pub is_unbuffered: bool,
     /// Whether the program takes over the process's Ctrl-C.
     pub handles_interrupts: bool,
@@ -47,6 +49,7 @@ pub fn install(cx: &mut Cx) {
     let modules = [
         creole_python_binary::MODULES,
         creole_python_collections::MODULES,
+        creole_python_datetime::MODULES,
         creole_python_ffi::MODULES,
         creole_python_formats::MODULES,
         creole_python_io::MODULES,
@@ -70,9 +73,9 @@ pub fn install(cx: &mut Cx) {
 
 /// Sets `sys.argv` and `sys.path`, whichever language the program is in.
 pub fn prepare(cx: &mut Cx, program: &Program) {
-    let (state, Options { start, is_unbuffered, settings, .. }) = (cx.state::<State>(), &*program.python);
+    let (state, Options { start, is_unnamed, is_unbuffered, settings, .. }) = (cx.state::<State>(), &*program.python);
     let (name, own_folder) = match start {
-        Start::File if program.path == "<stdin>" => ("-", PathBuf::new()),
+        Start::File if program.path == "<stdin>" => (if *is_unnamed { "" } else { "-" }, PathBuf::new()),
         Start::File => (
             &*program.path,
             std::path::absolute(&program.path).unwrap_or_default().parent().map(PathBuf::from).unwrap_or_default(),
@@ -100,6 +103,7 @@ pub fn prepare(cx: &mut Cx, program: &Program) {
     state.settings.replace(Settings {
         executable: text(&executable),
         environment: environment.as_deref().map(text),
+        command: (*start == Start::Code).then(|| String::from_utf8_lossy(&program.source).into()),
         ..settings.clone()
     });
     cx.output.at_once |= is_unbuffered;

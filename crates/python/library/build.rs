@@ -6,13 +6,16 @@ use std::path::Path;
 const LEFT_OUT: [&str; 7] = ["idlelib", "tkinter", "turtle.py", "turtledemo", "test", "ensurepip", "pydoc_data"];
 
 /// A module, some of its text, and what stands in its place.
-const AMENDMENTS: [(&str, &str, &str); 4] = [
+const AMENDMENTS: [(&str, &str, &str); 6] = [
     // These name the folders of packages, which we share with CPython.
     ("site.py", "RustPython", "Python"),
     ("sysconfig", "RustPython", "Python"),
     // There is no `sys.monitoring`, and no OpenSSL.
     ("pdb.py", "backend='monitoring'", "backend='settrace'"),
     ("hashlib.py", "from _hashlib import pbkdf2_hmac", "from _key_derivation import pbkdf2_hmac"),
+    ("hashlib.py", "from _hashlib import scrypt", "from _scrypt import scrypt"),
+    // The source of `-c` is handed over only when something may show it.
+    ("linecache.py", "[key] = entry\n", "[key] = entry\n\n\n__import__('sys')._register_command(_register_code)\n"),
 ];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

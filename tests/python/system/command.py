@@ -26,3 +26,8 @@ with tempfile.TemporaryDirectory() as folder:
 
 hashes = [python("-c", "print(hash('text'))", PYTHONHASHSEED=seed) for seed in ("1", "1", "random", "random")]
 print(hashes[0] == hashes[1], hashes[2] == hashes[3])
+
+print(python(input="import sys; print(sys.argv)"))
+print(python("-c", "import traceback\ndef fail(): 1 / 0\ntry: fail()\nexcept Exception: print(traceback.format_exc())"))
+for coding in "latin-1", "UTF_8":
+    print(python("-c", f"exec(b'\\xef\\xbb\\xbf# coding: {coding}\\nprint(1)')"))

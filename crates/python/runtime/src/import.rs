@@ -93,16 +93,27 @@ pub fn with_plain_newlines(text: &[u8]) -> Cow<'_, [u8]> {
 
 /// Source bytes as UTF-8, by the encoding that one of their first two lines may declare.
 pub fn decode_source<'a>(cx: &mut Cx, path: &str, text: &'a [u8]) -> Result<Cow<'a, [u8]>> {
-    let comments = text.split(|&byte| byte == b'\n').take(2).map(<[u8]>::trim_ascii_start);
+    let marked = text.strip_prefix(b"\xEF\xBB\xBF");
+    let comments = marked.unwrap_or(text).split(|&byte| byte == b'\n').take(2).map(<[u8]>::trim_ascii_start);
     let declared = comments.take_while(|line| line.first().is_none_or(|&first| first == b'#')).find_map(|line| {
         let after = &line
             [memchr::memmem::find_iter(line, "coding").find(|at| matches!(line.get(at + 6), Some(b':' | b'=')))? + 7..];
         after.trim_ascii_start().split(|byte| !byte.is_ascii_alphanumeric() && !b"-_.".contains(byte)).next()
     });
-    let Some(name) = declared.filter(|name| !name.is_empty() && !name.to_ascii_lowercase().starts_with(b"utf-8"))
-    else {
+    let is_one_of = |name: &[u8], families: &[&str]| {
+        let name = String::from_utf8_lossy(name).to_ascii_lowercase().replace('_', "-") + "-";
+        families.iter().any(|family| name.starts_with(family))
+    };
+    let Some(name) = declared.filter(|name| !name.is_empty() && !is_one_of(name, &["utf-8-"])) else {
         return Ok(with_plain_newlines(text));
     };
+    if let Some(text) = marked {
+        let start = (name.as_ptr().addr() - text.as_ptr().addr()) as u32;
+        let name = if is_one_of(name, &["latin-1-", "iso-8859-1-", "iso-latin-1-"]) { b"iso-8859-1" } else { name };
+        let message = format!("encoding problem: {} with BOM", String::from_utf8_lossy(name));
+        let problem = Diagnostic::syntax(message, creole_bytecode::Span { start, end: start });
+        return Err(syntax_error(cx, Source { path, text, options: Options::default() }, &problem));
+    }
     crate::types::text::codec::decode(cx, &Str::new(text), Some(Str::new(name)), None)
         .map(|text| with_plain_newlines(&text).into_owned().into())
         .or_else(|raised| {

@@ -1,7 +1,7 @@
 //! The part of `sys` that tells of the runtime itself.
 
-use crate::types::frame;
-use crate::{ModuleDef, State, attribute, import};
+use crate::types::{code::CodeObject, frame};
+use crate::{ModuleDef, Options, Source, State, attribute, import, protocol};
 use creole_heap::{Dict, Str, Value};
 use creole_vm::{Cx, Result, builtins};
 
@@ -20,6 +20,8 @@ pub struct Settings {
     pub executable: String,
     /// The root of the virtual environment, if there is one.
     pub environment: Option<String>,
+    /// The code that `-c` gave.
+    pub command: Option<String>,
 }
 
 /// The names of `sys`, once it is loaded. A program may take the module out of `sys.modules`.
@@ -45,6 +47,19 @@ impl Functions {
     /// Names of files become text as any foreign string does.
     fn getfilesystemencodeerrors() -> &'static str {
         "surrogateescape"
+    }
+
+    /// Gives `linecache` the code and the source of `-c`. It asks when it is imported, which spares start-up.
+    #[name("_register_command")]
+    fn register_command(cx: &mut Cx, register: &Value) -> Result<()> {
+        const PATH: &str = "<string>";
+        let state = cx.state::<State>();
+        let Some(text) = state.settings.borrow().command.clone() else { return Ok(()) };
+        let (source, compile) = (Value::from(text.as_str()), state.host().compile);
+        let compile = move |options| compile(Source { path: PATH, text: text.as_bytes(), options });
+        let Ok(unit) = compile(Options::default()) else { return Ok(()) };
+        let code = CodeObject::compiled(cx, unit, Options::default(), std::rc::Rc::new(compile));
+        protocol::call(cx, register, &[code.into(), source, PATH.into()]).map(drop)
     }
 
     fn __getattr__(cx: &mut Cx, name: Str) -> Result<Value> {

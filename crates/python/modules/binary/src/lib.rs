@@ -6,6 +6,7 @@ mod hashes;
 mod mail;
 mod packing;
 mod random;
+mod scrypt;
 mod zlib;
 
 use creole_python_runtime::ModuleDef;
@@ -21,5 +22,6 @@ pub static MODULES: &[&ModuleDef] = &[
     &hashes::SHA3,
     &hashes::BLAKE2,
     &hashes::PBKDF2,
+    &scrypt::MODULE,
     &zlib::MODULE,
 ];

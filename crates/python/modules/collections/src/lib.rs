@@ -10,6 +10,7 @@ mod itertools;
 mod getters;
 mod operator;
 mod ordered;
+mod ordered_dict;
 mod partial;
 
 mod tuple_getter;
@@ -20,7 +21,14 @@ use creole_python_runtime::ModuleDef;
 
 static COLLECTIONS: ModuleDef = ModuleDef {
     functions: &[default_dict::Functions::BUILTINS],
-    types: &[&deque::DEQUE, &deque::ITERATOR, &default_dict::DEFAULT_DICT, &tuple_getter::TUPLE_GETTER],
+    types: &[
+        &deque::DEQUE,
+        &deque::ITERATOR,
+        &default_dict::DEFAULT_DICT,
+        &ordered_dict::ORDERED_DICT,
+        &tuple_getter::TUPLE_GETTER,
+    ],
+    finish: Some(ordered_dict::register_views),
     ..ModuleDef::new("_collections")
 };
 

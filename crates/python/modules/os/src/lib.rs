@@ -23,6 +23,7 @@ pub use descriptors::raw;
 pub use path::Path;
 pub use signal::{end_by_interrupt, handle_interrupts};
 pub use thread::scheduler;
+pub use time::local_zone_at;
 
 use creole_heap::{Dict, List, Value};
 use creole_python_runtime::{ModuleDef, bail, errors, mapping, protocol};

@@ -68,7 +68,7 @@ fn blank() -> libc::tm {
 
 fn zone(moment: &libc::tm) -> String {
     // SAFETY: the C library has set the name to a static string.
-    unsafe { CStr::from_ptr(moment.tm_zone) }.to_string_lossy().replace("GMT", "UTC")
+    unsafe { CStr::from_ptr(moment.tm_zone) }.to_string_lossy().into()
 }
 
 fn split(cx: &mut Cx, time: Option<f64>, is_local: bool) -> Result<libc::tm> {
@@ -82,6 +82,11 @@ fn split(cx: &mut Cx, time: Option<f64>, is_local: bool) -> Result<libc::tm> {
     // SAFETY: the function reads one number and writes one record.
     attempt(cx, None, || checked(-i32::from(unsafe { convert(&(time as i64), &raw mut moment) }.is_null())))?;
     Ok(moment)
+}
+
+/// How many seconds the system's zone is ahead of UTC at a time, and its name then.
+pub fn local_zone_at(cx: &mut Cx, time: i64) -> Result<(i64, String)> {
+    split(cx, Some(time as f64), true).map(|moment| (moment.tm_gmtoff, zone(&moment)))
 }
 
 fn to_value(cx: &mut Cx, it: libc::tm) -> Value {
