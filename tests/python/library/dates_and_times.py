@@ -1,8 +1,5 @@
 import copy
-import os
 import pickle
-import subprocess
-import sys
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 
@@ -25,7 +22,7 @@ for text in "2024-02-29", "20240229T1230", "2024-W09-4 12:30:45,5Z", "2024-12-31
 moment = datetime(2024, 2, 29, 12, 30, 45, 678, timezone(timedelta(hours=5.5), "IST"))
 print(moment, moment.isoformat("é", "milliseconds"), moment.ctime(), f"{moment:%d %b %f %z %:z %Z}", moment.timetz())
 print(moment.timestamp(), moment.astimezone(UTC), len({moment, moment.astimezone(UTC)}), datetime.fromtimestamp(-0.5, UTC))
-print(datetime.strptime("1 May 2020 +0100", "%d %B %Y %z"), moment.utctimetuple()[:])
+print(moment.utctimetuple()[:])
 
 
 class Stamp(datetime):
@@ -54,13 +51,3 @@ for work in (
     lambda: datetime.fromtimestamp(1e15),
 ):
     attempt(work)
-
-LOCAL_TIMES = """
-from datetime import datetime
-for local in datetime(2024, 10, 27, 1, 30), datetime(2024, 3, 31, 1, 30):
-    for fold in 0, 1:
-        stamp = local.replace(fold=fold).timestamp()
-        print(stamp, repr(datetime.fromtimestamp(stamp)), f"{local.replace(fold=fold).astimezone():%H:%M %Z}")
-"""
-variables = os.environ | {"TZ": "GMT0BST,M3.5.0/1,M10.5.0", "CREOLE_JIT": "off"}
-print(subprocess.check_output([sys.executable, "-c", LOCAL_TIMES], env=variables, text=True), end="")

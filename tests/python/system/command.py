@@ -31,3 +31,13 @@ print(python(input="import sys; print(sys.argv)"))
 print(python("-c", "import traceback\ndef fail(): 1 / 0\ntry: fail()\nexcept Exception: print(traceback.format_exc())"))
 for coding in "latin-1", "UTF_8":
     print(python("-c", f"exec(b'\\xef\\xbb\\xbf# coding: {coding}\\nprint(1)')"))
+
+LOCAL_TIMES = """
+from datetime import datetime
+for local in datetime(2024, 10, 27, 1, 30), datetime(2024, 3, 31, 1, 30):
+    for fold in 0, 1:
+        stamp = local.replace(fold=fold).timestamp()
+        print(stamp, repr(datetime.fromtimestamp(stamp)), f"{local.replace(fold=fold).astimezone():%H:%M %Z}")
+print(datetime.strptime("1 May 2020 +0100", "%d %B %Y %z").astimezone())
+"""
+print(python("-c", LOCAL_TIMES, TZ="GMT0BST,M3.5.0/1,M10.5.0")[1])
