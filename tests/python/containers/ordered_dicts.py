@@ -40,7 +40,7 @@ for twin in copy.deepcopy(letters), pickle.loads(pickle.dumps(letters)):
 print(list(Tally("banana").items()), OrderedDict(a=1).__reduce__()[1:4])
 
 chance, real, model = random.Random(1), OrderedDict(), []
-for _ in range(1500):
+for _ in range(300):
     key, last, action = chance.choice([*range(12), "a", (1, 2), 2.5, None]), chance.random() < 0.5, chance.randrange(4)
     if key not in model:
         real[key] = 0

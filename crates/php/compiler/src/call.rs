@@ -6,6 +6,15 @@ use crate::{Compiler, Expr, FUNCTIONS, Result};
 use creole_bytecode::{Constant, Link, Reg, Src, Tag, aux, emit};
 use php_ast::{Arg, CallableCreateKind, ExprKind};
 
+fn spells_object(expression: &Expr<'_>) -> bool {
+    match &expression.kind {
+        ExprKind::New(_) | ExprKind::Closure(_) | ExprKind::ArrowFunction(_) => true,
+        ExprKind::Array(elements) => elements.iter().any(|element| spells_object(element.value())),
+        ExprKind::Parenthesized(inner) => spells_object(inner),
+        _ => false,
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Callee<'b, 'a> {
     Function(&'b Expr<'a>),
@@ -278,8 +287,12 @@ impl Compiler<'_> {
             _ => self.class_of(new.class, 0)?,
         };
         let Src::Take(register) = class else { unreachable!("a class is loaded into a temporary") };
+        // An object's number is lower than those of the objects among its arguments.
+        let is_outer = new.args.iter().filter_map(Arg::value).any(spells_object);
+        let number = is_outer.then(|| self.code().compute("php.take_number", &[]));
         let (values, flags) =
             self.arguments(Resolved { register, flags: aux::NEW, may_tie: self.text.is_mixed }, &new.args)?;
+        number.inspect(|&number| self.code().perform("php.return_number", &[number]));
         let out = self.at(span).result(mark, wanted);
         self.code().call(flags, out, register, &values);
         Ok(Src::Take(out))

@@ -50,6 +50,16 @@ impl Extensions {
         Ok(scope::called_class(cx).map_or_else(|| own_class(cx, "static"), Ok)?.value().clone())
     }
 
+    #[name("php.take_number")]
+    fn take_number() -> i64 {
+        creole_heap::take_number().into()
+    }
+
+    #[name("php.return_number")]
+    fn return_number(number: i64) {
+        creole_heap::return_number(number as u32);
+    }
+
     #[name("php.scope_name")]
     fn scope_name(cx: &mut Cx) -> Str {
         scope::class(cx).map(class::shown_name).unwrap_or_default()
