@@ -9,7 +9,11 @@ use std::sync::Arc;
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 pub fn compile_php(source: creole_php_runtime::Source<'_>) -> Result<Arc<Unit>> {
-    let options = php::Options { starts_in_code: source.starts_in_code, internal: source.internal };
+    let options = php::Options {
+        starts_in_code: source.starts_in_code,
+        internal: source.internal,
+        short_tags: source.short_tags,
+    };
     php::compile(source.path, source.text, options, &Composer).map(Arc::new)
 }
 

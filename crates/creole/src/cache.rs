@@ -45,7 +45,7 @@ pub fn compile_php(source: creole_php_runtime::Source<'_>) -> Compiled {
     match (source.internal, source.starts_in_code) {
         (true, _) => through_cache(&format!("php {}", XxHash3_128::oneshot(source.text)), source.text, compile),
         (_, false) if source.path.starts_with('/') => {
-            through_cache(&format!("php {}", source.path), source.text, compile)
+            through_cache(&format!("php {} {}", source.short_tags, source.path), source.text, compile)
         }
         _ => compile(),
     }

@@ -65,7 +65,7 @@ pub fn install(cx: &mut Cx) {
 
 /// Compiles a program without running it, and words its first error as PHP does.
 pub fn check(program: &Program) -> std::result::Result<(), String> {
-    let source = Source { path: &program.path, text: &program.source, starts_in_code: false, internal: false };
+    let source = Source::file(&program.path, &program.source);
     creole_compose::compile_php(source).map(drop).map_err(|error| {
         let label = if error.stage == creole_bytecode::Stage::Meaning { "Fatal" } else { "Parse" };
         let line = creole_bytecode::Lines::new(source.text).line(error.span.start);
@@ -106,7 +106,8 @@ fn run_with_companions(cx: &mut Cx, program: &Program) -> Result<()> {
         _ => Ok(()),
     };
     companion(cx, "auto_prepend_file")?;
-    let source = Source { path: &program.full_path(), text: &program.source, starts_in_code: false, internal: false };
+    let path = program.full_path();
+    let source = Source::file(&path, &program.source);
     include::run(cx, source, None)?;
     companion(cx, "auto_append_file")
 }

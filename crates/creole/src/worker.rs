@@ -41,12 +41,7 @@ impl Program {
 pub fn disassemble(program: &Program) -> Result<String, String> {
     let (path, text) = (program.path.as_str(), &program.source[..]);
     let unit = match program.language {
-        Language::Php => creole_compose::compile_php(creole_php_runtime::Source {
-            path,
-            text,
-            starts_in_code: false,
-            internal: false,
-        }),
+        Language::Php => creole_compose::compile_php(creole_php_runtime::Source::file(path, text)),
         Language::Python => {
             creole_compose::compile_python(creole_python_runtime::Source { path, text, options: Default::default() })
         }

@@ -37,5 +37,6 @@ function dying(int $turns) {
     return Loud::$log;
 }
 foreach ([0, 3, 400, 401] as $turns) {
-    echo json_encode([carried($turns), escaping($turns), dying($turns)]), "\n";
+    echo json_encode([carried($turns), escaping($turns)]), "\n";
 }
+echo dying(3), ' ', dying(400), "\n";

@@ -26,7 +26,7 @@ fn language(name: &str) -> Option<&'static str> {
 fn floor(name: &str) -> u32 {
     match name {
         "creole-bytecode" | "creole-macros" => 0,
-        "creole-heap" | "creole-io" | "creole-pcre2" => 1,
+        "creole-allocator" | "creole-heap" | "creole-io" | "creole-pcre2" => 1,
         "creole-vm" => 2,
         "creole-compose" => 4,
         "creole" => 5,

@@ -23,6 +23,7 @@ mod nested;
 mod notes;
 mod parameters;
 mod place;
+mod short_tags;
 mod source;
 mod statement;
 mod syntax;
@@ -59,6 +60,8 @@ pub struct Options {
     pub starts_in_code: bool,
     /// The source is part of the library, and does not show in traces.
     pub internal: bool,
+    /// `<?` opens code.
+    pub short_tags: bool,
 }
 
 /// The main function takes the table of the variables that are its top level.
@@ -66,6 +69,7 @@ pub fn compile(path: &str, source: &[u8], options: Options, boxes: &dyn Boxes) -
     let mut unit = UnitBuilder::new(path, source);
     let inside = options.starts_in_code.then(|| Span::new(0, source.len()));
     let (text, arena) = (source::Text::new(source, inside, boxes)?, Bump::new());
+    let text = if options.short_tags { text.with_short_tags() } else { text };
     let program = text.parse(&arena)?;
     let mut compiler = Compiler::new(&mut unit, &text, boxes, None);
     compiler.internal = options.internal;

@@ -11,6 +11,7 @@ const OPENING: &str = "<?php ";
 const STATEMENT: &[u8] = "static$\u{80};".as_bytes();
 /// The variable in that statement.
 pub const PLACEHOLDER: &str = "\u{80}";
+const WIDENING: &str = "php ";
 /// The parser refuses deeper nesting.
 const MAX_DEPTH: usize = 512;
 /// A byte that is not UTF-8 is parsed as this private-use character plus the byte. The runtime restores names.
@@ -22,6 +23,8 @@ pub struct Text {
     base: i64,
     /// Where each character that stands for a stray byte ends.
     strays: Vec<u32>,
+    /// Where each short open tag ends, once it is spelled in full.
+    widened: Vec<u32>,
     boxes: Vec<Embedded>,
     /// Where the functions of a box start that were declared `static`.
     static_functions: Vec<u32>,
@@ -64,7 +67,24 @@ impl Text {
             }
         }
         let is_mixed = !boxes.is_empty() || text.contains("Python\\") || text.contains("import_py_mod");
-        Ok(Self { text, base, strays, boxes, static_functions: Vec::new(), is_mixed, is_box: false }.flattened())
+        let (widened, static_functions) = Default::default();
+        Ok(Self { text, base, strays, widened, boxes, static_functions, is_mixed, is_box: false }.flattened())
+    }
+
+    /// Spells each short open tag in full, since the parser knows none.
+    pub fn with_short_tags(mut self) -> Self {
+        let ends = crate::short_tags::find(&self.text);
+        for stray in &mut self.strays {
+            *stray += (WIDENING.len() * ends.partition_point(|&end| end < *stray as usize)) as u32;
+        }
+        let (mut text, mut done) = (String::new(), 0);
+        for end in ends {
+            text.extend([&self.text[done..end], WIDENING]);
+            self.widened.push(text.len() as u32);
+            done = end;
+        }
+        self.text.replace_range(..done, &text);
+        self
     }
 
     /// Spells `else if` as `elseif` where there are so many that they might nest too deeply.
@@ -125,7 +145,9 @@ impl Text {
 
     pub fn span(&self, span: php_ast::Span) -> Span {
         let offset = |at: u32| {
-            (i64::from(at) + self.base - 3 * self.strays.partition_point(|&end| end <= at) as i64).max(0) as u32
+            let before = |ends: &[u32]| ends.partition_point(|&end| end <= at);
+            let added = 3 * before(&self.strays) + WIDENING.len() * before(&self.widened);
+            (i64::from(at) + self.base - added as i64).max(0) as u32
         };
         Span { start: offset(span.start), end: offset(span.end) }
     }

@@ -220,11 +220,11 @@ let entries = source.as_array().map(Entries::of_array);
             throw!(cx, "Error", "Can use \"yield from\" only with arrays and Traversables");
         }
         let generator = source.as_object().and_then(Object::native::<Generator>);
-        match generator.as_ref().map(|it| (it.state(), it.result.get(cx).is_unset())) {
-            Some((GeneratorState::Running, _)) => {
+        match generator.as_ref().map(|it| it.state()) {
+            Some(GeneratorState::Running) => {
                 throw!(cx, "Error", "Impossible to yield from the Generator being currently run")
             }
-            Some((GeneratorState::Finished, true)) => {
+            Some(GeneratorState::Finished) => {
                 throw!(
                     cx,
                     "Error",

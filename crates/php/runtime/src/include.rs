@@ -32,6 +32,7 @@ fn link(cx: &mut Cx, source: Source<'_>) -> Result<&'static Linked> {
     if let Some(&known) = state.units.borrow().get(&key).filter(|known| known.unit.source == source.text) {
         return Ok(known);
     }
+    let source = Source { short_tags: source.short_tags && settings::of(cx).short_tags, ..source };
     let unit = (state.host().compile)(source).map_err(|diagnostic| refuse(cx, source, &diagnostic))?;
     let linked = cx.link(unit, Dict::new()).map_err(|problem| errors::fatal(cx, problem))?;
     state.units.borrow_mut().insert(key, linked);
@@ -110,7 +111,7 @@ pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) ->
     let reason = match text {
         Ok(text) => {
             session(cx).included.insert(path.clone());
-            return run(cx, Source { path: &path, text: &text, starts_in_code: false, internal: false }, variables);
+            return run(cx, Source::file(&path, &text), variables);
         }
         Err(reason) => reason,
     };
@@ -138,12 +139,7 @@ impl Extensions {
         let text = if text.trim_ascii_start().starts_with(b"<?py") { Str::concat(&"  ".into(), &text) } else { text };
         run(
             cx,
-            Source {
-                path: &format!("{file}({line}) : eval()'d code"),
-                text: &text,
-                starts_in_code: true,
-                internal: false,
-            },
+            Source { starts_in_code: true, ..Source::file(&format!("{file}({line}) : eval()'d code"), &text) },
             variables,
         )
     }

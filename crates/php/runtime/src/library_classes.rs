@@ -35,7 +35,7 @@ impl Text {
     fn unit(&self, cx: &mut Cx) -> &'static Linked {
         self.unit.get_or_init(|| {
             let source =
-                Source { path: "<library>", text: self.source.as_bytes(), starts_in_code: false, internal: true };
+                Source { internal: true, short_tags: false, ..Source::file("<library>", self.source.as_bytes()) };
             let unit = (cx.state::<State>().host().compile)(source).expect("the library compiles");
             cx.link(unit, Dict::new()).expect("the library links")
         })

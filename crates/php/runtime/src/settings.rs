@@ -28,6 +28,7 @@ pub struct Settings {
     /// The library's functions that programs do not find, in lower case.
     pub disabled_functions: Vec<String>,
     pub fatal_error_backtraces: bool,
+    pub short_tags: bool,
     /// Significant digits when a float becomes a string; `None` for as few as identify it.
     pub precision: Option<usize>,
     pub serialize_precision: Option<usize>,
@@ -61,6 +62,7 @@ impl Default for Settings {
             ignores_repeated_source: false,
             disabled_functions: Vec::new(),
             fatal_error_backtraces: true,
+            short_tags: true,
             precision: Some(convert::PRECISION),
             serialize_precision: None,
             assertions: 1,
@@ -142,6 +144,7 @@ pub fn apply(cx: &mut Cx, name: &str, value: &str) -> bool {
                 format!("Failed to set memory limit to {number} bytes (Current memory usage is {used} bytes)"),
             );
         }
+        "short_open_tag" => settings.short_tags = is_on,
         "fatal_error_backtraces" => settings.fatal_error_backtraces = is_on,
         "precision" | "serialize_precision" if number < -1 => return false,
         "precision" => settings.precision = usize::try_from(number.min(500)).ok(),

@@ -14,6 +14,14 @@ pub struct Source<'a> {
     /// The text starts as code, as for `eval`.
     pub starts_in_code: bool,
     pub internal: bool,
+    /// `<?` opens code. The setting `short_open_tag` may overrule it.
+    pub short_tags: bool,
+}
+
+impl<'a> Source<'a> {
+    pub fn file(path: &'a str, text: &'a [u8]) -> Self {
+        Self { path, text, starts_in_code: false, internal: false, short_tags: true }
+    }
 }
 
 pub type Compile = fn(Source<'_>) -> Result<Arc<Unit>, Diagnostic>;

@@ -31,7 +31,10 @@ impl Compiler<'_> {
             }
         };
         let mut arguments = Vec::new();
-        flags |= self.arguments(&call.arguments, &mut arguments)?;
+        match crate::fusion::fusible(call) {
+            Some(fusible) => arguments.push(self.fused_argument(callee, fusible)?),
+            None => flags |= self.arguments(&call.arguments, &mut arguments)?,
+        }
         let out = self.at(call).result(mark, wanted);
         self.code().call(flags, out, callee, &arguments);
         Ok(Src::Take(out))

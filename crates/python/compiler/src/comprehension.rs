@@ -1,5 +1,6 @@
 //! Comprehensions, which run inline, and generator expressions, which are functions.
 
+use crate::fusion::Consumer;
 use crate::names::ScopeKind;
 use crate::scan::{Facts, targets};
 use crate::{Compiler, Result, span};
@@ -98,7 +99,7 @@ impl<'c> Compiler<'c> {
     }
 
     /// The first loop starts where the expression stands, and its registers are the function's arguments.
-    pub fn generator_expression(&mut self, generator: &ExprGenerator) -> Result<Src> {
+    pub fn generator_expression(&mut self, generator: &ExprGenerator, fusion: Option<(Consumer, Reg)>) -> Result<Src> {
         let (callee, mark) = (self.code().temp(), self.code().mark());
         let first = &generator.generators[0];
         let outer_state = self.start_clause(first)?;
@@ -108,19 +109,36 @@ impl<'c> Compiler<'c> {
             facts.globals = Facts::of_expression(&generator.elt).volatile;
         }
 
+        if let Some((_, sink)) = fusion.filter(|_| awaits) {
+            let null = self.code().null();
+            self.code().copy(sink, null);
+        }
         self.begin_function("<genexpr>", generator, ScopeKind::Function, facts);
         let names = &[".subject", ".position", ".detail"][..if first.is_async { 1 } else { 3 }];
         let parameters: Vec<_> = names.iter().map(|name| self.hidden_parameter(name)).collect();
+        let fusion = fusion.filter(|_| !awaits);
+        let inner = fusion.map(|(consumer, _)| (consumer, self.hidden_parameter(".sink")));
         self.begin_suspending(awaits, true);
         self.with_own_variables(parameters[0], &generator.generators, &mut |this| {
-            let (value, sent) = (this.value(&generator.elt)?, this.code().temp());
+            let (mut value, taken) = (this.value(&generator.elt)?, this.code().label());
+            if let Some((consumer, sink)) = inner {
+                value = this.code().stable(value);
+                let Src::Take(register) = value else { unreachable!("a stable value is in a temporary") };
+                this.offer(consumer, sink, register, taken);
+            }
+            let sent = this.code().temp();
             this.yield_value(sent, value);
             this.code().discard(Src::Take(sent));
+            this.code().bind(taken);
             Ok(())
         })?;
+        if let Some((Consumer::Sums, sink)) = inner {
+            self.flush_sum(sink);
+        }
         self.end_function(callee)?;
 
-        let arguments: Vec<_> = (0..names.len() as u32).map(|index| Src::Take(outer_state.offset(index))).collect();
+        let state = (0..names.len() as u32).map(|index| Src::Take(outer_state.offset(index)));
+        let arguments: Vec<_> = state.chain(fusion.map(|(_, sink)| Src::Keep(sink))).collect();
         self.at(generator).call(0, callee, callee, &arguments);
         self.code().release(mark);
         Ok(Src::Take(callee))

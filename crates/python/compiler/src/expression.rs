@@ -157,7 +157,7 @@ impl Compiler<'_> {
             Expr::Dict(dict) => return self.dict(&dict.items),
             Expr::FString(_) | Expr::TString(_) => return self.interpolated(expression, wanted),
             Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) => return self.comprehension(expression),
-            Expr::Generator(generator) => return self.generator_expression(generator),
+            Expr::Generator(generator) => return self.generator_expression(generator, None),
             Expr::Lambda(lambda) => return self.lambda(lambda),
             Expr::Yield(node) => {
                 self.require_function("'yield'", expression)?;

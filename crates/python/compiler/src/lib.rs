@@ -10,6 +10,7 @@ mod exceptions;
 mod expression;
 mod foreign_method;
 mod foreign_names;
+mod fusion;
 mod generic;
 mod interpolation_errors;
 mod literal;

@@ -288,6 +288,30 @@ impl Extensions {
         (iterator.count() == 1 && iterator.payload().is_some_and(is_ready)).then(|| iterator.clone())
     }
 
+    /// What a generator expression folds its items into, if the callee is the builtin of that name.
+    #[name("py.sink")]
+    fn sink(callee: &Value, name: Str) -> Option<Value> {
+        use crate::types::{list::LIST, tuple::TUPLE};
+        let is_builtin = match creole_vm::Type::from_value(callee) {
+            Some(class) => {
+                let definition = crate::class::ClassInfo::definition(class)?;
+                class.name == name && [&LIST, &TUPLE].into_iter().any(|own| std::ptr::eq(own, definition))
+            }
+            None => {
+                let code = callee.payload::<Function>()?.code;
+                code.language == &crate::PYTHON && name == code.builtin?.name
+            }
+        };
+        is_builtin
+            .then(|| if name == "sum" || name == "any" || name == "all" { Value::int(0) } else { List::new().into() })
+    }
+
+    /// Runs a generator expression that fills a sink, and gives that. Without one, it gives the generator.
+    #[name("py.collected")]
+    fn collected(cx: &mut Cx, generator: Value, sink: Value) -> Result<Value> {
+        if sink.is_null() { Ok(generator) } else { iteration::next(cx, &generator).map(|_| sink) }
+    }
+
     #[name("py.iterator")]
     #[quick(|_, arguments| arguments.first().filter(|it| it.payload::<Generator>().is_some_and(|it| !it.code().proto.flags.asynchronous)).cloned())]
     fn iterator(cx: &mut Cx, source: Value) -> Result<Value> {

@@ -108,6 +108,8 @@ impl Functions {
     fn posix_pathconf(cx: &mut Cx, path: Path, name: i64) -> Result<Value> {
         if path.is_empty() {
             Err(value_error(cx, 0, "must not be empty"))
+        } else if !creole_php_runtime::settings::basedir::check(cx, &path)? {
+            Ok(false.into())
         } else {
             Ok(of_file(cx, name, |limit| unistd::pathconf(&path[..], limit)))
         }

@@ -28,6 +28,18 @@ fn extreme_argument(cx: &mut Cx, first: &Value, rest: &[Value], wanted: Ordering
             Some(array) => extreme(cx, array.values(), wanted)?,
             None => return Err(type_error(cx, 0, "array", first)),
         },
+        // Of two that tie, `min` gives the second. So do both, of two numbers that have no order.
+        [second] => {
+            let order = compare::order(cx, first, second)?;
+            let is_first = match wanted {
+                Ordering::Less => order == Some(Ordering::Less),
+                _ => order.map_or(
+                    ![first, second].iter().all(|it| it.as_int().is_some() || it.as_float().is_some()),
+                    Ordering::is_ge,
+                ),
+            };
+            Some(if is_first { first } else { second }.clone())
+        }
         _ => extreme(cx, std::iter::once(first).chain(rest), wanted)?,
     };
     best.ok_or_else(|| value_error(cx, 0, "must contain at least one element"))

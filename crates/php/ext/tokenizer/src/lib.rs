@@ -27,7 +27,7 @@ fn tokens(cx: &mut Cx, code: &Str, flags: i64) -> Result<Vec<Token>> {
     cx.reserve(code.len(), size_of::<Token>())?;
     let mut tokens: Vec<_> = lexer::tokens(code, ini::number(cx, "short_open_tag") != 0).collect();
     if flags & PARSE != 0 {
-        let source = Source { path: "", text: code, starts_in_code: false, internal: false };
+        let source = Source { short_tags: ini::number(cx, "short_open_tag") != 0, ..Source::file("", code) };
         let refusal = (cx.state::<State>().host().compile)(source).err();
         if let Some(refusal) = refusal.filter(|refusal| refusal.stage != creole_bytecode::Stage::Meaning) {
             let exception = errors::new_exception(cx, "ParseError", &refusal.message);

@@ -6,7 +6,7 @@ use creole_php_runtime::names::lowercase;
 use creole_php_support::{size, value_error};
 use creole_vm::{Cx, Result, builtins};
 
-const BLANKS: Mask = Mask::of(b" \n\r\t\x0B\0");
+const BLANKS: &str = " \n\r\t\x0B\0";
 
 #[inline]
 fn without(text: &Str, mask: &Mask, left: bool, right: bool) -> Str {
@@ -14,15 +14,15 @@ fn without(text: &Str, mask: &Mask, left: bool, right: bool) -> Str {
     text.slice(text[..end].iter().take_while(|&&byte| left && mask.has(byte)).count()..end)
 }
 
-fn trim(cx: &mut Cx, text: &Str, characters: Option<Str>, left: bool, right: bool) -> Result<Str> {
-    Ok(without(text, &characters.map_or(Ok(BLANKS), |list| Mask::with_ranges(cx, &list))?, left, right))
+fn trim(cx: &mut Cx, text: &Str, characters: Str, left: bool, right: bool) -> Result<Str> {
+    Ok(without(text, &Mask::with_ranges(cx, &characters)?, left, right))
 }
 
 /// Where the characters name no range.
 #[inline]
 fn trim_quickly(arguments: &[Value], left: bool, right: bool) -> Option<Value> {
     let (text, mask) = match arguments {
-        [text] => (text, BLANKS),
+        [text] => (text, const { Mask::of(BLANKS.as_bytes()) }),
         [text, list] => (text, Mask::of(list.as_str().filter(|list| !list.windows(2).any(|pair| pair == b".."))?)),
         _ => return None,
     };
@@ -96,19 +96,19 @@ impl Functions {
     }
 
     #[quick(|_, arguments| trim_quickly(arguments, true, true))]
-    fn trim(cx: &mut Cx, string: Str, characters: Option<Str>) -> Result<Str> {
+    fn trim(cx: &mut Cx, string: Str, #[default(BLANKS.into())] characters: Str) -> Result<Str> {
         trim(cx, &string, characters, true, true)
     }
 
     #[quick(|_, arguments| trim_quickly(arguments, true, false))]
-    fn ltrim(cx: &mut Cx, string: Str, characters: Option<Str>) -> Result<Str> {
+    fn ltrim(cx: &mut Cx, string: Str, #[default(BLANKS.into())] characters: Str) -> Result<Str> {
         trim(cx, &string, characters, true, false)
     }
 
     #[name("rtrim")]
     #[name("chop")]
     #[quick(|_, arguments| trim_quickly(arguments, false, true))]
-    fn rtrim(cx: &mut Cx, string: Str, characters: Option<Str>) -> Result<Str> {
+    fn rtrim(cx: &mut Cx, string: Str, #[default(BLANKS.into())] characters: Str) -> Result<Str> {
         trim(cx, &string, characters, false, true)
     }
 
