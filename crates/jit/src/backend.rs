@@ -25,9 +25,6 @@ fn host(level: &str) -> Result<OwnedTargetIsa, String> {
     for (name, value) in [("opt_level", level), ("enable_verifier", verifies), ("unwind_info", "false")] {
         flags.set(name, value).map_err(|error| error.to_string())?;
     }
-    if level == "none" && std::env::var_os("SINGLE").is_some() {
-        flags.set("regalloc_algorithm", "single_pass").unwrap();
-    }
     cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
 }
 

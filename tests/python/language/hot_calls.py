@@ -91,3 +91,19 @@ for number in range(300):
     result = turn(number)
     if number in (0, 248, 249, 299):
         print(*result, sep="\n")
+
+
+class Meta(type):
+    pass
+
+
+class Made(metaclass=Meta):
+    def __init__(self):
+        pass
+
+
+for number in range(300):
+    if number == 299:
+        Meta.__call__ = lambda cls: "from the metaclass"
+    made = Made()
+print(made)

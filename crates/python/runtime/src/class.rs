@@ -435,7 +435,9 @@ pub(crate) fn set_member(cx: &mut Cx, class: &'static Type, name: &Str, value: V
     if name.starts_with(b"__") || name == "mro" {
         ClassInfo::forget_lookups(class);
         class.shape.finalized.update(|finalized| finalized || name == "__del__");
-        class.invalidate(cx, None);
+        // Any class may be a metaclass's instance, and have a constructor that does without its `__call__`.
+        let is_far_reaching = name == "__call__" && class.ancestors().contains(&TYPE.get(cx));
+        if is_far_reaching { OBJECT.get(cx) } else { class }.invalidate(cx, None);
     } else if !stays_plain {
         comes_or_goes.then(|| ClassInfo::forget_lookups(class));
         class.invalidate(cx, Some(name));

@@ -341,10 +341,11 @@ enum Origin {
 }
 
 fn search(folders: &[Value], leaf: &str) -> Option<Origin> {
-    let stems = folders
-        .iter()
-        .filter_map(Value::as_str)
-        .map(|folder| if folder.is_empty() { leaf.into() } else { format!("{folder}/{leaf}") });
+    let stem = |folder: &Str| match folder.is_empty() {
+        true => Some(std::path::absolute(leaf).ok()?.to_str()?.to_owned()),
+        false => Some(format!("{folder}/{leaf}")),
+    };
+    let stems = folders.iter().filter_map(Value::as_str).filter_map(stem);
     let file = |path: String| read(&path).map(|text| (path, text));
     let with_source = stems.clone().find_map(|stem| match file(format!("{stem}/__init__.py")) {
         None => Some(Origin::Files { folder: None, file: Some(file(format!("{stem}.py"))?) }),

@@ -105,7 +105,7 @@ pub fn binary(cx: &mut Cx, op: BinaryOp, in_place: bool, left: &Value, right: &V
         {
             Some(list::joined(cx, left, right).into())
         }
-        (BinaryOp::Mul, Kind::Str(text), Kind::Int(count @ 0..256)) if text.len() < 256 => {
+        (BinaryOp::Mul, Kind::Str(text), Kind::Int(count @ (0 | 2..256))) if text.len() < 256 => {
             let mut repeated = Str::with_capacity(text.len() * count as usize);
             (0..count).for_each(|_| repeated.append(text));
             Some(repeated.into())

@@ -2,8 +2,8 @@
 
 use super::program::opcode;
 use creole_pcre2::{Regex, Searcher, Subject, UTF};
+use rustpython_sre_engine::SreCatCode;
 use rustpython_sre_engine::SreOpcode::*;
-use rustpython_sre_engine::{Request, SreCatCode, State};
 use rustpython_unicode::classify;
 use std::sync::LazyLock;
 
@@ -87,13 +87,9 @@ fn class(runs: &[Run], top: u32) -> String {
     }
 }
 
-/// Asks the engine about each byte. Where only ASCII can occur, the other bytes get the simplest answer.
+/// Where only ASCII can occur, the other bytes get the simplest answer.
 pub fn bytes_of(instruction: &[u32], is_ascii: bool) -> ByteSet {
-    let (code, mut state) = ([instruction, &[SUCCESS as u32]].concat(), State::default());
-    let mut takes = |byte: u8| match *instruction {
-        [operation, literal] if operation == LITERAL as u32 => literal == byte.into(),
-        _ => state.py_match(&Request::new(&[byte][..], 0, 1, &code, false)),
-    };
+    let takes = |byte: u8| super::characters::takes(instruction, byte.into()).is_some();
     let beyond_ascii = takes(0x7F);
     std::array::from_fn(|byte| if is_ascii && byte > 0x7F { beyond_ascii } else { takes(byte as u8) })
 }

@@ -1,6 +1,6 @@
 //! Running a hot pattern as PCRE2's machine code.
 
-use super::search::{Anchor, Outcome, Program, Progress, Spans};
+use super::search::{Anchor, Outcome, Program, Progress};
 use super::translate::{Encoding, Translation, translate};
 use super::tree;
 use creole_pcre2::{Searcher, Subject};
@@ -53,10 +53,7 @@ impl Program {
     #[inline(never)]
     fn warm(&self, encoding: Encoding, anchor: Anchor, length: usize) -> Option<&Translation> {
         let Variants { uses, translations } = &self.variants;
-        // Results must not change when a pattern becomes hot.
-        if uses.get() == 0 && tree::parse(&self.code).is_some_and(|nodes| tree::misleads_interpreter(&nodes)) {
-            uses.set(HOT);
-        }
+
         uses.set(uses.get() + 1 + if anchor == Anchor::None { length / STRETCH } else { 0 });
         if uses.get() <= HOT {
             return None;
@@ -78,16 +75,8 @@ impl Translation {
             let Some(found) = searcher.find_onward(&self.regex, subject, start, progress.must_advance).ok()? else {
                 return Some(None);
             };
-            let whole = found.group(0)?;
-            let first = progress.start + text.count_in(start..whole.start);
-            let span = |range: std::ops::Range<usize>| {
-                let from = match range.start < whole.start {
-                    true => first - text.count_in(range.start..whole.start),
-                    false => first + text.count_in(whole.start..range.start),
-                };
-                [from as i64, (from + text.count_in(range)) as i64]
-            };
-            let spans: Spans = (0..self.regex.groups).map(|number| found.group(number).map_or([-1; 2], span)).collect();
+            let groups = (1..self.regex.groups).map(|number| found.group(number));
+            let spans = progress.spans(text, start, found.group(0)?, groups);
             self.last_group(&spans).map(|last_group| Some((spans, last_group)))
         };
         SEARCHER.try_with(search).ok()?

@@ -1,8 +1,10 @@
 //! `_sre`: patterns that the library has compiled.
 
+mod characters;
 mod class;
 mod found;
 mod machine;
+mod matcher;
 mod program;
 mod search;
 mod translate;

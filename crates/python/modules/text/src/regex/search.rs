@@ -1,11 +1,10 @@
 //! Running a pattern over text or bytes, from one match to the next.
 
 use super::machine::Variants;
-use creole_heap::Str;
+use super::matcher::Matcher;
 use creole_python_runtime::types::text::Strand;
-use rustpython_sre_engine::{Request, State, StrDrive, StringCursor};
-use rustpython_wtf8::Wtf8;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// The start and the end of the whole match and of each group, in characters; -1 for a group that took no part.
 pub type Spans = SmallVec<[[i64; 2]; 4]>;
@@ -26,52 +25,6 @@ pub enum Anchor {
     Both,
 }
 
-/// Text that is not ASCII. The engine would count its characters for every match; the string has an index.
-#[derive(Clone, Copy)]
-struct Wide<'a>(&'a Str);
-
-/// The engine walks a pointer through the whole text, so a cursor may be made from any character of it.
-impl StrDrive for Wide<'_> {
-    fn count(&self) -> usize {
-        self.0.char_count()
-    }
-
-    fn create_cursor(&self, position: usize) -> StringCursor {
-        let offset = self.0.char_offset(position);
-        let mut cursor = (&self.0[offset..]).create_cursor(0);
-        cursor.position = position;
-        cursor
-    }
-
-    fn adjust_cursor(&self, cursor: &mut StringCursor, position: usize) {
-        *cursor = self.create_cursor(position);
-    }
-
-    fn advance(cursor: &mut StringCursor) -> u32 {
-        <&Wtf8>::advance(cursor)
-    }
-
-    fn peek(cursor: &StringCursor) -> u32 {
-        <&Wtf8>::peek(cursor)
-    }
-
-    fn skip(cursor: &mut StringCursor, count: usize) {
-        <&Wtf8>::skip(cursor, count)
-    }
-
-    fn back_advance(cursor: &mut StringCursor) -> u32 {
-        <&Wtf8>::back_advance(cursor)
-    }
-
-    fn back_peek(cursor: &StringCursor) -> u32 {
-        <&Wtf8>::back_peek(cursor)
-    }
-
-    fn back_skip(cursor: &mut StringCursor, count: usize) {
-        <&Wtf8>::back_skip(cursor, count)
-    }
-}
-
 #[derive(Clone, Copy)]
 pub struct Progress {
     pub start: usize,
@@ -82,21 +35,41 @@ pub struct Progress {
 
 impl Progress {
     #[inline(never)]
-    fn interpret(self, text: impl StrDrive, program: &Program, anchor: Anchor) -> Outcome {
-        let mut state = State::default();
-        let request = Request::new(text, self.start, self.end, &program.code, anchor == Anchor::Both);
-        let request = Request { must_advance: self.must_advance, ..request };
-        if !if anchor == Anchor::None { state.search(request) } else { state.py_match(&request) } {
-            return None;
-        }
-        let group = |index| match state.marks.get(index) {
-            (start, end) if start.is_some() && end.is_some() && start.unpack() <= end.unpack() => {
-                [start.unpack() as i64, end.unpack() as i64]
+    fn interpret(self, text: &Strand, program: &Program, anchor: Anchor) -> Outcome {
+        let (first, last) = (text.offset(self.start), text.offset(self.end));
+        let accepts = |end| (anchor != Anchor::Both || end == last) && !(self.must_advance && end == first);
+        let (mut matcher, mut start) = (Matcher::new(&program.code, program.groups, text, last), first);
+        let end = loop {
+            if anchor == Anchor::None {
+                start = matcher.candidate(start)?;
             }
-            _ => [-1; 2],
+            match matcher.run(0, start, &accepts) {
+                Some(end) => break end,
+                None => start = matcher.after(start).filter(|_| anchor == Anchor::None)?,
+            }
         };
-        let whole = [state.start as i64, state.cursor.position as i64];
-        Some((std::iter::once(whole).chain((0..program.groups).map(group)).collect(), state.marks.last_index()))
+        let groups = (0..program.groups).map(|index| matcher.group(index));
+        Some((self.spans(text, first, start..end, groups), matcher.last_group()))
+    }
+
+    /// The spans of a match and its groups, which are given in bytes. `first` is the offset of `self.start`.
+    #[inline]
+    pub fn spans(
+        self,
+        text: &Strand,
+        first: usize,
+        whole: Range<usize>,
+        groups: impl Iterator<Item = Option<Range<usize>>>,
+    ) -> Spans {
+        let start = self.start + text.count_in(first..whole.start);
+        let span = |range: Range<usize>| {
+            let from = match range.start < whole.start {
+                true => start - text.count_in(range.start..whole.start),
+                false => start + text.count_in(whole.start..range.start),
+            };
+            [from as i64, (from + text.count_in(range)) as i64]
+        };
+        std::iter::once(Some(whole.clone())).chain(groups).map(|group| group.map_or([-1; 2], span)).collect()
     }
 
     #[inline(always)]
@@ -104,10 +77,7 @@ impl Progress {
         if self.start > self.end {
             return None;
         }
-        program.run(text, self, anchor).unwrap_or_else(|| match text.wide() {
-            Some(wide) => self.interpret(Wide(wide), program, anchor),
-            None => self.interpret(&text[..], program, anchor),
-        })
+        program.run(text, self, anchor).unwrap_or_else(|| self.interpret(text, program, anchor))
     }
 
     /// Finds a match, and moves past it.

@@ -122,41 +122,6 @@ fn sequence(mut code: &[u32], outer_depth: usize) -> Option<Vec<Node<'_>>> {
     open.is_empty().then_some(nodes)
 }
 
-fn contains(nodes: &[Node], test: fn(&Node) -> bool) -> bool {
-    nodes.iter().any(|node| {
-        test(node)
-            || match node {
-                Node::Branch(choices) => choices.iter().any(|choice| contains(choice, test)),
-                Node::Group(_, body) | Node::Atomic(body) | Node::Look { body, .. } | Node::Repeat { body, .. } => {
-                    contains(body, test)
-                }
-                _ => false,
-            }
-    })
-}
-
-/// Whether the interpreting engine can get this wrong. It restores the wrong groups when it backtracks past an
-/// assertion or an atomic group, and miscounts the turns of a loop that has a count, or is lazy and holds another.
-pub fn misleads_interpreter(nodes: &[Node]) -> bool {
-    fn is_loop(node: &Node) -> bool {
-        matches!(node, Node::Repeat { body, .. } if !matches!(body[..], [Node::Character(_)]))
-    }
-    let has_groups = contains(nodes, |node| matches!(node, Node::Group(..)));
-    let leaves_saved_groups = |node: &Node| match node {
-        Node::Look { is_negative: true, .. } => true,
-        Node::Look { body, .. } | Node::Atomic(body) | Node::Repeat { greed: Greed::Possessive, body, .. } => {
-            contains(body, |node| matches!(node, Node::Branch(_) | Node::Repeat { .. }))
-        }
-        _ => false,
-    };
-    let is_miscounted = |node: &Node| match *node {
-        Node::Repeat { greed: Greed::Lazy, ref body, .. } if contains(body, is_loop) => true,
-        Node::Repeat { least, most, .. } => is_loop(node) && (least > 1 || (2..UNBOUNDED).contains(&most)),
-        _ => false,
-    };
-    has_groups && contains(nodes, leaves_saved_groups) || contains(nodes, is_miscounted)
-}
-
 /// The fewest and the most characters that nodes can take.
 pub fn width(nodes: &[Node]) -> [u32; 2] {
     let own = |node: &Node| match node {
