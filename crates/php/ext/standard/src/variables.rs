@@ -11,7 +11,7 @@ fn method_pair(cx: &mut Cx, value: &Value) -> Result<Option<(Str, Str)>> {
     let parts = arrays::as_array(cx, value)?.filter(|pair| pair.len() == 2);
     Ok(parts.and_then(|pair| {
         let (holder, method) = (resolved(cx, pair.get(0)?), resolved(cx, pair.get(1)?));
-        let class = Type::of(&holder).map(|class| class::shown_name(class)).or(holder.as_str().cloned())?;
+        let class = Type::of(&holder).map(class::shown_name).or(holder.as_str().cloned())?;
         Some((class, method.as_str()?.clone()))
     }))
 }
