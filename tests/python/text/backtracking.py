@@ -13,3 +13,4 @@ for pattern, text in CASES:
         print(found and (found.regs, found.lastindex), end=" ")
     print(re.findall(pattern, text))
 print(re.fullmatch(r"(?:a|(b))*", "ab" * 50_000).regs)
+print(re.search(r"(?<=(?:(.{128}){128}){128})", "x" * 2_100_000).span())

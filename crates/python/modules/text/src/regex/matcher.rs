@@ -190,7 +190,11 @@ impl<'a> Matcher<'a> {
     }
 
     fn look(&mut self, pc: usize, at: usize) -> bool {
-        let start = (0..self.code[pc + 2]).try_fold(at, |at, _| Some(self.previous(at)?.1));
+        let back = self.code[pc + 2] as usize;
+        let start = match at.checked_sub(back) {
+            Some(_) if self.is_wide => (0..back).try_fold(at, |at, _| Some(self.previous(at)?.1)),
+            start => start,
+        };
         start.and_then(|start| self.run(pc + 3, start, &|_| true)).is_some()
     }
 
