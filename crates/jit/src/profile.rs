@@ -7,7 +7,7 @@ use creole_vm::{Bound, Code, FrameRef, Function, Generator, Type, site_key};
 
 /// A variable's cell, a reference and a tie may stand before a value.
 pub const LEVELS: usize = 4;
-const MAX_CALLEES: usize = 6;
+pub const MAX_CALLEES: usize = 6;
 const MAX_TRAIL: usize = 64;
 
 /// The tags that an operand has had as it is stored, then inside each cell.

@@ -31,5 +31,5 @@ fn a_python_loop_that_calls_php_contains_no_call() {
 fn objects_and_tuples_that_die_in_a_loop_are_not_allocated() {
     let ir = optimised("short_lived.py");
     let run = &ir[ir.find("compiled run").unwrap()..];
-    assert!(run.contains("inlined moved") && !run.contains("Call "), "{ir}");
+    assert!(run.contains("inlined Point.moved") && !run.contains("Call "), "{ir}");
 }

@@ -11,7 +11,8 @@ use creole_heap::{Cell, layout};
 use creole_vm::tier::SiteEntry;
 use creole_vm::{Action, Site, quick};
 
-const MAX_INLINE_SHAPES: usize = 4;
+/// Each may lead to a callee of its own.
+const MAX_INLINE_SHAPES: usize = crate::profile::MAX_CALLEES;
 
 /// The cells of a site for names, and whether their values cross.
 pub fn linked_cells(site: &Site) -> Option<(&'static [Cell], bool)> {
