@@ -88,7 +88,7 @@ impl Worker {
         crate::php::install(&mut cx);
         crate::python::install(&mut cx);
         creole_compose::install(&mut cx);
-        let jit = settings.jit.map(|mode| Jit::install(&mut cx, mode, settings.jit_log));
+        let jit = settings.jit.and_then(|mode| Jit::install(&mut cx, mode, settings.jit_log));
         Some(Self { cx, jit, has_run: false })
     }
 

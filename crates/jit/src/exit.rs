@@ -27,10 +27,13 @@ impl std::ops::Deref for CodeRef {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
-    Constant(u64),
-    Buffer(usize),
+    Small(i16),
+    /// One of the constants that a function's exits share.
+    Constant(u16),
+    /// One of the words that machine code held.
+    Saved(u16),
     /// One of the blocks that the exit allocates.
-    Unborn(usize),
+    Unborn(u16),
 }
 
 /// A value that is in no register's memory. It gets a count of its own if it is borrowed.
@@ -51,10 +54,10 @@ pub struct Header {
 #[derive(Clone, PartialEq)]
 pub struct Activation {
     pub code: CodeRef,
-    pub pc: usize,
+    pub pc: u32,
     /// For an inlined frame that has not been pushed.
     pub header: Option<Header>,
-    pub registers: Vec<(usize, Loose)>,
+    pub registers: Box<[(u16, Loose)]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -108,10 +111,10 @@ impl Reason {
 #[derive(Clone, PartialEq)]
 pub struct Exit {
     /// Outermost first. Each inlined frame lies at the `top` of the one before.
-    pub frames: Vec<Activation>,
+    pub frames: Box<[std::rc::Rc<Activation>]>,
     /// The blocks to allocate first, each with a shape or a length, a number, and the words of its values. One that
     /// is gone has no words.
-    pub unborn: Vec<(Tag, Vec<Source>)>,
+    pub unborn: Box<[(Tag, Box<[Source]>)]>,
     pub reason: Reason,
     /// What was known about the innermost instruction when it was compiled.
     pub version: u32,
@@ -121,50 +124,63 @@ pub struct Exit {
 
 impl Exit {
     pub fn place(&self) -> (&'static Code, usize) {
-        self.frames.last().map(|frame| (frame.code.0, frame.pc)).expect("an exit has a frame")
+        self.frames.last().map(|frame| (frame.code.0, frame.pc as usize)).expect("an exit has a frame")
     }
 }
 
-impl Source {
-    fn read(self, buffer: &[std::cell::Cell<u64>]) -> u64 {
-        match self {
-            Self::Constant(word) => word,
-            Self::Buffer(index) => buffer[index].get(),
-            Self::Unborn(_) => unreachable!("only a value's payload is a block"),
+#[derive(Default)]
+pub struct Exits {
+    pub all: Box<[Exit]>,
+    pub constants: Box<[u64]>,
+}
+
+/// The words of one departure.
+struct Words<'a> {
+    constants: &'a [u64],
+    places: &'a [u16],
+    saved: *const u64,
+}
+
+impl Words<'_> {
+    fn read(&self, source: Source) -> u64 {
+        match source {
+            Source::Small(value) => value as u64,
+            Source::Constant(number) => self.constants[usize::from(number)],
+            // SAFETY: the places are those of the registers and the slots that lie there until the exit returns.
+            Source::Saved(index) => unsafe { *self.saved.add(self.places[usize::from(index)].into()) },
+            Source::Unborn(_) => unreachable!("only a value's payload is a block"),
         }
     }
-}
 
-impl Loose {
     /// # Safety
-    /// The buffer holds the words of this value's exit, and the value is taken once.
-    unsafe fn take(self, buffer: &[std::cell::Cell<u64>], born: &[Value]) -> Value {
-        if let Source::Unborn(number) = self.bits {
-            return born[number].clone();
+    /// The value is one of this exit's, and is taken once.
+    unsafe fn take(&self, loose: Loose, born: &[Value]) -> Value {
+        if let Source::Unborn(number) = loose.bits {
+            return born[usize::from(number)].clone();
         }
         // SAFETY: machine code held these parts of a live value.
-        let value = unsafe { Value::from_parts(Tag::ALL[self.tag.read(buffer) as usize], self.bits.read(buffer)) };
-        if self.is_borrowed { Value::clone(&ManuallyDrop::new(value)) } else { value }
+        let value = unsafe { Value::from_parts(Tag::ALL[self.read(loose.tag) as usize], self.read(loose.bits)) };
+        if loose.is_borrowed { Value::clone(&ManuallyDrop::new(value)) } else { value }
     }
 }
 
 /// # Safety
-/// The buffer holds the words of this exit, whose blocks are allocated once.
-unsafe fn bear(exit: &Exit, cx: &mut Cx, buffer: &[std::cell::Cell<u64>]) -> Vec<Value> {
+/// The words are those of this exit, whose blocks are allocated once.
+unsafe fn bear(exit: &Exit, cx: &mut Cx, words: &Words<'_>) -> Vec<Value> {
     let mut born = Vec::with_capacity(exit.unborn.len());
-    for (tag, words) in &exit.unborn {
-        let Some(([shape, number], rest)) = words.split_first_chunk() else {
+    for (tag, sources) in &exit.unborn {
+        let Some((&[shape, number], rest)) = sources.split_first_chunk() else {
             born.push(Value::NULL);
             continue;
         };
         let loose = rest.as_chunks().0.iter().map(|&[tag, bits]| Loose { tag, bits, is_borrowed: false });
         // SAFETY: the block held a count of each value.
-        let values = loose.map(|value| unsafe { value.take(buffer, &born) });
+        let values = loose.map(|value| unsafe { words.take(value, &born) });
         born.push(if *tag == Tag::Tuple {
             Tuple::new(values).into()
         } else {
             // SAFETY: the first word is the object's shape.
-            let object = blank_object(unsafe { &*(shape.read(buffer) as *const _) }, number.read(buffer) as u32);
+            let object = blank_object(unsafe { &*(words.read(shape) as *const _) }, words.read(number) as u32);
             object.slots_mut(cx).iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
             object.into()
         });
@@ -175,13 +191,19 @@ unsafe fn bear(exit: &Exit, cx: &mut Cx, buffer: &[std::cell::Cell<u64>]) -> Vec
 /// Completes the frames, and does what the reason asks.
 ///
 /// # Safety
-/// The code that runs in the frame has just filled the buffer for this exit.
-pub unsafe extern "C" fn depart(compiled: &Compiled, number: usize, root: NonNull<Frame>) -> Outcome {
-    let (exit, jit) = (&compiled.exits()[number], compiled.jit);
+/// The code that runs in the frame has just saved its words for this departure.
+pub unsafe extern "C" fn depart(
+    compiled: &Compiled,
+    number: usize,
+    root: NonNull<Frame>,
+    saved: *const u64,
+) -> Outcome {
+    let ((exit, places), jit) = (compiled.departures().get(number), compiled.jit);
+    let (exit, words) = (&compiled.exits().all[exit], Words { constants: &compiled.exits().constants, places, saved });
     // SAFETY: whoever called the machine code lent it the worker, and it has handed that on.
-    let (cx, buffer): (&mut Cx, _) = (unsafe { &mut *jit.cx }, &jit.buffer[..]);
-    // SAFETY: the caller has filled the buffer.
-    let (mut frame, born) = (root, unsafe { bear(exit, cx, buffer) });
+    let cx: &mut Cx = unsafe { &mut *jit.cx };
+    // SAFETY: the words are this exit's.
+    let (mut frame, born) = (root, unsafe { bear(exit, cx, &words) });
     for (depth, activation) in exit.frames.iter().enumerate() {
         // SAFETY: the prologue has checked that the inlined frames fit. A register that is written owns nothing.
         unsafe {
@@ -190,19 +212,19 @@ pub unsafe extern "C" fn depart(compiled: &Compiled, number: usize, root: NonNul
             let registers = frame.add(1).cast::<Value>();
             if let Some(Header { function, arguments, exit }) = activation.header {
                 let (top, depth) = (registers.add(code.registers as usize), (*caller).depth + code.frame_weight);
-                let (pc, top, function) = (code.address_of(0), top.as_ptr().cast(), function.read(buffer));
+                let (pc, top, function) = (code.address_of(0), top.as_ptr().cast(), words.read(function));
                 frame.write(Frame { code, pc, caller, top, function, depth, arguments, exit });
             }
             activation
                 .registers
                 .iter()
-                .for_each(|&(index, value)| registers.add(index).write(value.take(buffer, &born)));
-            cx.make_current(frame, activation.pc);
+                .for_each(|&(index, value)| registers.add(index.into()).write(words.take(value, &born)));
+            cx.make_current(frame, activation.pc as usize);
         }
     }
     let result = match exit.reason {
-        // SAFETY: nothing has used the buffer since it was filled.
-        Reason::Returned(.., value) | Reason::Yielded(value) => unsafe { value.take(buffer, &born) },
+        // SAFETY: no frame has taken this value.
+        Reason::Returned(.., value) | Reason::Yielded(value) => unsafe { words.take(value, &born) },
         _ => Value::UNSET,
     };
     drop(born);

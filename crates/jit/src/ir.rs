@@ -3,8 +3,6 @@
 //! It holds no pointer that is followed before it runs, so another thread can compile it. Constants are folded as
 //! they are met, and a block is always made after the blocks that dominate it.
 
-use smallvec::SmallVec;
-
 /// An operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ref {
@@ -36,6 +34,12 @@ impl Ref {
             Self::Address(address) => Some(address as i64),
             _ => None,
         }
+    }
+
+    /// The number of a word that needs a place. The frame has its own.
+    #[inline]
+    pub fn number(self) -> Option<u32> {
+        if let Self::Word(number @ 1..) | Self::FloatWord(number) = self { Some(number) } else { None }
     }
 
     pub fn unborn(self) -> Option<usize> {
@@ -119,16 +123,47 @@ pub enum Inst {
     Load(Ref, Width, Ref, i32),
     Store(Width, Ref, i32, Ref),
     Call {
-        results: SmallVec<[Ref; 2]>,
+        results: Box<[Ref]>,
         name: &'static str,
         target: Ref,
-        arguments: SmallVec<[Ref; 4]>,
+        arguments: Box<[Ref]>,
     },
     /// Adds a count to a block; with a tag, only if that is a counted one.
     Retain(Option<Ref>, Ref),
     Release(Option<Ref>, Ref),
     /// Takes the exit unless the word's truth is as given.
     Guard(Ref, bool, usize),
+}
+
+impl Inst {
+    #[inline]
+    pub fn results(&self) -> &[Ref] {
+        match self {
+            Self::Binary(result, ..)
+            | Self::Unary(result, ..)
+            | Self::Test(result, ..)
+            | Self::Select(result, ..)
+            | Self::StackPointer(result)
+            | Self::Load(result, ..) => std::slice::from_ref(result),
+            Self::Checked(results, ..) => results,
+            Self::Call { results, .. } => results,
+            Self::Store(..) | Self::Retain(..) | Self::Release(..) | Self::Guard(..) => &[],
+        }
+    }
+
+    #[inline]
+    pub fn each_operand(&self, mut visit: impl FnMut(Ref)) {
+        match *self {
+            Self::Binary(_, _, a, b) | Self::Checked(_, _, a, b) | Self::Test(_, _, a, b) | Self::Store(_, a, _, b) => {
+                [a, b].into_iter().for_each(visit)
+            }
+            Self::Unary(_, _, a) | Self::Load(_, _, a, _) | Self::Guard(a, ..) => visit(a),
+            Self::Retain(tag, block) | Self::Release(tag, block) => tag.into_iter().chain([block]).for_each(visit),
+            Self::Select(_, a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Self::Call { target, ref arguments, .. } => arguments.iter().copied().chain([target]).for_each(visit),
+            Self::StackPointer(_) => {}
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -149,12 +184,11 @@ pub struct Block {
     pub is_cold: bool,
 }
 
-/// Where exits go: each stores its words in a buffer, and the function is called with the owner, the exit's
-/// number and the frame.
+/// The addresses that belong to whoever will run the code.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Departure {
-    pub buffer: usize,
-    pub function: usize,
+pub struct Host {
+    pub thread_base: usize,
+    /// What exits report to.
     pub owner: usize,
 }
 
@@ -163,15 +197,15 @@ pub struct Graph {
     pub blocks: Vec<Block>,
     /// For each exit, the words that it needs.
     pub exits: Vec<Vec<Ref>>,
-    pub departure: Departure,
+    pub host: Host,
     pub words: u32,
     pub current: usize,
     pub has_loops: bool,
 }
 
 impl Graph {
-    pub fn new(departure: Departure) -> Self {
-        Self { blocks: vec![Block::default()], exits: Vec::new(), departure, words: 1, current: 0, has_loops: false }
+    pub fn new(host: Host) -> Self {
+        Self { blocks: vec![Block::default()], exits: Vec::new(), host, words: 1, current: 0, has_loops: false }
     }
 
     pub fn fresh(&mut self, is_float: bool) -> Ref {
@@ -186,18 +220,10 @@ impl Graph {
 
     /// Whether any operand passes a test.
     pub fn uses(&self, test: impl Fn(&Ref) -> bool + Copy) -> bool {
-        let in_inst = |inst: &Inst| match *inst {
-            Inst::Binary(_, _, a, b) | Inst::Checked(_, _, a, b) | Inst::Test(_, _, a, b) | Inst::Store(_, a, _, b) => {
-                test(&a) || test(&b)
-            }
-            Inst::Unary(_, _, a)
-            | Inst::Load(_, _, a, _)
-            | Inst::Retain(_, a)
-            | Inst::Release(_, a)
-            | Inst::Guard(a, ..) => test(&a),
-            Inst::Select(_, a, b, c) => [a, b, c].iter().any(test),
-            Inst::Call { ref arguments, .. } => arguments.iter().any(test),
-            Inst::StackPointer(_) => false,
+        let in_inst = |inst: &Inst| {
+            let mut is_found = false;
+            inst.each_operand(|operand| is_found |= test(&operand));
+            is_found
         };
         let in_end = |end: &End| match end {
             End::Jump(_, arguments) => arguments.iter().any(test),

@@ -4,24 +4,27 @@
 //! compiled. Code whose guards keep failing is compiled again with what its exits have taught, each time more
 //! reluctantly.
 
-use crate::backend::{self, Background, Product};
-use crate::exit::{Exit, Reason};
+use crate::background::{Background, Product};
+use crate::exit::{Exit, Exits, Reason};
 use crate::profile::Profiles;
 use crate::runtime::next_random;
+use crate::x64::{self, CodeSpace, Departures, Installed};
 use crate::{Log, build};
 use creole_bytecode::{Instruction, Op};
 use creole_heap::{HashMap, Value};
 use creole_vm::tier::{CompiledEntry, Tier};
 use creole_vm::{Code, Cx, FrameRef};
-use memmap2::Mmap;
+
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
-/// The words that an exit, or a function of the runtime, can be given.
+/// The words that a function of the runtime can be given.
 pub const BUFFER_WORDS: usize = 2048;
 /// With this many bytes of machine code alive, nothing more is compiled.
 const CODE_BUDGET: usize = 256 << 20;
+/// A graph with fewer words is compiled sooner than another thread could be woken and heard from.
+const BACKGROUND_WORDS: u32 = 4000;
 const MAX_GENERATIONS: u32 = 12;
 /// From this generation on, paths that never ran are compiled too.
 const THOROUGH_GENERATION: u32 = 7;
@@ -32,7 +35,7 @@ const VERIFIED_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
-    /// Compiles what is hot, in the background.
+    /// Compiles what is hot; large functions in the background.
     #[default]
     On,
     /// Compiles almost at once, on the same thread.
@@ -67,19 +70,17 @@ pub struct Compiled {
     /// Machine code tests this whenever guest code has run.
     pub is_invalid: Cell<bool>,
     failures: Cell<u32>,
-    exits: OnceCell<Vec<Exit>>,
-    memory: OnceCell<Mmap>,
-}
-
-impl Drop for Compiled {
-    fn drop(&mut self) {
-        self.jit.code_size.update(|size| size - self.memory.get().map_or(0, |memory| memory.len()));
-    }
+    exits: OnceCell<Exits>,
+    machine_code: OnceCell<(Installed, Departures)>,
 }
 
 impl Compiled {
-    pub fn exits(&self) -> &[Exit] {
-        self.exits.get().map_or(&[], Vec::as_slice)
+    pub fn exits(&self) -> &Exits {
+        self.exits.get_or_init(Exits::default)
+    }
+
+    pub fn departures(&self) -> &Departures {
+        &self.machine_code.get().expect("only machine code departs").1
     }
 
     pub fn is_thorough(&self) -> bool {
@@ -107,6 +108,7 @@ struct State {
     waiting: VecDeque<Rc<Compiled>>,
     /// Code that may still be on the stack.
     retired: Vec<Rc<Compiled>>,
+    space: CodeSpace,
 }
 
 pub struct Jit {
@@ -116,7 +118,7 @@ pub struct Jit {
     pub(crate) buffer: Box<[Cell<u64>]>,
     pub(crate) random: Cell<u64>,
     compilations: Cell<usize>,
-    code_size: Cell<usize>,
+    pub(crate) thread_base: usize,
     state: RefCell<State>,
 }
 
@@ -134,7 +136,7 @@ impl State {
 
     /// Counts a miss for each guard that has failed although nothing new was seen there.
     fn blame(&mut self, compiled: &Compiled) {
-        for exit in compiled.exits().iter().filter(|exit| exit.times_taken.get() > 0 && exit.reason.is_guard()) {
+        for exit in compiled.exits().all.iter().filter(|exit| exit.times_taken.get() > 0 && exit.reason.is_guard()) {
             let (code, pc) = exit.place();
             let record = self.profiles.of(code).records.of(pc);
             if record.version == exit.version {
@@ -145,14 +147,24 @@ impl State {
 }
 
 impl Jit {
-    /// Gives a worker a JIT. Machine code holds the worker's address, which the box keeps steady.
-    pub fn install(cx: &mut Box<Cx>, mode: Mode, log: Log) -> &'static Self {
+    /// Gives a worker a JIT, if the machine can run its code. That holds the worker's address, which the box keeps
+    /// steady.
+    pub fn install(cx: &mut Box<Cx>, mode: Mode, log: Log) -> Option<&'static Self> {
+        let thread_base = x64::thread_base()?;
         let (buffer, random) = (vec![Cell::new(0); BUFFER_WORDS].into(), Cell::new(0x9E37_79B9_7F4A_7C15));
-        let (compilations, code_size, state) = Default::default();
-        let jit =
-            Box::leak(Box::new(Self { mode, log, cx: &raw mut **cx, buffer, random, compilations, code_size, state }));
+        let (compilations, state) = Default::default();
+        let jit = Box::leak(Box::new(Self {
+            mode,
+            log,
+            cx: &raw mut **cx,
+            buffer,
+            random,
+            compilations,
+            thread_base,
+            state,
+        }));
         cx.set_tier(jit);
-        jit
+        Some(jit)
     }
 
     /// How many pieces of machine code have been made.
@@ -161,14 +173,14 @@ impl Jit {
     }
 
     fn compile(&'static self, cx: &Cx, state: &mut State, code: &'static Code, pc: usize) {
-        let place = state.place(code, pc);
+        let (size, place) = (state.space.size(), state.place(code, pc));
         let generation = place.generations;
-        if place.is_compiling || generation == MAX_GENERATIONS || self.code_size.get() > CODE_BUDGET {
+        if place.is_compiling || generation == MAX_GENERATIONS || size > CODE_BUDGET {
             return;
         }
         (place.generations, place.is_compiling) = (generation + 1, true);
-        let (is_invalid, failures, exits, memory) = Default::default();
-        let compiled = Rc::new(Compiled { jit: self, code, pc, generation, is_invalid, failures, exits, memory });
+        let (is_invalid, failures, exits, machine_code) = Default::default();
+        let compiled = Rc::new(Compiled { jit: self, code, pc, generation, is_invalid, failures, exits, machine_code });
         let Some(built) = build::build(cx, &state.profiles, &compiled) else {
             return self.log.event("skipped", code, pc, "it is too large");
         };
@@ -180,8 +192,8 @@ impl Jit {
             dependents.retain(|other| other.strong_count() > 0);
             dependents.push(Rc::downgrade(&compiled));
         }
-        if self.mode != Mode::On {
-            return self.put_in_place(state, compiled, backend::compile(&built.graph));
+        if self.mode != Mode::On || built.graph.words < BACKGROUND_WORDS {
+            return self.put_in_place(state, compiled, x64::compile(&built.graph));
         }
         if state
             .background
@@ -195,16 +207,18 @@ impl Jit {
 
     fn put_in_place(&self, state: &mut State, compiled: Rc<Compiled>, product: Product) {
         let (code, pc) = (compiled.code, compiled.pc);
-        let memory = match product {
-            Ok(memory) => compiled.memory.get_or_init(|| memory),
-            Err(problem) => return self.log.event("skipped", code, pc, &problem),
+        let Some((assembly, departures)) = product else {
+            return self.log.event("skipped", code, pc, "it is too large");
         };
-        self.code_size.update(|size| size + memory.len());
+        let (installed, _) = match state.space.install(assembly) {
+            Ok(installed) => compiled.machine_code.get_or_init(|| (installed, departures)),
+            Err(problem) => return self.log.event("skipped", code, pc, &problem.to_string()),
+        };
         state.retire(code, pc);
         state.place(code, pc).is_compiling = false;
         if !compiled.is_invalid.get() {
             // SAFETY: the code was built for this place with that signature, and is kept until it has been retired.
-            unsafe { code.set_entry(pc, Some(std::mem::transmute::<*const u8, CompiledEntry>(memory.as_ptr()))) };
+            unsafe { code.set_entry(pc, Some(std::mem::transmute::<*const u8, CompiledEntry>(installed.entry))) };
             state.place(code, pc).installed = Some(compiled);
         }
     }

@@ -5,8 +5,10 @@ use super::unborn::Unborn;
 use super::{Attempt, Builder, Declined};
 use crate::exit::{Activation, CodeRef, Exit, Header, Loose, Reason, Source};
 use crate::ir::{Binary, End, Inst, Ref, Test, Unary};
-use crate::tiering::BUFFER_WORDS;
 use creole_bytecode::{Tag, Tags};
+use creole_heap::HashMap;
+
+const MAX_SAVED_WORDS: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Question {
@@ -23,19 +25,29 @@ pub enum Question {
 #[derive(Clone, Copy)]
 pub struct Completion(pub Val, pub Option<(CodeRef, u8)>);
 
-struct Words<'a>(Vec<Ref>, &'a State);
+/// The words that an exit needs of machine code.
+struct Words<'a> {
+    saved: Vec<Ref>,
+    constants: &'a mut HashMap<u64, u16>,
+    state: &'a State,
+}
 
 impl Words<'_> {
     fn source(&mut self, word: Ref) -> Source {
-        match (word, word.constant()) {
-            (Ref::Float(bits), _) => Source::Constant(bits),
-            (Ref::Unborn(number), _) if self.1.unborn_at(word).is_some() => Source::Unborn(number as usize),
-            (_, Some(constant)) => Source::Constant(constant as u64),
-            _ => Source::Buffer(self.0.iter().position(|&known| known == word).unwrap_or_else(|| {
-                self.0.push(word);
-                self.0.len() - 1
-            })),
+        let constant = match word {
+            Ref::Unborn(number) if self.state.unborn_at(word).is_some() => return Source::Unborn(number as u16),
+            Ref::Int(value) if let Ok(small) = value.try_into() => return Source::Small(small),
+            Ref::Float(bits) => Some(bits),
+            _ => word.constant().map(|constant| constant as u64),
+        };
+        if let Some(constant) = constant {
+            let next = self.constants.len() as u16;
+            return Source::Constant(*self.constants.entry(constant).or_insert(next));
         }
+        Source::Saved(self.saved.iter().position(|&known| known == word).unwrap_or_else(|| {
+            self.saved.push(word);
+            self.saved.len() - 1
+        }) as u16)
     }
 
     fn loose(&mut self, val: Val, hold: Hold) -> Loose {
@@ -45,26 +57,29 @@ impl Words<'_> {
 
 impl Builder<'_> {
     fn exit(&mut self, reason: Reason) -> usize {
-        let mut words = Words(Vec::new(), &self.state);
+        let mut words = Words { saved: Vec::new(), constants: &mut self.exit_constants, state: &self.state };
+        let earlier = self.exits.last().map_or(&[][..], |exit| &exit.frames);
         let reason = match self.cases.completion.filter(|_| reason == Reason::Guard) {
             Some(Completion(val, Some((callee, how)))) => Reason::Returned(callee, how, words.loose(val, Hold::Owned)),
             Some(Completion(val, None)) => Reason::Yielded(words.loose(val, Hold::Owned)),
             None => reason,
         };
-        let frames = self.state.scopes.iter().map(|scope| {
+        let frames = self.state.scopes.iter().enumerate().map(|(depth, scope)| {
             let slots = self.state.slots[scope.first..][..scope.registers].iter().enumerate();
             let away = slots.filter(|(_, slot)| !slot.is_presentable());
-            let registers = away.map(|(index, slot)| (index, words.loose(slot.val, slot.hold))).collect();
+            let registers = away.map(|(index, slot)| (index as u16, words.loose(slot.val, slot.hold))).collect();
             let (arguments, exit) = (scope.arguments, scope.exit);
             let header = (!scope.is_pushed).then(|| Header { function: words.source(scope.function), arguments, exit });
-            Activation { code: scope.code, pc: scope.pc, header, registers }
+            let activation = Activation { code: scope.code, pc: scope.pc as u32, header, registers };
+            earlier.get(depth).filter(|same| ***same == activation).cloned().unwrap_or_else(|| activation.into())
         });
-        let (frames, record) = (frames.collect(), self.record());
+        let frames = frames.collect();
         let sources = |block: &Unborn| (block.tag, block.words.iter().map(|&word| words.source(word)).collect());
-        let (unborn, words) = (self.state.unborn.iter().map(sources).collect(), words.0);
+        let (unborn, words) = (self.state.unborn.iter().map(sources).collect(), words.saved);
+        let record = self.record();
         let exit =
             Exit { frames, unborn, reason, version: record.version, misses: record.misses, times_taken: 0.into() };
-        if words.len() > BUFFER_WORDS {
+        if words.len() > MAX_SAVED_WORDS {
             self.work += super::MAX_WORK;
         }
         if self.exits.last() != Some(&exit) || self.ir.exits.last() != Some(&words) {

@@ -26,8 +26,8 @@ mod text;
 mod unborn;
 mod variables;
 
-use crate::exit::{CodeRef, Exit, Reason, depart};
-use crate::ir::{Binary, Departure, End, Graph, Ref, Test, Width};
+use crate::exit::{CodeRef, Exit, Exits, Reason};
+use crate::ir::{Binary, End, Graph, Host, Ref, Test, Width};
 use crate::profile::{Profile, Profiles, Record};
 use crate::runtime::{self, function, next_random};
 use crate::tiering::{Compiled, Mode};
@@ -45,10 +45,11 @@ const FRUGAL_WORK: usize = 12_000;
 const MAX_WORK: usize = 100_000;
 /// The most cases into which one instruction is split.
 const MAX_CASES: usize = 12;
+const MAX_EXIT_CONSTANTS: usize = u16::MAX as usize;
 
 pub struct Built {
     pub graph: Graph,
-    pub exits: Vec<Exit>,
+    pub exits: Exits,
     /// The addresses of the sites, cells and constructors that must stay as they are.
     pub assumptions: Vec<usize>,
     pub inlined: Vec<CodeRef>,
@@ -81,6 +82,8 @@ struct Builder<'a> {
     state: State,
     cases: Cases,
     exits: Vec<Exit>,
+    /// The number of each constant that an exit needs.
+    exit_constants: HashMap<u64, u16>,
     assumptions: Vec<usize>,
     inlined: Vec<CodeRef>,
     /// The blocks whose addresses are constants.
@@ -105,8 +108,7 @@ pub fn build(cx: &Cx, profiles: &Profiles, compiled: &Compiled) -> Option<Built>
 
 fn build_with(cx: &Cx, profiles: &Profiles, compiled: &Compiled, delays_births: bool) -> Option<Built> {
     let (code, owner) = (compiled.code, std::ptr::from_ref(compiled) as usize);
-    let buffer = compiled.jit.buffer.as_ptr() as usize;
-    let mut ir = Graph::new(Departure { buffer, function: depart as *const () as usize, owner });
+    let mut ir = Graph::new(Host { thread_base: compiled.jit.thread_base, owner });
     let root = Scope {
         code: CodeRef(code),
         pc: compiled.pc,
@@ -135,6 +137,7 @@ fn build_with(cx: &Cx, profiles: &Profiles, compiled: &Compiled, delays_births: 
         state,
         cases,
         exits,
+        exit_constants: HashMap::default(),
         assumptions,
         inlined,
         constants,
@@ -151,10 +154,17 @@ fn build_with(cx: &Cx, profiles: &Profiles, compiled: &Compiled, delays_births: 
     if builder.has_delayed && builder.ir.uses(|word| word.unborn().is_some()) {
         return build_with(cx, profiles, compiled, false);
     }
-    let Builder { ir: graph, exits, mut assumptions, inlined, work, .. } = builder;
+    let Builder { ir: graph, exits, exit_constants, mut assumptions, inlined, work, .. } = builder;
+    let mut exits = Exits { all: exits.into(), constants: vec![0; exit_constants.len()].into() };
+    exit_constants.into_iter().for_each(|(word, number)| exits.constants[usize::from(number)] = word);
     assumptions.sort_unstable();
     assumptions.dedup();
-    (work <= MAX_WORK).then_some(Built { graph, exits, assumptions, inlined })
+    (work <= MAX_WORK && exits.constants.len() <= MAX_EXIT_CONSTANTS).then_some(Built {
+        graph,
+        exits,
+        assumptions,
+        inlined,
+    })
 }
 
 impl<'a> Builder<'a> {
