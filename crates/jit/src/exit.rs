@@ -1,10 +1,10 @@
 //! Leaving machine code. An exit says what the frames still lack, and why the interpreter takes over.
 
-use crate::runtime::blank_object;
+use crate::runtime::{blank_object, closure_of};
 use crate::tiering::Compiled;
-use creole_heap::{Tag, Tuple, Value};
+use creole_heap::{Cell, Object, Shape, Tag, Tuple, Value};
 use creole_vm::tier::{Frame, Outcome};
-use creole_vm::{Code, Cx};
+use creole_vm::{Bound, Code, Cx};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
@@ -46,7 +46,8 @@ pub struct Loose {
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Header {
-    pub function: Source,
+    /// `None` for the callee of the caller's instruction, and for a generator, which has its own.
+    pub function: Option<Source>,
     pub arguments: u16,
     pub exit: u8,
 }
@@ -55,9 +56,22 @@ pub struct Header {
 pub struct Activation {
     pub code: CodeRef,
     pub pc: u32,
+    /// The frame of a generator that was fused.
+    pub home: Option<Source>,
     /// For an inlined frame that has not been pushed.
     pub header: Option<Header>,
     pub registers: Box<[(u16, Loose)]>,
+}
+
+/// What a block that has not been allocated will be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Instance,
+    Tuple,
+    Cell,
+    AliasingCell,
+    Bound,
+    Closure,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -114,7 +128,7 @@ pub struct Exit {
     pub frames: Box<[std::rc::Rc<Activation>]>,
     /// The blocks to allocate first, each with a shape or a length, a number, and the words of its values. One that
     /// is gone has no words.
-    pub unborn: Box<[(Tag, Box<[Source]>)]>,
+    pub unborn: Box<[(Kind, Box<[Source]>)]>,
     pub reason: Reason,
     /// What was known about the innermost instruction when it was compiled.
     pub version: u32,
@@ -155,12 +169,13 @@ impl Words<'_> {
     /// # Safety
     /// The value is one of this exit's, and is taken once.
     unsafe fn take(&self, loose: Loose, born: &[Value]) -> Value {
-        if let Source::Unborn(number) = loose.bits {
-            return born[usize::from(number)].clone();
-        }
+        let (bits, is_borrowed) = match loose.bits {
+            Source::Unborn(number) => (born[usize::from(number)].bits(), true),
+            bits => (self.read(bits), loose.is_borrowed),
+        };
         // SAFETY: machine code held these parts of a live value.
-        let value = unsafe { Value::from_parts(Tag::ALL[self.read(loose.tag) as usize], self.read(loose.bits)) };
-        if loose.is_borrowed { Value::clone(&ManuallyDrop::new(value)) } else { value }
+        let value = unsafe { Value::from_parts(Tag::ALL[self.read(loose.tag) as usize], bits) };
+        if is_borrowed { Value::clone(&ManuallyDrop::new(value)) } else { value }
     }
 }
 
@@ -168,21 +183,30 @@ impl Words<'_> {
 /// The words are those of this exit, whose blocks are allocated once.
 unsafe fn bear(exit: &Exit, cx: &mut Cx, words: &Words<'_>) -> Vec<Value> {
     let mut born = Vec::with_capacity(exit.unborn.len());
-    for (tag, sources) in &exit.unborn {
+    for (kind, sources) in &exit.unborn {
         let Some((&[shape, number], rest)) = sources.split_first_chunk() else {
             born.push(Value::NULL);
             continue;
         };
         let loose = rest.as_chunks().0.iter().map(|&[tag, bits]| Loose { tag, bits, is_borrowed: false });
         // SAFETY: the block held a count of each value.
-        let values = loose.map(|value| unsafe { words.take(value, &born) });
-        born.push(if *tag == Tag::Tuple {
-            Tuple::new(values).into()
-        } else {
-            // SAFETY: the first word is the object's shape.
-            let object = blank_object(unsafe { &*(words.read(shape) as *const _) }, words.read(number) as u32);
-            object.slots_mut(cx).iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
-            object.into()
+        let mut values: Vec<_> = loose.map(|value| unsafe { words.take(value, &born) }).collect();
+        // SAFETY: an object's first word is its shape.
+        let (shape, number) = (|| unsafe { &*(words.read(shape) as *const Shape) }, words.read(number) as u32);
+        born.push(match kind {
+            Kind::Tuple => Tuple::new(values).into(),
+            Kind::Cell => Value::cell(Tag::Var, Cell::new(values[0].take())),
+            Kind::AliasingCell => Value::cell(Tag::Var, Cell::aliasing(values[0].take())),
+            Kind::Closure => closure_of(shape(), number, &mut values).into(),
+            Kind::Bound => {
+                creole_heap::return_number(number);
+                Object::with(shape(), Bound { function: values[0].take(), receiver: values[1].take() }).into()
+            }
+            Kind::Instance => {
+                let object = blank_object(shape(), number);
+                object.slots_mut(cx).iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+                object.into()
+            }
         });
     }
     born
@@ -208,12 +232,22 @@ pub unsafe extern "C" fn depart(
         // SAFETY: the prologue has checked that the inlined frames fit. A register that is written owns nothing.
         unsafe {
             let (caller, code) = (frame.as_ptr(), activation.code.0);
-            frame = if depth == 0 { root } else { NonNull::new_unchecked((*caller).top) };
+            frame = match activation.home {
+                _ if depth == 0 => root,
+                Some(home) => NonNull::new_unchecked(words.read(home) as *mut Frame),
+                None => NonNull::new_unchecked((*caller).top),
+            };
             let registers = frame.add(1).cast::<Value>();
             if let Some(Header { function, arguments, exit }) = activation.header {
-                let (top, depth) = (registers.add(code.registers as usize), (*caller).depth + code.frame_weight);
-                let (pc, top, function) = (code.address_of(0), top.as_ptr().cast(), words.read(function));
-                frame.write(Frame { code, pc, caller, top, function, depth, arguments, exit });
+                let depth = (*caller).depth + code.frame_weight;
+                frame.write(if activation.home.is_some() {
+                    Frame { caller, top: (*caller).top, depth, exit, ..frame.read() }
+                } else {
+                    let callee = || cx.current_frame().map_or(0, |it| it.raw(cx, it.instruction().word(1)).bits());
+                    let function = function.map_or_else(callee, |function| words.read(function));
+                    let (pc, top) = (code.address_of(0), registers.add(code.registers as usize).as_ptr().cast());
+                    Frame { code, pc, caller, top, function, depth, arguments, exit }
+                });
             }
             activation
                 .registers
@@ -228,7 +262,7 @@ pub unsafe extern "C" fn depart(
         _ => Value::UNSET,
     };
     drop(born);
-    jit.departed(cx, compiled, exit, &result);
+    jit.departed(cx, compiled, exit, &result, root);
     Outcome::interrupted(match exit.reason {
         Reason::Returned(callee, how, _) => cx.complete_call(callee.0, how, result),
         Reason::Yielded(_) => cx.complete_yield(result),

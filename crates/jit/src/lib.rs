@@ -2,6 +2,7 @@
 
 mod background;
 mod build;
+mod dispatch;
 mod exit;
 mod ir;
 mod listing;

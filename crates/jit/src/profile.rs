@@ -8,6 +8,7 @@ use creole_vm::{Bound, Code, FrameRef, Function, Generator, Type, site_key};
 /// A variable's cell, a reference and a tie may stand before a value.
 pub const LEVELS: usize = 4;
 pub const MAX_CALLEES: usize = 6;
+const MAX_SIGNATURES: usize = 4;
 const MAX_TRAIL: usize = 64;
 
 /// The tags that an operand has had as it is stored, then inside each cell.
@@ -97,6 +98,26 @@ impl Records {
 pub struct Profile {
     pub records: Records,
     pub operands: Vec<Seen>,
+    /// One more than [`MAX_SIGNATURES`] means that there were others.
+    signatures: Vec<Signature>,
+}
+
+/// The tags of the first arguments of a call.
+pub type Signature = [Tag; 6];
+
+impl Profile {
+    /// All the ways in which the function has been called, if they are few.
+    pub fn signatures(&self) -> Option<&[Signature]> {
+        (self.signatures.len() <= MAX_SIGNATURES).then_some(&self.signatures)
+    }
+
+    fn note_signature(&mut self, arguments: &[Value]) {
+        let signature = std::array::from_fn(|index| arguments.get(index).map_or(Tag::Unset, Value::tag));
+        if self.signatures().is_some_and(|known| !known.contains(&signature)) {
+            self.signatures.push(signature);
+            self.records.of(0).version += 1;
+        }
+    }
 }
 
 #[derive(Default)]
@@ -105,7 +126,8 @@ pub struct Profiles {
     codes: Vec<Profile>,
     /// The instruction that was seen last in each of the innermost frames.
     trail: Vec<(FrameRef, &'static Code, usize)>,
-    pub observed: u64,
+    /// The instructions that have been seen since this was last taken.
+    pub observed: u32,
 }
 
 fn add(tags: &mut Tags, tag: Tag) -> u32 {
@@ -130,6 +152,7 @@ impl Profiles {
             self.codes.push(Profile {
                 records: Records { places: vec![0; words], all: Vec::new() },
                 operands: vec![Seen::default(); words],
+                signatures: Vec::new(),
             });
             code.tier_number.set(self.codes.len() as u32);
         }
@@ -169,10 +192,13 @@ impl Profiles {
 
     /// Notes the instruction that a frame is about to run.
     pub fn observe(&mut self, heap: &Heap, frame: FrameRef) {
-        self.observed += 1;
+        self.observed = self.observed.saturating_add(1);
         self.follow_trail(heap, frame);
         let (code, it) = (frame.code(), frame.instruction());
         let profile = self.of(code);
+        if it.pc == 0 {
+            profile.note_signature(&frame.registers(heap)[..code.proto.signature.parameters.len()]);
+        }
         let record = profile.records.of(it.pc);
         record.version += u32::from(!std::mem::replace(&mut record.ran, true));
         for (index, (role, word)) in it.operands().enumerate() {

@@ -130,13 +130,36 @@ pub extern "C" fn share(variable: &mut Value) -> u64 {
     variable.bits()
 }
 
-/// Takes both values.
-pub extern "C" fn bind(
+/// A bound function with unset parts, and a number that was taken for it.
+pub extern "C" fn blank_bound(shape: &'static creole_heap::Shape, number: u32) -> Native<creole_vm::Bound> {
+    creole_heap::return_number(number);
+    Object::with(shape, creole_vm::Bound { function: Value::UNSET, receiver: Value::UNSET })
+}
+
+pub extern "C" fn blank_cell() -> Cell {
+    Cell::new(Value::UNSET)
+}
+
+/// Takes the captures, which follow the address of the code.
+pub fn closure_of(shape: &'static creole_heap::Shape, number: u32, values: &mut [Value]) -> Native<Function> {
+    // SAFETY: an unborn closure's first value is the address of its code, which lives as long as the worker.
+    let code = unsafe { &*(values[0].bits() as *const creole_vm::Code) };
+    creole_heap::return_number(number);
+    Object::with(shape, Function::new(code, values[1..].iter_mut().map(Value::take).collect()))
+}
+
+pub extern "C" fn numbered_closure(
     shape: &'static creole_heap::Shape,
-    function: Value,
-    receiver: Value,
-) -> Native<creole_vm::Bound> {
-    Object::with(shape, creole_vm::Bound { function, receiver })
+    number: u32,
+    mut values: Items,
+) -> Native<Function> {
+    closure_of(shape, number, values.get())
+}
+
+/// Lends an instance, and then its arguments.
+pub extern "C" fn keep_arguments(cx: &mut Cx, mut given: Items) {
+    let given = given.get();
+    Constructor::keep_arguments(cx, &given[0], &given[1..]);
 }
 
 /// Lends the items at a position of the two sequences in a tuple, and says whether there are any.
@@ -214,13 +237,9 @@ pub extern "C" fn blank_tuple(length: usize) -> u64 {
     Lent::new(Value::from(creole_heap::Tuple::new((0..length).map(|_| Value::UNSET)))).bits()
 }
 
-pub extern "C" fn is_accepted(accepts: &creole_vm::Accepts, shape: usize) -> usize {
-    accepts.knows(shape).into()
-}
-
-/// Gives 2 if only the language can tell.
-pub extern "C" fn is_a(language: &creole_vm::Language, value: Lent<Value>, class: Lent<Value>) -> usize {
-    creole_vm::quick::is_a(language, &value, &class).map_or(2, usize::from)
+/// Gives 0, or else -1 if only the language can tell.
+pub extern "C" fn is_of_unloaded_class(language: &creole_vm::Language, value: Lent<Value>) -> i64 {
+    creole_vm::quick::is_a(language, &value, &Value::NULL).map_or(-1, i64::from)
 }
 
 /// Gives unset if the parameter has no default.

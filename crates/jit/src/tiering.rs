@@ -1,6 +1,6 @@
 //! When to observe, compile, install and discard.
 //!
-//! Ticks sample the places where the interpreter polls. One that is sampled often is observed for a while, and then
+//! Ticks sample the places where the interpreter polls. One that is sampled often is observed on its next arrivals, and then
 //! compiled. Code whose guards keep failing is compiled again with what its exits have taught, each time more
 //! reluctantly.
 
@@ -12,8 +12,9 @@ use crate::x64::{self, CodeSpace, Departures, Installed};
 use crate::{Log, build};
 use creole_bytecode::{Instruction, Op};
 use creole_heap::{HashMap, Value};
-use creole_vm::tier::{CompiledEntry, Tier};
+use creole_vm::tier::{CompiledEntry, Frame, Tier, services};
 use creole_vm::{Code, Cx, FrameRef};
+use std::ptr::NonNull;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
@@ -48,6 +49,8 @@ struct Thresholds {
     /// The most polls between two ticks.
     polls: u64,
     samples: u32,
+    /// A place is observed for so many arrivals, unless so many instructions are seen before.
+    arrivals: u32,
     observed: u32,
     failures: u32,
 }
@@ -55,8 +58,8 @@ struct Thresholds {
 impl Mode {
     fn thresholds(self) -> Thresholds {
         match self {
-            Self::On => Thresholds { polls: 400, samples: 16, observed: 3000, failures: 16 },
-            _ => Thresholds { polls: 1, samples: 2, observed: 1, failures: 2 },
+            Self::On => Thresholds { polls: 400, samples: 14, arrivals: 12, observed: 1600, failures: 16 },
+            _ => Thresholds { polls: 1, samples: 2, arrivals: 1, observed: 1, failures: 2 },
         }
     }
 }
@@ -91,8 +94,9 @@ impl Compiled {
 #[derive(Default)]
 struct Place {
     samples: u32,
-    /// How many instructions must have been observed, in all, before it is compiled.
-    ready_at: u64,
+    arrivals: u32,
+    /// How many instructions have been observed on its behalf.
+    observed: u32,
     generations: u32,
     is_compiling: bool,
     installed: Option<Rc<Compiled>>,
@@ -109,6 +113,8 @@ struct State {
     /// Code that may still be on the stack.
     retired: Vec<Rc<Compiled>>,
     space: CodeSpace,
+    /// The place that observing serves, and the top of its frame. Observing ends when that has returned.
+    subject: Option<((*const Code, usize), usize)>,
 }
 
 pub struct Jit {
@@ -116,6 +122,7 @@ pub struct Jit {
     log: Log,
     pub(crate) cx: *mut Cx,
     pub(crate) buffer: Box<[Cell<u64>]>,
+    pub(crate) dispatch: crate::dispatch::Dispatch,
     pub(crate) random: Cell<u64>,
     compilations: Cell<usize>,
     pub(crate) thread_base: usize,
@@ -132,6 +139,21 @@ impl State {
         unsafe { code.set_entry(pc, None) };
         let installed = self.place(code, pc).installed.take();
         self.retired.extend(installed);
+    }
+
+    /// Has the next arrivals at a place observed, as if so many had been already.
+    fn await_arrivals(&mut self, code: &'static Code, pc: usize, arrivals: u32) {
+        let place = self.place(code, pc);
+        (place.samples, place.arrivals, place.observed) = (0, arrivals, 0);
+        // SAFETY: this entry leaves any frame to the interpreter as it is.
+        unsafe { code.set_entry(pc, Some(services::report_arrival)) };
+    }
+
+    /// Observes on a place's behalf, until the frame with this top returns.
+    fn attend(&mut self, cx: &mut Cx, place: (*const Code, usize), top: usize, instructions: u32) {
+        let outer = self.subject.filter(|&(_, outer)| cx.is_observing() && outer <= top);
+        self.subject = outer.or(Some((place, top)));
+        cx.observe(instructions);
     }
 
     /// Counts a miss for each guard that has failed although nothing new was seen there.
@@ -152,12 +174,13 @@ impl Jit {
     pub fn install(cx: &mut Box<Cx>, mode: Mode, log: Log) -> Option<&'static Self> {
         let thread_base = x64::thread_base()?;
         let (buffer, random) = (vec![Cell::new(0); BUFFER_WORDS].into(), Cell::new(0x9E37_79B9_7F4A_7C15));
-        let (compilations, state) = Default::default();
+        let (compilations, dispatch, state) = Default::default();
         let jit = Box::leak(Box::new(Self {
             mode,
             log,
             cx: &raw mut **cx,
             buffer,
+            dispatch,
             random,
             compilations,
             thread_base,
@@ -232,24 +255,26 @@ impl Jit {
         }
     }
 
-    fn sample(&'static self, cx: &mut Cx, state: &mut State, code: &'static Code, pc: usize) {
-        let (thresholds, observed) = (self.mode.thresholds(), state.profiles.observed);
+    fn sample(&self, state: &mut State, code: &'static Code, pc: usize) {
         let place = state.place(code, pc);
         if place.is_compiling || place.generations == MAX_GENERATIONS {
             return;
         }
         place.samples += 1;
-        if place.samples == thresholds.samples {
-            place.ready_at = observed + u64::from(thresholds.observed);
-            cx.observe(thresholds.observed.max(LESSON));
-        } else if place.samples > thresholds.samples && observed >= place.ready_at {
-            place.samples = 0;
-            self.compile(cx, state, code, pc);
+        if place.samples >= self.mode.thresholds().samples {
+            state.await_arrivals(code, pc, 0);
         }
     }
 
     /// Learns from an exit, whose frames are complete. `result` is the value that failed a guard after a call.
-    pub(crate) fn departed(&'static self, cx: &mut Cx, compiled: &Compiled, exit: &Exit, result: &Value) {
+    pub(crate) fn departed(
+        &'static self,
+        cx: &mut Cx,
+        compiled: &Compiled,
+        exit: &Exit,
+        result: &Value,
+        root: NonNull<Frame>,
+    ) {
         if !matches!(exit.reason, Reason::Raised { .. }) {
             cx.tick_soon();
         }
@@ -274,7 +299,8 @@ impl Jit {
         if compiled.failures.get() < enough {
             // An exit that is taken again and again has less and less to teach.
             if exit.times_taken.get() < 8 || exit.times_taken.get().is_power_of_two() {
-                cx.observe(LESSON);
+                // SAFETY: the frame that the machine code was entered with is still there.
+                state.attend(cx, (compiled.code, compiled.pc), unsafe { root.as_ref() }.top.addr(), LESSON);
             }
         } else if compiled.failures.get() == enough && is_current(state.place(compiled.code, compiled.pc)) {
             state.blame(compiled);
@@ -294,14 +320,40 @@ impl Tier for Jit {
             && code.entry_at(pc).is_none()
             && !(pc == 0 && code.makes_generator())
         {
-            self.sample(cx, state, code, pc);
+            self.sample(state, code, pc);
         }
         // A steady interval could keep landing on the same few places of a loop.
         1 + (next_random(&self.random) % self.mode.thresholds().polls) as i32
     }
 
+    fn arrive(&'static self, cx: &mut Cx, frame: FrameRef) {
+        let (state, thresholds) = (&mut *self.state.borrow_mut(), self.mode.thresholds());
+        let (code, pc, observed) = (frame.code(), frame.pc(), std::mem::take(&mut state.profiles.observed));
+        if let Some(served) = state.subject.and_then(|(place, _)| state.places.get_mut(&place)) {
+            served.observed = served.observed.saturating_add(observed);
+        }
+        let place = state.place(code, pc);
+        place.arrivals += 1;
+        // A loop's turns are short, and differ more than calls do.
+        let enough = if pc == 0 { thresholds.arrivals } else { thresholds.arrivals * thresholds.arrivals };
+        if place.arrivals == 1 || (place.arrivals <= enough && place.observed < thresholds.observed) {
+            return state.attend(cx, (code, pc), frame.top(), thresholds.observed.max(LESSON) / 2);
+        }
+        state.retire(code, pc);
+        self.compile(cx, state, code, pc);
+        // The interpreter looks for a loop's code only now and then, so later calls should not need it.
+        if code.entry.get().is_none() && !code.makes_generator() && state.place(code, 0).generations == 0 {
+            state.await_arrivals(code, 0, thresholds.arrivals.saturating_sub(2));
+        }
+    }
+
     fn observe(&self, cx: &mut Cx, frame: FrameRef) {
-        self.state.borrow_mut().profiles.observe(cx, frame);
+        let state = &mut *self.state.borrow_mut();
+        if state.subject.is_some_and(|(_, top)| frame.top() < top) {
+            state.subject = None;
+            return cx.stop_observing();
+        }
+        state.profiles.observe(cx, frame);
         let it = frame.instruction();
         if it.op == Op::SetGlobal {
             let cells = build::linked_cells(&frame.code().sites()[it.index(0)]);
@@ -317,6 +369,7 @@ impl Tier for Jit {
     }
 
     fn invalidate(&self, address: usize) {
+        self.dispatch.invalidate(address);
         let state = &mut *self.state.borrow_mut();
         for compiled in state.dependents.remove(&address).iter().flatten().filter_map(Weak::upgrade) {
             let (code, pc) = (compiled.code, compiled.pc);

@@ -75,6 +75,11 @@ impl Cx {
             arguments.positional.insert(0, receiver);
         }
         let (code, mut given, any_named) = (function.code, arguments.positional.len(), !arguments.named.is_empty());
+        if let Some(instance) = instance.as_ref().filter(|_| target.constructor.is_some_and(|it| it.keeps_arguments)) {
+            let admit = |value: &Value| code.language.admit(self, from, value.resolve(self).clone());
+            let admitted = arguments.positional[1..].iter().map(admit).collect::<Result<Vec<_>>>()?;
+            Constructor::keep_arguments(self, instance, &admitted);
+        }
         let bound = self.bind(from, &function, arguments)?;
         if any_named {
             let last = bound[..code.proto.signature.positional()].iter().rposition(|value| !value.is_unset());

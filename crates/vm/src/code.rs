@@ -56,7 +56,7 @@ pub struct Code {
     pub linked: Option<&'static Linked>,
     /// The class whose private members are in reach.
     pub scope: Option<&'static Type>,
-    shapes: [OnceCell<&'static Shape>; 2],
+    pub(crate) shapes: [OnceCell<&'static Shape>; 2],
 }
 
 impl Code {

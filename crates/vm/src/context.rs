@@ -24,6 +24,8 @@ pub struct Cx {
     /// Instructions that the tier still wants to see.
     pub(crate) observing: u32,
     pub(crate) machine_code_depth: u32,
+    /// The code whose extension op is being asked for a quick answer.
+    pub(crate) asker: Option<&'static Code>,
     pub(crate) stepper: Option<crate::inspect::Stepper>,
     pub(crate) tier: Option<&'static dyn Tier>,
     /// The way out of the running coroutine.
@@ -65,6 +67,7 @@ impl Cx {
             depth_limit: u32::MAX,
             observing: 0,
             machine_code_depth: 0,
+            asker: None,
             stepper: None,
             tier: None,
             switch: None,
@@ -108,6 +111,12 @@ impl Cx {
     #[inline]
     pub fn language(&self) -> &'static Language {
         self.frame.code_if_any().map_or_else(|| self.entry_language(), |code| code.language)
+    }
+
+    /// For an extension op's quick answer, which may have no frame: the code that the op is in.
+    #[inline]
+    pub fn asker(&self) -> Option<&'static Code> {
+        self.asker
     }
 
     /// The language that defines a value's members, if it is the same whoever asks.

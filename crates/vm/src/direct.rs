@@ -5,7 +5,7 @@
 
 use crate::frame::{FrameRef, exit};
 use crate::{Arguments, Bound, Constructor, Cx, Function, Habits, Language, Lent, Result, Type};
-use creole_heap::{Dict, Object, Tuple, Value};
+use creole_heap::{Dict, Object, Tags, Tuple, Value};
 use smallvec::SmallVec;
 use std::mem::ManuallyDrop;
 
@@ -137,7 +137,11 @@ impl Cx {
             }
         }
         if let Some(constructor) = callee.constructor {
-            *frame.slot(self, 0) = constructor.instantiate(self).into();
+            let instance = constructor.instantiate(self).into();
+            if constructor.keeps_arguments {
+                Constructor::keep_arguments(self, &instance, given.positional[1..].iter().map(|value| &**value));
+            }
+            *frame.slot(self, 0) = instance;
         }
         Ok(Some(frame))
     }
@@ -223,8 +227,55 @@ impl Cx {
         self.call_with_keywords(from, callee, first, others, None)
     }
 
+    /// Calls a function whose first registers are just these values, as most that Rust calls are.
+    #[inline(always)]
+    fn call_plainly(
+        &mut self,
+        callee: &Object,
+        function: &Function,
+        first: &[Value],
+        others: &[Value],
+    ) -> Result<Value> {
+        let (code, count) = (function.code, first.len() + others.len());
+        self.check_depth()?;
+        let frame = self.push_frame(callee, code, code.registers as usize)?;
+        (frame.header().arguments, frame.header().exit) = (count as u16, exit::TO_NATIVE);
+        // SAFETY: the frame has a register for each parameter, and each is unset.
+        let fill = |index: usize, value: &Value| unsafe { frame.register(index).write(value.clone()) };
+        first.iter().for_each(|value| fill(0, value));
+        (first.len()..).zip(others).for_each(|(index, value)| fill(index, value));
+        function.defaults.get(self).iter().enumerate().skip(count).for_each(|(index, value)| fill(index, value));
+        // The frame does not count its function, and guest code may drop the caller's last hold on it.
+        let kept = callee.clone();
+        let result = if code.builtin.is_some() { self.run_builtin() } else { self.run() }?;
+        drop(kept);
+        self.serve().map(|()| result)
+    }
+
     /// The same, with the named arguments in a dict.
     pub fn call_with_keywords(
+        &mut self,
+        from: &'static Language,
+        callee: &Value,
+        first: Option<&Value>,
+        others: &[Value],
+        keywords: Option<&Dict>,
+    ) -> Result<Value> {
+        let leading = first.map_or(&[][..], std::slice::from_ref);
+        let is_plain = |value: &Value| Tags::PLAIN.has(value.tag());
+        if let Some(object) = callee.as_object().filter(|_| keywords.is_none())
+            && let Some(function @ Function { code, .. }) = object.payload()
+            && (code.language == from && code.takes_values && code.binds_simply(leading.len() + others.len()))
+            && code.builtin.is_none_or(|builtin| builtin.quick.is_none())
+            && (leading.iter().all(is_plain) && others.iter().all(is_plain))
+        {
+            return self.call_plainly(object, function, leading, others);
+        }
+        self.gather_and_call(from, callee, first, others, keywords)
+    }
+
+    #[inline(never)]
+    fn gather_and_call(
         &mut self,
         from: &'static Language,
         callee: &Value,

@@ -107,6 +107,11 @@ impl FrameRef {
         self.header().arguments.into()
     }
 
+    /// Where the frames that it calls lie.
+    pub fn top(&self) -> usize {
+        self.header().top.addr()
+    }
+
     pub fn depth(&self) -> u32 {
         self.header().depth
     }

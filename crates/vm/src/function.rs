@@ -29,6 +29,7 @@ impl Function {
 
 /// A callee together with its first argument.
 #[derive(Trace)]
+#[repr(C)]
 pub struct Bound {
     pub function: Value,
     pub receiver: Value,

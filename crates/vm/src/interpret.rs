@@ -480,7 +480,7 @@ impl Cx {
                         && let Some(initialiser) = &constructor.initialiser
                         && let Some(function) = initialiser.payload::<Function>()
                         && (function.code.language == language && function.code.builtin.is_none())
-                        && (constructor.prepare.is_none() && !m.has_receiver())
+                        && (constructor.prepare.is_none() && !constructor.keeps_arguments && !m.has_receiver())
                         && let Some(frame) = m.push(self, initialiser, function, 1, exit::CONSTRUCTS)
                     {
                         *callee = constructor.instantiate(self).into();

@@ -22,6 +22,9 @@ pub enum Intrinsic {
     OfLength,
     /// Appends to a list.
     Push,
+    /// Its quick answer for a value and a class rests on their shapes or tags, until a type's members are all
+    /// invalidated.
+    ByClass,
     /// A dict's value for a key, or a default.
     GetOr,
 }

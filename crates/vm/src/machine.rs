@@ -1,7 +1,7 @@
 //! What the hot loop's handlers are made of: unchecked reads of operands, and the common cases that stay out of line.
 
 use crate::frame::{Frame, FrameRef, exit};
-use crate::{Code, Cx, Function, Result, Site};
+use crate::{Code, Cx, Function, Generator, Result, Site, Type};
 use creole_bytecode::{Word, aux};
 use creole_heap::{Kind, Str, Tag, Value};
 use std::mem::ManuallyDrop;
@@ -237,6 +237,22 @@ impl Machine {
         Ok(true)
     }
 
+    /// Advances a loop over an iterator of its own language that is no generator. Says whether it is such a loop.
+    #[inline(always)]
+    pub unsafe fn advance_iterator(self, cx: &mut Cx) -> Result<bool> {
+        let (subject, language) = (self.register(1), self.frame.code().language);
+        if subject.payload::<Generator>().is_some() || Type::of(subject).is_none_or(|class| class.ruler != language) {
+            return Ok(false);
+        }
+        let next = match language.rules.next(cx, &subject.clone())? {
+            Some(value) => (replace(self.register(2), value), self.pc.offset(self.int(0) as isize)).1,
+            None => (drop(self.register(1).take()), self.pc.add(4)).1,
+        };
+        cx.serve()?;
+        self.frame.header().pc = next;
+        Ok(true)
+    }
+
     /// Runs an extension op that takes a few values which are set, and assigns its result. Says whether it has.
     #[inline(never)]
     pub unsafe fn extend(self, cx: &mut Cx) -> Result<bool> {
@@ -246,6 +262,7 @@ impl Machine {
             return Ok(false);
         }
         self.frame.header().pc = self.pc;
+        cx.asker = Some(self.frame.code());
         let answer = extension.quick.map(|quick| self.ask(cx, quick, 0, count));
         let result = match answer.and_then(|answer| cx.noted(Some(answer).filter(|it| !it.is_unset()))) {
             Some(answer) => answer,

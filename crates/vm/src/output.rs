@@ -52,6 +52,18 @@ impl Output {
         }
     }
 
+    /// Writes, if that only fills room that there is, and calls for nothing else. Says whether it has.
+    #[inline]
+    pub fn write_quietly(&mut self, bytes: &[u8]) -> bool {
+        let is_held = self.when_started.is_none() && !self.by_line && self.pending.len() + bytes.len() < BUFFER;
+        let buffer = match self.captures.last_mut() {
+            _ if self.at_once || self.when_full.is_some() => None,
+            Some(capture) => Some(capture).filter(|it| it.len() + bytes.len() <= it.capacity().max(BUFFER)),
+            None => is_held.then_some(&mut self.pending),
+        };
+        buffer.map(|buffer| buffer.extend_from_slice(bytes)).is_some()
+    }
+
     /// Passes on what has been written outside any capture.
     pub fn flush(&mut self) -> std::io::Result<()> {
         let written = self.sink.write_all(&self.pending);

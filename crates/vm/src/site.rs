@@ -282,20 +282,20 @@ impl Site {
     /// The member of a receiver, if a recipe finds it without running or converting anything.
     #[inline]
     pub fn read<'a>(&self, heap: &'a Heap, receiver: &'a Value) -> Option<Reading<'a>> {
-        let entry = self.any_entry(site_key(receiver)).filter(|entry| !entry.crosses)?;
+        let entry = self.any_entry(site_key(receiver))?;
+        let plain = |value: &'a Value| value.if_set().filter(|value| entry.lets_through(value)).map(Reading::Value);
         let mut action = entry.action;
         if let Action::Spilled(otherwise) = action {
             match receiver.as_object()?.spilled(heap)?.get(heap, &self.name) {
-                Some(value) => return value.if_set().map(Reading::Value),
+                Some(value) => return plain(value),
                 None => action = *otherwise?,
             }
         }
         match action {
-            Action::Slot { slot, .. } => {
-                receiver.as_object()?.slots(heap).get(slot as usize)?.resolve(heap).if_set().map(Reading::Value)
-            }
-            Action::Cell(cell) => cell.get(heap).if_set().map(Reading::Value),
-            Action::Constant(value) => Some(Reading::Value(value)),
+            Action::Slot { slot, .. } => plain(receiver.as_object()?.slots(heap).get(slot as usize)?.resolve(heap)),
+            Action::Cell(cell) => plain(cell.get(heap)),
+            Action::Constant(value) => plain(value),
+            _ if entry.crosses => None,
             Action::Method(function) => Some(Reading::Method(function, receiver)),
             Action::MethodOf(function, first) => Some(Reading::Method(function, first)),
             Action::Absent => Some(Reading::Absent),

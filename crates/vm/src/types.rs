@@ -21,11 +21,22 @@ pub struct Constructor {
     pub defaults: Vec<(usize, Value)>,
     /// Runs on the new object before the initialiser. It runs no guest code.
     pub prepare: Option<fn(&mut Cx, &Object)>,
+    /// Whether the object, which is an exception, keeps the positional arguments.
+    pub keeps_arguments: bool,
     /// A function that is called with the object and the arguments. Without one the arguments are ignored.
     pub initialiser: Option<Value>,
 }
 
 impl Constructor {
+    pub fn keep_arguments<'a>(
+        heap: &mut Heap,
+        instance: &Value,
+        arguments: impl IntoIterator<Item = &'a Value, IntoIter: ExactSizeIterator>,
+    ) {
+        if let Some(thrown) = instance.payload::<crate::Thrown>() {
+            thrown.arguments.set(heap, creole_heap::Tuple::new(arguments).into());
+        }
+    }
     #[inline]
     pub fn instantiate(&self, cx: &mut Cx) -> Object {
         let object = Object::new(self.shape);
@@ -183,6 +194,7 @@ impl Type {
 
     /// Breaks what was assumed about one member, or about all of them, here and in every subtype.
     pub fn invalidate(&'static self, cx: &Cx, name: Option<&Str>) {
+        cx.tier.filter(|_| name.is_none()).inspect(|tier| tier.invalidate(crate::tier::ANCESTRY));
         let mut pending = vec![self];
         while let Some(class) = pending.pop() {
             let watches = class.watches.borrow();

@@ -26,6 +26,24 @@ class Light {
     public function bump(int $by): int { return $this->count = ($this->count * 3 + $by) & 0xFFF; }
 }
 class Oops extends Exception {}
+abstract class Kind {
+    public int $size = 1;
+    public $held = null;
+    public function grow(int $by): int { return $this->size = ($this->size + $by) & 0xFFF; }
+}
+class K0 extends Kind {}
+class K1 extends Kind { public $more = 1; }
+class K2 extends K1 { public function grow(int $by): int { return $by & 7; } }
+class K3 extends Kind { public function grow(int $by): int { return $this->size ^= $by & 0xFF; } }
+class K4 extends K3 {}
+class K5 extends K2 {}
+class K6 extends Kind { public function __set($name, $value) {} }
+class K7 extends K4 {}
+class K8 extends K0 {}
+function kind(int $n): Kind { static $turn = 0; return new ('K' . ($n + $turn++ & 0xFFFF) % 9); }
+function weigh(Kind $kind, $held): int { $kind->held = $held; return $kind->grow(3) + $kind->size + ($kind instanceof K3); }
+function halve($n, $times) { for ($k = 0; $k < $times; $k++) { $n = $n * 3 - $k; } return $n; }
+function odd(array $items) { foreach ($items as $k => $item) { if ($k & 1) yield "k$k" => $item; } }
 function swap(&$a, &$b) { $t = $a; $a = $b; $b = $t; }
 function put(array &$items, int $at, $item): void { $items[$at] = $item; }
 function upto(int $n, $last) { for ($k = 0; $k < $n; $k++) { yield $k; } yield $last; }
@@ -67,6 +85,53 @@ class Fancy(Plain):
 
     def __bool__(self):
         return self.count & 1 == 0
+
+
+class Shape:
+    sides = 0
+
+    def __init__(self, size):
+        self.size = size
+
+    def area(self):
+        return self.size * self.sides
+
+
+class Trouble(Exception):
+    def __init__(self, level, *, quiet=False):
+        if not quiet:
+            super().__init__('trouble', level)
+        self.level = level
+
+
+SHAPES = [type(f'S{n}', (Shape,), {'sides': n} if n & 1 else {'area': lambda self: 7}) for n in range(11)]
+
+
+def measure(n, size):
+    SHAPES.append(SHAPES.pop(0))
+    shape = SHAPES[n % 11](size)
+    if n % 13 == 12:
+        SHAPES[0].sides = size & 7
+    return shape.area() + shape.sides + isinstance(shape, SHAPES[2])
+
+
+def twice(function, n):
+    total = n
+
+    def add(by):
+        nonlocal total
+        total += by
+        return total
+
+    return add(function(1)) + add(function(2))
+
+
+def pairs(n, last):
+    for k in range(n):
+        if k != 2:
+            yield k, last
+    if last is None:
+        raise Trouble(n)
 
 
 class Countdown:
@@ -151,6 +216,12 @@ const INTEGERS: &[Form] = &[
     ("(`O->twice ?? 4)", "getattr(`O, 'twice', 4)"),
     ("(new Fancy(`v))(`i, 1)", "Fancy(`v, name=`i & 3)(`i, *`L, k=`v)"),
     ("min(`i, `i)", "max(`i, `i)"),
+    ("weigh(kind(`I), `v)", "measure(`I, `i & 0xFF)"),
+    ("measure(`I, `i & 0xFF)", "weigh(kind(`I), `v)"),
+    ("twice(fn($k) => $k + $b, `i)", "twice(`O.bump, `i)"),
+    ("((int) halve($b & 1 ? $x : `I, 3) & 0xFF)", "(int(halve(x if b & 1 else `I, 3)) & 0xFF)"),
+    ("(`i % 1000003 + `i % 16)", "(`i // 3 + `i % 8 + `i // 4)"),
+    ("(int) (-$x * abs($x - `I) / 8)", "int(-x * abs(x - `I) / 8)"),
     ("(int) strpos(`s, 'b')", "`s.find('b')"),
     ("array_sum(array_map(fn($k) => $k + $b, [1, `i]))", "sum(k + b for k in range(`i & 3))"),
 ];
@@ -207,6 +278,7 @@ const CONDITIONS: &[Form] = &[
     ("(`i & 1)", "(`i & 1)"),
     ("(`i >= $x)", "(`i >= x)"),
     ("(`s === `s)", "(`s == `s)"),
+    ("($x * 2 == `I)", "(x * 2 != `I)"),
     ("(`v !== `v)", "(`v != `v)"),
     ("(!`v)", "(not `v)"),
     ("(`O instanceof Derived)", "isinstance(`O, Derived)"),
@@ -256,6 +328,15 @@ const STATEMENTS: &[Form] = &[
     (
         "try {\n  if (`c) throw new Oops();\n  `B\n} catch (Oops) {\n  `X\n} finally {\n  `X\n}",
         "try:\n  if `c: raise Oops()\n  `B\nexcept Oops:\n  `X\nfinally:\n  `I += 2",
+    ),
+    ("foreach (odd(`L) as $t => `V) {\n  `B\n}", "for `I, `V in pairs(4, `v):\n  `B"),
+    (
+        "$f = function ($k) use (&$w, $o) { $w = $k; return $o; };\n`O = $f(`v);\n`X",
+        "f = `O.bump\n`X\nf = (lambda k: k + b) if `c else `O.bump\n`I = f(`i) & 0xFFFF",
+    ),
+    (
+        "try {\n  foreach (pairs(3, `v) as $w) {\n    `X\n  }\n} catch (Trouble $e) {\n  $w = $e->args;\n  $e = null;\n}",
+        "try:\n  if `c: raise Trouble(`i, quiet=`c)\n  `X\nexcept Trouble as e:\n  w = e.args",
     ),
     ("$r = &`V; $r = `v; unset($r);", "w = `v; del w; w = `v"),
 ];

@@ -11,6 +11,7 @@ use crate::runtime::function;
 use creole_bytecode::{Instruction, Op, Role, Tag, Tags, UnaryOp, aux};
 use creole_heap::Value;
 use creole_vm::Quick;
+use creole_vm::tier::layout;
 
 const MAX_ARGUMENTS: usize = 16;
 
@@ -62,6 +63,7 @@ impl Builder<'_> {
             return self.give(result, indexes);
         }
         let arguments: Vec<_> = operands.iter().map(|operand| operand.val).collect();
+        self.ir.set_word(self.worker(), layout::CX_ASKER, Ref::to(self.code()));
         let answer = self.ask(quick, &arguments).ok_or(Declined)?;
         self.give(answer, indexes)
     }

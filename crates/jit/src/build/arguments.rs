@@ -2,8 +2,9 @@
 
 use super::guards::Completion;
 use super::operands::{ARRAYS, likely};
-use super::state::{Operand, Val};
+use super::state::{Hold, Operand, Val};
 use super::{Attempt, Builder, Declined};
+use crate::exit::Kind;
 use crate::profile::LEVELS;
 use crate::runtime::{self, function};
 use creole_bytecode::{Instruction, Tag, Tags, Wish, aux};
@@ -49,7 +50,20 @@ impl Builder<'_> {
         if from == to || !operand.val.tags.has(foreign) {
             return operand;
         }
-        let val = self.own(operand);
+        if operand.val.is(Tag::DictView) {
+            let place = super::state::Place::in_cell(operand.val.bits);
+            if self.known(place) == Some(Tag::Array.into()) {
+                let array = self.with_bits(place, Val::unknown(Tag::Array.into()));
+                let array = self.own(Operand::new(array, Hold::FROM_HEAP));
+                (!operand.hold.is_lent()).then(|| self.release(operand.val));
+                return array.into();
+            }
+        }
+        let mut val = self.own(operand);
+        if let Some(cell) = val.is(Tag::Array).then(|| self.unborn_cell(Kind::Cell, val)).flatten() {
+            return Operand::owned(Tag::DictView, cell);
+        }
+        val.bits = self.born(val.bits);
         let [tag, bits] = match to.ties_arrays {
             true => self.ir.call(function!(runtime::view_array), &[val.tag, val.bits]),
             false => self.ir.call(function!(runtime::unview_array), &[self.worker(), val.tag, val.bits]),
@@ -138,6 +152,9 @@ impl Builder<'_> {
             }
             Form::Aliased => {
                 let val = self.own(operand);
+                if let Some(cell) = self.unborn_cell(Kind::AliasingCell, val) {
+                    return Operand::owned(Tag::Ref, cell);
+                }
                 let [cell] = self.ir.call(function!(runtime::aliasing_cell), &[val.tag, val.bits]);
                 let place = super::state::Place::in_cell(cell);
                 self.remember(place, val.tag);

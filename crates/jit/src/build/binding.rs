@@ -60,7 +60,7 @@ impl Builder<'_> {
         for (index, argument) in binding.parameters.iter().enumerate() {
             let value = match argument {
                 Some(argument) => operand(&given[*argument]),
-                None if code.builtin.is_some() => Val::UNSET.into(),
+                None if code.builtin.is_some() || function.unborn().is_some() => Val::UNSET.into(),
                 None => {
                     let words = self
                         .ir
@@ -86,8 +86,10 @@ impl Builder<'_> {
             rest.for_each(|argument| self.carry(argument));
         } else if code.proto.signature.takes_rest {
             let items: Vec<_> = rest.map(|argument| self.own(argument)).collect();
-            let [items, count] = self.fill_buffer(&items);
-            let [tuple] = self.ir.call(function!(runtime::pack), &[Tag::Tuple.into(), items, count]);
+            let tuple = self.unborn_tuple(&items).unwrap_or_else(|| {
+                let [items, count] = self.fill_buffer(&items);
+                self.ir.call::<1>(function!(runtime::pack), &[Tag::Tuple.into(), items, count])[0]
+            });
             self.carry(Operand::owned(Tag::Tuple, tuple));
         }
         (self.state.slots.len()..first + code.registers as usize).for_each(|_| self.carry(Val::UNSET.into()));

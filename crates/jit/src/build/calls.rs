@@ -7,12 +7,12 @@ use super::guards::Completion;
 use super::state::{Hold, Operand, Place, Region, Scope, Val};
 use super::{Attempt, Builder, Declined};
 use crate::exit::CodeRef;
-use crate::ir::Ref;
+use crate::ir::{Ref, Test};
 use crate::runtime::{self, function};
 use creole_bytecode::{Instruction, Op, Tag, Tags, aux};
 use creole_heap::{Value, layout::OBJECT_SHAPE};
 use creole_vm::tier::{exit, services};
-use creole_vm::{Code, Constructor, Function};
+use creole_vm::{Code, Constructor, Function, Intrinsic};
 
 const MAX_GETTER_REGISTERS: u32 = 512;
 const MAX_INLINED_DEPTH: usize = 6;
@@ -80,6 +80,18 @@ impl Builder<'_> {
         {
             return Ok(Some(result));
         }
+        if let (Some(Intrinsic::ByClass), Some(quick), [value, class]) =
+            (builtin.intrinsic, builtin.quick, &operands[..])
+            && let [.., last] = arguments
+            && !self.record().refused
+            && !self.is_careful()
+            && (class.val.is(Tag::Object) || self.seen(last.index).levels[0] == Tag::Object.into())
+        {
+            let class = self.expect(class.val, Tag::Object)?.bits;
+            let verdict = self.verdict(value.val, class, Some(quick));
+            self.require(Test::GreaterOrEqual, verdict, 0)?;
+            return Ok(Some(Operand::owned(Tag::Bool, verdict)));
+        }
         let vals: Vec<_> = operands.iter().map(|operand| operand.val).collect();
         Ok(builtin.quick.filter(|_| code.takes_values).and_then(|quick| self.ask(quick, &vals)))
     }
@@ -134,6 +146,12 @@ impl Builder<'_> {
             let argument = self.pass_argument(argument, code);
             self.carry(argument);
         }
+        if target.constructor.is_some_and(|constructor| constructor.keeps_arguments) {
+            let given: Vec<_> =
+                self.state.slots[first..][..leading + count - names.len()].iter().map(|it| it.val).collect();
+            let [items, count] = self.fill_buffer(&given);
+            let [] = self.ir.call(function!(runtime::keep_arguments), &[self.worker(), items, count]);
+        }
         self.arrange(first, &binding, function, code);
         let how = match target.constructor {
             Some(_) => exit::CONSTRUCTS,
@@ -170,7 +188,8 @@ impl Builder<'_> {
             registers,
             offset: self.offset_after(self.state.scopes.len() - 1),
             weight: self.state.scope().weight + code.frame_weight,
-            function,
+            function: if function.unborn().is_some() { Ref::Unloaded } else { function },
+            generator: None,
             arguments: arguments as u16,
             exit: if inlines { how } else { exit::TO_NATIVE },
             is_pushed: false,
@@ -181,20 +200,11 @@ impl Builder<'_> {
         if inlines { self.inline(code) } else { self.call_directly(code, how) }
     }
 
-    fn should_inline(&mut self, code: &'static Code) -> bool {
+    pub(super) fn has_room_to_inline(&mut self, code: &Code) -> bool {
         if self.state.scopes.len() == 1 {
             self.inlining_since = self.ir.words;
         }
-        let has_run = self.profiles.get(code).is_some_and(|profile| profile.records.get(0).is_some());
-        let repeats = self.state.scopes.iter().filter(|scope| scope.code == CodeRef(code)).count();
-        let is_leaf = || Instruction::all(&code.proto.code).all(|it| it.op != Op::Call);
-        let is_one_of_many = self.record().callees.len() > 2;
-        let limit = if repeats > 0 || is_one_of_many { MAX_MODEST_LENGTH } else { MAX_INLINED_LENGTH };
-        has_run
-            && !code.makes_generator()
-            && code.proto.code.len() <= limit
-            && (repeats == 0 || self.state.scopes.len() == 1)
-            && (!is_one_of_many || is_leaf())
+        code.proto.code.len() <= MAX_INLINED_LENGTH
             && self.state.scopes.len() < MAX_INLINED_DEPTH
             && self.ir.words - self.inlining_since < MAX_WORDS_FOR_CALL
             && self.ir.words < MAX_WORDS
@@ -202,17 +212,49 @@ impl Builder<'_> {
             && !self.ir.is_cold()
     }
 
-    fn inline(&mut self, code: &'static Code) -> Attempt {
+    fn should_inline(&mut self, code: &'static Code) -> bool {
+        let has_run = self.profiles.get(code).is_some_and(|profile| profile.records.get(0).is_some());
+        let repeats = self.state.scopes.iter().filter(|scope| scope.code == CodeRef(code)).count();
+        let is_leaf = || Instruction::all(&code.proto.code).all(|it| it.op != Op::Call);
+        let is_one_of_many = self.record().callees.len() > 2;
+        self.has_room_to_inline(code)
+            && has_run
+            && !code.makes_generator()
+            && (code.proto.code.len() <= MAX_MODEST_LENGTH || (repeats == 0 && !is_one_of_many))
+            && (repeats == 0 || self.state.scopes.len() == 1)
+            && (!is_one_of_many || is_leaf())
+    }
+
+    /// The slot in which the caller of an inlined scope has its callee.
+    pub(super) fn callee_slot(&self, depth: usize) -> usize {
+        let caller = self.state.scopes[depth - 1];
+        caller.first
+            + Instruction::at(&caller.code.0.proto.code, caller.pc).expect("the unit is verified").word(1).register()
+    }
+
+    /// The function of a scope that was called from another.
+    pub(super) fn function_of(&mut self, depth: usize) -> Ref {
+        match self.state.scopes[depth].function {
+            Ref::Unloaded => self.loaded(self.callee_slot(depth)).bits,
+            function => function,
+        }
+    }
+
+    pub(super) fn note_inlined(&mut self, code: &'static Code) {
         if !self.inlined.contains(&CodeRef(code)) {
             self.inlined.push(CodeRef(code));
         }
+    }
+
+    fn inline(&mut self, code: &'static Code) -> Attempt {
+        self.note_inlined(code);
         let start = self.suspend();
         let leaving = self.pass(vec![start], None).leaving;
         self.cases.finished.extend(leaving);
         Ok(())
     }
 
-    fn pop_scope(&mut self) {
+    pub(super) fn pop_scope(&mut self) {
         let first = self.state.scope().first;
         self.state.scopes.pop();
         self.state.slots.truncate(first);
@@ -230,7 +272,9 @@ impl Builder<'_> {
         self.pop_scope();
         self.after_guest_code();
         self.raise_unless(given[0]);
-        let completion = Completion(Val::returned(Tags::PLAIN, given), Some((CodeRef(code), how)));
+        let val = Val::returned(Tags::PLAIN, given);
+        let val = super::versions::proven_results(code).map_or(val, |tags| self.learn_tags(val, tags));
+        let completion = Completion(val, Some((CodeRef(code), how)));
         let result = self.accept_result(completion, 0, code.language)?;
         self.end_call(result, how)
     }
@@ -253,7 +297,8 @@ impl Builder<'_> {
             return Err(Declined);
         }
         let (scope, word) = (*self.state.scope(), it.word(0));
-        let caller = self.state.scopes.iter().rev().nth(1).map(|caller| caller.code.language);
+        let caller = self.state.scopes.iter().rev().nth(1).filter(|_| scope.generator.is_none());
+        let caller = caller.map(|caller| caller.code.language);
         let allowed = if scope.exit == exit::CONSTRUCTS { Tag::Null.into() } else { Tags::PLAIN };
         let mut result = self.peek_through(0, Tags::INDIRECT, Tags::NONE, allowed)?;
         caller.map(|caller| self.expect_admissible(result.val, scope.code.language, caller)).transpose()?;

@@ -176,14 +176,15 @@ impl Builder<'_> {
     }
 
     pub(super) fn is_a(&mut self, _: &Instruction) -> Attempt {
-        let mut object_or_null = |index: usize, tags: Tags| {
-            let val = self.peek_through(index, Tags::INDIRECT, Tag::Object.into(), tags)?.val;
-            Ok(if val.is(Tag::Object) { val } else { Val::NULL })
+        let value = self.peek(1)?.val;
+        let class = self.peek_one_of(2, Tags::of(&[Tag::Object, Tag::Null]))?.1.val;
+        let verdict = if class.is(Tag::Object) {
+            self.verdict(value, class.bits, None)
+        } else {
+            let arguments = [Ref::to(self.code().language), value.tag, self.born(value.bits)];
+            self.ir.call::<1>(function!(runtime::is_of_unloaded_class), &arguments)[0]
         };
-        let (value, class) = (object_or_null(1, Tags::PLAIN)?, object_or_null(2, Tags::of(&[Tag::Object, Tag::Null]))?);
-        let arguments = [Ref::to(self.code().language), value.tag, value.bits, class.tag, class.bits];
-        let [verdict] = self.ir.call(function!(runtime::is_a), &arguments);
-        self.require(Test::LessOrEqual, verdict, 1)?;
+        self.require(Test::GreaterOrEqual, verdict, 0)?;
         self.give(Val::of(Tag::Bool, verdict), [1, 2])
     }
 }

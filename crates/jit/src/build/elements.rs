@@ -193,7 +193,11 @@ impl Builder<'_> {
         let (block, word) = (container.block(), it.word(0));
         if container.tag != Tag::Array {
             if matches!(it.op, Op::SetElement | Op::PushElement) {
-                let flags = self.ir.load(Width::Byte, container.operand.cell.ok_or(Declined)?, layout::FLAGS);
+                let cell = container.operand.cell.ok_or(Declined)?;
+                let flags = match self.state.unborn_at(cell) {
+                    Some(cell) => Ref::Int(-i64::from(cell.kind == crate::exit::Kind::AliasingCell)),
+                    None => self.ir.load(Width::Byte, cell, layout::FLAGS),
+                };
                 let is_aliasing = self.ir.binary(Binary::And, flags, i64::from(layout::CELL_ALIASING_FLAG));
                 self.guard(is_aliasing)?;
             }

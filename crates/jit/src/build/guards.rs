@@ -69,12 +69,17 @@ impl Builder<'_> {
             let away = slots.filter(|(_, slot)| !slot.is_presentable());
             let registers = away.map(|(index, slot)| (index as u16, words.loose(slot.val, slot.hold))).collect();
             let (arguments, exit) = (scope.arguments, scope.exit);
-            let header = (!scope.is_pushed).then(|| Header { function: words.source(scope.function), arguments, exit });
-            let activation = Activation { code: scope.code, pc: scope.pc as u32, header, registers };
+            let header = (!scope.is_pushed).then(|| Header {
+                function: (scope.function != Ref::Unloaded).then(|| words.source(scope.function)),
+                arguments,
+                exit,
+            });
+            let home = scope.generator.map(|(_, frame)| words.source(frame));
+            let activation = Activation { code: scope.code, pc: scope.pc as u32, home, header, registers };
             earlier.get(depth).filter(|same| ***same == activation).cloned().unwrap_or_else(|| activation.into())
         });
         let frames = frames.collect();
-        let sources = |block: &Unborn| (block.tag, block.words.iter().map(|&word| words.source(word)).collect());
+        let sources = |block: &Unborn| (block.kind, block.words.iter().map(|&word| words.source(word)).collect());
         let (unborn, words) = (self.state.unborn.iter().map(sources).collect(), words.saved);
         let record = self.record();
         let exit =
@@ -106,6 +111,12 @@ impl Builder<'_> {
         Edge { block: self.ir.fork(word, other_is_cold), state: self.state.clone(), is_backward: false }
     }
 
+    /// Leaves the case in which the word is zero to a slower way.
+    pub(super) fn decline_unless(&mut self, word: Ref) {
+        let edge = self.fork(word, true);
+        self.cases.declined.push(edge);
+    }
+
     fn guard_truth(&mut self, word: Ref, truth: bool) -> Attempt {
         match word.constant().map(|constant| constant != 0) {
             Some(known) if known == truth => {}
@@ -113,8 +124,7 @@ impl Builder<'_> {
             Some(_) => return Err(Declined),
             None if self.is_careful() => {
                 let word = if truth { word } else { self.ir.not(word) };
-                let edge = self.fork(word, true);
-                self.cases.declined.push(edge);
+                self.decline_unless(word);
             }
             None => self.leave_if(word, !truth, Reason::Guard),
         }

@@ -38,12 +38,16 @@ impl Builder<'_> {
 
     fn push_header(&mut self, depth: usize) {
         let (scope, (base, offset)) = (self.state.scopes[depth], self.frame_of(depth));
+        if let Some((_, frame)) = scope.generator {
+            return self.link_generator(frame, depth - 1, scope.weight, scope.exit);
+        }
+        let function = self.function_of(depth);
         let (caller, top, weight) = (self.frame_address(depth - 1), self.top_of(depth), self.depth(scope.weight));
         let counts = self.ir.binary(Binary::Or, weight, i64::from(scope.arguments) << 32 | i64::from(scope.exit) << 48);
         self.ir.set_word(base, offset + offset_of!(Frame, code), Ref::to(scope.code.0));
         self.ir.set_word(base, offset + offset_of!(Frame, caller), caller);
         self.ir.set_word(base, offset + offset_of!(Frame, top), top);
-        self.ir.set_word(base, offset + offset_of!(Frame, function), scope.function);
+        self.ir.set_word(base, offset + offset_of!(Frame, function), function);
         self.ir.set_word(base, offset + DEPTH, counts);
     }
 
@@ -103,7 +107,11 @@ impl Builder<'_> {
         }
         let (frame, touched) = (self.complete_frames(), self.touched(&it));
         self.make_current(frame);
-        let step = if it.op == Op::Call { function!(services::step_call) } else { function!(services::step) };
+        let step = match it.op {
+            Op::Call => function!(services::step_call),
+            Op::Next => function!(services::step_next),
+            _ => function!(services::step),
+        };
         let [next] = self.ir.call(step, &[self.worker()]);
         self.after_guest_code();
         self.state.scope_mut().stored_pc = None;
@@ -130,7 +138,9 @@ impl Builder<'_> {
 
     /// The innermost scope that would catch what is raised here, with the handler and whether that has ever run.
     fn catcher(&self) -> Option<(usize, creole_bytecode::Handler, bool)> {
-        self.state.scopes.iter().enumerate().rev().find_map(|(depth, scope)| {
+        // Only the interpreter ends a generator with an exception.
+        let floor = self.state.scopes.iter().rposition(|scope| scope.generator.is_some()).unwrap_or(0);
+        self.state.scopes.iter().enumerate().skip(floor).rev().find_map(|(depth, scope)| {
             let handler = *scope.code.proto.handler(scope.pc)?;
             let record =
                 self.profiles.get(scope.code.0).and_then(|profile| profile.records.get(handler.target as usize));

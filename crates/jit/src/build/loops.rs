@@ -1,17 +1,16 @@
-//! Loops: counting, walking containers and strings, and resuming generators.
+//! Loops: counting, and walking containers and strings.
 
 use super::elements::{Container, INDEXABLE, KEYS};
-use super::guards::{Completion, Question};
+use super::guards::Question;
 use super::state::{Operand, Place, Region, Val};
 use super::{Attempt, Builder, Declined};
-use crate::ir::{Binary, End, Ref, Test, Width};
+use crate::ir::{Binary, End, Ref, Test};
 use crate::profile::Callee;
 use crate::runtime::{self, function};
 use creole_bytecode::{Instruction, Op, Tag, Tags};
 use creole_heap::Value;
-use creole_vm::tier::{DICT_PARTS, Frame, exit, layout, services};
-use creole_vm::{GeneratorState, Pairing, Part};
-use std::mem::offset_of;
+use creole_vm::tier::DICT_PARTS;
+use creole_vm::{Pairing, Part};
 
 fn integer(bits: impl Into<Ref>) -> Operand {
     Operand::owned(Tag::Int, bits.into())
@@ -47,17 +46,21 @@ impl Builder<'_> {
         self.decide(it, Ref::Int(1), true)
     }
 
-    /// Ends the loop unless the word is true.
-    fn continue_if(&mut self, it: &Instruction, word: Ref) {
-        let (ended, going) = (self.fork(word, false), self.suspend());
-        self.resume(ended);
+    pub(super) fn end_loop(&mut self, it: &Instruction) {
         (0..3).for_each(|by| self.discard(self.slot_of(it.word(1)) + by));
         self.go_to(it.next());
+    }
+
+    /// Ends the loop unless the word is true.
+    pub(super) fn continue_if(&mut self, it: &Instruction, word: Ref) {
+        let (ended, going) = (self.fork(word, false), self.suspend());
+        self.resume(ended);
+        self.end_loop(it);
         self.resume(going);
     }
 
     /// Gives the loop's variables their values, and jumps.
-    fn deliver(&mut self, it: &Instruction, values: &[Operand]) -> Attempt {
+    pub(super) fn deliver(&mut self, it: &Instruction, values: &[Operand]) -> Attempt {
         values.iter().rev().for_each(|&value| self.carry(value));
         for index in 2..2 + values.len() {
             let value = self.put_down();
@@ -207,73 +210,6 @@ impl Builder<'_> {
             self.result_at(place, container.operand.hold.inside(), 2 + index, false)
         };
         Ok([item(0)?, item(1)?])
-    }
-
-    fn resume_generator(&mut self, it: &Instruction, generator: Ref) -> Attempt {
-        let Callee::Code(_, code) = self.choose_callee(generator, true)?.0 else { return Err(Declined) };
-        let (language, wants_key) = (self.code().language, it.op == Op::NextPair);
-        let key = code.proto.key_register.filter(|_| code.language == language && language.keyed_loops);
-        if wants_key && key.is_none() {
-            return Err(Declined);
-        }
-        let state = self.ir.load(Width::Byte, generator, layout::GENERATOR_STATE);
-        self.require(Test::LessOrEqual, state, GeneratorState::Suspended as i64)?;
-        let (frame, weight) = (
-            self.read(Region::Frozen, generator, layout::GENERATOR_FRAME),
-            self.state.scope().weight + code.frame_weight,
-        );
-        let (caller, top, depth) =
-            (self.complete_frames(), self.top_of(self.state.scopes.len() - 1), self.depth(weight));
-        self.reach.1 = self.reach.1.max(weight);
-        self.ir.set_word(frame, offset_of!(Frame, caller), caller);
-        self.ir.set_word(frame, offset_of!(Frame, top), top);
-        self.ir.store(Width::Half, frame, offset_of!(Frame, depth), depth);
-        self.ir.store(Width::Byte, frame, offset_of!(Frame, exit), i64::from(exit::GENERATOR | exit::TO_NATIVE));
-        self.ir.store(Width::Byte, generator, layout::GENERATOR_STATE, GeneratorState::Running as i64);
-
-        // An entry is twice as wide as a word of the code.
-        let pc = self.ir.word(frame, offset_of!(Frame, pc));
-        let doubled = self.ir.binary(Binary::Shl, pc, 1);
-        let table = Ref::Address((code.entries() as usize).wrapping_sub(2 * code.address_of(0) as usize));
-        let entry = self.ir.binary(Binary::Add, doubled, table);
-        let entry = self.ir.word(entry, 0);
-        let given = self.run_frame(frame, entry);
-        self.after_guest_code();
-        self.raise_unless(given[0]);
-
-        let state = self.ir.load(Width::Byte, generator, layout::GENERATOR_STATE);
-        let has_yielded = self.ir.test(Test::NotEqual, state, GeneratorState::Finished as i64);
-        self.continue_if(it, has_yielded);
-        self.ir.store(Width::Byte, generator, layout::GENERATOR_STATE, GeneratorState::Suspended as i64);
-        let val = Val::returned(Tags::PLAIN, given);
-        let Some(key) = key.filter(|_| wants_key) else {
-            let value = self.accept_result(Completion(val, None), 2, code.language)?;
-            return self.deliver(it, &[value]);
-        };
-        let place = Place::new(Region::Volatile, frame, size_of::<Frame>() + key as usize * size_of::<Value>());
-        self.cases.completion = Some(Completion(val, None));
-        let key = self.value_at(place, Tags::PLAIN)?;
-        self.cases.completion = None;
-        let key = self.own(Operand::new(key, super::state::Hold::FROM_HEAP));
-        self.deliver(it, &[key.into(), val.into()])
-    }
-
-    /// Ends the generator whose frame was entered. Its registers have been released.
-    pub(super) fn end_generator(&mut self, result: Val) -> Attempt {
-        (0..self.state.slots.len()).for_each(|index| self.send_home(index));
-        let [] =
-            self.ir.call(function!(services::end_generator), &[self.worker(), Ref::FRAME, result.tag, result.bits]);
-        self.return_words(Val::NULL)
-    }
-
-    pub(super) fn yield_value(&mut self, it: &Instruction) -> Attempt {
-        let value = self.peek(1)?;
-        let value = self.acquire(1, value);
-        let val = self.own(value);
-        self.assign(self.slot_of(it.word(0)), Val::NULL.into());
-        self.state.scope_mut().pc = it.next();
-        self.complete_frames();
-        self.return_words(val)
     }
 
     pub(super) fn return_words(&mut self, val: Val) -> Attempt {

@@ -5,7 +5,7 @@ use super::operands::ARRAYS;
 use super::state::{Hold, Operand, Place, Region, UNCOUNTED, Val};
 use super::{Attempt, Builder, Declined};
 use crate::ir::{Ref, Test};
-use crate::runtime;
+
 use creole_bytecode::{Instruction, Op, Tag, Tags, aux};
 use creole_heap::{Cell, layout};
 use creole_vm::tier::SiteEntry;
@@ -101,19 +101,23 @@ impl Builder<'_> {
         self.go_on()
     }
 
-    /// Splits the instruction by the recipes of its site, which follows the receiver among its operands.
-    fn recipe(&mut self, it: &Instruction, index: usize) -> Attempt<(Operand, SiteEntry)> {
+    /// Splits the instruction by the recipes of its site, which follows the receiver among its operands. There is
+    /// none for the case that is left to the dispatch table.
+    fn recipe(&mut self, it: &Instruction, index: usize) -> Attempt<(Operand, Option<SiteEntry>)> {
         let site = &self.code().sites()[it.index(index + 1)];
         let (tag, receiver) = self.peek_one_of(index, Tags::PLAIN)?;
         self.assume(site);
         if tag != Tag::Object {
-            return Ok((receiver, site.entry(tag as usize).ok_or(Declined)?));
+            return Ok((receiver, Some(site.any_entry(tag as usize).ok_or(Declined)?)));
         }
         let is_open = self.record().stranger.is_some_and(|key| site.entry(key).is_none());
         let shape = self.shape_of(receiver.val.bits);
-        // A crowded site is searched instead, but for the getters, which a search cannot run.
-        let is_crowded =
-            it.op != Op::SetMember && (site.has_overflowed() || site.entries().count() > MAX_INLINE_SHAPES);
+        // The table cannot run getters.
+        let is_crowded = site.has_overflowed() || site.entries().count() > MAX_INLINE_SHAPES;
+        // An inlined callee's site serves all its callers, and this one may know better.
+        if let Some(entry) = shape.constant().and_then(|shape| site.any_entry(shape as usize)) {
+            return Ok((receiver, Some(entry)));
+        }
         let is_inline =
             |entry: &SiteEntry| !is_crowded || (self.record().irregular && matches!(entry.action, Action::Getter(_)));
         let entries: Vec<_> = site
@@ -122,16 +126,20 @@ impl Builder<'_> {
             .filter(is_inline)
             .map(|entry| (entry.key, entry))
             .collect();
-        let is_open = is_open || is_crowded || site.has_overflowed();
+
         let is_for =
             |builder: &mut Self, entry: SiteEntry| builder.ir.test(Test::Equal, shape, Ref::Address(entry.key));
-        let entry = self.choose(Question::Shape, entries, is_open, is_for)?;
+        let entry = match self.choose(Question::Shape, entries, is_open || is_crowded, is_for) {
+            Err(Declined) if is_crowded && receiver.val.bits.unborn().is_none() => return Ok((receiver, None)),
+            entry => entry?,
+        };
         self.learn_word(shape, Ref::Address(entry.key));
-        Ok((receiver, entry))
+        Ok((receiver, Some(entry)))
     }
 
     pub(super) fn member(&mut self, it: &Instruction) -> Attempt {
         let (receiver, entry) = self.recipe(it, 1)?;
+        let Some(entry) = entry else { return self.member_by_table(it, &self.code().sites()[it.index(2)], receiver) };
         let (member, takes_receiver) = match entry.action {
             Action::Slot { .. } => {
                 let place = Place::new(Region::Values, receiver.val.bits, entry.offset as usize);
@@ -150,9 +158,7 @@ impl Builder<'_> {
             Action::Getter(function) if it.op == Op::Member => return self.call_getter(function, receiver),
             Action::Bound(cell, shape) if it.op == Op::Member => {
                 let [function, receiver] = [self.read_cell_as_object(cell)?, receiver].map(|operand| self.own(operand));
-                let arguments = [Ref::to(shape), function.tag, function.bits, receiver.tag, receiver.bits];
-                let [bound] = self.ir.call(crate::runtime::function!(runtime::bind), &arguments);
-                (Operand::owned(Tag::Object, bound), false)
+                (Operand::owned(Tag::Object, self.bound_function(shape, function, receiver)), false)
             }
             _ => return Err(Declined),
         };
@@ -193,6 +199,9 @@ impl Builder<'_> {
 
     pub(super) fn set_member(&mut self, it: &Instruction) -> Attempt {
         let (receiver, entry) = self.recipe(it, 0)?;
+        let Some(entry) = entry else {
+            return self.set_member_by_table(&self.code().sites()[it.index(1)], receiver.val.bits);
+        };
         let accepts = if let Action::Store { accepts, .. } | Action::StoreCell(_, accepts) = entry.action {
             accepts
         } else {

@@ -10,8 +10,10 @@ mod binding;
 mod callees;
 mod calls;
 mod comparisons;
+mod dispatch;
 mod elements;
 mod flow;
+mod generators;
 mod guards;
 mod interpreter;
 mod intrinsics;
@@ -25,6 +27,7 @@ mod state;
 mod text;
 mod unborn;
 mod variables;
+mod versions;
 
 use crate::exit::{CodeRef, Exit, Exits, Reason};
 use crate::ir::{Binary, End, Graph, Host, Ref, Test, Width};
@@ -117,6 +120,7 @@ fn build_with(cx: &Cx, profiles: &Profiles, compiled: &Compiled, delays_births: 
         offset: 0,
         weight: 0,
         function: Ref::Unloaded,
+        generator: None,
         arguments: 0,
         exit: 0,
         is_pushed: true,
@@ -174,7 +178,11 @@ impl<'a> Builder<'a> {
         let slot = |index| Slot::at_home(if index < given { Tags::ALL } else { Tag::Unset.into() });
         let slots = (0..root.registers).map(slot).collect();
         let (state, body) = (State { scopes: vec![root], slots, ..State::default() }, self.ir.block(false));
-        self.pass(vec![Edge { block: body, state: state.clone(), is_backward: false }], None);
+        let start = Edge { block: body, state: state.clone(), is_backward: false };
+        match is_fresh {
+            true => self.versions(start),
+            false => drop(self.pass(vec![start], None)),
+        }
         (self.ir.current, self.state) = (0, state);
         self.check_room();
         self.ir.end(End::Jump(body, Vec::new()));

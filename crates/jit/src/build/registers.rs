@@ -21,7 +21,11 @@ impl Builder<'_> {
 
     /// The base and the offset of a scope's frame.
     pub(super) fn frame_of(&self, depth: usize) -> (Ref, usize) {
-        if depth == 0 { (Ref::FRAME, 0) } else { (self.top.0, self.top.1 + self.state.scopes[depth].offset) }
+        match self.state.scopes[depth].generator {
+            _ if depth == 0 => (Ref::FRAME, 0),
+            Some((_, frame)) => (frame, 0),
+            None => (self.top.0, self.top.1 + self.state.scopes[depth].offset),
+        }
     }
 
     fn home_of(&self, index: usize) -> (Ref, usize) {
@@ -151,7 +155,11 @@ impl Builder<'_> {
 
     pub(super) fn assign_cell(&mut self, cell: Ref, operand: Operand) {
         let place = Place::in_cell(cell);
-        let old = self.tag_at(place);
+        let mut old = self.tag_at(place);
+        // A reference gets into a cell only by way of the interpreter.
+        if cell.unborn().is_some() {
+            old.tags = old.tags.without(ALIASES);
+        }
         if old.tags.within(ALIASES) {
             let inner = self.with_bits(place, old).bits;
             return self.assign_cell(inner, operand);

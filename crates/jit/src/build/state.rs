@@ -144,7 +144,10 @@ pub struct Scope {
     pub offset: usize,
     /// What it and the inlined frames around it add to the depth.
     pub weight: u32,
+    /// Unloaded for a closure that has not been allocated, which the caller's instruction has as its callee.
     pub function: Ref,
+    /// For a generator that is fused into its loop: the object, and its frame.
+    pub generator: Option<(Ref, Ref)>,
     pub arguments: u16,
     pub exit: u8,
     pub is_pushed: bool,
@@ -152,8 +155,12 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// How much of the stack it takes.
     pub fn size(&self) -> usize {
-        size_of::<Frame>() + self.registers * size_of::<creole_heap::Value>()
+        match self.generator {
+            Some(_) => 0,
+            None => size_of::<Frame>() + self.registers * size_of::<creole_heap::Value>(),
+        }
     }
 }
 

@@ -1,24 +1,29 @@
-//! Objects and tuples that are not allocated until something could look at them. Most that a loop makes never are.
+//! Blocks that are not allocated until something could look at them: instances, tuples, the cells of variables and
+//! views, closures and bound functions. Most that a loop makes never are.
 //!
 //! Such a block is a list of words in the state, and a [`Ref::Unborn`] is its address. If one gets into the graph
 //! all the same, the function is built again without any.
 
 use super::Builder;
 use super::state::{Edge, Hold, Place, Region, State, Val};
+use crate::exit::Kind;
 use crate::ir::{Ref, Unary, Width};
 use crate::runtime::{self, function};
-use creole_bytecode::Tag;
-use creole_heap::{Value, layout};
-use creole_vm::Constructor;
+use creole_bytecode::{Tag, Tags};
+use creole_heap::{Shape, Value, layout};
+use creole_vm::tier::layout::{BOUND_FUNCTION, FUNCTION_CODE};
+use creole_vm::{Code, Constructor};
 
 const MAX_VALUES: usize = 12;
 const MAX_UNBORN: usize = 16;
 /// The words before the values: the shape or the length, and the object's number.
 const HEAD: usize = 2;
+/// A closure's first value is an integer whose payload lies where its code would. The captures follow.
+const CLOSURE_VALUES: usize = FUNCTION_CODE - layout::VALUE_PAYLOAD;
 
 #[derive(Clone, PartialEq)]
 pub struct Unborn {
-    pub tag: Tag,
+    pub kind: Kind,
     count: u32,
     /// Empty once it has been born or has died. It refers only to older blocks.
     pub words: Vec<Ref>,
@@ -27,9 +32,12 @@ pub struct Unborn {
 impl Unborn {
     /// The offsets of the first word and of the first value.
     fn offsets(&self) -> [usize; 2] {
-        match self.tag {
-            Tag::Tuple => [layout::TUPLE_LEN, layout::TUPLE_ITEMS],
-            _ => [layout::OBJECT_SHAPE, layout::OBJECT_PAYLOAD],
+        match self.kind {
+            Kind::Tuple => [layout::TUPLE_LEN, layout::TUPLE_ITEMS],
+            Kind::Instance => [layout::OBJECT_SHAPE, layout::OBJECT_PAYLOAD],
+            Kind::Cell | Kind::AliasingCell => [usize::MAX, layout::CELL_VALUE],
+            Kind::Bound => [layout::OBJECT_SHAPE, BOUND_FUNCTION],
+            Kind::Closure => [layout::OBJECT_SHAPE, CLOSURE_VALUES],
         }
     }
 
@@ -93,7 +101,8 @@ impl State {
     /// Whether both have blocks of the same sizes, in the same places.
     pub(super) fn has_unborn_like(&self, other: &Self) -> bool {
         let is_alike = |(own, other): (&Unborn, &Unborn)| {
-            own.tag == other.tag && own.words.iter().map(|it| it.unborn()).eq(other.words.iter().map(|it| it.unborn()))
+            own.kind == other.kind
+                && own.words.iter().map(|it| it.unborn()).eq(other.words.iter().map(|it| it.unborn()))
         };
         self.unborn.len() == other.unborn.len()
             && self.unborn.iter().zip(&other.unborn).all(is_alike)
@@ -138,30 +147,79 @@ impl State {
 }
 
 impl Builder<'_> {
-    /// Only in a loop is a block likely enough to die here.
     fn may_delay(&mut self, values: usize) -> bool {
         self.delays_births
             && values <= MAX_VALUES
             && self.state.unborn.len() < MAX_UNBORN
             && !self.is_frugal()
             && !self.ir.is_cold()
-            && (0..self.state.scopes.len()).any(|depth| {
-                let scope = self.state.scopes[depth];
-                self.loops_of(scope.code.0).range(..=scope.pc).any(|(_, &end)| scope.pc < end)
-            })
     }
 
-    fn conceive(&mut self, tag: Tag, head: [Ref; HEAD], values: &[Val]) -> Ref {
+    fn is_in_loop(&mut self) -> bool {
+        (0..self.state.scopes.len()).any(|depth| {
+            let scope = self.state.scopes[depth];
+            self.loops_of(scope.code.0).range(..=scope.pc).any(|(_, &end)| scope.pc < end)
+        })
+    }
+
+    fn conceive(&mut self, kind: Kind, head: [Ref; HEAD], values: &[Val]) -> Ref {
         let words = head.into_iter().chain(values.iter().flat_map(|val| [val.tag, val.bits])).collect();
-        self.state.unborn.push(Unborn { tag, count: 1, words });
+        self.state.unborn.push(Unborn { kind, count: 1, words });
         self.has_delayed = true;
         Ref::Unborn(self.state.unborn.len() as u32 - 1)
+    }
+
+    /// Programs can see the numbers of later objects, so an object takes its own at once.
+    fn head_for(&mut self, shape: &Shape) -> [Ref; HEAD] {
+        let [number] =
+            if shape.plan().numbered { self.ir.call(function!(runtime::take_number), &[]) } else { [Ref::Int(0)] };
+        [Ref::to(shape), number]
+    }
+
+    /// Takes the value's count if it gives a cell.
+    pub(super) fn unborn_cell(&mut self, kind: Kind, value: Val) -> Option<Ref> {
+        self.may_delay(1).then(|| self.conceive(kind, [Ref::Int(0); HEAD], &[value]))
+    }
+
+    /// Moves a variable's value into an unborn cell, and says whether it has.
+    pub(super) fn enclose_unborn(&mut self, slot: usize, tag: Tag) -> bool {
+        if self.state.slots[slot].val.tags.meets(Tags::INDIRECT) || !self.may_delay(1) {
+            return false;
+        }
+        let value = self.move_out(slot);
+        let value = self.own(value);
+        let cell = self.conceive(Kind::Cell, [Ref::Int(0); HEAD], &[value]);
+        self.set_slot(slot, Val::of(tag, cell).into());
+        true
+    }
+
+    /// Takes the counts of both values.
+    pub(super) fn bound_function(&mut self, shape: &Shape, function: Val, receiver: Val) -> Ref {
+        let head = self.head_for(shape);
+        let bound = self.conceive(Kind::Bound, head, &[function, receiver]);
+        if self.may_delay(2) && !shape.finalized.get() { bound } else { self.born(bound) }
+    }
+
+    /// Takes the counts of the captures.
+    pub(super) fn new_closure(&mut self, code: &'static Code, captures: &[Val]) -> Ref {
+        let Some(shape) = code.function_shape().filter(|it| !it.finalized.get() && self.may_delay(1 + captures.len()))
+        else {
+            let [items, count] = self.fill_buffer(captures);
+            return self.ir.call::<1>(function!(runtime::closure), &[self.worker(), Ref::to(code), items, count])[0];
+        };
+        let head = self.head_for(shape);
+        self.conceive(Kind::Closure, head, &[&[Val::of(Tag::Int, Ref::to(code))], captures].concat())
+    }
+
+    pub(super) fn unborn_capture(closure: Ref, index: usize) -> Option<Place> {
+        closure.unborn().map(|_| Place::new(Region::Frozen, closure, CLOSURE_VALUES + (1 + index) * size_of::<Value>()))
     }
 
     pub(super) fn unborn_instance(&mut self, constructor: &Constructor) -> Option<Ref> {
         let (shape, plan) = (constructor.shape, constructor.shape.plan());
         let is_plain = constructor.prepare.is_none() && !shape.finalized.get() && plan.payload.is::<()>();
-        if !is_plain || !self.may_delay(plan.declared + plan.spare) {
+        // Only in a loop is an instance likely enough to die here.
+        if !is_plain || !self.may_delay(plan.declared + plan.spare) || !self.is_in_loop() {
             return None;
         }
         let mut values = vec![Val::UNSET; plan.declared + plan.spare];
@@ -169,15 +227,14 @@ impl Builder<'_> {
             let value = self.constant(value, Hold::Pinned);
             values[*slot] = self.own(value);
         }
-        // Programs can see the numbers of later objects.
-        let [number] = if plan.numbered { self.ir.call(function!(runtime::take_number), &[]) } else { [Ref::Int(0)] };
-        Some(self.conceive(Tag::Object, [Ref::to(shape), number], &values))
+        let head = self.head_for(shape);
+        Some(self.conceive(Kind::Instance, head, &values))
     }
 
     /// Takes the counts of the items if it gives a tuple.
     pub(super) fn unborn_tuple(&mut self, items: &[Val]) -> Option<Ref> {
         let head = [Ref::Int(items.len() as i64), Ref::Int(0)];
-        (!items.is_empty() && self.may_delay(items.len())).then(|| self.conceive(Tag::Tuple, head, items))
+        (!items.is_empty() && self.may_delay(items.len())).then(|| self.conceive(Kind::Tuple, head, items))
     }
 
     /// Takes an unborn block out of the state, and gives its values too.
@@ -218,21 +275,32 @@ impl Builder<'_> {
             self.born(inner);
         }
         let Some((block, values)) = self.take_unborn(word) else { return word };
-        let ([head, first], is_tuple) = (block.offsets(), block.tag == Tag::Tuple);
-        let allocate = if is_tuple { function!(runtime::blank_tuple) } else { function!(runtime::blank_object) };
-        let [address] = self.ir.call(allocate, &block.words[..HEAD - usize::from(is_tuple)]);
-        self.remember(
-            Place::new(if is_tuple { Region::Frozen } else { Region::Shapes }, address, head),
-            block.words[0],
-        );
+        let (head, first) = (block.words[0], block.offsets()[1]);
+        let [address] = match block.kind {
+            Kind::Tuple => self.ir.call(function!(runtime::blank_tuple), &[head]),
+            Kind::Instance => self.ir.call(function!(runtime::blank_object), &block.words[..HEAD]),
+            Kind::Cell => self.ir.call(function!(runtime::blank_cell), &[]),
+            Kind::AliasingCell => self.ir.call(function!(runtime::aliasing_cell), &[Tag::Unset.into(), Ref::Int(0)]),
+            Kind::Bound => self.ir.call(function!(runtime::blank_bound), &block.words[..HEAD]),
+            Kind::Closure => {
+                let [items, count] = self.fill_buffer(&values);
+                self.ir.call(function!(runtime::numbered_closure), &[head, block.words[1], items, count])
+            }
+        };
+        match block.kind {
+            Kind::Tuple => self.remember(Place::new(Region::Frozen, address, layout::TUPLE_LEN), head),
+            Kind::Cell | Kind::AliasingCell => {}
+            _ => self.remember(Place::new(Region::Shapes, address, layout::OBJECT_SHAPE), head),
+        }
         if block.count != 1 {
             self.ir.store(Width::Half, address, layout::COUNT, i64::from(block.count));
         }
-        for (index, val) in values.into_iter().enumerate().filter(|(_, val)| !val.is(Tag::Unset)) {
+        let is_stored = |(_, val): &(usize, Val)| !val.is(Tag::Unset) && block.kind != Kind::Closure;
+        for (index, val) in values.into_iter().enumerate().filter(is_stored) {
             let place = Place::new(Region::Values, address, first + index * size_of::<Value>());
             self.ir.set_word(address, place.offset, val.tag);
             self.ir.set_word(address, place.payload().offset, val.bits);
-            if !is_tuple {
+            if !matches!(block.kind, Kind::Tuple | Kind::Bound) {
                 self.remember(place, val.tag);
             }
         }

@@ -54,8 +54,8 @@ impl Builder<'_> {
 
     pub(super) fn share(&mut self, it: &Instruction) -> Attempt {
         let slot = self.slot_of(it.word(0));
-        if !self.tagged(slot).is(Tag::Var) {
-            let (val, place) = (self.loaded(slot), self.surrender(slot));
+        if !self.enclose_unborn(slot, Tag::Var) && !self.tagged(slot).is(Tag::Var) {
+            let (place, val) = (self.surrender(slot), self.loaded(slot));
             let (is_shared, bits) =
                 (self.has_tag(val, Tag::Var.into()), self.ir.unary(crate::ir::Unary::ToBits, val.bits));
             let [cell] = self.ir.unless(is_shared, [bits], |ir| ir.call(function!(runtime::share), &[place]));
@@ -76,23 +76,25 @@ impl Builder<'_> {
             };
             captures.push(self.own(capture));
         }
-        let [items, count] = self.fill_buffer(&captures);
-        let [closure] = self.ir.call(function!(runtime::closure), &[self.worker(), Ref::to(inner), items, count]);
+        let closure = self.new_closure(inner, &captures);
         self.give(Val::of(Tag::Object, closure), [])
     }
 
     /// One of the running closure's captures, which its caller keeps alive.
     fn capture(&mut self, index: usize) -> Operand {
-        let (function, hold) = match self.state.scopes[..] {
-            [.., _, scope] if scope.exit == creole_vm::tier::exit::READS => (scope.function, Hold::FROM_HEAP),
-            [.., caller, scope] => {
-                let call = Instruction::at(&caller.code.0.proto.code, caller.pc).expect("the unit is verified");
-                (scope.function, self.lend(caller.first + call.word(1).register()).hold.inside())
-            }
-            _ => (self.read(Region::Frozen, Ref::FRAME, std::mem::offset_of!(Frame, function)), Hold::FROM_HEAP),
+        let (depth, scope) = (self.state.scopes.len() - 1, *self.state.scope());
+        let (function, hold) = if depth == 0 || scope.generator.is_some() {
+            let frame = self.frame_address(depth);
+            (self.read(Region::Frozen, frame, std::mem::offset_of!(Frame, function)), Hold::FROM_HEAP)
+        } else if scope.exit == creole_vm::tier::exit::READS {
+            (scope.function, Hold::FROM_HEAP)
+        } else {
+            (self.function_of(depth), self.lend(self.callee_slot(depth)).hold.inside())
         };
-        let captures = self.read(Region::Frozen, function, function_captures());
-        let place = Place::new(Region::Frozen, captures, index * size_of::<Value>());
+        let place = Self::unborn_capture(function, index).unwrap_or_else(|| {
+            let captures = self.read(Region::Frozen, function, function_captures());
+            Place::new(Region::Frozen, captures, index * size_of::<Value>())
+        });
         let val = self.tag_at(place);
         Operand::new(self.with_bits(place, val), hold)
     }
@@ -109,6 +111,9 @@ impl Builder<'_> {
             return Ok(operand);
         }
         let slot = self.slot_of(self.it().word(index));
+        if operand.cell.is_none() && !operand.val.tags.has(Tag::Unset) && self.enclose_unborn(slot, kind) {
+            return Ok(self.lend(slot));
+        }
         let (place, hold) = match operand.cell {
             Some(cell) => (self.ir.binary(Binary::Add, cell, layout::CELL_VALUE as i64), self.lend(slot).hold.inside()),
             None => (self.surrender(slot), Hold::Borrowed { lender: Some(slot), deep: false }),
@@ -139,7 +144,8 @@ impl Builder<'_> {
         }
         let (shape, shapes): (_, Vec<_>) = (self.shape_of(val.bits), accepts.shapes().map(Ref::Address).collect());
         if accepts.has_overflowed() {
-            let [passes] = self.ir.call(function!(runtime::is_accepted), &[Ref::to(accepts), shape]);
+            let is_known = shape.constant().is_some_and(|shape| accepts.knows(shape as usize));
+            let passes = if is_known { Ref::Int(1) } else { self.is_accepted(shape, accepts) };
             return self.guard(passes);
         }
         let passes = shapes.iter().fold(Ref::Int(0), |passes, &known| {

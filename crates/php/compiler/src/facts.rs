@@ -24,6 +24,8 @@ pub struct Facts {
     pub placeholders: Vec<php_ast::Span>,
     /// Whether it reaches variables by names that are computed.
     pub needs_table: bool,
+    /// How many times it includes or evaluates code, which then reaches its variables.
+    pub inclusions: usize,
     pub reads_arguments: bool,
     pub yields: bool,
     pub assigns: bool,
@@ -123,9 +125,8 @@ impl Facts {
             }
             ExprKind::UnaryPostfix(_) => self.assigns = true,
             ExprKind::UnaryPrefix(unary) => self.assigns |= crate::assignment::step_of(unary.op).is_some(),
-            ExprKind::VariableVariable(_) | ExprKind::Include(..) | ExprKind::Eval(_) => {
-                (self.needs_table, self.calls) = (true, true);
-            }
+            ExprKind::VariableVariable(_) => (self.needs_table, self.calls) = (true, true),
+            ExprKind::Include(..) | ExprKind::Eval(_) => (self.inclusions, self.calls) = (self.inclusions + 1, true),
             ExprKind::Yield(_) => (self.yields, self.calls) = (true, true),
             ExprKind::FunctionCall(call) => self.note_call(call.name),
             ExprKind::New(_) => self.calls = true,

@@ -10,6 +10,9 @@ use creole_bytecode::{
 use php_ast::TypeHint;
 use std::collections::{HashMap, HashSet};
 
+/// Each inclusion has its own instructions to make the table of variables, unless there are more than this.
+const MAX_LAZY_TABLES: usize = 3;
+
 /// A loop or a `switch`.
 #[derive(Clone, Copy)]
 pub struct Breakable {
@@ -44,6 +47,8 @@ pub struct Function {
     pub result: Option<Constraint>,
     /// The table of its variables, if it has one.
     pub table: Option<Reg>,
+    /// Whether the table is made only when code is included, which most calls of such a function never do.
+    pub is_table_lazy: bool,
     /// The variables that have no register.
     pub only_in_table: HashSet<String>,
     pub breakables: Vec<Breakable>,
@@ -140,6 +145,12 @@ impl Compiler<'_> {
 
     /// The table of the function's variables.
     pub fn table(&mut self) -> Src {
+        if let Some(table) = self.function().table.filter(|_| self.function().is_table_lazy) {
+            let ready = self.code().label();
+            self.code().branch_tag(Tag::Unset.into(), false, ready, Src::Keep(table), 0);
+            self.make_table(table);
+            self.code().bind(ready);
+        }
         self.function().table.map_or_else(|| self.code().null(), Src::Keep)
     }
 
@@ -167,15 +178,14 @@ impl Compiler<'_> {
         proto.qualified_name = class.map_or(proto.name.clone(), |class| format!("{class}::{}", proto.name));
     }
 
-    fn make_table(&mut self) {
-        let table = self.code().local(".variables");
+    fn make_table(&mut self, table: Reg) {
+        let mark = self.code().mark();
         self.code().pack(Tag::Dict, table, &[]);
-        self.function().table = Some(table);
         for name in self.function().facts.variables.clone() {
             let operands = [Src::Keep(self.variable(&name)), Src::Keep(table), self.literal(name.as_bytes())];
             let out = self.code().temp();
             self.code().extension_with(aux::RAW, out, "php.adopt", &operands);
-            self.code().release(0);
+            self.code().release(mark);
         }
     }
 
@@ -188,7 +198,8 @@ impl Compiler<'_> {
         facts.variables = parameters.iter().map(|parameter| parameter.name.into()).collect();
         facts.variables.extend(named.into_iter().filter(|name| parameters.iter().all(|it| it.name != name)));
         facts.aliased.extend(parameters.iter().filter(|it| it.by_reference).map(|it| it.name.into()));
-        let (yields, needs_table, lasting) = (facts.yields, facts.needs_table, facts.statics.clone());
+        let (needs_table, includes) = (facts.needs_table || facts.inclusions > MAX_LAZY_TABLES, facts.inclusions > 0);
+        let (yields, lasting) = (facts.yields, facts.statics.clone());
         self.begin_function(&name, span, facts);
         if receiver != Receiver::None {
             self.take_receiver(receiver);
@@ -213,8 +224,10 @@ impl Compiler<'_> {
         (declaration.lasting, declaration.notes, declaration.end_line) = (lasting, notes, end_line);
         self.imply_result(receiver, span);
         self.receive(&parameters, span)?;
-        if needs_table {
-            self.make_table();
+        if needs_table || includes {
+            let table = self.code().local(".variables");
+            (self.function().table, self.function().is_table_lazy) = (Some(table), !needs_table);
+            needs_table.then(|| self.make_table(table));
         }
         if yields {
             self.start_generator();

@@ -6,7 +6,9 @@ use crate::{Compiler, Expr, Result};
 use creole_bytecode::{Constant, Op, Reg, Src, Tag, emit};
 use php_ast::{ArrayElement, BinaryOp as Infix, ExprKind, MagicConstKind, StringPart, UnaryPrefixOp};
 
+const MAX_FIXED_KEYS: usize = 15;
 /// Longer arrays and concatenations are built in steps, so that they need few registers.
+
 const MAX_OPERANDS: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -161,10 +163,14 @@ impl Compiler<'_> {
         if elements.len() <= MAX_OPERANDS
             && elements.iter().all(|it| it.key.is_none() && !it.is_spread() && !it.is_by_ref())
         {
-            let overtaken = self.overtaken(&elements.iter().map(|it| Some(it.value())).collect::<Vec<_>>());
-            let items = elements.iter().zip(overtaken).map(|(it, is_overtaken)| self.operand(it.value(), is_overtaken));
-            let (items, out) = (items.collect::<Result<Vec<_>>>()?, self.code().result(mark, wanted));
+            let (items, out) = (self.element_values(elements)?, self.code().result(mark, wanted));
             self.code().pack(Tag::Array, out, &items);
+            return Ok(out);
+        }
+        if let Some(keys) = self.fixed_keys(elements) {
+            let items = [vec![self.code().constant(keys)], self.element_values(elements)?].concat();
+            let out = self.code().result(mark, wanted);
+            self.code().extension(out, "php.keyed", &items);
             return Ok(out);
         }
         let out = self.code().temp();
@@ -182,6 +188,23 @@ impl Compiler<'_> {
             self.code().release(mark + 1);
         }
         Ok(out)
+    }
+
+    fn element_values(&mut self, elements: &[ArrayElement<'_, '_>]) -> Result<Vec<Src>> {
+        let overtaken = self.overtaken(&elements.iter().map(|it| Some(it.value())).collect::<Vec<_>>());
+        elements.iter().zip(overtaken).map(|(it, is_overtaken)| self.operand(it.value(), is_overtaken)).collect()
+    }
+
+    /// An array with the elements' keys, if they are a few different words.
+    fn fixed_keys(&self, elements: &[ArrayElement<'_, '_>]) -> Option<Constant> {
+        let mut keys = Vec::new();
+        for element in elements {
+            let key = self.constant(element.key.as_ref().filter(|_| !element.is_by_ref())?)?;
+            let is_word = matches!(&key, Constant::Str(text) if text.first().is_some_and(|&first| first > b'9'));
+            let entry = (Some(key), Constant::Null);
+            (is_word && keys.len() < MAX_FIXED_KEYS && !keys.contains(&entry)).then(|| keys.push(entry))?;
+        }
+        Some(Constant::Array(keys))
     }
 
     pub fn magic(&mut self, kind: MagicConstKind, span: php_ast::Span) -> Src {

@@ -32,7 +32,7 @@ fn plan_construction(cx: &mut Cx, class: &'static Type) -> Result<Constructor> {
     let prepare = (class.shape.plan().payload.is::<Thrown>() && class::derives_from(class, "Throwable"))
         .then_some(exception::prepare as fn(&mut Cx, &Object));
     let initialiser = class::method(cx, class, "__construct").map(|method| method.function.clone());
-    Ok(Constructor { shape: class.shape, defaults, prepare, initialiser })
+    Ok(Constructor { shape: class.shape, defaults, prepare, keeps_arguments: false, initialiser })
 }
 
 fn refuse_uninstantiable(cx: &mut Cx, class: &'static Type) -> Result<()> {

@@ -4,8 +4,8 @@
 use crate::convert::numeric;
 use crate::{PHP, purpose};
 use creole_bytecode::{BinaryOp, Comparison, aux};
-use creole_heap::{KeyRef, Kind, Str, Tag, Value};
-use creole_vm::{Cx, Type, quick};
+use creole_heap::{Array, KeyRef, Kind, Str, Tag, Value};
+use creole_vm::{Cx, Reading, Request, Type, quick};
 use std::cmp::Ordering;
 
 /// Arrays up to this length are copied without asking whether there is room.
@@ -95,4 +95,43 @@ pub fn class_name(_: &mut Cx, arguments: &[Value]) -> Option<Value> {
     Type::of(object)
         .filter(|class| is_instance && class.language == &PHP)
         .map(|class| crate::class::shown_name(class).into())
+}
+
+pub fn to_int(_: &mut Cx, arguments: &[Value]) -> Option<Value> {
+    match arguments.first()?.kind() {
+        Kind::Int(number) => Some(number.into()),
+        Kind::Bool(truth) => Some(i64::from(truth).into()),
+        Kind::Float(number) if number.abs() < 1e18 => Some((number as i64).into()),
+        _ => None,
+    }
+}
+
+/// What an instance has under a name that is computed.
+#[inline]
+fn read<'a>(cx: &'a mut Cx, receiver: &'a Value, name: &'a Value, flags: u32, for_call: bool) -> Option<Reading<'a>> {
+    let name = name.as_str().filter(|name| !name.starts_with(b"\0") && Type::from_value(receiver).is_none())?;
+    let scope = cx.asker()?.scope;
+    cx.read_member(Request { receiver, name, flags, for_call, scope, language: &PHP })
+}
+
+pub fn member(cx: &mut Cx, arguments: &[Value]) -> Option<Value> {
+    let [holder, name, flags] = arguments else { return None };
+    let Reading::Value(value) = read(cx, holder, name, flags.as_int()? as u32, false)? else { return None };
+    Some(value.clone())
+}
+
+pub fn method_named(cx: &mut Cx, arguments: &[Value]) -> Option<Value> {
+    let [holder, name, forwards] = arguments else { return None };
+    let Reading::Method(function, first) = read(cx, holder, name, 0, true)? else { return None };
+    let (function, first) = (function.clone(), first.clone());
+    (forwards.as_bool() == Some(false)).then(|| crate::callable::bind(cx, function, first))
+}
+
+/// The surplus arguments, if all are positional and need no conversion.
+pub fn variadic(cx: &mut Cx, arguments: &[Value]) -> Option<Value> {
+    let [named, positional] = arguments else { return None };
+    let constraint = cx.asker()?.proto.declaration.parameters.last()?.constraint.as_ref();
+    let fits = |value: &Value| constraint.is_none_or(|it| it.tags.has(value.tag()));
+    let positional = positional.as_tuple().filter(|values| values.iter().all(fits))?;
+    (named.as_dict()?.len(cx) == 0).then(|| positional.iter().collect::<Array>().into())
 }

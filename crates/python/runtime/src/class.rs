@@ -445,14 +445,25 @@ pub(crate) fn set_member(cx: &mut Cx, class: &'static Type, name: &Str, value: V
     Ok(())
 }
 
-/// The constructor of a class whose instances are made by `object.__new__` and a function.
+/// Whether a class of exceptions has a special method as `BaseException` has it.
+pub(crate) fn is_as_in_exceptions(cx: &mut Cx, class: &'static Type, special: &'static str) -> bool {
+    class.shape.plan().payload.is::<creole_vm::Thrown>() && {
+        let root = crate::errors::BASE_EXCEPTION.get(cx);
+        lookup(cx, class, special).zip(lookup(cx, root, special)).is_some_and(|(own, usual)| own.is(&usual))
+    }
+}
+
+/// The constructor of a class whose instances are made by the `__new__` of `object` or `BaseException`, and a function.
 pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Option<&'static Constructor> {
     let metatype = type_of(cx, class.value());
+    let has_own_initialiser = |it: Value| it.payload::<Function>().is_some_and(|it| it.code.builtin.is_none());
+    let keeps_arguments =
+        is_as_in_exceptions(cx, class, "__new__") && lookup(cx, class, "__init__").is_some_and(has_own_initialiser);
     let is_usual = ClassInfo::definition(class).is_none()
-        && class.shape.plan().payload.is::<()>()
+        && (class.shape.plan().payload.is::<()>() || keeps_arguments)
         && class.ancestors().iter().all(|ancestor| ancestor.language == &PYTHON)
         && overridden(cx, metatype, "__call__").is_none()
-        && overridden(cx, class, "__new__").is_none()
+        && (keeps_arguments || overridden(cx, class, "__new__").is_none())
         && abstract_methods(cx, class).is_none();
     let Some(initialiser) = lookup(cx, class, "__init__").filter(|function| is_usual && attribute::is_method(function))
     else {
@@ -461,8 +472,13 @@ pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Option<&'static 
         }
         return None;
     };
-    let constructor =
-        Constructor { shape: class.shape, defaults: Vec::new(), prepare: None, initialiser: Some(initialiser) };
+    let constructor = Constructor {
+        shape: class.shape,
+        defaults: Vec::new(),
+        prepare: None,
+        keeps_arguments,
+        initialiser: Some(initialiser),
+    };
     class.constructor.set(Some(Box::leak(Box::new(constructor))));
     class.constructor.get()
 }

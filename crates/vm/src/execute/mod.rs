@@ -391,6 +391,7 @@ impl Cx {
             arguments.resize(extension.parameters.len(), Value::UNSET);
         }
         let Some(variable) = variable else {
+            self.asker = Some(frame.code());
             let quick = extension.quick.filter(|_| !it.has(aux::PLACES));
             let answer = quick.map(|quick| quick(self, crate::Lent::new(&arguments[..it.rest().len()])));
             let answer = answer.and_then(|answer| self.noted(Some(answer).filter(|it| !it.is_unset())));

@@ -24,6 +24,7 @@ pub fn function_captures() -> usize {
 /// A `u32`.
 pub const TYPE_HABITS: usize = offset_of!(crate::Type, habits);
 
+pub const CX_ASKER: usize = offset_of!(Cx, asker);
 pub const CX_FRAME: usize = offset_of!(Cx, frame);
 /// The current frame's `top` must not be past this. Frames may then reach [`STACK_SLACK`] bytes further.
 pub const CX_STACK_END: usize = offset_of!(Cx, stack.end);
@@ -33,6 +34,11 @@ pub const CX_DEPTH_LIMIT: usize = offset_of!(Cx, depth_limit);
 pub const STACK_SLACK: usize = crate::frame::STACK_STEP;
 
 impl Code {
+    /// The shape of its function objects, once one has been made.
+    pub fn function_shape(&self) -> Option<&'static creole_heap::Shape> {
+        self.shapes[0].get().copied()
+    }
+
     /// What a frame's `pc` holds at an instruction.
     pub fn address_of(&self, pc: usize) -> *const u32 {
         self.instructions().wrapping_add(pc)

@@ -14,10 +14,15 @@ pub use crate::site::Entry as SiteEntry;
 /// Polls between two ticks when no tier asks for others.
 const IDLE_FUEL: i32 = 1000;
 
+/// Stands for an address, when what any class derives from or how it judges its instances may have changed.
+pub const ANCESTRY: usize = 0;
+
 pub trait Tier {
     /// Called at a poll now and then, with the current frame at a function's start, a loop's or a generator's.
     /// Gives the number of polls until the next time.
     fn tick(&'static self, cx: &mut Cx) -> i32;
+    /// Called when a frame comes to a place whose entry is [`services::report_arrival`].
+    fn arrive(&'static self, cx: &mut Cx, frame: FrameRef);
     /// Called before each instruction while the worker is observing.
     fn observe(&self, cx: &mut Cx, frame: FrameRef);
     /// Says, while the worker is observing, whether the frame's instruction has had a quick answer.
@@ -64,6 +69,14 @@ impl Cx {
     /// Shows the tier at least the next so many instructions.
     pub fn observe(&mut self, instructions: u32) {
         self.observing = self.observing.max(instructions);
+    }
+
+    pub fn is_observing(&self) -> bool {
+        self.observing > 0
+    }
+
+    pub fn stop_observing(&mut self) {
+        self.observing = 0;
     }
 
     /// Passes on the current instruction's quick answer, or the lack of one.

@@ -30,18 +30,29 @@ impl Outcome {
 /// Runs the current instruction to its end, with whatever it calls. Gives the next one, or null if it has raised.
 /// The instruction does not leave its frame.
 pub extern "C" fn step(cx: &mut Cx) -> *const u32 {
-    match cx.try_extension() {
-        Ok(true) => cx.frame.header().pc,
-        Ok(false) => step_generally(cx),
-        Err(_) => std::ptr::null(),
-    }
+    let outcome = cx.try_extension();
+    finish_step(cx, outcome)
 }
 
 /// [`step`] for a call.
 pub extern "C" fn step_call(cx: &mut Cx) -> *const u32 {
     let machine = Machine { frame: cx.frame, pc: cx.frame.header().pc };
     // SAFETY: machine code asks this only at a call.
-    match unsafe { machine.call_function(cx) } {
+    let outcome = unsafe { machine.call_function(cx) };
+    finish_step(cx, outcome)
+}
+
+/// [`step`] for a loop's next value.
+pub extern "C" fn step_next(cx: &mut Cx) -> *const u32 {
+    let machine = Machine { frame: cx.frame, pc: cx.frame.header().pc };
+    // SAFETY: machine code asks this only at that instruction.
+    let outcome = unsafe { machine.advance_iterator(cx) };
+    finish_step(cx, outcome)
+}
+
+#[inline(always)]
+fn finish_step(cx: &mut Cx, is_done: Result<bool>) -> *const u32 {
+    match is_done {
         Ok(true) => cx.frame.header().pc,
         Ok(false) => step_generally(cx),
         Err(_) => std::ptr::null(),
@@ -67,6 +78,17 @@ fn step_generally(cx: &mut Cx) -> *const u32 {
 /// Stands in for the machine code of a frame that has none. The frame exits to native code.
 pub extern "C" fn interpret(cx: &mut Cx, _: FrameRef) -> Outcome {
     Outcome::of(cx.run())
+}
+
+/// Stands in for machine code that is about to be made. It tells the tier, and leaves the frame to the interpreter.
+///
+/// # Safety
+/// It is entered as machine code is.
+pub unsafe extern "C" fn report_arrival(cx: *mut Cx, frame: FrameRef) -> Outcome {
+    // SAFETY: whoever enters machine code lends it the worker.
+    let cx = unsafe { &mut *cx };
+    cx.tier.inspect(|tier| tier.arrive(cx, frame));
+    Outcome::interrupted(Ok(()))
 }
 
 /// Like [`interpret`], for a builtin's frame.

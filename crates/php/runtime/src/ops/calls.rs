@@ -25,6 +25,7 @@ fn new_reference(value: Value) -> Value {
 #[builtins]
 impl Extensions {
     #[name("php.method_named")]
+    #[quick(crate::quick::method_named)]
     fn method_named(cx: &mut Cx, holder: &Value, name: &Value, forwards: bool) -> Result<Value> {
         let Some(name) = string_of(name) else { throw!(cx, "Error", "Method name must be a string") };
         let request = Request { for_call: true, ..member::request(cx, holder, name, 0) };
@@ -60,6 +61,9 @@ impl Extensions {
                 "Only arrays and Traversables can be unpacked, {} given",
                 convert::value_name(&items)
             );
+        }
+        if let Some(array) = items.as_array().filter(|array| array.is_empty()) {
+            return Ok(array.clone());
         }
         let referring =
             target(cx, callee)?.filter(|(code, _)| code.by_reference != 0 || code.proto.signature.rest_by_reference);
@@ -101,6 +105,7 @@ impl Extensions {
     }
 
     #[name("php.variadic")]
+    #[quick(crate::quick::variadic)]
     fn variadic(cx: &mut Cx, named: Dict, positional: Tuple) -> Result<Array> {
         let mut all: Array = positional.iter().collect();
         named

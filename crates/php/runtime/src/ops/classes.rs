@@ -120,6 +120,7 @@ impl Extensions {
     }
 
     #[name("php.member")]
+    #[quick(crate::quick::member)]
     fn member(cx: &mut Cx, holder: &Value, name: &Value, flags: i64) -> Result<Value> {
         convert::to_string(cx, name).and_then(|name| member::get(cx, holder, &name, flags as u32))
     }

@@ -8,6 +8,7 @@ use creole_vm::{Cx, Result, builtins};
 #[builtins]
 impl Extensions {
     #[name("php.echo")]
+    #[quick(|cx, arguments| cx.output.write_quietly(arguments.first()?.as_str()?).then_some(Value::NULL))]
     fn echo(cx: &mut Cx, value: &Value) -> Result<()> {
         convert::to_string(cx, value).and_then(|text| cx.print(text))
     }
@@ -40,12 +41,20 @@ impl Extensions {
         Ok(array)
     }
 
+    /// An array with the keys of another, and these values in turn.
+    #[name("php.keyed")]
+    fn keyed(mut array: Array, values: &[Value]) -> Array {
+        (0..array.len()).zip(values).for_each(|(position, value)| *array.value_at_mut(position) = value.clone());
+        array
+    }
+
     #[name("php.xor")]
     fn xor(cx: &mut Cx, left: &Value, right: &Value) -> Result<bool> {
         Ok(convert::cast_to_bool(cx, left)? != convert::cast_to_bool(cx, right)?)
     }
 
     #[name("php.to_int")]
+    #[quick(crate::quick::to_int)]
     fn to_int(cx: &mut Cx, value: &Value) -> Result<i64> {
         convert::to_int(cx, value)
     }

@@ -41,11 +41,13 @@ impl Objects {
         protocol::is_callable(cx, object)
     }
 
+    #[intrinsic(ByClass)]
     #[quick(quick::classes::is_instance)]
     fn isinstance(cx: &mut Cx, object: &Value, classes: &Value) -> Result<bool> {
         class::is_instance(cx, object, classes)
     }
 
+    #[intrinsic(ByClass)]
     #[quick(quick::classes::is_subclass)]
     fn issubclass(cx: &mut Cx, derived: &Value, classes: &Value) -> Result<bool> {
         class::is_subclass(cx, derived, classes)

@@ -1,12 +1,12 @@
 //! Asking about classes and attributes, and calling the builtin types.
 
 use super::{SHORT, containers};
-use crate::class::ClassInfo;
+use crate::class::{ClassInfo, is_as_in_exceptions};
 use crate::habits::{self, HONEST, JUDGES_BY_DESCENT};
 use crate::types::{adapters, class::TYPE, dict::DICT, float::FLOAT, int, list::LIST, text::STR, tuple::TUPLE};
 use crate::{PYTHON, TypeDef, type_of};
-use creole_heap::{Dict, Kind, List, Str, Tuple, Value};
-use creole_vm::{Cx, Reading, Request, Type, quick};
+use creole_heap::{Dict, Kind, List, Locked, Object, Str, Tuple, Value};
+use creole_vm::{Cx, Reading, Request, Thrown, Type, quick};
 
 /// Whether a type descends from a class, or from any in a tuple, if their metaclasses leave it at that.
 #[inline]
@@ -60,7 +60,15 @@ pub fn has_attribute(cx: &mut Cx, arguments: &[Value]) -> Option<Value> {
 
 pub fn instantiate(cx: &mut Cx, arguments: &[Value]) -> Option<Value> {
     let (class, arguments) = arguments.split_first()?;
-    let definition = ClassInfo::definition(Type::from_value(class)?)?;
+    let class = Type::from_value(class)?;
+    if !class.is_mixed
+        && class.language == &PYTHON
+        && ["__new__", "__init__"].iter().all(|it| is_as_in_exceptions(cx, class, it))
+    {
+        let thrown = Thrown { arguments: Locked::new(Tuple::new(arguments).into()), ..Thrown::default() };
+        return Some(Object::with(class.shape, thrown).into());
+    }
+    let definition = ClassInfo::definition(class)?;
     let is = |other: &TypeDef| std::ptr::eq(definition, other);
     let only = match arguments {
         [] if is(&LIST) => return Some(List::new().into()),

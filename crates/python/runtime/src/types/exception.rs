@@ -13,6 +13,17 @@ pub fn arguments(cx: &Cx, thrown: &Thrown) -> Tuple {
     thrown.arguments.get(cx).as_tuple().cloned().unwrap_or_default()
 }
 
+/// Replaces arguments that no finalizer can be waiting for.
+fn initialise_quickly(cx: &mut Cx, given: &[Value]) -> Option<Value> {
+    let (this, given) = given.split_first()?;
+    let thrown = this.payload::<Thrown>()?;
+    let is_inert = |old: &Value| old.tag() <= creole_heap::Tag::Str || old.count() > 1;
+    thrown.arguments.get(cx).as_tuple()?.iter().all(is_inert).then(|| {
+        thrown.arguments.set(cx, Tuple::new(given).into());
+        Value::NULL
+    })
+}
+
 #[builtins]
 impl Methods {
     pub fn __new__(cx: &mut Cx, class: &Value, _keywords: Keywords, arguments: &[Value]) -> Result<Exception> {
@@ -23,6 +34,7 @@ impl Methods {
         )
     }
 
+    #[quick(initialise_quickly)]
     pub fn __init__(cx: &mut Cx, this: Exception, keywords: Keywords, arguments: &[Value]) -> Result<()> {
         if keywords.0.is_some() {
             bail!(cx, TYPE_ERROR, "{}() takes no keyword arguments", type_name(cx, &this.into()));
