@@ -2,8 +2,8 @@
 
 use crate::flow::Region;
 use crate::{
-    BinaryOp, ClassPlan, Comparison, Constant, Diagnostic, Handler, Lines, Link, Op, Position, Proto, Role, SitePlan,
-    Span, Tags, Unit, Word, aux,
+    BinaryOp, ClassPlan, Comparison, Constant, Diagnostic, Handler, Link, Op, Position, Proto, Role, SitePlan,
+    SourceText, Span, Tags, Unit, Word, aux,
 };
 use foldhash::HashMap;
 
@@ -98,11 +98,11 @@ pub struct UnitBuilder {
 
 impl UnitBuilder {
     pub fn new(path: &str, source: &[u8]) -> Self {
-        Self { unit: Unit { path: path.into(), source: source.into(), lines: Lines::new(source), ..Unit::default() } }
+        Self { unit: Unit { path: path.into(), source: SourceText::new(source.to_vec()), ..Unit::default() } }
     }
 
     pub fn line(&self, span: Span) -> u32 {
-        self.unit.lines.line(span.start)
+        self.unit.source.lines().line(span.start)
     }
 
     pub fn add_function(&mut self, builder: Builder) -> Result<u32, Diagnostic> {
@@ -116,7 +116,8 @@ impl UnitBuilder {
         self.unit.classes.len() as u32 - 1
     }
 
-    pub fn finish(self, main: u32) -> Unit {
+    pub fn finish(mut self, main: u32) -> Unit {
+        self.unit.functions.shrink_to_fit();
         Unit { main, ..self.unit }
     }
 }
@@ -220,7 +221,7 @@ impl Builder {
     }
 
     pub fn global_site(&mut self, links: Vec<Link>) -> u32 {
-        self.site(SitePlan::Global(links))
+        self.site(SitePlan::Global(links.into()))
     }
 
     pub fn label(&mut self) -> Label {
@@ -407,8 +408,11 @@ impl Builder {
         self.code.splice(0..0, captures);
         self.proto.captures = self.captured.len() as u32;
         let locals = self.proto.locals.len() as u32;
-        let mut proto =
-            Proto { registers: locals + self.most_temps, line: unit.lines.line(self.start.start), ..self.proto };
+        let mut proto = Proto {
+            registers: locals + self.most_temps,
+            line: unit.source.lines().line(self.start.start),
+            ..self.proto
+        };
         if proto.registers as usize >= Word::MAX_REGISTERS {
             let message = format!("a function may use at most {} variables and temporaries", Word::MAX_REGISTERS - 1);
             return Err(Diagnostic::meaning(message, self.start));
@@ -425,7 +429,7 @@ impl Builder {
         for (Symbolic { op, aux, operands, span }, &pc) in self.code.iter().zip(&starts) {
             let operands = &self.operands[operands.clone()];
             if proto.positions.last().is_none_or(|last| last.span != *span) {
-                proto.positions.push(Position { pc, line: unit.lines.line(span.start), span: *span });
+                proto.positions.push(Position { pc, line: unit.source.lines().line(span.start), span: *span });
             }
             proto.code.push(*op as u32 | aux << 8);
             proto.code.extend(operands.iter().enumerate().map(|(index, operand)| match *operand {
@@ -447,6 +451,9 @@ impl Builder {
         };
         proto.handlers = self.handlers.iter().map(resolve).collect();
         proto.handling = self.handling.iter().map(resolve).collect();
+        proto.constants.shrink_to_fit();
+        proto.sites.shrink_to_fit();
+        proto.positions.shrink_to_fit();
         Ok(proto)
     }
 }

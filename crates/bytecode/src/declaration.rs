@@ -63,3 +63,35 @@ pub struct Declaration {
     pub notes: Notes,
     pub end_line: u32,
 }
+
+/// A [`Declaration`] that takes no room until something is written to it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SparseDeclaration(Option<Box<Declaration>>);
+
+static BLANK: Declaration = Declaration {
+    parameters: Vec::new(),
+    result: None,
+    returns_reference: false,
+    is_shared: false,
+    uses_instance: false,
+    visibility: crate::Modifiers::PUBLIC,
+    lasting: Vec::new(),
+    first_values: Vec::new(),
+    captured: Vec::new(),
+    notes: Notes { documentation: None, attributes: Vec::new() },
+    end_line: 0,
+};
+
+impl std::ops::Deref for SparseDeclaration {
+    type Target = Declaration;
+    #[inline]
+    fn deref(&self) -> &Declaration {
+        self.0.as_deref().unwrap_or(&BLANK)
+    }
+}
+
+impl std::ops::DerefMut for SparseDeclaration {
+    fn deref_mut(&mut self) -> &mut Declaration {
+        self.0.get_or_insert_default()
+    }
+}

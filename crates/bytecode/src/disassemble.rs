@@ -51,7 +51,7 @@ impl Unit {
             (Role::Int, _) => (word.0 as i32).to_string(),
             (Role::Target, _) => format!("-> {}", it.target().unwrap_or_default()),
             (Role::Site, _) => match &proto.sites[word.0 as usize] {
-                SitePlan::Global(links) => list(links, " | ", |link| format!("{} {}", link.space, link.name)),
+                SitePlan::Global(links) => list(links.iter(), " | ", |link| format!("{} {}", link.space, link.name)),
                 SitePlan::Member(name) => format!(".{name}"),
                 SitePlan::Check(constraint, _) => constraint.spelling.clone(),
             },

@@ -1,9 +1,9 @@
 //! Units as bytes. Most functions of a library never run, so a function's body is decoded when it is first needed.
 
-use crate::{Body, Lines, Unit};
+use crate::{Body, SourceText, Unit};
 use foldhash::HashSet;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 impl Unit {
     /// Everything but the source.
@@ -12,22 +12,41 @@ impl Unit {
     }
 
     /// The unit that was compiled from this source and encoded.
-    pub fn decode(bytes: &[u8], source: &[u8]) -> Option<Self> {
-        Some(Self { source: source.into(), lines: Lines::new(source), ..postcard::from_bytes(bytes).ok()? })
+    pub fn decode(bytes: &[u8], source: SourceText) -> Option<Self> {
+        Some(Self { source, ..postcard::from_bytes(bytes).ok()? })
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct LazyBody {
-    encoded: Box<[u8]>,
+    /// Emptied after `decoded` has been set.
+    encoded: Mutex<Box<[u8]>>,
     decoded: OnceLock<Box<Body>>,
 }
 
+impl Clone for LazyBody {
+    fn clone(&self) -> Self {
+        let encoded = self.encoded().clone();
+        Self { encoded: encoded.into(), decoded: self.decoded.clone() }
+    }
+}
+
 impl LazyBody {
+    fn encoded(&self) -> MutexGuard<'_, Box<[u8]>> {
+        self.encoded.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// A body that cannot be decoded is empty, which the verifier refuses.
     #[inline]
     pub(crate) fn get(&self) -> &Body {
-        self.decoded.get_or_init(|| postcard::from_bytes(&self.encoded).unwrap_or_default())
+        self.decoded.get().map_or_else(|| self.decode(), |body| body)
+    }
+
+    #[cold]
+    fn decode(&self) -> &Body {
+        let body = self.decoded.get_or_init(|| postcard::from_bytes(&self.encoded()).unwrap_or_default());
+        *self.encoded() = Box::default();
+        body
     }
 
     #[inline]
@@ -45,7 +64,7 @@ impl Serialize for LazyBody {
 
 impl<'a> Deserialize<'a> for LazyBody {
     fn deserialize<D: Deserializer<'a>>(input: D) -> Result<Self, D::Error> {
-        Ok(Self { encoded: <&[u8]>::deserialize(input)?.into(), decoded: OnceLock::new() })
+        Ok(Self { encoded: Mutex::new(<&[u8]>::deserialize(input)?.into()), decoded: OnceLock::new() })
     }
 }
 

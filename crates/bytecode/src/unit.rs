@@ -1,8 +1,9 @@
 //! What a compiler makes of one file. A unit is immutable and holds no guest values, so threads can share it.
 
 use crate::stored::{Label, label, labels};
-use crate::{ClassPlan, Declaration, LazyBody, Lines, Remark, Span, Tags};
+use crate::{ClassPlan, LazyBody, Packed, Remark, SourceText, Span, SparseDeclaration, Tags, compact};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
@@ -11,8 +12,8 @@ pub enum Constant {
     Int(i64),
     /// The bits of an `f64`.
     Float(u64),
-    Str(Vec<u8>),
-    Bytes(Vec<u8>),
+    Str(#[serde(with = "compact::bytes")] Vec<u8>),
+    Bytes(#[serde(with = "compact::bytes")] Vec<u8>),
     Tuple(Vec<Constant>),
     /// Elements with their keys, where they have one.
     Array(Vec<(Option<Constant>, Constant)>),
@@ -57,13 +58,13 @@ pub struct Constraint {
     pub spelling: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum SitePlan {
     /// Candidates, in order.
-    Global(Vec<Link>),
-    Member(String),
+    Global(Arc<[Link]>),
+    Member(Arc<str>),
     /// The constraint on a parameter, or on the result if there is no index.
-    Check(Constraint, Option<u32>),
+    Check(Box<Constraint>, Option<u32>),
 }
 
 /// The form in which a parameter asks for foreign values.
@@ -156,7 +157,7 @@ pub struct Proto {
     pub line: u32,
     pub flags: ProtoFlags,
     pub signature: Signature,
-    pub declaration: Declaration,
+    pub declaration: SparseDeclaration,
 
     pub registers: u32,
     pub captures: u32,
@@ -170,13 +171,15 @@ pub struct Proto {
 pub struct Body {
     /// The names of the first registers. The rest are temporaries, which hold nothing counted while unused.
     pub locals: Vec<String>,
+    #[serde(with = "compact::words")]
     pub code: Vec<u32>,
-    pub constants: Vec<Constant>,
+    pub constants: Packed<Constant>,
+    #[serde(with = "compact::sites")]
     pub sites: Vec<SitePlan>,
     pub handlers: Vec<Handler>,
     /// Ranges in which a register holds the exception that is being handled, innermost first. `target` is unused.
     pub handling: Vec<Handler>,
-    pub positions: Vec<Position>,
+    pub positions: Packed<Position>,
 }
 
 impl std::ops::Deref for Proto {
@@ -215,9 +218,7 @@ impl Handler {
 pub struct Unit {
     pub path: String,
     #[serde(skip)]
-    pub source: Vec<u8>,
-    #[serde(skip)]
-    pub lines: Lines,
+    pub source: SourceText,
     pub functions: Vec<Proto>,
     /// The function that runs the file.
     pub main: u32,

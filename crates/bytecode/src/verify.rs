@@ -34,7 +34,7 @@ impl Unit {
                 && word.register() + count <= proto.registers as usize
         };
         let operands = it.operands().all(|(role, word)| match role {
-            Role::Any if word.constant().is_some() => word.constant() < Some(proto.constants.len()),
+            Role::Any if word.constant().is_some() => word.constant() < Some(proto.constants.count()),
             Role::Place if it.has(aux::RECEIVER) => spans(word, 2),
             Role::Out | Role::In | Role::Any | Role::Place => spans(word, 1),
             Role::Pair => spans(word, 2),

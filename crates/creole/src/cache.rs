@@ -1,7 +1,7 @@
 //! Compiled units on disk. A file is named for a source's path and options, and starts with a hash of all that
 //! decides its contents, and of those. So one that is stale, damaged or half written is only a miss.
 
-use creole_bytecode::{Diagnostic, Unit};
+use creole_bytecode::{Diagnostic, SourceText, Unit};
 use std::cell::RefCell;
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
@@ -19,6 +19,16 @@ const WRITES_PER_SWEEP: u128 = 512;
 const EXTENSION: &str = "unit";
 
 type Compiled = Result<Arc<Unit>, Diagnostic>;
+
+/// A source, and how a unit from the cache comes by it.
+#[derive(Clone, Copy)]
+enum Text<'a> {
+    Copied(&'a [u8]),
+    /// The cache's file has it compressed, and the unit keeps it so.
+    Compressed(&'a [u8]),
+    /// It is part of this build, so it needs neither a copy nor a hash.
+    Embedded(&'static [u8]),
+}
 
 struct Cache {
     folder: PathBuf,
@@ -42,10 +52,12 @@ pub fn set_folder(folder: Option<&Path>) {
 
 pub fn compile_php(source: creole_php_runtime::Source<'_>) -> Compiled {
     let compile = || creole_compose::compile_php(source);
+    // Each `include` compares its text with that of the unit.
+    let text = Text::Copied(source.text);
     match (source.internal, source.starts_in_code) {
-        (true, _) => through_cache(&format!("php {}", XxHash3_128::oneshot(source.text)), source.text, compile),
+        (true, _) => through_cache(&format!("php {}", XxHash3_128::oneshot(source.text)), text, compile),
         (_, false) if source.path.starts_with('/') => {
-            through_cache(&format!("php {} {}", source.short_tags, source.path), source.text, compile)
+            through_cache(&format!("php {} {}", source.short_tags, source.path), text, compile)
         }
         _ => compile(),
     }
@@ -56,37 +68,60 @@ pub fn compile_python(source: creole_python_runtime::Source<'_>) -> Compiled {
     if !source.path.starts_with('/') {
         return compile();
     }
-    through_cache(&format!("python {:?} {}", source.options, source.path), source.text, compile)
+    let text = creole_python_library::embedded(source.text).map_or(Text::Compressed(source.text), Text::Embedded);
+    through_cache(&format!("python {:?} {}", source.options, source.path), text, compile)
 }
 
-fn through_cache(name: &str, text: &[u8], compile: impl FnOnce() -> Compiled) -> Compiled {
+fn through_cache(name: &str, text: Text<'_>, compile: impl FnOnce() -> Compiled) -> Compiled {
     CACHE.with_borrow(|cache| {
-        let Some(cache) = cache.as_ref().filter(|_| text.len() >= SHORTEST_SOURCE) else { return compile() };
+        let (Text::Copied(bytes) | Text::Compressed(bytes) | Text::Embedded(bytes)) = text;
+        let Some(cache) = cache.as_ref().filter(|_| bytes.len() >= SHORTEST_SOURCE) else { return compile() };
         let file = cache.folder.join(format!("{:032x}.{EXTENSION}", XxHash3_128::oneshot(name.as_bytes())));
-        let origin = XxHash3_128::oneshot(format!("{} {name} {}", cache.build, XxHash3_128::oneshot(text)).as_bytes());
+        let hash = (!matches!(text, Text::Embedded(_))).then(|| XxHash3_128::oneshot(bytes));
+        let origin = XxHash3_128::oneshot(format!("{} {name} {hash:?}", cache.build).as_bytes());
         if let Some(unit) = read(&file, origin, text) {
             return Ok(Arc::new(unit));
         }
-        compile().inspect(|unit| drop(cache.write(&file, origin, unit)))
+        let unit = compile()?;
+        let encoded = encode(&unit, text);
+        drop(cache.write(&file, origin, &encoded));
+        // Decoded, it takes a fraction of the memory.
+        Ok(decode(&encoded, text).map_or(unit, Arc::new))
     })
+}
+
+/// The length of the compressed source, that source if any, and the unit.
+fn encode(unit: &Unit, text: Text<'_>) -> Vec<u8> {
+    let compressed = if let Text::Compressed(_) = text { unit.source.compress() } else { Vec::new() };
+    [&compressed.len().to_le_bytes()[..], &compressed, &unit.encode()].concat()
+}
+
+fn decode(encoded: &[u8], text: Text<'_>) -> Option<Unit> {
+    let (length, rest) = encoded.split_first_chunk()?;
+    let (compressed, unit) = rest.split_at_checked(usize::from_le_bytes(*length))?;
+    let source = match text {
+        Text::Copied(bytes) => SourceText::new(bytes.to_vec()),
+        Text::Compressed(_) => SourceText::from_compressed(compressed),
+        Text::Embedded(bytes) => SourceText::new(bytes),
+    };
+    Unit::decode(unit, source)
 }
 
 fn seal(origin: u128, encoded: &[u8]) -> [u8; 16] {
     (origin ^ XxHash3_128::oneshot(encoded)).to_le_bytes()
 }
 
-fn read(file: &Path, origin: u128, text: &[u8]) -> Option<Unit> {
+fn read(file: &Path, origin: u128, text: Text<'_>) -> Option<Unit> {
     let bytes = fs::read(file).ok()?;
     let (stated, encoded) = bytes.split_first_chunk()?;
-    (*stated == seal(origin, encoded)).then(|| Unit::decode(encoded, text))?
+    (*stated == seal(origin, encoded)).then(|| decode(encoded, text))?
 }
 
 impl Cache {
-    fn write(&self, file: &Path, origin: u128, unit: &Unit) -> io::Result<()> {
+    fn write(&self, file: &Path, origin: u128, encoded: &[u8]) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let mut draft = tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(&self.folder)?;
-        let encoded = unit.encode();
-        draft.write_all(&[&seal(origin, &encoded)[..], &encoded].concat())?;
+        draft.write_all(&[&seal(origin, encoded)[..], encoded].concat())?;
         draft.persist(file)?;
         if origin.is_multiple_of(WRITES_PER_SWEEP) { self.sweep() } else { Ok(()) }
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 const LEFT_OUT: [&str; 7] = ["idlelib", "tkinter", "turtle.py", "turtledemo", "test", "ensurepip", "pydoc_data"];
 
 /// A module, some of its text, and what stands in its place.
-const AMENDMENTS: [(&str, &str, &str); 6] = [
+const AMENDMENTS: [(&str, &str, &str); 7] = [
     // These name the folders of packages, which we share with CPython.
     ("site.py", "RustPython", "Python"),
     ("sysconfig", "RustPython", "Python"),
@@ -14,6 +14,12 @@ const AMENDMENTS: [(&str, &str, &str); 6] = [
     ("pdb.py", "backend='monitoring'", "backend='settrace'"),
     ("hashlib.py", "from _hashlib import pbkdf2_hmac", "from _key_derivation import pbkdf2_hmac"),
     ("hashlib.py", "from _hashlib import scrypt", "from _scrypt import scrypt"),
+    // Importing `traceback` loads a dozen modules, which only a thread that fails needs.
+    (
+        "threading.py",
+        "    from traceback import print_exception as _print_exception\n",
+        "    def _print_exception(*a, **k): __import__('traceback').print_exception(*a, **k)\n",
+    ),
     // The source of `-c` is handed over only when something may show it.
     ("linecache.py", "[key] = entry\n", "[key] = entry\n\n\n__import__('sys')._register_command(_register_code)\n"),
 ];
@@ -25,9 +31,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let entry = entry?;
             let parts: Vec<_> = entry.path().strip_prefix(root)?.iter().map(|part| part.to_string_lossy()).collect();
             if entry.path().extension().is_some_and(|extension| extension == "py") && !LEFT_OUT.contains(&&*parts[0]) {
-                let mut source = std::fs::read(entry.path())?;
+                let mut source = std::fs::read_to_string(entry.path())?;
+                assert!(!source.contains('\r') && !source.starts_with('\u{feff}'), "{parts:?} needs decoding");
                 for (_, old, new) in AMENDMENTS.iter().filter(|(module, ..)| *module == parts[0]) {
-                    source = String::from_utf8(source)?.replace(old, new).into();
+                    source = source.replace(old, new);
                 }
                 own.extend((root == "own").then(|| parts.join("/")));
                 files.insert(parts.join("/"), source);
@@ -38,7 +45,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut sources, mut index) = (Vec::new(), String::from("&["));
     for (path, source) in files {
         writeln!(index, "({path:?}, {}, {}),", sources.len(), source.len())?;
-        sources.extend(source);
+        sources.extend(source.into_bytes());
     }
     let out = std::env::var("OUT_DIR")?;
     std::fs::write(Path::new(&out).join("sources"), sources)?;

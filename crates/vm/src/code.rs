@@ -212,14 +212,16 @@ impl Cx {
         let proto = code.proto;
         let mut links =
             proto.sites.iter().flat_map(|site| if let SitePlan::Global(links) = site { &links[..] } else { &[] });
+        let constants = proto.constants.peek();
         if code.unit().unit.verify(proto).is_err()
+            || constants.len() != proto.constants.count()
             || links.any(|link| self.spaces.iter().all(|space| space.name != link.space))
         {
             return Err(code.language.rules.fault(self, crate::Fault::BadCode));
         }
-        let constants = proto.constants.iter().map(|constant| self.constant(constant)).collect::<Result<_>>()?;
+        let constants = constants.iter().map(|constant| self.constant(constant)).collect::<Result<_>>()?;
         let sites = proto.sites.iter().map(|plan| match plan {
-            SitePlan::Member(name) => Site::new(self.intern(name), Tags::NONE),
+            SitePlan::Member(name) => Site::new(self.intern(&**name), Tags::NONE),
             SitePlan::Global(_) => Site::new(Str::empty(), Tags::NONE),
             SitePlan::Check(constraint, _) => Site::new(Str::empty(), constraint.tags),
         });

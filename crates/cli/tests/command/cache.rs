@@ -63,3 +63,24 @@ fn many_programs_may_fill_one_folder_at_once() {
     });
     assert_eq!(run(&folder, "cache"), Ended::new(0, "ONE", ""));
 }
+
+#[test]
+fn a_module_keeps_its_code_and_places_when_its_source_and_the_cache_are_gone() {
+    let main = "import os, shutil, marshal, late
+os.remove(late.__file__)
+shutil.rmtree('cache')
+code = late.f.__code__
+print(late.f(), late.f.__doc__, (4, 4, 11, 27) in code.co_positions(), marshal.loads(marshal.dumps(code)) == code)
+";
+    let module = format!("# {}\ndef f():\n    'Says.'\n    return len('é' * 4000)\n", "-".repeat(2000));
+    let folder = folder_with("main.py", main);
+    let run = |words: &[&str]| {
+        fs::write(folder.join("late.py"), &module).unwrap();
+        let mut command = Command::new(CREOLE);
+        finish(command.args(words).current_dir(&folder).env("CREOLE_CACHE_DIR", "cache"))
+    };
+    let expected = Ended::new(0, "4000 Says. True True\n", "");
+    assert_eq!(run(&["main.py"]), expected);
+    assert_eq!(run(&["python", "-c", "import late"]), Ended::new(0, "", ""));
+    assert_eq!(run(&["main.py"]), expected);
+}

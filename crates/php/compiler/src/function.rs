@@ -152,7 +152,7 @@ impl Compiler<'_> {
     /// Emits a check of a variable against a declared type.
     pub fn check(&mut self, variable: Reg, constraint: Constraint, parameter: Option<u32>) {
         if constraint.tags != Tags::PLAIN {
-            let site = self.code().site(SitePlan::Check(constraint, parameter));
+            let site = self.code().site(SitePlan::Check(constraint.into(), parameter));
             emit!(self.code(), Check, variable, site);
         }
     }
@@ -208,7 +208,7 @@ impl Compiler<'_> {
         let function = self.function();
         function.returns_reference = returns_reference && !yields;
         function.result = result.clone().filter(|it| !yields && it.spelling != "void");
-        let declaration = &mut function.code.proto.declaration;
+        let declaration = &mut *function.code.proto.declaration;
         (declaration.result, declaration.returns_reference) = (result, returns_reference);
         (declaration.lasting, declaration.notes, declaration.end_line) = (lasting, notes, end_line);
         self.imply_result(receiver, span);

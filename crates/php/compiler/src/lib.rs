@@ -151,7 +151,7 @@ impl<'c> Compiler<'c> {
     }
 
     fn end_line(&self, span: php_ast::Span) -> u32 {
-        self.unit.unit.lines.line(self.text.span(span).end.saturating_sub(1))
+        self.unit.unit.source.lines().line(self.text.span(span).end.saturating_sub(1))
     }
 
     fn remark(&mut self, severity: Severity, message: String, span: php_ast::Span) {

@@ -29,7 +29,7 @@ fn refuse(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) -> Raised {
 /// The worker's link of a source. The same text at the same path is linked once, so its caches stay warm.
 fn link(cx: &mut Cx, source: Source<'_>) -> Result<&'static Linked> {
     let (state, key) = (cx.state::<State>(), (source.path.into(), Str::hash_bytes(source.text)));
-    if let Some(&known) = state.units.borrow().get(&key).filter(|known| known.unit.source == source.text) {
+    if let Some(&known) = state.units.borrow().get(&key).filter(|known| *known.unit.source == *source.text) {
         return Ok(known);
     }
     let source = Source { short_tags: source.short_tags && settings::of(cx).short_tags, ..source };

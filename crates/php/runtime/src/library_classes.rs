@@ -65,5 +65,5 @@ pub fn all(cx: &mut Cx, library: &crate::Library) -> Vec<&'static ClassPlan> {
 /// The library that declares a class.
 pub fn library_of(cx: &mut Cx, unit: &Linked) -> Option<&'static crate::Library> {
     let mut libraries = cx.state::<State>().host().libraries.iter().copied();
-    libraries.find(|library| library.classes.iter().any(|source| source.as_bytes() == unit.unit.source))
+    libraries.find(|library| library.classes.iter().any(|source| *source.as_bytes() == *unit.unit.source))
 }

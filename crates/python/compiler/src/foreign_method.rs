@@ -119,7 +119,7 @@ impl Compiler<'_> {
     }
 
     fn check(&mut self, variable: Reg, constraint: Constraint, parameter: Option<u32>) {
-        let site = self.code().site(SitePlan::Check(constraint, parameter));
+        let site = self.code().site(SitePlan::Check(constraint.into(), parameter));
         emit!(self.code(), Check, variable, site);
     }
 
@@ -163,10 +163,10 @@ impl Compiler<'_> {
             !self.function().scope.facts.yields && !definition.is_async && definition.name.as_str() != "__init__";
         let mut result = self.declared_type(definition.returns.as_deref().filter(|_| is_plain), false);
         result.iter_mut().filter(|result| result.spelling == "null").for_each(|result| result.spelling = "void".into());
-        let end_line = self.unit.unit.lines.line(span(definition).end);
+        let end_line = self.unit.unit.source.lines().line(span(definition).end);
         let proto = &mut self.code().proto;
         proto.flags.implicit_receiver = true;
-        let declaration = &mut proto.declaration;
+        let declaration = &mut *proto.declaration;
         (declaration.parameters, declaration.result, declaration.end_line) = (declared, result, end_line);
         declaration.is_shared = form != Form::Instance;
         declaration.visibility = Modifiers::PRIVATE.when(has(definition, "private"))

@@ -85,7 +85,7 @@ fn generate(
     inner: &[Embedded],
 ) -> Result<Unit> {
     check::check(text, tree)?;
-    unit.unit.remarks = remarks::find(text, &unit.unit.lines, tree);
+    unit.unit.remarks = remarks::find(text, unit.unit.source.lines(), tree);
     let main = Compiler { options, ..Compiler::new(&mut unit, text, boxes, inner) }.module(tree)?;
     Ok(unit.finish(main))
 }

@@ -17,6 +17,9 @@ class LibraryLoader(external.FileLoader, external.SourceLoader):
             raise FileNotFoundError(2, "No such file or directory", path)
         return source
 
+    def get_code(self, fullname: str) -> Any:
+        return _imp.library_code(self.get_filename(fullname)) or super().get_code(fullname)
+
 
 def _spec_for(name: str, path: str, loader: Any) -> core.ModuleSpec:
     spec = core.ModuleSpec(name, loader(name, path), origin=path)
@@ -37,7 +40,7 @@ class LibraryFinder:
     def find_spec(self, name: str, target: Any = None) -> core.ModuleSpec | None:
         stem = f"{self.path}/{name.rpartition('.')[2]}"
         for path in (f"{stem}/__init__.py", f"{stem}.py"):
-            if _imp.library_source(path) is not None:
+            if _imp.library_has(path):
                 return _spec_for(name, path, LibraryLoader)
         return None
 

@@ -11,6 +11,12 @@ pub fn source(path: &str) -> Option<&'static [u8]> {
     Some(&SOURCES[offset..offset + length])
 }
 
+/// The same text for good, if it lies within the library. It is then UTF-8 with plain newlines. Its bytes are not
+/// read, so their pages stay out of memory.
+pub fn embedded(text: &[u8]) -> Option<&'static [u8]> {
+    SOURCES.get(text.as_ptr().addr().checked_sub(SOURCES.as_ptr().addr())?..)?.get(..text.len())
+}
+
 pub fn paths() -> impl Iterator<Item = &'static str> {
     INDEX.iter().map(|entry| entry.0)
 }

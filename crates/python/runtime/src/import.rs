@@ -3,10 +3,11 @@
 //! The search is done here until a program asks for anything of `importlib`'s: the module itself, its hooks in `sys`,
 //! or a module's spec. From then on it is done there.
 
+use crate::types::code::CodeObject;
 use crate::types::module;
 use crate::{Options, PYTHON, Source, State, TypeDef, attribute, bail, errors, iteration, protocol};
 use creole_bytecode::{Diagnostic, Lines, Stage};
-use creole_heap::{Dict, List, Str, Tuple, Value};
+use creole_heap::{Dict, List, Native, Str, Tuple, Value};
 use creole_vm::{Builtin, Cx, Raised, Result, builtins};
 use std::borrow::Cow;
 
@@ -93,6 +94,9 @@ pub fn with_plain_newlines(text: &[u8]) -> Cow<'_, [u8]> {
 
 /// Source bytes as UTF-8, by the encoding that one of their first two lines may declare.
 pub fn decode_source<'a>(cx: &mut Cx, path: &str, text: &'a [u8]) -> Result<Cow<'a, [u8]>> {
+    if creole_python_library::embedded(text).is_some() {
+        return Ok(text.into());
+    }
     let marked = text.strip_prefix(b"\xEF\xBB\xBF");
     let comments = marked.unwrap_or(text).split(|&byte| byte == b'\n').take(2).map(<[u8]>::trim_ascii_start);
     let declared = comments.take_while(|line| line.first().is_none_or(|&first| first == b'#')).find_map(|line| {
@@ -310,7 +314,19 @@ impl Primitives {
     }
 
     fn library_source(path: Str) -> Option<Value> {
-        path.to_str().filter(|path| path.starts_with(LIBRARY)).and_then(read).map(|text| Value::bytes(&*text))
+        path.to_str().and_then(library_file).map(Value::bytes)
+    }
+
+    fn library_has(path: Str) -> bool {
+        path.to_str().and_then(library_file).is_some()
+    }
+
+    /// The same as compiling `library_source`, but the cache can answer without the text being read.
+    fn library_code(cx: &mut Cx, path: Str) -> Result<Option<Value>> {
+        let options =
+            Options { optimisation: cx.state::<State>().settings.borrow().optimisation, ..Options::default() };
+        let source = path.to_str().and_then(|path| Some(Source { path, text: library_file(path)?, options }));
+        source.map(|source| CodeObject::compile(cx, source).map(Native::into)).transpose()
     }
 
     fn library_paths() -> List {
@@ -324,10 +340,14 @@ pub fn drop_main(cx: &mut Cx) {
     main.as_ref().and_then(Value::as_object).inspect(|main| main.spill(cx).clear(cx));
 }
 
+fn library_file(path: &str) -> Option<&'static [u8]> {
+    creole_python_library::source(path.strip_prefix(LIBRARY)?.trim_start_matches('/'))
+}
+
 fn read(path: &str) -> Option<Cow<'static, [u8]>> {
-    match path.strip_prefix(LIBRARY) {
-        Some(inner) => creole_python_library::source(inner.trim_start_matches('/')).map(Cow::Borrowed),
-        None => std::fs::read(path).ok().map(Cow::Owned),
+    match path.starts_with(LIBRARY) {
+        true => library_file(path).map(Cow::Borrowed),
+        false => std::fs::read(path).ok().map(Cow::Owned),
     }
 }
 

@@ -20,7 +20,7 @@ fn frames(out: &mut String, entries: &[TraceEntry]) -> std::fmt::Result {
         for entry in run.iter().take(SHOWN_REPEATS) {
             writeln!(out, "  File \"{}\", line {line}, in {}", unit.path, entry.code.proto.name)?;
             if !unit.path.ends_with('>') {
-                writeln!(out, "    {}", String::from_utf8_lossy(unit.lines.text(&unit.source, line)).trim())?;
+                writeln!(out, "    {}", String::from_utf8_lossy(unit.source.lines().text(&unit.source, line)).trim())?;
             }
         }
         if let Some(more @ 1..) = run.len().checked_sub(SHOWN_REPEATS) {

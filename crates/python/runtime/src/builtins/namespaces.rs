@@ -181,13 +181,8 @@ impl Namespaces {
             }
             Some(text) => text,
         };
-        let (options, compile) = (options_for(mode, flags, optimisation), cx.state::<State>().host().compile);
-        let source = Source { path: &path, text: &text, options };
-        let unit = import::compile(cx, source)?;
-        let first = unit.clone();
-        let again =
-            std::rc::Rc::new(move |options| compile(Source { path: &first.path, text: &first.source, options }));
-        Ok(Native::into(CodeObject::compiled(cx, unit, options, again)))
+        let options = options_for(mode, flags, optimisation);
+        CodeObject::compile(cx, Source { path: &path, text: &text, options }).map(Native::into)
     }
 
     fn eval(cx: &mut Cx, source: &Value, globals: Option<&Value>, locals: Option<&Value>) -> Result<Value> {

@@ -1,6 +1,6 @@
 //! Code objects: a function of a unit, which is linked anew for each dict of globals that it runs with.
 
-use crate::{Options, TypeDef, bail, errors, iteration};
+use crate::{Options, Source, State, TypeDef, bail, errors, iteration};
 use creole_bytecode::{Constant, Diagnostic, Instruction, Op, Proto, SitePlan, Unit};
 use creole_heap::{Dict, HashMap, List, Native, Trace, Tuple, Untraced, Value};
 use creole_vm::{Code, Cx, Keywords, Result, builtins};
@@ -67,6 +67,13 @@ impl CodeObject {
         })
     }
 
+    pub fn compile(cx: &mut Cx, source: Source<'_>) -> Result<This> {
+        let (unit, options) = (crate::import::compile(cx, source)?, source.options);
+        let (first, compile) = (unit.clone(), cx.state::<State>().host().compile);
+        let compile = Rc::new(move |options| compile(Source { path: &first.path, text: &first.source, options }));
+        Ok(Self::compiled(cx, unit, options, compile))
+    }
+
     pub fn compiled(cx: &mut Cx, unit: Arc<Unit>, options: Options, compile: Recompile) -> This {
         let (main, origin) = (unit.main, Untraced(Some(Origin { compile, options, with_locals: OnceCell::new() })));
         let added_flags = if options.quotes_annotations { QUOTES_ANNOTATIONS } else { 0 };
@@ -102,7 +109,7 @@ impl CodeObject {
     fn names(&self) -> impl Iterator<Item = (&str, bool)> {
         self.proto().sites.iter().filter_map(|site| match site {
             SitePlan::Global(links) => links.first().map(|link| (link.name.as_str(), false)),
-            SitePlan::Member(name) => Some((name, true)),
+            SitePlan::Member(name) => Some((&**name, true)),
             SitePlan::Check(..) => None,
         })
     }
@@ -177,7 +184,7 @@ impl Methods {
 
     /// One entry for each run of instructions that has a position. `f_lasti` counts them in twos.
     fn co_positions(cx: &mut Cx, this: This) -> Result<Value> {
-        let Unit { lines, source, .. } = &**this.unit;
+        let (lines, source) = (this.unit.source.lines(), &*this.unit.source);
         let column = |offset: u32| {
             offset as usize - (lines.text(source, lines.line(offset)).as_ptr() as usize - source.as_ptr() as usize)
         };
@@ -200,7 +207,7 @@ impl Methods {
 
     fn __eq__(cx: &mut Cx, this: This, other: &Value) -> Value {
         let key = |code: &CodeObject| {
-            (code.proto().name.clone(), code.proto().line, code.proto().code.clone(), code.proto().constants.clone())
+            (code.proto().name.clone(), code.proto().line, code.proto().code.clone(), code.proto().constants.to_vec())
         };
         crate::protocol::or_not_implemented(
             cx,
@@ -221,7 +228,7 @@ impl Methods {
         } else {
             "exec"
         };
-        let (source, flags) = (creole_heap::Str::new(&this.unit.source), this.added_flags & QUOTES_ANNOTATIONS);
+        let (source, flags) = (creole_heap::Str::new(&*this.unit.source), this.added_flags & QUOTES_ANNOTATIONS);
         Tuple::new([
             Value::from(source),
             this.unit.path.as_str().into(),
@@ -341,7 +348,7 @@ impl Getters {
         let documentation = this.proto().documentation.as_ref().map(Constant::text);
         let mut values = documentation
             .iter()
-            .chain(&this.proto().constants)
+            .chain(this.proto().constants.iter())
             .map(|it| cx.constant(it))
             .collect::<Result<Vec<_>>>()?;
         let closures = Instruction::all(&this.proto().code).filter(|it| it.op == Op::Closure);

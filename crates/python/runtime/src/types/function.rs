@@ -214,7 +214,7 @@ impl FunctionSetters {
                 old.captures,
                 new.captures
             );
-        } else if (&old.code, &old.constants, old.line) != (&new.code, &new.constants, new.line)
+        } else if (&old.code, &*old.constants, old.line) != (&new.code, &*new.constants, new.line)
             && !std::ptr::eq(old, new)
         {
             bail!(cx, NOT_IMPLEMENTED_ERROR, "Creole cannot change the instructions of a function");
