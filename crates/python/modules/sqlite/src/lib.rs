@@ -1,18 +1,14 @@
-//! `_sqlite`: a thin layer over SQLite. The library's `_sqlite3` gives it the form of the DB-API.
-//!
-//! SQLite calls guest code only while a statement is stepped, and then through the dispatcher that the step was given.
+//! `_sqlite`: SQLite's databases and statements. The library's `_sqlite3` gives them the form of the DB-API.
 
-mod callback;
 mod statement;
 
-use std::cell::Cell;
-use std::ffi::{CStr, CString, c_char};
-use std::ptr::null_mut;
+use std::ffi::CString;
+use std::rc::Rc;
 
 use creole_heap::{Native, Str, Trace, Tuple, Untraced, Value};
 use creole_python_runtime::{ModuleDef, TypeDef, bail, errors};
+use creole_sqlite::{Definition, Outcome, SQLITE_OPEN_CREATE, SQLITE_OPEN_READWRITE, SQLITE_OPEN_URI};
 use creole_vm::{Cx, FromArg, Raised, Result, builtins};
-use libsqlite3_sys as c;
 
 pub static MODULES: &[&ModuleDef] =
     &[&ModuleDef { functions: &[Functions::BUILTINS], types: &[&FAILURE], ..ModuleDef::new("_sqlite") }];
@@ -20,62 +16,24 @@ pub static MODULES: &[&ModuleDef] =
 /// Its arguments are SQLite's extended code and its message.
 static FAILURE: TypeDef = TypeDef { module: "_sqlite", bases: &[&errors::EXCEPTION], ..TypeDef::new("Failure") };
 
-// The crate's bindings leave this one out.
-unsafe extern "C" {
-    fn sqlite3_close_v2(database: *mut c::sqlite3) -> i32;
-}
+const DETERMINISTIC: i32 = 0x800;
 
-/// Null once it is closed.
 #[derive(Trace)]
-struct Database(Untraced<Cell<*mut c::sqlite3>>);
+struct Database(Untraced<Rc<creole_sqlite::Database>>);
 
 static DATABASE: TypeDef = TypeDef {
     module: "_sqlite",
-    methods: &[Methods::BUILTINS, callback::Registering::BUILTINS, statement::Preparing::BUILTINS],
+    methods: &[Methods::BUILTINS, statement::Preparing::BUILTINS],
     is_final: true,
     ..TypeDef::with_payload::<Database>("Database")
 };
 
-impl Database {
-    fn close(&self) {
-        // SAFETY: the handle is open or null, and is not used again. SQLite keeps it until its statements are gone.
-        unsafe { sqlite3_close_v2(self.0.replace(null_mut())) };
-    }
-
-    /// The handle, which stays open until guest code runs.
-    fn handle(&self, cx: &mut Cx) -> Result<*mut c::sqlite3> {
-        Some(self.0.get())
-            .filter(|handle| !handle.is_null())
-            .ok_or_else(|| fail(cx, c::SQLITE_MISUSE, "the database is closed"))
-    }
-
-    /// Raises the last error, unless the code says that all is well.
-    fn check(&self, cx: &mut Cx, code: i32) -> Result<()> {
-        if code == c::SQLITE_OK {
-            return Ok(());
-        }
-        let handle = self.handle(cx)?;
-        // SAFETY: the handle is open, and the message is copied at once.
-        let (code, message) = unsafe { (c::sqlite3_extended_errcode(handle), text_at(c::sqlite3_errmsg(handle))) };
-        Err(fail(cx, code, message))
-    }
-}
-
-impl Drop for Database {
-    fn drop(&mut self) {
-        self.close();
-    }
-}
-
-fn fail(cx: &mut Cx, code: i32, message: impl Into<Value>) -> Raised {
+fn fail(cx: &mut Cx, code: i32, message: String) -> Raised {
     errors::raise_made(cx, &FAILURE, &[code.into(), message.into()])
 }
 
-/// # Safety
-/// The pointer is null, or to a text that ends in a zero.
-unsafe fn text_at(text: *const c_char) -> Option<String> {
-    // SAFETY: the caller's promise.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into())
+fn checked<T>(cx: &mut Cx, outcome: Outcome<T>) -> Result<T> {
+    outcome.map_err(|failure| fail(cx, failure.code, failure.message.lossy().into()))
 }
 
 /// A parameter that is text or bytes with no zero in it.
@@ -91,69 +49,62 @@ impl FromArg<'_> for Name {
 
 #[builtins]
 impl Functions {
-    fn version() -> Option<String> {
-        // SAFETY: the text is a constant.
-        unsafe { text_at(c::sqlite3_libversion()) }
+    fn version() -> Str {
+        creole_sqlite::version().0
     }
 
     fn is_complete(sql: Name) -> bool {
-        // SAFETY: the text ends in a zero.
-        unsafe { c::sqlite3_complete(sql.0.as_ptr()) != 0 }
+        creole_sqlite::is_complete(&sql.0)
     }
 
     fn open(cx: &mut Cx, path: Name, is_uri: bool) -> Result<Native<Database>> {
-        let flags = c::SQLITE_OPEN_READWRITE | c::SQLITE_OPEN_CREATE | if is_uri { c::SQLITE_OPEN_URI } else { 0 };
-        let database = Database(Untraced(Cell::new(null_mut())));
-        // SAFETY: the path ends in a zero, and the function writes one pointer.
-        let code = unsafe { c::sqlite3_open_v2(path.0.as_ptr(), database.0.as_ptr(), flags, std::ptr::null()) };
-        database.check(cx, code).map(|()| DATABASE.make(cx, database))
+        let flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | if is_uri { SQLITE_OPEN_URI } else { 0 };
+        let database = checked(cx, creole_sqlite::Database::open(&path.0, flags))?;
+        Ok(DATABASE.make(cx, Database(Untraced(database))))
     }
 }
 
 type This = Native<Database>;
 
+impl Database {
+    fn inner(&self) -> &Rc<creole_sqlite::Database> {
+        &self.0
+    }
+}
+
 #[builtins]
 impl Methods {
     fn close(this: This) {
-        this.close();
+        this.inner().close();
     }
 
     /// Whether a transaction is open, the rows that the last statement changed, all that were, and the last one's number.
     fn state(cx: &mut Cx, this: This) -> Result<Tuple> {
-        let handle = this.handle(cx)?;
-        // SAFETY: the handle is open.
-        Ok(Tuple::new(unsafe {
-            [
-                Value::bool(c::sqlite3_get_autocommit(handle) == 0),
-                c::sqlite3_changes(handle).into(),
-                c::sqlite3_total_changes(handle).into(),
-                c::sqlite3_last_insert_rowid(handle).into(),
-            ]
-        }))
+        let it = checked(cx, this.inner().state())?;
+        Ok(Tuple::new([Value::bool(it.is_in_transaction), it.changes.into(), it.total_changes.into(), it.last_row.into()]))
     }
 
     fn limit(cx: &mut Cx, this: This, category: i64, limit: i64) -> Result<i32> {
-        // SAFETY: the handle is open.
-        this.handle(cx)
-            .map(|handle| unsafe { c::sqlite3_limit(handle, category as i32, limit.clamp(-1, i32::MAX.into()) as i32) })
+        checked(cx, this.inner().limit(category as i32, limit.clamp(-1, i32::MAX.into()) as i32))
     }
 
     fn interrupt(cx: &mut Cx, this: This) -> Result<()> {
-        // SAFETY: the handle is open.
-        this.handle(cx).map(|handle| unsafe { c::sqlite3_interrupt(handle) })
+        checked(cx, this.inner().interrupt())
     }
 
     fn copy_to(cx: &mut Cx, this: This, name: Name, target: This) -> Result<()> {
-        let (from, to) = (this.handle(cx)?, target.handle(cx)?);
-        // SAFETY: both handles are open, the names end in zeros, and the copy is used only if it was made.
-        let code = unsafe {
-            let copy = c::sqlite3_backup_init(to, c"main".as_ptr(), from, name.0.as_ptr());
-            if copy.is_null() {
-                c::SQLITE_ERROR
-            } else {
-                (c::sqlite3_backup_step(copy, -1), c::sqlite3_backup_finish(copy)).1
-            }
+        checked(cx, this.inner().copy_to(&name.0, target.inner(), c"main"))
+    }
+
+    /// The kind is `function`, `pure function`, `aggregate`, `window` or `collation`. Number zero removes it.
+    fn define(cx: &mut Cx, this: This, kind: Str, name: Name, count: i64, number: i64) -> Result<()> {
+        let flags = if kind == "pure function" { DETERMINISTIC } else { 0 };
+        let kind = match &kind[..] {
+            b"collation" => Definition::Collation,
+            b"aggregate" => Definition::Aggregate,
+            b"window" => Definition::Window,
+            _ => Definition::Function,
         };
-        target.check(cx, code)
+        checked(cx, this.inner().define(kind, &name.0, count as i32, flags, number as usize))
     }
 }
