@@ -74,15 +74,17 @@ pub fn current_function(cx: &Cx) -> &'static str {
 
 /// Whether the caller of the running function drops its result, without a cast to `void`.
 pub fn is_result_discarded(cx: &Cx) -> bool {
-    cx.frames()
-        .nth(1)
-        .filter(|caller| !caller.code().proto.flags.internal && caller.code().builtin.is_none())
-        .is_some_and(|caller| {
-            let call = caller.instruction();
-            let next = Instruction::at(&caller.code().proto.code, call.next());
-            call.op == Op::Call
-                && next.is_some_and(|next| next.op == Op::Clear && next.word(0).register() == call.word(0).register())
-        })
+    cx.frames().nth(1).is_some_and(drops_result)
+}
+
+/// Whether a frame of the program is making a call whose result it drops.
+pub fn drops_result(caller: creole_vm::FrameRef) -> bool {
+    !caller.code().proto.flags.internal && caller.code().builtin.is_none() && {
+        let call = caller.instruction();
+        let next = Instruction::at(&caller.code().proto.code, call.next());
+        call.op == Op::Call
+            && next.is_some_and(|next| next.op == Op::Clear && next.word(0).register() == call.word(0).register())
+    }
 }
 
 /// What `#[NoDiscard]` says then. A reason starts with a comma.
