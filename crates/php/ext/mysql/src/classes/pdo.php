@@ -1,0 +1,14 @@
+<?php
+
+namespace Pdo;
+
+class Mysql extends \PDO
+{
+    const int ATTR_USE_BUFFERED_QUERY = 1000, ATTR_LOCAL_INFILE = 1001, ATTR_INIT_COMMAND = 1002, ATTR_COMPRESS = 1003,
+        ATTR_DIRECT_QUERY = 20, ATTR_FOUND_ROWS = 1004, ATTR_IGNORE_SPACE = 1005, ATTR_SSL_KEY = 1006,
+        ATTR_SSL_CERT = 1007, ATTR_SSL_CA = 1008, ATTR_SSL_CAPATH = 1009, ATTR_SSL_CIPHER = 1010,
+        ATTR_SERVER_PUBLIC_KEY = 1011, ATTR_MULTI_STATEMENTS = 1012, ATTR_SSL_VERIFY_SERVER_CERT = 1013,
+        ATTR_LOCAL_INFILE_DIRECTORY = 1014;
+
+    public function getWarningCount(): int { return \__PdoDriver::of($this)->link->status()[3]; }
+}
