@@ -45,9 +45,9 @@ impl Statics {
         basedir::check_for(cx, &caller_name(cx), &path)
     }
 
-    /// Sets properties as a method of the object's class would.
-    fn fill(cx: &mut Cx, _class: &Value, object: Object, names: Array, values: Array) -> Result<()> {
-        let (scope, object) = (Some(Type::of_object(&object)), Value::from(object));
+    /// Sets properties as a method of the object's class would, or else as anyone may.
+    fn fill(cx: &mut Cx, _class: &Value, object: Object, names: Array, values: Array, #[default(true)] is_own: bool) -> Result<()> {
+        let (scope, object) = (is_own.then(|| Type::of_object(&object)), Value::from(object));
         names.values().filter_map(Value::as_str).zip(values.values()).try_for_each(|(name, value)| {
             let request = Request { scope, ..member::request(cx, &object, name, 0) };
             member::write(cx, request, value.clone())
@@ -78,14 +78,10 @@ impl Statics {
     fn both(_class: &Value, names: Array, values: Array, is_name_first: bool) -> Array {
         let mut row = Array::new();
         for ((index, name), value) in (0..).zip(names.values().filter_map(Value::as_str)).zip(values.values()) {
-            if is_name_first {
-                row.insert(name, value);
-                // A column whose name is a number keeps that key.
-                row.get(index).is_none().then(|| row.insert(index, value));
-            } else {
-                row.insert(index, value);
-                row.insert(name, value);
-            }
+            is_name_first.then(|| row.insert(name, value));
+            // A column whose name is a number keeps that key.
+            row.get(index).is_none().then(|| row.insert(index, value));
+            (!is_name_first).then(|| row.insert(name, value));
         }
         row
     }

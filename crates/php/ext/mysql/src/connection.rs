@@ -173,7 +173,7 @@ impl Connection {
     }
 
     pub fn has_more(&self) -> bool {
-        self.phase == Phase::Idle && self.status.flags & MORE_RESULTS != 0
+        self.status.flags & MORE_RESULTS != 0
     }
 
     /// Reads and drops the results that nobody wants, and their errors.
@@ -214,7 +214,7 @@ impl Connection {
 
     pub fn reply(&mut self) -> Outcome<Reply> {
         self.skip_unwanted();
-        if self.phase != Phase::Result && !self.has_more() {
+        if self.phase != Phase::Result && !(self.phase == Phase::Idle && self.has_more()) {
             return Err(out_of_sync());
         }
         let packet = self.read()?;

@@ -11,23 +11,29 @@ use creole_heap::PayloadKind;
 use creole_php_database::{opaque, with_payload};
 use creole_php_runtime::{Library, NativeClass};
 
+/// Programs look for this name to learn that numbers come as numbers.
+pub static DRIVER: Library = Library {
+    name: "mysqlnd",
+    classes: &[include_str!("classes/link.php")],
+    native_classes: &[NativeClass {
+        static_methods: rows::Statics::BUILTINS,
+        ..with_payload("__Mysql", PayloadKind::defaulted::<link::Link>(), link::Methods::BUILTINS)
+    }],
+    ..Library::EMPTY
+};
+
 pub static MYSQLI: Library = Library {
     name: "mysqli",
     functions: functions::ALL,
     constant: constants::constant,
     deprecated_constants: constants::DEPRECATED,
     classes: &[
-        include_str!("classes/link.php"),
         include_str!("classes/mysqli.php"),
         include_str!("classes/reporting.php"),
         include_str!("classes/result.php"),
         include_str!("classes/statement.php"),
     ],
     native_classes: &[
-        NativeClass {
-            static_methods: rows::Statics::BUILTINS,
-            ..with_payload("__Mysql", PayloadKind::defaulted::<link::Link>(), link::Methods::BUILTINS)
-        },
         opaque("mysqli"),
         opaque("mysqli_driver"),
         opaque("mysqli_result"),

@@ -27,7 +27,7 @@ final class __PdoMysql extends __PdoDriver
             | ($options[Mysql::ATTR_MULTI_STATEMENTS] ?? true ? __Mysql::MULTI_STATEMENTS : 0);
         foreach (array_intersect_key($options, self::PATHS) as $attribute => $path) $login[self::PATHS[$attribute]] = (string) $path;
         if (isset($options[Mysql::ATTR_SSL_VERIFY_SERVER_CERT])) $login['checksChain'] = (bool) $options[Mysql::ATTR_SSL_VERIFY_SERVER_CERT];
-        if (!empty($options[Mysql::ATTR_INIT_COMMAND])) $login['commands'] = [(string) $options[Mysql::ATTR_INIT_COMMAND]];
+        if (array_key_exists(Mysql::ATTR_INIT_COMMAND, $options)) $login['commands'] = [(string) $options[Mysql::ATTR_INIT_COMMAND]];
         if (!empty($options[Mysql::ATTR_SERVER_PUBLIC_KEY])) $login['serverKey'] = (string) @file_get_contents($options[Mysql::ATTR_SERVER_PUBLIC_KEY]);
         if (isset($login['charset']) && !__Mysql::collationOf(strtolower($login['charset']))) throw new __SqlError('HY000', 2019, 'Unknown character set');
         $link = $this->link = new __Mysql;
@@ -45,7 +45,7 @@ final class __PdoMysql extends __PdoDriver
     public function fail(__SqlError $error, __PdoDriver|__PdoCursor $place): false
     {
         if ($error->getCode() === self::OUT_OF_SYNC) {
-            $error = new __SqlError('HY000', self::OUT_OF_SYNC, 'Cannot execute queries while ' . ($this->link->hasMore()
+            $error = new __SqlError('HY000', self::OUT_OF_SYNC, 'Cannot execute queries while ' . ($this->link->openResult() === null
                 ? 'there are pending result sets. Consider unsetting the previous PDOStatement or calling PDOStatement::closeCursor() to release the pending result set(s)'
                 : 'other unbuffered queries are active.  Consider using PDOStatement::fetchAll().  Alternatively, if your code is only ever going '
                     . 'to run against mysql, you may enable query buffering by setting the Pdo\Mysql::ATTR_USE_BUFFERED_QUERY attribute.'));
@@ -147,8 +147,7 @@ final class __PdoMysqlCursor extends __PdoCursor
 
     private function parameter(int|string $key): mixed
     {
-        $value = is_float($this->values[$key]) ? $this->values[$key] : $this->value($key);
-        return is_bool($value) ? (int) $value : $value;
+        return is_bool($value = $this->given($key)) ? (int) $value : $value;
     }
 
     private function take(__Mysql $link): array

@@ -114,6 +114,6 @@ final class __Mysqli
             $ready = array_values(array_filter($waiting, fn (mysqli $mysql) => $state($mysql, 500)));
         } while (!$ready && $waiting && hrtime(true) < $end);
         [$lists[0], $lists[1]] = [$ready, $lists[1] === null ? null : []];
-        return $waiting ? count($ready) : __Database::warn('No stream arrays were passed');
+        return $waiting || !$lists[2] ? count($ready) : __Database::warn('All arrays passed are clear');
     }
 }

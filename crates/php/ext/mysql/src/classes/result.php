@@ -118,7 +118,7 @@ class mysqli_result implements IteratorAggregate
         return new __RowIterator(fn () => ($row = self::fetch_assoc()) ? [$row] : null, function (): void {
             $rows = $this->__open();
             if ($rows->packets !== null) $rows->position = 0;
-            elseif (!$rows->isPending()) __Library::report(E_WARNING, 'main(): Data fetched with MYSQLI_USE_RESULT can be iterated only once');
+            elseif (!$rows->isPending()) __Library::report(E_WARNING, 'Data fetched with MYSQLI_USE_RESULT can be iterated only once');
         });
     }
 

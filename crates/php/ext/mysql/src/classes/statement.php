@@ -2,16 +2,16 @@
 
 class mysqli_stmt
 {
-    public string|int $affected_rows { get => $this->__readable()->__affected; }
-    public string|int $insert_id { get => $this->__readable()->__inserted; }
-    public string|int $num_rows { get => count($this->__readable()->__rows->packets ?? []); }
-    public int $param_count { get => $this->__readable()->__parameterCount; }
-    public int $field_count { get => count($this->__readable()->__columns[0] ?? []); }
+    public string|int $affected_rows { get => $this->__prepared()->__affected; }
+    public string|int $insert_id { get => $this->__prepared()->__inserted; }
+    public string|int $num_rows { get => count($this->__prepared()->__rows->packets ?? []); }
+    public int $param_count { get => $this->__prepared()->__parameterCount; }
+    public int $field_count { get => count($this->__prepared()->__columns[0] ?? []); }
     public int $errno { get => $this->__open()->__error[0]; }
     public string $error { get => $this->__open()->__error[2]; }
     public array $error_list { get => __Mysqli::listed($this->__open()->__error); }
-    public string $sqlstate { get => $this->__open()->__error[1]; }
-    public int $id { get => $this->__readable()->__id; }
+    public string $sqlstate { get => $this->__prepared()->__error[1]; }
+    public int $id { get => $this->__prepared()->__id; }
 
     /** Null once it is closed. */
     private $__owner;
@@ -63,7 +63,7 @@ class mysqli_stmt
 
     public function close(): true
     {
-        $this->__open();
+        $this->__prepared()->__owner->__error = __Mysqli::NO_ERROR;
         $this->__owner = $this->__link = $this->__closer = $this->__claim = $this->__rows = $this->__outputs = null;
         $this->__variables = [];
         return true;
@@ -100,6 +100,8 @@ class mysqli_stmt
             $link->launch($this->__id, $values);
             $this->__claim = $link->claim(true);
             $this->__take($link);
+            // A cursor leaves the connection free, and so do rows that are kept here.
+            if ($this->__attributes[MYSQLI_STMT_ATTR_CURSOR_TYPE]) $this->__rows?->store();
         });
         if ($isDone) __Mysqli::reportIndex($this->__link, $this->__sql);
         return $isDone;
@@ -143,6 +145,7 @@ class mysqli_stmt
     public function reset(): bool
     {
         $this->__prepared()->__claim = null;
+        $this->__affected = 0;
         $this->__sentAhead = [];
         if ($this->__rows?->packets === null) $this->__rows = null;
         return $this->__attempt(fn (__Mysql $link) => $link->command(__Mysql::RESET_STATEMENT, pack('V', $this->__id)));
@@ -150,7 +153,8 @@ class mysqli_stmt
 
     public function prepare(string $query): bool
     {
-        $this->__open()->__rows = $this->__claim = null;
+        $this->__open();
+        $this->__rows = $this->__claim = null;
         return $this->__attempt(function (__Mysql $link) use ($query): void {
             [$this->__id, $this->__parameterCount, $columns, $this->__closer] = $link->compile($query);
             [$this->__sql, $this->__columns, $this->__affected] = [$query, $columns[0] ? $columns : null, 0];
@@ -205,8 +209,9 @@ class mysqli_stmt
 
     private function __store(): __MysqlRows
     {
-        if (!$this->__rows?->isPending() || $this->__rows->position > 0) throw self::__outOfSync();
-        $this->__affected = count($this->__rows->store()->packets);
+        $isCursor = $this->__attributes[MYSQLI_STMT_ATTR_CURSOR_TYPE] && $this->__rows?->packets !== null;
+        if (!$isCursor && (!$this->__rows?->isPending() || $this->__rows->position > 0)) throw self::__outOfSync();
+        $this->__affected = count(($isCursor ? $this->__rows : $this->__rows->store())->packets);
         return $this->__rows;
     }
 
@@ -235,8 +240,6 @@ class mysqli_stmt
     {
         return $this->__open()->__id !== null ? $this : throw new Error(static::class . ' object is not fully initialized');
     }
-
-    private function __readable(): self { return $this->__open()->__id !== null ? $this : throw new Error('Property access is not allowed yet'); }
 
     private static function __outOfSync(): __SqlError
     {

@@ -32,6 +32,7 @@ abstract class __PdoCursor
     abstract public function describe(int $index): array;
     /** As `run`, or null if there are no more results. */
     protected function nextResult(): ?array { throw new __SqlError('IM001', 0, 'driver does not support multiple rowsets'); }
+    protected function unknown(string $name): string { return 'parameter was not defined'; }
     public function attribute(int $attribute): ?array { return null; }
 
     public function setAttribute(int $attribute, mixed $value): bool
@@ -67,8 +68,7 @@ abstract class __PdoCursor
     private function key(string $name): string
     {
         if (!str_starts_with($name, ':')) $name = ":$name";
-        $this->template?->expect($name);
-        return $name;
+        return $this->template?->lacks($name) ? throw new __SqlError('HY093', 0, $this->unknown($name)) : $name;
     }
 
     public function bind(int|string $parameter, mixed &$value, int $type, int $length): void
@@ -96,6 +96,13 @@ abstract class __PdoCursor
                 : throw new __SqlError('HY105', 0, 'Expected a stream resource'),
             default => (string) $value,
         };
+    }
+
+    /** For a server, which judges a value itself: a scalar stays as it is. */
+    protected function given(int|string $key): mixed
+    {
+        $value = $this->values[$key];
+        return is_scalar($value) && (($this->types[$key] ?? PDO::PARAM_STR) & ~self::FLAGS) !== PDO::PARAM_NULL ? $value : $this->value($key);
     }
 
     public function isLarge(int|string $key): bool { return (($this->types[$key] ?? 0) & ~self::FLAGS) === PDO::PARAM_LOB; }

@@ -114,7 +114,7 @@ abstract class __PdoDriver
         if ($this->errorMode === PDO::ERRMODE_SILENT && !$isOwn) return false;
         $message = "SQLSTATE[$state]: " . self::meaning($state) . ($isOwn ? ": $detail" : ($code ? ": $code $detail" : ''));
         if ($this->errorMode !== PDO::ERRMODE_EXCEPTION) return __Database::warn($message);
-        throw self::exception($message, $state, $code === 0 ? [$state, 0] : $place->error);
+        throw self::exception($message, $state, $code !== 0 ? $place->error : ($isOwn ? [$state, 0] : [$state]));
     }
 
     public function finish(string $verb): bool

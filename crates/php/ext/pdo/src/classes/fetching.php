@@ -117,9 +117,11 @@ final class __PdoFetching
                 $all[] = $this->shape($this->mode, $cursor->names, $row, $statement);
             } else {
                 $column = $kind === PDO::FETCH_COLUMN ? $this->target ?? 0 : null;
-                $key = (string) $row[0];
-                $value = $column !== null ? self::column($row, $column < 0 ? 1 : $column)
-                    : $this->shape($this->mode, array_slice($cursor->names, 1), array_slice($row, 1), $statement);
+                // A class's name comes before the key.
+                [$at, $names, $rest] = [$this->mode & PDO::FETCH_CLASSTYPE && count($row) > 1 ? 1 : 0, $cursor->names, $row];
+                [, [$key]] = [array_splice($names, $at, 1), array_splice($rest, $at, 1)];
+                $key = (string) $key;
+                $value = $column !== null ? self::column($row, $column < 0 ? 1 : $column) : $this->shape($this->mode, $names, $rest, $statement);
                 if ($this->mode & PDO::FETCH_UNIQUE) $all[$key] = $value;
                 else $all[$key][] = $value;
             }
@@ -150,7 +152,7 @@ final class __PdoFetching
                 return $this->instance($mode, $names, $row);
             case PDO::FETCH_INTO:
                 if (!is_object($this->target)) throw new __SqlError('HY000', 0, 'No fetch-into object specified.');
-                __Database::fill($this->target, $names, $row);
+                __Database::fill($this->target, $names, $row, false);
                 return $this->target;
             case PDO::FETCH_FUNC:
                 return ($this->target ?? throw new __SqlError('HY000', 0, 'No fetch function specified'))(...$row);
@@ -176,7 +178,7 @@ final class __PdoFetching
         $class = $this->target;
         if ($mode & PDO::FETCH_CLASSTYPE) {
             [, $class] = [array_shift($names), (string) array_shift($row)];
-            if (!class_exists($class)) $class = 'stdClass';
+            if (!class_exists($class)) $class = $class === '' ? $this->target ?? 'stdClass' : 'stdClass';
         }
         if (!is_string($class)) throw new __SqlError('HY000', 0, 'No fetch class specified');
         $object = __Library::blank($class);

@@ -29,7 +29,6 @@ final class PDORow implements ArrayAccess
     private function __isset($name) { return $this->offsetExists($name); }
     private function __set($name, $value) { throw new Error('Cannot write to PDORow property'); }
     private function __unset($name) { throw new Error('Cannot delete PDORow property'); }
-    private function __toArray() { return $this->__debugInfo(); }
 
     private function __debugInfo()
     {

@@ -19,7 +19,7 @@ class PDOStatement implements IteratorAggregate
         if ($column === '') throw __Database::invalid('column', 'must not be empty');
         if (is_int($column) && $column < 1) throw __Database::invalid('column', 'must be greater than or equal to 1');
         if (is_string($column) && $cursor->names && !in_array($column, $cursor->names, true)) {
-            $this->__fail(new __SqlError('HY000', 0, "Did not find column name \"$column\" in the defined columns; it will not be bound"));
+            $this->__fail(new __SqlError('HY000', 0, "Did not find column name '$column' in the defined columns; it will not be bound"));
         }
         $cursor->bound[is_int($column) ? $column - 1 : $column] = [&$var, $type];
         return true;
@@ -74,6 +74,7 @@ class PDOStatement implements IteratorAggregate
     {
         $cursor = $this->__cleared();
         if ($mode < 0 || $mode > PDO::FETCH_INTO) __PdoFetching::verify($mode, 1);
+        elseif (!$mode && $cursor->fetching->mode & PDO::FETCH_SERIALIZE) __PdoFetching::verify($cursor->fetching->mode, 1);
         try {
             if (($row = $cursor->row($cursorOrientation, $cursorOffset)) === null) return false;
             return $cursor->fetching->shape($mode ?: $cursor->fetching->mode, $cursor->names, $row, $this);
@@ -108,7 +109,7 @@ class PDOStatement implements IteratorAggregate
     {
         $cursor = $this->__cleared();
         if (!class_exists($class ??= 'stdClass')) {
-            throw new TypeError(__Database::argument('class') . " must be a class name or null, $class given");
+            throw new TypeError(__Database::argument('class') . " must be a valid class name, $class given");
         }
         if ($constructorArgs && !method_exists($class, '__construct')) {
             throw __Database::invalid('constructorArgs', 'must be empty when class provided in argument #1 ($class) does not have a constructor');
@@ -156,6 +157,7 @@ class PDOStatement implements IteratorAggregate
     {
         $cursor = $this->__open();
         return new __RowIterator(function () use ($cursor): ?array {
+            $cursor->error = __PdoDriver::NO_ERROR;
             try {
                 if (($row = $cursor->row()) === null) return null;
                 return [$cursor->fetching->shape($cursor->fetching->mode, $cursor->names, $row, $this)];

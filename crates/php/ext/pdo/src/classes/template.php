@@ -41,32 +41,31 @@ final class __PdoTemplate
         return $this->joined(array_map(fn (int $index) => '$' . ($index + 1), array_flip($this->order)));
     }
 
-    public function expect(string $name): void
-    {
-        if ($this->order && !in_array($name, $this->order, true)) throw self::wrong('parameter was not defined');
-    }
+    /** Whether the database has been told of other parameters than this one. */
+    public function lacks(string $name): bool { return $this->order !== null && !in_array($name, $this->order, true); }
+
+    public function hasPlaceholders(): bool { return $this->keys !== []; }
 
     public function positionOf(string $name): ?int
     {
         return ($position = array_search($name, $this->order ?? [], true)) === false ? null : $position;
     }
 
-    /** The keys of the values to send, in order. A named placeholder may also be bound by its position. */
+    /** The keys of the values to send, in order, without any that are missing. A named placeholder may also be bound by its position. */
     public function keysOf(array $values): array
     {
-        if (!$this->order) return array_keys(array_is_list($values) ? $values : (ksort($values) ? $values : []));
         $keys = [];
         foreach ($this->order as $position => $key) {
             if (array_key_exists($key, $values)) $keys[] = $key;
             elseif (array_key_exists($position, $values)) $keys[] = $position;
         }
-        return count($values) > count($keys) ? throw self::wrong('parameter was not defined') : $keys;
+        return $keys;
     }
 
     /** With each value as a literal. */
     public function filled(__PdoCursor $cursor): string
     {
-        if (!$this->keys) return $this->parts[0];
+        if (!$cursor->values) return $this->joined(array_combine($this->keys, array_map(fn ($key) => is_int($key) ? '?' : $key, $this->keys)));
         [$literals, $wanted] = [[], array_flip($this->keys)];
         if (count($cursor->values) !== count($wanted)) {
             $this->joined([]);

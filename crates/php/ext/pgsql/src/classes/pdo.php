@@ -13,7 +13,7 @@ class Pgsql extends \PDO
     public function escapeIdentifier(string $input): string
     {
         $input = explode("\0", $input, 2)[0];
-        if (__PdoDriver::of($this)->link->escape($input) === null) throw new \PDOException('ERROR:  invalid multibyte character');
+        if (__PdoDriver::of($this)->link->escape($input) === null) throw __PdoDriver::exception('SQLSTATE[HY000]: General error: 7 invalid multibyte character', 'HY000', ['HY000', 7, 'invalid multibyte character']);
         return '"' . str_replace('"', '""', $input) . '"';
     }
 

@@ -129,10 +129,12 @@ final class __PdoPgsqlCursor extends __PdoCursor
     private function send(__Pgsql $link): array
     {
         [$values, $formats] = [[], ''];
-        foreach ($this->template->keysOf($this->values) as $key) {
-            $given = $this->values[$key];
-            // The server judges a number that is given as text.
-            $value = is_string($given) && ($this->types[$key] ?? 0) === PDO::PARAM_INT ? $given : $this->value($key);
+        $keys = $this->template->keysOf($this->values);
+        if (count($keys) < count($this->values) && $this->template->hasPlaceholders()) throw new __SqlError('HY093', 0, 'parameter was not defined');
+        // A text may have the server's own placeholders.
+        if (!$this->template->hasPlaceholders() && ksort($this->values)) $keys = array_keys($this->values);
+        foreach ($keys as $key) {
+            $value = $this->given($key);
             $formats .= (int) $this->isLarge($key);
             $values[] = is_bool($value) ? ($value ? 't' : 'f') : ($value === null ? null : (string) $value);
         }
@@ -167,6 +169,7 @@ final class __PdoPgsqlCursor extends __PdoCursor
         return $isLarge ? $this->driver->openLarge($value, 'rwb') : parent::converted($value, $type, $index);
     }
 
+    protected function unknown(string $name): string { return $name; }
     public function close(): void { $this->rows = []; }
 
     public function describe(int $index): array

@@ -89,7 +89,7 @@ class SQLite3
     public function loadExtension(string $name): bool
     {
         $this->__open();
-        return $name === '' ? throw __Database::invalid('name', 'must not be empty') : $this->__reporter->report('SQLite Extension are disabled');
+        return $this->__reporter->report('SQLite Extensions are disabled');
     }
 
     public function backup(SQLite3 $destination, string $sourceDatabase = 'main', string $destinationDatabase = 'main'): bool
