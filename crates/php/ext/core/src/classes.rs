@@ -216,6 +216,7 @@ impl Functions {
         let mut properties: Vec<_> =
             class::members(cx, class).into_iter().flat_map(|members| members.properties.values().copied()).collect();
         properties.sort_by_key(|it| matches!(it.storage, Storage::Cell(..)));
+        properties.retain(|it| !restore::is_hidden(it));
         for property in
             properties.into_iter().filter(|it| it.is_visible(scope) && !it.modifiers.has(Modifiers::VIRTUAL))
         {
