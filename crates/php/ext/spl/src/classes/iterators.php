@@ -19,6 +19,9 @@ class IteratorIterator implements OuterIterator
 
     public function __construct(Traversable $iterator, ?string $class = null)
     {
+        if ($class !== null && $iterator instanceof $class && is_a($class, IteratorAggregate::class, true)) {
+            $iterator = new ReflectionMethod($class, 'getIterator')->invoke($iterator);
+        }
         while ($iterator instanceof IteratorAggregate) {
             $iterator = __Library::unwrap($iterator);
         }
