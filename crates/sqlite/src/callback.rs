@@ -42,6 +42,16 @@ struct Server<'a> {
 thread_local! {
     /// Set only while SQLite itself runs within `serving`.
     static SERVER: Cell<Option<NonNull<Server<'static>>>> = const { Cell::new(None) };
+    static GROUPS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// No number is used twice, since a statement that fails ends its groups without telling the dispatcher.
+fn group_number(kept: &mut usize) -> usize {
+    if *kept == 0 {
+        GROUPS.set(GROUPS.get() + 1);
+        *kept = GROUPS.get();
+    }
+    *kept
 }
 
 /// Runs guest code, unless nothing is being served or something has already failed.
@@ -63,9 +73,12 @@ unsafe extern "C" fn with_values<const EVENT: i64>(
     count: i32,
     values: *mut *mut c::sqlite3_value,
 ) {
-    // SAFETY: SQLite passes a live context and that many live values, and copies the result.
+    // SAFETY: SQLite passes a live context and that many live values, and copies the result. A group's memory is
+    // aligned, and zero at first.
     unsafe {
-        let group = if EVENT == Event::Call as i64 { 0 } else { c::sqlite3_aggregate_context(context, 1) as usize };
+        let is_grouped = EVENT != Event::Call as i64;
+        let place = is_grouped.then(|| c::sqlite3_aggregate_context(context, size_of::<usize>() as i32).cast::<usize>());
+        let group = place.and_then(|place| place.as_mut()).map_or(0, group_number);
         let given = (0..count as usize).map(|index| load(*values.add(index), false));
         match serve(c::sqlite3_user_data(context), EVENT, group, given).as_ref().map(Value::kind) {
             None => c::sqlite3_result_error(context, c"user-defined function raised exception".as_ptr(), -1),

@@ -3,6 +3,7 @@
 mod bad_input;
 mod cache;
 mod choosing;
+mod databases;
 mod examples;
 mod php_options;
 

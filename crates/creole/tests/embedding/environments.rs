@@ -77,3 +77,16 @@ fn a_python_program_starts_with_fresh_globals() {
     let runs = run_in_turn(vec![(Language::Python, program); 2]);
     assert_eq!([&runs[0].0, &runs[1].0], ["False\n"; 2]);
 }
+
+#[test]
+fn a_database_is_closed_with_its_environment_although_python_keeps_it() {
+    let first = r#"<?php
+        $pdo = new PDO('sqlite:file:/kept?vfs=memdb', options: [PDO::ATTR_TIMEOUT => 0]);
+        $pdo->exec('BEGIN EXCLUSIVE');
+        Python\setattr(Python\__import__('sys'), 'kept', $pdo);
+        mysqli_report(MYSQLI_REPORT_OFF);"#;
+    let second = r#"<?php
+        $pdo = new PDO('sqlite:file:/kept?vfs=memdb', options: [PDO::ATTR_TIMEOUT => 0]);
+        echo $pdo->exec('BEGIN EXCLUSIVE'), ' ', new mysqli_driver()->report_mode, ' ', (int) Python\hasattr(Python\__import__('sys'), 'kept');"#;
+    assert_eq!(run_in_turn(vec![(Language::Php, first), (Language::Php, second)])[1].0, "0 3 1");
+}

@@ -28,10 +28,11 @@ fn floor(name: &str) -> u32 {
         "creole-bytecode" | "creole-macros" => 0,
         "creole-allocator" | "creole-heap" | "creole-io" | "creole-pcre2" => 1,
         "creole-vm" => 2,
-        "creole-compose" => 4,
-        "creole" => 5,
-        "creole-cli" => 6,
-        _ if name == "creole-jit" || language(name).is_some() => 3,
+        "creole-sqlite" => 3,
+        "creole-compose" => 5,
+        "creole" => 6,
+        "creole-cli" => 7,
+        _ if name == "creole-jit" || language(name).is_some() => 4,
         _ => panic!("{name} has no floor"),
     }
 }

@@ -119,7 +119,10 @@ fn inclusion(caller: &TraceEntry) -> Option<&'static str> {
 fn shown_argument(cx: &mut Cx, code: &Code, index: usize, value: &Value) -> Value {
     let parameters = &code.proto.declaration.parameters;
     let parameter = parameters.get(index).or(parameters.last().filter(|last| last.variadic));
-    if parameter.is_none_or(|it| it.notes.attribute("SensitiveParameter").is_none()) {
+    // A builtin has no attributes.
+    let builtin = code.builtin.and_then(|it| it.parameters.get(index + usize::from(has_receiver(code))));
+    let is_password = builtin.is_some_and(|it| it.name == "password");
+    if !is_password && parameter.is_none_or(|it| it.notes.attribute("SensitiveParameter").is_none()) {
         return value.clone();
     }
     let hidden = Object::new(crate::names::builtin_class(cx, "SensitiveParameterValue").shape);

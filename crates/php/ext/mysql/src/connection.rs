@@ -87,8 +87,8 @@ impl Connection {
 
     /// Nothing more can be understood after this error.
     pub fn lose(&mut self, error: SqlError) -> SqlError {
-        (self.wire, self.phase) = (None, Phase::Idle);
-        self.status.flags &= NO_BACKSLASH_ESCAPES;
+        self.wire = None;
+        self.close();
         error
     }
 
@@ -283,11 +283,11 @@ impl Connection {
 
     /// The server rolls back what has not been committed.
     pub fn close(&mut self) {
-        self.sequence = 0;
-        if self.phase == Phase::Idle {
-            _ = self.write(&[QUIT]);
+        if let Some(mut wire) = self.wire.take().filter(|_| self.phase == Phase::Idle) {
+            _ = wire.send(&[1, 0, 0, 0, QUIT]);
         }
-        self.lose(malformed());
+        self.phase = Phase::Idle;
+        self.status.flags &= NO_BACKSLASH_ESCAPES;
     }
 }
 

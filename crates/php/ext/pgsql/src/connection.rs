@@ -175,8 +175,8 @@ impl Connection {
 
     /// The server rolls back what has not been committed.
     pub fn close(&mut self) {
-        _ = self.put(b"X", &[]).and_then(|()| self.flush());
-        self.lose();
+        _ = self.wire.take().map(|mut wire| wire.send(b"X\0\0\0\x04"));
+        self.is_in_transaction = false;
     }
 }
 

@@ -28,6 +28,8 @@ const KNOWN: [(i64, &str); 3] = [
         mbstring.regex_retry_limit=1000000 mbstring.regex_stack_limit=100000 \
         iconv.input_encoding= iconv.internal_encoding= iconv.output_encoding= \
         memory_limit=128M open_basedir output_encoding pcre.backtrack_limit=1000000 pcre.jit=1 pcre.recursion_limit=100000 \
+        mysqli.default_host mysqli.default_port=3306 mysqli.default_pw mysqli.default_socket mysqli.default_user \
+        mysqlnd.net_read_timeout=86400 sqlite3.defensive=1 \
         precision=14 serialize_precision=-1 unserialize_callback_func unserialize_max_depth=4096 user_agent \
         zend.assertions=1 zend.enable_gc=1 zend.exception_ignore_args=0 zend.exception_string_param_max_len=15",
     ),
@@ -40,7 +42,8 @@ const KNOWN: [(i64, &str); 3] = [
     ),
     (
         SYSTEM,
-        "allow_url_fopen=1 allow_url_include=0 max_memory_limit=-1 phar.readonly=1 phar.require_hash=1 sys_temp_dir",
+        "allow_url_fopen=1 allow_url_include=0 max_memory_limit=-1 phar.readonly=1 phar.require_hash=1 sys_temp_dir \
+        mysqli.allow_local_infile=0 mysqli.local_infile_directory pdo_mysql.default_socket",
     ),
 ];
 

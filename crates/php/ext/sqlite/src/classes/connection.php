@@ -48,7 +48,6 @@ final class __Sqlite
             return $kind !== 'collation' || is_int($result) ? $result : ($this->misjudged)($kind, $result);
         }
         [$total, $rows] = $this->groups[$group] ?? [null, 0];
-        // A failed statement ends its groups unseen, and their numbers are used again.
         unset($this->groups[$group]);
         if ($event !== self::STEP) return $this->callbacks[$number][2]($total, $rows);
         $this->groups[$group] = [$callback($total, ++$rows, ...$values), $rows];
