@@ -8,8 +8,13 @@ use creole_vm::{Cx, Result};
 const COMMAND_LINE: &str = "Command line code";
 
 pub fn install(cx: &mut Cx) {
-    static LAYERS: &[&creole_php_streams::layers::Layers] =
-        &[&creole_php_zlib::LAYERS, &creole_php_iconv::LAYERS, &creole_php_phar::LAYERS, &creole_php_zip::LAYERS];
+    static LAYERS: &[&creole_php_streams::layers::Layers] = &[
+        &creole_php_zlib::LAYERS,
+        &creole_php_iconv::LAYERS,
+        &creole_php_phar::LAYERS,
+        &creole_php_zip::LAYERS,
+        &creole_php_client::LAYERS,
+    ];
     creole_php_streams::layers::extend(cx, LAYERS);
     creole_php_support::ini::add_checks(
         cx,
@@ -21,6 +26,13 @@ pub fn install(cx: &mut Cx) {
         &creole_php_http::LIBRARY,
         &creole_php_image::LIBRARY,
         &creole_php_network::LIBRARY,
+        &creole_php_client::LIBRARY,
+        &creole_php_curl::LIBRARY,
+        &creole_php_fileinfo::LIBRARY,
+        &creole_php_gd::LIBRARY,
+        &creole_php_openssl::LIBRARY,
+        &creole_php_sockets::LIBRARY,
+        &creole_php_sodium::LIBRARY,
         &creole_php_ctype::LIBRARY,
         &creole_php_core::LIBRARY,
         &creole_php_reflection::LIBRARY,

@@ -6,6 +6,8 @@ mod device;
 mod link;
 mod socket;
 mod stream;
+pub mod tls;
+mod trust;
 
 pub use device::{Descriptor, Device, Memory};
 pub use link::program_link;

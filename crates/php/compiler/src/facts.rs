@@ -50,6 +50,8 @@ impl Facts {
 
     pub fn name(&mut self, variable: &str) {
         if variable != "this" && !crate::place::is_superglobal(variable) && !self.names(variable) {
+            // The HTTP wrapper sets this one from outside.
+            self.needs_table |= variable == "http_response_header";
             self.named.insert(variable.into());
             self.variables.push(variable.into());
         }

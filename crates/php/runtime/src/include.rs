@@ -3,7 +3,7 @@
 use crate::errors::{self, Level, warn, warn_at};
 use crate::settings::basedir;
 use crate::state::session;
-use crate::{Source, State, callable, convert, exception, scope, settings, throw};
+use crate::{Source, State, callable, convert, exception, local, scope, settings, throw};
 use creole_bytecode::{Diagnostic, Lines, Severity, Stage};
 use creole_heap::{Dict, Str, Value};
 use creole_vm::{Cx, Linked, Raised, Result, Thrown, builtins};
@@ -73,13 +73,23 @@ pub fn resolve(cx: &mut Cx, name: &str) -> Option<String> {
         .map(|path| path.to_string_lossy().into())
 }
 
+#[derive(Default)]
+struct IsReadingUrl(bool);
+
+/// Whether what a stream opens now is to be run as code.
+pub fn is_reading_url(cx: &mut Cx) -> bool {
+    local::<IsReadingUrl>(cx).0
+}
+
 /// The text behind a URL, as the library's streams read it, or else why there is none.
 fn read_url(cx: &mut Cx, url: &str) -> Result<std::result::Result<Vec<u8>, String>> {
     if ["http://", "https://", "ftp://", "data:"].iter().any(|scheme| url.starts_with(scheme)) {
         return Ok(Err("no suitable wrapper could be found".into()));
     }
     let (handler, levels) = (session(cx).error_handler.take(), std::mem::take(&mut settings::of(cx).error_reporting));
+    let was_reading = std::mem::replace(&mut local::<IsReadingUrl>(cx).0, true);
     let text = callable::call(cx, &"file_get_contents".into(), &[url.into()]);
+    local::<IsReadingUrl>(cx).0 = was_reading;
     (session(cx).error_handler, settings::of(cx).error_reporting) = (handler, levels);
     let reason = session(cx)
         .last_error

@@ -1,6 +1,7 @@
 //! Sockets as streams.
 
 use crate::address::{self, TRANSPORTS};
+use crate::crypto;
 use creole_heap::{Array, Str, Value};
 use creole_io::describe;
 use creole_php_streams::context;
@@ -22,15 +23,15 @@ pub const OUT_OF_BAND: i64 = 1;
 pub const PEEK: i64 = 2;
 
 /// How long to wait, unless for ever.
-fn patience(cx: &mut Cx, seconds: Option<f64>) -> Option<Duration> {
+pub fn patience(cx: &mut Cx, seconds: Option<f64>) -> Option<Duration> {
     let seconds = seconds.unwrap_or_else(|| ini::number(cx, "default_socket_timeout") as f64);
     Duration::try_from_secs_f64(seconds).ok().map(|duration| duration.max(Duration::from_micros(1)))
 }
 
-fn into_stream(cx: &mut Cx, socket: Socket, label: &'static str, uri: Option<&Str>, context: &Value) -> Value {
+fn as_stream(cx: &mut Cx, socket: Socket, label: &'static str, uri: Option<&Str>, context: &Value) -> Open {
     let mut open = Open::new(creole_io::Socket::new(socket, patience(cx, None)), label, b"r+");
     (open.uri, open.context) = (uri.cloned(), context.clone().into());
-    open.into_resource(cx)
+    open
 }
 
 fn with_socket<T>(
@@ -48,12 +49,11 @@ type Report = [Option<Reference>; 2];
 fn open(
     cx: &mut Cx,
     text: &Str,
-    report: Report,
     context: &Value,
     set_up: impl Fn(&Socket, &SockAddr) -> io::Result<()>,
-) -> Result<Value> {
+) -> io::Result<Open> {
     drop(cx.output.flush());
-    let outcome = address::resolve(text).and_then(|(transport, places)| {
+    address::resolve(text).and_then(|(transport, places)| {
         let attempt = |place: &SockAddr| {
             Socket::new(place.domain(), transport.kind, None).and_then(|socket| set_up(&socket, place).map(|()| socket))
         };
@@ -61,31 +61,27 @@ fn open(
         for place in &places {
             socket = socket.or_else(|_: io::Error| attempt(place));
         }
-        let socket = socket?;
-        Ok((socket, transport.label))
-    });
+        Ok(as_stream(cx, socket?, transport.label, Some(text), context))
+    })
+}
+
+fn conclude(cx: &mut Cx, text: &Str, report: Report, outcome: io::Result<Open>) -> Result<Value> {
     let error = outcome.as_ref().err();
     let why = error.map(describe).unwrap_or_default();
     assign(cx, report[0].as_ref(), i64::from(error.and_then(io::Error::raw_os_error).unwrap_or(0)));
     assign(cx, report[1].as_ref(), &why[..]);
     match outcome {
-        Ok((socket, label)) => Ok(into_stream(cx, socket, label, Some(text), context)),
-        Err(_) => fail(cx, format!("Unable to connect to {text} ({why})")),
+        Ok(open) => Ok(open.into_resource(cx)),
+        Err(_) => fail(cx, format!("Unable to connect to {text} ({})", if why.is_empty() { "Unknown error" } else { &why })),
     }
 }
 
-fn connect(
-    cx: &mut Cx,
-    text: &Str,
-    report: Report,
-    timeout: Option<f64>,
-    flags: i64,
-    context: &Value,
-) -> Result<Value> {
+/// Connects, and starts TLS if the address asks for it. Its failures are warned of, and give an error without words.
+pub fn connect(cx: &mut Cx, text: &Str, timeout: Option<f64>, flags: i64, context: &Value) -> Result<io::Result<Open>> {
     let (patience, is_prompt) =
         (patience(cx, timeout), context::option(context, "socket", "tcp_nodelay").as_bool() == Some(true));
     let own = context::option(context, "socket", "bindto").as_str().and_then(|own| address::resolve(own).ok()?.1.pop());
-    open(cx, text, report, context, |socket, place| {
+    let outcome = open(cx, text, context, |socket, place| {
         own.iter().try_for_each(|own| socket.bind(own))?;
         if is_prompt {
             socket.set_tcp_nodelay(true)?;
@@ -102,7 +98,14 @@ fn connect(
                 .map_err(|error| if error.kind() == io::ErrorKind::TimedOut { Errno::TIMEDOUT.into() } else { error }),
             None => socket.connect(place),
         }
-    })
+    });
+    match (outcome, address::transport(text).and_then(|it| it.crypto)) {
+        (Ok(open), Some(versions)) => {
+            let is_secure = crypto::secure(cx, &open, &address::host(text), versions | crypto::CLIENT, patience)?;
+            Ok(if is_secure { Ok(open) } else { Err(io::Error::other("")) })
+        }
+        (outcome, _) => Ok(outcome),
+    }
 }
 
 #[builtins]
@@ -121,7 +124,8 @@ impl Functions {
         context: Option<&Value>,
     ) -> Result<Value> {
         let context = context::chosen(cx, context, 5)?;
-        connect(cx, &address, [error_code, error_message], timeout, flags, &context)
+        let outcome = connect(cx, &address, timeout, flags, &context)?;
+        conclude(cx, &address, [error_code, error_message], outcome)
     }
 
     #[name("fsockopen")]
@@ -135,7 +139,8 @@ impl Functions {
         timeout: Option<f64>,
     ) -> Result<Value> {
         let address = if port > 0 { format!("{hostname}:{port}").into() } else { hostname };
-        connect(cx, &address, [error_code, error_message], timeout, 0, &Value::NULL)
+        let outcome = connect(cx, &address, timeout, 0, &Value::NULL)?;
+        conclude(cx, &address, [error_code, error_message], outcome)
     }
 
     fn stream_socket_server(
@@ -148,7 +153,7 @@ impl Functions {
     ) -> Result<Value> {
         let context = context::chosen(cx, context, 4)?;
         let [backlog, shares_port] = ["backlog", "so_reuseport"].map(|name| context::option(&context, "socket", name));
-        open(cx, &address, [error_code, error_message], &context, |socket, place| {
+        let outcome = open(cx, &address, &context, |socket, place| {
             socket.set_reuse_address(true)?;
             if shares_port.as_bool() == Some(true) {
                 socket.set_reuse_port(true)?;
@@ -157,7 +162,8 @@ impl Functions {
                 socket.bind(place)?;
             }
             if flags & LISTEN == 0 { Ok(()) } else { socket.listen(backlog.as_int().unwrap_or(32) as i32) }
-        })
+        });
+        conclude(cx, &address, [error_code, error_message], outcome)
     }
 
     fn stream_socket_accept(
@@ -178,7 +184,14 @@ impl Functions {
             Ok((accepted, peer)) => {
                 assign(cx, peer_name.as_ref(), address::name(&peer).unwrap_or_default());
                 let context = socket.context.borrow().clone();
-                Ok(into_stream(cx, accepted, socket.kind, None, &context))
+                let open = as_stream(cx, accepted, socket.kind, None, &context);
+                let patience = patience(cx, None);
+                match socket.uri.as_ref().and_then(|uri| address::transport(uri)?.crypto) {
+                    Some(versions) if !crypto::secure(cx, &open, "", versions, patience)? => {
+                        fail(cx, "Accept failed: Cannot enable crypto")
+                    }
+                    _ => Ok(open.into_resource(cx)),
+                }
             }
             Err(error) => fail(cx, format!("Accept failed: {}", describe(&error))),
         }
@@ -189,7 +202,7 @@ impl Functions {
         {
             Ok(pair) => {
                 let [one, other] =
-                    <[_; 2]>::from(pair).map(|end| into_stream(cx, end, "generic_socket", None, &Value::NULL));
+                    <[_; 2]>::from(pair).map(|end| as_stream(cx, end, "generic_socket", None, &Value::NULL).into_resource(cx));
                 Ok(list![one, other].into())
             }
             Err(error) => fail(

@@ -22,7 +22,7 @@ pub static LIBRARY: Library = Library {
 };
 
 pub static LAYERS: Layers =
-    Layers { schemes: &[Scheme { name: "phar", label: "phar", open, facts, names }], filters: &[] };
+    Layers { schemes: &[Scheme { name: "phar", label: "phar", open, facts, names, fetch: None }], filters: &[] };
 
 /// The archives that have been read, with their real paths, by path and by alias.
 #[derive(Default)]

@@ -81,6 +81,17 @@ pub fn option(context: &Value, wrapper: &str, name: &str) -> Value {
         .into()
 }
 
+pub fn set_option(context: &Value, wrapper: &str, name: &str, value: Value) {
+    if let Some(context) = resource::of(context).and_then(|it| it.handle::<Context>()) {
+        context.set(&wrapper.into(), &name.into(), value);
+    }
+}
+
+/// The callback that wants to hear how a transfer goes.
+pub fn notification(context: &Value) -> Option<Value> {
+    resource::of(context)?.handle::<Context>()?.notification.borrow().clone()
+}
+
 /// A parameter that is a context, or a stream that stands for its own.
 struct Holder(Rc<Context>);
 

@@ -32,6 +32,21 @@ fn synchronise(cx: &mut Cx, open: &Open, how: fn(&File) -> std::io::Result<()>) 
     with_file(cx, open, how)?.map_or_else(|| fail(cx, "Can't fsync this stream!"), |outcome| Ok(outcome.is_ok().into()))
 }
 
+/// What a TLS session has agreed on.
+fn crypto(session: &creole_io::tls::Connection) -> Option<Array> {
+    let (version, cipher) = (creole_io::tls::version_name(session)?, creole_io::tls::cipher_name(session)?);
+    let bits = if cipher.contains("128") { 128 } else { 256 };
+    let mut facts =
+        record! {"protocol" => version, "cipher_name" => cipher, "cipher_bits" => bits, "cipher_version" => version};
+    session.alpn_protocol().into_iter().for_each(|name| facts.put("alpn_protocol", creole_heap::Str::new(name)));
+    Some(facts)
+}
+
+fn has_buffered(cx: &mut Cx, open: &Open) -> Result<bool> {
+    let mut stream = open.stream(cx)?;
+    Ok(!stream.unread().is_empty() || stream.device_as().is_some_and(|it: &mut creole_io::Socket| it.holds_input()))
+}
+
 /// A stream that `stream_select` watches.
 struct Watched {
     set: usize,
@@ -72,7 +87,7 @@ fn watched(cx: &mut Cx, sets: &[Reference; 3]) -> Result<Vec<Watched>> {
                     set,
                     key: key.to_owned(),
                     file,
-                    has_buffered: set == 0 && !open.stream(cx)?.unread().is_empty(),
+                    has_buffered: set == 0 && has_buffered(cx, &open)?,
                     resource,
                 }),
                 _ => warning(
@@ -204,9 +219,14 @@ impl Functions {
             (it.is_at_end(), if it.device.is_at_hand() && is_blocking.is_none() { 0 } else { it.unread().len() })
         })?;
         let has_timed_out = stream.stream(cx)?.device_as::<creole_io::Socket>().is_some_and(|it| it.has_timed_out);
-        let mut facts = stream.facts.clone().unwrap_or_else(
-            || record! {"timed_out" => has_timed_out, "blocked" => is_blocking.unwrap_or(true), "eof" => has_ended},
-        );
+        let crypto = stream.stream(cx)?.device_as().and_then(|it: &mut creole_io::Socket| it.session().and_then(crypto));
+        let mut facts = stream.facts.clone().unwrap_or_else(|| {
+            let mut facts = crypto.map_or_else(Array::new, |crypto| record! {"crypto" => crypto});
+            let state = [("timed_out", has_timed_out), ("blocked", is_blocking.unwrap_or(true)), ("eof", has_ended)];
+            state.into_iter().for_each(|(key, fact)| facts.put(key, fact));
+            facts
+        });
+        stream.wrapper_data.iter().for_each(|data| facts.put("wrapper_data", data));
         user::of(cx, &stream)?.into_iter().for_each(|wrapper| facts.put("wrapper_data", wrapper.0));
         stream.wrapper.into_iter().for_each(|wrapper| facts.put("wrapper_type", wrapper));
         record! { "stream_type" => stream.kind, "mode" => &stream.mode, "unread_bytes" => unread, "seekable" => is_seekable }.iter().for_each(|(key, fact)| facts.insert(key, fact));

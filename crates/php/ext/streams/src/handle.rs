@@ -49,6 +49,7 @@ pub struct Open {
     pub context: RefCell<Value>,
     /// What `stream_get_meta_data` starts with, in place of the usual state.
     pub facts: Option<creole_heap::Array>,
+    pub wrapper_data: Option<Value>,
 }
 
 impl Handle for Open {
@@ -71,6 +72,7 @@ impl Open {
             kind,
             context: RefCell::new(Value::NULL),
             facts: None,
+            wrapper_data: None,
         }
     }
 

@@ -16,6 +16,9 @@ pub struct Facts {
 /// The names in a directory, or why it cannot be read.
 pub type Names = std::result::Result<Vec<Str>, String>;
 
+/// Takes a whole URL, a mode and a context.
+pub type Fetch = fn(&mut Cx, &Str, &[u8], &Value) -> Result<Opened>;
+
 /// Each function takes what follows `name://`.
 pub struct Scheme {
     pub name: &'static str,
@@ -23,6 +26,8 @@ pub struct Scheme {
     pub open: fn(&mut Cx, &Str, &[u8]) -> Result<Opened>,
     pub facts: fn(&mut Cx, &Str) -> Result<Option<Facts>>,
     pub names: fn(&mut Cx, &Str) -> Result<Names>,
+    /// What a scheme of other machines has in place of `open`.
+    pub fetch: Option<Fetch>,
 }
 
 impl Scheme {
@@ -32,7 +37,11 @@ impl Scheme {
         label: &'static str,
         open: fn(&mut Cx, &Str, &[u8]) -> Result<Opened>,
     ) -> Self {
-        Self { name, label, open, facts: |_, _| Ok(None), names: |_, _| Ok(Err("not implemented".into())) }
+        Self { name, label, open, facts: |_, _| Ok(None), names: |_, _| Ok(Err("not implemented".into())), fetch: None }
+    }
+
+    pub const fn remote(name: &'static str, label: &'static str, fetch: Fetch) -> Self {
+        Self { fetch: Some(fetch), ..Self::of_streams(name, label, |_, _, _| Ok(Err("not implemented".into()))) }
     }
 }
 

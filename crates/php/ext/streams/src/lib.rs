@@ -18,6 +18,7 @@ mod user;
 mod whole;
 mod wildcards;
 
+pub use processes::feed_command;
 pub use transfer::print_rest;
 pub use whole::contents;
 

@@ -6,7 +6,7 @@ use creole_heap::{Array, Str, Value};
 use creole_io::{Descriptor, Device, Memory, describe};
 use creole_php_runtime::resource::Handle;
 use creole_php_runtime::settings::basedir;
-use creole_php_runtime::{Level, errors, throw, warn};
+use creole_php_runtime::{Level, errors, include, throw, warn};
 use creole_php_support::{Path, call_named, ini, warning};
 use creole_vm::{Cx, Result, Type};
 use rustix::fs::{Mode, OFlags};
@@ -48,6 +48,15 @@ pub fn scheme_of(path: &[u8]) -> Option<&[u8]> {
     (scheme.len() > 1 && rest.starts_with(if scheme == b"data" { b":" } else { b"://" })).then_some(scheme)
 }
 
+/// The setting that keeps other machines out of reach. Code never comes from one, however its URL is wrapped.
+fn remote_refusal(cx: &mut Cx) -> Option<&'static str> {
+    if !ini::is_on(cx, "allow_url_fopen") {
+        Some("allow_url_fopen")
+    } else {
+        include::is_reading_url(cx).then_some("allow_url_include")
+    }
+}
+
 pub fn locate(cx: &mut Cx, path: &Str) -> Result<Place> {
     let given = scheme_of(path).map(|scheme| String::from_utf8_lossy(scheme).to_lowercase());
     let (scheme, rest) = given
@@ -65,7 +74,13 @@ pub fn locate(cx: &mut Cx, path: &Str) -> Result<Place> {
             _ => warning(cx, format!("Remote host file access not supported, {path}")).map(|()| Place::Nowhere)?,
         },
         (None, _) if let Some(added) = layers::schemes(cx).find(|it| it.name == scheme) => {
-            Place::Added(added, rest.into())
+            match added.fetch.and_then(|_| remote_refusal(cx)) {
+                Some(setting) => {
+                    warning(cx, format!("{scheme}:// wrapper is disabled in the server configuration by {setting}=0"))?;
+                    Place::Nowhere
+                }
+                None => Place::Added(added, rest.into()),
+            }
         }
         (None, "php") => Place::Php(rest.into()),
         (None, "data") if ini::number(cx, "allow_url_fopen") != 0 => Place::Data,
@@ -275,6 +290,7 @@ pub fn try_open(cx: &mut Cx, path: &Str, mode: &[u8], context: &Value) -> Result
         Place::Local(path) if is_within_reach(cx, &path)? => local(&path, mode),
         Place::Local(_) => Err(basedir::REFUSAL.into()),
         Place::Php(name) => special(cx, &name, mode, context)?,
+        Place::Added(scheme, _) if let Some(fetch) = scheme.fetch => fetch(cx, path, mode, context)?,
         Place::Added(scheme, rest) => (scheme.open)(cx, &rest, mode)?,
         Place::Data => data(cx, path, mode)?,
         Place::User(class) => user::open(cx, class, path, mode, context)?,

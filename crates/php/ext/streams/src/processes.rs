@@ -83,6 +83,13 @@ fn piped(cx: &mut Cx, line: &Path, mode: &[u8]) -> Result<Option<Open>> {
     Ok(Some(Open::new(Piped { pipe, child }, "STDIO", mode)))
 }
 
+/// Runs a command with some input, and gives its exit code.
+pub fn feed_command(cx: &mut Cx, line: &Path, input: &[u8]) -> Result<Option<i64>> {
+    let Some(open) = piped(cx, line, b"w")? else { return Ok(None) };
+    open.attempt(cx, |stream, cx| stream.write(cx, input))?;
+    open.close(cx).and_then(|()| exit_code(cx, &open)).map(Some)
+}
+
 fn exit_code(cx: &mut Cx, open: &Open) -> Result<i64> {
     Ok(open.stream(cx)?.device_as::<Piped>().map_or(0, |piped| wait(&mut piped.child)))
 }

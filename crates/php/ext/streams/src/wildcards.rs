@@ -142,6 +142,7 @@ fn within_reach(cx: &mut Cx, paths: &Array) -> Array {
 
 /// `glob://`, a directory with the last parts of the paths that match.
 pub static SCHEME: Scheme = Scheme {
+    fetch: None,
     names: |cx, pattern| {
         let mut found = Array::new();
         expand(cx, pattern, 0, &mut found)?;

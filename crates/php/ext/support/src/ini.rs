@@ -26,7 +26,7 @@ const KNOWN: [(i64, &str); 3] = [
         mbstring.internal_encoding mbstring.language=neutral mbstring.strict_detection=0 mbstring.substitute_character \
         mbstring.http_input mbstring.http_output mbstring.http_output_conv_mimetypes=^(text/|application/xhtml\\+xml) \
         mbstring.regex_retry_limit=1000000 mbstring.regex_stack_limit=100000 \
-        iconv.input_encoding= iconv.internal_encoding= iconv.output_encoding= \
+        from iconv.input_encoding= iconv.internal_encoding= iconv.output_encoding= \
         memory_limit=128M open_basedir output_encoding pcre.backtrack_limit=1000000 pcre.jit=1 pcre.recursion_limit=100000 \
         precision=14 serialize_precision=-1 unserialize_callback_func unserialize_max_depth=4096 user_agent \
         zend.assertions=1 zend.enable_gc=1 zend.exception_ignore_args=0 zend.exception_string_param_max_len=15",
@@ -35,6 +35,8 @@ const KNOWN: [(i64, &str); 3] = [
         PER_FOLDER,
         "auto_append_file auto_prepend_file \
          arg_separator.input=& max_input_nesting_level=64 max_input_time=-1 max_input_vars=1000 output_buffering=0 \
+        curl.cainfo mail.add_x_header=0 mail.force_extra_parameters mail.log mail.mixed_lf_and_crlf=0 \
+        openssl.cafile openssl.capath \
         filter.default=unsafe_raw filter.default_flags mbstring.encoding_translation=0 \
         post_max_size=8M register_argc_argv=0 short_open_tag=1 upload_max_filesize=2M variables_order=EGPCS",
     ),
@@ -43,6 +45,9 @@ const KNOWN: [(i64, &str); 3] = [
         "allow_url_fopen=1 allow_url_include=0 max_memory_limit=-1 phar.readonly=1 phar.require_hash=1 sys_temp_dir",
     ),
 ];
+
+/// Those whose defaults have spaces.
+const SPACED: [(i64, &str); 1] = [(SYSTEM, "sendmail_path=/usr/sbin/sendmail -t -i")];
 
 #[derive(Clone)]
 pub struct Setting {
@@ -55,7 +60,7 @@ pub struct Setting {
 struct Table(HashMap<&'static str, Setting>);
 
 fn entries() -> impl Iterator<Item = (i64, &'static str)> {
-    KNOWN.into_iter().flat_map(|(access, list)| list.split(' ').map(move |entry| (access, entry)))
+    KNOWN.into_iter().flat_map(|(access, list)| list.split(' ').map(move |entry| (access, entry))).chain(SPACED)
 }
 
 /// Every setting, as `name=default`, or only the name if there is no default.

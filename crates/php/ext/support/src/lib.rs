@@ -5,6 +5,7 @@ mod elements;
 pub mod ini;
 pub mod inner;
 mod objects;
+pub mod opaque;
 mod reports;
 pub mod text;
 mod texts;

@@ -1,21 +1,14 @@
 //! `_tls`: sessions of `rustls` that read and write bytes in memory. The library's `_ssl` gives them CPython's form.
 
-mod trust;
-
 use std::cell::RefCell;
 use std::io::{ErrorKind, Read, Write};
 use std::sync::Arc;
 
 use creole_heap::{List, Native, Trace, Tuple, Untraced, Value};
+use creole_io::tls::{self, Authorities, Connection, Error, Offer, Trust, general};
 use creole_python_runtime::buffer::Readable;
 use creole_python_runtime::{ModuleDef, TypeDef, errors};
 use creole_vm::{Bytes, Cx, Raised, Result, builtins};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use rustls::server::{NoClientAuth, WebPkiClientVerifier};
-use rustls::{
-    ClientConfig, ClientConnection, Connection, Error, ServerConfig, ServerConnection, SupportedProtocolVersion,
-};
 
 pub static MODULES: &[&ModuleDef] =
     &[&ModuleDef { functions: &[Functions::BUILTINS], types: &[&FAILURE, &SESSION], ..ModuleDef::new("_tls") }];
@@ -39,30 +32,24 @@ fn fail(cx: &mut Cx, error: impl std::error::Error) -> Raised {
     errors::raise_made(cx, &FAILURE, &[format!("{error:?}").into(), error.to_string().into()])
 }
 
-fn general(error: impl ToString) -> Error {
-    Error::General(error.to_string())
-}
-
 fn each_bytes(items: &[Value]) -> impl Iterator<Item = Vec<u8>> {
     items.iter().filter_map(Value::as_bytes).map(|bytes| bytes.to_vec())
 }
 
-/// The certificates and the key in some PEM text.
-fn identity(pem: &[u8]) -> std::result::Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), Error> {
-    let chain = CertificateDer::pem_slice_iter(pem).collect::<std::result::Result<_, _>>().map_err(general)?;
-    Ok((chain, PrivateKeyDer::from_pem_slice(pem).map_err(general)?))
+fn authorities(trusted: Option<Tuple>) -> Option<Arc<Authorities>> {
+    trusted.map(|all| Authorities::new(each_bytes(&all).map(Into::into)))
 }
 
-fn versions(numbers: &[Value]) -> Vec<&'static SupportedProtocolVersion> {
-    let is_wanted = |it: &&SupportedProtocolVersion| {
-        numbers.iter().any(|number| number.as_int() == Some(u16::from(it.version).into()))
-    };
-    rustls::ALL_VERSIONS.iter().copied().filter(is_wanted).collect()
+fn offer(versions: &[Value], protocols: &[Value], own: Option<Bytes>) -> Offer {
+    Offer {
+        versions: versions.iter().filter_map(|number| number.as_int()?.try_into().ok()).collect(),
+        protocols: each_bytes(protocols).collect(),
+        identity: own.map(|pem| pem.0.to_vec()),
+    }
 }
 
-fn start(cx: &mut Cx, make: impl FnOnce() -> std::result::Result<Connection, Error>) -> Result<This> {
-    let mut connection = make().map_err(|error| fail(cx, error))?;
-    connection.set_buffer_limit(None);
+fn start(cx: &mut Cx, made: std::result::Result<Connection, Error>) -> Result<This> {
+    let connection = made.map_err(|error| fail(cx, error))?;
     Ok(SESSION.make(cx, Session(Untraced(connection.into()))))
 }
 
@@ -70,9 +57,7 @@ fn start(cx: &mut Cx, make: impl FnOnce() -> std::result::Result<Connection, Err
 impl Functions {
     /// Fails unless the text has a certificate and its key.
     fn check_identity(cx: &mut Cx, pem: Bytes) -> Result<()> {
-        let checked = identity(&pem.0)
-            .and_then(|(chain, key)| rustls::sign::CertifiedKey::from_der(chain, key, &trust::provider()));
-        checked.map(drop).map_err(|error| fail(cx, error))
+        tls::check_identity(&pem.0).map_err(|error| fail(cx, error))
     }
 
     /// Without `trusted`, any certificate passes.
@@ -85,23 +70,11 @@ impl Functions {
         host: Option<creole_heap::Str>,
         checks_host: Option<bool>,
     ) -> Result<This> {
-        start(cx, || {
-            let judge = trust::Judge::new(
-                trusted.map(|all| each_bytes(&all).map(Into::into).collect()),
-                checks_host == Some(true),
-            );
-            let builder =
-                ClientConfig::builder_with_provider(trust::provider()).with_protocol_versions(&versions(&allowed))?;
-            let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(judge));
-            let mut config = match own.map(|pem| identity(&pem.0)).transpose()? {
-                Some((chain, key)) => builder.with_client_auth_cert(chain, key)?,
-                None => builder.with_no_client_auth(),
-            };
-            config.alpn_protocols = each_bytes(&protocols).collect();
-            // An address is not sent to the server, so one stands for having no name.
-            let name = ServerName::try_from(host.map_or("0.0.0.0".into(), |host| host.to_string())).map_err(general)?;
-            ClientConnection::new(Arc::new(config), name).map(Into::into)
-        })
+        let checks_name = trusted.is_some() && checks_host == Some(true);
+        let trust = Trust { authorities: authorities(trusted), checks_name, allows_self_signed: false };
+        // An address is not sent to the server, so one stands for having no name.
+        let host = host.map_or("0.0.0.0".into(), |host| host.to_string());
+        start(cx, offer(&allowed, &protocols, own).connect(trust, &host, true))
     }
 
     /// Without `trusted`, the client is not asked for a certificate.
@@ -113,23 +86,7 @@ impl Functions {
         trusted: Option<Tuple>,
         is_required: Option<bool>,
     ) -> Result<This> {
-        start(cx, || {
-            let roots = trusted.map(|all| Arc::new(trust::roots(each_bytes(&all).map(Into::into))));
-            let verifier =
-                match roots.map(|roots| WebPkiClientVerifier::builder_with_provider(roots, trust::provider())) {
-                    Some(builder) if is_required == Some(true) => builder.build().map_err(general)?,
-                    Some(builder) => builder.allow_unauthenticated().build().map_err(general)?,
-                    None => Arc::new(NoClientAuth),
-                };
-            let (builder, (chain, key)) = (ServerConfig::builder_with_provider(trust::provider()), identity(&own.0)?);
-            let mut config = builder
-                .with_protocol_versions(&versions(&allowed))?
-                .with_client_cert_verifier(verifier)
-                .with_single_cert(chain, key)?;
-            // Nothing remembers a session, so it could not be resumed.
-            (config.alpn_protocols, config.send_tls13_tickets) = (each_bytes(&protocols).collect(), 0);
-            ServerConnection::new(Arc::new(config)).map(Into::into)
-        })
+        start(cx, offer(&allowed, &protocols, Some(own)).accept(authorities(trusted), is_required == Some(true)))
     }
 }
 

@@ -1,0 +1,6 @@
+<?php
+
+final class GdImage
+{
+    public function __construct() { throw new Error('Cannot directly construct GdImage, use an imagecreate* function instead'); }
+}
