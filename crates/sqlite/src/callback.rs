@@ -77,7 +77,8 @@ unsafe extern "C" fn with_values<const EVENT: i64>(
     // aligned, and zero at first.
     unsafe {
         let is_grouped = EVENT != Event::Call as i64;
-        let place = is_grouped.then(|| c::sqlite3_aggregate_context(context, size_of::<usize>() as i32).cast::<usize>());
+        let place =
+            is_grouped.then(|| c::sqlite3_aggregate_context(context, size_of::<usize>() as i32).cast::<usize>());
         let group = place.and_then(|place| place.as_mut()).map_or(0, group_number);
         let given = (0..count as usize).map(|index| load(*values.add(index), false));
         match serve(c::sqlite3_user_data(context), EVENT, group, given).as_ref().map(Value::kind) {

@@ -190,7 +190,9 @@ impl Database {
     pub fn read_blob(&self, at: &Place<'_>, offset: i32, into: &mut [u8]) -> Outcome<i32> {
         let length = i32::try_from(into.len()).unwrap_or(i32::MAX);
         // SAFETY: the blob is open, and the buffer is at least that long.
-        self.with_blob(at, false, |blob| unsafe { c::sqlite3_blob_read(blob, into.as_mut_ptr().cast(), length, offset) })
+        self.with_blob(at, false, |blob| unsafe {
+            c::sqlite3_blob_read(blob, into.as_mut_ptr().cast(), length, offset)
+        })
     }
 
     pub fn write_blob(&self, at: &Place<'_>, offset: i32, bytes: &[u8]) -> Outcome<i32> {

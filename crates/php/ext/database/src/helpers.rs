@@ -46,7 +46,14 @@ impl Statics {
     }
 
     /// Sets properties as a method of the object's class would, or else as anyone may.
-    fn fill(cx: &mut Cx, _class: &Value, object: Object, names: Array, values: Array, #[default(true)] is_own: bool) -> Result<()> {
+    fn fill(
+        cx: &mut Cx,
+        _class: &Value,
+        object: Object,
+        names: Array,
+        values: Array,
+        #[default(true)] is_own: bool,
+    ) -> Result<()> {
         let (scope, object) = (is_own.then(|| Type::of_object(&object)), Value::from(object));
         names.values().filter_map(Value::as_str).zip(values.values()).try_for_each(|(name, value)| {
             let request = Request { scope, ..member::request(cx, &object, name, 0) };
@@ -62,7 +69,8 @@ impl Statics {
 
     /// A callable that the program has given, which may be a method that only its caller can see.
     fn closure(cx: &mut Cx, _class: &Value, given: &Value) -> Result<Value> {
-        let scope = cx.frames().map(|frame| frame.code()).find(|code| !code.proto.flags.internal).and_then(|it| it.scope);
+        let scope =
+            cx.frames().map(|frame| frame.code()).find(|code| !code.proto.flags.internal).and_then(|it| it.scope);
         if let Some([receiver, name]) = given.as_array().and_then(Array::packed)
             && let Some(method) = Type::of(receiver).zip(name.as_str()).and_then(|(class, name)| {
                 class::method_named(cx, class, &names::lowercase(name))

@@ -11,7 +11,8 @@ use std::io::{Error, Result};
 use std::sync::Arc;
 
 /// Where systems keep the authorities that they trust.
-const BUNDLES: [&str; 3] = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
+const BUNDLES: [&str; 3] =
+    ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 
 pub struct Tls {
     checks_chain: bool,

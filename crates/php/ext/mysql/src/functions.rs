@@ -157,7 +157,8 @@ impl Others {
         socket: Option<Str>,
     ) -> Result<Value> {
         let link = shared(cx, "init", &[])?;
-        let arguments = [link, hostname.into(), username.into(), password.into(), database.into(), port.into(), socket.into()];
+        let arguments =
+            [link, hostname.into(), username.into(), password.into(), database.into(), port.into(), socket.into()];
         let is_connected = call(cx, "mysqli", "connect", &arguments)?;
         Ok(if is_connected.as_bool() == Some(true) { arguments[0].clone() } else { is_connected })
     }

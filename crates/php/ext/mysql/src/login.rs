@@ -74,9 +74,11 @@ impl Secrets {
             AuthPlugin::MysqlClearPassword => self.is_local || self.is_secure,
             _ => false,
         };
-        plugin.init().ok().filter(|_| is_allowed).ok_or_else(|| {
-            client_error(2054, "The server requested authentication method unknown to the client")
-        })
+        plugin
+            .init()
+            .ok()
+            .filter(|_| is_allowed)
+            .ok_or_else(|| client_error(2054, "The server requested authentication method unknown to the client"))
     }
 
     fn answer(&self, method: &mut AuthProc, challenge: &[u8]) -> Outcome<Option<Vec<u8>>> {
@@ -127,10 +129,18 @@ impl Connection {
         }
         let name = greeting.auth_plugin_name_ref().filter(|name| *name == b"caching_sha2_password").unwrap_or(NATIVE);
         self.log_in(options, name, |this, identity| {
-            let database = if agreed.contains(Can::CLIENT_CONNECT_WITH_DB) { terminated(&options.text("database")) } else { Vec::new() };
+            let database = if agreed.contains(Can::CLIENT_CONNECT_WITH_DB) {
+                terminated(&options.text("database"))
+            } else {
+                Vec::new()
+            };
             this.write(&[start, identity, database, terminated(name)].concat())
         })?;
-        self.wire.as_ref().map(|wire| wire.set_patience(options.seconds("readTimeout"))).transpose().map_err(unreachable)?;
+        self.wire
+            .as_ref()
+            .map(|wire| wire.set_patience(options.seconds("readTimeout")))
+            .transpose()
+            .map_err(unreachable)?;
         Ok(list![Str::new(greeting.server_version_ref()), greeting.connection_id(), i64::from(id)])
     }
 

@@ -92,7 +92,9 @@ impl Column {
             BIT if form == STRINGS => Some(bits(text).to_string().into()),
             BIT => Some(unsigned(bits(text))),
             _ if form == STRINGS => None,
-            TINY | SHORT | LONG | LONGLONG | INT24 if self.flags & ZEROFILL == 0 => parsed::<i64>(text).map(Value::from),
+            TINY | SHORT | LONG | LONGLONG | INT24 if self.flags & ZEROFILL == 0 => {
+                parsed::<i64>(text).map(Value::from)
+            }
             FLOAT | DOUBLE => parsed::<f64>(text).map(Value::from),
             _ => None,
         };
@@ -100,7 +102,8 @@ impl Column {
     }
 
     fn integer(self, bytes: &[u8]) -> Value {
-        let (number, spare) = (bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)), 64 - 8 * bytes.len());
+        let (number, spare) =
+            (bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)), 64 - 8 * bytes.len());
         match self.flags {
             flags if flags & ZEROFILL != 0 => format!("{number:00$}", self.length.min(255) as usize).into(),
             flags if flags & UNSIGNED != 0 => unsigned(number),
@@ -129,7 +132,8 @@ impl Column {
         match self.kind {
             DATE => date(),
             TIME => {
-                let (sign, hours) = (if bytes[0] == 0 { "" } else { "-" }, u64::from(word(1)) * 24 + u64::from(bytes[5]));
+                let (sign, hours) =
+                    (if bytes[0] == 0 { "" } else { "-" }, u64::from(word(1)) * 24 + u64::from(bytes[5]));
                 format!("{sign}{hours:02}:{:02}:{:02}{}", bytes[6], bytes[7], fraction(8))
             }
             _ => format!("{} {:02}:{:02}:{:02}{}", date(), bytes[4], bytes[5], bytes[6], fraction(7)),
@@ -158,7 +162,10 @@ fn decode(packet: &[u8], layout: &[u8], form: i64) -> Option<Array> {
         // After one byte come the bits that say which values are null, of which the first two are not used.
         let nulls = &row.checked_eat(1 + (columns.len() + 2).div_ceil(8))?[1..];
         let is_null = |bit: usize| nulls[bit / 8] >> (bit % 8) & 1 != 0;
-        return (2..).zip(columns).map(|(bit, it)| if is_null(bit) { Some(Value::NULL) } else { it.binary(&mut row) }).collect();
+        return (2..)
+            .zip(columns)
+            .map(|(bit, it)| if is_null(bit) { Some(Value::NULL) } else { it.binary(&mut row) })
+            .collect();
     }
     let value = |column: Column| match row.0.first()? {
         0xfb => row.checked_eat(1).map(|_| Value::NULL),

@@ -47,16 +47,21 @@ impl Options {
 
     fn peer_name(&self, cx: &mut Cx, host: &str) -> Result<String> {
         let given = self.text(cx, "peer_name")?;
-        Ok(if given.is_empty() { host.into() } else { given.lossy() }.trim_matches(['[', ']']).trim_end_matches('.').into())
+        Ok(if given.is_empty() { host.into() } else { given.lossy() }
+            .trim_matches(['[', ']'])
+            .trim_end_matches('.')
+            .into())
     }
 
     fn offer(&self, cx: &mut Cx, method: i64) -> Result<Outcome<Offer>> {
-        let allowed = self.number("min_proto_version").unwrap_or(0)..=self.number("max_proto_version").unwrap_or(TLS_1_3);
+        let allowed =
+            self.number("min_proto_version").unwrap_or(0)..=self.number("max_proto_version").unwrap_or(TLS_1_3);
         let versions = [(TLS_1_2, tls::VERSION_1_2), (TLS_1_3, tls::VERSION_1_3)];
         let versions = versions.iter().filter(|(bit, _)| method & bit != 0 && allowed.contains(bit)).map(|it| it.1);
         let names = self.text(cx, "alpn_protocols")?;
         let protocols = names.split(|&byte| byte == b',').filter(|name| (1..256).contains(&name.len())).map(Vec::from);
-        let (own, key, passphrase) = (self.text(cx, "local_cert")?, self.text(cx, "local_pk")?, self.text(cx, "passphrase")?);
+        let (own, key, passphrase) =
+            (self.text(cx, "local_cert")?, self.text(cx, "local_pk")?, self.text(cx, "passphrase")?);
         let identity = credentials::read_file(&own)
             .zip(credentials::read_file(if key.is_empty() { &own } else { &key }))
             .and_then(|(own, key)| credentials::identity(&own, &key, &passphrase));
@@ -72,7 +77,8 @@ impl Options {
     fn session(&self, cx: &mut Cx, host: &str, method: i64) -> Result<Outcome<Connection>> {
         let is_client = method & CLIENT != 0;
         let (file, folder) = (self.text(cx, "cafile")?, self.text(cx, "capath")?);
-        let authorities = self.is_on(cx, "verify_peer", is_client)?.then(|| credentials::authorities(cx, file.clone(), folder));
+        let authorities =
+            self.is_on(cx, "verify_peer", is_client)?.then(|| credentials::authorities(cx, file.clone(), folder));
         let (authorities, offer) = match (authorities, self.offer(cx, method)?) {
             (Some(None), _) => return Ok(Err(format!("failed loading cafile stream: `{file}'"))),
             (_, Err(why)) => return Ok(Err(why)),
@@ -119,7 +125,8 @@ impl Options {
                 context::set_option(&self.0, "ssl", "peer_certificate_chain", all.into());
             }
         }
-        let (name, own) = (self.peer_name(cx, host)?, chain.first().and_then(|own| common_name(own)).unwrap_or_default());
+        let (name, own) =
+            (self.peer_name(cx, host)?, chain.first().and_then(|own| common_name(own)).unwrap_or_default());
         let checks_client = !is_client && !name.is_empty() && self.is_on(cx, "verify_peer_name", false)?;
         Ok(if !self.has_fingerprint(cx, chain.first())? {
             Err("peer_fingerprint match failure".into())
@@ -155,7 +162,13 @@ fn with_socket<T>(cx: &mut Cx, open: &Open, work: impl FnOnce(&mut Socket) -> T)
 }
 
 /// Starts or continues a handshake, and says whether it is done. It waits only if it has a way to give up.
-fn negotiate(cx: &mut Cx, open: &Open, host: &str, method: i64, wait: Option<Option<Duration>>) -> Result<Outcome<bool>> {
+fn negotiate(
+    cx: &mut Cx,
+    open: &Open,
+    host: &str,
+    method: i64,
+    wait: Option<Option<Duration>>,
+) -> Result<Outcome<bool>> {
     let options = Options::of(open);
     if with_socket(cx, open, |socket| socket.session().is_none())? == Some(true) {
         match options.session(cx, host, method)? {

@@ -12,7 +12,13 @@ pub use sockets::{connect, patience};
 use creole_php_runtime::Library;
 
 pub static LIBRARY: Library = Library {
-    functions: &[crypto::Functions::BUILTINS, mail::Functions::BUILTINS, log::Functions::BUILTINS, names::Functions::BUILTINS, sockets::Functions::BUILTINS],
+    functions: &[
+        crypto::Functions::BUILTINS,
+        mail::Functions::BUILTINS,
+        log::Functions::BUILTINS,
+        names::Functions::BUILTINS,
+        sockets::Functions::BUILTINS,
+    ],
     constant,
     ..Library::EMPTY
 };

@@ -71,7 +71,11 @@ fn join_headers(cx: &mut Cx, headers: &Array) -> Result<Vec<u8>> {
                         (_, each) if let Some(text) = each.as_str() => lines.push(header_line(cx, name, text)?),
                         (_, each) => {
                             let found = convert::value_name(each);
-                            throw!(cx, "TypeError", "Header \"{name}\" must only contain values of type string, {found} found")
+                            throw!(
+                                cx,
+                                "TypeError",
+                                "Header \"{name}\" must only contain values of type string, {found} found"
+                            )
                         }
                     }
                 }
@@ -107,7 +111,8 @@ fn log(cx: &mut Cx, to: &[u8], headers: &[u8], subject: &[u8]) -> Result<()> {
     }
     let now = call_named(cx, "date", &["[d-M-Y H:i:s e] ".into()]).and_then(|now| convert::to_string(cx, &now))?;
     let opened = creole_php_streams::open::local(&Path(target), b"a").ok();
-    creole_php_streams::open::using(cx, opened, |cx, open| open.write(cx, &[&now, &entry[..], b"\n"].concat())).map(drop)
+    creole_php_streams::open::using(cx, opened, |cx, open| open.write(cx, &[&now, &entry[..], b"\n"].concat()))
+        .map(drop)
 }
 
 /// Puts a backslash before whatever a shell would act on, except spaces and quotes that are paired.

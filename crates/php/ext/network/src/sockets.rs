@@ -72,7 +72,9 @@ fn conclude(cx: &mut Cx, text: &Str, report: Report, outcome: io::Result<Open>) 
     assign(cx, report[1].as_ref(), &why[..]);
     match outcome {
         Ok(open) => Ok(open.into_resource(cx)),
-        Err(_) => fail(cx, format!("Unable to connect to {text} ({})", if why.is_empty() { "Unknown error" } else { &why })),
+        Err(_) => {
+            fail(cx, format!("Unable to connect to {text} ({})", if why.is_empty() { "Unknown error" } else { &why }))
+        }
     }
 }
 
@@ -201,8 +203,8 @@ impl Functions {
         match Socket::pair(Domain::from(domain as i32), Type::from(type_ as i32), Some(Protocol::from(protocol as i32)))
         {
             Ok(pair) => {
-                let [one, other] =
-                    <[_; 2]>::from(pair).map(|end| as_stream(cx, end, "generic_socket", None, &Value::NULL).into_resource(cx));
+                let [one, other] = <[_; 2]>::from(pair)
+                    .map(|end| as_stream(cx, end, "generic_socket", None, &Value::NULL).into_resource(cx));
                 Ok(list![one, other].into())
             }
             Err(error) => fail(

@@ -37,7 +37,8 @@ struct Given(Option<(Certificate, Vec<u8>)>);
 
 impl FromArg<'_> for Given {
     fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
-        let is_refused = value.as_array().is_some() || (convert::is_object(value) && !names::is_instance(value, "Stringable"));
+        let is_refused =
+            value.as_array().is_some() || (convert::is_object(value) && !names::is_instance(value, "Stringable"));
         let der = match value.payload::<Held>() {
             Some(held) => Some(held.0.to_vec()),
             None if is_refused => return Err(type_error(cx, index, "OpenSSLCertificate|string", value)),

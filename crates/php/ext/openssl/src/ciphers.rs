@@ -20,7 +20,8 @@ fn fit(cx: &mut Cx, cipher: &Cipher, key: &[u8], vector: &[u8], options: i64) ->
         return warning(cx, "Setting of IV length for AEAD mode failed").map(|()| None);
     } else if !cipher.authenticates() {
         if given > wanted {
-            let complaint = format!("is {given} bytes long which is longer than the {wanted} expected by selected cipher");
+            let complaint =
+                format!("is {given} bytes long which is longer than the {wanted} expected by selected cipher");
             warning(cx, format!("IV passed {complaint}, truncating"))?;
         } else if (1..wanted).contains(&given) {
             let complaint = format!("is only {given} bytes long, cipher expects an IV of precisely {wanted} bytes");

@@ -34,8 +34,15 @@ const ATTRIBUTES: [(&str, &str, &str); 16] = [
 ];
 
 const KEY_USAGES: [&str; 9] = [
-    "Digital Signature", "Non Repudiation", "Key Encipherment", "Data Encipherment", "Key Agreement",
-    "Certificate Sign", "CRL Sign", "Encipher Only", "Decipher Only",
+    "Digital Signature",
+    "Non Repudiation",
+    "Key Encipherment",
+    "Data Encipherment",
+    "Key Agreement",
+    "Certificate Sign",
+    "CRL Sign",
+    "Encipher Only",
+    "Decipher Only",
 ];
 
 /// The short name, the long name and OpenSSL's number.

@@ -8,8 +8,21 @@ use rsa::{Oaep, Pkcs1v15Sign, Pss};
 use sha2::digest::{Digest, DynDigest};
 
 const NAMES: [&str; 15] = [
-    "md4", "md5", "ripemd160", "sha1", "sha224", "sha256", "sha3-224", "sha3-256", "sha3-384", "sha3-512", "sha384",
-    "sha512", "sha512-224", "sha512-256", "whirlpool",
+    "md4",
+    "md5",
+    "ripemd160",
+    "sha1",
+    "sha224",
+    "sha256",
+    "sha3-224",
+    "sha3-256",
+    "sha3-384",
+    "sha3-512",
+    "sha384",
+    "sha512",
+    "sha512-224",
+    "sha512-256",
+    "whirlpool",
 ];
 
 pub const UNKNOWN: &str = "Unknown digest algorithm";

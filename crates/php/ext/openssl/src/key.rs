@@ -48,9 +48,9 @@ impl Key {
 
     pub fn read_private(text: &[u8], passphrase: &[u8]) -> Option<Self> {
         match pem::blocks(text).into_iter().find(|(label, _)| label.ends_with("PRIVATE KEY"))? {
-            (label, der) if label.starts_with("ENCRYPTED") => {
-                Self::of_private_der(EncryptedPrivateKeyInfo::try_from(&der[..]).ok()?.decrypt(passphrase).ok()?.as_bytes())
-            }
+            (label, der) if label.starts_with("ENCRYPTED") => Self::of_private_der(
+                EncryptedPrivateKeyInfo::try_from(&der[..]).ok()?.decrypt(passphrase).ok()?.as_bytes(),
+            ),
             (_, der) => Self::of_private_der(&der),
         }
     }

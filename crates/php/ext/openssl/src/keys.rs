@@ -142,7 +142,9 @@ fn details(key: &Key) -> Option<Array> {
             (curve.bits, "ec", EC, parts)
         }
     };
-    Some(record! {"bits" => bits, "key" => pem::encode("PUBLIC KEY", &key.public_der()?), name => parts, "type" => kind})
+    Some(
+        record! {"bits" => bits, "key" => pem::encode("PUBLIC KEY", &key.public_der()?), name => parts, "type" => kind},
+    )
 }
 
 fn export(cx: &mut Cx, key: &Value, passphrase: Option<Str>, options: Option<Array>) -> Result<Option<String>> {

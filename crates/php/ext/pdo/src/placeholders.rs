@@ -55,7 +55,8 @@ impl Dialect {
 
     /// The length of a text between two of PostgreSQL's `$tag$`, if one starts here.
     fn dollar_quoted(&self, text: &[u8]) -> Option<usize> {
-        let tag = text.strip_prefix(b"$").filter(|tag| !self.is_mysql && !tag.first().is_some_and(u8::is_ascii_digit))?;
+        let tag =
+            text.strip_prefix(b"$").filter(|tag| !self.is_mysql && !tag.first().is_some_and(u8::is_ascii_digit))?;
         let length = run(tag, |byte| is_word(byte) || !byte.is_ascii()) + 2;
         (text.get(length - 1) == Some(&b'$')).then(|| through(text, length, &text[..length]))
     }

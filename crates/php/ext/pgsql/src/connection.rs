@@ -122,7 +122,8 @@ impl Connection {
             self.output.clear();
             return Err(client_error("number of parameters must be between 0 and 65535"));
         };
-        let formats: Vec<_> = (0..values.len()).flat_map(|at| [0, u8::from(is_binary.get(at) == Some(&b'1'))]).collect();
+        let formats: Vec<_> =
+            (0..values.len()).flat_map(|at| [0, u8::from(is_binary.get(at) == Some(&b'1'))]).collect();
         let mut data = Vec::new();
         for value in values.values().map(Value::as_str) {
             data.extend(value.map_or(-1, |text| text.len() as i32).to_be_bytes());

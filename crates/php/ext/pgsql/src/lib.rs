@@ -11,7 +11,11 @@ use creole_php_runtime::{Library, NativeClass};
 
 pub static PDO: Library = Library {
     name: "pdo_pgsql",
-    classes: &[include_str!("classes/link.php"), include_str!("classes/pdo_driver.php"), include_str!("classes/pdo.php")],
+    classes: &[
+        include_str!("classes/link.php"),
+        include_str!("classes/pdo_driver.php"),
+        include_str!("classes/pdo.php"),
+    ],
     native_classes: &[NativeClass {
         static_methods: rows::Statics::BUILTINS,
         ..with_payload("__Pgsql", PayloadKind::defaulted::<link::Link>(), link::Methods::BUILTINS)

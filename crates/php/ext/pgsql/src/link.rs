@@ -101,8 +101,10 @@ impl Methods {
     /// The inside of a string's literal. Null if the text is not in the client's encoding.
     fn escape(cx: &mut Cx, this: This, text: Str) -> Result<Option<Str>> {
         cx.reserve(text.len(), 2)?;
-        let (encoding, is_standard) = (setting(&this, b"client_encoding"), setting(&this, b"standard_conforming_strings") == "on");
-        let (charset, is_broken) = (Charset::named(&encoding), std::cell::Cell::new(encoding == "UTF8" && !text.is_utf8()));
+        let (encoding, is_standard) =
+            (setting(&this, b"client_encoding"), setting(&this, b"standard_conforming_strings") == "on");
+        let (charset, is_broken) =
+            (Charset::named(&encoding), std::cell::Cell::new(encoding == "UTF8" && !text.is_utf8()));
         let escaped = charset.escape(&text, |byte| {
             is_broken.update(|is_broken| is_broken || (charset.leads(byte) && encoding != "GB18030"));
             (byte == b'\'' || (byte == b'\\' && !is_standard)).then_some([byte; 2])

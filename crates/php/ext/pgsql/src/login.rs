@@ -51,7 +51,8 @@ impl Connection {
                 (b'Z', _) if scram.is_none() => break,
                 (b'E', _) => {
                     let fields = fields(&body);
-                    let field = |name| fields.get(&Str::from(name)).and_then(Value::as_str).cloned().unwrap_or_default();
+                    let field =
+                        |name| fields.get(&Str::from(name)).and_then(Value::as_str).cloned().unwrap_or_default();
                     return Err(client_error([&field("S")[..], b":  ", &field("M")].concat()));
                 }
                 _ => continue,
@@ -67,8 +68,12 @@ impl Connection {
                     self.put(b"p", &[md5_hash(&options.text("user"), &password, *salt).as_bytes(), &[0]])?
                 }
                 (SASL, ..) => {
-                    let first = scram.insert(sasl::ScramSha256::new(&password, sasl::ChannelBinding::unsupported())).message();
-                    self.put(b"p", &[sasl::SCRAM_SHA_256.as_bytes(), &[0], &(first.len() as u32).to_be_bytes(), first])?;
+                    let first =
+                        scram.insert(sasl::ScramSha256::new(&password, sasl::ChannelBinding::unsupported())).message();
+                    self.put(
+                        b"p",
+                        &[sasl::SCRAM_SHA_256.as_bytes(), &[0], &(first.len() as u32).to_be_bytes(), first],
+                    )?;
                 }
                 (SASL_CONTINUE, Some(scram), _) => {
                     scram.update(data).map_err(failed)?;

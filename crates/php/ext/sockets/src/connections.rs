@@ -16,7 +16,11 @@ fn kind(cx: &mut Cx, domain: i64, kind: i64, protocol: i64) -> Result<(Domain, T
         return Err(value_error(cx, 0, "must be one of AF_UNIX, AF_INET6, or AF_INET"));
     } else if kind & !(SOCK_CLOEXEC | SOCK_NONBLOCK) > 10 {
         let types = "SOCK_STREAM, SOCK_DGRAM, SOCK_SEQPACKET, SOCK_RAW, or SOCK_RDM";
-        return Err(value_error(cx, 1, &format!("must be one of {types} optionally OR'ed with SOCK_CLOEXEC, SOCK_NONBLOCK")));
+        return Err(value_error(
+            cx,
+            1,
+            &format!("must be one of {types} optionally OR'ed with SOCK_CLOEXEC, SOCK_NONBLOCK"),
+        ));
     }
     Ok(((domain as i32).into(), (kind as i32).into(), Some((protocol as i32).into())))
 }
@@ -91,7 +95,8 @@ impl Functions {
 
     fn socket_import_stream(cx: &mut Cx, stream: &Value) -> Result<Value> {
         let open = StreamArgument::from_arg(cx, stream, 0)?;
-        let copy = open.stream(cx)?.device_as().map(|it: &mut creole_io::Socket| SockRef::from(it.as_file()).try_clone());
+        let copy =
+            open.stream(cx)?.device_as().map(|it: &mut creole_io::Socket| SockRef::from(it.as_file()).try_clone());
         let Some(copy) = copy else {
             return fail(cx, format!("Cannot represent a stream of type {} as a Socket Descriptor", open.kind));
         };

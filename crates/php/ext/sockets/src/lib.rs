@@ -19,7 +19,12 @@ use std::rc::Rc;
 
 pub static LIBRARY: Library = Library {
     name: "sockets",
-    functions: &[Functions::BUILTINS, connections::Functions::BUILTINS, options::Functions::BUILTINS, transfer::Functions::BUILTINS],
+    functions: &[
+        Functions::BUILTINS,
+        connections::Functions::BUILTINS,
+        options::Functions::BUILTINS,
+        transfer::Functions::BUILTINS,
+    ],
     constant: constants::constant,
     classes: &[include_str!("classes.php")],
     native_classes: &[opaque::class::<State>()],
@@ -77,7 +82,10 @@ impl FromArg<'_> for Open {
     fn from_arg(cx: &mut Cx, value: &Value, index: usize) -> Result<Self> {
         let state = Handle::<State>::from_arg(cx, value, index)?;
         let socket = state.socket.borrow().clone();
-        Ok(Self { socket: socket.ok_or_else(|| errors::argument_error(cx, "Error", index, "has already been closed"))?, state })
+        Ok(Self {
+            socket: socket.ok_or_else(|| errors::argument_error(cx, "Error", index, "has already been closed"))?,
+            state,
+        })
     }
 }
 
@@ -91,10 +99,13 @@ impl Open {
     fn address(&self, cx: &mut Cx, name: &Str, port: Option<i64>, index: usize) -> Result<Option<SockAddr>> {
         let domain = self.socket.domain().unwrap_or(Domain::UNIX);
         if domain == Domain::UNIX {
-            return SockAddr::unix(Path(name.clone())).map(Some).map_err(|_| value_error(cx, index, "must be less than 108"));
+            return SockAddr::unix(Path(name.clone()))
+                .map(Some)
+                .map_err(|_| value_error(cx, index, "must be less than 108"));
         }
         let family = if domain == Domain::IPV4 { "AF_INET" } else { "AF_INET6" };
-        let port = port.ok_or_else(|| value_error(cx, index + 1, &format!("cannot be null when the socket type is {family}")))?;
+        let port = port
+            .ok_or_else(|| value_error(cx, index + 1, &format!("cannot be null when the socket type is {family}")))?;
         let port = u16::try_from(port).map_err(|_| value_error(cx, index + 1, "must be between 0 and 65535"))?;
         let mut all = (&*name.lossy(), port).to_socket_addrs().into_iter().flatten().map(SockAddr::from);
         match all.find(|address| address.domain() == domain) {

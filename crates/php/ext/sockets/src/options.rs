@@ -85,7 +85,8 @@ fn numbers(cx: &mut Cx, level: i64, option: i64, value: &Value) -> Result<[u32; 
         _ => return Ok([convert::to_int(cx, value)? as u32, 0]),
     };
     let Some(given) = arrays::as_array(cx, value)? else {
-        let complaint = format!("must be of type array when argument #3 ($option) is {name}, {} given", convert::value_name(value));
+        let complaint =
+            format!("must be of type array when argument #3 ($option) is {name}, {} given", convert::value_name(value));
         return Err(errors::argument_error(cx, "TypeError", 3, &complaint));
     };
     let mut number = |key| {

@@ -89,10 +89,20 @@ impl Functions {
         Ok(socket.attempt(cx, "unable to write to socket", |it| it.send_with_flags(bytes, flags))?.or_false())
     }
 
-    fn socket_sendto(cx: &mut Cx, socket: Open, data: Str, length: i64, flags: i64, address: Str, port: Option<i64>) -> Result<Value> {
+    fn socket_sendto(
+        cx: &mut Cx,
+        socket: Open,
+        data: Str,
+        length: i64,
+        flags: i64,
+        address: Str,
+        port: Option<i64>,
+    ) -> Result<Value> {
         let (bytes, flags) = (start(cx, &data, length)?, (flags | MSG_NOSIGNAL) as i32);
         let Some(place) = socket.address(cx, &address, port, 4)? else { return Ok(FALSE) };
-        Ok(socket.attempt(cx, "Unable to write to socket", |it| it.send_to_with_flags(bytes, &place, flags))?.or_false())
+        Ok(socket
+            .attempt(cx, "Unable to write to socket", |it| it.send_to_with_flags(bytes, &place, flags))?
+            .or_false())
     }
 
     fn socket_select(
@@ -104,11 +114,16 @@ impl Functions {
         #[default(0)] microseconds: i64,
     ) -> Result<Value> {
         let (sets, mut all) = ([read, write, except], Vec::new());
-        for (set, given) in sets.iter().map(|set| set.0.get(cx).clone()).enumerate().filter(|it| !it.1.is_null()).collect::<Vec<_>>() {
-            for (key, value) in arrays::as_array(cx, &given)?.ok_or_else(|| type_error(cx, set, "?array", &given))?.iter() {
+        for (set, given) in
+            sets.iter().map(|set| set.0.get(cx).clone()).enumerate().filter(|it| !it.1.is_null()).collect::<Vec<_>>()
+        {
+            for (key, value) in
+                arrays::as_array(cx, &given)?.ok_or_else(|| type_error(cx, set, "?array", &given))?.iter()
+            {
                 let value = resolved(cx, value);
                 if Handle::<State>::of(&value).is_none() {
-                    let complaint = format!("must only have elements of type Socket, {} given", convert::value_name(&value));
+                    let complaint =
+                        format!("must only have elements of type Socket, {} given", convert::value_name(&value));
                     return Err(errors::argument_error(cx, "TypeError", set, &complaint));
                 }
                 all.push((set, key.to_owned(), Open::from_arg(cx, &value, set)?));
@@ -119,9 +134,14 @@ impl Functions {
         }
         let events = [PollFlags::IN, PollFlags::OUT, PollFlags::PRI];
         let mut polled = Vec::from_iter(all.iter().map(|(set, _, open)| PollFd::new(&*open.socket, events[*set])));
-        let wait = seconds.map(|it| Timespec { tv_sec: it.saturating_add(microseconds / 1_000_000), tv_nsec: microseconds % 1_000_000 * 1000 });
+        let wait = seconds.map(|it| Timespec {
+            tv_sec: it.saturating_add(microseconds / 1_000_000),
+            tv_nsec: microseconds % 1_000_000 * 1000,
+        });
         drop(cx.output.flush());
-        if checked(cx, None, "Unable to select", rustix::event::poll(&mut polled, wait.as_ref()).map_err(Into::into))?.is_none() {
+        if checked(cx, None, "Unable to select", rustix::event::poll(&mut polled, wait.as_ref()).map_err(Into::into))?
+            .is_none()
+        {
             return Ok(FALSE);
         }
         let mut ready = [(); 3].map(|()| Array::new());
@@ -131,7 +151,9 @@ impl Functions {
             }
         }
         let count: usize = ready.iter().map(Array::len).sum();
-        sets.iter().zip(ready).for_each(|(set, ready)| assign(cx, Some(set).filter(|set| !set.0.get(cx).is_null()), ready));
+        sets.iter()
+            .zip(ready)
+            .for_each(|(set, ready)| assign(cx, Some(set).filter(|set| !set.0.get(cx).is_null()), ready));
         Ok(count.into())
     }
 }

@@ -102,7 +102,11 @@ impl Functions {
         sized::<32>(cx, &seed, 0, "BOX_SEEDBYTES").map(|seed| pair_of(key_in(&Sha512::digest(seed))))
     }
 
-    fn sodium_crypto_box_keypair_from_secretkey_and_publickey(cx: &mut Cx, secret_key: Str, public_key: Str) -> Result<Str> {
+    fn sodium_crypto_box_keypair_from_secretkey_and_publickey(
+        cx: &mut Cx,
+        secret_key: Str,
+        public_key: Str,
+    ) -> Result<Str> {
         let secret = sized::<32>(cx, &secret_key, 0, "BOX_SECRETKEYBYTES")?;
         Ok(joined(&[&secret, &sized::<32>(cx, &public_key, 1, "BOX_PUBLICKEYBYTES")?]))
     }

@@ -49,11 +49,20 @@ fn authenticate(cx: &mut Cx, message: &[u8], key: &[u8], index: usize) -> Result
 
 #[builtins]
 impl Functions {
-    fn sodium_crypto_generichash(cx: &mut Cx, message: Str, #[default(Str::empty())] key: Str, #[default(32)] length: i64) -> Result<Str> {
+    fn sodium_crypto_generichash(
+        cx: &mut Cx,
+        message: Str,
+        #[default(Str::empty())] key: Str,
+        #[default(32)] length: i64,
+    ) -> Result<Str> {
         Ok(Str::new(start(cx, &key, length)?.update(&message).finalize().as_bytes()))
     }
 
-    fn sodium_crypto_generichash_init(cx: &mut Cx, #[default(Str::empty())] key: Str, #[default(32)] length: i64) -> Result<Str> {
+    fn sodium_crypto_generichash_init(
+        cx: &mut Cx,
+        #[default(Str::empty())] key: Str,
+        #[default(32)] length: i64,
+    ) -> Result<Str> {
         start(cx, &key, length).and_then(|state| keep(cx, state))
     }
 
@@ -83,14 +92,21 @@ impl Functions {
         Ok(sized::<32>(cx, &mac, 0, "AUTH_BYTES")?.ct_eq(&own).into())
     }
 
-    fn sodium_crypto_kdf_derive_from_key(cx: &mut Cx, subkey_length: i64, subkey_id: i64, context: Str, key: Str) -> Result<Str> {
+    fn sodium_crypto_kdf_derive_from_key(
+        cx: &mut Cx,
+        subkey_length: i64,
+        subkey_id: i64,
+        context: Str,
+        key: Str,
+    ) -> Result<Str> {
         match (subkey_length, subkey_id) {
             (..16, _) => return Err(refuse(cx, 0, "must be greater than or equal to SODIUM_CRYPTO_KDF_BYTES_MIN")),
             (65.., _) => return Err(refuse(cx, 0, "must be less than or equal to SODIUM_CRYPTO_KDF_BYTES_MAX")),
             (_, ..0) => return Err(refuse(cx, 1, "must be greater than or equal to 0")),
             _ => {}
         }
-        let (context, key) = (sized::<8>(cx, &context, 2, "KDF_CONTEXTBYTES")?, sized::<32>(cx, &key, 3, "KDF_KEYBYTES")?);
+        let (context, key) =
+            (sized::<8>(cx, &context, 2, "KDF_CONTEXTBYTES")?, sized::<32>(cx, &key, 3, "KDF_KEYBYTES")?);
         let mut parameters = Params::new();
         parameters.hash_length(subkey_length as usize).key(&key).salt(&subkey_id.to_le_bytes()).personal(&context);
         Ok(Str::new(parameters.hash(b"").as_bytes()))

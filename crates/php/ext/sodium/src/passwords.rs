@@ -18,7 +18,8 @@ fn hasher(cx: &mut Cx, kind: Algorithm, password: &[u8], limits: [i64; 2], index
     if memory < LEAST_MEMORY {
         return Err(refuse(cx, index + 1, &format!("must be greater than or equal to {LEAST_MEMORY}")));
     }
-    let is_possible = Vec::<u8>::new().try_reserve_exact(memory).is_ok() && (kind == Algorithm::Argon2id || passes >= 3);
+    let is_possible =
+        Vec::<u8>::new().try_reserve_exact(memory).is_ok() && (kind == Algorithm::Argon2id || passes >= 3);
     let parameters = || Params::new((memory / 1024).try_into().ok()?, passes.try_into().ok()?, 1, None).ok();
     let parameters = parameters().filter(|_| is_possible).ok_or_else(|| failure(cx, "internal error"))?;
     Ok(Argon2::new(kind, Version::V0x13, parameters))
@@ -50,7 +51,8 @@ impl Functions {
 
     fn sodium_crypto_pwhash_str(cx: &mut Cx, password: Str, opslimit: i64, memlimit: i64) -> Result<String> {
         let (hasher, salt) = (hasher(cx, Algorithm::Argon2id, &password, [opslimit, memlimit], 1)?, random::<16>(cx)?);
-        let hash = SaltString::encode_b64(&salt).and_then(|salt| Ok(hasher.hash_password(&password, &salt)?.to_string()));
+        let hash =
+            SaltString::encode_b64(&salt).and_then(|salt| Ok(hasher.hash_password(&password, &salt)?.to_string()));
         hash.map_err(|_| failure(cx, "internal error"))
     }
 
@@ -58,7 +60,11 @@ impl Functions {
         if password.is_empty() {
             warning(cx, "empty password")?;
         }
-        if hash.starts_with(b"$argon2i") { call_named(cx, "password_verify", &[password.into(), hash.into()]) } else { Ok(false.into()) }
+        if hash.starts_with(b"$argon2i") {
+            call_named(cx, "password_verify", &[password.into(), hash.into()])
+        } else {
+            Ok(false.into())
+        }
     }
 
     fn sodium_crypto_pwhash_str_needs_rehash(password: Str, opslimit: i64, memlimit: i64) -> bool {

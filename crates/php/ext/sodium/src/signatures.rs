@@ -19,7 +19,9 @@ fn signer(cx: &mut Cx, secret: &[u8], index: usize) -> Result<SigningKey> {
 }
 
 fn verify(public: &[u8; 32], signature: &[u8; 64], message: &[u8]) -> bool {
-    VerifyingKey::from_bytes(public).and_then(|key| key.verify_strict(message, &Signature::from_bytes(signature))).is_ok()
+    VerifyingKey::from_bytes(public)
+        .and_then(|key| key.verify_strict(message, &Signature::from_bytes(signature)))
+        .is_ok()
 }
 
 #[builtins]
@@ -32,7 +34,11 @@ impl Functions {
         sized(cx, &seed, 0, "SIGN_SEEDBYTES").map(pair_of)
     }
 
-    fn sodium_crypto_sign_keypair_from_secretkey_and_publickey(cx: &mut Cx, secret_key: Str, public_key: Str) -> Result<Str> {
+    fn sodium_crypto_sign_keypair_from_secretkey_and_publickey(
+        cx: &mut Cx,
+        secret_key: Str,
+        public_key: Str,
+    ) -> Result<Str> {
         let secret = sized::<64>(cx, &secret_key, 0, "SIGN_SECRETKEYBYTES")?;
         Ok(joined(&[&secret, &sized::<32>(cx, &public_key, 1, "SIGN_PUBLICKEYBYTES")?]))
     }
@@ -59,7 +65,8 @@ impl Functions {
 
     fn sodium_crypto_sign_open(cx: &mut Cx, signed_message: Str, public_key: Str) -> Result<Value> {
         let public = sized(cx, &public_key, 1, "SIGN_PUBLICKEYBYTES")?;
-        let parts = signed_message.split_first_chunk().filter(|(signature, message)| verify(&public, signature, message));
+        let parts =
+            signed_message.split_first_chunk().filter(|(signature, message)| verify(&public, signature, message));
         Ok(parts.map(|(_, message)| Str::new(message)).or_false())
     }
 

@@ -26,7 +26,8 @@ fn mix<S: KeyIvInit + StreamCipher + StreamCipherSeek>(
     let key = sized::<32>(cx, key, index, &format!("{name}_KEYBYTES"))?;
     let mut stream = S::new(key[..].into(), nonce[..].into());
     let start = u32::try_from(counter).ok().map(|counter| u64::from(counter) * BLOCK as u64);
-    let mixed = start.and_then(|start| stream.try_seek(start).and_then(|()| stream.try_apply_keystream(&mut bytes)).ok());
+    let mixed =
+        start.and_then(|start| stream.try_seek(start).and_then(|()| stream.try_apply_keystream(&mut bytes)).ok());
     mixed.map(|()| bytes.into()).ok_or_else(|| failure(cx, "internal error"))
 }
 
@@ -113,7 +114,13 @@ impl Functions {
         mix::<XChaCha20>(cx, "STREAM_XCHACHA20", message.to_vec(), (&nonce, 0), (&key, 2))
     }
 
-    fn sodium_crypto_stream_xchacha20_xor_ic(cx: &mut Cx, message: Str, nonce: Str, counter: i64, key: Str) -> Result<Str> {
+    fn sodium_crypto_stream_xchacha20_xor_ic(
+        cx: &mut Cx,
+        message: Str,
+        nonce: Str,
+        counter: i64,
+        key: Str,
+    ) -> Result<Str> {
         mix::<XChaCha20>(cx, "STREAM_XCHACHA20", message.to_vec(), (&nonce, counter), (&key, 3))
     }
 

@@ -24,7 +24,11 @@ fn without(text: &[u8], ignored: &[u8]) -> Vec<u8> {
 }
 
 fn require_same_length(cx: &mut Cx, first: &[u8], second: &[u8], other: &str) -> Result<()> {
-    if first.len() == second.len() { Ok(()) } else { Err(refuse(cx, 0, &format!("and argument #2 (${other}) must have the same length"))) }
+    if first.len() == second.len() {
+        Ok(())
+    } else {
+        Err(refuse(cx, 0, &format!("and argument #2 (${other}) must have the same length")))
+    }
 }
 
 /// Of little-endian numbers.
@@ -53,7 +57,9 @@ impl Functions {
 
     fn sodium_compare(cx: &mut Cx, string1: Str, string2: Str) -> Result<i64> {
         require_same_length(cx, &string1, &string2, "string_2")?;
-        let later = |order: i64, (a, b): (&u8, &u8)| i64::conditional_select(&(i64::from(*a) - i64::from(*b)), &order, a.ct_eq(b));
+        let later = |order: i64, (a, b): (&u8, &u8)| {
+            i64::conditional_select(&(i64::from(*a) - i64::from(*b)), &order, a.ct_eq(b))
+        };
         Ok(string1.iter().zip(string2.iter()).fold(0, later).signum())
     }
 

@@ -17,7 +17,11 @@ pub static SQLITE3: Library = Library {
     native_classes: &[
         NativeClass {
             static_methods: connection::Statics::BUILTINS,
-            ..with_payload("__Sqlite", PayloadKind::defaulted::<connection::Connection>(), connection::Methods::BUILTINS)
+            ..with_payload(
+                "__Sqlite",
+                PayloadKind::defaulted::<connection::Connection>(),
+                connection::Methods::BUILTINS,
+            )
         },
         with_payload("__SqliteStatement", PayloadKind::of::<statement::Statement>(), statement::Methods::BUILTINS),
         opaque("SQLite3"),

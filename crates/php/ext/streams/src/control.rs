@@ -219,7 +219,8 @@ impl Functions {
             (it.is_at_end(), if it.device.is_at_hand() && is_blocking.is_none() { 0 } else { it.unread().len() })
         })?;
         let has_timed_out = stream.stream(cx)?.device_as::<creole_io::Socket>().is_some_and(|it| it.has_timed_out);
-        let crypto = stream.stream(cx)?.device_as().and_then(|it: &mut creole_io::Socket| it.session().and_then(crypto));
+        let crypto =
+            stream.stream(cx)?.device_as().and_then(|it: &mut creole_io::Socket| it.session().and_then(crypto));
         let mut facts = stream.facts.clone().unwrap_or_else(|| {
             let mut facts = crypto.map_or_else(Array::new, |crypto| record! {"crypto" => crypto});
             let state = [("timed_out", has_timed_out), ("blocked", is_blocking.unwrap_or(true)), ("eof", has_ended)];

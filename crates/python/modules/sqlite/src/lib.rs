@@ -81,7 +81,12 @@ impl Methods {
     /// Whether a transaction is open, the rows that the last statement changed, all that were, and the last one's number.
     fn state(cx: &mut Cx, this: This) -> Result<Tuple> {
         let it = checked(cx, this.inner().state())?;
-        Ok(Tuple::new([Value::bool(it.is_in_transaction), it.changes.into(), it.total_changes.into(), it.last_row.into()]))
+        Ok(Tuple::new([
+            Value::bool(it.is_in_transaction),
+            it.changes.into(),
+            it.total_changes.into(),
+            it.last_row.into(),
+        ]))
     }
 
     fn limit(cx: &mut Cx, this: This, category: i64, limit: i64) -> Result<i32> {
