@@ -10,6 +10,8 @@
   yardstick apps [WORD...]        time in real libraries, against the faster PHP and CPython
   yardstick footprint [WORD...]   start-up time, and peak memory in those libraries, against PHP and CPython
   yardstick web                   time of a warm DokuWiki request under `php -S`, against the faster PHP with OPcache
+  yardstick load [WORD...]        time of a request under `wrk`, against nginx with Debian's PHP-FPM
+  yardstick soak                  growth of a server's memory over 100,000 requests and 1,000 reloads
   yardstick micro [WORD...]       time of single operations, with the JIT on and off, against the interpreters
   yardstick chart                 draw the tables of docs/performance.md as docs/performance.svg
 
@@ -29,16 +31,18 @@ from .chart import chart
 from .cpython import cpython
 from .figures import Figures
 from .footprint import footprint
+from .load import load
 from .micro import micro
 from .options import Options
 from .phpt import phpt
 from .runners import runners
 from .setup import setup
+from .soak import soak
 from .speed import apps, interp, kernels
 from .web import web
 
 COMMANDS = {command.__name__: command for command in
-            (setup, cases, phpt, cpython, runners, kernels, interp, apps, footprint, web, micro, chart)}
+            (setup, cases, phpt, cpython, runners, kernels, interp, apps, footprint, web, load, soak, micro, chart)}
 
 
 class Need(NamedTuple):

@@ -39,7 +39,7 @@ impl LazyBody {
     /// A body that cannot be decoded is empty, which the verifier refuses.
     #[inline]
     pub(crate) fn get(&self) -> &Body {
-        self.decoded.get().map_or_else(|| self.decode(), |body| body)
+        self.decoded.get().map_or_else(|| self.decode(), |body| &**body)
     }
 
     #[cold]

@@ -10,6 +10,7 @@ Usage:
   creole FILE [ARGUMENT...]          run a file, in the language of its extension or its #! line
   creole php [OPTION...] FILE ...    run as PHP, with PHP's options (see -h); a link named php does the same
   creole python [OPTION...] FILE ... run as Python, with its options (see -h); a link named python does the same
+  creole serve [OPTION...] [DIR]     serve a web application (see --help)
   creole disasm FILE                 list a file's bytecode
   creole --help | --version
 
@@ -24,6 +25,9 @@ pub enum Command {
     /// Compiles PHP files without running them.
     Check(Vec<Program>),
     Print(String),
+    Serve(Box<creole_server::Config>),
+    /// Is one of a server's workers.
+    Work,
 }
 
 /// A line for standard error, and the exit status.
@@ -67,12 +71,14 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
     let own_name = words.first().and_then(|name| Path::new(name).file_name()?.to_str());
     let words = words.get(1..).unwrap_or_default();
     match (own_name.and_then(language_named), words.first().map(String::as_str)) {
+        (_, Some(creole_server::WORKER_FLAG)) => Ok(Command::Work),
         (Some(Language::Php), _) => crate::php::parse(words),
         (Some(Language::Python), _) => crate::python::parse(words),
         (_, Some(word)) if crate::python::is_option(word) => crate::python::parse(words),
         (_, Some(word)) if crate::php::is_option(word) => crate::php::parse(words),
         (_, Some("php")) => crate::php::parse(&words[1..]),
         (_, Some("python")) => crate::python::parse(&words[1..]),
+        (_, Some("serve")) => crate::serve::parse(&words[1..]),
         (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),
         (_, Some("--help" | "-h")) => Ok(Command::Print(USAGE.into())),
         (_, Some("--version")) => Ok(Command::Print(format!("creole {}\n", env!("CARGO_PKG_VERSION")))),

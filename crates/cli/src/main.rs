@@ -4,6 +4,7 @@ mod command;
 mod jit;
 mod php;
 mod python;
+mod serve;
 
 use command::{Command, Refusal};
 use creole::{Program, Settings, Worker};
@@ -15,14 +16,21 @@ static ALLOCATOR: creole_allocator::Allocator = creole_allocator::Allocator;
 /// Only the pages that a program reaches are ever touched.
 const STACK_SIZE: usize = 256 << 20;
 
-fn run(program: &Program) -> Result<i32, Refusal> {
-    creole_allocator::purge_soon();
+fn settings() -> Result<Settings, Refusal> {
     let mut settings = Settings::new(STACK_SIZE);
     settings.flush_lines = std::io::stdout().is_terminal();
     let chosen = std::env::var_os("CREOLE_CACHE_DIR").filter(|folder| !folder.is_empty());
     settings.cache_folder = chosen.map(Into::into).or_else(|| Some(dirs::cache_dir()?.join("creole")));
-    jit::configure(&mut settings)?;
-    let worker = Worker::new(&settings, Box::new(std::io::stdout()));
+    jit::configure(&mut settings).map(|()| settings)
+}
+
+fn served(outcome: std::io::Result<()>) -> Result<i32, Refusal> {
+    outcome.map(|()| 0).map_err(|error| Refusal(format!("creole: {error}"), 1))
+}
+
+fn run(program: &Program) -> Result<i32, Refusal> {
+    creole_allocator::purge_soon();
+    let worker = Worker::new(&settings()?, Box::new(std::io::stdout()));
     // The process is about to end, so nothing needs freeing.
     let mut worker = std::mem::ManuallyDrop::new(
         worker.ok_or_else(|| Refusal("creole: cannot reserve memory for the stack".into(), 2))?,
@@ -51,6 +59,8 @@ fn perform() -> Result<i32, Refusal> {
         Command::Disassemble(program) => creole::disassemble(&program).map_err(|error| Refusal(error, 1))?,
         Command::Check(programs) => return Ok(check(&programs)),
         Command::Print(text) => text,
+        Command::Serve(config) => return settings().and_then(|_| served(creole_server::serve(*config))),
+        Command::Work => return served(creole_server::work(settings()?)),
     };
     Ok(std::io::stdout().write_all(text.as_bytes()).is_err().into())
 }

@@ -10,6 +10,7 @@ const USAGE: &str = "\
 Usage: php [OPTION...] [-f] FILE [ARGUMENT...]
        php [OPTION...] -r CODE [--] [ARGUMENT...]
        php [OPTION...] [-- ARGUMENT...]          the script is read from standard input
+       php [OPTION...] -S HOST:PORT [-t DIR] [--follow-links] [ROUTER]
 
   -c PATH          read this php.ini, or the one in this folder
   -n               read no php.ini
@@ -34,10 +35,13 @@ const SHOW_DIFFERENCES: &str = r#"
     }"#;
 
 #[derive(Default)]
-struct Options {
-    ini: Option<PathBuf>,
+pub struct Options {
+    pub ini: Option<PathBuf>,
+    address: Option<String>,
+    root: Option<String>,
+    follows_links: bool,
     skips_ini: bool,
-    settings: Vec<(String, String)>,
+    pub settings: Vec<(String, String)>,
     file: Option<String>,
     code: Option<String>,
     only_checks: bool,
@@ -45,7 +49,7 @@ struct Options {
     shows_differences: bool,
 }
 
-fn setting(text: &str) -> (String, String) {
+pub fn setting(text: &str) -> (String, String) {
     let (name, value) = text.split_once('=').unwrap_or((text, "1"));
     (name.trim().into(), value.trim().into())
 }
@@ -106,7 +110,7 @@ impl Options {
         (!scanned.is_empty()).then(|| scanned.join(",\n") + "\n")
     }
 
-    fn all_settings(&self) -> Result<Vec<(String, String)>, Refusal> {
+    pub fn all_settings(&self) -> Result<Vec<(String, String)>, Refusal> {
         let read = |path: PathBuf| {
             std::fs::read(&path).map_err(|error| Refusal(format!("Could not read {}: {error}", path.display()), 1))
         };
@@ -174,6 +178,9 @@ pub fn parse(mut words: &[String]) -> Result<Command, Refusal> {
             "--ini" => options.shows_ini = true,
             "--ini=diff" => options.shows_differences = true,
             _ if flag.starts_with("--ini=") => return Ok(misuse("Unknown argument for --ini")),
+            "-S" | "--server" => options.address = Some(value()?),
+            "-t" | "--docroot" => options.root = Some(value()?),
+            "--follow-links" => options.follows_links = true,
             "-q" => {}
             "-h" | "--help" => return Ok(Command::Print(USAGE.into())),
             "-v" | "--version" => {
@@ -190,7 +197,15 @@ pub fn parse(mut words: &[String]) -> Result<Command, Refusal> {
             _ => return Err(Refusal(format!("Unknown option {word}\n{}", USAGE.trim_end()), 1)),
         }
     }
-    if options.shows_ini {
+    if let Some(address) = options.address.take() {
+        let config = crate::serve::as_php(address, options.follows_links)?;
+        return crate::serve::config(
+            options.root.as_deref().unwrap_or("."),
+            words.first(),
+            config,
+            options.all_settings()?,
+        );
+    } else if options.shows_ini {
         return Ok(Command::Print(options.describe_files()));
     } else if options.shows_differences {
         options.code = Some(SHOW_DIFFERENCES.into());

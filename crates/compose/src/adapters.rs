@@ -18,6 +18,7 @@ pub fn add(cx: &mut Cx, class: &'static Type) {
         "Generator" => Resumable::BUILTINS,
         "Exception" | "Error" => Message::BUILTINS,
         "InternalIterator" if is_hidden => Itself::BUILTINS,
+        "resource" if is_hidden => crate::streams::Special::BUILTINS,
 
         _ => return,
     };

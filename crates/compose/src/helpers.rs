@@ -94,6 +94,16 @@ impl Helpers {
         Bytes(string)
     }
 
+    /// A resource for a Python file, for code that insists on one.
+    fn py_stream(cx: &mut Cx, file: &Value) -> Result<Value> {
+        let stream = match file.as_object() {
+            _ if creole_php_runtime::resource::of(file).is_some() => Some(file.clone()),
+            Some(object) => crate::streams::open(cx, object, true)?,
+            None => None,
+        };
+        stream.ok_or_else(|| creole_php_runtime::errors::argument_error(cx, "TypeError", 0, "must be a Python file"))
+    }
+
     fn py_with(cx: &mut Cx, manager: &Value, body: Callable) -> Result<Value> {
         let manager = to_python(cx, manager)?;
         call_glue(cx, "run_with", &[manager, body.0]).and_then(|result| to_php(cx, result))

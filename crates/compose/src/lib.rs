@@ -11,6 +11,7 @@ mod names;
 mod numbers;
 mod php_module;
 mod scan;
+mod streams;
 mod supplied_to_php;
 mod supplied_to_python;
 
@@ -18,6 +19,7 @@ pub use compilers::{compile_php, compile_python};
 pub use helpers::LIBRARY;
 pub use names::{php_hint, python_hint, python_name};
 pub use php_module::MODULE;
+pub use streams::stream_for;
 
 /// Joins the two languages of a worker.
 pub fn install(cx: &mut creole_vm::Cx) {

@@ -35,6 +35,7 @@ fn variable(cx: &mut Cx, name: &Str) -> Result<Value> {
 }
 
 fn has_variable(cx: &mut Cx, name: &Str) -> bool {
+    cx.has_touched_environment = true;
     cx.state::<State>().globals.get(cx, name).is_some_and(|value| !value.resolve(cx).is_unset())
 }
 
@@ -48,12 +49,15 @@ impl Lookup {
             parts.iter().map(|part| PYTHON.foreign_spelling(part).to_string()).collect::<Vec<_>>().join("\\"),
         );
         let is_special = name.starts_with(b"__") && name.ends_with(b"__");
+        let had_touched = cx.has_touched_environment;
         let declared = match names::php_function(cx, &full)? {
             None if SUPERGLOBALS.iter().any(|it| full == *it) && has_variable(cx, &full) => return variable(cx, &full),
             None if let Some(constant) = php::constant(cx, &full)? => return PYTHON.admit(cx, &PHP, constant),
             None if !is_special => names::php_class(cx, &full)?,
             function => function,
         };
+        // Python's tools look for special names in every module.
+        cx.has_touched_environment &= had_touched || !is_special;
         let Some(declared) = declared else {
             let message = format!(
                 "module '{own}' has no attribute '{name}'{}",
@@ -62,6 +66,7 @@ impl Lookup {
             return Err(errors::raise_with(cx, &errors::ATTRIBUTE_ERROR, message, [("name", name.into())]));
         };
         if is_of_library(&declared) {
+            cx.has_touched_environment = had_touched;
             namespace.set_attribute(cx, &name, declared.clone());
         }
         Ok(declared)
@@ -86,6 +91,7 @@ impl Names {
     }
 
     fn write_variable(cx: &mut Cx, name: Str, value: Value) -> Result<()> {
+        cx.has_touched_environment = true;
         to_php(cx, value).map(|value| php::global(cx, &name).set(cx, value))
     }
 

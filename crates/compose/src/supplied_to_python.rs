@@ -122,6 +122,7 @@ pub fn member(cx: &mut Cx, request: Request<'_>) -> Result<Option<Value>> {
     Ok(match (&*text, full.as_deref()) {
         ("class_", Some(full)) => Some(full.into()),
         _ if own.language != &PHP => None,
+        _ if let Some(member) = crate::streams::member(cx, receiver, name)? => Some(member),
         ("__class__", _) => Some(if as_class.is_some() { TYPE.value(cx) } else { own.value().clone() }),
         ("__name__" | "__qualname__", Some(full)) => Some(split(full).1.into()),
         ("__module__", full) => Some(split(full.unwrap_or(&class::name(own))).0.into()),

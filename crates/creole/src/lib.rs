@@ -1,8 +1,10 @@
 //! Creole as a library: a worker that runs programs, each in an environment of its own.
 
 mod cache;
+mod guests;
 mod php;
 mod python;
+pub mod web;
 mod worker;
 
 pub use creole_jit::{Log as JitLog, Mode as JitMode};

@@ -7,7 +7,10 @@ use creole_vm::{Cx, Result};
 /// What PHP calls code that `-r` gave.
 const COMMAND_LINE: &str = "Command line code";
 
-pub fn install(cx: &mut Cx) {
+/// The kind of inclusion that fails if the file is missing.
+pub const REQUIRE: usize = 2;
+
+pub fn install(cx: &mut Cx, interface: &'static str) {
     static LAYERS: &[&creole_php_streams::layers::Layers] = &[
         &creole_php_zlib::LAYERS,
         &creole_php_iconv::LAYERS,
@@ -18,7 +21,12 @@ pub fn install(cx: &mut Cx) {
     creole_php_streams::layers::extend(cx, LAYERS);
     creole_php_support::ini::add_checks(
         cx,
-        &[creole_php_date::check_setting, creole_php_iconv::check_setting, creole_php_mbstring::check_setting],
+        &[
+            creole_php_date::check_setting,
+            creole_php_iconv::check_setting,
+            creole_php_mbstring::check_setting,
+            creole_php_session::check_setting,
+        ],
     );
     let libraries = vec![
         &creole_php_standard::LIBRARY,
@@ -48,7 +56,8 @@ pub fn install(cx: &mut Cx) {
         &creole_php_zlib::LIBRARY,
         &creole_php_intl::LIBRARY,
         &creole_php_posix::LIBRARY,
-        &creole_php_pcntl::LIBRARY,
+        if interface == "cli" { &creole_php_pcntl::LIBRARY } else { &creole_php_http::SERVER },
+        &creole_php_session::LIBRARY,
         &creole_php_uri::LIBRARY,
         &creole_php_zip::LIBRARY,
         &creole_php_database::LIBRARY,
@@ -71,6 +80,8 @@ pub fn install(cx: &mut Cx) {
         &creole_php_pcre::LIBRARY,
         &creole_php_random::LIBRARY,
         &creole_compose::LIBRARY,
+        &creole_sharing::LIBRARY,
+        &creole_sharing::APCU,
     ];
     creole_php_runtime::install(
         cx,
@@ -79,6 +90,8 @@ pub fn install(cx: &mut Cx) {
             libraries,
             foreign_name: creole_compose::python_name,
             foreign_hint: creole_compose::python_hint,
+            foreign_stream: creole_compose::stream_for,
+            interface,
         },
     );
 }
@@ -100,7 +113,7 @@ pub fn prepare(cx: &mut Cx, program: &Program) {
     program::prepare_globals(cx, &words);
 }
 
-fn status_of(cx: &mut Cx, outcome: Result<()>) -> Option<i32> {
+pub fn status_of(cx: &mut Cx, outcome: Result<()>) -> Option<i32> {
     if let Ok(exception) = cx.catch(outcome.err()?) {
         let is_exit = creole_python_runtime::errors::SYSTEM_EXIT.is_instance(cx, &exception);
         if is_exit {
@@ -111,32 +124,52 @@ fn status_of(cx: &mut Cx, outcome: Result<()>) -> Option<i32> {
     cx.take_exit_status()
 }
 
-/// Runs the program between the files that the settings put before and after it.
-fn run_with_companions(cx: &mut Cx, program: &Program) -> Result<()> {
-    const REQUIRE: usize = 2;
+/// Runs a program between the files that the settings put before and after it.
+pub fn between_companions(cx: &mut Cx, run: impl FnOnce(&mut Cx) -> Result<creole_heap::Value>) -> Result<()> {
     let companion = |cx: &mut Cx, setting: &str| match settings::of(cx)
         .startup
         .iter()
         .rfind(|(name, _)| name == setting)
         .cloned()
     {
-        Some((_, path)) if !path.is_empty() && program.path != COMMAND_LINE => {
-            include::include(cx, REQUIRE, &path, None).map(drop)
-        }
+        Some((_, path)) if !path.is_empty() => include::include(cx, REQUIRE, &path, None).map(drop),
         _ => Ok(()),
     };
     companion(cx, "auto_prepend_file")?;
-    let path = program.full_path();
-    let source = Source::file(&path, &program.source);
-    include::run(cx, source, None)?;
+    run(cx)?;
     companion(cx, "auto_append_file")
 }
 
+pub fn apply_settings(cx: &mut Cx, given: &[(String, String)]) {
+    cx.set_limit(Some(DEFAULT_MEMORY_LIMIT));
+    settings::start(cx, given);
+}
+
+type Ending = fn(&mut Cx) -> Result<()>;
+
+fn end_with(cx: &mut Cx, status: Option<i32>, endings: &[Ending]) -> i32 {
+    let end = |status, end: &Ending| {
+        let outcome = end(cx);
+        status_of(cx, outcome).or(status)
+    };
+    endings.iter().fold(status, end).unwrap_or(0)
+}
+
+/// Ends a program as PHP does, and leaves Python's modules as they are.
+pub fn wind_up(cx: &mut Cx, status: Option<i32>) -> i32 {
+    let endings = [
+        program::run_shutdown_functions,
+        program::destroy_objects,
+        creole_php_standard::finish_output,
+        creole_php_http::send_headers,
+        creole_php_session::finish,
+        creole_php_streams::close_all,
+    ];
+    end_with(cx, status, &endings)
+}
+
 pub fn run(cx: &mut Cx, program: &Program) -> i32 {
-    cx.set_limit(Some(
-        creole_heap::bytes_in_use() / DEFAULT_MEMORY_LIMIT * DEFAULT_MEMORY_LIMIT + DEFAULT_MEMORY_LIMIT,
-    ));
-    settings::start(cx, &program.settings);
+    apply_settings(cx, &program.settings);
     let outcome = creole_php_support::ini::check_startup(cx);
     if let Some(status) = status_of(cx, outcome) {
         return status;
@@ -147,25 +180,19 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     if creole_heap::bytes_in_use() < 1 << 20 {
         program::release_idle_memory(cx);
     }
-    let outcome = run_with_companions(cx, program);
+    let path = program.full_path();
+    let run = |cx: &mut Cx| include::run(cx, Source::file(&path, &program.source), None);
+    let outcome = creole_php_session::begin(cx)
+        .and_then(|()| if program.path == COMMAND_LINE { run(cx).map(drop) } else { between_companions(cx, run) });
     let status = status_of(cx, outcome);
-    let endings = [
-        program::run_shutdown_functions,
-        creole_python_runtime::lifecycle::shut_down,
-        program::destroy_objects,
-        finish_output,
-    ];
-    endings
-        .into_iter()
-        .fold(status, |status, end| {
-            let outcome = end(cx);
-            status_of(cx, outcome).or(status)
-        })
-        .unwrap_or(0)
+    let status =
+        Some(end_with(cx, status, &[program::run_shutdown_functions, creole_python_runtime::lifecycle::shut_down]));
+    wind_up(cx, status)
 }
 
 pub fn finish_output(cx: &mut Cx) -> Result<()> {
     creole_php_standard::finish_output(cx)?;
     creole_php_http::send_headers(cx)?;
+    creole_php_session::finish(cx)?;
     creole_php_streams::close_all(cx)
 }

@@ -65,7 +65,7 @@ pub fn install(cx: &mut Cx) {
         cx,
         Host {
             compile: crate::cache::compile_python,
-            modules: [modules.concat(), vec![&creole_compose::MODULE]].concat(),
+            modules: [modules.concat(), vec![&creole_compose::MODULE, &crate::web::GATEWAY]].concat(),
             foreign_hint: creole_compose::php_hint,
         },
     );
@@ -121,12 +121,25 @@ fn has_path_files(folder: &Path) -> bool {
         .any(|entry| entry.path().extension().is_some_and(|it| it == "pth"))
 }
 
-fn start(cx: &mut Cx, program: &Program) -> Result<()> {
+/// The virtual environment's folder of packages, while its path files have not been read.
+#[derive(Default)]
+struct Unread(std::cell::Cell<Option<PathBuf>>);
+
+pub fn read_path_files_later(cx: &mut Cx) {
     let packages =
         cx.state::<State>().settings.borrow().environment.as_ref().map(|root| Path::new(root).join(PACKAGES));
-    if let Some(folder) = packages.filter(|folder| has_path_files(folder)) {
-        import::call(cx, "site", "addsitedir", &[folder.to_string_lossy().as_ref().into()])?;
-    }
+    cx.state::<Unread>().0.set(packages.filter(|folder| has_path_files(folder)));
+}
+
+pub fn read_path_files(cx: &mut Cx) -> Result<()> {
+    let folder = cx.state::<Unread>().0.take();
+    folder
+        .map_or(Ok(()), |it| import::call(cx, "site", "addsitedir", &[it.to_string_lossy().as_ref().into()]).map(drop))
+}
+
+fn start(cx: &mut Cx, program: &Program) -> Result<()> {
+    read_path_files_later(cx);
+    read_path_files(cx)?;
     let folders = cx.state::<State>().path.items(cx).iter().skip((!program.python.settings.has_safe_path).into());
     let is_customised = |folder: &creole_heap::Str| Path::new(&*folder.lossy()).join("sitecustomize.py").is_file();
     if !program.python.settings.skips_site && folders.filter_map(|it| it.as_str()).any(is_customised) {

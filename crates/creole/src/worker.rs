@@ -52,6 +52,7 @@ pub fn disassemble(program: &Program) -> Result<String, String> {
     })
 }
 
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
     /// How much stack the calling thread has left. Deep recursion ends in an error before it is used up.
@@ -64,17 +65,26 @@ pub struct Settings {
     pub jit_log: JitLog,
     /// Where compiled units are kept from run to run, if anywhere.
     pub cache_folder: Option<std::path::PathBuf>,
+    /// What `PHP_SAPI` says. Any but `cli` is a server's.
+    pub interface: &'static str,
 }
 
 impl Settings {
     pub fn new(stack_size: usize) -> Self {
-        Self { stack_size, flush_lines: false, jit: Some(JitMode::On), jit_log: JitLog::Nothing, cache_folder: None }
+        Self {
+            stack_size,
+            flush_lines: false,
+            jit: Some(JitMode::On),
+            jit_log: JitLog::Nothing,
+            cache_folder: None,
+            interface: "cli",
+        }
     }
 }
 
 /// One thread's heap, types and machine code.
 pub struct Worker {
-    cx: Box<Cx>,
+    pub(crate) cx: Box<Cx>,
     jit: Option<&'static Jit>,
     has_run: bool,
 }
@@ -85,7 +95,8 @@ impl Worker {
         let mut cx = Cx::new(Output::new(output), settings.stack_size)?;
         cx.output.by_line = settings.flush_lines;
         crate::cache::set_folder(settings.cache_folder.as_deref());
-        crate::php::install(&mut cx);
+        crate::php::install(&mut cx, settings.interface);
+        crate::guests::install(&mut cx, settings);
         crate::python::install(&mut cx);
         creole_compose::install(&mut cx);
         let jit = settings.jit.and_then(|mode| Jit::install(&mut cx, mode, settings.jit_log));

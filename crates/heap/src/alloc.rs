@@ -38,6 +38,8 @@ pub(crate) struct State {
     pub plain: Pools,
     pub bytes: Cell<usize>,
     pub limit: Cell<usize>,
+    /// The bytes that count neither as used nor towards the limit.
+    pub floor: Cell<usize>,
     /// The size of the latest charge that left the heap over its limit.
     pub overdraft: Cell<usize>,
     pub collect_at: Cell<usize>,
@@ -71,6 +73,7 @@ thread_local! {
         plain: [const { Cell::new(null_mut()) }; MAX_GRAINS + 1],
         bytes: Cell::new(0),
         limit: Cell::new(usize::MAX),
+        floor: Cell::new(0),
         overdraft: Cell::new(0),
         collect_at: Cell::new(MIN_COLLECTION_STEP),
         free_depth: Cell::new(0),
@@ -131,7 +134,12 @@ impl Signal {
     }
 }
 
+/// The bytes in use above the floor.
 pub fn bytes_in_use() -> usize {
+    total_bytes().saturating_sub(state().floor.get())
+}
+
+pub(crate) fn total_bytes() -> usize {
     state().bytes.get()
 }
 
@@ -150,7 +158,7 @@ pub fn charge(bytes: usize) {
 
 /// Asks for a collection once the heap has grown by `step`, or sooner if garbage could otherwise reach the limit.
 pub(crate) fn schedule_collection(step: usize) {
-    let (bytes, limit) = (bytes_in_use(), state().limit.get());
+    let (bytes, limit) = (total_bytes(), state().limit.get());
     let room = limit.saturating_sub(bytes) / 4 * 3;
     state().collect_at.set(bytes + step.min(room).max(MIN_COLLECTION_STEP));
 }

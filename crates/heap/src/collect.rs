@@ -3,7 +3,7 @@
 //! Subtracting the counts that blocks hold of each other leaves those held from outside: by registers, by Rust
 //! code, by the worker. Whatever such blocks cannot reach is garbage. So the collector needs no list of roots.
 
-use crate::alloc::{bytes_in_use, free_traced, schedule_collection};
+use crate::alloc::{free_traced, schedule_collection, total_bytes};
 use crate::array::ArrayBody;
 use crate::cell::CellBody;
 use crate::dict::DictBody;
@@ -212,7 +212,7 @@ impl Heap {
             garbage.iter().for_each(|block| free_traced(block.0));
         }
         let idle = release_empty_pages();
-        schedule_collection(bytes_in_use() - idle);
+        schedule_collection(total_bytes() - idle);
         Census { freed: garbage.len() - parts, finalizing: finalizing_count }
     }
 }

@@ -1,6 +1,6 @@
 //! The one token of a thread, which unlocks its mutable containers.
 
-use crate::alloc::{bytes_in_use, cold, schedule_collection, state};
+use crate::alloc::{cold, schedule_collection, state, total_bytes};
 use crate::pages::release_empty_pages;
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
@@ -15,11 +15,17 @@ impl Heap {
     }
 
     pub fn limit(&self) -> Option<usize> {
-        Some(state().limit.get()).filter(|&limit| limit != usize::MAX)
+        Some(state().limit.get()).filter(|&limit| limit != usize::MAX).map(|limit| limit - state().floor.get())
+    }
+
+    /// Lifts the limit, and leaves what is in use now out of the next one.
+    pub fn start_counting(&mut self) {
+        self.set_limit(None);
+        state().floor.set(total_bytes());
     }
 
     pub fn set_limit(&mut self, limit: Option<usize>) {
-        state().limit.set(limit.unwrap_or(usize::MAX));
+        state().limit.set(limit.map_or(usize::MAX, |limit| limit.saturating_add(state().floor.get())));
         let planned = state().collect_at.get();
         schedule_collection(usize::MAX / 2);
         state().collect_at.update(|latest| latest.min(planned));
@@ -29,7 +35,7 @@ impl Heap {
     #[inline]
     pub fn has_room(&self, bytes: usize) -> bool {
         const ALWAYS_AVAILABLE: usize = 64 << 20;
-        let fits = || bytes_in_use().saturating_add(bytes) <= state().limit.get();
+        let fits = || total_bytes().saturating_add(bytes) <= state().limit.get();
         (fits() || (release_empty_pages(), fits()).1) && (bytes <= ALWAYS_AVAILABLE || system_can_commit(bytes))
     }
 
@@ -43,11 +49,19 @@ impl Heap {
         cold(|cold| std::mem::take(&mut cold.broken_cells))
     }
 
-    /// Makes the next numbered object number 1, as at the start of a program.
-    pub fn restart_numbers(&mut self) {
-        state().last_number.set(0);
+    /// How many numbered objects are alive.
+    pub fn numbered_objects(&self) -> usize {
         // SAFETY: the list is borrowed only within single statements that run no other code.
-        unsafe { (*state().free_numbers.get()).clear() };
+        (state().last_number.get() as usize).saturating_sub(unsafe { (*state().free_numbers.get()).len() })
+    }
+
+    /// Makes the next numbered object number 1, as at the start of a program, unless that could repeat a number.
+    pub fn restart_numbers(&mut self) {
+        if self.numbered_objects() == 0 {
+            state().last_number.set(0);
+            // SAFETY: the list is borrowed only within single statements that run no other code.
+            unsafe { (*state().free_numbers.get()).clear() };
+        }
     }
 }
 

@@ -30,7 +30,7 @@ pub struct Cx {
     pub(crate) tier: Option<&'static dyn Tier>,
     /// The way out of the running coroutine.
     pub(crate) switch: Option<std::ptr::NonNull<crate::coroutine::Switch>>,
-    pub(crate) alarm: Option<crate::alarm::Alarm>,
+    pub(crate) alarm: crate::alarm::Alarm,
     /// Called at the first poll after an [`Interrupter`] has asked for one. Each is kept under its owner's name.
     pub on_interrupt: std::collections::BTreeMap<&'static str, fn(&mut Cx) -> Result<()>>,
     /// Judges the assignment that has broken the seal at an address, and takes what the seal held.
@@ -49,6 +49,10 @@ pub struct Cx {
     pub(crate) shared_sites: crate::site::SharedSites,
     interned: HashSet<Str>,
     pub collects_cycles: bool,
+    /// Whether one environment follows another here, so that nothing may be kept which rests on one of them.
+    pub is_reused: bool,
+    /// Set whenever state that belongs to the environment is used.
+    pub has_touched_environment: bool,
     pub liaison: Option<&'static dyn crate::Liaison>,
     /// Whether any unit that hands arrays over as lists has been linked.
     pub hands_lists: bool,
@@ -71,7 +75,7 @@ impl Cx {
             stepper: None,
             tier: None,
             switch: None,
-            alarm: None,
+            alarm: Default::default(),
             on_interrupt: Default::default(),
             on_broken_seal: |_, _, _| Ok(()),
             surplus: Vec::new(),
@@ -87,6 +91,8 @@ impl Cx {
             shared_sites: Default::default(),
             interned: HashSet::default(),
             collects_cycles: true,
+            is_reused: false,
+            has_touched_environment: false,
             liaison: None,
             hands_lists: false,
             heap,
@@ -183,15 +189,16 @@ impl Cx {
                 waiting.extend(take_deaths().into_iter().rev());
             }
             let Some(death) = waiting.pop() else { return outcome };
-            if self.environment.skips_finalizers {
+            if !self.environment.hears_of(&death) {
                 continue;
             }
-            let earlier = self.exception.take();
+            let (earlier, had_touched) = (self.exception.take(), self.has_touched_environment);
             let result = match death {
                 Death::Finalize(object) => Type::of_object(&object).language.rules.finalize(self, &object),
                 Death::Notify(listener) => Type::of_object(&listener).language.rules.notify(self, &listener),
                 Death::Seal(address, held) => (self.on_broken_seal)(self, address, held),
             };
+            self.has_touched_environment = had_touched;
             match result {
                 Ok(()) => self.exception = earlier,
                 Err(raised) => {

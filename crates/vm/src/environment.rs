@@ -1,22 +1,48 @@
 //! The state of one script or request. Types, sites and machine code belong to the worker, and outlast it.
 
 use crate::{Cx, Language, Raised, Result};
-use creole_heap::{Cell, Value, awaiting_finalizers};
+use creole_heap::{Cell, Death, Value, awaiting_finalizers};
+use std::time::Duration;
+
+/// How long the finalizers that ending an environment causes may take.
+const LAST_RITES: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(crate) struct Environment {
     entry: Option<&'static Language>,
     /// Set while an exit that no handler can catch is unwinding.
     pub exit_status: Option<i32>,
-    pub skips_finalizers: bool,
+    skips_finalizers: bool,
+    is_ending: bool,
+    has_finalized_late: bool,
     /// Code links to these cells for good; only their contents belong to the environment.
     slots: Vec<Cell>,
+    first_values: Vec<(Cell, Value)>,
+    /// The numbered objects that have outlived their environments.
+    survivors: usize,
+    has_cut_short: bool,
+}
+
+impl Environment {
+    /// Whether the guest is told of a death. Numbered objects have had their turn before an environment ends.
+    pub fn hears_of(&mut self, death: &Death) -> bool {
+        let is_heard = match death {
+            _ if self.skips_finalizers => false,
+            Death::Finalize(object) | Death::Notify(object) => !self.is_ending || object.number() == 0,
+            Death::Seal(..) => !self.is_ending,
+        };
+        self.has_finalized_late |= is_heard && self.is_ending;
+        is_heard
+    }
 }
 
 impl Cx {
     pub fn begin_environment(&mut self, entry: &'static Language) {
         self.environment.entry = Some(entry);
         self.restart_numbers();
+        if self.is_reused {
+            self.start_counting();
+        }
     }
 
     pub fn entry_language(&self) -> &'static Language {
@@ -30,11 +56,25 @@ impl Cx {
         slot
     }
 
+    /// Has every later environment start with an immutable value in a slot, so that machine code finds it there.
+    pub fn keep_first_value(&mut self, slot: &Cell, value: &Value) {
+        self.environment.first_values.push((slot.clone(), value.clone()));
+    }
+
     /// Starts an exit that no handler can catch.
     pub fn exit(&mut self, status: i32) -> Raised {
+        let entry = self.environment.entry.map(|language| language.name);
+        let is_foreign = |unit: &crate::Linked| Some(unit.unit.functions[unit.unit.main as usize].language) != entry;
+        let cuts_short = self.frames().any(|frame| frame.code().linked.is_some_and(is_foreign));
+        self.environment.has_cut_short |= cuts_short;
         self.environment.exit_status = Some(status);
         self.exception = Value::UNSET;
         Raised(())
+    }
+
+    /// Whether an exit has ever left a file of another language, whose state outlasts the environment, half way.
+    pub fn has_cut_short(&self) -> bool {
+        self.environment.has_cut_short
     }
 
     /// Like [`Cx::exit`], and no finalizer runs any more.
@@ -48,13 +88,22 @@ impl Cx {
         self.environment.exit_status.take()
     }
 
-    /// Runs the finalizers of the objects that are still alive.
+    fn has_own_numbered_objects(&self) -> bool {
+        self.numbered_objects() != self.environment.survivors
+    }
+
+    /// Runs the finalizers of the objects that are still alive. On a worker that is reused, the objects that have no
+    /// number may belong to the worker, and so wait for their own ends.
     pub fn finalize_survivors(&mut self) -> Result<()> {
         loop {
             self.serve()?;
+            if self.environment.skips_finalizers || (self.is_reused && self.numbered_objects() == 0) {
+                return Ok(());
+            }
             // Finalizers may leave new survivors.
-            let survivors = awaiting_finalizers(self);
-            if survivors.is_empty() || self.environment.skips_finalizers {
+            let mut survivors = awaiting_finalizers(self);
+            survivors.retain(|object| !self.is_reused || object.number() != 0);
+            if survivors.is_empty() {
                 return Ok(());
             }
             for object in survivors {
@@ -66,17 +115,41 @@ impl Cx {
         }
     }
 
-    /// Drops the environment's roots and collects. No guest code runs.
-    pub fn end_environment(&mut self) {
-        self.environment.skips_finalizers = true;
-        self.set_limit(None);
-        self.cancel_alarm();
+    fn drop_roots(&mut self) {
         self.languages.clone().into_iter().for_each(|language| language.rules.end_environment(self));
-        self.environment.slots.clone().iter().for_each(|slot| *slot.raw_mut(self) = Value::UNSET);
+        let (slots, first_values) =
+            (std::mem::take(&mut self.environment.slots), std::mem::take(&mut self.environment.first_values));
+        slots.iter().for_each(|slot| *slot.raw_mut(self) = Value::UNSET);
+        first_values.iter().for_each(|(slot, value)| *slot.raw_mut(self) = value.clone());
+        (self.environment.slots, self.environment.first_values) = (slots, first_values);
         self.surplus.clear();
         self.exception = Value::UNSET;
-        self.collect_cycles().expect("no finalizer runs");
-        self.environment.skips_finalizers = false;
+    }
+
+    /// Drops the environment's roots, and collects if it has left cycles. Only objects without numbers are finalized.
+    pub fn end_environment(&mut self) {
+        self.set_limit(None);
+        (self.is_reused, self.environment.is_ending, self.environment.skips_finalizers) = (true, true, false);
+        loop {
+            self.drop_roots();
+            if creole_heap::Signal::is_urgent() || self.has_own_numbered_objects() {
+                drop(self.set_alarm(LAST_RITES, |cx| Err(cx.abort(1))));
+            }
+            // What a finalizer raises here has nobody left to catch it.
+            drop(self.serve());
+            if self.has_own_numbered_objects() {
+                drop(self.collect_cycles());
+                self.environment.survivors = self.numbered_objects();
+            }
+            // A finalizer may have made new roots.
+            if !std::mem::take(&mut self.environment.has_finalized_late) {
+                break;
+            }
+            self.environment.skips_finalizers = true;
+        }
+        self.cancel_alarm();
+        self.collects_cycles = true;
+        (self.environment.is_ending, self.environment.skips_finalizers) = (false, false);
         self.environment.exit_status = None;
     }
 }

@@ -13,6 +13,8 @@ pub struct Output {
     pub by_line: bool,
     /// Whether nothing is held back at all.
     pub at_once: bool,
+    /// Whether [`Output::flush`] does nothing, since the sink shares no terminal and its first byte commits to something.
+    pub is_held: bool,
     /// Open captures, innermost last. The innermost one takes all that is written.
     pub captures: Vec<Vec<u8>>,
     /// A size, and what to call when a print brings the innermost capture to it.
@@ -37,6 +39,7 @@ impl Output {
             pending: Vec::new(),
             by_line: false,
             at_once: false,
+            is_held: false,
             captures: Vec::new(),
             when_full: None,
             when_started: None,
@@ -46,7 +49,7 @@ impl Output {
     pub fn write(&mut self, bytes: &[u8]) -> std::io::Result<()> {
         self.captures.last_mut().unwrap_or(&mut self.pending).extend_from_slice(bytes);
         if self.at_once || self.pending.len() >= BUFFER || (self.by_line && bytes.contains(&b'\n')) {
-            self.flush()
+            self.push()
         } else {
             Ok(())
         }
@@ -64,18 +67,29 @@ impl Output {
         buffer.map(|buffer| buffer.extend_from_slice(bytes)).is_some()
     }
 
-    /// Passes on what has been written outside any capture.
+    /// Keeps what has been written in order with whatever else the process writes.
     pub fn flush(&mut self) -> std::io::Result<()> {
+        if self.is_held { Ok(()) } else { self.push() }
+    }
+
+    /// Passes on what has been written outside any capture.
+    pub fn push(&mut self) -> std::io::Result<()> {
         let written = self.sink.write_all(&self.pending);
         self.pending.clear();
         written.and_then(|()| self.sink.flush())
     }
 
-    /// Ends every capture, keeping what it holds, and flushes.
-    pub fn finish(&mut self) -> std::io::Result<()> {
+    /// Ends every capture, and takes all that has not been passed on.
+    pub fn take_rest(&mut self) -> Vec<u8> {
         (self.when_full, self.when_started) = (None, None);
         self.pending.extend(self.captures.drain(..).flatten());
-        self.flush()
+        std::mem::take(&mut self.pending)
+    }
+
+    /// Ends every capture, keeping what it holds, and passes everything on.
+    pub fn finish(&mut self) -> std::io::Result<()> {
+        self.pending = self.take_rest();
+        self.push()
     }
 }
 

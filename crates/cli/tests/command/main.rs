@@ -6,6 +6,7 @@ mod choosing;
 mod databases;
 mod examples;
 mod php_options;
+mod serving;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

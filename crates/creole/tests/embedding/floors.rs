@@ -26,12 +26,13 @@ fn language(name: &str) -> Option<&'static str> {
 fn floor(name: &str) -> u32 {
     match name {
         "creole-bytecode" | "creole-macros" => 0,
-        "creole-allocator" | "creole-heap" | "creole-io" | "creole-pcre2" => 1,
+        "creole-allocator" | "creole-heap" | "creole-io" | "creole-pcre2" | "creole-store" => 1,
         "creole-vm" => 2,
         "creole-sqlite" => 3,
-        "creole-compose" => 5,
+        "creole-compose" | "creole-sharing" => 5,
         "creole" => 6,
-        "creole-cli" => 7,
+        "creole-server" => 7,
+        "creole-cli" => 8,
         _ if name == "creole-jit" || language(name).is_some() => 4,
         _ => panic!("{name} has no floor"),
     }

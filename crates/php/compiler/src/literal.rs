@@ -8,7 +8,6 @@ use php_ast::{ArrayElement, BinaryOp as Infix, ExprKind, MagicConstKind, StringP
 
 const MAX_FIXED_KEYS: usize = 15;
 /// Longer arrays and concatenations are built in steps, so that they need few registers.
-
 const MAX_OPERANDS: usize = 64;
 
 #[derive(Clone, Copy)]

@@ -31,7 +31,7 @@ pub struct Property {
 
 pub enum Storage {
     Slot(usize),
-    /// Unset until its first use in each environment, with the number of evaluations that are running.
+    /// Unset until its first use, in each environment if it is computed; with the number of evaluations that are running.
     Cell(Cell, std::cell::Cell<u8>),
 }
 
@@ -297,6 +297,8 @@ impl Property {
                 let case = Object::new(self.owner.shape);
                 case.slots_mut(cx).iter_mut().zip([(&self.name).into(), value]).for_each(|(slot, value)| *slot = value);
                 value = case.into();
+            } else if !value.is_unset() && matches!(self.plan.initial, Initial::None | Initial::Constant(_)) {
+                cx.keep_first_value(cell, &value);
             }
             cell.set(cx, value);
         }

@@ -64,7 +64,11 @@ pub(crate) fn class_of(
     }
     let (composed, addresses) = (&cx.state::<State>().composed, relatives.iter().map(|(_, it)| it.shape.address()));
     let key = (std::ptr::from_ref(unit) as usize, index, addresses.collect());
-    if let Some(&known) = composed.borrow().get(&key) {
+    let known = composed.borrow().get(&key).copied();
+    if let Some(known) = known {
+        if !plan.preludes.is_empty() && !crate::session(cx).opened_classes.contains(&std::ptr::from_ref(plan).addr()) {
+            run_boxes(cx, unit, plan, known)?;
+        }
         return Ok(Some(known));
     }
     let class = compose(cx, unit, plan, &relatives)?;
@@ -74,6 +78,14 @@ pub(crate) fn class_of(
     }
     composed.borrow_mut().insert(key, class);
     Ok(Some(class))
+}
+
+/// Runs the boxes in a class's body. The names that they bind last for one environment.
+fn run_boxes(cx: &mut Cx, unit: &'static Linked, plan: &ClassPlan, class: &'static Type) -> Result<()> {
+    plan.preludes.iter().try_for_each(|&prelude| {
+        crate::session(cx).opened_classes.insert(std::ptr::from_ref(plan).addr());
+        class::evaluate(cx, unit, &creole_bytecode::Initial::Function(prelude), Some(class)).map(drop)
+    })
 }
 
 pub(crate) fn takes_slot(member: &Declared) -> bool {
@@ -132,9 +144,7 @@ fn compose(
     class.set_meta(Class { modifiers, parent, traits, members, unit, plan, declared, obligations });
     let meta = class.meta::<Class>().expect("it was just set");
 
-    for &prelude in &plan.preludes {
-        class::evaluate(cx, unit, &creole_bytecode::Initial::Function(prelude), Some(class))?;
-    }
+    run_boxes(cx, unit, plan, class)?;
     let mut merger = Merger::new(class, meta, inherited);
     merger.add_own(cx, native)?;
     merger.inherit(cx, &interfaces, &flattened.repeated)?;

@@ -94,9 +94,16 @@ pub fn discard_warning(subject: &str, reason: &str) -> String {
     )
 }
 
+/// A line for the log. In a server's, a client's text can neither start an entry nor steer a terminal.
+pub fn log_entry(cx: &mut Cx, text: &[u8]) -> Vec<u8> {
+    let is_serving = crate::is_serving(cx);
+    [&if is_serving { creole_io::inert(text) } else { text.to_vec() }[..], b"\n"].concat()
+}
+
 /// Shows and logs an error, as far as the settings say.
 fn show(cx: &mut Cx, level: Level, message: Str, (file, line): Place<'_>, trace: &str) -> Result<()> {
     let last = session(cx).last_error.replace(Report { level, message: message.clone(), file: file.into(), line });
+    session(cx).has_failed |= level as i64 & FATAL_LEVELS != 0;
     let (settings, label) = (settings::of(cx), level.label());
     let is_repeated = |last: Report| {
         last.message == message && (settings.ignores_repeated_source || (&*last.file, last.line) == (file, line))
@@ -111,7 +118,7 @@ fn show(cx: &mut Cx, level: Level, message: Str, (file, line): Place<'_>, trace:
     let (display, is_html, log) = (settings.display_errors, settings.html_errors, settings.error_log.clone());
     // A log or a standard error that cannot be written has nowhere left to be reported.
     if settings.log_errors && (!log.is_empty() || display != Display::StandardError) {
-        let entry = around(format!("PHP {label}:  "), end.clone());
+        let entry = log_entry(cx, &around(format!("PHP {label}:  "), end.trim_end_matches('\n').into()));
         drop(match std::fs::OpenOptions::new().append(true).create(true).open(log) {
             Ok(mut file) => file.write_all(&entry),
             Err(_) => cx.output.flush().and_then(|()| std::io::stderr().write_all(&entry)),

@@ -2,11 +2,12 @@
 
 use crate::errors::{self, Level, warn, warn_at};
 use crate::settings::basedir;
+use crate::sources::{self, Loaded, Located};
 use crate::state::session;
 use crate::{Source, State, callable, convert, exception, local, scope, settings, throw};
 use creole_bytecode::{Diagnostic, Lines, Severity, Stage};
 use creole_heap::{Dict, Str, Value};
-use creole_vm::{Cx, Linked, Raised, Result, Thrown, builtins};
+use creole_vm::{Cx, Raised, Result, Thrown, builtins};
 use std::path::Path;
 
 pub const KINDS: [&str; 4] = ["include", "include_once", "require", "require_once"];
@@ -27,29 +28,37 @@ fn refuse(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) -> Raised {
 }
 
 /// The worker's link of a source. The same text at the same path is linked once, so its caches stay warm.
-fn link(cx: &mut Cx, source: Source<'_>) -> Result<&'static Linked> {
+fn link(cx: &mut Cx, source: Source<'_>) -> Result<Loaded> {
+    let has_strays = str::from_utf8(source.text).is_err();
+    session(cx).has_strays |= has_strays;
     let (state, key) = (cx.state::<State>(), (source.path.into(), Str::hash_bytes(source.text)));
     if let Some(&known) = state.units.borrow().get(&key).filter(|known| *known.unit.source == *source.text) {
-        return Ok(known);
+        return Ok(Loaded { unit: known, has_strays });
     }
     let source = Source { short_tags: source.short_tags && settings::of(cx).short_tags, ..source };
     let unit = (state.host().compile)(source).map_err(|diagnostic| refuse(cx, source, &diagnostic))?;
     let linked = cx.link(unit, Dict::new()).map_err(|problem| errors::fatal(cx, problem))?;
     state.units.borrow_mut().insert(key, linked);
-    Ok(linked)
+    if linked.unit.functions.iter().any(|proto| proto.language != crate::PHP.name) {
+        state.mixed_units.borrow_mut().push(linked);
+    }
+    Ok(Loaded { unit: linked, has_strays })
 }
 
 /// Runs a source with a table of variables as its top level, or with the globals.
 pub fn run(cx: &mut Cx, source: Source<'_>, variables: Option<Dict>) -> Result<Value> {
-    session(cx).has_strays |= str::from_utf8(source.text).is_err();
-    let unit = link(cx, source)?;
+    link(cx, source).and_then(|loaded| run_loaded(cx, loaded, variables))
+}
+
+fn run_loaded(cx: &mut Cx, Loaded { unit, has_strays }: Loaded, variables: Option<Dict>) -> Result<Value> {
+    session(cx).has_strays |= has_strays;
     for remark in &unit.unit.remarks {
         let level = match remark.severity {
             Severity::Deprecation => Level::Deprecated,
             Severity::Warning => Level::Warning,
             Severity::Unhandled => Level::CompileWarning,
         };
-        warn_at(cx, level, &remark.message, (source.path, remark.line))?;
+        warn_at(cx, level, &remark.message, (&unit.unit.path, remark.line))?;
     }
     let is_inside = variables.is_some();
     let (scope, this) = (scope::class(cx).filter(|_| is_inside), scope::this(cx).filter(|_| is_inside));
@@ -62,15 +71,19 @@ pub fn run(cx: &mut Cx, source: Source<'_>, variables: Option<Dict>) -> Result<V
 
 /// The real path of the file that a name means, by the include path and then beside the running file.
 pub fn resolve(cx: &mut Cx, name: &str) -> Option<String> {
-    let is_anchored = ["/", "./", "../"].iter().any(|start| name.starts_with(start));
+    locate(cx, name, false).map(|located| located.real_path)
+}
+
+fn locate(cx: &mut Cx, name: &str, is_once: bool) -> Option<Located> {
+    if name.starts_with('/') {
+        return sources::locate(cx, Path::new(name), is_once);
+    }
+    let is_anchored = ["./", "../"].iter().any(|start| name.starts_with(start));
     let folders = if is_anchored { ".".into() } else { settings::of(cx).include_path.clone() };
     let beside = Path::new(errors::location(cx).0).parent().filter(|_| !is_anchored);
-    let candidates =
+    let mut candidates =
         folders.split(':').filter(|folder| !folder.is_empty()).map(Path::new).chain(beside).chain([Path::new(".")]);
-    candidates
-        .filter_map(|folder| folder.join(name).canonicalize().ok())
-        .next()
-        .map(|path| path.to_string_lossy().into())
+    candidates.find_map(|folder| sources::locate(cx, &folder.join(name), is_once))
 }
 
 #[derive(Default)]
@@ -109,19 +122,28 @@ pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) ->
     }
     let (keyword, local) = (KINDS[kind], name.strip_prefix("file://").unwrap_or(name));
     let is_url = local.contains("://") || local.starts_with("data:");
-    let path = if is_url { None } else { resolve(cx, local) }.unwrap_or_else(|| local.into());
+    let located = if is_url { None } else { locate(cx, local, keyword.ends_with("once")) };
+    let path = located.as_ref().map_or(local, |located| &located.real_path).to_owned();
     if keyword.ends_with("once") && session(cx).included.contains(&path) {
         return Ok(true.into());
     }
     let text = match is_url {
         true => read_url(cx, &path)?,
-        false if basedir::check_for(cx, keyword, path.as_bytes())? => read_file(&path),
+        false if basedir::check_for(cx, keyword, path.as_bytes())? => match located.as_ref().and_then(|it| it.loaded) {
+            Some(loaded) => {
+                session(cx).included.insert(path);
+                return run_loaded(cx, loaded, variables);
+            }
+            None => read_file(&path),
+        },
         false => Err(basedir::REFUSAL.into()),
     };
     let reason = match text {
         Ok(text) => {
             session(cx).included.insert(path.clone());
-            return run(cx, Source::file(&path, &text), variables);
+            let loaded = link(cx, Source::file(&path, &text))?;
+            located.into_iter().for_each(|located| sources::remember(cx, located, loaded));
+            return run_loaded(cx, loaded, variables);
         }
         Err(reason) => reason,
     };

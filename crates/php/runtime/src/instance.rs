@@ -4,7 +4,7 @@ use crate::class::{self, Method, scope_words, visibility_word};
 use crate::convert::{self, type_name};
 use crate::errors::{Level, warn};
 use crate::state::session;
-use crate::{PHP, callable, exception, member, names, scope, throw};
+use crate::{PHP, callable, exception, local, member, names, scope, throw};
 use creole_bytecode::{Initial, Modifiers};
 use creole_heap::{Array, HashMap, Object, Tag, Value};
 use creole_vm::{Constructor, Cx, Result, Thrown, Type};
@@ -13,24 +13,56 @@ use std::cell::RefCell;
 /// Gives a program's class its constants and static properties, ancestors first, as its first instance does.
 fn evaluate_statics(cx: &mut Cx, class: &'static Type) -> Result<()> {
     let Some(members) = class::members(cx, class).filter(|_| !class::is_internal(class)) else { return Ok(()) };
-    let is_computed = |it: &&class::Property| {
-        matches!((&it.storage, &it.plan.initial), (class::Storage::Cell(..), Initial::Function(_)))
-    };
+    let is_wanted = |it: &&class::Property| matches!(it.storage, class::Storage::Cell(..)) && is_computed(it);
     let mut computed: Vec<_> =
-        members.constants.iter().chain(members.properties.values()).copied().filter(is_computed).collect();
+        members.constants.iter().chain(members.properties.values()).copied().filter(is_wanted).collect();
     computed.sort_by_key(|it| it.owner.ancestors().len());
     // The constant whose expression makes this instance is already on its way.
     computed.into_iter().filter(|it| !it.is_being_computed()).try_for_each(|it| it.cell(cx).map(drop))
 }
 
-fn plan_construction(cx: &mut Cx, class: &'static Type) -> Result<Constructor> {
+fn is_computed(property: &class::Property) -> bool {
+    matches!(property.plan.initial, Initial::Function(_))
+}
+
+fn has_computed_defaults(cx: &Cx, class: &Type) -> bool {
+    class::members(cx, class).is_some_and(|all| all.slots.iter().any(|it| is_computed(it)))
+}
+
+type Defaults = Vec<(usize, Value)>;
+
+fn defaults(cx: &mut Cx, class: &'static Type, is_wanted: impl Fn(&class::Property) -> bool) -> Result<Defaults> {
     evaluate_statics(cx, class)?;
     let (slots, mut defaults) = (class::members(cx, class).map(|it| it.slots.clone()).unwrap_or_default(), Vec::new());
-    for (slot, property) in slots.into_iter().enumerate() {
+    for (slot, property) in slots.into_iter().enumerate().filter(|(_, property)| is_wanted(property)) {
         defaults.extend(property.first_value(cx)?.if_set().map(|value| (slot, value.clone())));
     }
-    let prepare = (class.shape.plan().payload.is::<Thrown>() && class::derives_from(class, "Throwable"))
-        .then_some(exception::prepare as fn(&mut Cx, &Object));
+    Ok(defaults)
+}
+
+fn is_exception(class: &Type) -> bool {
+    class.shape.plan().payload.is::<Thrown>() && class::derives_from(class, "Throwable")
+}
+
+/// On a worker that is reused, the defaults that rest on the environment, by the address of their class's shape.
+#[derive(Default)]
+struct OwnDefaults(HashMap<usize, std::rc::Rc<Defaults>>);
+
+fn give_own_defaults(cx: &mut Cx, object: &Object) {
+    let class = Type::of_object(object);
+    for (slot, value) in local::<OwnDefaults>(cx).0.get(&class.shape.address()).cloned().unwrap_or_default().iter() {
+        if object.slots(cx)[*slot].is_unset() {
+            object.slots_mut(cx)[*slot] = value.clone();
+        }
+    }
+    is_exception(class).then(|| exception::prepare(cx, object));
+}
+
+fn plan_construction(cx: &mut Cx, class: &'static Type) -> Result<Constructor> {
+    let is_partial = cx.is_reused && has_computed_defaults(cx, class);
+    let defaults = defaults(cx, class, |property| !(is_partial && is_computed(property)))?;
+    let prepare: Option<fn(&mut Cx, &Object)> =
+        if is_partial { Some(give_own_defaults) } else { is_exception(class).then_some(exception::prepare) };
     let initialiser = class::method(cx, class, "__construct").map(|method| method.function.clone());
     Ok(Constructor { shape: class.shape, defaults, prepare, keeps_arguments: false, initialiser })
 }
@@ -56,7 +88,7 @@ fn refuse_uninstantiable(cx: &mut Cx, class: &'static Type) -> Result<()> {
 /// An instance with its default properties, whose constructor has not run.
 pub fn blank_instance(cx: &mut Cx, class: &'static Type) -> Result<Object> {
     refuse_uninstantiable(cx, class)?;
-    Ok(construction(cx, class)?.instantiate(cx))
+    Ok(construction(cx, class)?.0.instantiate(cx))
 }
 
 pub fn new_std_class(cx: &mut Cx) -> Object {
@@ -66,7 +98,8 @@ pub fn new_std_class(cx: &mut Cx) -> Object {
 /// The constructors that are known but may not be used without a check, or not in the next environment.
 #[derive(Default)]
 pub(crate) struct Constructors {
-    all: RefCell<HashMap<usize, &'static Constructor>>,
+    /// Each with whether it needs [`OwnDefaults`].
+    all: RefCell<HashMap<usize, (&'static Constructor, bool)>>,
     computed: RefCell<Vec<&'static Type>>,
 }
 
@@ -80,19 +113,21 @@ impl Constructors {
     }
 }
 
-fn construction(cx: &mut Cx, class: &'static Type) -> Result<&'static Constructor> {
-    let known = cx.state::<Constructors>();
-    if let Some(constructor) = known.all.borrow().get(&class.shape.address()) {
-        return Ok(constructor);
+/// A class's constructor, and whether each environment must ask for it again.
+fn construction(cx: &mut Cx, class: &'static Type) -> Result<(&'static Constructor, bool)> {
+    let (known, key) = (cx.state::<Constructors>(), class.shape.address());
+    if !known.all.borrow().contains_key(&key) {
+        let (constructor, is_computed) =
+            (Box::leak(Box::new(plan_construction(cx, class)?)), has_computed_defaults(cx, class));
+        known.all.borrow_mut().insert(key, (constructor, is_computed && cx.is_reused));
+        known.computed.borrow_mut().extend((is_computed && !cx.is_reused).then_some(class));
     }
-    let constructor = Box::leak(Box::new(plan_construction(cx, class)?));
-    known.all.borrow_mut().insert(class.shape.address(), constructor);
-    if class::members(cx, class)
-        .is_some_and(|all| all.slots.iter().any(|it| matches!(it.plan.initial, Initial::Function(_))))
-    {
-        known.computed.borrow_mut().push(class);
+    let (constructor, is_partial) = known.all.borrow()[&key];
+    if is_partial && !local::<OwnDefaults>(cx).0.contains_key(&key) {
+        let own = defaults(cx, class, is_computed)?;
+        local::<OwnDefaults>(cx).0.insert(key, own.into());
     }
-    Ok(constructor)
+    Ok((constructor, is_partial))
 }
 
 fn require_visible(cx: &mut Cx, class: &Type, method: &Method, kind: &str) -> Result<()> {
@@ -113,7 +148,7 @@ pub(crate) fn require_instantiable(cx: &mut Cx, class: &'static Type) -> Result<
 
 /// Gives its declared properties their defaults, in an instance that another language has made.
 pub fn complete(cx: &mut Cx, object: &Object) -> Result<()> {
-    let constructor = construction(cx, Type::of_object(object))?;
+    let (constructor, _) = construction(cx, Type::of_object(object))?;
     for (slot, value) in &constructor.defaults {
         if object.slots(cx)[*slot].is_unset() {
             object.slots_mut(cx)[*slot] = value.clone();
@@ -125,9 +160,10 @@ pub fn complete(cx: &mut Cx, object: &Object) -> Result<()> {
 
 pub(crate) fn constructor(cx: &mut Cx, class: &'static Type) -> Result<&'static Constructor> {
     refuse_uninstantiable(cx, class)?;
-    let constructor = construction(cx, class)?;
+    let (constructor, is_partial) = construction(cx, class)?;
     match class::method(cx, class, "__construct").filter(|method| !method.is_visible(None)) {
         Some(method) => require_visible(cx, method.owner, &method, "")?,
+        None if is_partial => {}
         None => class.constructor.set(Some(constructor)),
     }
     Ok(constructor)

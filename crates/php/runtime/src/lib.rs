@@ -40,6 +40,7 @@ pub mod restore;
 mod rules;
 pub mod scope;
 pub mod settings;
+pub mod sources;
 mod state;
 mod statics;
 mod time_limit;
@@ -55,7 +56,7 @@ mod write;
 pub use callable::Callable;
 pub use errors::{Level, throw_error, warn};
 pub use local::local;
-pub use state::{Compile, ErrorHandler, Host, Library, NativeClass, Source, State, session};
+pub use state::{Compile, ErrorHandler, Host, Library, NativeClass, Source, State, interface, is_serving, session};
 
 use creole_heap::{Tag, Tags};
 use creole_vm::{Cx, Language};

@@ -16,6 +16,7 @@ pub(crate) fn end_environment(cx: &mut Cx) {
 #[inline]
 pub fn local<T: Default + 'static>(cx: &mut Cx) -> &mut T {
     let place = &cx.state::<Local<T>>().0;
+    cx.has_touched_environment = true;
     if place.get(cx).is_none() {
         session(cx).locals.push(|cx| cx.state::<Local<T>>().0.set(cx, None));
     }

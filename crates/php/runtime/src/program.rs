@@ -5,12 +5,17 @@ use crate::{State, callable, instance, names};
 use creole_heap::{Array, Str, Tag, Value};
 use creole_vm::{Cx, Result};
 
+/// The variables of the process.
+pub fn process_variables() -> Array {
+    let mut all = Array::new();
+    std::env::vars_os()
+        .for_each(|(name, value)| all.insert(&Str::new(name.as_encoded_bytes()), Str::new(value.as_encoded_bytes())));
+    all
+}
+
 /// Sets the superglobals, `$argv` and `$argc`.
 pub fn prepare_globals(cx: &mut Cx, arguments: &[&str]) {
-    let (argv, mut environment) = (Value::from(arguments.iter().copied().collect::<Array>()), Array::new());
-    std::env::vars_os().for_each(|(name, value)| {
-        environment.insert(&Str::new(name.as_encoded_bytes()), Str::new(value.as_encoded_bytes()))
-    });
+    let (argv, environment) = (Value::from(arguments.iter().copied().collect::<Array>()), process_variables());
     let (mut server, now) = (environment.clone(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
     ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"]
         .iter()
@@ -24,8 +29,19 @@ pub fn prepare_globals(cx: &mut Cx, arguments: &[&str]) {
     let filled =
         [("argv", argv), ("argc", arguments.len().into()), ("_ENV", environment.into()), ("_SERVER", server.into())];
     for (name, value) in empty.into_iter().chain(filled) {
-        names::global(cx, &name.into()).set(cx, value);
+        receive(cx, name, value);
     }
+}
+
+/// The superglobals as the program got them, by name.
+#[derive(Default)]
+pub struct Received(pub Array);
+
+/// Sets a variable that the program starts with.
+pub fn receive(cx: &mut Cx, name: &str, value: Value) {
+    let name = Str::from(name);
+    crate::local::<Received>(cx).0.insert(&name, &value);
+    names::global(cx, &name).set(cx, value);
 }
 
 /// Gives back the heap's empty pages, which count as used until then, and says how many bytes they had.
@@ -62,8 +78,17 @@ pub(crate) fn end_environment(cx: &mut Cx) {
     let state = cx.state::<State>();
     crate::local::end_environment(cx);
     *session(cx) = Default::default();
+    // Code is linked to the cells of some names, and the next program must find the others in its own order.
     for (name, _) in state.globals.pairs(cx) {
-        name.as_str().inspect(|name| *names::global(cx, name).raw_mut(cx) = Value::UNSET);
+        let Some(name) = name.as_str() else { continue };
+        let variable = Value::cell(Tag::Var, names::global(cx, name));
+        variable.as_cell().inspect(|cell| *cell.raw_mut(cx) = Value::UNSET);
+        if variable.count() == 2 {
+            state.globals.remove(cx, name);
+        }
+    }
+    for unit in state.mixed_units.borrow().iter() {
+        unit.globals.clear(cx);
     }
     cx.state::<instance::Constructors>().end_environment(cx);
 }

@@ -86,8 +86,22 @@ pub fn all(cx: &mut Cx) -> Vec<Value> {
     local::<Made>(cx).all.iter().filter_map(Weak::upgrade).map(Value::from).collect()
 }
 
+/// The stream that stands for a value, if that is another language's file.
+#[inline]
+pub fn foreign(cx: &mut Cx, value: &Value) -> Result<Option<Value>> {
+    match Type::of(value) {
+        Some(class) if class.language != &crate::PHP => (cx.state::<crate::State>().host().foreign_stream)(cx, value),
+        _ => Ok(None),
+    }
+}
+
 /// The handle of an argument of the running builtin, which must be an open resource of one kind.
 pub fn argument<T: Handle>(cx: &mut Cx, value: &Value, index: usize, kind: &str) -> Result<Rc<T>> {
+    if kind == "stream"
+        && let Some(stream) = foreign(cx, value)?
+    {
+        return argument(cx, &stream, index, kind);
+    }
     let Some(resource) = of(value) else {
         let complaint = format!("must be of type resource, {} given", crate::convert::value_name(value));
         return Err(errors::argument_error(cx, "TypeError", index, &complaint));

@@ -66,11 +66,15 @@ impl Library {
 /// What the program that embeds PHP gives it.
 pub struct Host {
     pub compile: Compile,
+    /// What `PHP_SAPI` says.
+    pub interface: &'static str,
     pub libraries: Vec<&'static Library>,
     /// Finds a function or a class that PHP's own tables and autoloaders do not have.
     pub foreign_name: fn(&mut Cx, &str) -> creole_vm::Result<Option<Value>>,
     /// Words to add to the complaint that such a name is missing.
     pub foreign_hint: fn(&mut Cx, &str) -> creole_vm::Result<String>,
+    /// The stream that stands for another language's object, if that is a file.
+    pub foreign_stream: fn(&mut Cx, &Value) -> creole_vm::Result<Option<Value>>,
 }
 
 #[derive(Clone)]
@@ -104,6 +108,10 @@ pub struct Session {
     pub exception_handler: Option<Callback>,
     pub earlier_exception_handlers: Vec<Option<Callback>>,
     pub last_error: Option<crate::errors::Report>,
+    /// Whether a fatal error has been reported.
+    pub has_failed: bool,
+    /// The classes whose boxes have run, by the addresses of their plans.
+    pub(crate) opened_classes: HashSet<usize>,
     /// Each function with its arguments.
     pub shutdown_functions: std::collections::VecDeque<(Value, Vec<Value>)>,
     pub tick_functions: Vec<(Value, Vec<Value>)>,
@@ -140,6 +148,8 @@ pub struct State {
     pub(crate) composed: RefCell<HashMap<Declaration, &'static Type>>,
     /// The sources that have been linked, by path and hash.
     pub(crate) units: RefCell<HashMap<(String, u64), &'static Linked>>,
+    /// Those of them that have boxes, whose names belong to the environment.
+    pub(crate) mixed_units: RefCell<Vec<&'static Linked>>,
     pub(crate) closure_type: OnceCell<&'static Type>,
     pub(crate) function_type: OnceCell<&'static Type>,
     pub(crate) bound_closure_shape: OnceCell<&'static creole_heap::Shape>,
@@ -161,5 +171,15 @@ impl State {
 
 #[inline]
 pub fn session(cx: &mut Cx) -> &mut Session {
+    cx.has_touched_environment = true;
     cx.state::<State>().session.get_mut(cx)
+}
+
+/// What `PHP_SAPI` says.
+pub fn interface(cx: &mut Cx) -> &'static str {
+    cx.state::<State>().host().interface
+}
+
+pub fn is_serving(cx: &mut Cx) -> bool {
+    interface(cx) != "cli"
 }

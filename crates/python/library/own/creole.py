@@ -4,6 +4,21 @@ from _php import Ref
 
 __all__ = ["Ref", "as_list", "private", "protected"]
 
+_CLASSES = ("Channel", "ChannelClosed", "Environment", "Failure", "Thread", "Timeout")
+
+
+def __getattr__(name: str) -> object:
+    if name == "shared":
+        from _shared import shared as found
+    elif name in _CLASSES:
+        import php.Creole
+
+        found = getattr(php.Creole, name)
+    else:
+        raise AttributeError(f"module 'creole' has no attribute {name!r}")
+    globals()[name] = found
+    return found
+
 
 def as_list(items: object) -> list[object]:
     """The list view of a PHP array; a list as it is."""

@@ -167,7 +167,7 @@ fn run_file(cx: &mut Cx, path: &str, text: &[u8], names: &Dict) -> Result<()> {
     names.set(cx, "__file__", path);
     let (text, optimisation) = (&decode_source(cx, path, text)?, cx.state::<State>().settings.borrow().optimisation);
     let main = load(cx, Source { path, text, options: Options { optimisation, ..Options::default() } }, names)?;
-    protocol::call(cx, &main, &[]).map(drop)
+    crate::lifetime::run(cx, &main, names).map(drop)
 }
 
 /// Runs a program as `__main__`.
@@ -389,6 +389,8 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
     let (state, machinery) = (cx.state::<State>(), cx.state::<Machinery>());
     if let Some(module) = state.modules.find(cx, name) {
         return Ok(Some(module.clone()).filter(|module| !module.is_null()));
+    } else if let Some(module) = crate::lifetime::revive(cx, name)? {
+        return Ok(Some(module));
     } else if let Some(core) = machinery.core.get() {
         return errors::unless(cx, &errors::MODULE_NOT_FOUND_ERROR, |cx| {
             delegate(cx, core, "_gcd_import", &[name.into()])
@@ -462,7 +464,13 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
 pub fn import(cx: &mut Cx, name: &str) -> Result<Value> {
     let known = cx.state::<State>().modules.find(cx, name).cloned();
     if let Some(module) = known.as_ref().filter(|module| !module.is_null()) {
+        cx.is_reused.then(|| crate::lifetime::note_use(cx, name));
         return Ok(module.clone());
+    } else if cx.is_reused
+        && known.is_none()
+        && let Some(module) = crate::lifetime::revive(cx, name)?
+    {
+        return Ok(module);
     }
     if let Some(core) = cx.state::<Machinery>().core.get().filter(|_| known.is_none()) {
         return delegate(cx, core, "_gcd_import", &[name.into()]);
@@ -531,6 +539,7 @@ pub(crate) fn with_names(cx: &mut Cx, globals: &Dict, name: &Str, level: i64, na
         let names = listed.map_or_else(|| Ok(names.to_vec()), |listed| iteration::collect(cx, &listed))?;
         for name in names.iter().filter_map(Value::as_str).filter(|name| *name != "*") {
             if attribute::find(cx, &module, name)?.is_some() {
+                cx.is_reused.then(|| crate::lifetime::note_use(cx, &format!("{full_name}.{name}")));
                 continue;
             }
             let inner = format!("{full_name}.{name}");

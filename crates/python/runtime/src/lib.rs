@@ -16,6 +16,7 @@ mod habits;
 pub mod import;
 pub mod iteration;
 pub mod lifecycle;
+pub mod lifetime;
 pub mod linking;
 mod lookups;
 pub mod mapping;

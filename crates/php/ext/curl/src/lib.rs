@@ -48,7 +48,6 @@ pub static LIBRARY: Library = Library {
         opaque::class::<multi::Multi>(),
         opaque::class::<share::Share>(),
     ],
-    ..Library::EMPTY
 };
 
 const FEATURES: [(&str, i64, bool); 13] = [

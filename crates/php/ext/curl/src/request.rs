@@ -14,6 +14,9 @@ use creole_php_runtime::convert;
 use creole_php_support::call_named;
 use creole_vm::{Cx, Result};
 
+/// The name of a header, and its value.
+type Condition = (&'static str, Option<Vec<u8>>);
+
 pub struct Request {
     pub target: Target,
     pub upload: Option<Upload>,
@@ -138,7 +141,7 @@ impl Request {
         options.list(CURLOPT_HTTPHEADER).chain(for_proxy).filter(|line| !is_dropped(line)).collect()
     }
 
-    fn condition(cx: &mut Cx, options: &Options) -> Result<Option<(&'static str, Option<Vec<u8>>)>> {
+    fn condition(cx: &mut Cx, options: &Options) -> Result<Option<Condition>> {
         let name = match options.number(CURLOPT_TIMECONDITION) {
             Some(CURL_TIMECOND_IFMODSINCE) => "If-Modified-Since",
             Some(CURL_TIMECOND_IFUNMODSINCE) => "If-Unmodified-Since",

@@ -189,10 +189,9 @@ fn input(cx: &mut Cx, kind: i64) -> Result<Array> {
     let Some(name) = INPUTS.get(kind as usize).filter(|name| !name.is_empty()) else {
         return Err(value_error(cx, 0, "must be an INPUT_* constant"));
     };
-    // A command has no request, so only these two have anything from outside.
-    let variables =
-        matches!(*name, "ENV" | "SERVER").then(|| names::global(cx, &format!("_{name}").into()).get(cx).clone());
-    Ok(variables.and_then(|it| it.as_array().cloned()).unwrap_or_default())
+    let name = format!("_{name}");
+    let received = creole_php_runtime::local::<creole_php_runtime::program::Received>(cx).0.get(&Str::from(&name));
+    Ok(received.and_then(Value::as_array).cloned().unwrap_or_default())
 }
 
 #[builtins]

@@ -11,9 +11,48 @@ struct Response {
     lines: Vec<Str>,
     code: Option<i64>,
     has_status_line: bool,
+    reason: Str,
+    /// Whether the program has chosen or removed the type of the content.
+    has_type: bool,
     callback: Option<Callable>,
     /// Where the output started.
     sent_at: Option<errors::Place<'static>>,
+}
+
+/// What a response to a client starts with.
+pub(crate) fn start(cx: &mut Cx) {
+    let banner = ini::is_on(cx, "expose_php").then(|| "X-Powered-By: PHP/8.5.0".into());
+    *local(cx) = Response { code: Some(200), lines: banner.into_iter().collect(), ..Response::default() };
+}
+
+pub fn lines(cx: &mut Cx) -> Vec<Str> {
+    local::<Response>(cx).lines.clone()
+}
+
+/// Where the output started, if it has.
+pub fn sent_at(cx: &mut Cx) -> Option<errors::Place<'static>> {
+    local::<Response>(cx).sent_at
+}
+
+pub fn remove_starting(cx: &mut Cx, start: &[u8]) {
+    local::<Response>(cx).lines.retain(|line| !line.starts_with(start));
+}
+
+fn head(cx: &mut Cx) -> crate::Head {
+    let media_type = ini::text(cx, "default_mimetype");
+    let Response { has_type, code, .. } = *local(cx);
+    if !has_type && !media_type.is_empty() && code != Some(304) {
+        let charset = ini::text(cx, "default_charset");
+        let label = if media_type.starts_with(b"text/") && !charset.is_empty() {
+            [b"; charset=", &charset[..]].concat()
+        } else {
+            Vec::new()
+        };
+        local::<Response>(cx).lines.push([b"Content-type: ", &media_type[..], &label].concat().into());
+    }
+    let Response { lines, reason, .. } = local(cx);
+    let status = code.and_then(|code| code.try_into().ok()).unwrap_or(500);
+    crate::Head { status, reason: reason.to_vec(), lines: lines.iter().map(|line| line.to_vec()).collect() }
 }
 
 /// Makes the first output of an environment send the headers.
@@ -24,6 +63,10 @@ pub fn watch_output(cx: &mut Cx) {
 pub fn send_headers(cx: &mut Cx) -> Result<()> {
     let (place, callback) = (errors::location(cx), local::<Response>(cx).callback.take());
     let outcome = callback.map_or(Ok(()), |callback| callback.call(cx, &[]).map(drop));
+    if sent_at(cx).is_none() && creole_php_runtime::is_serving(cx) {
+        let head = head(cx);
+        crate::response::set_head(cx, head);
+    }
     local::<Response>(cx).sent_at.get_or_insert(place);
     outcome
 }
@@ -69,21 +112,30 @@ pub fn add(cx: &mut Cx, line: &[u8], replaces: bool, code: Option<i64>) -> Resul
     let mut scanner = Scanner::new(line);
     if scanner.eat_word("HTTP/") {
         scanner.take_while(|byte| byte != b' ');
-        let response = local::<Response>(cx);
-        (response.code, response.has_status_line) =
-            (code.or(Scanner::new(scanner.rest.trim_ascii()).number()).or(Some(200)), true);
+        let (response, mut rest) = (local::<Response>(cx), Scanner::new(scanner.rest.trim_ascii()));
+        let stated = rest.number();
+        (response.code, response.has_status_line) = (code.or(stated).or(Some(200)), true);
+        response.reason = if response.code == stated { rest.rest.trim_ascii().into() } else { Str::empty() };
         return Ok(true);
     }
     let name = scanner.take_while(|byte| byte != b':');
     let value = scanner.rest.get(1..).unwrap_or_default().trim_ascii_start();
+    if is_named(line, b"Status") && creole_php_runtime::interface(cx) == "fpm-fcgi" {
+        return add(cx, &[b"HTTP/1.1 ", value].concat(), replaces, code);
+    }
     let line = if is_named(line, b"Content-Type") { with_charset(cx, line, value) } else { line.into() };
     let response = local::<Response>(cx);
+    let earlier = response.code;
+    response.has_type |= is_named(&line, b"Content-Type");
     if is_named(&line, b"Location") && !matches!(response.code, Some(201 | 300..400)) {
         response.code = Some(302);
     } else if is_named(&line, b"WWW-Authenticate") {
         response.code = Some(401);
     }
     response.code = code.or(response.code);
+    if response.code != earlier {
+        response.reason = Str::empty();
+    }
     response.lines.retain(|earlier| !replaces || !is_named(earlier, name));
     response.lines.push(line);
     Ok(true)
@@ -115,15 +167,19 @@ impl Functions {
         match name {
             _ if !may_change(cx)? => {}
             Some(name) if name.contains(&b':') => _ = refuse(cx, "Header to delete may not contain colon.")?,
-            Some(name) => local::<Response>(cx).lines.retain(|line| !is_named(line, name.trim_ascii_end())),
+            Some(name) => {
+                let response = local::<Response>(cx);
+                response.has_type |= name.eq_ignore_ascii_case(b"Content-Type");
+                response.lines.retain(|line| !is_named(line, name.trim_ascii_end()));
+            }
             None => local::<Response>(cx).lines.clear(),
         }
         Ok(())
     }
 
     /// PHP's command shows none.
-    fn headers_list() -> Array {
-        Array::new()
+    fn headers_list(cx: &mut Cx) -> Array {
+        lines(cx).into_iter().filter(|_| creole_php_runtime::is_serving(cx)).collect()
     }
 
     fn headers_sent(cx: &mut Cx, filename: Option<Reference>, line: Option<Reference>) -> bool {
@@ -151,7 +207,8 @@ impl Functions {
         } else if has_status_line {
             warning(cx, "Calling http_response_code() after header('HTTP/...') has no effect")?;
         }
-        local::<Response>(cx).code = Some(response_code);
+        let response = local::<Response>(cx);
+        (response.code, response.reason) = (Some(response_code), Str::empty());
         Ok(code.map_or(true.into(), Value::int))
     }
 }

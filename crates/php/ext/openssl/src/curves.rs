@@ -7,6 +7,7 @@ use pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey
 use rsa::rand_core::OsRng;
 
 type Conversion = fn(&[u8]) -> Option<Vec<u8>>;
+type Verification = fn(&[u8], &[u8], &[u8]) -> Option<()>;
 type Combination = fn(&[u8], &[u8]) -> Option<Vec<u8>>;
 
 pub struct Curve {
@@ -24,7 +25,7 @@ pub struct Curve {
     /// Takes a secret and a digest.
     pub sign: Combination,
     /// Takes a point, a digest and a signature, and gives something if they agree.
-    pub verify: fn(&[u8], &[u8], &[u8]) -> Option<()>,
+    pub verify: Verification,
     /// Takes a secret and a point.
     pub agree: Combination,
 }

@@ -18,8 +18,8 @@ pub mod url;
 mod variables;
 
 pub use dump::enum_case;
-pub use output::finish_output;
-pub use system::environment;
+pub use output::{finish_output, start_output};
+pub use system::{GatewayVariables, environment};
 
 use creole_php_runtime::Library;
 
@@ -67,7 +67,10 @@ pub static LIBRARY: Library = Library {
         url::Functions::BUILTINS,
         variables::Functions::BUILTINS,
     ],
-    constant: |cx, name| constants::constant(cx, name).or_else(|| strings::language::constant(name)),
+    constant: |cx, name| match name {
+        "PHP_SAPI" => Some(creole_php_runtime::interface(cx).into()),
+        _ => constants::constant(cx, name).or_else(|| strings::language::constant(name)),
+    },
     deprecated_constants: &[("E_STRICT", || 2048.into(), "8.4, the error level was removed")],
     classes: &[include_str!("classes.php")],
     ..Library::EMPTY

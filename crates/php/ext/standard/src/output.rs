@@ -114,6 +114,14 @@ fn pass_on(cx: &mut Cx, mode: i64) -> Result<()> {
     outcome.and(printed)
 }
 
+/// Opens the buffer that the setting `output_buffering` asks for.
+pub fn start_output(cx: &mut Cx) {
+    if let size @ 1.. = creole_php_support::ini::number(cx, "output_buffering") {
+        let (chunk_size, flags) = (if size > 1 { size as usize } else { 0 }, CLEANABLE | FLUSHABLE | REMOVABLE);
+        push(cx, Level { handler: None, name: "default output handler".into(), chunk_size, flags });
+    }
+}
+
 /// Ends every buffer, as at the end of a script.
 pub fn finish_output(cx: &mut Cx) -> Result<()> {
     while !levels(cx).is_empty() {
@@ -221,11 +229,17 @@ impl Functions {
     }
 
     fn ob_implicit_flush(cx: &mut Cx, #[default(true)] enable: bool) {
-        cx.output.by_line |= enable;
+        if cx.output.is_held { cx.output.at_once = enable } else { cx.output.by_line |= enable }
     }
 
-    fn flush(cx: &mut Cx) {
+    fn flush(cx: &mut Cx) -> Result<()> {
+        if cx.output.is_held
+            && let Some(start) = cx.output.when_started.take()
+        {
+            start(cx)?;
+        }
         // The next write finds out that nobody reads.
-        drop(cx.output.flush());
+        drop(cx.output.push());
+        Ok(())
     }
 }

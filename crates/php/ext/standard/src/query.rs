@@ -7,7 +7,7 @@ use creole_php_support::{assign, ini, resolved, type_error};
 use creole_vm::{Cx, Reference, Result, builtins};
 
 /// The keys in `name[a][]`. An empty one appends.
-fn keys_in(name: &[u8]) -> Vec<Str> {
+pub fn keys_in(name: &[u8]) -> Vec<Str> {
     let name = name.split(|&byte| byte == 0).next().unwrap_or_default();
     let name = &name[name.iter().take_while(|&&byte| byte == b' ').count()..];
     let open = memchr::memchr(b'[', name).filter(|&open| open == 0 || name[open..].contains(&b']'));
@@ -36,28 +36,56 @@ fn store(mut array: &mut Array, keys: &[Str], value: Value) -> Option<()> {
     key_in(array, last).map(|key| array.insert(&key, value))
 }
 
-pub fn parse(cx: &mut Cx, query: &[u8]) -> Result<Array> {
-    let (most, deepest) = (ini::number(cx, "max_input_vars"), ini::number(cx, "max_input_nesting_level"));
-    let (separators, mut variables) = (ini::text(cx, "arg_separator.input"), Array::new());
-    let query = query.split(|&byte| byte == 0).next().unwrap_or_default();
-    for (count, pair) in (1..).zip(query.split(|byte| separators.contains(byte)).filter(|pair| !pair.is_empty())) {
-        if count > most {
-            warn(
-                cx,
-                Level::Warning,
-                format!("Input variables exceeded {most}. To increase the limit change max_input_vars in php.ini."),
-            )?;
-            break;
-        }
-        let mut sides = pair.splitn(2, |&byte| byte == b'=').map(url::decode);
-        let keys = keys_in(&sides.next().unwrap_or_default());
-        if keys.len() as i64 - 1 > deepest {
-            variables.remove(&keys[0]);
+/// Variables with names such as `a[b][]`, gathered within the limits of the settings.
+pub struct Variables {
+    pub all: Array,
+    pub most: i64,
+    count: i64,
+    deepest: i64,
+}
+
+impl Variables {
+    pub fn new(cx: &mut Cx) -> Self {
+        let (most, deepest) = (ini::number(cx, "max_input_vars"), ini::number(cx, "max_input_nesting_level"));
+        Self { all: Array::new(), most, count: 0, deepest }
+    }
+
+    /// Counts one more variable, and says whether that is allowed.
+    pub fn admit(&mut self) -> bool {
+        self.count += 1;
+        self.count <= self.most
+    }
+
+    pub fn store(&mut self, keys: &[Str], value: Value) {
+        if keys.len() as i64 - 1 > self.deepest {
+            self.all.remove(&keys[0]);
         } else if !keys[0].is_empty() {
-            store(&mut variables, &keys, sides.next().unwrap_or_default().into());
+            store(&mut self.all, keys, value);
         }
     }
-    Ok(variables)
+
+    /// Adds those of a query string, and says whether there was room for all.
+    pub fn add_encoded(&mut self, query: &[u8], separators: &[u8]) -> bool {
+        query.split(|byte| separators.contains(byte)).filter(|pair| !pair.is_empty()).all(|pair| {
+            let mut sides = pair.splitn(2, |&byte| byte == b'=').map(url::decode);
+            let mut add = |it: &mut Self| {
+                it.store(&keys_in(&sides.next().unwrap_or_default()), sides.next().unwrap_or_default().into())
+            };
+            self.admit().then(|| add(self)).is_some()
+        })
+    }
+
+    pub fn complaint(&self) -> String {
+        format!("Input variables exceeded {}. To increase the limit change max_input_vars in php.ini.", self.most)
+    }
+}
+
+pub fn parse(cx: &mut Cx, query: &[u8]) -> Result<Array> {
+    let (separators, mut variables) = (ini::text(cx, "arg_separator.input"), Variables::new(cx));
+    if !variables.add_encoded(query.split(|&byte| byte == 0).next().unwrap_or_default(), &separators) {
+        warn(cx, Level::Warning, variables.complaint())?;
+    }
+    Ok(variables.all)
 }
 
 struct Builder {

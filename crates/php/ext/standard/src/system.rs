@@ -15,13 +15,13 @@ struct Variables(Array);
 
 impl Default for Variables {
     fn default() -> Self {
-        let mut all = Array::new();
-        std::env::vars_os().for_each(|(name, value)| {
-            all.insert(&Str::new(name.as_encoded_bytes()), Str::new(value.as_encoded_bytes()))
-        });
-        Self(all)
+        Self(creole_php_runtime::program::process_variables())
     }
 }
+
+/// What a FastCGI request has brought, which `getenv` finds before the process's own.
+#[derive(Default)]
+pub struct GatewayVariables(pub Array);
 
 /// The environment variables of the program, and of the processes that it starts.
 pub fn environment(cx: &mut Cx) -> &mut Array {
@@ -66,7 +66,7 @@ impl Functions {
             if ini::set(cx, &name, initial.clone().unwrap_or(fallback)).is_none() && name == "open_basedir" {
                 return;
             }
-            ini::all(cx).get_mut(&*name).into_iter().for_each(|setting| setting.value = initial.clone());
+            ini::setting_mut(cx, &name).into_iter().for_each(|setting| setting.value = initial.clone());
         }
     }
 
@@ -118,9 +118,14 @@ impl Functions {
     }
 
     fn getenv(cx: &mut Cx, name: Option<Str>, #[default(false)] local_only: bool) -> Value {
-        // Only a server has variables that are not local.
-        let (all, _) = (environment(cx), local_only);
-        name.map_or_else(|| all.clone().into(), |name| all.get(&name).or_false())
+        let brought = if local_only { Array::new() } else { local::<GatewayVariables>(cx).0.clone() };
+        let own = environment(cx);
+        let Some(name) = name else {
+            let mut all = own.clone();
+            brought.iter().for_each(|(name, value)| all.insert(name, value));
+            return all.into();
+        };
+        brought.get(&name).or(own.get(&name)).or_false()
     }
 
     fn putenv(cx: &mut Cx, assignment: Str) -> Result<bool> {
@@ -154,8 +159,8 @@ impl Functions {
         Ok(if is_loaded { VERSION.into() } else { FALSE })
     }
 
-    fn php_sapi_name() -> &'static str {
-        "cli"
+    fn php_sapi_name(cx: &mut Cx) -> &'static str {
+        creole_php_runtime::interface(cx)
     }
 
     fn php_uname(cx: &mut Cx, #[default("a".into())] mode: Str) -> Result<Str> {

@@ -69,6 +69,7 @@ fn text(path: std::path::PathBuf) -> Str {
 #[builtins]
 impl Functions {
     fn unlink(cx: &mut Cx, filename: Path, context: Option<&Value>) -> Result<bool> {
+        creole_php_runtime::sources::note_change(cx, Some(&filename));
         let context = context::chosen(cx, context, 1)?;
         change(cx, &filename, &context, ("unlink", &[]), |cx, path| reported(cx, &path, fs::remove_file(&path)))
     }
@@ -100,6 +101,7 @@ impl Functions {
 
     fn rename(cx: &mut Cx, from: Path, to: Path, context: Option<&Value>) -> Result<bool> {
         let (context, target) = (context::chosen(cx, context, 2)?, locate(cx, &to)?);
+        creole_php_runtime::sources::note_change(cx, None);
         let source = locate(cx, &from)?;
         if !matches!(source, Place::Added(..)) && std::mem::discriminant(&source) != std::mem::discriminant(&target) {
             return warning(cx, "Cannot rename a file across wrapper types").map(|()| false);

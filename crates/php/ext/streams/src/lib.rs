@@ -54,7 +54,10 @@ pub static LIBRARY: Library = Library {
 };
 
 fn standard_stream(cx: &mut Cx, name: &str) -> Option<Value> {
-    let number = ["STDIN", "STDOUT", "STDERR"].iter().position(|own| *own == name)?;
+    let number = ["STDIN", "STDOUT", "STDERR"]
+        .iter()
+        .position(|own| *own == name)
+        .filter(|_| !creole_php_runtime::is_serving(cx))?;
     let open = open::standard(number, if number == 0 { b"r" } else { b"w" }).ok();
     let open = open.map(|open| open.from("PHP", &format!("php://{}", name.to_lowercase()).into()));
     Some(open.map(|open| resource::with_id(cx, std::rc::Rc::new(open), number as i64 + 1)).or_false())

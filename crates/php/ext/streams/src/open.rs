@@ -241,7 +241,7 @@ fn special(cx: &mut Cx, name: &Str, mode: &[u8], context: &Value) -> Result<Open
         b"stdout" | b"fd/1" => standard(1),
         b"stderr" | b"fd/2" => standard(2),
         b"output" => Ok(Open::new(Printer, "Output", b"wb")),
-        b"input" => Ok(Open::new(Memory::new(Vec::new(), true, false), "Input", b"rb")),
+        b"input" => Ok(Open::new(creole_php_runtime::local::<creole_io::Body>(cx).reader(), "Input", b"rb")),
         b"memory" => memory("MEMORY"),
         [b't', b'e', b'm', b'p', ..] => memory("TEMP"),
         [b'f', b'd', b'/', number @ ..] if !number.is_empty() && number.iter().all(u8::is_ascii_digit) => {
@@ -287,7 +287,10 @@ pub fn try_open(cx: &mut Cx, path: &Str, mode: &[u8], context: &Value) -> Result
     let place = locate(cx, path)?;
     let wrapper = place.label();
     let opened = match place {
-        Place::Local(path) if is_within_reach(cx, &path)? => local(&path, mode),
+        Place::Local(path) if is_within_reach(cx, &path)? => {
+            (!matches!(mode, b"r" | b"rb")).then(|| creole_php_runtime::sources::note_change(cx, Some(&path)));
+            local(&path, mode)
+        }
         Place::Local(_) => Err(basedir::REFUSAL.into()),
         Place::Php(name) => special(cx, &name, mode, context)?,
         Place::Added(scheme, _) if let Some(fetch) = scheme.fetch => fetch(cx, path, mode, context)?,

@@ -27,6 +27,7 @@ fn shell(line: &[u8]) -> Command {
 }
 
 fn start(cx: &mut Cx, mut command: Command, variables: Option<Array>) -> Result<io::Result<Child>> {
+    creole_php_runtime::sources::note_change(cx, None);
     command.env_clear();
     for (name, value) in variables.unwrap_or_else(|| creole_php_standard::environment(cx).clone()).iter() {
         command.env(

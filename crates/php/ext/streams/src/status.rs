@@ -228,7 +228,9 @@ impl Functions {
         is_of_kind(cx, &filename, LINK, "link")
     }
 
-    fn clearstatcache(_clear_realpath_cache: Option<bool>, _filename: Option<Path>) {}
+    fn clearstatcache(cx: &mut Cx, _clear_realpath_cache: Option<bool>, filename: Option<Path>) {
+        creole_php_runtime::sources::note_change(cx, filename.as_ref().map(|path| &path[..]));
+    }
 
     fn linkinfo(cx: &mut Cx, path: Path) -> Result<Value> {
         let folder = AsRef::<std::path::Path>::as_ref(&path).parent().unwrap_or(path.as_ref());

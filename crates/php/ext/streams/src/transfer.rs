@@ -49,7 +49,8 @@ impl Functions {
     #[name("gzclose")]
     pub fn fclose(cx: &mut Cx, stream: &Value) -> Result<bool> {
         Stream::from_arg(cx, stream, 0)?;
-        resource::of(stream).map(|resource| resource.close(cx)).transpose().map(|_| true)
+        let stream = resource::foreign(cx, stream)?.unwrap_or_else(|| stream.clone());
+        resource::of(&stream).map(|resource| resource.close(cx)).transpose().map(|_| true)
     }
 
     #[name("fread")]

@@ -250,15 +250,16 @@ impl Functions {
         destination: Option<Path>,
         _additional_headers: Option<Str>,
     ) -> Result<bool> {
+        let line = creole_php_runtime::errors::log_entry(cx, &message);
         let (path, text) = match (message_type, &settings::of(cx).error_log[..]) {
             (1, _) => return Ok(false),
             (2, _) => creole_php_runtime::throw!(cx, "ValueError", "TCP/IP option is not available for error logging"),
             (3, _) => (destination.unwrap_or_default(), message),
-            (4, _) | (_, "") => (Path("php://stderr".into()), [&message, &b"\n"[..]].concat().into()),
+            (4, _) | (_, "") => (Path("php://stderr".into()), line.into()),
             (_, log) => {
                 let log = Path(log.into());
                 let time = creole_php_support::call_named(cx, "date", &["[d-M-Y H:i:s e] ".into()])?;
-                (log, [&convert::to_string(cx, &time)?, &message, &b"\n"[..]].concat().into())
+                (log, [&convert::to_string(cx, &time)?, &line[..]].concat().into())
             }
         };
         Ok(!Self::file_put_contents(cx, path, &text.into(), APPEND, None)?.is(&FALSE))

@@ -3,6 +3,8 @@
 use creole_heap::{HashMap, Str};
 use creole_php_runtime::{convert, local, settings};
 use creole_vm::{Cx, Result};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 /// Where a setting may be changed: by a script, for a folder, and in `php.ini`.
 pub const ANYWHERE: i64 = 7;
@@ -30,7 +32,13 @@ const KNOWN: [(i64, &str); 3] = [
         memory_limit=128M open_basedir output_encoding pcre.backtrack_limit=1000000 pcre.jit=1 pcre.recursion_limit=100000 \
         mysqli.default_host mysqli.default_port=3306 mysqli.default_pw mysqli.default_socket mysqli.default_user \
         mysqlnd.net_read_timeout=86400 sqlite3.defensive=1 \
-        precision=14 serialize_precision=-1 unserialize_callback_func unserialize_max_depth=4096 user_agent \
+        session.cache_expire=180 session.cache_limiter=nocache session.cookie_domain= session.cookie_httponly=0 \
+         session.cookie_lifetime=0 session.cookie_partitioned=0 session.cookie_path=/ session.cookie_samesite= \
+         session.cookie_secure=0 session.gc_divisor=100 session.gc_maxlifetime=1440 session.gc_probability=1 \
+         session.lazy_write=1 session.name=PHPSESSID session.referer_check= session.save_handler=files \
+         session.save_path= session.serialize_handler=php session.sid_bits_per_character=4 session.sid_length=32 \
+         session.use_cookies=1 session.use_only_cookies=1 session.use_strict_mode=0 session.use_trans_sid=0 \
+         precision=14 serialize_precision=-1 unserialize_callback_func unserialize_max_depth=4096 user_agent \
         zend.assertions=1 zend.enable_gc=1 zend.exception_ignore_args=0 zend.exception_string_param_max_len=15",
     ),
     (
@@ -40,12 +48,15 @@ const KNOWN: [(i64, &str); 3] = [
         curl.cainfo mail.add_x_header=0 mail.force_extra_parameters mail.log mail.mixed_lf_and_crlf=0 \
         openssl.cafile openssl.capath \
         filter.default=unsafe_raw filter.default_flags mbstring.encoding_translation=0 \
-        post_max_size=8M register_argc_argv=0 short_open_tag=1 upload_max_filesize=2M variables_order=EGPCS",
+        enable_post_data_reading=1 request_order session.auto_start=0 \
+         post_max_size=8M register_argc_argv=0 short_open_tag=1 upload_max_filesize=2M variables_order=EGPCS",
     ),
     (
         SYSTEM,
         "allow_url_fopen=1 allow_url_include=0 max_memory_limit=-1 phar.readonly=1 phar.require_hash=1 sys_temp_dir \
-        mysqli.allow_local_infile=0 mysqli.local_infile_directory pdo_mysql.default_socket",
+        apc.enable_cli=1 apc.enabled=1 apc.shm_size=32M expose_php=1 file_uploads=1 max_file_uploads=20 \
+         max_multipart_body_parts=-1 upload_tmp_dir \
+         mysqli.allow_local_infile=0 mysqli.local_infile_directory pdo_mysql.default_socket",
     ),
 ];
 
@@ -60,7 +71,13 @@ pub struct Setting {
 }
 
 #[derive(Default)]
-struct Table(HashMap<&'static str, Setting>);
+struct Table(Option<Rc<Settings>>);
+
+type Settings = HashMap<&'static str, Setting>;
+
+/// The table that the last environment started with, and the settings that gave it.
+#[derive(Default)]
+struct FirstTable(RefCell<(Vec<(String, String)>, Table)>);
 
 fn entries() -> impl Iterator<Item = (i64, &'static str)> {
     KNOWN.into_iter().flat_map(|(access, list)| list.split(' ').map(move |entry| (access, entry))).chain(SPACED)
@@ -71,22 +88,36 @@ pub fn defaults() -> impl Iterator<Item = &'static str> {
     entries().map(|(_, entry)| entry)
 }
 
-pub fn all(cx: &mut Cx) -> &mut HashMap<&'static str, Setting> {
-    if local::<Table>(cx).0.is_empty() {
-        let startup = &settings::of(cx).startup;
-        let table = entries().map(|(access, entry)| {
-            let (name, default) = entry.split_once('=').map_or((entry, None), |(name, default)| (name, Some(default)));
-            let initial = startup
-                .iter()
-                .rfind(|(given, _)| given == name)
-                .map(|(_, value)| &value[..])
-                .or(default)
-                .map(Str::from);
-            (name, Setting { access, value: initial.clone(), initial })
-        });
-        local::<Table>(cx).0 = table.collect();
+fn first_table(cx: &mut Cx) -> Rc<Settings> {
+    let ((known, Table(table)), startup) = (&mut *cx.state::<FirstTable>().0.borrow_mut(), &settings::of(cx).startup);
+    if known != startup {
+        (*known, *table) = (startup.clone(), None);
     }
-    &mut local::<Table>(cx).0
+    let settings = entries().map(|(access, entry)| {
+        let (name, default) = entry.split_once('=').map_or((entry, None), |(name, default)| (name, Some(default)));
+        let given = startup.iter().rfind(|(given, _)| given == name).map(|(_, value)| &value[..]);
+        let initial = given.or(default).map(Str::from);
+        (name, Setting { access, value: initial.clone(), initial })
+    });
+    table.get_or_insert_with(|| Rc::new(settings.collect())).clone()
+}
+
+fn table(cx: &mut Cx) -> &mut Rc<Settings> {
+    let first = local::<Table>(cx).0.is_none().then(|| first_table(cx));
+    local::<Table>(cx).0.get_or_insert_with(|| first.unwrap_or_default())
+}
+
+pub fn all(cx: &mut Cx) -> &Settings {
+    table(cx)
+}
+
+pub fn setting_mut<'a>(cx: &'a mut Cx, name: &str) -> Option<&'a mut Setting> {
+    Rc::make_mut(table(cx)).get_mut(name)
+}
+
+/// A setting such as `8M`, in bytes.
+pub fn quantity(cx: &mut Cx, name: &str) -> i64 {
+    settings::quantity::parse(&text(cx, name)).0
 }
 
 #[derive(Default)]
@@ -120,7 +151,7 @@ pub fn set(cx: &mut Cx, name: &str, value: Str) -> Option<Str> {
     let ceiling = (name == "memory_limit").then(|| settings::memory_ceiling(cx, &value.lossy())).flatten();
     let value = ceiling.map_or(value, Str::from);
     settings::apply(cx, name, &value.lossy())
-        .then(|| all(cx).get_mut(name))?
+        .then(|| setting_mut(cx, name))?
         .map(|setting| setting.value.replace(value).unwrap_or_default())
 }
 

@@ -89,7 +89,10 @@ fn run(
         }
         let separate = if locals.is_some() { code.with_locals(cx)? } else { None };
         let main = function::from_code(cx, separate.as_ref().unwrap_or(&code), &globals, closure)?;
-        return protocol::call(cx, &main.into(), separate.and(locals).as_slice());
+        return match separate.and(locals) {
+            Some(locals) => protocol::call(cx, &main.into(), &[locals]),
+            None => crate::lifetime::run(cx, &main.into(), &globals),
+        };
     }
     let Some(text) = source_text(cx, "<string>", source)? else {
         bail!(cx, TYPE_ERROR, "{name}() arg 1 must be a string, bytes or code object")

@@ -228,7 +228,7 @@ impl Methods {
         } else {
             "exec"
         };
-        let (source, flags) = (creole_heap::Str::new(&*this.unit.source), this.added_flags & QUOTES_ANNOTATIONS);
+        let (source, flags) = (creole_heap::Str::new(&this.unit.source), this.added_flags & QUOTES_ANNOTATIONS);
         Tuple::new([
             Value::from(source),
             this.unit.path.as_str().into(),

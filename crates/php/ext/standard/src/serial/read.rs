@@ -399,6 +399,28 @@ fn wake(cx: &mut Cx, waiting: Vec<(Object, Option<Array>)>) -> Result<()> {
 
 /// Reads the first value, and says how many bytes are left. Gives `None` for malformed data.
 pub fn read(cx: &mut Cx, data: &[u8], options: &Array) -> Result<(Option<Value>, usize)> {
+    read_with(cx, data, options, |cx, reader| reader.value(cx))
+}
+
+/// Reads values that each follow a name, and may refer to each other. `name` takes one off the front of the data.
+pub fn read_named(cx: &mut Cx, data: &[u8], name: fn(&mut &[u8]) -> Option<Str>) -> Result<Option<Value>> {
+    let read_all = |cx: &mut Cx, reader: &mut Reader<'_>| {
+        let mut all = Array::new();
+        while !reader.input.rest.is_empty() {
+            let name = name(&mut reader.input.rest).ok_or_else(|| reader.here())?;
+            all.insert(&name, reader.value(cx)?);
+        }
+        Ok(all.into())
+    };
+    read_with(cx, data, &Array::new(), read_all).map(|(all, _)| all)
+}
+
+fn read_with(
+    cx: &mut Cx,
+    data: &[u8],
+    options: &Array,
+    work: impl FnOnce(&mut Cx, &mut Reader<'_>) -> Read<Value>,
+) -> Result<(Option<Value>, usize)> {
     let lent = local::<Lent>(cx).0.take();
     let outer = lent.as_ref().map(|shared| (shared.allowed.clone(), shared.deepest, shared.depth));
     let mut shared =
@@ -407,7 +429,8 @@ pub fn read(cx: &mut Cx, data: &[u8], options: &Array) -> Result<(Option<Value>,
         shared.referenced.extend(occurrences(data, b"R:").filter_map(|at| Scanner::new(&data[at + 2..]).number()));
     }
     let mut reader = Reader { input: Scanner::new(data), shared, classes: HashMap::default() };
-    let outcome = apply_options(cx, &mut reader.shared, options).map_err(Stop::from).and_then(|()| reader.value(cx));
+    let outcome =
+        apply_options(cx, &mut reader.shared, options).map_err(Stop::from).and_then(|()| work(cx, &mut reader));
     let Reader { input, mut shared, .. } = reader;
     let waiting = if outer.is_none() { std::mem::take(&mut shared.waiting) } else { Vec::new() };
     local::<Lent>(cx).0 = outer.map(|(allowed, deepest, depth)| Shared { allowed, deepest, depth, ..shared });

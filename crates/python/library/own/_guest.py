@@ -1,0 +1,37 @@
+"""Python's side of a `Creole\\Environment` or a `Creole\\Thread`."""
+
+import sys
+
+
+def _names() -> dict[str, object]:
+    return vars(sys.modules.setdefault("__main__", type(sys)("__main__")))
+
+
+def evaluate(code: str) -> object:
+    try:
+        compiled = compile(code, "<environment>", "eval")
+    except SyntaxError:
+        compiled = None
+    return eval(compiled or compile(code, "<environment>", "exec"), _names())
+
+
+def load(path: str) -> None:
+    import os
+
+    path = os.path.abspath(path)
+    with open(path, "rb") as file:
+        code = compile(file.read(), path, "exec")
+    sys.path.insert(0, os.path.dirname(path))
+    # A file that starts a thread of itself must not start it again there.
+    _names().update(__file__=path, __name__="__thread__")
+    sys.modules["__thread__"] = sys.modules["__main__"]
+    exec(code, _names())
+
+
+def find(name: str) -> object:
+    """What `function` or `module:function` names."""
+    module, _, function = name.rpartition(":")
+    if not module or module.endswith(":"):
+        return _names().get(name)
+    __import__(module)
+    return getattr(sys.modules[module], function)
