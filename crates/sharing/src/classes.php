@@ -17,24 +17,24 @@ namespace Creole {
     /** Runs code apart from the program, with its own names, limits and output. Values are copied. */
     final class Environment
     {
-        private \__Guest $__guest;
+        private \__Guest $guest;
 
         public function __construct(int|string $memory = '128M', private readonly ?float $seconds = null, iterable $settings = [])
         {
-            $this->__guest = new \__Guest();
-            $this->__guest->start(['memory_limit' => $memory, 'max_execution_time' => 0, ...$settings]);
+            $this->guest = new \__Guest();
+            $this->guest->start(['memory_limit' => $memory, 'max_execution_time' => 0, ...$settings]);
         }
 
         private function __await(): array
         {
-            $answer = $this->__guest->answer($this->seconds);
-            if ($answer === null) $this->__guest->stop();
+            $answer = $this->guest->answer($this->seconds);
+            if ($answer === null) $this->guest->stop();
             return $answer ?? throw new Timeout("The environment has been stopped after $this->seconds seconds");
         }
 
         private function __ask(array $step): mixed
         {
-            $this->__guest->order([$step]);
+            $this->guest->order([$step]);
             return ($this->__await() ?: throw new Failure('The environment has ended'))[0];
         }
 
@@ -44,12 +44,12 @@ namespace Creole {
         public function call(string $function, mixed ...$arguments): mixed { return $this->__ask(['call', $function, ...array_values($arguments)]); }
 
         /** What has been printed since the last call of this. */
-        public function output(): string { return $this->__guest->output(); }
+        public function output(): string { return $this->guest->output(); }
 
         /** Ends it as a script ends, with its shutdown functions and destructors. */
         public function close(): void
         {
-            $this->__guest->dismiss();
+            $this->guest->dismiss();
             while ($this->__await());
         }
 
@@ -61,17 +61,17 @@ namespace Creole {
     {
         /** One that nothing else holds runs on until the program ends. */
         private static array $__unjoined = [];
-        private \__Guest $__guest;
+        private \__Guest $guest;
         private array|Failure|null $__outcome = null;
         private bool $__hasEnded = false;
 
         public function __construct(string $path, ?string $function = null, iterable $arguments = [], iterable $settings = [])
         {
-            $this->__guest = new \__Guest();
-            $this->__guest->start(['max_execution_time' => 0, ...$settings]);
+            $this->guest = new \__Guest();
+            $this->guest->start(['max_execution_time' => 0, ...$settings]);
             $call = $function === null ? [] : [['call', $function, ...iterator_to_array($arguments, false)]];
-            $this->__guest->order([['load', $path], ...$call]);
-            $this->__guest->dismiss();
+            $this->guest->order([['load', $path], ...$call]);
+            $this->guest->dismiss();
             self::$__unjoined[spl_object_id($this)] = $this;
         }
 
@@ -79,7 +79,7 @@ namespace Creole {
         {
             while (!$this->__hasEnded) {
                 try {
-                    $answer = $this->__guest->answer($seconds);
+                    $answer = $this->guest->answer($seconds);
                 } catch (Failure $answer) {
                 }
                 if ($answer === null) return false;
@@ -95,13 +95,13 @@ namespace Creole {
         public function join(?float $seconds = null): mixed
         {
             $this->__await($seconds) || throw new Timeout('The thread is still running');
-            echo $this->__guest->output();
+            echo $this->guest->output();
             return is_array($this->__outcome) ? $this->__outcome[0] ?? null : throw $this->__outcome;
         }
 
         public function stop(): void
         {
-            $this->__guest->stop();
+            $this->guest->stop();
             if (!$this->__hasEnded) $this->__outcome ??= new Failure('The thread has been stopped');
             $this->__hasEnded = true;
             unset(self::$__unjoined[spl_object_id($this)]);
@@ -113,31 +113,31 @@ namespace Creole {
     /** A queue between threads. It may be an argument of one, or be sent through another channel. */
     final class Channel implements \IteratorAggregate
     {
-        private \__Queue $__queue;
+        private \__Queue $queue;
 
         public function __construct(public readonly int $capacity = 1024)
         {
             if ($capacity < 1) throw new \ValueError('Creole\Channel::__construct(): Argument #1 ($capacity) must be greater than 0');
-            $this->__queue = new \__Queue();
+            $this->queue = new \__Queue();
         }
 
         /** Waits while the channel is full. */
         public function send(mixed $value, ?float $seconds = null): void
         {
-            $this->__queue->push($value, $this->capacity, $seconds) || throw new ChannelClosed('The channel is closed');
+            $this->queue->push($value, $this->capacity, $seconds) || throw new ChannelClosed('The channel is closed');
         }
 
         public function receive(?float $seconds = null): mixed
         {
-            return ($this->__queue->shift($seconds) ?: throw new ChannelClosed('The channel is closed'))[0];
+            return ($this->queue->shift($seconds) ?: throw new ChannelClosed('The channel is closed'))[0];
         }
 
         /** What has been sent can still be received. */
-        public function close(): void { $this->__queue->close(); }
+        public function close(): void { $this->queue->close(); }
 
         public function getIterator(): \Iterator
         {
-            while ($next = $this->__queue->shift(null)) yield $next[0];
+            while ($next = $this->queue->shift(null)) yield $next[0];
         }
     }
 }

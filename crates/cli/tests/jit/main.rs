@@ -25,6 +25,7 @@ fn the_log_says_what_was_compiled_and_why_it_was_left() {
     let log = text(&run(&project("tests/ir/php_calls_python.php"), "eager", "1").stderr);
     let expected = "jit: compiled run (php, php_calls_python.php:11): from within\n\
                     jit:   inlined mix (python, php_calls_python.php:3): no call is left\n\
+        jit: compiled mix (python, php_calls_python.php:3): from its start\n\
                     jit: left run (php, php_calls_python.php:13): the path had never run at Check\n";
     assert_eq!(log, expected);
 }

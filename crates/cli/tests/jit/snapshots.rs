@@ -30,6 +30,6 @@ fn a_python_loop_that_calls_php_contains_no_call() {
 #[test]
 fn objects_and_tuples_that_die_in_a_loop_are_not_allocated() {
     let ir = optimised("short_lived.py");
-    let run = &ir[ir.find("compiled run").unwrap()..];
+    let run = ir.split("jit: compiled ").find(|part| part.starts_with("run ")).unwrap();
     assert!(run.contains("inlined Point.moved") && !run.contains("Call "), "{ir}");
 }

@@ -89,8 +89,9 @@ impl Builder<'_> {
 
     /// Writes values to the buffer, and gives the two words that describe them to the runtime.
     pub(super) fn fill_buffer(&mut self, values: &[Val]) -> [Ref; 2] {
-        for (index, val) in values.iter().enumerate() {
-            let bits = self.born(val.bits);
+        // The birth of a closure uses the buffer too.
+        let payloads: Vec<_> = values.iter().map(|val| self.born(val.bits)).collect();
+        for (index, (val, bits)) in values.iter().zip(payloads).enumerate() {
             self.ir.set_word(self.buffer(), index * size_of::<Value>(), val.tag);
             self.ir.set_word(self.buffer(), index * size_of::<Value>() + layout::VALUE_PAYLOAD, bits);
         }

@@ -8,7 +8,7 @@ use crate::foreign_classes::own_spelling;
 use crate::merge::Merger;
 use crate::traits::{self, Declared};
 use crate::{NativeClass, PHP, State, attributes, inheritance, names, throw};
-use creole_bytecode::{ClassPlan, MemberKind, Modifiers, Relation};
+use creole_bytecode::{ClassPlan, Initial, MemberKind, Modifiers, Relation};
 use creole_heap::{HashSet, PayloadKind, Str};
 use creole_vm::{ClassObject, Cx, Linked, Raised, Result, Type, TypeBuilder};
 
@@ -66,9 +66,7 @@ pub(crate) fn class_of(
     let key = (std::ptr::from_ref(unit) as usize, index, addresses.collect());
     let known = composed.borrow().get(&key).copied();
     if let Some(known) = known {
-        if !plan.preludes.is_empty() && !crate::session(cx).opened_classes.contains(&std::ptr::from_ref(plan).addr()) {
-            run_boxes(cx, unit, plan, known)?;
-        }
+        rerun_boxes(cx, unit, plan, known)?;
         return Ok(Some(known));
     }
     let class = compose(cx, unit, plan, &relatives)?;
@@ -80,12 +78,16 @@ pub(crate) fn class_of(
     Ok(Some(class))
 }
 
-/// Runs the boxes in a class's body. The names that they bind last for one environment.
-fn run_boxes(cx: &mut Cx, unit: &'static Linked, plan: &ClassPlan, class: &'static Type) -> Result<()> {
-    plan.preludes.iter().try_for_each(|&prelude| {
-        crate::session(cx).opened_classes.insert(std::ptr::from_ref(plan).addr());
-        class::evaluate(cx, unit, &creole_bytecode::Initial::Function(prelude), Some(class)).map(drop)
-    })
+/// Runs the boxes in the body of a class that an earlier environment has composed, for the names that they import.
+fn rerun_boxes(cx: &mut Cx, unit: &'static Linked, plan: &ClassPlan, class: &'static Type) -> Result<()> {
+    let defining =
+        plan.members.iter().filter_map(|it| if let Initial::Defined { by, .. } = it.initial { Some(by) } else { None });
+    let mut boxes: Vec<_> = plan.preludes.iter().copied().chain(defining).collect();
+    boxes.dedup();
+    if boxes.is_empty() || !crate::session(cx).opened_classes.insert(std::ptr::from_ref(plan).addr()) {
+        return Ok(());
+    }
+    boxes.into_iter().try_for_each(|index| class::evaluate(cx, unit, &Initial::Function(index), Some(class)).map(drop))
 }
 
 pub(crate) fn takes_slot(member: &Declared) -> bool {
@@ -144,7 +146,10 @@ fn compose(
     class.set_meta(Class { modifiers, parent, traits, members, unit, plan, declared, obligations });
     let meta = class.meta::<Class>().expect("it was just set");
 
-    run_boxes(cx, unit, plan, class)?;
+    crate::session(cx).opened_classes.insert(std::ptr::from_ref(plan).addr());
+    for &prelude in &plan.preludes {
+        class::evaluate(cx, unit, &Initial::Function(prelude), Some(class))?;
+    }
     let mut merger = Merger::new(class, meta, inherited);
     merger.add_own(cx, native)?;
     merger.inherit(cx, &interfaces, &flattened.repeated)?;

@@ -88,7 +88,10 @@ pub(crate) fn end_environment(cx: &mut Cx) {
         }
     }
     for unit in state.mixed_units.borrow().iter() {
+        // The name of a file's boxes is set once, when code is linked to it.
+        let name = unit.globals.find(cx, "__name__").cloned();
         unit.globals.clear(cx);
+        name.into_iter().for_each(|name| unit.globals.set(cx, "__name__", name));
     }
     cx.state::<instance::Constructors>().end_environment(cx);
 }

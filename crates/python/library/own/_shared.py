@@ -1,6 +1,6 @@
 """`creole.shared`: the memory behind PHP's APCu functions, as a mapping."""
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
 
 import php
 from _php import Ref
@@ -10,6 +10,13 @@ def _checked(key: object) -> str:
     if not isinstance(key, str):
         raise TypeError(f"keys must be str, not {type(key).__name__}")
     return key
+
+
+def _stored(store: Callable[..., object], key: str, value: object, ttl: int) -> bool:
+    try:
+        return bool(store(_checked(key), value, ttl))
+    except php.ValueError as error:
+        raise ValueError(str(error)) from None
 
 
 class Shared(MutableMapping[str, object]):
@@ -43,12 +50,12 @@ class Shared(MutableMapping[str, object]):
 
     def set(self, key: str, value: object, ttl: int = 0) -> None:
         """Stores a value, for `ttl` seconds unless that is 0."""
-        if not php.apcu_store(_checked(key), value, ttl):
+        if not _stored(php.apcu_store, key, value, ttl):
             raise MemoryError("the value is larger than the shared memory (apc.shm_size)")
 
     def add(self, key: str, value: object, ttl: int = 0) -> bool:
         """Stores a value unless the key has one, and says whether it has."""
-        return bool(php.apcu_add(_checked(key), value, ttl))
+        return _stored(php.apcu_add, key, value, ttl)
 
     def increment(self, key: str, step: int = 1, ttl: int = 0) -> int:
         """Adds to an integer, which starts at 0, in one step that nothing can come between."""

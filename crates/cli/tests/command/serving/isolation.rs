@@ -14,14 +14,14 @@ final class Kept {
     <?py
     import math
     def root(self):
-        return math.isqrt(16)
+        return math.isqrt(16) if __name__ == "index" else 0
     ?>
 }
 <?py
 def visits():
-    global count
-    count = globals().get("count", 0) + 1
-    return count
+    global seen
+    seen = globals().get("seen", 0) + 1
+    return seen
 ?>
 for ($i = 0; $i < 3000; $i++) $kept = new Kept();
 Kept::$seen[] = 1;

@@ -35,6 +35,8 @@ class SessionHandler implements SessionHandlerInterface, SessionIdInterface
 abstract class __SessionStore
 {
     protected bool $isOpen = false;
+    /** Whether the program's own function is running, or was when the program ended. */
+    public bool $isBusy = false;
 
     /** The store that was in use before the program chose a handler of its own. */
     public static function parent(bool $mustBeOpen = true): ?self
@@ -194,7 +196,6 @@ final class __SessionRedis extends __SessionStore
 final class __SessionCallbacks extends __SessionStore
 {
     public ?string $class = null;
-    private bool $isBusy = false;
 
     public function __construct(private array $callbacks) {}
 

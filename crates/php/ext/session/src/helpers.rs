@@ -10,8 +10,10 @@ use creole_vm::{Cx, Result, builtins};
 /// How messages name the function or the method that the program has called.
 fn caller(cx: &Cx) -> String {
     let codes = cx.frames().map(|frame| frame.code()).take_while(|code| code.proto.flags.internal);
-    let is_public = |name: &String| name.starts_with("session_") || name.starts_with("SessionHandler::");
-    codes.map(trace::function_name).find(is_public).map_or("PHP Request Shutdown".into(), |name| name + "()")
+    let is_public = |name: &String| {
+        name.starts_with("session_") || name.starts_with("ini_") || name.starts_with("SessionHandler::")
+    };
+    codes.map(trace::function_name).filter(is_public).last().map_or("PHP Request Shutdown".into(), |name| name + "()")
 }
 
 fn name_before_bar(data: &mut &[u8]) -> Option<Str> {

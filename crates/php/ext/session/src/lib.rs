@@ -162,6 +162,10 @@ impl Functions {
                 "Wrong parameter count for session_set_save_handler()"
             );
         }
+        creole_php_support::deprecated(
+            cx,
+            "Providing individual callbacks instead of an object implementing SessionHandlerInterface is deprecated",
+        )?;
         let first = [Callable::from_arg(cx, open, 0)?, Callable::from_arg(cx, close.unwrap_or(&Value::NULL), 1)?];
         let all =
             first.map(Some).into_iter().chain([read, write, destroy, gc, create_sid, validate_sid, update_timestamp]);

@@ -10,6 +10,8 @@ final class __Session
     private static ?string $stored = null;
     private static string $origin = '';
     private static bool $isInCookie = false;
+    /** A fatal error may end the program while half of the data has been read. */
+    private static bool $isLoaded = false;
 
     public static function get(string $name): string { return ini_get("session.$name"); }
 
@@ -221,6 +223,7 @@ final class __Session
     private static function load(): bool
     {
         self::activate(true);
+        self::$isLoaded = false;
         try {
             if (!self::$handler->open(self::get('save_path'), self::get('name'))) return self::fail('Failed to initialize storage module');
             if (self::$id === '' || (self::isOn('use_strict_mode') && !self::$handler->has(self::$id))) {
@@ -234,9 +237,9 @@ final class __Session
             }
             if (random_int(1, max((int) self::get('gc_divisor'), 1)) <= (int) self::get('gc_probability')) self::collect();
             self::$stored = $data;
-            return $isLoaded = self::decode($data);
+            return self::$isLoaded = self::decode($data);
         } finally {
-            self::activate($isLoaded ?? false);
+            self::activate(self::$isLoaded);
         }
     }
 
@@ -270,7 +273,7 @@ final class __Session
 
     private static function save(): bool
     {
-        if (!is_array($_SESSION ?? null)) return true;
+        if (!self::$isLoaded || !is_array($_SESSION ?? null)) return true;
         $data = (string) self::encode();
         return $data === self::$stored && self::isOn('lazy_write') ? self::$handler->touch(self::$id, $data) : self::$handler->write(self::$id, $data);
     }
@@ -279,10 +282,10 @@ final class __Session
     {
         if (!self::isActive()) return false;
         try {
-            if ($saves && !self::save()) self::warn(self::$handler instanceof __SessionCallbacks
+            if ($saves && !self::$handler->isBusy && !self::save()) self::warn(self::$handler instanceof __SessionCallbacks
                 ? 'Failed to write session data using user defined save handler. (session.save_path: ' . self::get('save_path') . ', handler: ' . self::$handler->writer() . ')'
                 : 'Failed to write session data (' . self::get('save_handler') . '). Please verify that the current setting of session.save_path is correct (' . self::get('save_path') . ')');
-            self::$handler->close();
+            if (!self::$handler->isBusy) self::$handler->close();
         } finally {
             self::activate(false);
         }

@@ -52,11 +52,12 @@ impl Functions {
         let [before, in_child, in_parent] = cx.state::<Hooks>().0.cloned(cx);
         run_hooks(cx, before.iter().rev())?;
         drop(cx.output.flush());
-        // SAFETY: the child has only this thread, which owns every guest value. The helper threads share only
-        // channels with it, and the child does without their answers.
-        let child = checked(unsafe { libc::fork() });
+        let child = scheduler::without_ticker(cx, |cx| {
+            // SAFETY: the child has only this thread, which owns every guest value. The helper threads share only
+            // channels with it, and the child does without their answers.
+            checked(unsafe { libc::fork() }).inspect(|&child| _ = (child == 0).then(|| scheduler::forget_others(cx)))
+        })?;
         if let Ok(0) = child {
-            scheduler::forget_others(cx);
             return run_hooks(cx, in_child.iter()).map(|()| 0);
         }
         run_hooks(cx, in_parent.iter())?;

@@ -44,8 +44,24 @@ struct Scheduler {
     /// The thread that forked this process, unless the main one did. The main one then only runs the others.
     successor: Cell<Option<usize>>,
     turn: Cell<Option<Duration>>,
-    /// Ends a turn now and then, until it is dropped.
-    ticker: RefCell<Option<Sender<()>>>,
+    ticker: RefCell<Option<Ticker>>,
+}
+
+/// A thread that ends a turn now and then. It is gone once this has been dropped.
+struct Ticker(Sender<()>, Option<std::thread::JoinHandle<()>>);
+
+impl Drop for Ticker {
+    fn drop(&mut self) {
+        let _unless_ended = self.0.send(());
+        self.1.take().map(std::thread::JoinHandle::join);
+    }
+}
+
+/// Does something, such as a fork, while the ticker's thread cannot hold any of the process's locks.
+pub fn without_ticker<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> T) -> Result<T> {
+    cx.state::<Scheduler>().ticker.take();
+    let result = work(cx);
+    (count(cx) > 0).then(|| start_ticker(cx)).transpose().map(|_| result)
 }
 
 fn running(cx: &mut Cx) -> Option<Rc<Thread>> {
@@ -64,7 +80,7 @@ pub fn main_identity(cx: &mut Cx) -> usize {
 pub fn forget_others(cx: &mut Cx) {
     let (scheduler, own) = (cx.state::<Scheduler>(), running(cx));
     scheduler.successor.set(own.as_ref().map(|thread| thread.identity));
-    std::mem::forget((scheduler.threads.replace(own.into_iter().collect()), scheduler.ticker.take()));
+    std::mem::forget(scheduler.threads.replace(own.into_iter().collect()));
     super::forget_handles(cx);
 }
 
@@ -100,11 +116,11 @@ fn start_ticker(cx: &mut Cx) -> Result<()> {
             interrupter.interrupt();
         }
     };
-    if std::thread::Builder::new().name("turns".into()).spawn(tick).is_err() {
-        bail!(cx, RUNTIME_ERROR, "can't start new thread");
-    }
+    let Ok(thread) = std::thread::Builder::new().name("turns".into()).spawn(tick) else {
+        bail!(cx, RUNTIME_ERROR, "can't start new thread")
+    };
     cx.on_interrupt.insert("threads", end_turn);
-    cx.state::<Scheduler>().ticker.replace(Some(stop));
+    cx.state::<Scheduler>().ticker.replace(Some(Ticker(stop, Some(thread))));
     Ok(())
 }
 
@@ -224,7 +240,8 @@ fn wait(cx: &mut Cx, waiter: &Rc<Waiter>) -> Result<()> {
                 return Err(cx.abort(0));
             }
         } else if waiter.is_ready() {
-            return Ok(());
+            // Only the main thread serves the signals that have come while others ran.
+            return os_error::serve_signals(cx);
         }
     }
 }
