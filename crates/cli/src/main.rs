@@ -60,7 +60,10 @@ fn perform() -> Result<i32, Refusal> {
         Command::Check(programs) => return Ok(check(&programs)),
         Command::Print(text) => text,
         Command::Serve(config) => return settings().and_then(|_| served(creole_server::serve(*config))),
-        Command::Work => return served(creole_server::work(settings()?)),
+        Command::Work => {
+            creole_allocator::keep_warm();
+            return served(creole_server::work(settings()?));
+        }
     };
     Ok(std::io::stdout().write_all(text.as_bytes()).is_err().into())
 }

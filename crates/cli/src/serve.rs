@@ -46,6 +46,7 @@ pub fn config(
 ) -> Result<Command, Refusal> {
     config.root = existing(root, "folder", Path::is_dir)?.into();
     config.router = router.map(|file| existing(file, "file", Path::is_file)).transpose()?;
+    config.settings.retain(|(name, _)| settings.iter().all(|(given, _)| given != name));
     config.settings.extend(settings);
     Ok(Command::Serve(Box::new(config)))
 }

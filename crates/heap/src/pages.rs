@@ -3,10 +3,10 @@
 //! Freeing a block records nothing about its page. Empty pages are found by walking the free lists, after a
 //! collection and before the memory limit refuses anything.
 
-use crate::Tag;
 use crate::alloc::{FreeBlock, GRAIN, allocate_large, cold, free_plain, state};
 use crate::header::Header;
-use std::cell::Cell;
+use crate::{HashMap, Tag};
+
 use std::ptr::{NonNull, null_mut};
 
 const PAGE: usize = 16 << 10;
@@ -51,53 +51,59 @@ pub(crate) fn traced_blocks() -> Vec<NonNull<Header>> {
     })
 }
 
-/// Goes through every free list, and unlinks the blocks for whose addresses `keeps` says false.
-fn retain_free_blocks(mut keeps: impl FnMut(usize) -> bool) {
-    for mut link in state().traced.iter().chain(&state().plain).map(Cell::as_ptr) {
-        // SAFETY: a link is a pool's head or a free block's `next`, and nothing allocates from a pool meanwhile.
-        unsafe {
-            while let Some(block) = (*link).as_mut() {
-                if keeps(*link as usize) {
-                    link = &raw mut block.next;
-                } else {
-                    *link = block.next;
+/// One bit for each grain of a page, which is set where a free block starts.
+type FreeMap = [u64; PAGE / GRAIN / 64];
+
+/// Empties the free lists, and gives each page's free blocks. The pages are in the order of their addresses.
+fn take_free_blocks(pages: &[Page]) -> Vec<FreeMap> {
+    let start_of = |index: usize| pages[index].start.as_ptr() as usize;
+    // A page need not be aligned, so an address is in the page that starts in its own stretch or in the one before.
+    let starting: HashMap<_, _> = (0..pages.len()).map(|index| (start_of(index) / PAGE, index)).collect();
+    let mut maps = vec![FreeMap::default(); pages.len()];
+    let mut lists: Vec<_> = state().traced.iter().chain(&state().plain).map(|pool| pool.replace(null_mut())).collect();
+    // Walking the lists side by side lets their cache misses overlap.
+    while !lists.is_empty() {
+        lists.retain_mut(|block| {
+            let address @ 1.. = *block as usize else { return false };
+            let own = starting.get(&(address / PAGE)).filter(|&&index| start_of(index) <= address);
+            let index = *own.unwrap_or_else(|| &starting[&(address / PAGE - 1)]);
+            let grain = (address - start_of(index)) / GRAIN;
+            maps[index][grain / 64] |= 1 << (grain % 64);
+            // SAFETY: the block is in a free list, and nothing allocates from a pool meanwhile.
+            *block = unsafe { (**block).next };
+            true
+        });
+    }
+    maps
+}
+
+/// Gives back the pages that hold no live block, and says how many bytes are free in the others. Their free blocks
+/// are then in the order of their addresses, so that what is allocated together lies together.
+#[cold]
+pub(crate) fn release_empty_pages() -> usize {
+    let mut pages = cold(|cold| std::mem::take(&mut cold.pages));
+    pages.sort_unstable_by_key(|page| page.start);
+    let (maps, mut kept, mut idle) = (take_free_blocks(&pages), Vec::new(), 0);
+    for (page, map) in pages.into_iter().zip(maps).rev() {
+        let free: usize = map.iter().map(|word| word.count_ones() as usize).sum();
+        if free == page.capacity() {
+            // SAFETY: all its blocks were free, and no list leads to them any more.
+            unsafe { free_plain(page.start, PAGE) };
+            continue;
+        }
+        let pool = &(if page.is_traced { &state().traced } else { &state().plain })[page.block_size / GRAIN];
+        for (index, mut word) in map.into_iter().enumerate().rev() {
+            while let Some(bit) = word.checked_ilog2() {
+                word ^= 1 << bit;
+                // SAFETY: a free block of this page starts there, and no list leads to it.
+                unsafe {
+                    let block = page.start.add((index * 64 + bit as usize) * GRAIN).cast::<FreeBlock>().as_ptr();
+                    (*block).next = pool.replace(block);
                 }
             }
         }
-    }
-}
-
-/// Gives back the pages that hold no live block, and says how many bytes are free in the others.
-#[cold]
-pub(crate) fn release_empty_pages() -> usize {
-    let pages = cold(|cold| std::mem::take(&mut cold.pages));
-    let mut by_address: Vec<_> = pages.iter().map(|page| page.start.as_ptr() as usize).zip(0..).collect();
-    by_address.sort_unstable();
-    // Neighbours in a free list mostly share their page.
-    let mut last = (0, 0);
-    let mut page_of = |address: usize| {
-        if !(last.0..last.0 + PAGE).contains(&address) {
-            last = by_address[by_address.partition_point(|&(start, _)| start <= address) - 1];
-        }
-        last.1
-    };
-    let mut used: Vec<_> = pages.iter().map(|page| page.capacity()).collect();
-    retain_free_blocks(|address| {
-        used[page_of(address)] -= 1;
-        true
-    });
-    if used.contains(&0) {
-        retain_free_blocks(|address| used[page_of(address)] > 0);
-    }
-    let (mut kept, mut idle) = (Vec::new(), 0);
-    for (page, used) in pages.into_iter().zip(used) {
-        if used == 0 {
-            // SAFETY: all its blocks were free, and no list leads to them any more.
-            unsafe { free_plain(page.start, PAGE) };
-        } else {
-            idle += PAGE - used * page.block_size;
-            kept.push(page);
-        }
+        idle += PAGE - (page.capacity() - free) * page.block_size;
+        kept.push(page);
     }
     cold(|cold| cold.pages = kept);
     idle

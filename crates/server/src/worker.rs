@@ -5,7 +5,7 @@ use creole::web::{self, Body, Client, Handler, Head, Outcome, Request, Responder
 use creole::{Settings, Worker};
 use nix::sys::signal::Signal;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
@@ -23,6 +23,8 @@ const ROOM_TO_GROW: usize = 64 << 20;
 
 struct Link {
     socket: UnixStream,
+    /// What has been read past the end of a frame.
+    unread: RefCell<Vec<u8>>,
     has_client: Cell<bool>,
     goes_on: Cell<bool>,
 }
@@ -34,16 +36,29 @@ impl Link {
     }
 
     fn is_readable(&self, timeout: Option<&Timespec>) -> bool {
-        rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], timeout)) == Ok(1)
+        !self.unread.borrow().is_empty()
+            || rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], timeout)) == Ok(1)
     }
 
-    /// A frame, and the length of its message.
+    /// A frame's message and raw bytes, and the length of the message. Most frames take one read.
     fn receive(&self) -> io::Result<(Vec<u8>, usize)> {
-        let mut start = [0; wire::LENGTHS];
-        (&self.socket).read_exact(&mut start)?;
-        let (message, raw) = wire::lengths(start);
-        let mut frame = vec![0; message + raw];
-        (&self.socket).read_exact(&mut frame).map(|()| (frame, message))
+        let (mut frame, mut piece) = (self.unread.take(), [0; 4096]);
+        let (message, raw) = loop {
+            match frame.first_chunk() {
+                Some(&start) => break wire::lengths(start),
+                None => match (&self.socket).read(&mut piece) {
+                    Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                    count => frame.extend(&piece[..count?]),
+                },
+            }
+        };
+        let (known, end) = (frame.len(), wire::LENGTHS + message + raw);
+        frame.resize(known.max(end), 0);
+        (&self.socket).read_exact(&mut frame[known..])?;
+        self.unread.replace(frame.split_off(end));
+        frame.drain(..wire::LENGTHS);
+        Ok((frame, message))
     }
 
     /// Sends all but the last piece, and gives what is left.
@@ -135,7 +150,8 @@ pub fn work(mut settings: Settings) -> io::Result<()> {
     drop(std::fs::write("/proc/self/comm", "creole-worker"));
     let socket = io::stdin().as_fd().try_clone_to_owned()?.into();
     nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
-    let link = Rc::new(Link { socket, has_client: Cell::new(false), goes_on: Cell::new(false) });
+    let link =
+        Rc::new(Link { socket, unread: RefCell::default(), has_client: Cell::new(false), goes_on: Cell::new(false) });
     let Greeting { config, store } = wire::message(&link.receive()?.0)?;
     web::use_store(Store::open(&store)?);
     settings.interface = if config.speaks_fastcgi { "fpm-fcgi" } else { "cli-server" };
@@ -143,7 +159,8 @@ pub fn work(mut settings: Settings) -> io::Result<()> {
     // The process ends with it, so nothing needs freeing.
     let responder = &mut *std::mem::ManuallyDrop::new(Responder::new(worker, &config.root, config.reloads));
     let mut scales = Scales::default();
-    while !(responder.watches_modules() && link.is_readable(None) && responder.has_stale_modules()) {
+    // Waiting in `poll`, unlike in `read`, is not woken by the front's reading.
+    while link.is_readable(None) && !(link.unread.borrow().is_empty() && responder.has_stale_modules()) {
         let Ok((frame, length)) = link.receive() else { break };
         if length > 0 {
             answer(&link, responder, &config, wire::message(&frame[..length])?, &frame[length..])?;

@@ -190,14 +190,9 @@ impl Responder {
         self.worker.cx.state::<Sources>().waste.get()
     }
 
-    /// Whether [`Responder::has_stale_modules`] has anything to look at.
-    pub fn watches_modules(&mut self) -> bool {
-        !self.worker.cx.state::<Sources>().skips_checks.get() && lifetime::has_sources(&mut self.worker.cx)
-    }
-
     /// Whether the file of an imported Python module has changed, which only a new worker will see.
     pub fn has_stale_modules(&mut self) -> bool {
-        lifetime::has_changed_sources(&mut self.worker.cx)
+        !self.worker.cx.state::<Sources>().skips_checks.get() && lifetime::has_changed_sources(&mut self.worker.cx)
     }
 
     /// Runs what Python's modules have left for the end.

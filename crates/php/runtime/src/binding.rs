@@ -68,16 +68,26 @@ pub(crate) fn bind_error(cx: &mut Cx, code: &'static Code, error: BindError) -> 
     exception.into()
 }
 
-/// Whether an argument of a frame's call is the result of another call, or of `new`.
-fn is_result(frame: FrameRef, index: usize) -> bool {
+/// The instruction that has made an argument of a frame's call.
+fn origin(frame: FrameRef, index: usize) -> Option<Instruction<'static>> {
     let (call, code) = (frame.instruction(), &frame.code().proto.code);
-    let Some(word) = call.rest().nth(index).filter(|_| !call.has(aux::SHAPED)) else { return true };
-    let earlier = std::iter::successors(Instruction::at(code, 0), |it| Instruction::at(code, it.next()))
-        .take_while(|it| it.pc < call.pc);
+    let word = call.rest().nth(index).filter(|word| word.constant().is_none())?;
     let writes = |it: &Instruction| {
         it.op.roles().first() == Some(&creole_bytecode::Role::Out) && it.word(0).register() == word.register()
     };
-    word.constant().is_none() && earlier.filter(writes).last().is_some_and(|it| it.op == Op::Call)
+    Instruction::all(code).take_while(|it| it.pc < call.pc).filter(writes).last()
+}
+
+/// Whether it is the result of another call, or of `new`.
+fn is_result(frame: FrameRef, index: usize) -> bool {
+    let call = frame.instruction();
+    call.has(aux::SHAPED) || call.rest().len() <= index || origin(frame, index).is_some_and(|it| it.op == Op::Call)
+}
+
+/// Whether it is `$this`, which may be passed for a reference although it cannot be assigned.
+fn is_this(frame: FrameRef, index: usize) -> bool {
+    let copy = origin(frame, index).filter(|it| it.op == Op::Move && it.word(1).constant().is_none());
+    copy.and_then(|it| frame.code().proto.locals.get(it.word(1).register())).is_some_and(|local| &**local == "this")
 }
 
 pub(crate) fn report_value_for_reference(cx: &mut Cx, callee: &'static Code, index: usize) -> Result<()> {
@@ -91,6 +101,8 @@ pub(crate) fn report_value_for_reference(cx: &mut Cx, callee: &'static Code, ind
     let subject = format!("{}(): Argument #{}{parameter}", trace::function_name(callee), index + 1);
     if caller.code().proto.flags.internal || caller.instruction().op != Op::Call {
         warn(cx, Level::Warning, subject + " must be passed by reference, value given")
+    } else if is_this(caller, index) {
+        Ok(())
     } else if is_result(caller, index) {
         warn(cx, Level::Notice, "Only variables should be passed by reference")
     } else {

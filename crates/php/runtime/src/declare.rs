@@ -3,12 +3,19 @@
 use crate::errors::{Level, fatal_at};
 use crate::state::session;
 use crate::{attributes, class, compose, names, scope, variance};
-use creole_heap::{Str, Value};
+use creole_heap::{Cell, HashMap, Str, Value};
 use creole_vm::{Cx, Result, Type, builtins};
+use std::cell::RefCell;
 
 /// When a class is declared: before its file runs, or where it stands unless that has happened.
 const EARLY: i64 = 0;
 const UNLESS_EARLY: i64 = 1;
+
+/// The name, the cell and the value of each function that an environment has declared, by its unit and its number.
+#[derive(Default)]
+struct EarlierFunctions(RefCell<HashMap<(usize, u32), Declared>>);
+
+type Declared = (Str, Cell, Value);
 
 /// Declares what a box or a constant's expression has made.
 pub(crate) fn declare_foreign(cx: &mut Cx, space: &Str, name: &Str, value: Value) -> Result<()> {
@@ -29,9 +36,22 @@ impl Extensions {
 
     #[name("php.declare_function")]
     fn declare_function(cx: &mut Cx, index: i64) -> Result<()> {
-        let code = scope::unit(cx).code(cx, index as u32, None)?;
-        let function = cx.function(code, Vec::new());
-        names::declare(cx, names::FUNCTIONS, &(&code.proto.name).into(), function).map(drop)
+        let (unit, index) = (scope::unit(cx), index as u32);
+        let (earlier, key) = (&cx.state::<EarlierFunctions>().0, (std::ptr::from_ref(unit).addr(), index));
+        if let Some((name, cell, function)) = earlier.borrow().get(&key).filter(|(_, cell, _)| cell.get(cx).is_unset())
+        {
+            cell.set(cx, function.clone());
+            session(cx).declared.push((names::FUNCTIONS, name.clone()));
+            return Ok(());
+        }
+        let code = unit.code(cx, index, None)?;
+        let (name, function) = (Str::from(&code.proto.name), cx.function(code, Vec::new()));
+        names::declare(cx, names::FUNCTIONS, &name, function.clone())?;
+        if cx.is_reused {
+            let cell = names::cell(cx, names::FUNCTIONS, &name);
+            earlier.borrow_mut().insert(key, (names::restored(&name), cell, function));
+        }
+        Ok(())
     }
 
     /// Declares a constant, whose attributes are those of a function of the unit.

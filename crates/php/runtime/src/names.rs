@@ -94,6 +94,22 @@ pub fn key_of(space: &'static str, name: &Str) -> Str {
 
 /// The cell of a function, class, constant or static variable. It is unset while the name is not declared.
 pub fn cell(cx: &mut Cx, space: &'static str, name: &Str) -> Cell {
+    let Some(index) = [FUNCTIONS, CLASSES, CONSTANTS].iter().position(|own| *own == space) else {
+        return cell_by_key(cx, space, name);
+    };
+    let spelled = &cx.state::<State>().spelled_cells;
+    if let Some(known) = spelled.borrow()[index].get(name) {
+        return known.clone();
+    }
+    let cell = cell_by_key(cx, space, name);
+    // A program that runs once would only pay for the memory.
+    if cx.is_reused {
+        spelled.borrow_mut()[index].insert(name.clone(), cell.clone());
+    }
+    cell
+}
+
+fn cell_by_key(cx: &mut Cx, space: &'static str, name: &Str) -> Cell {
     let (key, cells) = (key_of(space, name), &cx.state::<State>().cells);
     if let Some(known) = cells.borrow().get(&(space, key.clone())) {
         return known.clone();

@@ -144,6 +144,8 @@ pub struct State {
     pub globals: Dict,
     /// The cells of functions, classes, constants and static variables, by space and key.
     pub(crate) cells: RefCell<HashMap<(&'static str, Str), Cell>>,
+    /// Those of functions, classes and constants again, by the spellings that have been used.
+    pub(crate) spelled_cells: RefCell<[HashMap<Str, Cell>; 3]>,
     pub(crate) builtin_functions: OnceCell<HashMap<&'static str, &'static Builtin>>,
     pub(crate) composed: RefCell<HashMap<Declaration, &'static Type>>,
     /// The sources that have been linked, by path and hash.

@@ -32,6 +32,9 @@ fn enforce(cx: &mut Cx) -> Result<()> {
 /// Starts counting anew; a limit that is not positive means none. Says whether the limit can be kept.
 pub fn set(cx: &mut Cx, seconds: i64) -> bool {
     cx.cancel_alarm();
-    *local(cx) = Limit { seconds: seconds.max(0) as u64, start: processor_time() };
-    seconds <= 0 || cx.set_alarm(Duration::from_secs(seconds as u64), enforce).is_ok()
+    if seconds <= 0 {
+        return true;
+    }
+    *local(cx) = Limit { seconds: seconds as u64, start: processor_time() };
+    cx.set_alarm(Duration::from_secs(seconds as u64), enforce).is_ok()
 }

@@ -46,10 +46,6 @@ fn note_source(cx: &mut Cx, path: &str) {
     }
 }
 
-pub fn has_sources(cx: &mut Cx) -> bool {
-    !cx.state::<Modules>().files.borrow().is_empty()
-}
-
 /// Whether the file of any module that has run holds something else now.
 pub fn has_changed_sources(cx: &mut Cx) -> bool {
     cx.state::<Modules>().files.borrow_mut().iter_mut().any(|(path, file)| match Stamp::of(path) {
