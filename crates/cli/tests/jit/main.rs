@@ -12,7 +12,7 @@ fn project(path: &str) -> PathBuf {
 }
 
 fn run(script: &Path, mode: &str, log: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_creole"));
+    let mut command = Command::new(std::env::var_os("CREOLE").unwrap_or(env!("CARGO_BIN_EXE_creole").into()));
     command.arg(script).env("CREOLE_JIT", mode).env("CREOLE_JIT_LOG", log).output().unwrap()
 }
 
