@@ -11,7 +11,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 from .figures import Figures, table
 from .options import Options
 from .places import creole
-from .processes import run_tool
+from .processes import Command, run_tool
 from .servers import behind_nginx, free_port, installed, listening, running
 from .wordpress import wordpress
 
@@ -24,7 +24,7 @@ def start_servers(stack: ExitStack, root: Path) -> dict[str, int]:
     fpm, own = folder / "fpm", folder / "creole"
     (folder / "fpm.conf").write_text(f"[global]\nerror_log = /dev/null\n[www]\nlisten = {fpm}\n"
                                      f"pm = static\npm.max_children = {WORKERS}\n")
-    serve = [creole(), "serve", root, f"--workers={WORKERS}", "--access-log=off"]
+    serve: Command = [creole(), "serve", root, f"--workers={WORKERS}", "--access-log=off"]
     stack.enter_context(running([installed("php-fpm*"), "-FR", "-y", folder / "fpm.conf"], fpm.exists))
     stack.enter_context(running([*serve, f"--fastcgi=unix:{own}"], own.exists))
     stack.enter_context(listening([*serve, f"--listen=127.0.0.1:{port}"], port))

@@ -31,7 +31,8 @@ def resident_kilobytes(server: int) -> int:
     children = [word for tasks in Path(f"/proc/{server}/task").glob("*/children") for word in tasks.read_text().split()]
     for process in [server, *children]:
         with suppress(OSError):
-            total += sum(map(int, re.findall(r"^Pss: +(\d+)", Path(f"/proc/{process}/smaps_rollup").read_text(), re.M)))
+            facts = Path(f"/proc/{process}/smaps_rollup").read_text()
+            total += sum(map(int, re.findall(r"\nPss: +(\d+)", facts)))
     return total
 
 
@@ -42,8 +43,9 @@ def soak(options: Options) -> Figures:
         root = Path(scratch)
         for name, text in ("index.php", PAGE), ("part.php", PHP_PART % 0), ("part.py", PYTHON_PART % 0):
             (root / name).write_text(text)
-        command = [creole(), "serve", root, f"--listen=127.0.0.1:{port}", "--workers=1", f"-dsession.save_path={root}"]
-        with listening(command, port) as server, closing(HTTPConnection("127.0.0.1", port)) as connection:
+        flags = [f"--listen=127.0.0.1:{port}", "--workers=1", f"-dsession.save_path={root}"]
+        with (listening([creole(), "serve", root, *flags], port) as server,
+              closing(HTTPConnection("127.0.0.1", port)) as connection):
             for number in range(-WARM_UP, options.scale or 100_000):
                 reload, since = divmod(number, REQUESTS_PER_RELOAD)
                 if number >= 0 and since == 0:

@@ -101,6 +101,18 @@ impl Table {
 
     #[inline]
     pub fn find_str(&self, key: &Str) -> Option<usize> {
+        // Most keys are the very same string, and nearly all others that share its hash are equal to it.
+        let (hash, address) = (key.hash_code(), key.address() as u64);
+        match self.next_match(&mut Probe::new(hash)) {
+            Some(at) if self.entries[at].key.bits() != address || self.entries[at].key.tag() != Tag::Str => {
+                self.find_equal(key)
+            }
+            found => found,
+        }
+    }
+
+    #[inline(never)]
+    fn find_equal(&self, key: &Str) -> Option<usize> {
         self.find(key.hash_code(), |other| other.as_str() == Some(key))
     }
 

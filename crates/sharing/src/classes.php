@@ -21,8 +21,11 @@ namespace Creole {
 
         public function __construct(int|string $memory = '128M', private readonly ?float $seconds = null, iterable $settings = [])
         {
+            if (!preg_match('/^(-1|\d+[KMG]?)$/Di', $memory)) {
+                throw new \ValueError('Creole\Environment::__construct(): Argument #1 ($memory) must be a size such as "64M"');
+            }
             $this->guest = new \__Guest();
-            $this->guest->start(['memory_limit' => $memory, 'max_execution_time' => 0, ...$settings]);
+            $this->guest->start(['memory_limit' => $memory, 'max_memory_limit' => $memory, 'max_execution_time' => 0, ...$settings]);
         }
 
         private function __await(): array
@@ -41,7 +44,7 @@ namespace Creole {
         public function php(string $code): mixed { return $this->__ask(['php', $code]); }
         public function python(string $code): mixed { return $this->__ask(['python', $code]); }
         public function load(string $path): mixed { return $this->__ask(['load', $path]); }
-        public function call(string $function, mixed ...$arguments): mixed { return $this->__ask(['call', $function, ...array_values($arguments)]); }
+        public function call(string $function, mixed ...$arguments): mixed { return $this->__ask(['call', $function, $arguments]); }
 
         /** What has been printed since the last call of this. */
         public function output(): string { return $this->guest->output(); }
@@ -69,7 +72,7 @@ namespace Creole {
         {
             $this->guest = new \__Guest();
             $this->guest->start(['max_execution_time' => 0, ...$settings]);
-            $call = $function === null ? [] : [['call', $function, ...iterator_to_array($arguments, false)]];
+            $call = $function === null ? [] : [['call', $function, [...$arguments]]];
             $this->guest->order([['load', $path], ...$call]);
             $this->guest->dismiss();
             self::$__unjoined[spl_object_id($this)] = $this;

@@ -102,7 +102,7 @@ fn perform(cx: &mut Cx, step: &Array) -> Result<Value> {
         b"load" => include::include(cx, REQUIRE, &text.lossy(), None),
         _ => match callable::resolve(cx, subject)?.map_or_else(|_| in_python(cx, "find", &step[1..2]), Ok)? {
             function if function.is_null() => throw!(cx, "Error", "Call to undefined function {text}()"),
-            function => callable::call(cx, &function, arguments),
+            function => creole_php_support::call_named(cx, "call_user_func_array", &[&[function], arguments].concat()),
         },
     }
 }

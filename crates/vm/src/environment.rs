@@ -21,6 +21,7 @@ pub(crate) struct Environment {
     /// The numbered objects that have outlived their environments.
     survivors: usize,
     has_cut_short: bool,
+    number: u64,
 }
 
 impl Environment {
@@ -39,10 +40,16 @@ impl Environment {
 impl Cx {
     pub fn begin_environment(&mut self, entry: &'static Language) {
         self.environment.entry = Some(entry);
+        self.environment.number += 1;
         self.restart_numbers();
         if self.is_reused {
             self.start_counting();
         }
+    }
+
+    /// Tells the environments of a worker apart.
+    pub fn environment_number(&self) -> u64 {
+        self.environment.number
     }
 
     pub fn entry_language(&self) -> &'static Language {
@@ -64,15 +71,22 @@ impl Cx {
     /// Starts an exit that no handler can catch.
     pub fn exit(&mut self, status: i32) -> Raised {
         let entry = self.environment.entry.map(|language| language.name);
-        let is_foreign = |unit: &crate::Linked| Some(unit.unit.functions[unit.unit.main as usize].language) != entry;
-        let cuts_short = self.frames().any(|frame| frame.code().linked.is_some_and(is_foreign));
+        let cuts_short = self.frames().filter(|frame| Some(frame.code().language.name) != entry).any(|frame| {
+            let is_in_foreign_file =
+                |linked: &crate::Linked| Some(linked.unit.functions[linked.unit.main as usize].language) != entry;
+            frame
+                .code()
+                .linked
+                .is_some_and(|linked| is_in_foreign_file(linked) || frame.code().proto.handler(frame.pc()).is_some())
+        });
         self.environment.has_cut_short |= cuts_short;
         self.environment.exit_status = Some(status);
         self.exception = Value::UNSET;
         Raised(())
     }
 
-    /// Whether an exit has ever left a file of another language, whose state outlasts the environment, half way.
+    /// Whether an exit has ever left another language's file half way, or skipped one of its handlers. That language's
+    /// state outlasts the environment.
     pub fn has_cut_short(&self) -> bool {
         self.environment.has_cut_short
     }

@@ -14,7 +14,7 @@ $own = 1;
 $apart = new Environment(memory: '8M', settings: ['precision' => 3]);
 attempt(fn () => $apart->php('function twice($x) { echo M_PI; return [$x, $x]; } $kept = 2; return [isset($own), function_exists("attempt")];'));
 attempt(fn () => [$apart->call('twice', 'a'), $apart->php('return $kept;'), function_exists('twice'), $apart->output(), $apart->output()]);
-attempt(fn () => [$apart->python("def half(x):\n    return x / 2"), $apart->call('half', 3), $apart->python('half(8)'), $apart->call('math:gcd', 4, 6)]);
+attempt(fn () => [$apart->python("def half(x):\n    return x / 2"), $apart->call('half', x: 3), $apart->python('half(8)'), $apart->call('math:gcd', 4, 6)]);
 attempt(fn () => $apart->python('1 / 0'));
 attempt(fn () => $apart->call('missing'));
 attempt(fn () => $apart->php('return str_repeat("x", 9 << 20);'));

@@ -213,6 +213,7 @@ const INTEGERS: &[Form] = &[
     ("`O->bump(`i)", "`O.bump(`i)"),
     ("(`c ? `i : `i)", "(`i if `c else `i)"),
     ("(fn($k) => $k + $a)(`i)", "(lambda k, j=2: k + a + j)(`i)"),
+    ("[[`i, fn() => $a], fn() => $b][0][0]", "[(`i, lambda: a), lambda: b][0][0]"),
     ("(`O->twice ?? 4)", "getattr(`O, 'twice', 4)"),
     ("(new Fancy(`v))(`i, 1)", "Fancy(`v, name=`i & 3)(`i, *`L, k=`v)"),
     ("min(`i, `i)", "max(`i, `i)"),

@@ -1,11 +1,12 @@
 //! Answering requests, each in a new environment on a worker that stays warm.
 
+mod folders;
 mod wsgi;
 
 use crate::{Language, Program, Worker, php};
 use creole_php_http::Refusal;
 use creole_php_runtime::{PHP, errors, include, sources::Sources};
-use creole_python_runtime::{State, lifetime};
+use creole_python_runtime::lifetime;
 use creole_vm::{Cx, Result};
 use rustix::fs::Mode;
 use std::path::{Path, PathBuf};
@@ -69,27 +70,6 @@ fn refuse(client: &dyn Client, Refusal(status, why): Refusal) {
     client.finish(Some(head), format!("{why}\n").as_bytes(), false);
 }
 
-/// Lets Python import from a folder, as it does from a program's own.
-fn add_to_path(cx: &mut Cx, folder: &Path) {
-    let (folders, name) = (cx.state::<State>().path.items_mut(cx), folder.as_os_str().as_encoded_bytes());
-    if folders.first().and_then(|first| first.as_str()).is_none_or(|first| first[..] != *name) {
-        folders.insert(0, creole_heap::Str::new(name).into());
-    }
-    // A page that adds a folder does so on every request.
-    let mut at = 1;
-    while at < folders.len() {
-        let is_repeated =
-            folders[..at].iter().any(|earlier| earlier.as_str().is_some_and(|it| Some(it) == folders[at].as_str()));
-        if is_repeated { drop(folders.remove(at)) } else { at += 1 }
-    }
-}
-
-fn enter_folder_of(cx: &mut Cx, file: &str) {
-    let folder = Path::new(file).parent().unwrap_or(Path::new("/"));
-    drop(std::env::set_current_dir(folder));
-    add_to_path(cx, folder);
-}
-
 impl Responder {
     /// Python imports from the root, and from a virtual environment in it. Without `reloads`, files are read once.
     pub fn new(mut worker: Worker, root: &Path, reloads: bool) -> Self {
@@ -108,14 +88,14 @@ impl Responder {
         creole_php_standard::start_output(cx);
         creole_php_session::begin(cx)?;
         if let Some(router) = router {
-            enter_folder_of(cx, router);
+            folders::enter_that_of(cx, router);
             drop(std::env::set_current_dir(first_folder));
             if include::include(cx, php::REQUIRE, router, None)?.as_bool() != Some(false) {
                 return Ok(true);
             }
         }
         let Some(file) = file else { return Ok(false) };
-        enter_folder_of(cx, file);
+        folders::enter_that_of(cx, file);
         php::between_companions(cx, |cx| include::include(cx, php::REQUIRE, file, None)).map(|()| true)
     }
 
@@ -143,8 +123,7 @@ impl Responder {
         match (request.handler, received) {
             // An application has limits of its own on forms.
             (Handler::Application(name), _) => {
-                drop(std::env::set_current_dir(&self.root));
-                add_to_path(cx, &self.root);
+                folders::enter(cx, &self.root);
                 let outcome = outcome.and_then(|()| wsgi::call(cx, name, request.variables));
                 if let Some(exception) = outcome.err().and_then(|raised| cx.catch(raised).ok()) {
                     let text = creole_python_runtime::report::describe(cx, &exception);

@@ -9,7 +9,7 @@ pub use strays::{as_in_unit, restored};
 
 use crate::state::{DeprecatedConstant, session};
 use crate::{PHP, State, class, errors};
-use creole_heap::{Cell, Dict, Str, Tag, Value};
+use creole_heap::{Cell, Dict, HashMap, Str, Tag, Value};
 use creole_vm::{Cx, Function, Linked, Result, Space, Type};
 
 pub const FUNCTIONS: &str = "php.function";
@@ -137,8 +137,10 @@ pub fn constant(cx: &mut Cx, name: &Str) -> Result<Option<Value>> {
 }
 
 pub fn deprecated_in_library(cx: &mut Cx, name: &Str) -> Option<DeprecatedConstant> {
-    let libraries = cx.state::<State>().host().libraries.iter();
-    libraries.flat_map(|library| library.deprecated_constants).copied().find(|(own, ..)| name == own)
+    #[derive(Default)]
+    struct All(std::cell::OnceCell<HashMap<Str, DeprecatedConstant>>);
+    let constants = cx.state::<State>().host().libraries.iter().flat_map(|library| library.deprecated_constants);
+    cx.state::<All>().0.get_or_init(|| constants.map(|it| (it.0.into(), *it)).collect()).get(name).copied()
 }
 
 pub fn is_constant(cx: &mut Cx, name: &Str) -> bool {

@@ -5,6 +5,9 @@ use creole_vm::{Cx, Result};
 use rustix::time::{ClockId, clock_gettime};
 use std::time::Duration;
 
+/// The seconds that shutdown functions get once the limit has been passed.
+const GRACE: i64 = 2;
+
 #[derive(Clone, Copy, Default)]
 struct Limit {
     seconds: u64,
@@ -26,6 +29,7 @@ fn enforce(cx: &mut Cx) -> Result<()> {
         Some(Err(error)) => format!("Cannot keep the time limit: {error}"),
         None => format!("Maximum execution time of {seconds} second{} exceeded", if seconds == 1 { "" } else { "s" }),
     };
+    set(cx, GRACE);
     Err(errors::fatal(cx, problem))
 }
 

@@ -25,7 +25,7 @@ def load(path: str) -> None:
     # A file that starts a thread of itself must not start it again there.
     _names().update(__file__=path, __name__="__thread__")
     sys.modules["__thread__"] = sys.modules["__main__"]
-    exec(code, _names())
+    exec(code, _names())  # noqa: S102
 
 
 def find(name: str) -> object:

@@ -23,8 +23,22 @@ struct File {
     hash: u64,
 }
 
+/// A module whose code is running.
+struct Unfinished {
+    name: Str,
+    /// The position of the outermost unfinished module that it has imported, even indirectly.
+    reach: usize,
+    /// The finished modules that have imported it or an outer one, and so share their lifetime.
+    dependents: Vec<(Str, Recurring)>,
+}
+
+/// The modules of a folder that is not on the path at the moment: those that last, and those that recur.
+type Shelf = (Vec<(Str, Value)>, Vec<(Str, Recurring)>);
+
 #[derive(Default)]
 struct Modules {
+    unfinished: RefCell<Vec<Unfinished>>,
+    shelves: RefCell<HashMap<Str, Shelf>>,
     owned: RefCell<Vec<(Str, Recurring)>>,
     dormant: RefCell<HashMap<Str, Recurring>>,
     files: RefCell<HashMap<PathBuf, File>>,
@@ -79,10 +93,21 @@ pub(crate) fn run(cx: &mut Cx, main: &Value, names: &Dict) -> Result<Value> {
     let is_mixed =
         code.is_some_and(|it| it.unit().unit.functions.iter().any(|proto| proto.language != crate::PYTHON.name));
     let (first_names, had_touched) = (names.pairs(cx), std::mem::replace(&mut cx.has_touched_environment, is_mixed));
+    let Modules { unfinished, owned, .. } = cx.state();
+    unfinished.borrow_mut().push(Unfinished { name: name.clone(), reach: usize::MAX, dependents: Vec::new() });
     let outcome = protocol::call(cx, main, &[]);
-    if cx.has_touched_environment {
-        let recurring = Recurring { module, names: names.clone(), first_names, main: main.clone() };
-        cx.state::<Modules>().owned.borrow_mut().push((name, recurring));
+    let mut outer = unfinished.borrow_mut();
+    let position = outer.iter().rposition(|it| it.name == name);
+    if let Some(Unfinished { reach, mut dependents, .. }) = position.map(|position| outer.remove(position)) {
+        dependents.push((name, Recurring { module, names: names.clone(), first_names, main: main.clone() }));
+        if cx.has_touched_environment {
+            owned.borrow_mut().extend(dependents);
+        } else if reach < outer.len()
+            && let Some(importer) = outer.last_mut()
+        {
+            importer.reach = importer.reach.min(reach);
+            importer.dependents.extend(dependents);
+        }
     }
     cx.has_touched_environment |= had_touched;
     outcome
@@ -90,7 +115,14 @@ pub(crate) fn run(cx: &mut Cx, main: &Value, names: &Dict) -> Result<Value> {
 
 /// Notes an import of a module that is loaded: the importer belongs to the environment if that one does.
 pub(crate) fn note_use(cx: &mut Cx, name: &str) {
-    cx.has_touched_environment |= cx.state::<Modules>().owned.borrow().iter().any(|(own, _)| own == name);
+    let Modules { unfinished, owned, .. } = cx.state();
+    cx.has_touched_environment |= owned.borrow().iter().any(|(own, _)| own == name);
+    let mut unfinished = unfinished.borrow_mut();
+    let position =
+        unfinished.iter().position(|it| it.name == *name || it.dependents.iter().any(|(own, _)| own == name));
+    if let Some((position, importer)) = position.zip(unfinished.last_mut()) {
+        importer.reach = importer.reach.min(position);
+    }
 }
 
 /// Runs a module of an earlier environment again, if there is one of this name.
@@ -119,6 +151,41 @@ pub(crate) fn revive(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
     run(cx, &main, &names).inspect_err(|_| drop(modules.remove(cx, &key)))?;
     package.map(|(package, leaf)| attribute::set(cx, &package, &leaf.into(), module.clone())).transpose()?;
     Ok(Some(modules.get(cx, &key).cloned().unwrap_or(module)))
+}
+
+/// Whether a module's file has been found by its name in a folder.
+fn is_found_in(cx: &Cx, folder: &Str, name: &Str, file: Option<&Value>) -> bool {
+    let top = name.split(|&byte| byte == b'.').next().unwrap_or_default();
+    let rest =
+        file.and_then(|it| it.resolve(cx).as_str()?.strip_prefix(&folder[..])?.strip_prefix(b"/")?.strip_prefix(top));
+    matches!(rest, Some(b".py" | [b'/', ..]))
+}
+
+/// Puts away the modules of a folder that leaves the path, since another folder may have its own of the same names.
+pub fn shelve(cx: &mut Cx, folder: &Str) {
+    let (all, modules, mut shelf) = (cx.state::<Modules>(), &cx.state::<State>().modules, Shelf::default());
+    for (name, module) in modules.pairs(cx) {
+        let file = module.as_object().and_then(|it| it.attribute(cx, &"__file__".into()));
+        if let Some(name) = name.as_str().filter(|name| is_found_in(cx, folder, name, file)) {
+            shelf.0.extend(modules.remove(cx, name).map(|module| (name.clone(), module)));
+        }
+    }
+    let is_file = |(name, _): &&(Value, Value)| name.as_str().is_some_and(|it| it == "__file__");
+    let is_own = |name: &Str, it: &mut Recurring| {
+        is_found_in(cx, folder, name, it.first_names.iter().find(is_file).map(|it| &it.1))
+    };
+    shelf.1.extend(all.dormant.borrow_mut().extract_if(is_own));
+    if !(shelf.0.is_empty() && shelf.1.is_empty()) {
+        all.shelves.borrow_mut().insert(folder.clone(), shelf);
+    }
+}
+
+/// Brings back what [`shelve`] has put away.
+pub fn unshelve(cx: &mut Cx, folder: &Str) {
+    let (all, modules) = (cx.state::<Modules>(), &cx.state::<State>().modules);
+    let (lasting, recurring) = all.shelves.borrow_mut().remove(folder).unwrap_or_default();
+    lasting.into_iter().for_each(|(name, module)| modules.set(cx, name, module));
+    all.dormant.borrow_mut().extend(recurring);
 }
 
 pub(crate) fn end_environment(cx: &mut Cx) {

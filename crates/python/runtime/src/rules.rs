@@ -312,5 +312,6 @@ impl Rules for PythonRules {
     fn end_environment(&self, cx: &mut Cx) {
         crate::import::drop_main(cx);
         crate::lifetime::end_environment(cx);
+        crate::system::restore_output(cx);
     }
 }

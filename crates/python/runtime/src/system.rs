@@ -37,6 +37,15 @@ pub(crate) static SYS: ModuleDef = ModuleDef {
     ..ModuleDef::new("sys")
 };
 
+/// Undoes any assignment to `sys.stdout`, which would keep the next environment's output from it.
+pub(crate) fn restore_output(cx: &mut Cx) {
+    if let Some((names, own)) = cx.state::<Names>().0.get().zip(get(cx, "__stdout__"))
+        && get(cx, "stdout").is_none_or(|stream| !stream.is(&own))
+    {
+        names.set(cx, "stdout", own);
+    }
+}
+
 /// One of the names of `sys`, if that is loaded.
 pub fn get(cx: &mut Cx, name: &str) -> Option<Value> {
     cx.state::<Names>().0.get()?.find(cx, name).cloned()

@@ -8,7 +8,7 @@ fn every_kind_of_failure_is_a_500_for_that_request_alone() {
     let failing = [
         ("fatal.php", "<?php echo 'half'; missing();"),
         ("syntax.php", "<?php ("),
-        ("loop.php", "<?php set_time_limit(1); for (;;);"),
+        ("loop.php", "<?php set_time_limit(1); register_shutdown_function(function () { for (;;); }); for (;;);"),
         ("python_loop.php", "<?php set_time_limit(1); import_py_mod('spin')->spin();"),
         ("memory.php", "<?php for ($all = [];;) $all[] = str_repeat('x', 1 << 20);"),
         ("death.php", "<?php posix_kill(getmypid(), 9);"),

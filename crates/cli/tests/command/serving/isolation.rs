@@ -67,6 +67,42 @@ fn a_python_module_lasts_unless_its_import_touches_php() {
 }
 
 #[test]
+fn a_module_that_its_package_imports_back_shares_its_lifetime_and_each_folder_has_its_own() {
+    let page = "<?= import_py_mod('shop')->routes[0];";
+    let package = "import php\nroutes = []\nphp.define('SHOP', 1)\nfrom . import views\n";
+    let views = "from . import routes\nroutes.append('a')\n";
+    let files = [
+        ("a/index.php", page),
+        ("a/shop/__init__.py", package),
+        ("a/shop/views.py", views),
+        ("b/index.php", page),
+        ("b/shop.py", "routes = ['b']"),
+    ];
+    let server = Server::start(&files, &[]);
+    assert_eq!(["a", "a", "b", "a", "b"].map(|folder| server.page(&format!("/{folder}/"))), ["a", "a", "b", "a", "b"]);
+}
+
+#[test]
+fn what_python_prints_reaches_its_own_client_and_no_other() {
+    let files = [
+        ("index.php", "<?py\nimport time\ntime.sleep(0.2)\nprint('own')\n?>"),
+        ("swap.php", "<?py\nimport io, sys\nsys.stdout = io.StringIO()\n?>"),
+        ("thread.php", "<?py\nimport threading\nthreading.Timer(0.1, print, ['left over']).start()\n?>"),
+        (
+            "exit.php",
+            "<?php function leave() { exit; }\n<?py\nimport sys, threading\nsys.lock = threading.Lock()\nwith sys.lock:\n    leave()\n?>",
+        ),
+        ("lock.php", "<?py\nimport sys\nprint(hasattr(sys, 'lock'))\n?>"),
+    ];
+    let server = Server::start(&files, &[]);
+    for earlier in ["/swap.php", "/thread.php"] {
+        server.page(earlier);
+        assert_eq!(server.page("/"), "own\n");
+    }
+    assert_eq!([server.page("/exit.php"), server.page("/lock.php")], ["", "False\n"]);
+}
+
+#[test]
 fn a_python_file_that_a_request_leaves_open_is_written() {
     let page = "<?php echo @file_get_contents('log'); $file = <?py= open('log', 'a') ?>; $file->write('x');";
     let server = Server::start(&[("index.php", page)], &[]);

@@ -145,6 +145,14 @@ fn a_flushed_response_streams_and_a_client_that_leaves_ends_it() {
 }
 
 #[test]
+fn output_is_compressed_for_a_client_that_asks() {
+    let page =
+        "<?php ob_start(fn ($data) => gzdecode($data)); ob_start('ob_gzhandler'); echo 'one '; ob_flush(); echo 'two';";
+    let response = Server::start(&[("index.php", page)], &[]).ask("GET /", &["Accept-Encoding: br, gzip"], "");
+    assert_eq!((response.header("Content-Encoding"), &*response.body), (Some("gzip"), "one two"));
+}
+
+#[test]
 fn a_router_answers_or_lets_the_request_go_on() {
     let router = "<?php if ($_SERVER['REQUEST_URI'] !== '/routed') return false; echo 'router';";
     let root = site(&[("router.php", router), ("public/a.txt", "text"), ("public/a.php", "<?= 'script';")]);

@@ -158,7 +158,11 @@ impl Form {
             }
             b"multipart/form-data" => {
                 match parameter(&header, "boundary").filter(|it| (1..=1024).contains(&it.len())) {
-                    Some(boundary) => self.read_parts(cx, Parts::new(body.reader(), &boundary))?,
+                    Some(boundary) => {
+                        // As on PHP, `php://input` is then empty.
+                        *local(cx) = Body::Empty;
+                        self.read_parts(cx, Parts::new(body.reader(), &boundary))?
+                    }
                     None => return Err(Refusal(400, "Missing boundary in multipart/form-data POST data".into())),
                 }
             }

@@ -2,6 +2,7 @@
 
 pub mod coder;
 mod contexts;
+mod responses;
 mod streams;
 
 use coder::{Deflater, Framing, Inflater, Progress};
@@ -15,7 +16,12 @@ pub use streams::LAYERS;
 
 pub static LIBRARY: Library = Library {
     name: "zlib",
-    functions: &[Functions::BUILTINS, contexts::Functions::BUILTINS, streams::Functions::BUILTINS],
+    functions: &[
+        Functions::BUILTINS,
+        contexts::Functions::BUILTINS,
+        responses::Functions::BUILTINS,
+        streams::Functions::BUILTINS,
+    ],
     constant,
     classes: &[include_str!("classes.php")],
     ..Library::EMPTY
@@ -76,15 +82,6 @@ impl Functions {
 
     fn gzencode(data: Str, #[default(Level(-1))] level: Level, #[default(Framing::Gzip)] encoding: Framing) -> Str {
         Self::zlib_encode(data, encoding, level)
-    }
-
-    /// Output is compressed only for a client that asks, and a command has none.
-    fn ob_gzhandler(_data: Str, _flags: i64) -> bool {
-        false
-    }
-
-    fn zlib_get_coding_type() -> bool {
-        false
     }
 
     fn zlib_decode(cx: &mut Cx, data: Str, #[default(0)] max_length: i64) -> Result<Value> {

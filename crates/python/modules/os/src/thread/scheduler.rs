@@ -24,6 +24,8 @@ pub struct Waiter {
 
 struct Thread {
     identity: usize,
+    /// The environment that started it.
+    environment: u64,
     coroutine: Coroutine,
     /// The coroutine's own identity, once it has started.
     switch: Cell<usize>,
@@ -142,6 +144,7 @@ pub fn spawn(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<()> + 'static) ->
     let (identity, waiter) = (MAIN_IDENTITY + scheduler.started.get(), Waiter::ready().into());
     let thread = Thread {
         identity,
+        environment: running(cx).map_or(cx.environment_number(), |parent| parent.environment),
         coroutine,
         switch: 0.into(),
         waiter,
@@ -201,8 +204,14 @@ fn run(cx: &mut Cx, thread: &Rc<Thread>) -> Result<()> {
     scheduler.running.replace(Some(thread.clone()));
     state.swap(&thread.state);
     cx.output.swap_captures(&mut thread.captures.borrow_mut());
+    // The output belongs to another client by now.
+    let is_left_over = thread.environment != cx.environment_number();
+    is_left_over.then(|| cx.output.captures.insert(0, Vec::new()));
     creole_python_runtime::tracing::follow_thread(cx);
     let outcome = cx.switch_to(&thread.coroutine);
+    if is_left_over && !cx.output.captures.is_empty() {
+        drop(std::io::Write::write_all(&mut std::io::stdout(), &cx.output.captures.remove(0)));
+    }
     state.swap(&thread.state);
     cx.output.swap_captures(&mut thread.captures.borrow_mut());
     creole_python_runtime::tracing::follow_thread(cx);
