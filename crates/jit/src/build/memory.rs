@@ -80,7 +80,9 @@ impl Builder<'_> {
     /// The value in a place, with only its tag loaded.
     pub(super) fn tag_at(&mut self, place: Place) -> Val {
         let tag = self.read_as(Width::Word, place);
-        Val { tag, ..Val::unknown(tag.constant().map_or(Tags::ALL, |tag| Tag::ALL[tag as usize].into())) }
+        // In a case that cannot happen, the place may be known to hold some other kind of word.
+        let known = tag.constant().and_then(|tag| Tag::ALL.get(tag as usize));
+        Val { tag, ..Val::unknown(known.map_or(Tags::ALL, |&tag| tag.into())) }
     }
 
     pub(super) fn with_bits(&mut self, place: Place, val: Val) -> Val {

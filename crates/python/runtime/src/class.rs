@@ -434,7 +434,11 @@ pub(crate) fn set_member(cx: &mut Cx, class: &'static Type, name: &Str, value: V
     }
     if name.starts_with(b"__") || name == "mro" {
         ClassInfo::forget_lookups(class);
-        class.shape.finalized.update(|finalized| finalized || name == "__del__");
+        let mut heirs = Vec::from_iter((name == "__del__").then_some(class));
+        while let Some(heir) = heirs.pop() {
+            heir.shape.finalized.set(true);
+            heirs.extend(heir.children());
+        }
         // Any class may be a metaclass's instance, and have a constructor that does without its `__call__`.
         let is_far_reaching = name == "__call__" && class.ancestors().contains(&TYPE.get(cx));
         if is_far_reaching { OBJECT.get(cx) } else { class }.invalidate(cx, None);

@@ -4,10 +4,15 @@ use crate::{State, protocol};
 use creole_heap::{Str, Value};
 use creole_vm::{Cx, Result};
 
+/// Each level copies the text of those inside it, so the time grows with the square of this.
+const DEEPEST: usize = 20_000;
+
 /// A container's repr, or `again` if the container is inside itself.
 pub fn guarded(cx: &mut Cx, container: &Value, again: &str, show: impl FnOnce(&mut Cx) -> Result<Str>) -> Result<Str> {
     let open = &cx.state::<State>().thread;
-    if !open.borrow_mut().shown.insert(container.bits()) {
+    if open.borrow().shown.len() >= DEEPEST {
+        return Err(cx.fault(creole_vm::Fault::TooDeep));
+    } else if !open.borrow_mut().shown.insert(container.bits()) {
         return Ok(again.into());
     }
     let shown = show(cx);
