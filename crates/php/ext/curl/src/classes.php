@@ -2,13 +2,17 @@
 
 final class CurlHandle
 {
-    public function __tonumber(): int { return spl_object_id($this); }
+    private $__number;
+
+    public function __toNumber(): int { return spl_object_id($this); }
     public function __construct() { throw new Error('Cannot directly construct CurlHandle, use curl_init() instead'); }
 }
 
 final class CurlMultiHandle
 {
-    public function __tonumber(): int { return spl_object_id($this); }
+    private $__number;
+
+    public function __toNumber(): int { return spl_object_id($this); }
     public function __construct() { throw new Error('Cannot directly construct CurlMultiHandle, use curl_multi_init() instead'); }
 }
 
