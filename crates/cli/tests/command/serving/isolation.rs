@@ -57,7 +57,7 @@ fn a_python_module_lasts_unless_its_import_touches_php() {
             "user.py",
             "from pack import touching\nseen = []\ndef count():\n    seen.append(touching.NAME)\n    return ''.join(seen)\n",
         ),
-        ("machinery.php", "<?py\nimport importlib.util\n?>"),
+        ("machinery.php", "<?php\n<?py\nimport importlib.util\n?>"),
     ];
     let server = Server::start(&files, &[]);
     assert_eq!(["a", "b", "c"].map(|name| server.page(&format!("/?n={name}"))), ["a a\n", "ab b\n", "abc c\n"]);
@@ -85,14 +85,14 @@ fn a_module_that_its_package_imports_back_shares_its_lifetime_and_each_folder_ha
 #[test]
 fn what_python_prints_reaches_its_own_client_and_no_other() {
     let files = [
-        ("index.php", "<?py\nimport time\ntime.sleep(0.2)\nprint('own')\n?>"),
-        ("swap.php", "<?py\nimport io, sys\nsys.stdout = io.StringIO()\n?>"),
-        ("thread.php", "<?py\nimport threading\nthreading.Timer(0.1, print, ['left over']).start()\n?>"),
+        ("index.php", "<?php\n<?py\nimport time\ntime.sleep(0.2)\nprint('own')\n?>"),
+        ("swap.php", "<?php\n<?py\nimport io, sys\nsys.stdout = io.StringIO()\n?>"),
+        ("thread.php", "<?php\n<?py\nimport threading\nthreading.Timer(0.1, print, ['left over']).start()\n?>"),
         (
             "exit.php",
             "<?php function leave() { exit; }\n<?py\nimport sys, threading\nsys.lock = threading.Lock()\nwith sys.lock:\n    leave()\n?>",
         ),
-        ("lock.php", "<?py\nimport sys\nprint(hasattr(sys, 'lock'))\n?>"),
+        ("lock.php", "<?php\n<?py\nimport sys\nprint(hasattr(sys, 'lock'))\n?>"),
     ];
     let server = Server::start(&files, &[]);
     for earlier in ["/swap.php", "/thread.php"] {
