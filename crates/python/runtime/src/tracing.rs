@@ -20,6 +20,17 @@ fn watchers<T>(cx: &mut Cx, work: impl FnOnce(&mut Watchers) -> T) -> T {
     work(&mut cx.state::<State>().thread.borrow_mut().watchers)
 }
 
+impl crate::ThreadState {
+    /// For a thread that is not running.
+    pub fn set_tracer(&mut self, function: Option<Value>) {
+        self.watchers.tracer = function;
+    }
+
+    pub fn set_profiler(&mut self, function: Option<Value>) {
+        self.watchers.profiler = function;
+    }
+}
+
 /// Steps if the running thread asks for that.
 pub fn follow_thread(cx: &mut Cx) {
     let steps = watchers(cx, |it| it.tracer.is_some() || it.profiler.is_some());

@@ -8,7 +8,7 @@ pub mod scheduler;
 use creole_heap::{Dict, Native, Trace, Tuple, Untraced, Value};
 use creole_python_runtime::lifecycle::IsEnding;
 use creole_python_runtime::types::frame::Frame;
-use creole_python_runtime::{ModuleDef, PYTHON, TypeDef, bail, errors, mapping, protocol, report};
+use creole_python_runtime::{ModuleDef, PYTHON, TypeDef, bail, errors, import, mapping, protocol, report};
 use creole_vm::{Arguments, Cx, Keywords, Result, builtins};
 use scheduler::Condition;
 use std::cell::{Cell, RefCell};
@@ -221,6 +221,16 @@ impl Functions {
 
 #[builtins]
 impl Switching {
+    fn _settraceallthreads_(cx: &mut Cx, function: Value) -> Result<Value> {
+        scheduler::change_others(cx, |state| state.set_tracer(Some(function.clone()).filter(|it| !it.is_null())));
+        import::call(cx, "sys", "settrace", &[function])
+    }
+
+    fn _setprofileallthreads_(cx: &mut Cx, function: Value) -> Result<Value> {
+        scheduler::change_others(cx, |state| state.set_profiler(Some(function.clone()).filter(|it| !it.is_null())));
+        import::call(cx, "sys", "setprofile", &[function])
+    }
+
     fn getswitchinterval(cx: &mut Cx) -> f64 {
         scheduler::turn(cx).as_secs_f64()
     }

@@ -91,6 +91,11 @@ pub fn count(cx: &mut Cx) -> usize {
     cx.state::<Scheduler>().threads.borrow().len()
 }
 
+/// Changes the state of each thread but the running one, whose record holds the main thread's meanwhile.
+pub fn change_others(cx: &mut Cx, change: impl Fn(&mut ThreadState)) {
+    cx.state::<Scheduler>().threads.borrow().iter().for_each(|thread| change(&mut thread.state.borrow_mut()));
+}
+
 /// Each thread's identity and innermost frame.
 pub fn frames(cx: &mut Cx) -> Vec<(usize, FrameRef)> {
     let (scheduler, own) = (cx.state::<Scheduler>(), identity(cx));
