@@ -37,7 +37,7 @@ def resident_kilobytes(server: int) -> int:
 
 
 def soak(options: Options) -> Figures:
-    """One reload in a hundred is of a Python module. The figure is the most memory over that after the warm-up."""
+    """One reload in a hundred is of a Python module. The figures are over the memory after the warm-up."""
     port, sizes, versions = free_port(), [], {"part.php": 0, "part.py": 0}
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -58,4 +58,4 @@ def soak(options: Options) -> Figures:
                         versions["part.php"], 1275 + versions["part.py"]):
                     sys.exit(f"request {number} got {page!r}")
     print(f"{len(sizes)} reloads; KB at first {sizes[0]}, at most {max(sizes)}, at last {sizes[-1]}")
-    return {"growth": max(sizes) / sizes[0]}
+    return {"growth": sizes[-1] / sizes[0], "peak": max(sizes) / sizes[0]}
