@@ -25,6 +25,7 @@ pub enum Command {
     /// Compiles PHP files without running them.
     Check(Vec<Program>),
     Print(String),
+    Tool(crate::tools::Tool),
     Serve(Box<creole_server::Config>),
     /// Is one of a server's workers.
     Work,
@@ -82,6 +83,9 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
         (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),
         (_, Some("--help" | "-h")) => Ok(Command::Print(USAGE.into())),
         (_, Some("--version")) => Ok(Command::Print(format!("creole {}\n", env!("CARGO_PKG_VERSION")))),
-        _ => program(None, words).map(Command::Run),
+        _ => match crate::tools::Tool::named(words) {
+            Some(tool) => Ok(Command::Tool(tool)),
+            None => program(None, words).map(Command::Run),
+        },
     }
 }

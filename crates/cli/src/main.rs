@@ -5,6 +5,7 @@ mod jit;
 mod php;
 mod python;
 mod serve;
+mod tools;
 
 use command::{Command, Refusal};
 use creole::{Program, Settings, Worker};
@@ -58,6 +59,7 @@ fn perform() -> Result<i32, Refusal> {
         }
         Command::Disassemble(program) => creole::disassemble(&program).map_err(|error| Refusal(error, 1))?,
         Command::Check(programs) => return Ok(check(&programs)),
+        Command::Tool(tool) => return tool.perform(),
         Command::Print(text) => text,
         Command::Serve(config) => return settings().and_then(|_| served(creole_server::serve(*config))),
         Command::Work => {

@@ -103,6 +103,12 @@ impl Worker {
         Some(Self { cx, jit, has_run: false })
     }
 
+    /// The machine itself, for the tools that are built with Creole. It is no part of the stable API.
+    #[doc(hidden)]
+    pub fn machine(&mut self) -> &mut Cx {
+        &mut self.cx
+    }
+
     /// How many times the JIT has compiled something.
     pub fn compilations(&self) -> usize {
         self.jit.map_or(0, Jit::compilations)

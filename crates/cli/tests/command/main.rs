@@ -2,11 +2,16 @@
 
 mod bad_input;
 mod cache;
+mod checking;
 mod choosing;
+mod compiled;
 mod databases;
+mod editing;
 mod examples;
+mod packages;
 mod php_options;
 mod serving;
+mod terminal;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -31,8 +31,9 @@ fn floor(name: &str) -> u32 {
         "creole-sqlite" => 3,
         "creole-compose" | "creole-sharing" => 5,
         "creole" => 6,
-        "creole-server" => 7,
-        "creole-cli" => 8,
+        "creole-check" | "creole-server" => 7,
+        "creole-lsp" => 8,
+        "creole-cli" => 9,
         _ if name == "creole-jit" || language(name).is_some() => 4,
         _ => panic!("{name} has no floor"),
     }

@@ -1,0 +1,1 @@
+//! Finds errors in PHP and Python without running them.

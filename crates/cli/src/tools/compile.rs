@@ -1,0 +1,10 @@
+//! `creole compile`.
+
+use crate::command::Refusal;
+
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn perform(_: Arguments) -> Result<i32, Refusal> {
+    Err(Refusal("creole: `compile` is not built yet".into(), 2))
+}

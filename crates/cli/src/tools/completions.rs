@@ -1,0 +1,10 @@
+//! `creole completions`.
+
+use crate::command::Refusal;
+
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn perform(_: Arguments) -> Result<i32, Refusal> {
+    Err(Refusal("creole: `completions` is not built yet".into(), 2))
+}

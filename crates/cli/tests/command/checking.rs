@@ -1,0 +1,1 @@
+//! `creole check` and `creole stats`.

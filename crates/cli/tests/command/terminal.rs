@@ -1,0 +1,1 @@
+//! The prompt, the debugger, the profiler and the help.
