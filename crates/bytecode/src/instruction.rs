@@ -209,3 +209,11 @@ pub mod aux {
     /// From this bit up, a branch has one bit each for less, equal and greater: whether integers so ordered jump.
     pub const ORDER_SHIFT: u32 = 21;
 }
+
+/// In any language, a call of this with a literal name compiles to the extension op that an embedder has so named.
+pub const EMBEDDER_CALL: &str = "__creole_op__";
+
+/// What a unit calls an embedder's op. The prefix keeps programs from naming a language's own.
+pub fn embedder_op(name: &str) -> &'static str {
+    crate::label(&format!("embedder.{name}"))
+}

@@ -8,10 +8,13 @@ mod declaration;
 mod decode;
 mod diagnostic;
 mod disassemble;
+pub mod file;
 mod flow;
 mod instruction;
+mod method;
 mod operator;
 mod packed;
+mod relocate;
 mod source;
 mod stored;
 mod tag;
@@ -25,11 +28,11 @@ pub use declaration::{Attribute, Declaration, DeclaredParameter, DefaultValue, N
 pub use decode::{Instruction, Word};
 pub use diagnostic::{Diagnostic, Lines, Remark, Severity, Span, Stage};
 pub use flow::{Destination, Finally};
-pub use instruction::{Op, Role, aux};
+pub use instruction::{EMBEDDER_CALL, Op, Role, aux, embedder_op};
 pub use operator::{BinaryOp, Comparison, UnaryOp};
 pub use packed::{Pack, Packed};
 pub use source::SourceText;
-pub use stored::LazyBody;
+pub use stored::{LazyBody, keep as label};
 pub use tag::{Tag, Tags};
 pub use unit::{
     Body, Constant, Constraint, Handler, Link, Parameter, Position, Proto, ProtoFlags, Signature, SitePlan, Unit, Wish,

@@ -71,7 +71,7 @@ impl<'a> Deserialize<'a> for LazyBody {
 /// The name of a language, a space or an op. There are few, so each is kept for good.
 pub type Label = &'static str;
 
-fn keep(spelling: &str) -> Label {
+pub fn keep(spelling: &str) -> Label {
     static KEPT: LazyLock<Mutex<HashSet<Label>>> = LazyLock::new(Mutex::default);
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     kept.get(spelling).copied().unwrap_or_else(|| {
@@ -87,4 +87,14 @@ pub(crate) fn label<'a, D: Deserializer<'a>>(input: D) -> Result<Label, D::Error
 
 pub(crate) fn labels<'a, D: Deserializer<'a>>(input: D) -> Result<Vec<Label>, D::Error> {
     Ok(Vec::<&str>::deserialize(input)?.into_iter().map(keep).collect())
+}
+
+/// Decodes what is inside a constant. The depth is bounded, since all that handles constants recurses.
+pub(crate) fn nested<'a, D: Deserializer<'a>, T: Deserialize<'a>>(input: D) -> Result<T, D::Error> {
+    const DEEPEST: u32 = 1024;
+    thread_local!(static DEPTH: std::cell::Cell<u32> = const { std::cell::Cell::new(0) });
+    let depth = DEPTH.replace(DEPTH.get() + 1);
+    let inner = if depth < DEEPEST { T::deserialize(input) } else { Err(serde::de::Error::custom("too deep")) };
+    DEPTH.set(depth);
+    inner
 }

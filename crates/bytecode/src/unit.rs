@@ -1,6 +1,6 @@
 //! What a compiler makes of one file. A unit is immutable and holds no guest values, so threads can share it.
 
-use crate::stored::{Label, label, labels};
+use crate::stored::{Label, label, labels, nested};
 use crate::{ClassPlan, LazyBody, Packed, Remark, SourceText, Span, SparseDeclaration, Tags, compact};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -14,11 +14,11 @@ pub enum Constant {
     Float(u64),
     Str(#[serde(with = "compact::bytes")] Vec<u8>),
     Bytes(#[serde(with = "compact::bytes")] Vec<u8>),
-    Tuple(Vec<Constant>),
+    Tuple(#[serde(deserialize_with = "nested")] Vec<Constant>),
     /// Elements with their keys, where they have one.
-    Array(Vec<(Option<Constant>, Constant)>),
+    Array(#[serde(deserialize_with = "nested")] Vec<(Option<Constant>, Constant)>),
     /// What an extension op makes of a constant when the code is linked.
-    Made(#[serde(deserialize_with = "label")] Label, Box<Constant>),
+    Made(#[serde(deserialize_with = "label")] Label, #[serde(deserialize_with = "nested")] Box<Constant>),
 }
 
 impl Constant {
@@ -219,6 +219,9 @@ pub struct Unit {
     pub path: String,
     #[serde(skip)]
     pub source: SourceText,
+    /// Whether it has come from a compiled file, and so not surely from a compiler.
+    #[serde(skip)]
+    pub is_from_file: bool,
     pub functions: Vec<Proto>,
     /// The function that runs the file.
     pub main: u32,

@@ -56,6 +56,9 @@ pub fn read_program(language: Option<Language>, path: &str) -> Result<Program, R
         Some(Language::Php) => Refusal(format!("Could not open input file: {path}"), 1),
         _ => Refusal(format!("creole: can't open file '{path}': {error}"), 2),
     })?;
+    if Path::new(path).extension().is_some_and(|extension| extension == creole::COMPILED_EXTENSION) {
+        return Program::compiled(path, source).map_err(|error| Refusal(format!("creole: {error}"), 1));
+    }
     let unknown =
         || Refusal(format!("creole: cannot tell the language of '{path}'; use `creole php` or `creole python`"), 2);
     let language = language.or_else(|| language_of(path, &source)).ok_or_else(unknown)?;

@@ -57,7 +57,9 @@ fn perform() -> Result<i32, Refusal> {
             program.python.handles_interrupts = true;
             return run(&program);
         }
-        Command::Disassemble(program) => creole::disassemble(&program).map_err(|error| Refusal(error, 1))?,
+        Command::Disassemble(program) => {
+            creole::disassemble(&program).map_err(|error| Refusal(error.to_string(), 1))?
+        }
         Command::Check(programs) => return Ok(check(&programs)),
         Command::Tool(tool) => return tool.perform(),
         Command::Print(text) => text,

@@ -3,6 +3,7 @@
 mod adapters;
 mod classes;
 mod compilers;
+mod contents;
 mod generators;
 mod helpers;
 mod liaison;
@@ -10,15 +11,18 @@ mod members;
 mod names;
 mod numbers;
 mod php_module;
+mod protocol;
 mod scan;
 mod streams;
 mod supplied_to_php;
 mod supplied_to_python;
+pub mod units;
 
 pub use compilers::{compile_php, compile_python};
 pub use helpers::LIBRARY;
 pub use names::{php_hint, python_hint, python_name};
 pub use php_module::MODULE;
+pub use protocol::LIBRARY as PROTOCOL;
 pub use streams::stream_for;
 
 /// Joins the two languages of a worker.

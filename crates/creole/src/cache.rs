@@ -1,4 +1,4 @@
-//! Compiled units on disk. A file is named for a source's path and options, and starts with a hash of all that
+//! Compiled units and their profiles on disk. A file is named for a source's path and options, and starts with a hash of all that
 //! decides its contents, and of those. So one that is stale, damaged or half written is only a miss.
 
 use creole_bytecode::{Diagnostic, SourceText, Unit};
@@ -76,10 +76,10 @@ fn through_cache(name: &str, text: Text<'_>, compile: impl FnOnce() -> Compiled)
     CACHE.with_borrow(|cache| {
         let (Text::Copied(bytes) | Text::Compressed(bytes) | Text::Embedded(bytes)) = text;
         let Some(cache) = cache.as_ref().filter(|_| bytes.len() >= SHORTEST_SOURCE) else { return compile() };
-        let file = cache.folder.join(format!("{:032x}.{EXTENSION}", XxHash3_128::oneshot(name.as_bytes())));
+        let file = cache.file_for(name);
         let hash = (!matches!(text, Text::Embedded(_))).then(|| XxHash3_128::oneshot(bytes));
         let origin = XxHash3_128::oneshot(format!("{} {name} {hash:?}", cache.build).as_bytes());
-        if let Some(unit) = read(&file, origin, text) {
+        if let Some(unit) = read(&file, origin, |encoded| decode(encoded, text)) {
             return Ok(Arc::new(unit));
         }
         let unit = compile()?;
@@ -111,13 +111,39 @@ fn seal(origin: u128, encoded: &[u8]) -> [u8; 16] {
     (origin ^ XxHash3_128::oneshot(encoded)).to_le_bytes()
 }
 
-fn read(file: &Path, origin: u128, text: Text<'_>) -> Option<Unit> {
+fn read<T>(file: &Path, origin: u128, decode: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
     let bytes = fs::read(file).ok()?;
     let (stated, encoded) = bytes.split_first_chunk()?;
-    (*stated == seal(origin, encoded)).then(|| decode(encoded, text))?
+    (*stated == seal(origin, encoded)).then(|| decode(encoded))?
+}
+
+/// The type profiles of units. One outlasts changes to its source, since it knows which functions it still fits.
+pub struct Profiles;
+
+impl Profiles {
+    /// Does something with the cache, a unit's file there, and what that is sealed with.
+    fn with_file<T>(path: &str, work: impl FnOnce(&Cache, &Path, u128) -> Option<T>) -> Option<T> {
+        CACHE.with_borrow(|cache| {
+            let (cache, name) = (cache.as_ref()?, format!("profile {path}"));
+            work(cache, &cache.file_for(&name), XxHash3_128::oneshot(format!("{} {name}", cache.build).as_bytes()))
+        })
+    }
+}
+
+impl creole_jit::Archive for Profiles {
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        Self::with_file(path, |_, file, origin| read(file, origin, |profile| Some(profile.to_vec())))
+    }
+
+    fn write(&self, path: &str, profile: &[u8]) {
+        Self::with_file(path, |cache, file, origin| cache.write(file, origin, profile).ok());
+    }
 }
 
 impl Cache {
+    fn file_for(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{:032x}.{EXTENSION}", XxHash3_128::oneshot(name.as_bytes())))
+    }
     fn write(&self, file: &Path, origin: u128, encoded: &[u8]) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let mut draft = tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(&self.folder)?;

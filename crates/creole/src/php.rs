@@ -10,7 +10,7 @@ const COMMAND_LINE: &str = "Command line code";
 /// The kind of inclusion that fails if the file is missing.
 pub const REQUIRE: usize = 2;
 
-pub fn install(cx: &mut Cx, interface: &'static str) {
+pub fn install(cx: &mut Cx, interface: &'static str, extensions: &[&'static creole_php_runtime::Library]) {
     static LAYERS: &[&creole_php_streams::layers::Layers] = &[
         &creole_php_zlib::LAYERS,
         &creole_php_iconv::LAYERS,
@@ -28,7 +28,7 @@ pub fn install(cx: &mut Cx, interface: &'static str) {
             creole_php_session::check_setting,
         ],
     );
-    let libraries = vec![
+    let libraries = [
         &creole_php_standard::LIBRARY,
         &creole_php_streams::LIBRARY,
         &creole_php_http::LIBRARY,
@@ -80,6 +80,7 @@ pub fn install(cx: &mut Cx, interface: &'static str) {
         &creole_php_pcre::LIBRARY,
         &creole_php_random::LIBRARY,
         &creole_compose::LIBRARY,
+        &creole_compose::PROTOCOL,
         &creole_sharing::LIBRARY,
         &creole_sharing::APCU,
     ];
@@ -87,7 +88,7 @@ pub fn install(cx: &mut Cx, interface: &'static str) {
         cx,
         Host {
             compile: crate::cache::compile_php,
-            libraries,
+            libraries: [&libraries, extensions].concat(),
             foreign_name: creole_compose::python_name,
             foreign_hint: creole_compose::python_hint,
             foreign_stream: creole_compose::stream_for,
@@ -175,7 +176,7 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         return status;
     }
     creole_php_http::watch_output(cx);
-    creole_php_runtime::session(cx).included.insert(program.full_path());
+    creole_php_runtime::session(cx).included.insert(program.own_path());
     // What start-up has freed must not show in `memory_get_usage`. A heap that has grown takes too long to search.
     if creole_heap::bytes_in_use() < 1 << 20 {
         program::release_idle_memory(cx);

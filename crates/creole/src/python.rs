@@ -6,7 +6,19 @@ use creole_python_runtime::{Host, State, import};
 use creole_vm::{Cx, Result};
 use std::path::{Path, PathBuf};
 
-const PACKAGES: &str = "lib/python3.14/site-packages";
+/// The folder of a virtual environment's packages. One that another version of CPython has made is named for that.
+fn packages_of(environment: &Path) -> PathBuf {
+    let (own, library) = (environment.join("lib/python3.14/site-packages"), environment.join("lib"));
+    let other = || {
+        library
+            .read_dir()
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path().join("site-packages"))
+            .find(|folder| folder.is_dir())
+    };
+    (!own.is_dir()).then(other).flatten().unwrap_or(own)
+}
 
 /// Where a Python program comes from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,8 +57,9 @@ fn virtual_environment(executable: &Path, own_folder: &Path, settings: &Settings
     own.map(PathBuf::from).or(activated).or_else(adjacent).filter(|_| !settings.skips_site)
 }
 
-pub fn install(cx: &mut Cx) {
+pub fn install(cx: &mut Cx, extensions: &[&'static creole_python_runtime::ModuleDef]) {
     let modules = [
+        extensions,
         creole_python_binary::MODULES,
         creole_python_collections::MODULES,
         creole_python_datetime::MODULES,
@@ -65,8 +78,14 @@ pub fn install(cx: &mut Cx) {
         cx,
         Host {
             compile: crate::cache::compile_python,
-            modules: [modules.concat(), vec![&creole_compose::MODULE, &crate::web::GATEWAY]].concat(),
+            modules: [
+                modules.concat(),
+                vec![&creole_compose::MODULE, &creole_python_cpython::MODULE, &crate::web::GATEWAY],
+            ]
+            .concat(),
             foreign_hint: creole_compose::php_hint,
+            import_hooks: &creole_python_cpython::IMPORT_HOOKS,
+            end_environment: creole_python_cpython::end_environment,
         },
     );
 }
@@ -97,10 +116,12 @@ pub fn prepare(cx: &mut Cx, program: &Program) {
         .into_iter()
         .chain(std::env::split_paths(&listed).filter(|folder| !folder.as_os_str().is_empty()))
         .chain([import::LIBRARY.into()])
-        .chain(environment.iter().map(|root| root.join(PACKAGES)));
+        .chain(environment.iter().map(|root| packages_of(root)));
     state.path.items_mut(cx).clear();
     folders.for_each(|folder| state.path.push(cx, text(&folder)));
     state.settings.replace(Settings {
+        is_verbose: settings.is_verbose
+            || (!settings.ignores_environment && std::env::var_os("PYTHONVERBOSE").is_some_and(|it| !it.is_empty())),
         executable: text(&executable),
         environment: environment.as_deref().map(text),
         command: (*start == Start::Code).then(|| String::from_utf8_lossy(&program.source).into()),
@@ -126,8 +147,7 @@ fn has_path_files(folder: &Path) -> bool {
 struct Unread(std::cell::Cell<Option<PathBuf>>);
 
 pub fn read_path_files_later(cx: &mut Cx) {
-    let packages =
-        cx.state::<State>().settings.borrow().environment.as_ref().map(|root| Path::new(root).join(PACKAGES));
+    let packages = cx.state::<State>().settings.borrow().environment.as_ref().map(|root| packages_of(root.as_ref()));
     cx.state::<Unread>().0.set(packages.filter(|folder| has_path_files(folder)));
 }
 

@@ -1,57 +1,10 @@
+//! One thread's virtual machine.
+
+use crate::{Extension, Language, Program};
 use creole_jit::{Jit, Log as JitLog, Mode as JitMode};
 use creole_vm::{Cx, Output};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Php,
-    Python,
-}
-
-pub struct Program {
-    pub language: Language,
-    /// The name that messages give the source. It need not be a file.
-    pub path: String,
-    pub source: Vec<u8>,
-    pub arguments: Vec<String>,
-    /// PHP's ini settings, spelled as in `php.ini`. A later one wins.
-    pub settings: Vec<(String, String)>,
-    pub python: Box<crate::PythonOptions>,
-}
-
-impl Program {
-    pub fn new(language: Language, path: &str, source: Vec<u8>) -> Self {
-        Self {
-            language,
-            path: path.into(),
-            source,
-            arguments: Vec::new(),
-            settings: Vec::new(),
-            python: Box::default(),
-        }
-    }
-
-    /// The absolute path, if the source is a file.
-    pub(crate) fn full_path(&self) -> String {
-        let path = std::path::absolute(&self.path).ok().filter(|path| path.is_file());
-        path.map_or(self.path.clone(), |path| path.to_string_lossy().into())
-    }
-}
-
-/// A program's bytecode as text, or else the place and the message of its first error.
-pub fn disassemble(program: &Program) -> Result<String, String> {
-    let (path, text) = (program.path.as_str(), &program.source[..]);
-    let unit = match program.language {
-        Language::Php => creole_compose::compile_php(creole_php_runtime::Source::file(path, text)),
-        Language::Python => {
-            creole_compose::compile_python(creole_python_runtime::Source { path, text, options: Default::default() })
-        }
-    };
-    unit.map(|unit| unit.to_string()).map_err(|error| {
-        let lines = creole_bytecode::Lines::new(text);
-        format!("{path}:{}:{}: {}", lines.line(error.span.start), lines.column(text, error.span.start), error.message)
-    })
-}
-
+/// What a [`Worker`] is made with. Start from [`Settings::new`] or the default.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
@@ -63,10 +16,18 @@ pub struct Settings {
     pub jit: Option<JitMode>,
     /// What the JIT reports on standard error.
     pub jit_log: JitLog,
-    /// Where compiled units are kept from run to run, if anywhere.
+    /// Where compiled units and their profiles are kept from run to run, if anywhere.
     pub cache_folder: Option<std::path::PathBuf>,
     /// What `PHP_SAPI` says. Any but `cli` is a server's.
     pub interface: &'static str,
+    pub extensions: Vec<Extension>,
+}
+
+/// For a thread with the 2 MB of stack that Rust gives by default. Deeply nested source needs more.
+impl Default for Settings {
+    fn default() -> Self {
+        Self::new(1900 << 10)
+    }
 }
 
 impl Settings {
@@ -78,11 +39,12 @@ impl Settings {
             jit_log: JitLog::Nothing,
             cache_folder: None,
             interface: "cli",
+            extensions: Vec::new(),
         }
     }
 }
 
-/// One thread's heap, types and machine code.
+/// One thread's heap, types and machine code. They are never freed, so make a worker for a thread that lasts.
 pub struct Worker {
     pub(crate) cx: Box<Cx>,
     jit: Option<&'static Jit>,
@@ -95,12 +57,36 @@ impl Worker {
         let mut cx = Cx::new(Output::new(output), settings.stack_size)?;
         cx.output.by_line = settings.flush_lines;
         crate::cache::set_folder(settings.cache_folder.as_deref());
-        crate::php::install(&mut cx, settings.interface);
+        let (libraries, modules): (Vec<_>, Vec<_>) =
+            settings.extensions.iter().map(|it| crate::extension::install(&mut cx, it)).unzip();
+        crate::php::install(&mut cx, settings.interface, &libraries);
         crate::guests::install(&mut cx, settings);
-        crate::python::install(&mut cx);
+        crate::python::install(&mut cx, &modules);
+        settings.cache_folder.iter().for_each(|folder| creole_python_cpython::set_cache_folder(&mut cx, folder));
         creole_compose::install(&mut cx);
         let jit = settings.jit.and_then(|mode| Jit::install(&mut cx, mode, settings.jit_log));
+        // The other modes are for tests, which must not depend on earlier runs.
+        jit.filter(|_| settings.jit == Some(JitMode::On))
+            .inspect(|jit| jit.use_archive(Box::new(crate::cache::Profiles)));
         Some(Self { cx, jit, has_run: false })
+    }
+
+    /// Keeps what the JIT has learned in the cache's folder, for later runs. [`Worker::run`] does so itself.
+    pub fn save_profiles(&self) {
+        self.jit.inspect(|jit| jit.save_profiles());
+    }
+
+    pub(crate) fn begin(&mut self, language: Language, is_one_of_many: bool) -> &mut Cx {
+        self.end();
+        (self.has_run, self.cx.is_reused) = (true, self.cx.is_reused || is_one_of_many);
+        self.cx.begin_environment(language.rules());
+        &mut self.cx
+    }
+
+    pub(crate) fn end(&mut self) {
+        if std::mem::take(&mut self.has_run) {
+            self.cx.end_environment();
+        }
     }
 
     /// The machine itself, for the tools that are built with Creole. It is no part of the stable API.
@@ -116,18 +102,14 @@ impl Worker {
 
     /// Runs a program in a new environment, and gives its exit status.
     pub fn run(&mut self, program: &Program) -> i32 {
-        let cx = &mut *self.cx;
         // The last environment ends only now, so that a process that runs one program need not free anything.
-        if std::mem::replace(&mut self.has_run, true) {
-            cx.end_environment();
-        }
-        let is_php = program.language == Language::Php;
-        cx.begin_environment(if is_php { &creole_php_runtime::PHP } else { &creole_python_runtime::PYTHON });
+        let (cx, is_php) = (self.begin(program.language, false), program.language == Language::Php);
         crate::php::prepare(cx, program);
         crate::python::prepare(cx, program);
         let status = if is_php { crate::php::run(cx, program) } else { crate::python::run(cx, program) };
         // A reader that has gone away is not the program's failure.
         drop(cx.output.finish());
+        self.save_profiles();
         status
     }
 }

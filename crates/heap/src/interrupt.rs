@@ -32,6 +32,15 @@ impl Interrupter {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).inspect(|flag| flag.store(1, Ordering::Relaxed));
     }
 
+    /// Whether its thread has not ended.
+    pub fn is_alive(&self) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_some()
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|flag| flag.load(Ordering::Relaxed) != 0)
+    }
+
     /// Does something while the thread cannot end. It never waits, so a signal's handler may call it.
     pub fn while_alive(&self, work: impl FnOnce()) {
         if let Ok(flag) = self.0.try_lock()

@@ -11,8 +11,10 @@ mod log;
 mod operations;
 mod profile;
 mod runtime;
+mod saved;
 mod tiering;
 mod x64;
 
 pub use log::Log;
+pub use saved::Archive;
 pub use tiering::{Jit, Mode};

@@ -1,9 +1,11 @@
 //! What the interpreter has been seen to do: the paths that ran, the tags of their operands, and their callees.
 
+use crate::saved::{Recalled, Saved};
 use creole_bytecode::{Instruction, Op, Role, Tag, Tags};
 use creole_heap::{Heap, Shape, Value};
 use creole_vm::tier::DICT_PARTS;
 use creole_vm::{Bound, Code, FrameRef, Function, Generator, Type, site_key};
+use std::rc::Rc;
 
 /// A variable's cell, a reference and a tie may stand before a value.
 pub const LEVELS: usize = 4;
@@ -100,12 +102,28 @@ pub struct Profile {
     pub operands: Vec<Seen>,
     /// One more than [`MAX_SIGNATURES`] means that there were others.
     signatures: Vec<Signature>,
+    recalled: Option<Rc<Recalled>>,
 }
 
 /// The tags of the first arguments of a call.
 pub type Signature = [Tag; 6];
 
 impl Profile {
+    pub fn new(code: &Code) -> Self {
+        let words = code.proto.code.len();
+        Self {
+            records: Records { places: vec![0; words], all: Vec::new() },
+            operands: vec![Seen::default(); words],
+            signatures: Vec::new(),
+            recalled: None,
+        }
+    }
+
+    /// The profile to go by for an instruction: this one, or an earlier run's if only that has seen it.
+    pub fn for_instruction(&self, code: &Code, pc: usize) -> &Self {
+        let recalled = self.recalled.as_ref().filter(|_| self.records.get(pc).is_none());
+        recalled.and_then(|recalled| recalled.knowing(code, pc)).unwrap_or(self)
+    }
     /// All the ways in which the function has been called, if they are few.
     pub fn signatures(&self) -> Option<&[Signature]> {
         (self.signatures.len() <= MAX_SIGNATURES).then_some(&self.signatures)
@@ -123,7 +141,8 @@ impl Profile {
 #[derive(Default)]
 pub struct Profiles {
     /// By the code's number, from 1.
-    codes: Vec<Profile>,
+    codes: Vec<(&'static Code, Profile)>,
+    pub saved: Saved,
     /// The instruction that was seen last in each of the innermost frames.
     trail: Vec<(FrameRef, &'static Code, usize)>,
     /// The instructions that have been seen since this was last taken.
@@ -143,20 +162,19 @@ fn is_hashed(heap: &Heap, container: &Value) -> bool {
 
 impl Profiles {
     pub fn get(&self, code: &Code) -> Option<&Profile> {
-        self.codes.get((code.tier_number.get() as usize).checked_sub(1)?)
+        self.codes.get((code.tier_number.get() as usize).checked_sub(1)?).map(|(_, profile)| profile)
+    }
+
+    pub fn save(&mut self, hot: impl Iterator<Item = (&'static Code, usize)>) {
+        self.saved.save(hot, self.codes.iter().map(|(code, profile)| (*code, profile)));
     }
 
     pub fn of(&mut self, code: &'static Code) -> &mut Profile {
         if code.tier_number.get() == 0 {
-            let words = code.proto.code.len();
-            self.codes.push(Profile {
-                records: Records { places: vec![0; words], all: Vec::new() },
-                operands: vec![Seen::default(); words],
-                signatures: Vec::new(),
-            });
+            self.codes.push((code, Profile { recalled: self.saved.recall(code), ..Profile::new(code) }));
             code.tier_number.set(self.codes.len() as u32);
         }
-        &mut self.codes[code.tier_number.get() as usize - 1]
+        &mut self.codes[code.tier_number.get() as usize - 1].1
     }
 
     pub fn note_answer(&mut self, frame: FrameRef, is_answered: bool) {

@@ -29,6 +29,8 @@ const BACKGROUND_WORDS: u32 = 4000;
 const MAX_GENERATIONS: u32 = 12;
 /// From this generation on, paths that never ran are compiled too.
 const THOROUGH_GENERATION: u32 = 7;
+/// A place that was hot in an earlier run needs only so many samples. One would not tell it from a cold use of it.
+const RECALLING_SAMPLES: u32 = 2;
 /// Instructions to observe after an exit.
 const LESSON: u32 = 300;
 /// The stress mode verifies the heap once in as many exits as it has of these bytes, which keeps the cost linear.
@@ -190,6 +192,16 @@ impl Jit {
         Some(jit)
     }
 
+    /// Starts from the profiles of earlier runs, and lets [`Jit::save_profiles`] keep this one's.
+    pub fn use_archive(&self, archive: Box<dyn crate::Archive>) {
+        self.state.borrow_mut().profiles.saved.archive = Some(archive);
+    }
+
+    pub fn save_profiles(&self) {
+        let State { profiles, places, .. } = &mut *self.state.borrow_mut();
+        profiles.save(places.values().filter_map(|place| place.installed.as_ref()).map(|it| (it.code, it.pc)));
+    }
+
     /// How many pieces of machine code have been made.
     pub fn compilations(&self) -> usize {
         self.compilations.get()
@@ -261,7 +273,12 @@ impl Jit {
             return;
         }
         place.samples += 1;
-        if place.samples >= self.mode.thresholds().samples {
+        let (samples, is_fresh) = (place.samples, place.generations == 0);
+        let mut was_hot = || state.profiles.saved.recall(code).is_some_and(|saved| saved.hot.contains(&(pc as u32)));
+        if samples == RECALLING_SAMPLES && is_fresh && was_hot() {
+            self.log.event("recalled", code, pc, "it was hot in an earlier run");
+            state.await_arrivals(code, pc, 0);
+        } else if samples >= self.mode.thresholds().samples {
             state.await_arrivals(code, pc, 0);
         }
     }

@@ -3,10 +3,16 @@
 use std::fmt::Write;
 use std::path::Path;
 
-const LEFT_OUT: [&str; 7] = ["idlelib", "tkinter", "turtle.py", "turtledemo", "test", "ensurepip", "pydoc_data"];
+const LEFT_OUT: [&str; 6] = ["idlelib", "tkinter", "turtle.py", "turtledemo", "test", "pydoc_data"];
 
 /// A module, some of its text, and what stands in its place.
-const AMENDMENTS: [(&str, &str, &str); 7] = [
+const AMENDMENTS: [(&str, &str, &str); 8] = [
+    // The wheel is inside the program.
+    (
+        "ensurepip",
+        "resources.as_file(\n        resources.files('ensurepip')",
+        "__import__('_library_importer').extracted(\n        Path(__file__).parent",
+    ),
     // These name the folders of packages, which we share with CPython.
     ("site.py", "RustPython", "Python"),
     ("sysconfig", "RustPython", "Python"),
@@ -37,7 +43,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                     source = source.replace(old, new);
                 }
                 own.extend((root == "own").then(|| parts.join("/")));
-                files.insert(parts.join("/"), source);
+                files.insert(parts.join("/"), source.into_bytes());
+            } else if parts.first().is_some_and(|first| first == "ensurepip")
+                && entry.path().extension().is_some_and(|it| it == "whl")
+            {
+                files.insert(parts.join("/"), std::fs::read(entry.path())?);
             }
         }
     }
@@ -45,7 +55,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut sources, mut index) = (Vec::new(), String::from("&["));
     for (path, source) in files {
         writeln!(index, "({path:?}, {}, {}),", sources.len(), source.len())?;
-        sources.extend(source.into_bytes());
+        sources.extend(source);
     }
     let out = std::env::var("OUT_DIR")?;
     std::fs::write(Path::new(&out).join("sources"), sources)?;

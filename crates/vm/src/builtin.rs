@@ -15,6 +15,13 @@ pub struct Builtin {
     pub run: fn(&mut Cx, &[Value]) -> Result<Value>,
 }
 
+impl Builtin {
+    /// Whether it takes the one argument that [`creole_bytecode::Constant::Made`] gives it.
+    pub(crate) fn makes_constants(&self) -> bool {
+        self.parameters.len() <= 1 && !self.takes_rest && !self.takes_keywords
+    }
+}
+
 /// A builtin's common cases, which need no frame. It takes the positional arguments as they were given, and gives
 /// unset for a case that it leaves to the builtin itself.
 ///

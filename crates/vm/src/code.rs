@@ -188,14 +188,18 @@ impl Linked {
         if let Some(code) = self.known_code(index, scope) {
             return Ok(code);
         }
-        let proto = &self.unit.functions[index as usize];
-        let language = cx.language_named(proto.language).expect("linking checks that the languages exist");
-        let code = Box::leak(Box::new(Code { linked: Some(self), scope, ..Code::new(language, proto) }));
+        let code = self.code_of(cx, &self.unit.functions[index as usize], scope);
         match &self.first_codes[index as usize] {
             first if first.get().is_none() => first.set(Some(code)),
             _ => drop(self.codes.borrow_mut().insert(Self::key(index, scope), code)),
         }
         Ok(code)
+    }
+
+    /// New code for one of the unit's functions, or for one that was derived from such a function.
+    pub fn code_of(&'static self, cx: &Cx, proto: &'static Proto, scope: Option<&'static Type>) -> &'static Code {
+        let language = cx.language_named(proto.language).expect("linking checks that the languages exist");
+        Box::leak(Box::new(Code { linked: Some(self), scope, ..Code::new(language, proto) }))
     }
 
     /// The function that runs the file.
@@ -208,14 +212,20 @@ impl Linked {
 impl Cx {
     /// Verifies a function, and makes its constants and sites.
     #[cold]
-    pub(crate) fn prepare(&mut self, code: &'static Code) -> Result<()> {
+    pub fn prepare(&mut self, code: &'static Code) -> Result<()> {
         let proto = code.proto;
-        let mut links =
-            proto.sites.iter().flat_map(|site| if let SitePlan::Global(links) = site { &links[..] } else { &[] });
+        if code.is_prepared() {
+            return Ok(());
+        }
+        let is_linkable = |site: &SitePlan| match site {
+            SitePlan::Global(links) => links.iter().all(|link| self.has_space(link)),
+            SitePlan::Check(constraint, _) => constraint.links().all(|link| self.has_space(link)),
+            SitePlan::Member(_) => true,
+        };
         let constants = proto.constants.peek();
         if code.unit().unit.verify(proto).is_err()
             || constants.len() != proto.constants.count()
-            || links.any(|link| self.spaces.iter().all(|space| space.name != link.space))
+            || !proto.sites.iter().all(is_linkable)
         {
             return Err(code.language.rules.fault(self, crate::Fault::BadCode));
         }
@@ -234,6 +244,11 @@ impl Cx {
     /// Binds the languages and extension ops that a unit names.
     pub fn link(&mut self, unit: Arc<Unit>, globals: Dict) -> std::result::Result<&'static Linked, String> {
         unit.functions.get(unit.main as usize).ok_or("there is no main function")?;
+        if unit.is_from_file
+            && let Some(link) = unit.declared_links().find(|link| !self.has_space(link))
+        {
+            return Err(format!("there is no space {:?}", link.space));
+        }
         self.hands_lists |= unit.hands_lists;
         for proto in &unit.functions {
             self.language_named(proto.language).ok_or_else(|| format!("there is no language {}", proto.language))?;
@@ -272,7 +287,10 @@ impl Cx {
             }
             Constant::Made(name, argument) => {
                 let argument = self.constant(argument)?;
-                (self.extensions[name].1.run)(self, &[argument])?
+                match self.extensions.get(name).filter(|(_, maker)| maker.makes_constants()) {
+                    Some((_, maker)) => (maker.run)(self, &[argument])?,
+                    None => return Err(self.fault(crate::Fault::BadCode)),
+                }
             }
         })
     }

@@ -109,6 +109,10 @@ impl Cx {
         self.extensions.extend(extensions.iter().map(|extension| (extension.name, (language, extension))));
     }
 
+    pub fn extension_ops(&self) -> impl Iterator<Item = &'static Builtin> {
+        self.extensions.values().map(|&(_, op)| op)
+    }
+
     pub fn language_named(&self, name: &str) -> Option<&'static Language> {
         self.languages.iter().copied().find(|language| language.name == name)
     }

@@ -48,6 +48,6 @@ pub use intrinsic::Intrinsic;
 pub use language::{Fault, Found, Language, LoopStart, Pairing, Part, Request, Role, Rules};
 pub use liaison::{Liaison, Scalar};
 pub use names::Space;
-pub use output::{Captures, Output};
+pub use output::{BROKEN_PIPE, Captures, Output};
 pub use site::{Accepts, Action, Reading, Recipe, Site, Watch, site_key};
 pub use types::{ClassObject, Constructor, Type, TypeBuilder};

@@ -22,6 +22,10 @@ impl Cx {
         self.spaces.push(space);
     }
 
+    pub(crate) fn has_space(&self, link: &Link) -> bool {
+        self.spaces.iter().any(|space| space.name == link.space)
+    }
+
     pub(crate) fn space(&self, link: &Link) -> &'static Space {
         self.spaces.iter().rfind(|space| space.name == link.space).expect("linking checks that the spaces exist")
     }

@@ -120,4 +120,4 @@ impl crate::Cx {
 }
 
 /// What a shell reports for a process that SIGPIPE ended.
-const BROKEN_PIPE: i32 = 141;
+pub const BROKEN_PIPE: i32 = 141;

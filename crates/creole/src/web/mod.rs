@@ -156,6 +156,10 @@ impl Responder {
             self.worker.cx.output = creole_vm::Output::new(Box::new(std::io::sink()));
             self.worker.cx.end_environment();
             rustix::process::umask(self.mask);
+            // A worker may be killed at any time, and learns less and less.
+            if self.worker.cx.environment_number().is_power_of_two() && self.worker.cx.environment_number() >= 64 {
+                self.worker.save_profiles();
+            }
         }
     }
 

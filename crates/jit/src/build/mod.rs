@@ -229,7 +229,7 @@ impl<'a> Builder<'a> {
     }
 
     fn profile(&self) -> Option<&'a Profile> {
-        self.profiles.get(self.code())
+        self.profiles.get(self.code()).map(|profile| profile.for_instruction(self.code(), self.state.scope().pc))
     }
 
     fn record(&self) -> &'a Record {

@@ -50,7 +50,12 @@ impl Builder<'_> {
         let code = start.state.scope().code.0;
         self.resume(start);
         let is_fit = code.proto.code.len() <= MAX_VERSIONED_LENGTH && !self.is_careful();
-        let signatures = self.profile().and_then(|profile| profile.signatures()).filter(|_| is_fit).unwrap_or_default();
+        let signatures = self
+            .profiles
+            .get(self.code())
+            .and_then(|profile| profile.signatures())
+            .filter(|_| is_fit)
+            .unwrap_or_default();
         let (telling, mut built) = (Self::telling_parameters(signatures), Vec::new());
         if telling.is_empty() {
             let edge = self.suspend();

@@ -44,6 +44,24 @@ pub fn parts<'b, 'a>(expression: &'b Expr<'a>) -> Option<(Callee<'b, 'a>, &'b [A
     })
 }
 
+/// The embedder's op that a call names, and its operands.
+fn embedder_call<'b, 'a>(
+    callee: Callee<'_, '_>,
+    arguments: &'b [Arg<'a, 'a>],
+) -> Option<(&'static str, Vec<&'b Expr<'a>>)> {
+    let (Callee::Function(function), [first, ..]) = (callee, arguments) else { return None };
+    let plain = |argument: &'b Arg<'a, 'a>| match &argument.kind {
+        php_ast::ArgKind::Value(value) if argument.name.is_none() => Some(value),
+        _ => None,
+    };
+    let ExprKind::String(name) = plain(first)?.kind else { return None };
+    written(function).filter(|it| it.trim_start_matches('\\') == creole_bytecode::EMBEDDER_CALL)?;
+    Some((
+        creole_bytecode::embedder_op(str::from_utf8(name.as_bytes()).ok()?),
+        arguments[1..].iter().map(plain).collect::<Option<_>>()?,
+    ))
+}
+
 /// Whether it is a call that no `?->` can cut short, and so may give a reference.
 pub fn is_plain_call(expression: &Expr<'_>) -> bool {
     parts(expression).is_some() && !crate::chain::is_optional_chain(expression)
@@ -222,6 +240,9 @@ impl Compiler<'_> {
         let is_assertion = |name: String| name.trim_start_matches('\\').eq_ignore_ascii_case("assert");
         if matches!(callee, Callee::Function(name) if written(name).is_some_and(is_assertion)) {
             return self.assertion(expression.span, callee, arguments).map(Src::Take);
+        }
+        if let Some((op, operands)) = embedder_call(callee, arguments) {
+            return self.apply(op, &[], &operands, expression.span, wanted).map(Src::Take);
         }
         let (mark, resolved) = (self.code().mark(), self.callee(callee)?);
         let (values, own_flags) = self.arguments(resolved, arguments)?;

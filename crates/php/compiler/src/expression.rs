@@ -68,7 +68,7 @@ impl Compiler<'_> {
     }
 
     /// Runs an extension op on the values of some expressions, after any other operands.
-    fn apply(
+    pub fn apply(
         &mut self,
         name: &'static str,
         leading: &[Src],

@@ -44,6 +44,11 @@ pub fn hidden_type(cx: &mut Cx, name: &str, payload: PayloadKind) -> &'static Ty
     class
 }
 
+/// The plan that an op names by its number, which the verifier cannot have checked.
+pub(crate) fn plan_at(cx: &mut Cx, unit: &'static Linked, index: usize) -> Result<&'static ClassPlan> {
+    unit.unit.classes.get(index).ok_or_else(|| cx.fault(creole_vm::Fault::BadCode))
+}
+
 /// The class that a unit declares. With `if_ready`, gives `None` instead of loading a relative that is not declared.
 pub(crate) fn class_of(
     cx: &mut Cx,
@@ -51,7 +56,7 @@ pub(crate) fn class_of(
     index: usize,
     if_ready: bool,
 ) -> Result<Option<&'static Type>> {
-    let (plan, mut relatives) = (&unit.unit.classes[index], Vec::new());
+    let (plan, mut relatives) = (plan_at(cx, unit, index)?, Vec::new());
     for (relation, links) in &plan.parents {
         let name = links.iter().find(|it| it.space == names::CLASSES).map_or("", |it| &it.name);
         match (cx.resolve(unit, links, !if_ready)?.and_then(|(_, cell)| Type::from_value(cell.get(cx))), relation) {
@@ -104,7 +109,7 @@ fn check_relatives(plan: &ClassPlan, relatives: &[(Relation, &'static Type)]) ->
     })
 }
 
-fn compose(
+pub(crate) fn compose(
     cx: &mut Cx,
     unit: &'static Linked,
     plan: &'static ClassPlan,

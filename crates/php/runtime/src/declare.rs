@@ -4,7 +4,7 @@ use crate::errors::{Level, fatal_at};
 use crate::state::session;
 use crate::{attributes, class, compose, names, scope, variance};
 use creole_heap::{Cell, HashMap, Str, Value};
-use creole_vm::{Cx, Result, Type, builtins};
+use creole_vm::{Cx, Fault, Result, Type, builtins};
 use std::cell::RefCell;
 
 /// When a class is declared: before its file runs, or where it stands unless that has happened.
@@ -44,6 +44,9 @@ impl Extensions {
             session(cx).declared.push((names::FUNCTIONS, name.clone()));
             return Ok(());
         }
+        if !unit.unit.has_detached(index) {
+            return Err(cx.fault(Fault::BadCode));
+        }
         let code = unit.code(cx, index, None)?;
         let (name, function) = (Str::from(&code.proto.name), cx.function(code, Vec::new()));
         names::declare(cx, names::FUNCTIONS, &name, function.clone())?;
@@ -61,7 +64,8 @@ impl Extensions {
             return names::declare(cx, names::CONSTANTS, &name, value).map(drop);
         }
         let (unit, key) = (scope::unit(cx), names::key_of(names::CONSTANTS, &name));
-        let notes = &unit.unit.functions[bearer as usize].declaration.notes;
+        let notes =
+            &unit.unit.functions.get(bearer as usize).ok_or_else(|| cx.fault(Fault::BadCode))?.declaration.notes;
         session(cx).constant_notes.insert(key.clone(), (unit, notes));
         let Some(attribute) = notes.attribute("Deprecated") else {
             return names::declare(cx, names::CONSTANTS, &name, value).map(drop);
@@ -75,7 +79,8 @@ impl Extensions {
     #[name("php.declare_class")]
     fn declare_class(cx: &mut Cx, index: i64, moment: i64) -> Result<()> {
         let (unit, index) = (scope::unit(cx), index as usize);
-        let (plan, name) = (&unit.unit.classes[index], names::restored(&unit.unit.classes[index].name));
+        let plan = compose::plan_at(cx, unit, index)?;
+        let name = names::restored(&plan.name);
         if let Some(known) = names::declared(cx, names::CLASSES, &name) {
             let is_this =
                 |class: &&Type| class.meta::<class::Class>().is_some_and(|meta| std::ptr::eq(meta.plan, plan));

@@ -169,10 +169,18 @@ pub fn warn_at(cx: &mut Cx, level: Level, message: impl Into<Str>, place: Place<
 
 /// Reports an error that ends the program.
 pub fn fatal_at(cx: &mut Cx, level: Level, message: &str, place: Place<'_>) -> Raised {
+    if level == Level::CompileError && crate::built::is_composing(cx) {
+        return throw_error(cx, "CompileError", message);
+    }
     cx.set_limit(None);
     let is_traced = settings::of(cx).fatal_error_backtraces && level != Level::Parse;
     let trace = if is_traced { format!("\nStack trace:\n{}", crate::trace::current_text(cx)) } else { String::new() };
     show(cx, level, message.into(), place, &trace).err().unwrap_or_else(|| cx.abort(FATAL_STATUS))
+}
+
+/// The same, in one line.
+pub(crate) fn fatal_plainly(cx: &mut Cx, message: &str, place: Place<'_>) -> Raised {
+    show(cx, Level::Error, message.into(), place, "").err().unwrap_or_else(|| cx.abort(FATAL_STATUS))
 }
 
 /// Reports an exception that ends the program. Its text has a trace already, and destructors will still run.

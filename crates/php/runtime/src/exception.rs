@@ -101,7 +101,9 @@ pub fn details(cx: &mut Cx, exception: &Native<Thrown>) -> Result<Details> {
 
 /// PHP's own message has no column, so that goes to the standard error.
 pub(crate) fn show_column(cx: &mut Cx, message: &str, (file, line): Place<'_>, column: usize) {
-    drop(cx.output.flush().and_then(|()| writeln!(std::io::stderr(), "{file}:{line}:{column}: {message}")));
+    if !crate::built::is_composing(cx) {
+        drop(cx.output.flush().and_then(|()| writeln!(std::io::stderr(), "{file}:{line}:{column}: {message}")));
+    }
 }
 
 fn report(cx: &mut Cx, exception: &Native<Thrown>) -> Result<Raised> {

@@ -5,10 +5,12 @@ use crate::settings::basedir;
 use crate::sources::{self, Loaded, Located};
 use crate::state::session;
 use crate::{Source, State, callable, convert, exception, local, scope, settings, throw};
-use creole_bytecode::{Diagnostic, Lines, Severity, Stage};
+use creole_bytecode::file::{self, CompiledFile};
+use creole_bytecode::{Diagnostic, Lines, Severity, Stage, Unit};
 use creole_heap::{Dict, Str, Value};
 use creole_vm::{Cx, Raised, Result, Thrown, builtins};
 use std::path::Path;
+use std::sync::Arc;
 
 pub const KINDS: [&str; 4] = ["include", "include_once", "require", "require_once"];
 
@@ -27,27 +29,63 @@ fn refuse(cx: &mut Cx, source: Source<'_>, diagnostic: &Diagnostic) -> Raised {
     cx.raise(exception.into())
 }
 
+pub fn compile(cx: &mut Cx, source: Source<'_>) -> Result<Arc<Unit>> {
+    let source = Source { short_tags: source.short_tags && settings::of(cx).short_tags, ..source };
+    (cx.state::<State>().host().compile)(source).map_err(|diagnostic| refuse(cx, source, &diagnostic))
+}
+
+fn link_unit(cx: &mut Cx, unit: Arc<Unit>) -> Result<&'static creole_vm::Linked> {
+    let linked = cx.link(unit, Dict::new()).map_err(|problem| errors::fatal(cx, problem))?;
+    if linked.unit.functions.iter().any(|proto| proto.language != crate::PHP.name) {
+        cx.state::<State>().mixed_units.borrow_mut().push(linked);
+    }
+    Ok(linked)
+}
+
+/// The worker's link of the compiled file at a path, which is taken for the source at another.
+fn link_compiled(cx: &mut Cx, path: &str, asked: &str, bytes: &[u8]) -> Result<Loaded> {
+    let refuse = |cx: &mut Cx, why: &dyn std::fmt::Display| {
+        errors::fatal_plainly(cx, &format!("Cannot load '{path}': {why}"), errors::location(cx))
+    };
+    let file = CompiledFile::open(bytes).map_err(|why| refuse(cx, &why))?;
+    if file.language() != crate::PHP.name {
+        return Err(refuse(cx, &"it was not compiled from PHP"));
+    }
+    let (units, key) = (&cx.state::<State>().units, (file.own_path(asked), file.checksum as u64));
+    let known = units.borrow().get(&key).copied();
+    let unit = match known {
+        Some(unit) => unit,
+        None => file.unit(&key.0).map_err(|why| refuse(cx, &why)).and_then(|unit| link_unit(cx, unit.into()))?,
+    };
+    units.borrow_mut().insert(key, unit);
+    Ok(Loaded { unit, has_strays: !file.is_utf8() })
+}
+
 /// The worker's link of a source. The same text at the same path is linked once, so its caches stay warm.
-fn link(cx: &mut Cx, source: Source<'_>) -> Result<Loaded> {
+pub(crate) fn link(cx: &mut Cx, source: Source<'_>) -> Result<Loaded> {
+    if file::is_compiled(source.path) {
+        return link_compiled(cx, source.path, source.path, source.text);
+    }
     let has_strays = str::from_utf8(source.text).is_err();
     session(cx).has_strays |= has_strays;
     let (state, key) = (cx.state::<State>(), (source.path.into(), Str::hash_bytes(source.text)));
     if let Some(&known) = state.units.borrow().get(&key).filter(|known| *known.unit.source == *source.text) {
         return Ok(Loaded { unit: known, has_strays });
     }
-    let source = Source { short_tags: source.short_tags && settings::of(cx).short_tags, ..source };
-    let unit = (state.host().compile)(source).map_err(|diagnostic| refuse(cx, source, &diagnostic))?;
-    let linked = cx.link(unit, Dict::new()).map_err(|problem| errors::fatal(cx, problem))?;
+    let linked = compile(cx, source).and_then(|unit| link_unit(cx, unit))?;
     state.units.borrow_mut().insert(key, linked);
-    if linked.unit.functions.iter().any(|proto| proto.language != crate::PHP.name) {
-        state.mixed_units.borrow_mut().push(linked);
-    }
     Ok(Loaded { unit: linked, has_strays })
 }
 
 /// Runs a source with a table of variables as its top level, or with the globals.
 pub fn run(cx: &mut Cx, source: Source<'_>, variables: Option<Dict>) -> Result<Value> {
     link(cx, source).and_then(|loaded| run_loaded(cx, loaded, variables))
+}
+
+/// Runs a unit that has been compiled already, with the globals. It is linked anew.
+pub fn run_unit(cx: &mut Cx, unit: Arc<Unit>) -> Result<Value> {
+    let has_strays = str::from_utf8(&unit.source).is_err();
+    link_unit(cx, unit).and_then(|unit| run_loaded(cx, Loaded { unit, has_strays }, None))
 }
 
 fn run_loaded(cx: &mut Cx, Loaded { unit, has_strays }: Loaded, variables: Option<Dict>) -> Result<Value> {
@@ -71,19 +109,25 @@ fn run_loaded(cx: &mut Cx, Loaded { unit, has_strays }: Loaded, variables: Optio
 
 /// The real path of the file that a name means, by the include path and then beside the running file.
 pub fn resolve(cx: &mut Cx, name: &str) -> Option<String> {
-    locate(cx, name, false).map(|located| located.real_path)
+    search(cx, name, |cx, path| sources::locate(cx, path, false)).map(|located| located.real_path)
 }
 
+/// A source, or if there is none anywhere a compiled file that stands for it.
 fn locate(cx: &mut Cx, name: &str, is_once: bool) -> Option<Located> {
+    search(cx, name, |cx, path| sources::locate(cx, path, is_once))
+        .or_else(|| search(cx, name, |cx, path| sources::locate_compiled(cx, path, is_once)))
+}
+
+fn search(cx: &mut Cx, name: &str, look_at: impl Fn(&mut Cx, &Path) -> Option<Located>) -> Option<Located> {
     if name.starts_with('/') {
-        return sources::locate(cx, Path::new(name), is_once);
+        return look_at(cx, Path::new(name));
     }
     let is_anchored = ["./", "../"].iter().any(|start| name.starts_with(start));
     let folders = if is_anchored { ".".into() } else { settings::of(cx).include_path.clone() };
     let beside = Path::new(errors::location(cx).0).parent().filter(|_| !is_anchored);
     let mut candidates =
         folders.split(':').filter(|folder| !folder.is_empty()).map(Path::new).chain(beside).chain([Path::new(".")]);
-    candidates.find_map(|folder| sources::locate(cx, &folder.join(name), is_once))
+    candidates.find_map(|folder| look_at(cx, &folder.join(name)))
 }
 
 #[derive(Default)]
@@ -122,11 +166,12 @@ pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) ->
     }
     let (keyword, local) = (KINDS[kind], name.strip_prefix("file://").unwrap_or(name));
     let is_url = local.contains("://") || local.starts_with("data:");
-    let located = if is_url { None } else { locate(cx, local, keyword.ends_with("once")) };
+    let mut located = if is_url { None } else { locate(cx, local, keyword.ends_with("once")) };
     let path = located.as_ref().map_or(local, |located| &located.real_path).to_owned();
     if keyword.ends_with("once") && session(cx).included.contains(&path) {
         return Ok(true.into());
     }
+    let (stand_in, contents) = located.as_mut().and_then(|it| it.stand_in.take()).unzip();
     let text = match is_url {
         true => read_url(cx, &path)?,
         false if basedir::check_for(cx, keyword, path.as_bytes())? => match located.as_ref().and_then(|it| it.loaded) {
@@ -134,14 +179,17 @@ pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) ->
                 session(cx).included.insert(path);
                 return run_loaded(cx, loaded, variables);
             }
-            None => read_file(&path),
+            None => contents.map_or_else(|| read_file(&path), Ok),
         },
         false => Err(basedir::REFUSAL.into()),
     };
     let reason = match text {
         Ok(text) => {
             session(cx).included.insert(path.clone());
-            let loaded = link(cx, Source::file(&path, &text))?;
+            let loaded = match stand_in {
+                Some(file) => link_compiled(cx, &file.to_string_lossy(), &path, &text),
+                None => link(cx, Source::file(&path, &text)),
+            }?;
             located.into_iter().for_each(|located| sources::remember(cx, located, loaded));
             return run_loaded(cx, loaded, variables);
         }

@@ -3,6 +3,7 @@
 pub mod arrays;
 mod attributes;
 mod binding;
+pub mod built;
 pub mod callable;
 pub mod class;
 pub mod closure;

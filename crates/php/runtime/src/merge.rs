@@ -47,7 +47,9 @@ impl Merger {
         };
         let (owner, code) = (self.class, member.unit.code(cx, index, Some(self.class))?);
         let (mut function, mut source) = (cx.function(code, Vec::new()), Some((member.unit, code.proto)));
-        if let Initial::Defined { name, declared, .. } = &member.plan.initial {
+        if let Some(given) = crate::built::method_for(cx, owner, member.plan)? {
+            (function, source) = (given.0, Some(given.1));
+        } else if let Initial::Defined { name, declared, .. } = &member.plan.initial {
             if self.boxes_run.insert(std::ptr::from_ref(code) as usize) {
                 callable::call(cx, &function, &[])?;
             }

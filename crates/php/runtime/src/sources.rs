@@ -7,11 +7,14 @@ use creole_vm::{Cx, Linked};
 use std::cell::{Cell, RefCell};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// About how much memory linked code takes for each byte of its source, and for each unit.
 const WEIGHTS: (usize, usize) = (12, 4096);
+
+/// About how many bytes of source a short function has.
+const FUNCTION_LENGTH: usize = 100;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Loaded {
@@ -68,13 +71,46 @@ pub(crate) struct Located {
     pub real_path: String,
     /// Its code, if it need not be read.
     pub loaded: Option<Loaded>,
+    /// The path and the bytes of the compiled file that stands for it, if it is absent.
+    pub stand_in: Option<(PathBuf, Vec<u8>)>,
     entry: Option<(OsString, Option<Stamp>)>,
 }
 
 /// With `is_once`, a file that this environment has already found is not looked at again.
 pub(crate) fn locate(cx: &mut Cx, path: &Path, is_once: bool) -> Option<Located> {
-    let unread =
-        |entry| Some(Located { real_path: path.canonicalize().ok()?.to_string_lossy().into(), loaded: None, entry });
+    look_up(cx, path, is_once, |entry| {
+        Some(Located {
+            real_path: path.canonicalize().ok()?.to_string_lossy().into(),
+            loaded: None,
+            stand_in: None,
+            entry,
+        })
+    })
+}
+
+/// The same for a source that is absent, and has a compiled file in its place.
+pub(crate) fn locate_compiled(cx: &mut Cx, source: &Path, is_once: bool) -> Option<Located> {
+    let unread = |entry| {
+        let stand_in = Some(creole_bytecode::file::stand_in(source)?);
+        let folder = source.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let real_path = folder.canonicalize().ok()?.join(source.file_name()?).to_string_lossy().into();
+        Some(Located { real_path, loaded: None, stand_in, entry })
+    };
+    // The same file may also be asked for by its own name, or for a source with another extension.
+    let is_same = |located: &Located| Path::new(&located.real_path).file_name() == source.file_name();
+    let mut files = creole_bytecode::file::names_for(source).into_iter();
+    match cx.is_reused {
+        true => files.find_map(|file| look_up(cx, &file, is_once, unread).filter(is_same)),
+        false => unread(None),
+    }
+}
+
+fn look_up(
+    cx: &mut Cx,
+    path: &Path,
+    is_once: bool,
+    unread: impl Fn(Option<(OsString, Option<Stamp>)>) -> Option<Located>,
+) -> Option<Located> {
     if !cx.is_reused {
         return unread(None);
     }
@@ -94,7 +130,12 @@ pub(crate) fn locate(cx: &mut Cx, path: &Path, is_once: bool) -> Option<Located>
         }
     }
     known.checked = changes.start;
-    Some(Located { real_path: known.loaded.unit.unit.path.clone(), loaded: Some(known.loaded), entry: None })
+    Some(Located {
+        real_path: known.loaded.unit.unit.path.clone(),
+        loaded: Some(known.loaded),
+        stand_in: None,
+        entry: None,
+    })
 }
 
 /// Remembers what a file has been found to hold.
@@ -103,6 +144,8 @@ pub(crate) fn remember(cx: &mut Cx, located: Located, loaded: Loaded) {
     let (sources, checked) = (cx.state::<Sources>(), local::<Changes>(cx).start);
     let earlier = sources.known.borrow_mut().insert(path, Known { loaded, stamp, checked });
     if let Some(old) = earlier.map(|it| it.loaded.unit).filter(|&old| !std::ptr::eq(old, loaded.unit)) {
-        sources.waste.update(|waste| waste + old.unit.source.len() * WEIGHTS.0 + WEIGHTS.1);
+        // A compiled file may have no source.
+        let length = old.unit.source.len().max(old.unit.functions.len() * FUNCTION_LENGTH);
+        sources.waste.update(|waste| waste + length * WEIGHTS.0 + WEIGHTS.1);
     }
 }

@@ -5,9 +5,24 @@ use crate::{Compiler, Result, span};
 use creole_bytecode::{Constant, Diagnostic, Label, Reg, Src, Tag, aux, emit};
 use ruff_python_ast::{Arguments, Expr, ExprCall};
 
+/// The embedder's op that a call names, and its operands.
+fn embedder_call(call: &ExprCall) -> Option<(&'static str, &[Expr])> {
+    call.func.as_name_expr().filter(|name| name.id == creole_bytecode::EMBEDDER_CALL)?;
+    let (name, operands) = call.arguments.args.split_first()?;
+    (call.arguments.keywords.is_empty() && !operands.iter().any(Expr::is_starred_expr)).then_some(())?;
+    Some((creole_bytecode::embedder_op(name.as_string_literal_expr()?.value.to_str()), operands))
+}
+
 impl Compiler<'_> {
     pub fn call(&mut self, call: &ExprCall, wanted: Option<Reg>) -> Result<Src> {
         let mark = self.code().mark();
+        if let Some((op, operands)) = embedder_call(call) {
+            let operand = |it| self.value(it).map(|value| self.code().stable(value));
+            let operands = operands.iter().map(operand).collect::<Result<Vec<_>>>()?;
+            let out = self.at(call).result(mark, wanted);
+            self.code().extension(out, op, &operands);
+            return Ok(Src::Take(out));
+        }
         let (callee, mut flags) = match &*call.func {
             Expr::Attribute(attribute) => {
                 let (found, name) = (self.code().label(), self.mangled(&attribute.attr));

@@ -1,9 +1,9 @@
-"""Python's side of a `Creole\\Environment` or a `Creole\\Thread`."""
+"""Python's side of an environment that other code gives orders to."""
 
 import sys
 
 
-def _names() -> dict[str, object]:
+def names() -> dict[str, object]:
     return vars(sys.modules.setdefault("__main__", type(sys)("__main__")))
 
 
@@ -12,7 +12,7 @@ def evaluate(code: str) -> object:
         compiled = compile(code, "<environment>", "eval")
     except SyntaxError:
         compiled = None
-    return eval(compiled or compile(code, "<environment>", "exec"), _names())
+    return eval(compiled or compile(code, "<environment>", "exec"), names())
 
 
 def load(path: str) -> None:
@@ -23,15 +23,15 @@ def load(path: str) -> None:
         code = compile(file.read(), path, "exec")
     sys.path.insert(0, os.path.dirname(path))
     # A file that starts a thread of itself must not start it again there.
-    _names().update(__file__=path, __name__="__thread__")
+    names().update(__file__=path, __name__="__thread__")
     sys.modules["__thread__"] = sys.modules["__main__"]
-    exec(code, _names())  # noqa: S102
+    exec(code, names())  # noqa: S102
 
 
 def find(name: str) -> object:
     """What `function` or `module:function` names."""
     module, _, function = name.rpartition(":")
     if not module or module.endswith(":"):
-        return _names().get(name)
+        return names().get(name)
     __import__(module)
     return getattr(sys.modules[module], function)

@@ -21,6 +21,27 @@ class LibraryLoader(external.FileLoader, external.SourceLoader):
         return _imp.library_code(self.get_filename(fullname)) or super().get_code(fullname)
 
 
+class CompiledLoader(external.SourceFileLoader):
+    """Loads the compiled file that stands for an absent source."""
+
+    def get_code(self, fullname: str) -> Any:
+        return _imp.stand_in_code(self.path)
+
+    def get_source(self, fullname: str) -> str | None:
+        return self.get_code(fullname)._recipe()[0] or None
+
+
+class FolderFinder(external.FileFinder):
+    def find_spec(self, name: str, target: Any = None) -> core.ModuleSpec | None:
+        spec = super().find_spec(name, target)
+        if spec is None or spec.loader is None:
+            stem = f"{self.path}/{name.rpartition('.')[2]}"
+            for path in (f"{stem}/__init__.py", f"{stem}.py"):
+                if _imp.has_stand_in(path):
+                    return _spec_for(name, path, CompiledLoader)
+        return spec
+
+
 def _spec_for(name: str, path: str, loader: Any) -> core.ModuleSpec:
     spec = core.ModuleSpec(name, loader(name, path), origin=path)
     spec.has_location = True
@@ -84,6 +105,21 @@ class NamespaceFinder:
         """Its names are found when they are asked for."""
 
 
+def extracted(path: Any) -> Any:
+    """A context in which one of the library's files is on disk too. It gives the path there."""
+    from contextlib import contextmanager
+    from tempfile import TemporaryDirectory
+
+    @contextmanager
+    def copy() -> Any:
+        with TemporaryDirectory() as folder:
+            file = type(path)(folder, path.name)
+            file.write_bytes(_imp.library_source(str(path)))
+            yield file
+
+    return copy()
+
+
 def _open_archive(path: str) -> Any:
     if not external._path_isfile(path) and ".zip" not in path:
         raise ImportError("not an archive", path=path)
@@ -97,6 +133,8 @@ def _describe(name: str, names: dict) -> None:
     path = names.get("__file__")
     if path is not None:
         loader: Any = LibraryLoader if path.startswith(LibraryFinder.root) else external.SourceFileLoader
+        if loader is not LibraryLoader and not external._path_isfile(path) and _imp.has_stand_in(path):
+            loader = CompiledLoader
         spec = _spec_for(name, path, loader)
     elif "__path__" in names:
         spec = core.ModuleSpec(name, None, is_package=True)
@@ -118,12 +156,15 @@ def install(root: str, unshadowed: tuple[str, ...]) -> Any:
     vars(core).update(sys=sys, _imp=_imp, _bootstrap_external=external)
     vars(core).update(_thread=_thread, _warnings=_warnings, _weakref=_weakref)
     core._blocking_on = core._WeakValueDictionary()
+    # As a bound method it adds no frame to those that warnings and traces count.
+    bound: Any = type(FolderFinder.path_hook)
+    core._find_and_load_unlocked = bound(_imp.load_with_hooks, core._find_and_load_unlocked)
     for name, module in list(sys.modules.items()):
         if type(module) is type(sys) and "__loader__" not in vars(module):
             _describe(vars(module).get("__name__", name), vars(module))
     own = vars(sys)
     own.setdefault("meta_path", [core.BuiltinImporter, UnshadowedFinder, external.PathFinder, NamespaceFinder])
-    folders = external.FileFinder.path_hook(*external._get_supported_file_loaders())
+    folders = FolderFinder.path_hook(*external._get_supported_file_loaders())
     own.setdefault("path_hooks", [LibraryFinder, _open_archive, folders])
     own.setdefault("path_importer_cache", {})
     return core

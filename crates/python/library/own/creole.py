@@ -4,7 +4,7 @@ from _php import Ref
 
 __all__ = ["Ref", "as_list", "private", "protected"]
 
-_CLASSES = ("Channel", "ChannelClosed", "Environment", "Failure", "Thread", "Timeout")
+_CLASSES = ("Channel", "ChannelClosed", "Environment", "Failure", "Module", "Thread", "Timeout", "TypeBuilder")
 
 
 def __getattr__(name: str) -> object:

@@ -6,10 +6,12 @@
 use crate::types::code::CodeObject;
 use crate::types::module;
 use crate::{Options, PYTHON, Source, State, TypeDef, attribute, bail, errors, iteration, protocol};
-use creole_bytecode::{Diagnostic, Lines, Stage};
+use creole_bytecode::file::{self, CompiledFile};
+use creole_bytecode::{Diagnostic, Lines, Stage, Unit};
 use creole_heap::{Dict, List, Native, Str, Tuple, Value};
 use creole_vm::{Builtin, Cx, Raised, Result, builtins};
 use std::borrow::Cow;
+use std::sync::Arc;
 
 /// The folder that the embedded library's files seem to be in.
 pub const LIBRARY: &str = "/<library>";
@@ -29,6 +31,24 @@ const UNSHADOWED: [&str; 12] = [
     "site",
     "stat",
 ];
+
+/// Imports one module, whose package is there already, unless it does not exist.
+pub type Load<'a> = &'a mut dyn FnMut(&mut Cx) -> Result<Option<Value>>;
+
+/// What lets a package run somewhere else.
+pub struct Hooks {
+    /// Gives a module that is not loaded yet, by loading it or otherwise.
+    pub around: fn(&mut Cx, &str, Load<'_>) -> Result<Option<Value>>,
+    /// Whether the code that is running must not find a module, although it is loaded.
+    pub is_hidden: fn(&mut Cx, &str) -> Result<bool>,
+}
+
+/// Whether the library has a top-level module or package.
+pub fn is_in_library(name: &str) -> bool {
+    [format!("{name}.py"), format!("{name}/__init__.py")]
+        .iter()
+        .any(|path| creole_python_library::source(path).is_some())
+}
 
 /// A module that is written in Rust. Definitions that share a name fill one module, in order.
 pub struct ModuleDef {
@@ -132,7 +152,7 @@ pub fn decode_source<'a>(cx: &mut Cx, path: &str, text: &'a [u8]) -> Result<Cow<
 
 /// Compiles source, and warns of what is doubtful in it. A module that is being imported gets no warnings, which
 /// would come on every run.
-pub fn compile(cx: &mut Cx, source: Source<'_>) -> Result<std::sync::Arc<creole_bytecode::Unit>> {
+pub fn compile(cx: &mut Cx, source: Source<'_>) -> Result<Arc<Unit>> {
     let state = cx.state::<State>();
     let is_internal = source
         .path
@@ -163,7 +183,28 @@ pub fn load(cx: &mut Cx, source: Source<'_>, globals: &Dict) -> Result<Value> {
     crate::linking::link(cx, unit, globals)?.main(cx)
 }
 
+/// The unit in the compiled file at a path, which is taken for the source at another.
+fn compiled_unit(cx: &mut Cx, path: &str, asked: &str, bytes: &[u8]) -> Result<Arc<Unit>> {
+    let unit = CompiledFile::open(bytes).map_err(|why| why.to_string()).and_then(|file| match file.language() {
+        own if own == PYTHON.name => file.unit(&file.own_path(asked)).map_err(|why| why.to_string()),
+        _ => Err("it was not compiled from Python".into()),
+    });
+    unit.map(Arc::new).map_err(|why| {
+        errors::raise_with(cx, &errors::IMPORT_ERROR, format!("cannot load '{path}': {why}"), [("path", path.into())])
+    })
+}
+
+/// Runs a unit that has been compiled already, with these globals.
+pub fn run_unit(cx: &mut Cx, unit: Arc<Unit>, names: &Dict) -> Result<()> {
+    names.set(cx, "__file__", unit.path.as_str());
+    let main = crate::linking::link(cx, unit, names)?.main(cx)?;
+    crate::lifetime::run(cx, &main, names).map(drop)
+}
+
 fn run_file(cx: &mut Cx, path: &str, text: &[u8], names: &Dict) -> Result<()> {
+    if file::is_compiled(path) {
+        return compiled_unit(cx, path, path, text).and_then(|unit| run_unit(cx, unit, names));
+    }
     names.set(cx, "__file__", path);
     let (text, optimisation) = (&decode_source(cx, path, text)?, cx.state::<State>().settings.borrow().optimisation);
     let main = load(cx, Source { path, text, options: Options { optimisation, ..Options::default() } }, names)?;
@@ -329,6 +370,47 @@ impl Primitives {
         source.map(|source| CodeObject::compile(cx, source).map(Native::into)).transpose()
     }
 
+    /// Stands in the place of `importlib`'s function that loads one module, with that as its first argument.
+    fn load_with_hooks(cx: &mut Cx, load: &Value, name: Str, import_: &Value) -> Result<Value> {
+        let (state, text, mut absence) = (cx.state::<State>(), name.lossy(), Value::UNSET);
+        let package = text
+            .rsplit_once('.')
+            .filter(|(package, _)| !package.is_empty() && state.modules.find(cx, package).is_none());
+        package.map(|(package, _)| protocol::call(cx, import_, &[package.into()])).transpose()?;
+        let mut attempt = |cx: &mut Cx| {
+            protocol::call(cx, load, &[(&name).into(), import_.clone()]).map(Some).or_else(|raised| {
+                let error = errors::catch(cx, raised, &errors::MODULE_NOT_FOUND_ERROR)?;
+                let is_own = attribute::named(cx, &error, "name")?.as_str() == Some(&name);
+                if is_own { Ok((absence = error, None).1) } else { Err(cx.raise(error)) }
+            })
+        };
+        match (state.modules.get(cx, &name).cloned().filter(|_| package.is_some()), state.host().import_hooks.around) {
+            (Some(imported_by_package), _) => Ok(imported_by_package),
+            (None, around) => around(cx, &text, &mut attempt)?.ok_or_else(|| match absence.is_unset() {
+                true => errors::raise_with(
+                    cx,
+                    &errors::MODULE_NOT_FOUND_ERROR,
+                    format!("No module named '{name}'"),
+                    [("name", (&name).into())],
+                ),
+                false => cx.raise(absence),
+            }),
+        }
+    }
+
+    /// Whether a compiled file stands for a source.
+    fn has_stand_in(source: Str) -> bool {
+        file::stand_in(source.lossy().as_ref().as_ref()).is_some()
+    }
+
+    fn stand_in_code(cx: &mut Cx, source: Str) -> Result<Value> {
+        let source = source.lossy();
+        let Some((path, bytes)) = file::stand_in(source.as_ref().as_ref()) else {
+            bail!(cx, IMPORT_ERROR, "no compiled file stands for '{source}'")
+        };
+        compiled_unit(cx, &path.to_string_lossy(), &source, &bytes).map(|unit| CodeObject::of_unit(cx, unit).into())
+    }
+
     fn library_paths() -> List {
         creole_python_library::paths().collect()
     }
@@ -356,8 +438,31 @@ enum Origin {
     /// A package has a folder. One without `__init__.py` has nothing else.
     Files {
         folder: Option<String>,
-        file: Option<(String, Cow<'static, [u8]>)>,
+        file: Option<File>,
     },
+}
+
+struct File {
+    source: String,
+    /// The compiled file that was read in the source's place.
+    stand_in: Option<std::path::PathBuf>,
+    bytes: Cow<'static, [u8]>,
+}
+
+impl File {
+    fn of_source(source: String) -> Option<Self> {
+        read(&source).map(|bytes| Self { source, stand_in: None, bytes })
+    }
+
+    fn compiled(source: String) -> Option<Self> {
+        let (path, bytes) = (!source.starts_with(LIBRARY)).then(|| file::stand_in(source.as_ref()))??;
+        Some(Self { source, stand_in: Some(path), bytes: bytes.into() })
+    }
+
+    fn run(&self, cx: &mut Cx, names: &Dict) -> Result<()> {
+        let Some(path) = &self.stand_in else { return run_file(cx, &self.source, &self.bytes, names) };
+        compiled_unit(cx, &path.to_string_lossy(), &self.source, &self.bytes).and_then(|unit| run_unit(cx, unit, names))
+    }
 }
 
 fn search(folders: &[Value], leaf: &str) -> Option<Origin> {
@@ -366,12 +471,12 @@ fn search(folders: &[Value], leaf: &str) -> Option<Origin> {
         false => Some(format!("{folder}/{leaf}")),
     };
     let stems = folders.iter().filter_map(Value::as_str).filter_map(stem);
-    let file = |path: String| read(&path).map(|text| (path, text));
-    let with_source = stems.clone().find_map(|stem| match file(format!("{stem}/__init__.py")) {
+    let find = |stem: &str, file: fn(String) -> Option<File>| match file(format!("{stem}/__init__.py")) {
         None => Some(Origin::Files { folder: None, file: Some(file(format!("{stem}.py"))?) }),
-        file => Some(Origin::Files { folder: Some(stem), file }),
-    });
-    with_source.or_else(|| {
+        file => Some(Origin::Files { folder: Some(stem.into()), file }),
+    };
+    let with_code = stems.clone().find_map(|stem| find(&stem, File::of_source).or_else(|| find(&stem, File::compiled)));
+    with_code.or_else(|| {
         Some(Origin::Files {
             folder: Some(stems.clone().find(|stem| std::path::Path::new(stem).is_dir())?),
             file: None,
@@ -398,7 +503,7 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
     } else if !machinery.is_wanted.get() && (name == "importlib" || MACHINERY.iter().any(|(own, _)| *own == name)) {
         return start_machinery(cx).and_then(|()| import(cx, name).map(Some));
     }
-    let (package_name, leaf) = name.rsplit_once('.').map_or((None, name), |(package, leaf)| (Some(package), leaf));
+    let package_name = name.rsplit_once('.').map(|(package, _)| package);
     cx.check_depth()?;
     let package = package_name
         .filter(|_| state.modules.find(cx, name).is_none())
@@ -409,6 +514,13 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
     } else if machinery.core.get().is_some() {
         return import(cx, name).map(Some);
     }
+    (state.host().import_hooks.around)(cx, name, &mut |cx| load_module(cx, name, package.clone()))
+}
+
+/// Does the search that `importlib` would, and runs what it finds.
+fn load_module(cx: &mut Cx, name: &str, package: Option<Value>) -> Result<Option<Value>> {
+    let (state, machinery) = (cx.state::<State>(), cx.state::<Machinery>());
+    let (package_name, leaf) = name.rsplit_once('.').map_or((None, name), |(package, leaf)| (Some(package), leaf));
     let folders = match &package {
         Some(package) => attribute::find(cx, package, &"__path__".into())?
             .map(|path| iteration::collect(cx, &path))
@@ -450,7 +562,7 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
                 names.set(cx, "__package__", name);
                 names.set(cx, "__path__", List::from_iter([folder]));
             }
-            file.map_or(Ok(()), |(path, text)| run_file(cx, &path, &text, &names))
+            file.map_or(Ok(()), |file| file.run(cx, &names))
         }
     };
     state.thread.borrow_mut().imports -= 1;
@@ -462,8 +574,11 @@ pub fn find(cx: &mut Cx, name: &str) -> Result<Option<Value>> {
 
 /// A module by its full name.
 pub fn import(cx: &mut Cx, name: &str) -> Result<Value> {
-    let known = cx.state::<State>().modules.find(cx, name).cloned();
-    if let Some(module) = known.as_ref().filter(|module| !module.is_null()) {
+    let (state, known) = (cx.state::<State>(), cx.state::<State>().modules.find(cx, name).cloned());
+    if state.has_hidden_modules.get() && (state.host().import_hooks.is_hidden)(cx, name)? {
+        let message = format!("No module named '{name}'");
+        return Err(errors::raise_with(cx, &errors::MODULE_NOT_FOUND_ERROR, message, [("name", name.into())]));
+    } else if let Some(module) = known.as_ref().filter(|module| !module.is_null()) {
         cx.is_reused.then(|| crate::lifetime::note_use(cx, name));
         return Ok(module.clone());
     } else if cx.is_reused

@@ -51,10 +51,11 @@ fn hash(text: &[u8]) -> u64 {
 /// Notes the text that a file has been compiled from.
 fn note_source(cx: &mut Cx, path: &str) {
     if cx.is_reused && path.ends_with(".py") && !path.starts_with(import::LIBRARY) {
-        let file =
-            || Some(File { stamp: Stamp::of(Path::new(path))?.if_settled(), hash: hash(&std::fs::read(path).ok()?) });
+        let stand_in = (!Path::new(path).exists()).then(|| creole_bytecode::file::stand_in(path.as_ref())).flatten();
+        let path = stand_in.as_ref().map_or(Path::new(path), |(path, _)| path);
+        let file = || Some(File { stamp: Stamp::of(path)?.if_settled(), hash: hash(&std::fs::read(path).ok()?) });
         let mut files = cx.state::<Modules>().files.borrow_mut();
-        if !files.contains_key(Path::new(path)) {
+        if !files.contains_key(path) {
             files.extend(file().map(|file| (path.into(), file)));
         }
     }

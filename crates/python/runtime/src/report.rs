@@ -19,7 +19,7 @@ fn frames(out: &mut String, entries: &[TraceEntry]) -> std::fmt::Result {
         let (unit, line) = (&run[0].code.unit().unit, run[0].position().line);
         for entry in run.iter().take(SHOWN_REPEATS) {
             writeln!(out, "  File \"{}\", line {line}, in {}", unit.path, entry.code.proto.name)?;
-            if !unit.path.ends_with('>') {
+            if !unit.path.ends_with('>') && !unit.source.is_empty() {
                 writeln!(out, "    {}", String::from_utf8_lossy(unit.source.lines().text(&unit.source, line)).trim())?;
             }
         }

@@ -313,5 +313,6 @@ impl Rules for PythonRules {
         crate::import::drop_main(cx);
         crate::lifetime::end_environment(cx);
         crate::system::restore_output(cx);
+        (cx.state::<crate::State>().host().end_environment)(cx);
     }
 }

@@ -35,6 +35,9 @@ pub struct Host {
     pub modules: Vec<&'static ModuleDef>,
     /// Words to add to the complaint that a name in a box, with these candidates, is not defined.
     pub foreign_hint: fn(&mut creole_vm::Cx, &[creole_bytecode::Link]) -> String,
+    pub import_hooks: &'static crate::import::Hooks,
+    /// Called when an environment ends, once its modules have gone.
+    pub end_environment: fn(&mut creole_vm::Cx),
 }
 
 #[derive(Default)]
@@ -50,6 +53,10 @@ pub struct State {
     pub has_unusual_output: Cell<bool>,
     /// Runs the handlers of the signals that have arrived, once a program has set any.
     pub serve_signals: Cell<Option<SignalServer>>,
+    /// Called before a wait, and whenever a signal has ended one.
+    pub on_wake: Cell<Option<SignalServer>>,
+    /// Whether [`Hooks::is_hidden`](crate::import::Hooks::is_hidden) may hold for any module.
+    pub has_hidden_modules: Cell<bool>,
     pub thread: RefCell<ThreadState>,
     pub(crate) native_types: RefCell<HashMap<usize, &'static Type>>,
     pub(crate) tag_types: [Cell<Option<&'static Type>>; Tag::ALL.len()],

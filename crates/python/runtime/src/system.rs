@@ -13,6 +13,8 @@ pub struct Settings {
     pub ignores_environment: bool,
     pub skips_site: bool,
     pub is_interactive: bool,
+    /// Whether to say where each installed package runs.
+    pub is_verbose: bool,
     pub bytes_warnings: u8,
     pub has_safe_path: bool,
     pub warning_options: Vec<String>,

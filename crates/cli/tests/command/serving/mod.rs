@@ -4,6 +4,7 @@ mod behind_nginx;
 mod faults;
 mod gateways;
 mod isolation;
+mod packages;
 mod requests;
 
 use crate::{CREOLE, folder_with};
@@ -90,9 +91,12 @@ struct Server {
 
 impl Server {
     fn launch(root: &Path, name: &str, words: &[&str]) -> Self {
+        Self::launch_as(Command::new(CREOLE), root, name, words)
+    }
+
+    fn launch_as(mut command: Command, root: &Path, name: &str, words: &[&str]) -> Self {
         let log = root.with_file_name(format!("{name}.log"));
         let file = std::fs::File::create(&log).unwrap();
-        let mut command = Command::new(CREOLE);
         let process = Running(
             command.args(words).current_dir(root).stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap(),
         );

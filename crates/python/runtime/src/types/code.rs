@@ -46,7 +46,12 @@ struct Known(RefCell<HashMap<usize, This>>);
 /// The names of the variables that a function captures, in order.
 pub fn free_names(proto: &Proto) -> impl Iterator<Item = &str> + Clone {
     let captures = Instruction::all(&proto.code).take(proto.captures as usize);
-    captures.map(|capture| proto.locals[capture.word(0).register()].as_str()).collect::<Vec<_>>().into_iter()
+    // A body that came from a file is verified only when it is first called.
+    let captures = captures.filter(|it| it.op == Op::Capture);
+    captures
+        .filter_map(|capture| Some(proto.locals.get(capture.word(0).register())?.as_str()))
+        .collect::<Vec<_>>()
+        .into_iter()
 }
 
 impl CodeObject {
@@ -58,13 +63,23 @@ impl CodeObject {
         let (known, unit, key) = (&cx.state::<Known>().0, &code.unit().unit, std::ptr::from_ref(code) as usize);
         let found = known.borrow().get(&key).cloned();
         found.unwrap_or_else(|| {
-            let index =
-                (std::ptr::from_ref(code.proto) as usize - unit.functions.as_ptr() as usize) / size_of::<Proto>();
-            let object =
-                CODE.make(cx, Self { last_linked: Some(code).into(), ..Self::new(unit.clone(), index as u32) });
+            let (unit, index) = match unit.functions.element_offset(code.proto) {
+                Some(index) => (unit.clone(), index),
+                // It is a method that has been derived from one of the unit's functions.
+                None => {
+                    let mut longer = Unit::clone(unit);
+                    longer.functions.push(code.proto.clone());
+                    (Arc::new(longer), unit.functions.len())
+                }
+            };
+            let object = CODE.make(cx, Self { last_linked: Some(code).into(), ..Self::new(unit, index as u32) });
             known.borrow_mut().insert(key, object.clone());
             object
         })
+    }
+
+    pub fn of_unit(cx: &mut Cx, unit: Arc<Unit>) -> This {
+        CODE.make(cx, Self::new(unit.clone(), unit.main))
     }
 
     pub fn compile(cx: &mut Cx, source: Source<'_>) -> Result<This> {
@@ -100,7 +115,7 @@ impl CodeObject {
         if origin.with_locals.get().is_none() {
             let unit = (origin.compile)(Options { separate_locals: true, ..origin.options });
             let unit = unit.map_err(|error| crate::raise(cx, &errors::SYNTAX_ERROR, error.message))?;
-            origin.with_locals.get_or_init(|| CODE.make(cx, Self::new(unit.clone(), unit.main)));
+            origin.with_locals.get_or_init(|| Self::of_unit(cx, unit));
         }
         Ok(origin.with_locals.get().cloned())
     }
@@ -117,7 +132,7 @@ impl CodeObject {
     fn variables(&self) -> impl Iterator<Item = &str> {
         let (proto, mut seen) = (self.proto(), creole_heap::HashSet::default());
         let (mut names, signature): (Vec<_>, _) = (proto.locals.iter().map(String::as_str).collect(), &proto.signature);
-        names[signature.parameters.len()..signature.registers()].reverse();
+        names.get_mut(signature.parameters.len()..signature.registers()).into_iter().for_each(<[_]>::reverse);
         seen.extend(free_names(proto));
         names.into_iter().filter(move |name| !name.starts_with('.') && seen.insert(*name))
     }
@@ -189,8 +204,10 @@ impl Methods {
             offset as usize - (lines.text(source, lines.line(offset)).as_ptr() as usize - source.as_ptr() as usize)
         };
         let positions = this.proto().positions.iter().map(|it| {
-            let last = it.line + (lines.line(it.span.end) - lines.line(it.span.start));
-            Tuple::new([it.line as usize, last as usize, column(it.span.start), column(it.span.end)])
+            let last = it.line.saturating_add(lines.line(it.span.end).saturating_sub(lines.line(it.span.start)));
+            // A stripped file has no spans.
+            let column = |offset| (it.span.end > 0).then(|| column(offset));
+            Tuple::new([Value::from(it.line), last.into(), column(it.span.start).into(), column(it.span.end).into()])
         });
         let (line, start) = (this.proto().line as usize, 0);
         iteration::iterator(
@@ -351,7 +368,8 @@ impl Getters {
             .chain(this.proto().constants.iter())
             .map(|it| cx.constant(it))
             .collect::<Result<Vec<_>>>()?;
-        let closures = Instruction::all(&this.proto().code).filter(|it| it.op == Op::Closure);
+        let closures = Instruction::all(&this.proto().code)
+            .filter(|it| it.op == Op::Closure && it.index(1) < this.unit.functions.len());
         values
             .extend(closures.map(|it| CODE.make(cx, CodeObject::new(this.unit.0.clone(), it.index(1) as u32)).into()));
         Ok(Tuple::new(values))

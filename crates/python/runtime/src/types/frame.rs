@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 /// The hidden parameter that holds the names of a class body, or of `exec` with its own locals.
-pub(crate) const OWN_NAMES: &str = ".names";
+pub const OWN_NAMES: &str = ".names";
 
 /// Places, innermost first, each with the address of its frame if that is known.
 pub type Places = Rc<[(TraceEntry, Option<usize>)]>;

@@ -43,7 +43,8 @@ pub fn raise(cx: &mut Cx, error: &Error, path: Option<&Value>) -> Raised {
 }
 
 pub fn serve_signals(cx: &mut Cx) -> Result<()> {
-    cx.state::<crate::State>().serve_signals.get().map_or(Ok(()), |serve| serve(cx))
+    let state = cx.state::<crate::State>();
+    [&state.on_wake, &state.serve_signals].into_iter().filter_map(std::cell::Cell::get).try_for_each(|serve| serve(cx))
 }
 
 /// Calls the system until no signal interrupts it.

@@ -36,7 +36,7 @@ pub fn add(cx: &mut Cx, names: &Dict) {
     add_record!(cx, names, "flags", 18,
         debug: 0, inspect: i64::from(settings.is_interactive), interactive: i64::from(settings.is_interactive), optimize: i64::from(settings.optimisation), dont_write_bytecode: 1,
         no_user_site: 1, no_site: i64::from(settings.skips_site),
-        ignore_environment: i64::from(settings.ignores_environment), verbose: 0, bytes_warning: i64::from(settings.bytes_warnings), quiet: 0,
+        ignore_environment: i64::from(settings.ignores_environment), verbose: i64::from(settings.is_verbose), bytes_warning: i64::from(settings.bytes_warnings), quiet: 0,
         hash_randomization: 1, isolated: i64::from(settings.is_isolated), dev_mode: settings.extra_options.iter().any(|option| option == "dev"), utf8_mode: 1,
         warn_default_encoding: 0, safe_path: settings.has_safe_path, int_max_str_digits: 4300, gil: (),
         thread_inherit_context: 0, context_aware_warnings: 0);

@@ -1,10 +1,28 @@
 //! The checks that let the interpreter trust a unit's operands.
 
+mod conventions;
+mod declarations;
+mod paths;
+
 use crate::{BinaryOp, Comparison, Instruction, Op, Proto, Role, SitePlan, UnaryOp, Unit, Word, aux};
 
 impl Unit {
-    /// Checks that no instruction of a function can reach outside its frame, its code or the unit's tables.
+    /// Checks every function as if it had come from a file.
+    pub fn verify_all(&self) -> Result<(), String> {
+        self.verify_declarations()?;
+        self.functions.iter().enumerate().try_for_each(|(index, proto)| {
+            let verdict = self.verify_operands(proto).and_then(|()| verify_conventions(proto));
+            verdict.map_err(|problem| format!("in function {index}, {problem}"))
+        })
+    }
+
+    /// Checks a function before it first runs. What a compiler has just made needs only the first of the checks.
     pub fn verify(&self, proto: &Proto) -> Result<(), String> {
+        self.verify_operands(proto)?;
+        if self.is_from_file { verify_conventions(proto) } else { Ok(()) }
+    }
+    /// Checks that no instruction of a function can reach outside its frame, its code or the unit's tables.
+    fn verify_operands(&self, proto: &Proto) -> Result<(), String> {
         let mut starts = vec![false; proto.code.len()];
         let last = Instruction::all(&proto.code).inspect(|instruction| starts[instruction.pc] = true).last();
         if !last.is_some_and(|last| last.next() == proto.code.len() && !last.op.falls_through()) {
@@ -63,5 +81,22 @@ impl Unit {
                 Op::Call => it.word(1).register() >= proto.locals.len(),
                 _ => operator < BinaryOp::ALL.len(),
             }
+    }
+}
+
+fn verify_conventions(proto: &Proto) -> Result<(), String> {
+    let constants = proto.constants.peek();
+    let is_temporary = |handler: &crate::Handler| handler.register as usize >= proto.locals.len();
+    if constants.len() != proto.constants.count()
+        || proto.code.len() <= 3 * proto.captures as usize
+        || !proto.handlers.iter().all(is_temporary)
+        || !conventions::are_sites_apart(proto)
+    {
+        return Err("a table does not fit the code".into());
+    }
+    let unconventional = Instruction::all(&proto.code).find(|it| !conventions::are_kept(proto, &constants, it));
+    match unconventional.or_else(|| paths::first_misplaced(proto)) {
+        Some(instruction) => Err(format!("{:?} at {} is out of place", instruction.op, instruction.pc)),
+        None => Ok(()),
     }
 }

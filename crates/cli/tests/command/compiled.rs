@@ -1,1 +1,0 @@
-//! Compiled files.

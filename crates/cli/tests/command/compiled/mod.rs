@@ -1,0 +1,146 @@
+//! Compiled files.
+
+mod damage;
+mod format;
+mod profiles;
+
+use crate::{CREOLE, Ended, finish, folder_with};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn run(folder: &Path, words: &[&str]) -> Ended {
+    finish(Command::new(CREOLE).args(words).current_dir(folder))
+}
+
+fn succeeded(output: &str) -> Ended {
+    Ended::new(0, output, "")
+}
+
+/// A folder with `src`, which holds these files.
+fn tree(files: &[(&str, &str)]) -> PathBuf {
+    let folder = folder_with("notes.txt", "");
+    for (name, source) in files {
+        let path = folder.join("src").join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, source).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn a_compiled_tree_runs_elsewhere_without_its_sources() {
+    let folder = tree(&[
+        (
+            "main.php",
+            "<?php require_once __DIR__ . '/lib/tax.php'; require_once 'lib/tax.php'; echo place(), import_py_mod('shop.rates')->rate(), ' ', basename(__FILE__), ' ', basename(__DIR__), ' ', basename((fn () => __FUNCTION__)());",
+        ),
+        ("lib/tax.php", "<?php function place() { return <?py= 'tax' ?> . ' '; }"),
+        ("lib/tax.py", "raise SystemExit"),
+        ("shop/__init__.py", "import importlib.util"),
+        ("shop/rates.py", "from . import base\ndef rate(): return <?php= 2 * $base->RATE ?>"),
+        ("shop/base.py", "# coding: latin-1\r\nRATE = 10\r\n"),
+    ]);
+    assert_eq!(run(&folder, &["compile", "src", "-o", "built", "--strip"]), succeeded(""));
+    fs::rename(folder.join("built"), folder.join("moved")).unwrap();
+    assert!(folder.join("moved/lib/tax.py.cbc").is_file());
+    assert_eq!(run(&folder, &["moved/main.cbc"]), succeeded("tax 20 main.php moved main.php:1}"));
+    assert_eq!(run(&folder, &["disasm", "moved/shop/rates.cbc"]), run(&folder, &["disasm", "src/shop/rates.py"]));
+}
+
+#[test]
+fn a_source_wins_over_its_compiled_file() {
+    let folder = tree(&[
+        ("main.php", "<?php include 'part.php'; echo import_py_mod('word')->WORD;"),
+        ("part.php", "old "),
+        ("word.py", "WORD = 'old'"),
+    ]);
+    run(&folder, &["compile", "src"]);
+    fs::write(folder.join("src/part.php"), "new ").unwrap();
+    fs::write(folder.join("src/word.py"), "WORD = 'new'").unwrap();
+    assert_eq!(run(&folder, &["src/main.cbc"]), succeeded("new new"));
+}
+
+#[test]
+fn a_child_follows_its_changed_parent_and_trait() {
+    let folder = tree(&[
+        (
+            "main.php",
+            "<?php require 'base.php'; require 'child.php'; echo json_encode(new Child()), (new Child())->hello();",
+        ),
+        ("base.php", "<?php class Base { public $a = 1; } trait Greets { function hello() { return 'hi'; } }"),
+        ("child.php", "<?php class Child extends Base { use Greets; public $c = 3; }"),
+    ]);
+    run(&folder, &["compile", "src", "-o", "built"]);
+    let with_base = |source: &str| {
+        fs::write(folder.join("src/base.php"), source).unwrap();
+        run(&folder, &["compile", "src/base.php", "-o", "built/"]);
+        run(&folder, &["built/main.cbc"])
+    };
+    let longer = "<?php class Base { public $a = 1, $b = 2; } trait Greets { function hello() { return $this->c; } }";
+    assert_eq!(with_base(longer), succeeded(r#"{"a":1,"b":2,"c":3}3"#));
+    assert!(
+        with_base("<?php final class Base {} trait Greets {}")
+            .output
+            .contains("Class Child cannot extend final class Base")
+    );
+}
+
+#[test]
+fn stripping_drops_the_source_and_keeps_the_lines() {
+    let folder = tree(&[
+        ("main.py", "import fails"),
+        (
+            "fails.py",
+            "import traceback\ntry:\n    1 / 0  # a secret\nexcept Exception:\n    traceback.print_exc()\n    raise",
+        ),
+    ]);
+    for (flags, copies) in [(&[][..], 2), (&["--strip"], 0)] {
+        run(&folder, &[&["compile", "src", "-o", "built"], flags].concat());
+        let ended = run(&folder, &["built/main.cbc"]);
+        assert_eq!(
+            (ended.errors.matches("a secret").count(), ended.errors.matches("fails.py\", line 3").count()),
+            (copies, 2),
+            "{ended:?}"
+        );
+    }
+}
+
+#[test]
+fn a_syntax_error_leaves_the_old_output_and_stops_no_other_file() {
+    let folder = tree(&[("a.php", "<?php echo 'old';")]);
+    run(&folder, &["compile", "src"]);
+    fs::write(folder.join("src/a.php"), "<?php\necho (;").unwrap();
+    fs::write(folder.join("src/b.py"), "print('b')").unwrap();
+    let ended = run(&folder, &["compile", "src"]);
+    assert!(
+        ended.status == Some(1) && ended.errors.starts_with("src/a.php:2:7: ") && ended.errors.lines().count() == 1,
+        "{ended:?}"
+    );
+    assert_eq!((run(&folder, &["src/a.cbc"]), run(&folder, &["src/b.cbc"])), (succeeded("old"), succeeded("b\n")));
+    assert_eq!(fs::read_dir(folder.join("src")).unwrap().count(), 4);
+}
+
+#[test]
+fn misuse_is_refused_and_overwrites_nothing() {
+    let folder = tree(&[("a.php", "a"), ("inner/a.php", "b")]);
+    for words in [
+        &["src/a.php", "-o", "src/a.php"][..],
+        &["src/a.php", "src/inner/a.php", "-o", "built"],
+        &["absent.php"],
+        &["notes.txt"],
+    ] {
+        let ended = run(&folder, &[&["compile"], words].concat());
+        assert!(ended.status != Some(0) && ended.errors.lines().count() == 1, "{ended:?}");
+    }
+    assert_eq!((fs::read(folder.join("src/a.php")).unwrap(), folder.join("built").exists()), (b"a".into(), false));
+}
+
+/// Compiling verifies every function as loading does, so this holds the compilers to the verifier's rules.
+#[test]
+fn every_test_script_that_compiles_passes_the_verifier() {
+    let scripts = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests");
+    let (folder, built) = (tree(&[]), "built/mixed");
+    let ended = run(&folder, &["compile", scripts, "-o", "built"]);
+    assert!(!ended.errors.contains("cannot load") && folder.join(built).is_dir(), "{ended:?}");
+}

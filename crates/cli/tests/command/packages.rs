@@ -1,1 +1,0 @@
-//! Packages that need CPython.
