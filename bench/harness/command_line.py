@@ -9,6 +9,8 @@
   yardstick interp [WORD...]      time with the JIT off, against PHP's and CPython's interpreters
   yardstick apps [WORD...]        time in real libraries, against the faster PHP and CPython
   yardstick footprint [WORD...]   start-up time, and peak memory in those libraries, against PHP and CPython
+  yardstick compiled [WORD...]    time to load compiled files, against sources; of kernels with saved profiles
+  yardstick packages              the cost of a call of numpy, time in pandas against CPython, and growth of memory
   yardstick web                   time of a warm DokuWiki request under `php -S`, against the faster PHP with OPcache
   yardstick load [WORD...]        time of a request under `wrk`, against nginx with Debian's PHP-FPM
   yardstick soak                  growth of a server's memory over 100,000 requests and 1,000 reloads
@@ -28,12 +30,14 @@ from typing import NamedTuple
 
 from .cases import cases
 from .chart import chart
+from .compiled import compiled
 from .cpython import cpython
 from .figures import Figures
 from .footprint import footprint
 from .load import load
 from .micro import micro
 from .options import Options
+from .packages import packages
 from .phpt import phpt
 from .runners import runners
 from .setup import setup
@@ -42,7 +46,8 @@ from .speed import apps, interp, kernels
 from .web import web
 
 COMMANDS = {command.__name__: command for command in
-            (setup, cases, phpt, cpython, runners, kernels, interp, apps, footprint, web, load, soak, micro, chart)}
+            (setup, cases, phpt, cpython, runners, kernels, interp, apps, footprint, compiled, packages, web, load,
+             soak, micro, chart)}
 
 
 class Need(NamedTuple):

@@ -15,10 +15,18 @@ fn is_wide(value: &Value) -> bool {
 
 pub fn scalar(cx: &mut Cx, object: &Value) -> Result<Option<Scalar>> {
     let (own, class) = (unbox(object), type_of(cx, object));
+    // A class may have a conversion that only some of its instances allow, as an array's does.
+    let attempt =
+        |cx: &mut Cx, method, convert: fn(&mut Cx, &Value) -> Result<Value>| match attribute::lookup(cx, class, method)
+        {
+            Some(_) => errors::unless(cx, &errors::TYPE_ERROR, |cx| convert(cx, object)),
+            None => Ok(None),
+        };
     let number = match own.tag() {
         Tag::Int | Tag::Float | Tag::Str | Tag::Bytes => return Ok(Some(Scalar::Is(to_php(cx, own.clone())?))),
-        _ if is_wide(own) || attribute::lookup(cx, class, "__index__").is_some() => protocol::integer(cx, object)?,
-        _ if attribute::lookup(cx, class, "__float__").is_some() => protocol::real(cx, object)?.into(),
+        _ if is_wide(own) => protocol::integer(cx, object)?,
+        _ if let Some(number) = attempt(cx, "__index__", protocol::integer)? => number,
+        _ if let Some(number) = attempt(cx, "__float__", |cx, it| protocol::real(cx, it).map(Value::from))? => number,
         _ => return Ok(None),
     };
     Ok(Some(if is_wide(&number) {

@@ -93,7 +93,7 @@ pub fn details(cx: &mut Cx, exception: &Native<Thrown>) -> Result<Details> {
         let (message, file) = (convert::to_string(cx, &message)?, convert::to_string(cx, &file)?);
         return Ok(Details { message, file, line: line.as_int().unwrap_or(0), previous });
     }
-    let first = exception.unwound.get(cx).first();
+    let first = crate::trace::shown_unwound(cx, exception).next();
     let (file, line) = first.map_or(("", 0), |entry| (entry.code.path().unwrap_or_default(), entry.position().line));
     let (message, previous) = (convert::to_string(cx, &exception.into())?, exception.cause.get(cx).if_set().into());
     Ok(Details { message, file: file.into(), line: line.into(), previous })

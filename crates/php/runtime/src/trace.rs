@@ -90,9 +90,14 @@ pub fn record(cx: &Cx, frames: impl Iterator<Item = FrameRef>, detail: Detail) -
     frames.map(describe).collect()
 }
 
+/// What an exception has been thrown through, except the parts of another language's library that it hides itself.
+pub(crate) fn shown_unwound<'a>(cx: &'a Cx, thrown: &'a Thrown) -> impl Iterator<Item = &'a creole_vm::TraceEntry> {
+    thrown.unwound.get(cx).iter().filter(|entry| !entry.code.proto.flags.internal || entry.code.language == &crate::PHP)
+}
+
 /// The frames of an exception of any language: where it was made, or else what it has been thrown through.
 pub(crate) fn of_exception(cx: &Cx, thrown: &Thrown) -> Frames {
-    let unwound = || thrown.unwound.get(cx).iter().map(|&entry| (entry, Vec::new())).collect();
+    let unwound = || shown_unwound(cx, thrown).map(|&entry| (entry, Vec::new())).collect();
     Some(thrown.origin.cloned(cx)).filter(|origin| !origin.is_empty()).unwrap_or_else(unwound)
 }
 

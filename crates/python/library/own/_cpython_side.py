@@ -89,6 +89,9 @@ class _CallersVariables(dict):
     def __missing__(self, name: str) -> Any:
         return _ask(0, "variable", name)
 
+    def copy(self) -> _CallersVariables:
+        return _CallersVariables(self)
+
 
 def _enter(callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     return callee(*arguments, **keywords)

@@ -96,8 +96,8 @@ _FORWARDERS["__call__"] = _NATIVE["__call__"]
 
 
 def _exception_attribute(error: BaseException, name: str) -> Any:
-    if name.startswith("__"):
-        raise AttributeError(f"{type(error).__name__!r} object has no attribute {name!r}")
+    if name.startswith("__") or hasattr(BaseException, name) or name in vars(error) or not _cpython.handle_of(error):
+        return object.__getattribute__(error, name)
     return _NATIVE["__getattribute__"](error, name)
 
 
@@ -132,7 +132,7 @@ def mirror(handle: Any) -> Any:
     bases = description["bases"]
     members = {name: _FORWARDERS[name] if exists else None for name, exists in description["special"].items()}
     if any(issubclass(base, BaseException) for base in bases):
-        members = {"__str__": members["__str__"], "__repr__": members["__repr__"], "__getattr__": _exception_attribute}
+        members = {name: members[name] for name in ("__str__", "__repr__")} | {"__getattribute__": _exception_attribute}
     else:
         members |= {name: _FORWARDERS[name] for name in ("__setattr__", "__delattr__")}
         members["__getattribute__"] = _NATIVE["__getattribute__"]
@@ -141,7 +141,7 @@ def mirror(handle: Any) -> Any:
     if inherited := description["inherited"]:
         found = {name: _Inherited(handle, name) for name in inherited}
         bases.insert(0, type("Inherited", (), found | {"__slots__": ()}))
-        members["__setattr__"] = _set_own_attribute if "__getattribute__" in members else object.__setattr__
+        members["__setattr__"] = _set_own_attribute
     members["_judges_instances_"] = description["judges_instances"]
     made = _crossing.make_class(EnumerationMirror if description["is_iterable"] else Mirror, description, bases, members)
     _cpython.attach(made, handle)
