@@ -1,16 +1,16 @@
 //! Boxes, and what each language sees of the other.
 
 mod adapters;
-mod classes;
+pub mod classes;
 mod compilers;
 mod generators;
 mod helpers;
 mod liaison;
 mod members;
-mod names;
+pub mod names;
 mod numbers;
 mod php_module;
-mod scan;
+pub mod scan;
 mod streams;
 mod supplied_to_php;
 mod supplied_to_python;

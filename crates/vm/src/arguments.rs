@@ -95,12 +95,7 @@ impl Cx {
     }
 
     /// The first registers of a frame for the function. A builtin's rest follows unpacked.
-    pub(crate) fn bind(
-        &mut self,
-        from: &'static Language,
-        function: &Function,
-        arguments: Arguments,
-    ) -> Result<Values> {
+    pub fn bind(&mut self, from: &'static Language, function: &Function, arguments: Arguments) -> Result<Values> {
         let (code, given, any_named) = (function.code, arguments.positional.len(), !arguments.named.is_empty());
         let (signature, flags) = (&code.proto.signature, code.proto.flags);
         let fail = |cx: &mut Cx, error| {

@@ -45,12 +45,7 @@ pub fn hidden_type(cx: &mut Cx, name: &str, payload: PayloadKind) -> &'static Ty
 }
 
 /// The class that a unit declares. With `if_ready`, gives `None` instead of loading a relative that is not declared.
-pub(crate) fn class_of(
-    cx: &mut Cx,
-    unit: &'static Linked,
-    index: usize,
-    if_ready: bool,
-) -> Result<Option<&'static Type>> {
+pub fn class_of(cx: &mut Cx, unit: &'static Linked, index: usize, if_ready: bool) -> Result<Option<&'static Type>> {
     let (plan, mut relatives) = (&unit.unit.classes[index], Vec::new());
     for (relation, links) in &plan.parents {
         let name = links.iter().find(|it| it.space == names::CLASSES).map_or("", |it| &it.name);

@@ -16,7 +16,7 @@ pub(crate) fn is_strict(cx: &Cx, frames_up: usize) -> bool {
 }
 
 /// A scalar, converted to one of the types.
-fn coerce(cx: &mut Cx, tags: Tags, value: &Value, strict: bool) -> Result<Option<Value>> {
+pub fn coerce(cx: &mut Cx, tags: Tags, value: &Value, strict: bool) -> Result<Option<Value>> {
     if convert::foreign(value).is_some() {
         match cx.liaison().scalar(cx, value)? {
             Some(Scalar::Is(own)) if tags.has(own.tag()) => return Ok(Some(own)),
