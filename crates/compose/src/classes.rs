@@ -47,28 +47,27 @@ pub fn adopt(cx: &mut Cx, child: &'static Type) -> Result<()> {
     Ok(())
 }
 
+/// The complaint about instantiating a class that lacks these methods, if there are any.
+pub fn abstract_complaint(class: &Type, missing: impl IntoIterator<Item = impl std::fmt::Display>) -> Option<String> {
+    let missing: Vec<_> = missing.into_iter().map(|name| format!("'{name}'")).collect();
+    let (name, plural) = (&class.name, if missing.len() == 1 { "" } else { "s" });
+    let subject = || format!("Can't instantiate abstract class {name} without an implementation");
+    (!missing.is_empty()).then(|| format!("{} for abstract method{plural} {}", subject(), missing.join(", ")))
+}
+
+/// The same, for the methods that PHP has declared abstract.
+pub fn unimplemented(cx: &Cx, own: &'static Type) -> Option<String> {
+    let is_missing = |method: &&class::Method| {
+        let name = || foreign_spelling(&method.name).map_or_else(|| method.name.clone(), Str::from);
+        method.modifiers.has(Modifiers::ABSTRACT) && method.is_listed() && own.find_member(cx, &name()).is_none()
+    };
+    abstract_complaint(own, class::members(cx, own)?.methods.values().filter(is_missing).map(|it| &it.name))
+}
+
 /// Refuses an instance of a class that lacks a method which PHP has declared abstract, and sets PHP's defaults.
 pub fn complete(cx: &mut Cx, object: &Object) -> Result<()> {
-    let own = Type::of_object(object);
-    let is_missing = |method: &&class::Method| {
-        let name = foreign_spelling(&method.name).map_or_else(|| method.name.clone(), Str::from);
-        method.modifiers.has(Modifiers::ABSTRACT) && method.is_listed() && own.find_member(cx, &name).is_none()
-    };
-    let missing: Vec<_> = class::members(cx, own)
-        .iter()
-        .flat_map(|it| it.methods.values())
-        .filter(is_missing)
-        .map(|it| format!("'{}'", it.name))
-        .collect();
-    if !missing.is_empty() {
-        let plural = if missing.len() == 1 { "" } else { "s" };
-        bail!(
-            cx,
-            TYPE_ERROR,
-            "Can't instantiate abstract class {} without an implementation for abstract method{plural} {}",
-            own.name,
-            missing.join(", ")
-        );
+    if let Some(complaint) = unimplemented(cx, Type::of_object(object)) {
+        bail!(cx, TYPE_ERROR, "{complaint}");
     }
     instance::complete(cx, object)
 }

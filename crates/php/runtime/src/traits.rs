@@ -3,7 +3,7 @@
 use crate::class::{self, Class};
 use crate::names::restored;
 use crate::{compare, names};
-use creole_bytecode::{ClassPlan, MemberKind, MemberPlan, Modifiers};
+use creole_bytecode::{ClassPlan, Initial, MemberKind, MemberPlan, Modifiers};
 use creole_heap::{HashMap, Str};
 use creole_vm::{Cx, Linked, Result, Type};
 
@@ -16,6 +16,13 @@ pub(crate) struct Declared {
     pub modifiers: Modifiers,
     /// The trait that it comes from.
     pub from: Option<&'static Type>,
+}
+
+impl Declared {
+    /// Whether its value is computed by code that its unit leaves out, as one does that is only being checked.
+    fn has_no_code(&self) -> bool {
+        matches!(self.plan.initial, Initial::Function(index) if self.unit.unit.functions[index as usize].code.is_empty())
+    }
 }
 
 #[derive(Default)]
@@ -208,6 +215,9 @@ pub(crate) fn disagreement(
         Ok(if value.is_unset() && it.plan.constraint.is_none() { creole_heap::Value::NULL } else { value })
     };
     if modifiers(later) == modifiers(first) && spelling(later) == spelling(first) {
+        if later.has_no_code() || first.has_no_code() {
+            return Ok(None);
+        }
         let (own, other) = (value(later)?, value(first)?);
         if compare::same(cx, &own, &other)? {
             return Ok(None);

@@ -355,9 +355,36 @@ pub(crate) fn verify(cx: &mut Cx, class: &'static Type, may_load: bool) -> Resul
     let is_hook = |it: &&Obligation| matches!(it, Obligation::Method(child, _) if !child.is_listed());
     let (hooks, others): (Vec<_>, Vec<_>) = obligations.iter().partition(is_hook);
     hooks.into_iter().chain(others).try_for_each(|obligation| obligation.settle(cx, meta))?;
-    if let Some(problem) = crate::inheritance::unimplemented(meta.plan, meta.members.get(cx)) {
+    if let Some(problem) = unimplemented(cx, class) {
         return Err(fatal_at(cx, Level::CompileError, &problem, (&meta.unit.unit.path, meta.plan.line)));
     }
     meta.obligations.take();
     Ok(())
+}
+
+fn obligations(class: &Type) -> Vec<Obligation> {
+    class.meta::<Class>().and_then(|meta| meta.obligations.borrow().clone()).unwrap_or_default()
+}
+
+/// The classes that the checks of a composed class wait for.
+pub fn awaited_classes(cx: &mut Cx, class: &Type) -> Vec<String> {
+    let awaited = |it: &Obligation| if let Verdict::Unknown(name) = it.verdict(cx) { Some(name) } else { None };
+    obligations(class).iter().filter_map(awaited).collect()
+}
+
+/// Raises, one after another, every objection that the classes declared so far prove. None is loaded.
+pub fn each_objection(cx: &mut Cx, class: &Type, mut hear: impl FnMut(&mut Cx, creole_vm::Raised)) {
+    let Some(meta) = class.meta::<Class>() else { return };
+    for obligation in obligations(class) {
+        if obligation.verdict(cx) == Verdict::No
+            && let Err(raised) = obligation.settle(cx, meta)
+        {
+            hear(cx, raised);
+        }
+    }
+}
+
+/// The complaint about the abstract methods that a composed class lacks.
+pub fn unimplemented(cx: &Cx, class: &Type) -> Option<String> {
+    class.meta::<Class>().and_then(|meta| crate::inheritance::unimplemented(meta.plan, meta.members.get(cx)))
 }

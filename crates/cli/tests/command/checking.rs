@@ -1,1 +1,0 @@
-//! `creole check` and `creole stats`.
