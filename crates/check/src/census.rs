@@ -73,7 +73,8 @@ impl Counter<'_> {
 
 fn count(language: Language, text: &[u8]) -> Count {
     let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
-    let mut counter = Counter { text, count: Count { files: 1, ..Count::default() }, is_line_counted: false, marker: None };
+    let mut counter =
+        Counter { text, count: Count { files: 1, ..Count::default() }, is_line_counted: false, marker: None };
     counter.code(language == Language::Php, None);
     counter.end_line();
     counter.count
@@ -86,8 +87,10 @@ pub fn by_folder(root: &Path) -> (BTreeMap<PathBuf, Count>, Vec<Unreadable>) {
     for found in tree::sources(root, Reach::Written) {
         match found {
             Ok(file) => {
-                let folder = file.path.strip_prefix(prefix).ok().and_then(Path::parent).filter(|it| *it != Path::new(""));
-                *folders.entry(folder.unwrap_or(Path::new(".")).into()).or_default() += count(file.language, &file.text);
+                let folder =
+                    file.path.strip_prefix(prefix).ok().and_then(Path::parent).filter(|it| *it != Path::new(""));
+                *folders.entry(folder.unwrap_or(Path::new(".")).into()).or_default() +=
+                    count(file.language, &file.text);
             }
             Err(problem) => unreadable.push(problem),
         }

@@ -24,7 +24,11 @@ pub struct Project {
 fn absolute(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     path.components().fold(PathBuf::new(), |mut plain, part| {
-        if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
+        if part == Component::ParentDir {
+            _ = plain.pop()
+        } else {
+            plain.push(part)
+        }
         plain
     })
 }

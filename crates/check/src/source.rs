@@ -68,7 +68,8 @@ impl Source {
             let boxes: Vec<_> = boxes.iter().flatten().map(|embedded| embedded.span).collect();
             outline::read(Arc::unwrap_or_clone(unit), &boxes)
         };
-        let (outline, error) = self.compile().map_or_else(|error| (Outline::default(), Some(error)), |it| (read(it), None));
+        let (outline, error) =
+            self.compile().map_or_else(|error| (Outline::default(), Some(error)), |it| (read(it), None));
         File { is_dependency: self.is_dependency.into(), source: self, outline, error }
     }
 
@@ -127,7 +128,9 @@ pub fn outline_all(sources: Vec<Source>) -> Vec<File> {
     let mut files = std::thread::scope(|scope| {
         let spawn = |_| std::thread::Builder::new().stack_size(crate::STACK_SIZE).spawn_scoped(scope, work).ok();
         let (helpers, mut files): (Vec<_>, _) = ((0..helpers).filter_map(spawn).collect(), work());
-        files.extend(helpers.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+        files.extend(
+            helpers.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+        );
         files
     });
     files.sort_by_cached_key(|(index, _)| *index);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 pub enum Reach {
     /// What a program may load, generated files and Composer's packages included.
     Loadable,
-    /// What the project's own people write.
+    /// What belongs to the project itself.
     Written,
 }
 
@@ -49,29 +49,33 @@ fn read(path: PathBuf, is_dependency: bool) -> Result<Found, Unreadable> {
     Ok(Found { path, language, text, is_dependency })
 }
 
-fn unreadable(root: &Path, error: &ignore::Error) -> Unreadable {
+/// A bad pattern in a file of ignores leaves nothing unread.
+fn unreadable(root: &Path, error: &ignore::Error) -> Option<Unreadable> {
     let path = if let ignore::Error::WithPath { path, .. } = error { path } else { root };
-    let cause = error.io_error().map(|error| std::error::Error::source(error).unwrap_or(error).to_string());
-    Unreadable { path: path.into(), reason: cause.unwrap_or_else(|| error.to_string()) }
+    let cause = error.io_error()?;
+    Some(Unreadable { path: path.into(), reason: std::error::Error::source(cause).unwrap_or(cause).to_string() })
+}
+
+fn is_installed(folder: &Path, reach: Reach) -> bool {
+    folder.ends_with("node_modules")
+        || (reach == Reach::Written && folder.ends_with("vendor"))
+        || folder.join("pyvenv.cfg").exists()
 }
 
 /// In the order of their names. Below the root, no link is followed, and hidden files and environments are left out.
 pub fn sources(root: &Path, reach: Reach) -> impl Iterator<Item = Result<Found, Unreadable>> {
     let is_wanted = move |entry: &ignore::DirEntry| {
-        let is_foreign = || {
-            entry.file_name() == "node_modules"
-                || (reach == Reach::Written && entry.file_name() == "vendor")
-                || entry.path().join("pyvenv.cfg").exists()
-        };
-        !(entry.file_type().is_some_and(|kind| kind.is_dir()) && is_foreign())
+        !(entry.file_type().is_some_and(|kind| kind.is_dir()) && is_installed(entry.path(), reach))
     };
+    // An environment tells Git to ignore all that is in it.
+    let heeds_ignores = reach == Reach::Written && !is_installed(root, reach);
     let mut walk = ignore::WalkBuilder::new(root);
-    walk.standard_filters(reach == Reach::Written).hidden(true).require_git(false).git_global(false);
+    walk.standard_filters(heeds_ignores).hidden(true).require_git(false).git_global(false);
     let mut packages: Option<PathBuf> = None;
     walk.sort_by_file_name(Ord::cmp).filter_entry(is_wanted).build().filter_map(move |entry| {
         let entry = match entry {
             Ok(entry) => entry,
-            Err(error) => return Some(Err(unreadable(root, &error))),
+            Err(error) => return unreadable(root, &error).map(Err),
         };
         let (path, kind) = (entry.path(), entry.file_type()?);
         if entry.depth() == 0 {

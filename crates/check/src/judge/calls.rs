@@ -1,6 +1,6 @@
 //! Calls that must fail.
 
-use super::members::{Search, class_of_instance};
+use super::members::Search;
 use super::values::{Callee, Known};
 use super::{Fault, Judge, complaint};
 use crate::outline::{Call, Term, TermId};
@@ -23,10 +23,11 @@ impl<'a> Judge<'a> {
         }
         match self.value(file, callee) {
             Known::Class(class) => self.makes_plain_instances(class).then(|| Search::new("__construct", class, true)),
-            Known::ClassOrHeir(class) => self.makes_plain_instances(class).then(|| Search::new("__construct", class, false)),
-            // PHP may call a value that is of another of its declared types, or take an instance for its class.
-            Known::Typed(..) => None,
-            value => class_of_instance(&value).map(|(class, is_exact)| Search::new("__invoke", class, is_exact)),
+            Known::ClassOrHeir(class) => {
+                self.makes_plain_instances(class).then(|| Search::new("__construct", class, false))
+            }
+            Known::Instance(class) => Some(Search::new("__invoke", class, true)),
+            _ => None,
         }
     }
 
@@ -44,13 +45,14 @@ impl<'a> Judge<'a> {
             return Some(fault(("abstract", message)));
         }
         let Some(callee) = self.callee(file, call.callee) else {
-            let class = value.class().filter(|class| class.language == &PYTHON && !class.is_mixed && !call.arguments.is_empty())?;
-            let search = self.method_search(file, call.callee).filter(|_| !class.parents.is_empty())?;
-            return self.method_in(&search, class).is_none().then(|| fault(("arity", format!("{}() takes no arguments", class.name))));
+            let class = value.class().filter(|class| !call.arguments.is_empty() && self.takes_no_arguments(class))?;
+            return Some(fault(("arity", format!("{}() takes no arguments", class.name))));
         };
         let verdict = self.verdict(file, call, &callee)?;
         let is_certain = self.method_search(file, call.callee).is_none_or(|search| {
-            self.holds_for_heirs(&search, |this, other| std::ptr::eq(other.code, callee.code) || this.verdict(file, call, other).is_some())
+            self.holds_for_heirs(&search, |this, other| {
+                std::ptr::eq(other.code, callee.code) || this.verdict(file, call, other).is_some()
+            })
         });
         is_certain.then(|| fault(verdict))
     }
@@ -76,9 +78,9 @@ impl<'a> Judge<'a> {
 
     fn type_verdict(&mut self, file: FileId, call: &Call, callee: &Callee) -> Verdict {
         let code = callee.code;
-        let parameters = &code.proto.declaration.parameters;
+        let parameters = &callee.declared.declaration.parameters;
         // A method that is called through its class is given its receiver, which it does not declare.
-        let hidden = usize::from(code.proto.flags.implicit_receiver);
+        let hidden = usize::from(callee.declared.flags.implicit_receiver);
         call.arguments.iter().enumerate().find_map(|(position, (name, term))| {
             let index = match name {
                 Some(name) => parameters.iter().position(|it| it.name.as_bytes() == name && !it.variadic)?,
@@ -90,7 +92,10 @@ impl<'a> Judge<'a> {
             let given = self.misfit(self.file_of(code).unwrap_or(file), code, constraint, &value, call.is_strict)?;
             let name = if parameter.variadic { String::new() } else { format!(" (${})", parameter.name) };
             let (function, wanted) = (trace::function_name(code), &constraint.spelling);
-            Some(("type", format!("{function}(): Argument #{}{name} must be of type {wanted}, {given} given", index + 1)))
+            Some((
+                "type",
+                format!("{function}(): Argument #{}{name} must be of type {wanted}, {given} given", index + 1),
+            ))
         })
     }
 }

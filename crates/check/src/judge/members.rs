@@ -39,7 +39,7 @@ impl<'a> Search<'a> {
 }
 
 /// The one class that a value's members come from, and whether it is just that class.
-pub fn class_of_instance(value: &Known) -> Option<(&'static Type, bool)> {
+fn class_of_instance(value: &Known) -> Option<(&'static Type, bool)> {
     match value {
         Known::Instance(class) => Some((class, true)),
         Known::Typed(_, classes) if let [class] = classes[..] => Some((class, false)),
@@ -57,7 +57,8 @@ impl Judge<'_> {
             Known::Super(class) => (class, false, false),
             _ => class_of_instance(&receiver).map(|(class, is_exact)| (class, is_exact, false))?,
         };
-        let (is_inherited, scope) = (matches!(receiver, Known::Super(_)), access.scope.and_then(|it| self.class((file, it))));
+        let (is_inherited, scope) =
+            (matches!(receiver, Known::Super(_)), access.scope.and_then(|it| self.class((file, it))));
         Some(Search { name: &access.name, class, is_exact, is_unbound, is_inherited, scope })
     }
 
@@ -68,11 +69,13 @@ impl Judge<'_> {
 
     fn php_method(&self, search: &Search<'_>, method: &class::Method) -> Option<Callee> {
         let (key, spelling) = search.spellings();
-        let callee = Callee::new(method.function, true).filter(|_| key == "__construct" || method.is_visible(search.scope))?;
+        let callee =
+            Callee::new(method.function, true).filter(|_| key == "__construct" || method.is_visible(search.scope))?;
         // PHP may find an instance for such a call, and Python passes it itself.
         let lacks_instance = search.is_unbound && !method.modifiers.has(Modifiers::SHARED);
         let is_replaced = callee.code.language == &PYTHON && self.is_replaced(method.owner, spelling);
-        (!lacks_instance && !is_replaced).then_some(callee)
+        let declared = method.source.map_or(callee.declared, |(_, proto)| proto);
+        (!lacks_instance && !is_replaced).then_some(Callee { declared, ..callee })
     }
 
     /// What a search finds in a class. The outer `None` says that no ancestor has such a member.
@@ -81,23 +84,30 @@ impl Judge<'_> {
         let own = search.scope.filter(|scope| class.is_subtype(scope) && !search.is_inherited);
         let own = own.and_then(|scope| class::method_named(self.cx, scope, &key));
         if let Some(private) = own.filter(|it| it.modifiers.has(Modifiers::PRIVATE) && Some(it.owner) == search.scope) {
-            return Some(self.php_method(search, &private).filter(|_| class == private.owner || !private.modifiers.has(Modifiers::SHARED)));
+            return Some(
+                self.php_method(search, &private)
+                    .filter(|_| class == private.owner || !private.modifiers.has(Modifiers::SHARED)),
+            );
         } else if class.language == &PHP && !class.is_mixed {
             return Some(self.php_method(search, &class::method_named(self.cx, class, &key)?));
         } else if self.is_shadowed(class, spelling) || self.is_replaced(class, spelling) {
             return Some(None);
         }
-        let skipped = class.ancestors().iter().position(|it| search.is_inherited && *it == search.class).map_or(0, |at| at + 1);
+        let skipped =
+            class.ancestors().iter().position(|it| search.is_inherited && *it == search.class).map_or(0, |at| at + 1);
         for &ancestor in &class.ancestors()[skipped..] {
             if ancestor.language == &PHP {
                 let method = class::method_named(self.cx, ancestor, &key);
-                if let Some(method) = method.filter(|it| it.owner == ancestor && !it.modifiers.has(Modifiers::ABSTRACT)) {
+                if let Some(method) = method.filter(|it| it.owner == ancestor && !it.modifiers.has(Modifiers::ABSTRACT))
+                {
                     return Some(self.php_method(search, &method));
                 }
             } else if let Some(member) = ancestor.members.find(self.cx, spelling).cloned() {
-                let (function, is_bound) = self.cx.liaison().shared_method(self.cx, &member).unwrap_or((member, !search.is_unbound));
+                let (function, is_bound) =
+                    self.cx.liaison().shared_method(self.cx, &member).unwrap_or((member, !search.is_unbound));
                 let callee = Callee::new(&function, is_bound).filter(|callee| callee.code.builtin.is_none());
-                return (!ancestor.parents.is_empty()).then(|| callee.filter(|_| !self.is_replaced(ancestor, spelling)));
+                return (!ancestor.parents.is_empty())
+                    .then(|| callee.filter(|_| !self.is_replaced(ancestor, spelling)));
             }
         }
         None
@@ -113,7 +123,9 @@ impl Judge<'_> {
             return self.method_in(&search, search.class)?.map(Known::Function);
         } else if access.flags & aux::CONSTANT != 0 && name == "class" {
             return Some(if search.is_exact { Known::Class(search.class) } else { Known::ClassOrHeir(search.class) });
-        } else if let Some(constant) = class::constant(self.cx, search.class, &name).filter(|_| access.flags & aux::CONSTANT != 0) {
+        } else if let Some(constant) =
+            class::constant(self.cx, search.class, &name).filter(|_| access.flags & aux::CONSTANT != 0)
+        {
             return match (constant.kind, &constant.plan.initial) {
                 (MemberKind::Case, _) => Some(Known::Instance(constant.owner)),
                 (_, Initial::Constant(value)) if search.is_exact => literal(value).map(Known::Constant),
@@ -124,8 +136,10 @@ impl Judge<'_> {
         let own = search.scope.filter(|scope| search.class.is_subtype(scope)).and_then(property_of);
         let property = own.filter(|it| it.modifiers.has(Modifiers::PRIVATE)).or_else(|| property_of(search.class))?;
         let is_on_class = matches!(receiver, Known::Class(_) | Known::ClassOrHeir(_));
-        let is_read = access.flags & (aux::QUIET | aux::CONSTANT) == 0 && is_on_class == property.modifiers.has(Modifiers::SHARED);
-        let file = *self.made.files.get(&address(property.unit)).filter(|_| is_read && property.is_visible(search.scope))?;
+        let is_read = access.flags & (aux::QUIET | aux::CONSTANT) == 0
+            && is_on_class == property.modifiers.has(Modifiers::SHARED);
+        let file =
+            *self.made.files.get(&address(property.unit)).filter(|_| is_read && property.is_visible(search.scope))?;
         self.declared(file, property.constraint?, Some(property.owner))
     }
 
@@ -157,7 +171,8 @@ impl Judge<'_> {
             }
             None => {
                 let plan = &outline.unit.classes[index as usize];
-                plan.parents.len() > 1 || plan.members.iter().any(|it| key.eq_ignore_ascii_case(it.name.as_bytes()) || it.name == spelling)
+                plan.parents.len() > 1
+                    || plan.members.iter().any(|it| key.eq_ignore_ascii_case(it.name.as_bytes()) || it.name == spelling)
             }
         }
     }

@@ -89,9 +89,14 @@ pub fn complaint(cx: &mut Cx, raised: Raised) -> Complaint {
     let Ok(exception) = cx.catch(raised) else {
         cx.take_exit_status();
         let report = php::session(cx).last_error.take();
-        return report.map(|it| Complaint { message: it.message.to_string(), path: it.file, line: it.line }).unwrap_or_default();
+        return report
+            .map(|it| Complaint { message: it.message.to_string(), path: it.file, line: it.line })
+            .unwrap_or_default();
     };
-    let message = python::protocol::text(cx, &exception).map(|text| text.to_string());
+    let message = match exception.as_object().and_then(|object| object.native()) {
+        Some(thrown) => php::exception::details(cx, &thrown).map(|details| details.message.to_string()),
+        None => Ok(String::new()),
+    };
     Complaint { message: message.unwrap_or_else(|raised| complaint(cx, raised).message), ..Complaint::default() }
 }
 
@@ -167,7 +172,7 @@ impl<'a> Judge<'a> {
             }
         }
         faults.extend(outline.calls.iter().filter_map(|call| self.call_fault(file, call)));
-        faults.extend(outline.box_names.iter().filter_map(|(links, span)| self.name_fault(file, links, *span)));
+        faults.extend(self.name_faults(file));
         faults
     }
 }
@@ -175,10 +180,16 @@ impl<'a> Judge<'a> {
 /// The rule that a complaint about a class comes under, by a phrase of its message.
 fn rule_of(message: &str) -> &'static str {
     const RULES: [(&str, &[&str]); 4] = [
-        ("override", &["Declaration of ", "ype of ", "ccess level ", "Cannot make ", "Cannot redeclare ", "\\Override]"]),
+        (
+            "override",
+            &["Declaration of ", "ype of ", "ccess level ", "Cannot make ", "Cannot redeclare ", "\\Override]"],
+        ),
         ("final", &["extend final ", "override final ", "acceptable base type", "extend enum ", "extend PHP enum "]),
         ("abstract", &[" abstract method"]),
         ("trait", &["Trait ", " trait", "An alias", "A precedence rule", "insteadof", "in the composition of"]),
     ];
-    RULES.iter().find(|(_, phrases)| phrases.iter().any(|it| message.contains(it))).map_or("inheritance", |(rule, _)| rule)
+    RULES
+        .iter()
+        .find(|(_, phrases)| phrases.iter().any(|it| message.contains(it)))
+        .map_or("inheritance", |(rule, _)| rule)
 }

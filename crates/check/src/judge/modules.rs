@@ -57,14 +57,17 @@ impl Judge<'_> {
         // Whether a file hides a module of the library depends on the path, unless it is in a copy of that library.
         let folders = folders.filter(|folder| !has(folder, "__init__.py") && (!is_in_library || has(folder, "os.py")));
         let found = folders.filter_map(|folder| self.module_in(folder, name));
-        found.filter(|module| *module != Module::Own(Some(file), None)).min_by_key(|it| matches!(it, Module::Own(None, _)))
+        found
+            .filter(|module| *module != Module::Own(Some(file), None))
+            .min_by_key(|it| matches!(it, Module::Own(None, _)))
     }
 
     /// The name by which a file is imported, for messages.
     pub(super) fn module_name(&self, file: FileId) -> String {
         let path = self.project.path(file);
         let packages = path.ancestors().skip(1).take_while(|it| self.project.id_at(&it.join("__init__.py")).is_some());
-        let parts = path.file_stem().filter(|stem| *stem != "__init__").into_iter().chain(packages.filter_map(Path::file_name));
+        let parts =
+            path.file_stem().filter(|stem| *stem != "__init__").into_iter().chain(packages.filter_map(Path::file_name));
         let mut parts: Vec<_> = parts.map(|part| part.to_string_lossy()).collect();
         parts.reverse();
         parts.join(".")

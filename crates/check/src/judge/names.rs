@@ -2,13 +2,15 @@
 
 use super::values::Known;
 use super::{Fault, Judge};
-use crate::outline::{Table, UNKNOWN, last_word};
+use crate::outline::{ANY_VARIABLE, Table, Term, UNKNOWN, last_word};
 use crate::project::FileId;
 use creole::Language;
 use creole_bytecode::{Link, Span};
 use creole_compose::names::{EXACT_CLASSES, EXACT_FUNCTIONS, PREFIX, PYTHON_NAMES};
+use creole_heap::HashSet;
 use creole_php_runtime::names::{self as php, CLASSES, CONSTANTS, FUNCTIONS, VARIABLES};
 use creole_python_compiler::{BUILTINS, GLOBALS};
+use std::sync::Arc;
 
 /// The names that Python's runtime binds only once something asks, and those that PHP binds for every program.
 const SITE_NAMES: [&str; 6] = ["exit", "quit", "copyright", "credits", "license", "help"];
@@ -24,9 +26,8 @@ impl Judge<'_> {
             CONSTANTS => self.php_name(file, Table::Constant, name, false),
             EXACT_FUNCTIONS => self.php_name(file, Table::Function, name, true),
             EXACT_CLASSES => self.php_name(file, Table::Class, name, true),
-            VARIABLES => {
-                (self.project.has(Table::Variable, name) || GIVEN_VARIABLES.contains(&&**name)).then_some(Known::Nothing)
-            }
+            VARIABLES => (self.project.has(Table::Variable, name) || GIVEN_VARIABLES.contains(&&**name))
+                .then_some(Known::Nothing),
             GLOBALS => self.python_global(file, name, at),
             BUILTINS => self.python_builtin(name),
             PYTHON_NAMES => Some(match name.strip_prefix(PREFIX)?.rsplit_once('\\') {
@@ -61,7 +62,8 @@ impl Judge<'_> {
             return is_spelled.then(|| if is_polyfilled { Known::Nothing } else { known });
         }
         let own = all.clone().filter(|(owner, entry)| *owner == file && entry.number != UNKNOWN);
-        let (owner, entry) = match (&own.take(2).collect::<Vec<_>>()[..], &all.clone().take(2).collect::<Vec<_>>()[..]) {
+        let (owner, entry) = match (&own.take(2).collect::<Vec<_>>()[..], &all.clone().take(2).collect::<Vec<_>>()[..])
+        {
             (_, []) => return self.is_stray_word(last_word(name)).then_some(Known::Nothing),
             ([only], _) | (_, [only]) => *only,
             _ => return Some(Known::Nothing),
@@ -73,7 +75,9 @@ impl Judge<'_> {
     fn is_stray_word(&mut self, word: &str) -> bool {
         let words = self.memory.stray_words.get_or_insert_with(|| {
             let broken = self.project.files().filter(|file| file.error.is_some());
-            let words = broken.flat_map(|file| file.source.given.split(|it| it.is_ascii() && !it.is_ascii_alphanumeric() && *it != b'_'));
+            let words = broken.flat_map(|file| {
+                file.source.given.split(|it| it.is_ascii() && !it.is_ascii_alphanumeric() && *it != b'_')
+            });
             words.map(<[u8]>::to_ascii_lowercase).collect()
         });
         !words.is_empty() && words.contains(&word.as_bytes().to_ascii_lowercase())
@@ -99,24 +103,51 @@ impl Judge<'_> {
         value.as_ref().map(Known::of_library)
     }
 
-    pub(super) fn name_fault(&mut self, file: FileId, links: &[Link], span: Span) -> Option<Fault> {
-        let (outline, last) = (self.outline(file), links.last()?);
-        let name = last_word(&last.name);
-        // A name that was imported, or has a namespace, may be one of a package that is out of sight.
-        let has_space = |space| links.iter().any(|link| link.space == space && link.name == name);
-        let message = match () {
-            () if has_space(CLASSES) && last.space == BUILTINS => format!("Class \"{name}\" not found"),
-            () if has_space(FUNCTIONS) && last.space == BUILTINS => format!("Call to undefined function {name}()"),
-            () if has_space(EXACT_FUNCTIONS) => format!("name '{name}' is not defined"),
-            () if has_space(CONSTANTS) && links.iter().all(|it| it.space == CONSTANTS) => format!("Undefined constant \"{name}\""),
-            () if links.len() == 1 && has_space(GLOBALS) => format!("Undefined variable ${name}"),
-            () => return None,
-        };
-        if name.starts_with("__") || self.resolve(file, links, None).is_some() {
-            return None;
-        }
-        let is_in_sight = |included: &Option<String>| included.as_ref().is_some_and(|it| self.project.file_names.contains(it));
-        let is_probed = outline.probed.iter().any(|probed| last_word(probed).eq_ignore_ascii_case(name));
-        (outline.inclusions.iter().all(is_in_sight) && !is_probed).then_some(Fault { span, rule: "name", message })
+    /// Whether a file may get names from out of sight: from a renderer, from what it includes, or from a host whose
+    /// functions it calls.
+    fn has_unseen_company(&mut self, file: FileId) -> bool {
+        let (outline, names) = (self.outline(file), &self.project.file_names);
+        let declares = outline.entries.iter().any(|entry| matches!(entry.table, Table::Function | Table::Class));
+        let may_be_template = !declares && self.project.file(file).source.language == Language::Php;
+        (may_be_template && self.project.has(Table::Variable, ANY_VARIABLE))
+            || outline.inclusions.iter().any(|included| included.as_ref().is_none_or(|it| !names.contains(it)))
+            || outline.calls.iter().any(|call| match outline.term(call.callee) {
+                Term::Global(links, _) if links.iter().all(|link| link.space == FUNCTIONS) => {
+                    self.resolve(file, links, None).is_none()
+                }
+                _ => false,
+            })
     }
+
+    pub(super) fn name_faults(&mut self, file: FileId) -> Vec<Fault> {
+        let outline = self.outline(file);
+        if outline.box_names.is_empty() || self.has_unseen_company(file) {
+            return Vec::new();
+        }
+        let probed: HashSet<_> = outline.probed.iter().map(|name| last_word(name).to_ascii_lowercase()).collect();
+        let fault = |(links, span): &(Arc<[Link]>, Span)| {
+            let name = last_word(&links.last()?.name);
+            if name.starts_with("__")
+                || self.resolve(file, links, None).is_some()
+                || probed.contains(&name.to_ascii_lowercase())
+            {
+                return None;
+            }
+            Some(Fault { span: *span, rule: "name", message: undefined(links, name)? })
+        };
+        outline.box_names.iter().filter_map(fault).collect()
+    }
+}
+
+/// What running says of a name, unless it has a namespace and so may be one of a package that is out of sight.
+fn undefined(links: &[Link], name: &str) -> Option<String> {
+    let has = |space| links.iter().any(|link| link.space == space && link.name == name);
+    Some(match links.last()?.space {
+        BUILTINS if has(CLASSES) => format!("Class \"{name}\" not found"),
+        BUILTINS if has(FUNCTIONS) => format!("Call to undefined function {name}()"),
+        _ if has(EXACT_FUNCTIONS) => format!("name '{name}' is not defined"),
+        CONSTANTS if has(CONSTANTS) => format!("Undefined constant \"{name}\""),
+        GLOBALS if links.len() == 1 => format!("Undefined variable ${name}"),
+        _ => return None,
+    })
 }

@@ -66,7 +66,8 @@ impl Judge<'_> {
         }
         let (mut declared, mut asked) = (vec![(class::name(class), class)], HashSet::default());
         loop {
-            let (awaited, count) = (while_declared(self.cx, &declared, |cx| variance::awaited_classes(cx, class)), declared.len());
+            let (awaited, count) =
+                (while_declared(self.cx, &declared, |cx| variance::awaited_classes(cx, class)), declared.len());
             for name in awaited.into_iter().filter(|name| asked.insert(name.clone())) {
                 declared.extend(self.class_named(id.0, &name).map(|class| (name, class)));
             }
@@ -92,7 +93,8 @@ impl Judge<'_> {
         let is_incomplete = |it: &&Type| {
             !class::modifiers(it).has(Modifiers::ABSTRACT) && variance::unimplemented(self.cx, it).is_some()
         };
-        let missing = variance::unimplemented(self.cx, class).filter(|_| !class.ancestors()[1..].iter().any(is_incomplete));
+        let missing =
+            variance::unimplemented(self.cx, class).filter(|_| !class.ancestors()[1..].iter().any(is_incomplete));
         all.extend(missing.map(|message| Complaint { message, ..Complaint::default() }));
         all
     }

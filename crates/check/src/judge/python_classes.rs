@@ -1,5 +1,6 @@
 //! Putting Python's classes before `type`.
 
+use super::members::Search;
 use super::modules::Module;
 use super::values::{Callee, Known};
 use super::{ClassId, Composed, Fault, Judge, address, complaint, rule_of};
@@ -8,17 +9,24 @@ use crate::project::FileId;
 use crate::skeleton;
 use creole_compose::classes::{abstract_complaint, unimplemented};
 use creole_heap::{Dict, Locked, Value};
+use creole_python_runtime::PYTHON;
 use creole_python_runtime::class::new_class;
 use creole_python_runtime::types::descriptor::{CLASS_METHOD, STATIC_METHOD, Wrapped};
 use creole_python_runtime::types::{class::TYPE, object::OBJECT};
-use creole_python_runtime::PYTHON;
 use creole_vm::{Keywords, Type};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 /// The members that `type` would read or call as it makes a class.
-const DIRECTIONS: [&str; 7] =
-    ["__init_subclass__", "__slots__", "__qualname__", "__module__", "__doc__", "__firstlineno__", "__static_attributes__"];
+const DIRECTIONS: [&str; 7] = [
+    "__init_subclass__",
+    "__slots__",
+    "__qualname__",
+    "__module__",
+    "__doc__",
+    "__firstlineno__",
+    "__static_attributes__",
+];
 
 /// All that a class is made of. Types and code are given by their addresses.
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -51,12 +59,24 @@ impl Judge<'_> {
         self.recipes(class).any(|it| it.attributes.contains(name) || it.members.contains_key("__getattribute__"))
     }
 
-    /// Whether calling a class gives an instance of it, which only its initialiser has seen.
+    /// Whether calling a class gives an instance of it, which its initialiser has seen.
     pub(super) fn makes_plain_instances(&mut self, class: &'static Type) -> bool {
-        let root = OBJECT.get(self.cx);
-        class.ancestors().iter().filter(|it| it.language == &PYTHON && **it != root).all(|&ancestor| {
-            self.made.recipes.get(&address(ancestor)).is_some_and(|recipe| !recipe.members.contains_key("__new__"))
-        })
+        (class.language != &PYTHON || self.is_written(class))
+            && !class.is_subtype(TYPE.get(self.cx))
+            && self.recipes(class).all(|recipe| !recipe.members.contains_key("__new__"))
+    }
+
+    /// Whether a class is one that the files' Python defines.
+    pub(super) fn is_written(&self, class: &Type) -> bool {
+        self.made.recipes.contains_key(&address(class))
+    }
+
+    /// Whether nothing but `object` has a say in making a class's instances.
+    pub(super) fn takes_no_arguments(&mut self, class: &'static Type) -> bool {
+        let (root, search) = (OBJECT.get(self.cx), Search::new("__init__", class, true));
+        self.makes_plain_instances(class)
+            && class.ancestors().iter().all(|&ancestor| ancestor == root || self.is_written(ancestor))
+            && self.method_in(&search, class).is_none()
     }
 
     /// A member that is not plainly a function counts as one that takes anything.
@@ -135,7 +155,8 @@ impl Judge<'_> {
         }
         self.recipes(class).find(|recipe| recipe.enforces_abstraction)?;
         let is_missing = |name: &&String| {
-            let owner = class.find_member(self.cx, &(*name).into()).and_then(|(it, _)| self.made.recipes.get(&address(it)));
+            let owner =
+                class.find_member(self.cx, &(*name).into()).and_then(|(it, _)| self.made.recipes.get(&address(it)));
             owner.and_then(|it| it.members.get(*name)).is_some_and(|(_, all)| all.contains(&Decorator::Abstract))
         };
         // The abstract methods of a class that `ABCMeta` has not made bind nobody.
@@ -147,7 +168,9 @@ impl Judge<'_> {
 
     pub(super) fn python_class_fault(&mut self, id @ (file, index): ClassId, own: &PythonClass) -> Option<Fault> {
         let message = match self.composed(id)? {
-            Ok(class) => unimplemented(self.cx, class).filter(|_| !own.is_altered && self.is_meant_for_instances(class))?,
+            Ok(class) => {
+                unimplemented(self.cx, class).filter(|_| !own.is_altered && self.is_meant_for_instances(class))?
+            }
             Err(complaint) => complaint.message,
         };
         let (source, name) = (&self.project.file(file).source, &self.outline(file).classes[index as usize].name);

@@ -34,15 +34,22 @@ fn likeliest(tag: Tag) -> Option<Value> {
 
 impl Judge<'_> {
     /// `None` for a type that anything may pass.
-    fn wanted<'c>(&mut self, file: FileId, code: &Code, constraint: &'c Constraint, is_strict: bool) -> Option<Wanted<'c>> {
+    fn wanted<'c>(
+        &mut self,
+        file: FileId,
+        code: &Code,
+        constraint: &'c Constraint,
+        is_strict: bool,
+    ) -> Option<Wanted<'c>> {
         let mut classes = Vec::new();
         for all in &constraint.classes {
             let mut intersection = Vec::new();
             for links in all {
                 let class = self.resolve(file, links, None).and_then(|known| known.class());
                 // Python's own types have instances that are not objects to PHP, and in a `def` they are only hints.
-                let is_written = class.is_some_and(|it| self.made.recipes.contains_key(&super::address(it)));
-                let is_plain = links.iter().all(|link| link.space == names::CLASSES) || (is_written && code.language == &PHP);
+                let is_written = class.is_some_and(|it| self.is_written(it));
+                let is_plain =
+                    links.iter().all(|link| link.space == names::CLASSES) || (is_written && code.language == &PHP);
                 (is_plain || class.is_some_and(|class| class.language == &PHP)).then_some(())?;
                 intersection.push(class.filter(|class| is_written || class.language == &PHP));
             }
@@ -56,7 +63,12 @@ impl Judge<'_> {
                 _ => {}
             }
         }
-        (constraint.tags != Tags::PLAIN).then_some(Wanted { constraint, classes, is_strict, is_internal: code.proto.flags.internal })
+        (constraint.tags != Tags::PLAIN).then_some(Wanted {
+            constraint,
+            classes,
+            is_strict,
+            is_internal: code.proto.flags.internal,
+        })
     }
 
     fn value_passes(&mut self, value: &Value, wanted: &Wanted<'_>) -> bool {
@@ -74,10 +86,12 @@ impl Judge<'_> {
     }
 
     fn may_be_instance(&mut self, own: &'static Type, is_exact: bool, wanted: &'static Type) -> bool {
-        let (is_interface, is_final) = (|it| class::modifiers(it).has(Modifiers::INTERFACE), |it| class::modifiers(it).has(Modifiers::FINAL));
+        let (is_interface, is_final) =
+            (|it| class::modifiers(it).has(Modifiers::INTERFACE), |it| class::modifiers(it).has(Modifiers::FINAL));
         // Objects of Python's count as instances of some of the library's classes, without deriving from them.
         let may_be_both = wanted.is_subtype(own)
-            || (!is_final(wanted) && (is_interface(own) || is_interface(wanted) || own.ruler != &PHP || wanted.ruler != &PHP))
+            || (!is_final(wanted)
+                && (is_interface(own) || is_interface(wanted) || own.ruler != &PHP || wanted.ruler != &PHP))
             || (is_interface(own) && class::is_internal(own) && wanted.ruler != &PHP);
         own.is_subtype(wanted)
             || (own.ruler != wanted.ruler && self.cx.liaison().counts_as(self.cx, own, wanted))
@@ -86,7 +100,8 @@ impl Judge<'_> {
 
     fn object_passes(&mut self, own: &'static Type, is_exact: bool, wanted: &Wanted<'_>) -> bool {
         let (tags, is_open) = (wanted.constraint.tags, !is_exact && !class::modifiers(own).has(Modifiers::FINAL));
-        let is_callable = is_open || own.name == "Closure" || own.ruler != &PHP || class::method(self.cx, own, "__invoke").is_some();
+        let is_callable =
+            is_open || own.name == "Closure" || own.ruler != &PHP || class::method(self.cx, own, "__invoke").is_some();
         let converts = match own.ruler == &PHP {
             true => tags.has(Tag::Str) && !wanted.is_strict && (is_open || class::derives_from(own, "Stringable")),
             false => tags.meets(SCALARS),
@@ -94,11 +109,21 @@ impl Judge<'_> {
         tags.has(Tag::Object)
             || converts
             || (is_callable && wanted.constraint.keywords.contains(&"callable"))
-            || wanted.classes.iter().any(|all| all.iter().all(|it| it.is_none_or(|it| self.may_be_instance(own, is_exact, it))))
+            || wanted
+                .classes
+                .iter()
+                .any(|all| all.iter().all(|it| it.is_none_or(|it| self.may_be_instance(own, is_exact, it))))
     }
 
     /// What messages call a value, if it cannot pass a parameter's type.
-    pub(super) fn misfit(&mut self, file: FileId, code: &Code, constraint: &Constraint, value: &Known, is_strict: bool) -> Option<String> {
+    pub(super) fn misfit(
+        &mut self,
+        file: FileId,
+        code: &Code,
+        constraint: &Constraint,
+        value: &Known,
+        is_strict: bool,
+    ) -> Option<String> {
         let closure = matches!(value, Known::Function(_)).then(|| names::builtin_class(self.cx, "Closure"));
         let (values, classes, is_exact): (Vec<_>, &[_], _) = match value {
             Known::Constant(value) => (vec![value.clone()], &[], true),
@@ -114,7 +139,8 @@ impl Judge<'_> {
             return None;
         }
         let describe = if is_exact { convert::value_name } else { convert::type_name };
-        let names: Vec<_> = classes.iter().map(|class| class::short_name(class)).chain(values.iter().rev().map(describe)).collect();
+        let names: Vec<_> =
+            classes.iter().map(|class| class::short_name(class)).chain(values.iter().rev().map(describe)).collect();
         (!names.is_empty()).then(|| names.join("|"))
     }
 }

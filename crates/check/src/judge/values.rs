@@ -5,7 +5,7 @@ use super::{Judge, address};
 use crate::outline::{Table, Term, TermId};
 use crate::project::FileId;
 use crate::skeleton;
-use creole_bytecode::{Constraint, Tag, Tags};
+use creole_bytecode::{Constant, Constraint, Proto, Tag, Tags};
 use creole_heap::Value;
 use creole_php_runtime::{PHP, class, names};
 use creole_vm::{Code, Function, Type};
@@ -31,20 +31,26 @@ pub enum Known {
 pub struct Callee {
     pub function: Value,
     pub code: &'static Code,
+    /// The declaration, which a library's method has apart from its code.
+    pub declared: &'static Proto,
     /// Whether an instance or a class goes before the call's own arguments.
     pub is_bound: bool,
 }
 
 impl Callee {
     pub fn new(function: &Value, is_bound: bool) -> Option<Self> {
-        Some(Self { code: function.payload::<Function>()?.code, function: function.clone(), is_bound })
+        let code = function.payload::<Function>()?.code;
+        Some(Self { function: function.clone(), code, declared: code.proto, is_bound })
     }
 }
 
 impl Known {
     /// A function or a class of a library.
     pub fn of_library(value: &Value) -> Self {
-        Type::from_value(value).map(Self::Class).or_else(|| Callee::new(value, false).map(Self::Function)).unwrap_or_default()
+        Type::from_value(value)
+            .map(Self::Class)
+            .or_else(|| Callee::new(value, false).map(Self::Function))
+            .unwrap_or_default()
     }
 
     pub fn class(&self) -> Option<&'static Type> {
@@ -101,8 +107,10 @@ impl Judge<'_> {
     fn result(&mut self, file: FileId, callee: TermId) -> Option<Known> {
         match self.value(file, callee) {
             Known::Class(class) => self.makes_plain_instances(class).then_some(Known::Instance(class)),
-            Known::ClassOrHeir(class) => self.makes_plain_instances(class).then(|| Known::Typed(Tags::NONE, [class].into())),
-            // The library's declared results do not bind the methods that override them, so they have no file here.
+            Known::ClassOrHeir(class) => {
+                self.makes_plain_instances(class).then(|| Known::Typed(Tags::NONE, [class].into()))
+            }
+            // Only the program's own functions count, since a library's results do not bind what overrides it.
             Known::Function(Callee { code, .. }) => {
                 self.declared(self.file_of(code)?, code.proto.declaration.result.as_ref()?, code.scope)
             }
@@ -115,7 +123,12 @@ impl Judge<'_> {
     }
 
     /// What a value is that has passed a declared type.
-    pub(super) fn declared(&mut self, file: FileId, constraint: &Constraint, scope: Option<&'static Type>) -> Option<Known> {
+    pub(super) fn declared(
+        &mut self,
+        file: FileId,
+        constraint: &Constraint,
+        scope: Option<&'static Type>,
+    ) -> Option<Known> {
         let (mut tags, mut classes) = (constraint.tags, Vec::new());
         for all in &constraint.classes {
             let [links] = &all[..] else { return None };
@@ -134,9 +147,8 @@ impl Judge<'_> {
     }
 }
 
-/// The worker would keep every string that it made of a constant.
-pub fn literal(constant: &creole_bytecode::Constant) -> Option<Value> {
-    use creole_bytecode::Constant;
+/// A scalar constant. The worker's own way would keep every string for good.
+pub fn literal(constant: &Constant) -> Option<Value> {
     Some(match constant {
         Constant::Null => Value::NULL,
         Constant::Bool(truth) => Value::bool(*truth),

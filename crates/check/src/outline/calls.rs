@@ -1,5 +1,6 @@
 //! Calls, of which some declare or hide names.
 
+use super::handlers::is_catcher;
 use super::reader::Reader;
 use super::registers::Held;
 use super::{Argument, Call, Decorator, Outline, Table, Term, TermId, UNKNOWN};
@@ -12,7 +13,8 @@ impl<'a> Reader<'a> {
             Some(Constant::Tuple(shape)) => &shape[..],
             _ => &[],
         };
-        let name_at = |position| if let Some(Constant::Str(name)) = shape.get(position) { Some(name.clone()) } else { None };
+        let name_at =
+            |position| if let Some(Constant::Str(name)) = shape.get(position) { Some(name.clone()) } else { None };
         let arguments: Vec<_> = words.clone().enumerate().map(|(at, word)| (name_at(at), self.term(word))).collect();
         let spreads = shape.iter().any(|kind| matches!(kind, Constant::Int(_)));
         for (position, word) in words.enumerate().filter(|(_, word)| word.constant().is_none()) {
@@ -23,6 +25,10 @@ impl<'a> Reader<'a> {
                 let term = self.outline.add(Term::Passed { before: held.term, callee, position });
                 self.registers.set(word.register(), Held { term, ..held });
             }
+        }
+        // In `raises(TypeError, lambda: …)` the failure is wanted.
+        if !self.is_php && arguments.first().is_some_and(|&(_, first)| is_catcher(self.outline.word(first))) {
+            arguments.iter().for_each(|&(_, argument)| self.excuse(argument));
         }
         if let Some(result) = self.special_call(callee, &arguments, spreads) {
             return result;
@@ -51,18 +57,28 @@ impl<'a> Reader<'a> {
                 let is_method = matches!(self.outline.term(self.context.receiver), Term::Instance(_));
                 return self.context.class.filter(|_| is_method).map(|class| self.outline.add(Term::Super(class)));
             }
-            (true, "import_py_mod") => return text(self.outline, 0).map(|name| self.outline.add(Term::Module(name, 0))),
+            (true, "import_py_mod") => {
+                return text(self.outline, 0).map(|name| self.outline.add(Term::Module(name, 0)));
+            }
             (false, "staticmethod") => Decorator::Static,
             (false, "classmethod") => Decorator::Class,
             (false, "abstractmethod") => Decorator::Abstract,
             (is_php, word) => {
                 match (is_php, word) {
-                    (_, "define") => text(self.outline, 0).map(|name| self.outline.enter(Table::Constant, name, UNKNOWN))?,
-                    (_, "class_alias") => text(self.outline, 1).map(|name| self.outline.enter(Table::Class, name, UNKNOWN))?,
+                    (_, "define") => {
+                        text(self.outline, 0).map(|name| self.outline.enter(Table::Constant, name, UNKNOWN))?
+                    }
+                    (_, "class_alias") => {
+                        text(self.outline, 1).map(|name| self.outline.enter(Table::Class, name, UNKNOWN))?
+                    }
                     (_, "function_exists" | "class_exists" | "interface_exists" | "defined" | "is_callable") => {
                         self.outline.probed.extend(text(self.outline, 0));
                     }
-                    (true, "extract") => self.forget_variables(),
+                    (true, "extract") => {
+                        self.extracts = true;
+                        self.outline.inclusions.extend(self.proto.flags.top_level.then_some(None));
+                        self.forget_variables();
+                    }
                     (false, "require" | "require_once" | "include" | "include_once") => self.include(argument(0)),
                     (false, "setattr") => self.assign_attribute(argument(0), &text(self.outline, 1)?),
                     (false, "globals" | "exec") if is_global => self.outline.has_hidden_globals = true,
@@ -76,5 +92,4 @@ impl<'a> Reader<'a> {
         };
         Some(self.decorate(decorator, argument(0)))
     }
-
 }

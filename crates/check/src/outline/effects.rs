@@ -88,7 +88,8 @@ impl Effects {
         }
         effects.changes_capture = vec![false; proto.captures as usize];
         for (index, register) in captures {
-            effects.changes_capture[index] = effects.locals.get(register).is_none_or(|it| it.is_volatile || it.writes > 0);
+            effects.changes_capture[index] =
+                effects.locals.get(register).is_none_or(|it| it.is_volatile || it.writes > 0);
         }
         effects.note_loops(backward);
         effects

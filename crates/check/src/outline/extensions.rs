@@ -43,7 +43,11 @@ impl<'a> Reader<'a> {
             "py.lookup" => {
                 let name = self.text_at(it, 1);
                 let members = self.class_being_defined().map(|class| &class.members);
-                if members.is_some_and(|all| name.is_some_and(|name| !all.contains_key(name))) { UNSET } else { UNKNOWN }
+                if members.is_some_and(|all| name.is_some_and(|name| !all.contains_key(name))) {
+                    UNSET
+                } else {
+                    UNKNOWN
+                }
             }
             name => {
                 self.declaration(name, it);
@@ -112,12 +116,16 @@ impl<'a> Reader<'a> {
                 self.outline.globals.values_mut().for_each(|binding| *binding = (UNKNOWN, 0));
                 self.outline.has_starred_import = true;
             }
-            "py.delete_name" if it.rest().len() == 1 => self.bind(&Link::new(python::GLOBALS, self.text_at(it, 0)?), UNKNOWN),
+            "py.delete_name" if it.rest().len() == 1 => {
+                self.bind(&Link::new(python::GLOBALS, self.text_at(it, 0)?), UNKNOWN)
+            }
             "py.delete_name" => {
                 let name = self.term_at(it, 0);
                 self.define_member(name, UNKNOWN);
             }
-            _ if name.starts_with("php.") && self.passes_variables(it) && name != "php.variable" => self.forget_variables(),
+            _ if name.starts_with("php.") && self.passes_variables(it) && name != "php.variable" => {
+                self.forget_variables()
+            }
             _ => {}
         }
         Some(())
@@ -125,7 +133,9 @@ impl<'a> Reader<'a> {
 
     fn passes_variables(&self, it: Instruction<'_>) -> bool {
         let variables = it.rest().filter(|word| word.constant().is_none());
-        variables.filter_map(|word| self.proto.locals.get(word.register())).any(|name| name == creole_bytecode::TOP_LEVEL_TABLE)
+        variables
+            .filter_map(|word| self.proto.locals.get(word.register()))
+            .any(|name| name == creole_bytecode::TOP_LEVEL_TABLE)
     }
 
     fn declare(&mut self, table: Table, name: &str, value: TermId) {

@@ -22,10 +22,14 @@ pub enum Catching {
     AsManaged,
 }
 
+pub fn is_catcher(name: &str) -> bool {
+    CATCHERS.iter().any(|catcher| catcher.eq_ignore_ascii_case(name))
+}
+
 /// A name that is not spelled like a class may be a variable that holds any.
 fn may_catch(name: &str) -> bool {
     let is_class = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
-    !is_class || CATCHERS.iter().any(|catcher| catcher.eq_ignore_ascii_case(name))
+    !is_class || is_catcher(name)
 }
 
 /// Follows an exception through the handler's tests, as long as it fails them.

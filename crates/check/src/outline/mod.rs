@@ -20,6 +20,8 @@ pub type TermId = u32;
 
 pub const UNKNOWN: TermId = 0;
 pub const UNSET: TermId = 1;
+/// Stands among the variables for those that a function makes of an array, for a template that it includes.
+pub const ANY_VARIABLE: &str = "*";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Decorator {
@@ -54,7 +56,11 @@ pub enum Term {
     Module(String, usize),
     Subscripted(TermId),
     /// A variable that has been an argument, and is the same unless the callee took a reference.
-    Passed { before: TermId, callee: TermId, position: usize },
+    Passed {
+        before: TermId,
+        callee: TermId,
+        position: usize,
+    },
     /// Two histories of one value.
     Merged(TermId, TermId),
     /// A variable of PHP's top level, which holds unless some function changes it.
@@ -151,7 +157,7 @@ pub struct Outline {
     pub box_names: Vec<(Arc<[Link]>, Span)>,
     /// The names whose existence it asks about.
     pub probed: Vec<String>,
-    /// The last part of each path that it includes; `None` where that is computed.
+    /// The last part of each path that it includes; `None` for any other source of names that is out of sight.
     pub inclusions: Vec<Option<String>>,
 }
 

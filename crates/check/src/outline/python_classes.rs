@@ -19,8 +19,11 @@ impl Outline {
 impl Reader<'_> {
     pub fn python_class(&mut self, arguments: &[Argument], spreads: bool) -> Option<TermId> {
         let [(_, body), (_, name), rest @ ..] = arguments else { return None };
-        let (&Term::Function(body), name) = (self.outline.term(*body), self.outline.text(*name)?.into()) else { return None };
-        let bases = rest.iter().filter(|(name, _)| name.is_none()).map(|(_, base)| if spreads { UNKNOWN } else { *base });
+        let (&Term::Function(body), name) = (self.outline.term(*body), self.outline.text(*name)?.into()) else {
+            return None;
+        };
+        let bases =
+            rest.iter().filter(|(name, _)| name.is_none()).map(|(_, base)| if spreads { UNKNOWN } else { *base });
         let keywords = rest.iter().filter_map(|(name, value)| Some((name.clone()?, *value))).collect();
         let python = PythonClass { span: self.span, bases: bases.collect(), keywords, ..PythonClass::default() };
         let is_judged = !self.is_excused() && (self.is_certain() || !self.context.is_eager);
@@ -35,6 +38,9 @@ impl Reader<'_> {
     }
 
     pub fn assign_attribute(&mut self, receiver: TermId, name: &str) {
+        if matches!(name, "__defaults__" | "__kwdefaults__" | "__code__") {
+            return self.change_signature(receiver);
+        }
         let own = if let Term::Instance(class) = self.outline.term(receiver) { Some(*class as usize) } else { None };
         let is_special = name.starts_with("__") || self.outline.word(receiver) == "builtins";
         match own.and_then(|class| self.outline.classes[class].python.as_mut()) {
@@ -48,6 +54,12 @@ impl Reader<'_> {
         }
     }
 
+    fn change_signature(&mut self, function: TermId) {
+        match self.outline.term(function) {
+            Term::Function(_) => self.outline.terms[function as usize] = Term::Unknown,
+            _ => self.outline.enter(Table::AssignedAttribute, self.outline.word(function).to_owned(), UNKNOWN),
+        }
+    }
 
     pub fn define_member(&mut self, name: TermId, value: TermId) -> Option<()> {
         let (name, value) = (self.outline.text(name)?.to_owned(), if self.is_conditional() { UNKNOWN } else { value });
@@ -75,7 +87,9 @@ impl Reader<'_> {
                 }
                 self.boxed_methods.insert(&functions[method].name, term);
             }
-        } else if proto.flags.implicit_receiver || proto.signature.parameters.first().is_some_and(|it| it.name == "self") {
+        } else if proto.flags.implicit_receiver
+            || proto.signature.parameters.first().is_some_and(|it| it.name == "self")
+        {
             let context = &mut self.contexts[index];
             (context.class, context.receiver) = (Some(class), self.outline.add(Term::Instance(class)));
         }
@@ -89,8 +103,11 @@ impl Reader<'_> {
             let context = &mut self.contexts[index as usize];
             match decorator {
                 Decorator::Static => context.receiver = UNKNOWN,
-                Decorator::Class => (context.class, context.receiver) = (Some(class), self.outline.add(Term::CalledClass(class))),
-                Decorator::Abstract => {}
+                Decorator::Class => {
+                    (context.class, context.receiver) = (Some(class), self.outline.add(Term::CalledClass(class)))
+                }
+                // Its body only stands in for those that override it.
+                Decorator::Abstract => context.is_excused = true,
             }
         }
         self.outline.add(Term::Decorated(decorator, function))

@@ -3,7 +3,7 @@
 use super::effects::{Effects, written};
 use super::handlers::{Catching, catching};
 use super::registers::{Held, Registers};
-use super::{Access, Class, Outline, Table, Term, TermId, UNKNOWN, UNSET, last_word};
+use super::{ANY_VARIABLE, Access, Class, Outline, Table, Term, TermId, UNKNOWN, UNSET, last_word};
 use creole_bytecode::{
     Constant, Initial, Instruction, Link, Modifiers, Op, Proto, Role, SitePlan, Span, TOP_LEVEL_TABLE, Tag, Tags, Unit,
     Word, aux,
@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Code that branches after reading one of these may be meant for another version or system.
-const VERSION_PROBES: [&str; 10] = [
+const VERSION_PROBES: [&str; 9] = [
     "PHP_VERSION",
     "PHP_VERSION_ID",
     "PHP_MAJOR_VERSION",
@@ -23,7 +23,6 @@ const VERSION_PROBES: [&str; 10] = [
     "method_exists",
     "version_info",
     "hexversion",
-    "TYPE_CHECKING",
     "PY2",
     "PY3",
 ];
@@ -53,6 +52,8 @@ pub struct Reader<'a> {
     pub span: Span,
     /// Whether the last `with` statement only opens a file, and so catches nothing.
     pub manages_file: bool,
+    /// Whether it makes variables of an array.
+    pub extracts: bool,
     effects: &'a Effects,
     boxes: &'a [Span],
     pub is_php: bool,
@@ -81,12 +82,15 @@ pub fn read(mut unit: Unit, boxes: &[Span]) -> Outline {
         let relatives = plan.parents.iter().filter_map(|(_, links)| links.last());
         relatives.for_each(|link| outline.enter(Table::Heir, last_word(&link.name), class));
         for member in &plan.members {
-            let (Initial::Function(index) | Initial::Defined { declared: index, .. }) = member.initial else { continue };
+            let (Initial::Function(index) | Initial::Defined { declared: index, .. }) = member.initial else {
+                continue;
+            };
             let is_shared = member.modifiers.has(Modifiers::SHARED);
             let context = &mut contexts[index as usize];
             context.class = Some(class).filter(|_| !plan.modifiers.has(Modifiers::TRAIT));
             if context.class.is_some() && unit.functions[index as usize].flags.implicit_receiver {
-                context.receiver = outline.add(if is_shared { Term::CalledClass(class) } else { Term::Instance(class) });
+                context.receiver =
+                    outline.add(if is_shared { Term::CalledClass(class) } else { Term::Instance(class) });
             }
         }
     }
@@ -124,6 +128,7 @@ impl<'a> Reader<'a> {
             registers: Registers::default(),
             span: Span::default(),
             manages_file: false,
+            extracts: false,
             pc: 0,
             is_reached: true,
             arriving: BTreeMap::new(),
@@ -138,7 +143,7 @@ impl<'a> Reader<'a> {
     }
 
     fn walk(mut self) {
-        let proto = self.proto;
+        let (proto, inclusions) = (self.proto, self.outline.inclusions.len());
         let mut handlers: Vec<_> = proto.handlers.iter().filter(|it| it.start < it.end).collect();
         handlers.sort_by_key(|handler| std::cmp::Reverse(handler.start));
         let mut positions = proto.positions.iter().peekable();
@@ -158,7 +163,13 @@ impl<'a> Reader<'a> {
             if self.is_reached {
                 self.step(instruction);
                 self.is_reached &= instruction.op.falls_through();
+            } else if instruction.op == Op::GlobalCell {
+                // The way that passes a reference is not followed, but it may bind a name.
+                self.effect(instruction);
             }
+        }
+        if self.extracts && self.outline.inclusions.len() > inclusions {
+            self.outline.enter(Table::Variable, ANY_VARIABLE, UNKNOWN);
         }
     }
 
@@ -212,6 +223,12 @@ impl<'a> Reader<'a> {
 
     pub fn is_excused(&self) -> bool {
         self.context.is_excused || self.pc < self.caught_until || (self.has_probed && self.is_conditional())
+    }
+
+    pub fn excuse(&mut self, function: TermId) {
+        if let Term::Function(index) = *self.outline.term(function) {
+            self.contexts[index as usize].is_excused = true;
+        }
     }
 
     fn is_php_top_level(&self) -> bool {
@@ -334,7 +351,8 @@ impl<'a> Reader<'a> {
                 let (held, is_steady) = self.context.captures.get(it.index(1)).copied().unwrap_or_default();
                 self.steady_captures.extend(is_steady.then(|| it.word(0).register()));
                 // A closure may be bound to another object.
-                let is_own = self.proto.locals.get(it.word(0).register()).is_some_and(|it| it == "this" || it == ".class");
+                let is_own =
+                    self.proto.locals.get(it.word(0).register()).is_some_and(|it| it == "this" || it == ".class");
                 return if is_own && !self.proto.flags.inline { Held::default() } else { held };
             }
             Op::Call => return self.call(it).into(),
@@ -424,7 +442,9 @@ impl<'a> Reader<'a> {
             let is_made = self.context.is_eager && matches!(self.outline.term(value), Term::Result(_));
             let value = if self.is_certain() || is_made { value } else { UNKNOWN };
             let binding = self.outline.globals.entry(link.name.clone());
-            binding.and_modify(|binding| *binding = (UNKNOWN, 0)).or_insert((value, if value == UNKNOWN { 0 } else { self.span.end }));
+            binding
+                .and_modify(|binding| *binding = (UNKNOWN, 0))
+                .or_insert((value, if value == UNKNOWN { 0 } else { self.span.end }));
         }
     }
 
@@ -435,7 +455,11 @@ impl<'a> Reader<'a> {
             let writes = self.effects.locals.get(word.register()).map_or(0, |local| local.writes);
             let is_capture = word.register() >= self.proto.signature.registers() && writes == 0;
             let is_steady = word.is_taken()
-                || if is_capture { self.steady_captures.contains(&word.register()) } else { writes == 1 && !self.is_php };
+                || if is_capture {
+                    self.steady_captures.contains(&word.register())
+                } else {
+                    writes == 1 && !self.is_php
+                };
             (if is_steady || is_inline { self.held(word) } else { Held::default() }, is_steady)
         };
         let captures = it.rest().map(capture).collect();
@@ -443,12 +467,12 @@ impl<'a> Reader<'a> {
         let context = &mut self.contexts[index];
         (context.captures, context.is_excused) = (captures, context.is_excused || is_excused);
         if is_inline {
-            (context.class, context.is_eager, context.is_certain) = (self.context.class, self.context.is_eager, is_certain);
+            (context.class, context.is_eager, context.is_certain) =
+                (self.context.class, self.context.is_eager, is_certain);
         }
         if self.context.is_class_body {
             self.introduce_methods(index);
         }
         Term::Function(index as u32)
     }
-
 }

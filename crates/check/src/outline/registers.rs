@@ -56,7 +56,8 @@ impl Registers {
 
     /// Keeps what holds however often some code has run. Only a literal is likely to be a callee's to fill.
     pub fn outlast(&mut self, writes: &[Write], outline: &Outline) {
-        let is_literal = |held: Held| matches!(outline.term(held.origin), Term::Constant(_) | Term::Tagged(_) | Term::Joined(_));
+        let is_literal =
+            |held: Held| matches!(outline.term(held.origin), Term::Constant(_) | Term::Tagged(_) | Term::Joined(_));
         self.forget(|register, held| {
             writes.len() > MOST_WRITES
                 || writes.iter().any(|write| write.register == register && (!write.is_argument || is_literal(held)))

@@ -67,7 +67,7 @@ function typed(string $text, Account $account, ?Name $name, array $rows) {
     let strict = r"<?php declare(strict_types=1);
 twice('12'); #> type: twice(): Argument #1 ($n) must be of type int, string given
 total([], 1);
-new DateTimeZone([]); #> type: DateTimeZone::__construct(): Argument #1 ($timezone) must be of type string, array given
+new Exception([]); #> type: Exception::__construct(): Argument #1 ($message) must be of type string, array given
 ";
     assert_finds(&[LIBRARY, ("strict.php", strict), ("weak.php", weak)]);
 }
@@ -109,6 +109,7 @@ except (ValueError, TypeError): pass
 try: f()
 except: pass
 with raises(TypeError): f()
+raises(TypeError, lambda: f())
 try: f() #> arity: f() missing 1 required positional argument: 'a'
 except KeyError as error: pass
 with open('a'): f() #> arity: f() missing 1 required positional argument: 'a'
@@ -140,6 +141,9 @@ t.Point.origin(1) #> arity: Point.origin() takes 0 positional arguments but 1 wa
 t.Point.parse() #> arity: Point.parse() missing 1 required positional argument: 'text'
 t.Empty(1) #> arity: Empty() takes no arguments
 len() #> arity: len() takes exactly one argument (0 given)
+class Refusal(Exception):
+    def __init__(self, why): pass
+Refusal() #> arity: Refusal.__init__() missing 1 required positional argument: 'why'
 class Pixel(t.Point):
     def __init__(self, x, y):
         super().__init__(x) #> arity: Point.__init__() missing 1 required positional argument: 'y'
@@ -183,6 +187,14 @@ class Governed(metaclass=absent.Meta): pass
 @absent.dataclass
 class Record: pass
 Base.patched = print
+def defaulted(a):
+    def inner(b): pass
+    inner.__defaults__ = (1,)
+    inner()
+defaulted.__defaults__ = (1,)
+defaulted()
+class Count(int): pass
+Count(1)
 decorated(), rebound(), changed(), sometimes(), earlier([]), Made(1), Governed(1), Record(1), json.dumps(1)
 ";
     assert_finds(&[("json.py", "def dumps(): pass"), ("own.py", own), ("star.py", "from absent import *\nlen()")]);
@@ -197,7 +209,7 @@ class Greeter:
     def __init__(self, name): pass
     <?php function wave(int $times) {} ?>
 php.twice() #> arity: Too few arguments to function twice(), 0 passed and exactly 1 expected
-php.twice('12'), php.total((1, 2))
+php.twice('12'), php.total((1, 2)), php.total(dict())
 php.twice([1]) #> type: twice(): Argument #1 ($n) must be of type int, array given
 Account().pay(None) #> type: Account::pay(): Argument #1 ($cents) must be of type int, null given
 php.draw(Greeter('a')) #> type: draw(): Argument #1 ($shape) must be of type Shape, Python\tools\Greeter given

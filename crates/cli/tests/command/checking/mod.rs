@@ -71,3 +71,15 @@ fn sound_libraries_have_no_findings() {
 fn the_examples_have_no_findings() {
     assert_eq!(findings(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), &["examples"]), [] as [Value; 0]);
 }
+
+#[test]
+fn the_manual_shows_what_is_printed() {
+    let manual = include_str!("../../../../../docs/check.md");
+    let blocks: Vec<_> = manual.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')).collect();
+    let [("php", source), ("console", printed), .., ("console", counted)] = blocks[..] else { panic!("{blocks:?}") };
+    let folder = tree(&[("src/shop.php", source)]);
+    for session in [printed, counted] {
+        let (command, output) = session.split_once('\n').unwrap();
+        assert_eq!(run_in(&folder, &command.split(' ').skip(2).collect::<Vec<_>>()).output, output);
+    }
+}

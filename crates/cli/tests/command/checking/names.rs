@@ -8,7 +8,6 @@ fn a_name_in_a_python_box_must_resolve() {
     let own = r"<?php namespace App; use Package\Outside;
 require __DIR__ . '/lib.php';
 function near() {}
-absent();
 function f($argument) {
     $local = 1;
     <?py
@@ -44,6 +43,7 @@ echo NO_LIMIT; #> name: Undefined constant "NO_LIMIT"
 echo $unknown; #> name: Undefined variable $unknown
 if (function_exists('optional')) { optional(); }
 new Package\Outside;
+preg_match('/a/', 'a', $found); echo $found;
 ?>
 "#;
     assert_finds(&[LIBRARY, ("own.py", own)]);
@@ -55,6 +55,16 @@ fn a_name_may_come_from_what_is_out_of_sight() {
         ("broken.php", "<?php function half() {\n) #> syntax: Unclosed '{' on line 1 does not match ')'"),
         ("half.php", "<?php echo <?py= half() ?>;"),
         ("includes.php", "<?php require 'elsewhere.php'; echo <?py= anything ?>;"),
+        ("plugin.php", "<?php add_hook('start', <?py= lambda: anything ?>);"),
         ("starred.php", "<?php <?py from elsewhere import * ?> echo <?py= anything ?>;"),
+    ]);
+}
+
+#[test]
+fn a_template_may_be_given_any_variable() {
+    assert_finds(&[
+        ("render.php", "<?php function render($file, $data) { extract($data); include $file; }"),
+        ("template.php", "<h1><?= <?py= title.upper() ?> ?></h1>"),
+        ("tools.php", "<?php function f() { return <?py= title ?>; } #> name: name 'title' is not defined"),
     ]);
 }
