@@ -24,6 +24,10 @@ fn is_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_' || *byte >= 0x80
 }
 
+fn ends_line(rest: &[u8]) -> bool {
+    matches!(rest[0], b'\n' | b'\r')
+}
+
 /// The outermost boxes in a file, or in the code inside a span of it.
 pub fn boxes(is_php: bool, source: &[u8], inside: Option<Span>) -> Result<Vec<Embedded>> {
     let range = inside.map_or(0..source.len(), Span::range);
@@ -114,7 +118,7 @@ impl Scanner<'_> {
     fn skip_php_token(&mut self) {
         match *self.rest() {
             [b'#', b'[', ..] => self.at += 2,
-            [b'#', ..] | [b'/', b'/', ..] => self.skip_to(|rest| rest[0] == b'\n' || rest.starts_with(b"?>")),
+            [b'#', ..] | [b'/', b'/', ..] => self.skip_to(|rest| ends_line(rest) || rest.starts_with(b"?>")),
             [b'/', b'*', ..] => {
                 self.at += memchr::memmem::find(&self.rest()[2..], b"*/").map_or(self.rest().len(), |end| end + 4)
             }
@@ -128,7 +132,7 @@ impl Scanner<'_> {
 
     fn skip_python_token(&mut self) {
         match *self.rest() {
-            [b'#', ..] => self.skip_to(|rest| rest[0] == b'\n'),
+            [b'#', ..] => self.skip_to(ends_line),
             [quote @ (b'\'' | b'"'), ..] => {
                 let prefix: Vec<_> = self.source[..self.at]
                     .iter()
