@@ -57,7 +57,8 @@ pub fn place(findings: Vec<Finding>, text: &[u8]) -> Vec<Placed> {
 
 impl Placed {
     pub fn render(&self, is_coloured: bool) -> String {
-        let snippet = Snippet::source(&self.source).line_start(self.line as usize).path(&self.path);
+        let path = self.path.replace(char::is_control, "\u{FFFD}");
+        let snippet = Snippet::source(&self.source).line_start(self.line as usize).path(path);
         let snippet = snippet.annotation(AnnotationKind::Primary.span(self.marked.clone()));
         let report = [Level::ERROR.primary_title(&self.message).id(self.rule).element(snippet)];
         if is_coloured { Renderer::styled() } else { Renderer::plain() }.render(&report)

@@ -186,7 +186,7 @@ impl Judge<'_> {
         search.is_exact
             || self.heirs(search.class).iter().all(|&id| match self.class(id) {
                 Some(heir) if heir.is_subtype(search.class) => {
-                    self.method_in(search, heir).flatten().is_some_and(|callee| holds(self, &callee))
+                    self.method_in(search, heir).is_none_or(|found| found.is_some_and(|callee| holds(self, &callee)))
                 }
                 Some(_) => true,
                 None => !self.may_override(id, search),

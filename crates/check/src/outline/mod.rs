@@ -1,8 +1,10 @@
 //! What one file declares and asks for, read from its bytecode. It needs no worker and no other file.
 
+mod branches;
 mod calls;
 mod effects;
 mod extensions;
+mod globals;
 mod handlers;
 mod python_classes;
 mod reader;

@@ -3,19 +3,17 @@
 use super::effects::{Effects, written};
 use super::handlers::{Catching, catching};
 use super::registers::{Held, Registers};
-use super::{ANY_VARIABLE, Access, Class, Outline, Table, Term, TermId, UNKNOWN, UNSET, last_word};
+use super::{ANY_VARIABLE, Access, Class, Outline, Table, Term, TermId, UNKNOWN, last_word};
 use creole_bytecode::{
-    Constant, Initial, Instruction, Link, Modifiers, Op, Proto, Role, SitePlan, Span, TOP_LEVEL_TABLE, Tag, Tags, Unit,
-    Word, aux,
+    Constant, Initial, Instruction, Link, Modifiers, Op, Proto, Role, SitePlan, Span, TOP_LEVEL_TABLE, Tag, Unit, Word,
 };
 use creole_heap::{HashMap, HashSet};
 use creole_php_compiler as php;
-use creole_python_compiler as python;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Code that branches after reading one of these may be meant for another version or system.
-const VERSION_PROBES: [&str; 9] = [
+pub const VERSION_PROBES: [&str; 9] = [
     "PHP_VERSION",
     "PHP_VERSION_ID",
     "PHP_MAJOR_VERSION",
@@ -55,7 +53,7 @@ pub struct Reader<'a> {
     /// Whether it makes variables of an array.
     pub extracts: bool,
     effects: &'a Effects,
-    boxes: &'a [Span],
+    pub boxes: &'a [Span],
     pub is_php: bool,
     pc: usize,
     is_reached: bool,
@@ -63,10 +61,10 @@ pub struct Reader<'a> {
     arriving: BTreeMap<usize, Registers>,
     conditional_until: usize,
     caught_until: usize,
-    has_probed: bool,
+    pub has_probed: bool,
     steady_captures: Vec<usize>,
     /// The members and globals that a test has singled out, so that their declared types may not tell.
-    doubted: HashSet<String>,
+    pub doubted: HashSet<String>,
     /// The variables that the instruction before passed to a call.
     pub last_arguments: Vec<Held>,
     /// In a class body, the methods that its boxes have defined.
@@ -271,7 +269,7 @@ impl<'a> Reader<'a> {
         self.proto.constants.get(word.constant()?)
     }
 
-    fn links(&self, site: usize) -> Arc<[Link]> {
+    pub fn links(&self, site: usize) -> Arc<[Link]> {
         if let SitePlan::Global(links) = &self.proto.sites[site] { links.clone() } else { Arc::default() }
     }
 
@@ -300,46 +298,6 @@ impl<'a> Reader<'a> {
             if jumps.is_some() || target == it.next() {
                 (self.is_reached, self.conditional_until) = (jumps.is_none(), until);
             }
-        }
-    }
-
-    fn extension_at(&self, pc: usize) -> &'static str {
-        let next = Instruction::at(&self.proto.code, pc).filter(|next| next.op == Op::Extension);
-        next.map_or("", |next| self.unit.extensions[next.index(1)])
-    }
-
-    /// Whether a branch jumps, if only one way is worth following.
-    fn branch(&mut self, it: Instruction<'_>) -> Option<bool> {
-        match it.op {
-            Op::BranchPlace | Op::Count => return Some(false),
-            Op::BranchTag if self.extension_at(it.next()) == "php.ties" => return Some(true),
-            Op::BranchTag => {
-                let (held, tags) = (self.registers.get(it.word(1).register()), Tags(it.index(2) as u32));
-                if held.term == UNSET || (held.term != UNKNOWN && tags == Tag::Unset.into()) {
-                    return Some((held.term == UNSET) == it.has(aux::WHEN));
-                }
-                self.doubt(held, !tags.within(Tags::of(&[Tag::Unset, Tag::Null])));
-            }
-            Op::Branch | Op::BranchInt | Op::BranchTruth => {
-                let held = self.registers.get(it.word(1).register());
-                self.doubt(held, false);
-            }
-            _ => {}
-        }
-        None
-    }
-
-    /// A test may guard code that the value never reaches. Any does so for a constant, and one of its kind for all.
-    fn doubt(&mut self, held: Held, tests_kind: bool) {
-        let is_constant = match self.outline.term(held.origin) {
-            Term::Constant(_) | Term::Tagged(_) | Term::Joined(_) | Term::Global(..) => true,
-            Term::Member(access) => access.flags & aux::CONSTANT != 0 || !access.from_php,
-            _ => false,
-        };
-        if held.term != UNKNOWN && (tests_kind || is_constant) {
-            let word = self.outline.word(held.origin);
-            self.doubted.extend((!word.is_empty()).then(|| word.into()));
-            self.registers.forget(|_, other| other.origin == held.origin);
         }
     }
 
@@ -405,46 +363,6 @@ impl<'a> Reader<'a> {
                 self.define_member(name, value);
             }
             _ => {}
-        }
-    }
-
-    fn global(&mut self, it: Instruction<'_>) -> TermId {
-        let links = self.links(it.index(1));
-        let after = Instruction::at(&self.proto.code, it.next()).map_or(0, |next| next.next());
-        // The last of a box's three ways to read a name has every link.
-        if it.has(aux::QUIET) && self.extension_at(after) == "compose.variable" {
-            return UNSET;
-        }
-        let word = links.last().map_or("", |link| last_word(&link.name));
-        self.has_probed |= VERSION_PROBES.contains(&word);
-        let is_in_box = self.boxes.get(self.boxes.partition_point(|it| it.end <= self.span.start));
-        let is_in_box = is_in_box.is_some_and(|it| it.start <= self.span.start);
-        let is_variable = || !self.is_php && self.proto.locals.iter().any(|local| local == word);
-        if is_in_box && !it.has(aux::QUIET) && !self.is_excused() && !is_variable() {
-            self.outline.box_names.push((links.clone(), self.span));
-        }
-        if links.first().is_some_and(|link| link.space == php::CONSTANTS) && self.doubted.contains(word) {
-            return UNKNOWN;
-        }
-        self.outline.add(Term::Global(links, self.context.is_eager.then_some(self.span.start)))
-    }
-
-    pub fn bind(&mut self, link: &Link, value: TermId) {
-        if link.space == php::VARIABLES {
-            self.outline.enter(Table::Variable, &link.name, UNKNOWN);
-            self.outline.enter(Table::ChangedVariable, &link.name, UNKNOWN);
-        } else if let Some((class, method)) = link.name.split_once("::") {
-            if !matches!(self.outline.term(value), Term::Function(_)) {
-                self.outline.enter(Table::AssignedAttribute, format!("{}.{method}", last_word(class)), UNKNOWN);
-            }
-        } else if link.space == python::GLOBALS {
-            // An object that is made once is what it is, wherever that happens at the top level.
-            let is_made = self.context.is_eager && matches!(self.outline.term(value), Term::Result(_));
-            let value = if self.is_certain() || is_made { value } else { UNKNOWN };
-            let binding = self.outline.globals.entry(link.name.clone());
-            binding
-                .and_modify(|binding| *binding = (UNKNOWN, 0))
-                .or_insert((value, if value == UNKNOWN { 0 } else { self.span.end }));
         }
     }
 

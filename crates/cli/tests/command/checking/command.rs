@@ -49,7 +49,7 @@ fn a_place_is_the_same_however_the_file_was_saved() {
         ("crlf.py", FAULTY.replace('\n', "\r\n").into()),
         ("latin.py", b"# coding: latin-1\nx = '\xE9', len()\n".into()),
         ("latin.php", b"<?php // \xE9\r\n$x = '\xE9';strlen();\r\n".into()),
-        ("script", format!("#!/usr/bin/env python3\nx = 'é', len()").into()),
+        ("script", "#!/usr/bin/env python3\nx = 'é', len()".into()),
     ];
     let found = findings(&tree(&files), &[".", "script"]);
     let places: Vec<_> = found.iter().map(|it| json!([it["rule"], it["line"], it["column"]])).collect();

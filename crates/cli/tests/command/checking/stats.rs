@@ -51,3 +51,9 @@ fn a_missing_folder_is_refused() {
     let errors = "creole: cannot read \"absent\": No such file or directory (os error 2)\n";
     assert_eq!(run_in(&project(), &["stats", "absent"]), Ended::new(2, "", errors));
 }
+
+#[test]
+fn a_carriage_return_ends_a_comment() {
+    let folder = tree(&[("a.php", "<?php // a\r<?py x = 1 ?>"), ("b.py", "# b\r<?php echo 1; ?>")]);
+    assert!(run_in(&folder, &["stats"]).output.ends_with("    2    2       2      2        50%  (total)\n"));
+}
