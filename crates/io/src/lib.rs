@@ -13,7 +13,7 @@ mod trust;
 
 pub use body::{Body, BodyReader};
 pub use device::{Descriptor, Device, Memory};
-pub use link::program_link;
+pub use link::{cache_folder, program_link};
 pub use socket::Socket;
 pub use stamp::Stamp;
 pub use stream::{Filter, Filters, Stream};
