@@ -22,6 +22,10 @@ thread_local! {
 }
 
 impl Interrupter {
+    /// The bits of the flag.
+    const INTERRUPT: u32 = 1;
+    pub const GLANCE: u32 = 2;
+
     /// The calling thread's.
     #[expect(clippy::new_without_default, reason = "it depends on the thread")]
     pub fn new() -> Self {
@@ -29,7 +33,16 @@ impl Interrupter {
     }
 
     pub fn interrupt(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).inspect(|flag| flag.store(1, Ordering::Relaxed));
+        self.raise(Self::INTERRUPT);
+    }
+
+    /// Asks only for a look at where the thread is, which the guest cannot notice.
+    pub fn glance(&self) {
+        self.raise(Self::GLANCE);
+    }
+
+    fn raise(&self, bit: u32) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).map(|flag| flag.fetch_or(bit, Ordering::Relaxed));
     }
 
     /// Does something while the thread cannot end. It never waits, so a signal's handler may call it.
@@ -43,11 +56,22 @@ impl Interrupter {
 
     /// Raises the calling thread's flag. A signal's handler may call it.
     pub fn interrupt_self() {
-        state().interrupted.store(1, Ordering::Relaxed);
+        state().interrupted.fetch_or(Self::INTERRUPT, Ordering::Relaxed);
     }
 
     /// Lowers the calling thread's flag, and says whether it was raised.
     pub fn take() -> bool {
-        state().interrupted.swap(0, Ordering::Relaxed) != 0
+        state().interrupted.fetch_and(!Self::INTERRUPT, Ordering::Relaxed) & Self::INTERRUPT != 0
+    }
+
+    /// Says whether a glance at the calling thread has been asked for since the last time.
+    #[inline(always)]
+    pub fn take_glance() -> bool {
+        let is_due = state().interrupted.load(Ordering::Relaxed) & Self::GLANCE != 0;
+        if is_due {
+            std::hint::cold_path();
+            state().interrupted.fetch_and(!Self::GLANCE, Ordering::Relaxed);
+        }
+        is_due
     }
 }

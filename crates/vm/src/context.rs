@@ -33,6 +33,10 @@ pub struct Cx {
     pub(crate) alarm: crate::alarm::Alarm,
     /// Called at the first poll after an [`Interrupter`] has asked for one. Each is kept under its owner's name.
     pub on_interrupt: std::collections::BTreeMap<&'static str, fn(&mut Cx) -> Result<()>>,
+    /// Called soon after an [`Interrupter`] has asked for a glance. Set it before anything is compiled.
+    pub on_glance: Option<fn(&mut Cx, crate::Glance)>,
+    /// While there are glances, the polls until the next tick that `fuel` does not count yet.
+    pub(crate) spare_fuel: i32,
     /// Judges the assignment that has broken the seal at an address, and takes what the seal held.
     pub on_broken_seal: fn(&mut Cx, usize, Value) -> Result<()>,
     /// The arguments that running functions were given by Rust, beyond their parameters.
@@ -77,6 +81,8 @@ impl Cx {
             switch: None,
             alarm: Default::default(),
             on_interrupt: Default::default(),
+            on_glance: None,
+            spare_fuel: 0,
             on_broken_seal: |_, _, _| Ok(()),
             surplus: Vec::new(),
             exception: Value::UNSET,
@@ -226,6 +232,7 @@ impl Cx {
 
     #[inline(never)]
     fn serve_all(&mut self) -> Result<()> {
+        self.glance(crate::Glance::AtPoll);
         self.serve()?;
         if Interrupter::take() {
             self.ring_alarm()?;

@@ -97,6 +97,11 @@ impl Cx {
         self.exit(status)
     }
 
+    /// Lets the environment go on after an abort, as a prompt does.
+    pub fn resume_finalizers(&mut self) {
+        self.environment.skips_finalizers = false;
+    }
+
     /// Ends an exit, if that is what was raised, and gives its status.
     pub fn take_exit_status(&mut self) -> Option<i32> {
         self.environment.exit_status.take()

@@ -3,7 +3,7 @@
 use crate::{FrameRef, Generator};
 
 use crate::{Cx, Result};
-use creole_heap::Value;
+use creole_heap::{Cell, Interrupter, Tag, Value};
 
 impl FrameRef {
     /// This frame and those that it was called from.
@@ -38,6 +38,15 @@ pub enum Moment<'a> {
     Unwinding(&'a Value),
 }
 
+/// Where a glance has found the worker.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Glance {
+    /// At the start of a function or of a loop's turn, or in a builtin that polls.
+    AtPoll,
+    /// After a builtin or a slow path, which may have taken long.
+    AfterWork,
+}
+
 pub type Stepper = fn(&mut Cx, Moment<'_>) -> Result<()>;
 
 impl Cx {
@@ -48,6 +57,32 @@ impl Cx {
             self.observe(1);
             self.tick_soon();
         }
+    }
+
+    /// Has the frames that are in machine code go on in the interpreter, where a stepper sees them.
+    pub fn leave_machine_code(&mut self) {
+        self.tier.filter(|_| self.is_in_machine_code()).inspect(|tier| tier.invalidate(crate::tier::EVERYTHING));
+    }
+
+    pub fn has_stepper(&self) -> bool {
+        self.stepper.is_some()
+    }
+
+    /// Serves a glance, if one has been asked for. The frames must be complete.
+    #[inline(always)]
+    pub fn glance(&mut self, place: Glance) {
+        if Interrupter::take_glance()
+            && let Some(look) = self.on_glance
+        {
+            look(self, place);
+        }
+    }
+
+    /// Ties the array in a variable of a live frame, unless machine code could be assuming its form.
+    pub fn tie_variable(&mut self, frame: FrameRef, index: usize) -> Option<Cell> {
+        (index < frame.code().proto.locals.len() && !self.is_in_machine_code()).then_some(())?;
+        // SAFETY: the index is a variable's, and we hold the token.
+        unsafe { (*Value::end_of_chain(frame.register(index), Tag::Ref)).make_tie() }
     }
 
     /// Gives the exception that goes on, which is the stepper's own if it fails.

@@ -6,7 +6,7 @@
 use crate::execute::DICT_PARTS;
 use crate::frame::exit;
 use crate::machine::{Machine, replace, resolved};
-use crate::{Action, Cx, Function, Generator, GeneratorState, Result, Type, quick, site_key};
+use crate::{Action, Cx, Function, Generator, GeneratorState, Glance, Result, Type, quick, site_key};
 use creole_bytecode::{BinaryOp, Comparison, Op, Tags, UnaryOp, aux};
 use creole_heap::{KeyRef, Kind, Signal, Str, Tag, Value};
 
@@ -459,6 +459,7 @@ impl Cx {
                                 break 'slow;
                             }
                             drop(m.register(1).take());
+                            self.glance(Glance::AfterWork);
                             if self.observing > 0 {
                                 // The builtin has set a stepper, which must see the next instruction.
                                 std::hint::cold_path();
@@ -624,6 +625,7 @@ impl Cx {
                 Op::Extension => {
                     if m.extend(self)? {
                         m.pc = m.frame.header().pc;
+                        self.glance(Glance::AfterWork);
                         if self.observing > 0 {
                             return Ok(Value::UNSET);
                         }

@@ -43,7 +43,7 @@ pub use frame::FrameRef;
 pub use function::{Bound, Function};
 pub use generator::{Generator, GeneratorState, Resumed, Resumption};
 pub use habits::Habits;
-pub use inspect::Moment;
+pub use inspect::{Glance, Moment};
 pub use intrinsic::Intrinsic;
 pub use language::{Fault, Found, Language, LoopStart, Pairing, Part, Request, Role, Rules};
 pub use liaison::{Liaison, Scalar};

@@ -41,6 +41,7 @@ impl Cx {
         let it = frame.instruction();
         match self.perform(frame, &it)? {
             Step::Next => {
+                self.glance(crate::Glance::AfterWork);
                 self.serve()?;
                 frame.set_pc(it.next());
             }

@@ -13,9 +13,14 @@ pub use crate::site::Entry as SiteEntry;
 
 /// Polls between two ticks when no tier asks for others.
 const IDLE_FUEL: i32 = 1000;
+/// The most polls that a glance waits for in the interpreter.
+const GLANCE_FUEL: i32 = 12;
 
 /// Stands for an address, when what any class derives from or how it judges its instances may have changed.
 pub const ANCESTRY: usize = 0;
+
+/// Stands for an address, when all machine code must stop.
+pub const EVERYTHING: usize = 1;
 
 pub trait Tier {
     /// Called at a poll now and then, with the current frame at a function's start, a loop's or a generator's.
@@ -115,8 +120,13 @@ impl Cx {
     fn tick(&mut self) -> Result<()> {
         self.fuel = IDLE_FUEL;
         self.poll()?;
-        if let Some(tier) = self.tier.filter(|_| self.stepper.is_none()) {
+        if self.spare_fuel > 0 {
+            self.fuel = std::mem::take(&mut self.spare_fuel);
+        } else if let Some(tier) = self.tier.filter(|_| self.stepper.is_none()) {
             self.fuel = tier.tick(self);
+        }
+        if self.on_glance.is_some() && self.fuel > GLANCE_FUEL {
+            (self.fuel, self.spare_fuel) = (GLANCE_FUEL, self.fuel - GLANCE_FUEL);
         }
         Ok(())
     }
