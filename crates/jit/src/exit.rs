@@ -271,6 +271,7 @@ pub unsafe extern "C" fn depart(
             // SAFETY: the frame is complete, and both addresses are those of its instructions.
             unsafe {
                 cx.make_current(frame, after);
+                cx.glance(creole_vm::Glance::AfterWork);
                 cx.serve().map(|()| cx.make_current(frame, exit.place().1))
             }
         }

@@ -201,11 +201,14 @@ pub struct Graph {
     pub words: u32,
     pub current: usize,
     pub has_loops: bool,
+    /// Whether the instruction that is being built calls anything on its usual path.
+    pub calls_out: bool,
 }
 
 impl Graph {
     pub fn new(host: Host) -> Self {
-        Self { blocks: vec![Block::default()], exits: Vec::new(), host, words: 1, current: 0, has_loops: false }
+        let blocks = vec![Block::default()];
+        Self { blocks, exits: Vec::new(), host, words: 1, current: 0, has_loops: false, calls_out: false }
     }
 
     pub fn fresh(&mut self, is_float: bool) -> Ref {
@@ -355,6 +358,7 @@ impl Graph {
     pub fn call<const N: usize>(&mut self, (name, target): (&'static str, Ref), arguments: &[Ref]) -> [Ref; N] {
         let arguments = arguments.iter().map(|&argument| self.unary(Unary::ToBits, argument)).collect();
         let results = [(); N].map(|()| self.fresh(false));
+        self.calls_out |= !self.blocks[self.current].is_cold;
         self.push(Inst::Call { results: results[..].into(), name, target, arguments });
         results
     }

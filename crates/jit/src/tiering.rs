@@ -371,6 +371,10 @@ impl Tier for Jit {
     fn invalidate(&self, address: usize) {
         self.dispatch.invalidate(address);
         let state = &mut *self.state.borrow_mut();
+        if address == creole_vm::tier::EVERYTHING {
+            let all = state.places.values().filter_map(|place| place.installed.as_ref()).chain(&state.retired);
+            state.dependents.insert(address, all.map(Rc::downgrade).collect());
+        }
         for compiled in state.dependents.remove(&address).iter().flatten().filter_map(Weak::upgrade) {
             let (code, pc) = (compiled.code, compiled.pc);
             compiled.is_invalid.set(true);

@@ -267,7 +267,10 @@ impl Builder<'_> {
             self.ir.call(function!(services::run_builtin), &[self.worker(), frame])
         } else {
             let entry = self.ir.word(Ref::to(code.entry.as_ptr()), 0);
-            self.run_frame(frame, entry)
+            let given = self.run_frame(frame, entry);
+            // The callee serves its own glances.
+            self.ir.calls_out = false;
+            given
         };
         self.pop_scope();
         self.after_guest_code();

@@ -64,6 +64,11 @@ impl Builder<'_> {
             (self.state.has_freed, self.state.has_called) = (false, false);
             self.leave_if(is_due, true, Reason::Serve { after });
         }
+        if std::mem::take(&mut self.ir.calls_out) && self.cx.on_glance.is_some() {
+            let signals = self.signals(Width::Shared);
+            let is_due = self.ir.binary(Binary::And, signals, i64::from(creole_heap::Interrupter::GLANCE) << 32);
+            self.leave_if(is_due, true, Reason::Serve { after });
+        }
         let edge = Edge { is_backward: pc <= after, ..self.suspend() };
         self.cases.finished.push(edge);
     }
