@@ -2,6 +2,7 @@
 
 mod containers;
 mod globals;
+mod incomplete;
 mod namespaces;
 mod objects;
 mod print;
@@ -12,6 +13,7 @@ use crate::{ModuleDef, PYTHON, State, TypeDef, errors};
 use creole_heap::{Cell, Dict, Str, Value};
 use creole_vm::{Builtin, Cx, Result};
 pub(crate) use globals::{adopt_globals, cell_for, globals_object, load, of_globals, replaced_import, unbound};
+pub use incomplete::is_incomplete;
 pub use namespaces::{Mode, options_for};
 
 static OBJECT_MODEL: &[&TypeDef] = &[

@@ -9,6 +9,7 @@ use creole_vm::{Cx, Result, builtins};
 
 const ONLY_TREE: i64 = 0x400;
 const TOP_LEVEL_AWAIT: i64 = 0x2000;
+const ALLOW_INCOMPLETE: i64 = 0x4000;
 /// The flags of `__future__`, and those of the compiler.
 const KNOWN_FLAGS: i64 = 0x1FE_F610;
 
@@ -184,8 +185,15 @@ impl Namespaces {
             }
             Some(text) => text,
         };
-        let options = options_for(mode, flags, optimisation);
-        CodeObject::compile(cx, Source { path: &path, text: &text, options }).map(Native::into)
+        let source = Source { path: &path, text: &text, options: options_for(mode, flags, optimisation) };
+        if flags & ALLOW_INCOMPLETE != 0 {
+            let problem = (cx.state::<State>().host().compile)(source).err();
+            let may_go_on = problem.is_some() || mode == Mode::Single;
+            if may_go_on && super::is_incomplete(&String::from_utf8_lossy(&text), problem.as_ref()) {
+                bail!(cx, INCOMPLETE_INPUT_ERROR, "incomplete input");
+            }
+        }
+        CodeObject::compile(cx, source).map(Native::into)
     }
 
     fn eval(cx: &mut Cx, source: &Value, globals: Option<&Value>, locals: Option<&Value>) -> Result<Value> {
