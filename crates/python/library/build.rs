@@ -6,7 +6,7 @@ use std::path::Path;
 const LEFT_OUT: [&str; 7] = ["idlelib", "tkinter", "turtle.py", "turtledemo", "test", "ensurepip", "pydoc_data"];
 
 /// A module, some of its text, and what stands in its place.
-const AMENDMENTS: [(&str, &str, &str); 7] = [
+const AMENDMENTS: [(&str, &str, &str); 8] = [
     // These name the folders of packages, which we share with CPython.
     ("site.py", "RustPython", "Python"),
     ("sysconfig", "RustPython", "Python"),
@@ -14,6 +14,8 @@ const AMENDMENTS: [(&str, &str, &str); 7] = [
     ("pdb.py", "backend='monitoring'", "backend='settrace'"),
     ("hashlib.py", "from _hashlib import pbkdf2_hmac", "from _key_derivation import pbkdf2_hmac"),
     ("hashlib.py", "from _hashlib import scrypt", "from _scrypt import scrypt"),
+    // The debugger also meets PHP.
+    ("pdb.py", "\nclass Pdb(", "@__import__('_debugger').extend\nclass Pdb("),
     // Importing `traceback` loads a dozen modules, which only a thread that fails needs.
     (
         "threading.py",

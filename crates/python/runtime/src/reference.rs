@@ -18,7 +18,7 @@ pub static REFERENCE: TypeDef = TypeDef {
     ..TypeDef::with_payload::<Reference>("Ref")
 };
 
-fn keeper(cx: &Cx) -> &'static Language {
+pub(crate) fn keeper(cx: &Cx) -> &'static Language {
     cx.owner(&creole_heap::Array::new().into()).unwrap_or(&PYTHON)
 }
 

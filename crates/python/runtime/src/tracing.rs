@@ -1,4 +1,5 @@
-//! `sys.settrace` and `sys.setprofile`. While either is set, the interpreter shows each step to this module.
+//! `sys.settrace` and `sys.setprofile`. While either is set, the interpreter shows each step to this module, whatever
+//! its language.
 
 use crate::types::frame::Frame;
 use crate::{PYTHON, State, protocol, type_of};
@@ -71,10 +72,22 @@ fn report(cx: &mut Cx, frame: &Native<Frame>, event: &str, argument: &Value) -> 
 /// Whether an instruction stands for a part of the source, and not for tidying up after one.
 fn starts_line(running: FrameRef) -> bool {
     let (it, code) = (running.instruction(), running.code());
+    let is_foreign = code.language != &PYTHON;
     match it.op {
+        _ if is_foreign && code.proto.position(it.pc).span.range().is_empty() => false,
+        // A foreign function gives its parameters their defaults itself.
+        _ if is_foreign && running.line() == code.proto.line && code.proto.declaration.end_line > running.line() => {
+            false
+        }
+        Op::Check => false,
+        Op::Return if is_foreign && code.proto.flags.top_level => false,
         Op::Jump => {
             let source = code.unit().unit.source.get(code.proto.position(it.pc).span.range());
-            it.target() == Some(it.next()) || matches!(source, Some(b"break" | b"continue"))
+            let is_jump = |word: &[u8]| matches!(word, b"break" | b"continue" | b"goto");
+            match source {
+                Some(source) if is_foreign => source.split(|byte| !byte.is_ascii_alphabetic()).take(1).any(is_jump),
+                _ => it.target() == Some(it.next()) || source.is_some_and(is_jump),
+            }
         }
         Op::Return => it.next() < code.proto.code.len(),
         Op::Throw => !it.has(creole_bytecode::aux::RAW),
@@ -91,7 +104,7 @@ fn show_last_step(frame: &Frame) {
 
 fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
     let is_shown = |frame: &FrameRef| {
-        frame.code().language == &PYTHON
+        frame.code().builtin.is_none()
             && !frame.code().proto.flags.internal
             && frame.is_resumed() == frame.code().makes_generator()
     };
@@ -99,7 +112,8 @@ fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
         return Ok(());
     };
     let known = watchers(cx, |it| it.frames.get(&running.address()).cloned());
-    let is_start = running.pc() == 0 && matches!(moment, Moment::Instruction);
+    let is_looping = known.as_ref().is_some_and(|frame| frame.may_loop_to_start.get());
+    let is_start = running.pc() == 0 && matches!(moment, Moment::Instruction) && !is_looping;
     let frame = match known.filter(|frame| !is_start && std::ptr::eq(frame.code(), running.code())) {
         Some(frame) => frame,
         None if is_start || running.is_resumed() => {
@@ -131,12 +145,14 @@ fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
                 report(cx, &frame, "opcode", &Value::NULL)?;
             }
             let it = running.instruction();
+            frame.may_loop_to_start.set(it.target() == Some(0));
             let operand = match it.op {
                 Op::Return => 0,
                 Op::Yield => 1,
                 _ => return Ok(()),
             };
-            running.raw(cx, it.word(operand)).resolve(cx).if_set().into()
+            let result = running.raw(cx, it.word(operand)).resolve(cx).if_set().into();
+            PYTHON.admit(cx, running.code().language, result)?
         }
     };
     show_last_step(&frame);
@@ -147,6 +163,9 @@ fn step(cx: &mut Cx, moment: Moment<'_>) -> Result<()> {
 }
 
 fn replace(cx: &mut Cx, place: fn(&mut Watchers) -> &mut Option<Value>, function: Value) {
+    if !function.is_null() {
+        cx.leave_machine_code();
+    }
     watchers(cx, |it| {
         *place(it) = Some(function).filter(|function| !function.is_null());
         if it.tracer.is_none() && it.profiler.is_none() {

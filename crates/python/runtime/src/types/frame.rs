@@ -1,6 +1,7 @@
 //! Frames, as programs inspect them. A frame object records a place, and looks at the real frame while that runs.
 
 use super::code::CodeObject;
+use super::mixed_frame;
 use crate::{TypeDef, bail, import, protocol};
 use creole_heap::{Dict, HashMap, Locked, Native, Str, Trace, Untraced, Value, Weak};
 use creole_vm::{Code, Cx, FrameRef, Generator, GeneratorState, Keywords, Result, TraceEntry, builtins};
@@ -29,6 +30,8 @@ pub struct Frame {
     pub(crate) traces_opcodes: Cell<bool>,
     /// The instruction and the line that a tracer last saw.
     pub(crate) last_step: Cell<Option<(usize, u32)>>,
+    /// Whether the instruction that a tracer last saw can jump to the first, which is then no new call.
+    pub(crate) may_loop_to_start: Cell<bool>,
     /// The offset and the line to show in place of those of the instruction, while it is entered or left.
     pub(crate) shown: Cell<Option<(usize, u32)>>,
 }
@@ -81,6 +84,7 @@ impl Frame {
             traces_lines: true.into(),
             traces_opcodes: false.into(),
             last_step: None.into(),
+            may_loop_to_start: false.into(),
             shown: None.into(),
         };
         let (frame, mut made) = (FRAME.make(cx, frame), cx.state::<Made>().0.borrow_mut());
@@ -173,6 +177,13 @@ pub fn locals(cx: &mut Cx, frame: FrameRef) -> Value {
     named(cx, frame.code(), &variables)
 }
 
+pub(super) fn set_variable(cx: &mut Cx, frame: FrameRef, index: usize, value: Value) -> Result<()> {
+    if !cx.set_variable(frame, index, value) {
+        bail!(cx, RUNTIME_ERROR, "cannot set a variable through f_locals while machine code is running");
+    }
+    Ok(())
+}
+
 fn named(cx: &mut Cx, code: &Code, variables: &[Value]) -> Value {
     let (names, is_class) = (Dict::new(), code.proto.locals.first().is_some_and(|first| first == OWN_NAMES));
     for (value, name) in variables.iter().zip(&code.proto.locals) {
@@ -219,9 +230,15 @@ impl Methods {
         Ok(())
     }
 
+    /// Whether its code is another language's, or stands in such a file.
+    fn _is_mixed_(this: This) -> bool {
+        mixed_frame::is_mixed(this.code())
+    }
+
     /// A snapshot of the variables, for the proxy that `f_locals` gives.
-    fn _variables_(cx: &mut Cx, this: This) -> Value {
-        let names = match this.real(cx).filter(|_| this.code().language == &crate::PYTHON) {
+    fn _variables_(cx: &mut Cx, this: This) -> Result<Value> {
+        let names = match this.real(cx) {
+            Some(frame) if mixed_frame::is_mixed(this.code()) => mixed_frame::variables(cx, frame)?.into(),
             Some(frame) => locals(cx, frame),
             None => {
                 let variables = this.variables.cloned(cx);
@@ -231,18 +248,19 @@ impl Methods {
         if let Some((names, extras)) = names.as_dict().zip(this.extras.cloned(cx)) {
             Keywords(Some(extras)).pairs(cx).into_iter().for_each(|(name, value)| names.set(cx, name, value));
         }
-        names
+        Ok(names)
     }
 
     /// Sets a variable or another name. Only another name can be deleted.
     fn _assign_(cx: &mut Cx, this: This, name: Str, value: Option<Value>) -> Result<()> {
+        if let Some((frame, value)) = this.real(cx).filter(|_| mixed_frame::is_mixed(this.code())).zip(value.clone())
+            && mixed_frame::assign(cx, frame, &name, value)?
+        {
+            return Ok(());
+        }
         match (this.code().proto.locals.iter().position(|local| name == **local), value, this.real(cx)) {
             (Some(_), None, _) => bail!(cx, VALUE_ERROR, "cannot remove local variables from FrameLocalsProxy"),
-            (Some(index), Some(value), Some(frame)) => {
-                if !cx.set_variable(frame, index, value) {
-                    bail!(cx, RUNTIME_ERROR, "cannot set a variable through f_locals while machine code is running");
-                }
-            }
+            (Some(index), Some(value), Some(frame)) => set_variable(cx, frame, index, value)?,
             (Some(index), Some(value), None) => {
                 this.variables.get_mut(cx).resize(this.code().proto.locals.len(), Value::UNSET);
                 this.variables.get_mut(cx)[index] = value;
@@ -300,8 +318,9 @@ impl Getters {
 
     fn f_locals(cx: &mut Cx, this: This) -> Result<Value> {
         let proto = this.code().proto;
-        if proto.flags.top_level || proto.locals.first().is_some_and(|first| first == OWN_NAMES) {
-            return Ok(Methods::_variables_(cx, this));
+        let has_namespace = proto.flags.top_level || proto.locals.first().is_some_and(|first| first == OWN_NAMES);
+        if has_namespace && !mixed_frame::is_mixed(this.code()) {
+            return Methods::_variables_(cx, this);
         }
         import::call(cx, "_frame_locals", "FrameLocalsProxy", &[this.into()])
     }

@@ -23,6 +23,7 @@ pub mod generator;
 pub mod int;
 pub mod list;
 pub mod memory_view;
+mod mixed_frame;
 pub mod module;
 pub mod namespace;
 pub mod object;
