@@ -21,6 +21,10 @@ pub fn compile_python(source: creole_python_runtime::Source<'_>) -> Result<Arc<U
     python::compile(source.path, source.text, source.options, &Composer).map(Arc::new)
 }
 
+pub fn outline_php(code: &[u8]) -> Result<php::Outline> {
+    php::outline(code, &Composer)
+}
+
 struct Composer;
 
 impl Boxes for Composer {

@@ -21,6 +21,7 @@ mod members;
 mod names;
 mod nested;
 mod notes;
+mod outline;
 mod parameters;
 mod place;
 mod short_tags;
@@ -31,6 +32,7 @@ mod types;
 mod write;
 
 pub use boxes::{box_bindings, compile_box};
+pub use outline::{Import, Outline, outline};
 
 use creole_bytecode::{
     Boxes, Builder, Diagnostic, Embedded, Proto, Remark, Severity, Span, Surroundings, Unit, UnitBuilder,
