@@ -41,17 +41,27 @@ def report(kind: Any, exception: BaseException, places: Any) -> None:
     traceback.print_exception(kind, exception, exception.__traceback__ or places, file=sys.stderr)
 
 
-def interact() -> None:
-    """Reads statements from standard input, and runs them in `__main__`."""
+def interact(*handovers: str) -> str | None:
+    """Runs statements from standard input in `__main__`, until it ends or a line is a handover, which it returns."""
     import code
+
+    class Handover(Exception):
+        pass
 
     class Console(code.InteractiveConsole):
         def raw_input(self, prompt: Any = "") -> str:
             self.write(str(prompt))
-            return read_line()
+            line = read_line()
+            if not self.buffer and line.strip() in handovers:
+                raise Handover(line)
+            return line
 
     banner = f"Python {sys.version} on {sys.platform}" if sys.stdin.isatty() else ""
-    Console(vars(sys.modules["__main__"]), "<stdin>").interact(banner, "")
+    try:
+        Console(vars(sys.modules["__main__"]), "<stdin>").interact(banner, "")
+    except Handover as handover:
+        return str(handover)
+    return None
 
 
 def enter_debugger(*arguments: Any, **keywords: Any) -> Any:
