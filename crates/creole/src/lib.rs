@@ -3,14 +3,18 @@
 mod cache;
 mod guests;
 mod php;
+mod prompt;
 mod python;
+mod sampler;
 pub mod web;
 mod worker;
 
 pub use creole_jit::{Log as JitLog, Mode as JitMode};
 pub use creole_php_support::ini::defaults as php_ini_defaults;
 pub use php::check as check_php;
+pub use prompt::Session;
 pub use python::{Options as PythonOptions, Start as PythonStart};
+pub use sampler::{Call, Profile, ProfiledFunction};
 pub use worker::{Language, Program, Settings, Worker, disassemble};
 
 /// Makes the hashes of strings the same in every run. Call it before making any worker.

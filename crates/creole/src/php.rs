@@ -184,6 +184,7 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     let run = |cx: &mut Cx| include::run(cx, Source::file(&path, &program.source), None);
     let outcome = creole_php_session::begin(cx)
         .and_then(|()| if program.path == COMMAND_LINE { run(cx).map(drop) } else { between_companions(cx, run) });
+    let outcome = outcome.and_then(|()| crate::prompt::attend(cx).unwrap_or(Ok(())));
     let status = status_of(cx, outcome);
     let status =
         Some(end_with(cx, status, &[program::run_shutdown_functions, creole_python_runtime::lifecycle::shut_down]));

@@ -190,7 +190,8 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
     let outcome = start(cx, program);
     let mut status = status_of(cx, outcome);
     if program.python.settings.is_interactive {
-        let outcome = import::call(cx, "_console", "interact", &[]).map(drop);
+        let outcome =
+            crate::prompt::attend(cx).unwrap_or_else(|| import::call(cx, "_console", "interact", &[]).map(drop));
         status = status_of(cx, outcome);
     }
     let endings = [
@@ -208,6 +209,7 @@ pub fn run(cx: &mut Cx, program: &Program) -> i32 {
         })
         .unwrap_or(0);
     if was_interrupted.get() && program.python.handles_interrupts {
+        crate::sampler::finish(cx);
         creole_python_os::end_by_interrupt(cx);
     }
     status

@@ -1,7 +1,7 @@
 use creole_jit::{Jit, Log as JitLog, Mode as JitMode};
 use creole_vm::{Cx, Output};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     Php,
     Python,
