@@ -1,6 +1,8 @@
 //! The `creole` command.
 
+mod colour;
 mod command;
+mod help;
 mod jit;
 mod php;
 mod python;
@@ -10,6 +12,7 @@ mod tools;
 use command::{Command, Refusal};
 use creole::{Program, Settings, Worker};
 use std::io::{IsTerminal, Write};
+use std::mem::ManuallyDrop;
 
 #[global_allocator]
 static ALLOCATOR: creole_allocator::Allocator = creole_allocator::Allocator;
@@ -21,7 +24,7 @@ fn settings() -> Result<Settings, Refusal> {
     let mut settings = Settings::new(STACK_SIZE);
     settings.flush_lines = std::io::stdout().is_terminal();
     let chosen = std::env::var_os("CREOLE_CACHE_DIR").filter(|folder| !folder.is_empty());
-    settings.cache_folder = chosen.map(Into::into).or_else(|| Some(dirs::cache_dir()?.join("creole")));
+    settings.cache_folder = chosen.map(Into::into).or_else(creole_io::cache_folder);
     jit::configure(&mut settings).map(|()| settings)
 }
 
@@ -29,14 +32,11 @@ fn served(outcome: std::io::Result<()>) -> Result<i32, Refusal> {
     outcome.map(|()| 0).map_err(|error| Refusal(format!("creole: {error}"), 1))
 }
 
-fn run(program: &Program) -> Result<i32, Refusal> {
+/// The process ends with its program, so nothing needs freeing.
+fn worker(output: Box<dyn Write>) -> Result<ManuallyDrop<Worker>, Refusal> {
     creole_allocator::purge_soon();
-    let worker = Worker::new(&settings()?, Box::new(std::io::stdout()));
-    // The process is about to end, so nothing needs freeing.
-    let mut worker = std::mem::ManuallyDrop::new(
-        worker.ok_or_else(|| Refusal("creole: cannot reserve memory for the stack".into(), 2))?,
-    );
-    Ok(worker.run(program))
+    let worker = Worker::new(&settings()?, output).map(ManuallyDrop::new);
+    worker.ok_or_else(|| Refusal("creole: cannot reserve memory for the stack".into(), 2))
 }
 
 fn check(programs: &[Program]) -> i32 {
@@ -55,8 +55,10 @@ fn perform() -> Result<i32, Refusal> {
     let text = match command::parse(&words)? {
         Command::Run(mut program) => {
             program.python.handles_interrupts = true;
-            return run(&program);
+            return Ok(worker(Box::new(std::io::stdout()))?.run(&program));
         }
+        Command::Prompt(program, language) => return tools::prompt_after(program, language),
+        Command::Help(mut command) => return Ok(command.print_help().is_err().into()),
         Command::Disassemble(program) => creole::disassemble(&program).map_err(|error| Refusal(error, 1))?,
         Command::Check(programs) => return Ok(check(&programs)),
         Command::Tool(tool) => return tool.perform(),
@@ -72,7 +74,7 @@ fn perform() -> Result<i32, Refusal> {
 
 fn end(outcome: Result<i32, Refusal>) -> ! {
     std::process::exit(outcome.unwrap_or_else(|Refusal(message, status)| {
-        eprintln!("{message}");
+        drop(writeln!(std::io::stderr(), "{message}"));
         status
     }))
 }
