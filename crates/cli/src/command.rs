@@ -3,24 +3,11 @@
 use creole::{Language, Program};
 use std::path::Path;
 
-pub const USAGE: &str = "\
-Runs PHP and Python, alone or mixed in one file.
-
-Usage:
-  creole FILE [ARGUMENT...]          run a file, in the language of its extension or its #! line
-  creole php [OPTION...] FILE ...    run as PHP, with PHP's options (see -h); a link named php does the same
-  creole python [OPTION...] FILE ... run as Python, with its options (see -h); a link named python does the same
-  creole serve [OPTION...] [DIR]     serve a web application (see --help)
-  creole disasm FILE                 list a file's bytecode
-  creole --help | --version
-
-Environment:
-  CREOLE_JIT       on (the default), off, eager or stress
-  CREOLE_JIT_LOG   1 shows what the JIT compiles and inlines, and why it leaves machine code; ir adds its IR
-";
-
 pub enum Command {
     Run(Program),
+    /// Runs a program, and then prompts in a language.
+    Prompt(Program, Language),
+    Help(Box<clap::Command>),
     Disassemble(Program),
     /// Compiles PHP files without running them.
     Check(Vec<Program>),
@@ -63,7 +50,9 @@ pub fn read_program(language: Option<Language>, path: &str) -> Result<Program, R
 }
 
 fn program(language: Option<Language>, words: &[String]) -> Result<Program, Refusal> {
-    let Some((path, arguments)) = words.split_first() else { return Err(Refusal(USAGE.trim_end().into(), 2)) };
+    let Some((path, arguments)) = words.split_first() else {
+        return Err(Refusal(crate::help::disassembler().render_usage().to_string(), 2));
+    };
     Ok(Program { arguments: arguments.to_vec(), ..read_program(language, path)? })
 }
 
@@ -80,9 +69,13 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
         (_, Some("php")) => crate::php::parse(&words[1..]),
         (_, Some("python")) => crate::python::parse(&words[1..]),
         (_, Some("serve")) => crate::serve::parse(&words[1..]),
+        (_, Some("disasm")) if words.get(1).is_some_and(|word| word == "--help" || word == "-h") => {
+            Ok(Command::Help(crate::help::disassembler().into()))
+        }
         (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),
-        (_, Some("--help" | "-h")) => Ok(Command::Print(USAGE.into())),
-        (_, Some("--version")) => Ok(Command::Print(format!("creole {}\n", env!("CARGO_PKG_VERSION")))),
+        (_, Some("--help" | "-h")) => Ok(Command::Help(crate::help::whole_command().into())),
+        (_, Some("--version" | "-V")) => Ok(Command::Print(format!("creole {}\n", env!("CARGO_PKG_VERSION")))),
+        (_, None) => parse(&["creole".into(), "repl".into()]),
         _ => match crate::tools::Tool::named(words) {
             Some(tool) => Ok(Command::Tool(tool)),
             None => program(None, words).map(Command::Run),

@@ -6,12 +6,16 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::PathBuf;
 
-const USAGE: &str = "\
+pub const USAGE: &str = "\
 Usage: php [OPTION...] [-f] FILE [ARGUMENT...]
        php [OPTION...] -r CODE [--] [ARGUMENT...]
        php [OPTION...] [-- ARGUMENT...]          the script is read from standard input
        php [OPTION...] -S HOST:PORT [-t DIR] [--follow-links] [ROUTER]
 
+  -a               prompt for code, in PHP or Python
+  -r CODE          run this code
+  -S HOST:PORT     serve a web application
+  -t DIR           the folder to serve
   -c PATH          read this php.ini, or the one in this folder
   -n               read no php.ini
   -d NAME[=VALUE]  set an ini setting
@@ -44,6 +48,7 @@ pub struct Options {
     pub settings: Vec<(String, String)>,
     file: Option<String>,
     code: Option<String>,
+    prompts: bool,
     only_checks: bool,
     shows_ini: bool,
     shows_differences: bool,
@@ -56,7 +61,7 @@ pub fn setting(text: &str) -> (String, String) {
 
 /// Whether a first argument is one of PHP's options, as it is when `PHP_BINARY` could not be made a link.
 pub fn is_option(word: &str) -> bool {
-    word.strip_prefix('-').is_some_and(|letters| letters.starts_with(|letter| "dflnr".contains(letter)))
+    word.strip_prefix('-').is_some_and(|letters| letters.starts_with(|letter| "adflnr".contains(letter)))
 }
 
 /// A line of `php.ini` without its comment.
@@ -163,6 +168,7 @@ pub fn parse(mut words: &[String]) -> Result<Command, Refusal> {
             None => Err(Refusal(format!("The option {flag} needs a value\n{}", USAGE.trim_end()), 1)),
         };
         match flag {
+            "--" if options.prompts => break,
             "--" => return options.program(words).map(Command::Run),
             "-c" | "--php-ini" => options.ini = Some(value()?.into()),
             "-n" | "--no-php-ini" => options.skips_ini = true,
@@ -174,6 +180,7 @@ pub fn parse(mut words: &[String]) -> Result<Command, Refusal> {
             }
             "-f" | "--file" => options.file = Some(value()?),
             "-r" | "--run" => options.code = Some(value()?),
+            "-a" | "--interactive" => options.prompts = true,
             "-l" | "--syntax-check" => options.only_checks = true,
             "--ini" => options.shows_ini = true,
             "--ini=diff" => options.shows_differences = true,
@@ -205,6 +212,9 @@ pub fn parse(mut words: &[String]) -> Result<Command, Refusal> {
             config,
             options.all_settings()?,
         );
+    } else if options.prompts {
+        let program = Program { settings: options.all_settings()?, ..crate::tools::empty_php_program() };
+        return Ok(Command::Prompt(Program { arguments: words.to_vec(), ..program }, Language::Php));
     } else if options.shows_ini {
         return Ok(Command::Print(options.describe_files()));
     } else if options.shows_differences {

@@ -4,12 +4,12 @@ use crate::command::{Command, Refusal, read_program};
 use creole::{Language, Program, PythonOptions, PythonStart};
 use std::io::Read;
 
-const USAGE: &str = "\
+pub const USAGE: &str = "\
 Usage: python [OPTION...] [-c CODE | -m MODULE | FILE | -] [ARGUMENT...]
 
   -c CODE    run this code
   -m MODULE  run this module as a script
-  -i         read statements from standard input afterwards, as happens at a terminal with no program
+  -i         prompt afterwards, in Python or PHP, as happens at a terminal with no program
   -E         ignore the PYTHON* environment variables
   -I         isolate the program: -E and -P
   -O, -OO    leave out assertions, and documentation too
@@ -119,5 +119,10 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
         },
         _ => Program::new(Language::Python, "<string>", code.unwrap_or_default().into()),
     };
-    Ok(Command::Run(Program { arguments: words.cloned().collect(), python: Box::new(options), ..program }))
+    let program = Program { arguments: words.cloned().collect(), python: Box::new(options), ..program };
+    Ok(if program.python.settings.is_interactive {
+        Command::Prompt(program, Language::Python)
+    } else {
+        Command::Run(program)
+    })
 }

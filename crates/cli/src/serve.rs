@@ -5,7 +5,7 @@ use creole_server::{AccessLog, Config};
 use std::path::Path;
 use std::time::Duration;
 
-const USAGE: &str = "\
+pub const USAGE: &str = "\
 Usage: creole serve [OPTION...] [DIR]
 
 Serves the PHP and the static files in DIR, or in the current folder.

@@ -8,6 +8,8 @@ mod profile;
 mod repl;
 mod stats;
 
+pub use repl::{empty_php_program, prompt_after};
+
 use crate::command::Refusal;
 use clap::{Parser, Subcommand};
 
