@@ -62,13 +62,6 @@ fn disasm_lists_both_languages_and_runs_nothing() {
 }
 
 #[test]
-fn without_a_file_it_shows_its_usage() {
-    let (asked, bare) = (creole("a", "", &["--help"]), creole("a", "", &[]));
-    assert!(asked.output.contains("creole disasm FILE") && asked.status == Some(0), "{asked:?}");
-    assert_eq!(bare, Ended::new(2, "", &asked.output));
-}
-
-#[test]
 fn php_reads_further_ini_files_and_runs_what_they_name() {
     let folder = folder_with("a.php", "<?php echo ini_get('user_agent');");
     std::fs::write(

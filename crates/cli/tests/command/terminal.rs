@@ -1,1 +1,0 @@
-//! The prompt, the debugger, the profiler and the help.
