@@ -10,8 +10,8 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 const INTERVAL: Duration = Duration::from_millis(1);
-/// A sample is put off until this many times the cost of the last has passed, which matters for very deep stacks.
-const PATIENCE: u32 = 50;
+/// A sample costs time for each frame, so one of a very deep stack puts off the next.
+const REST_PER_FRAME: Duration = Duration::from_nanos(500);
 /// Of a deeper stack, only half as many frames are kept at each end.
 const MOST_FRAMES: usize = 200;
 /// Machine code polls only at loops and after calls, where no small inlined function is running. So a sample that is
@@ -48,7 +48,7 @@ struct Sampler {
     by_function: HashMap<ProfiledFunction, usize>,
     by_call: HashMap<(Option<usize>, usize), usize>,
     last: Instant,
-    cost: Duration,
+    rest: Duration,
     /// The instructions that are left before the sample that is waiting.
     drift: Option<u32>,
     report: Box<dyn FnOnce(Profile)>,
@@ -81,6 +81,7 @@ impl Sampler {
     fn sample(&mut self, cx: &Cx) {
         let (start, is_shown) = (Instant::now(), |code: &&Code| code.builtin.is_none() && !code.proto.flags.internal);
         let mut stack: Vec<_> = cx.frames().map(|frame| frame.code()).filter(is_shown).collect();
+        self.rest = REST_PER_FRAME * stack.len() as u32;
         // A function that calls itself is shown once.
         stack.dedup_by(|inner, outer| std::ptr::eq(*inner, *outer));
         if stack.len() > MOST_FRAMES {
@@ -95,20 +96,15 @@ impl Sampler {
             self.profile.calls[call].own_time += start - self.last;
             self.profile.samples += 1;
         }
-        (self.last, self.cost) = (start, start.elapsed());
+        self.last = start;
     }
 }
 
 fn look(cx: &mut Cx, place: Glance) {
     let mut running = cx.state::<Running>().0.borrow_mut();
-    let Some(sampler) = running.as_mut() else { return };
-    let waited = sampler.last.elapsed();
-    if waited < sampler.cost * PATIENCE {
-        return;
-    }
-    let is_prompt = waited < 2 * INTERVAL + sampler.cost * PATIENCE;
+    let Some(sampler) = running.as_mut().filter(|sampler| sampler.last.elapsed() >= sampler.rest) else { return };
     let is_in_builtin = cx.current_frame().is_none_or(|frame| frame.code().builtin.is_some());
-    if place == Glance::AtPoll && is_prompt && !is_in_builtin && !cx.has_stepper() && !cx.is_observing() {
+    if place == Glance::AtPoll && !is_in_builtin && !cx.has_stepper() && !cx.is_observing() {
         sampler.drift = Some(fastrand::u32(..LONGEST_DRIFT));
         cx.set_stepper(Some(drift));
     } else {
@@ -150,10 +146,10 @@ impl Worker {
                 interrupter.glance();
             }
         })?;
-        let (profile, by_code, by_function, by_call, cost, drift) = Default::default();
+        let (profile, by_code, by_function, by_call, rest, drift) = Default::default();
         let (last, report, process) = (Instant::now(), Box::new(report), std::process::id());
         let sampler =
-            Sampler { profile, by_code, by_function, by_call, last, cost, drift, report, process, _stop: stop };
+            Sampler { profile, by_code, by_function, by_call, last, rest, drift, report, process, _stop: stop };
         self.cx.state::<Running>().0.replace(Some(sampler));
         self.cx.on_glance = Some(look);
         if program.language == Language::Php && program.python.handles_interrupts {
