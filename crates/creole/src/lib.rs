@@ -23,6 +23,8 @@ mod php;
 mod program;
 mod python;
 mod value;
+mod prompt;
+mod sampler;
 pub mod web;
 mod worker;
 
@@ -41,6 +43,10 @@ pub use program::{Language, Program, disassemble};
 pub use python::{Options as PythonOptions, Start as PythonStart};
 pub use value::{FromValue, Value};
 pub use worker::{Settings, Worker};
+#[doc(hidden)]
+pub use prompt::Session;
+#[doc(hidden)]
+pub use sampler::{Call, Profile, ProfiledFunction};
 
 /// Makes the hashes of strings the same in every run. Call it before making any worker.
 pub fn seed_hashes(seed: u64) {

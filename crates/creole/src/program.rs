@@ -4,7 +4,7 @@ use crate::Error;
 use creole_bytecode::{Diagnostic, Unit, file};
 
 /// One of the languages that Creole runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     Php,
     Python,
