@@ -21,7 +21,7 @@ pub fn compile_python(source: creole_python_runtime::Source<'_>) -> Result<Arc<U
     python::compile(source.path, source.text, source.options, &Composer).map(Arc::new)
 }
 
-struct Composer;
+pub struct Composer;
 
 impl Boxes for Composer {
     fn find(&self, language: &str, source: &[u8], inside: Option<Span>) -> Result<Vec<Embedded>> {

@@ -15,7 +15,7 @@ mod streams;
 mod supplied_to_php;
 mod supplied_to_python;
 
-pub use compilers::{compile_php, compile_python};
+pub use compilers::{Composer, compile_php, compile_python};
 pub use helpers::LIBRARY;
 pub use names::{php_hint, python_hint, python_name};
 pub use php_module::MODULE;

@@ -6,7 +6,7 @@ use creole_python_runtime::{Host, State, import};
 use creole_vm::{Cx, Result};
 use std::path::{Path, PathBuf};
 
-const PACKAGES: &str = "lib/python3.14/site-packages";
+pub const PACKAGES: &str = "lib/python3.14/site-packages";
 
 /// Where a Python program comes from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

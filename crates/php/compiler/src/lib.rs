@@ -31,6 +31,9 @@ mod types;
 mod write;
 
 pub use boxes::{box_bindings, compile_box};
+pub use names::{Namespace, imports_of};
+pub use place::is_superglobal;
+pub use source::Text;
 
 use creole_bytecode::{
     Boxes, Builder, Diagnostic, Embedded, Proto, Remark, Severity, Span, Surroundings, Unit, UnitBuilder,

@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 512;
 const STRAY_BYTES: u32 = 0x10_FF00;
 
 pub struct Text {
-    text: String,
+    pub text: String,
     /// What to add to an offset in the text to get one in the file.
     base: i64,
     /// Where each character that stands for a stray byte ends.

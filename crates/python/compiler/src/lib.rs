@@ -23,7 +23,7 @@ mod statement;
 mod target;
 pub mod tree;
 
-pub use boxes::{box_bindings, box_only_declares, compile_box};
+pub use boxes::{box_bindings, box_only_declares, compile_box, masked};
 
 use creole_bytecode::{
     Boxes, Builder, Destination, Diagnostic, Embedded, Reg, Span, Src, Surroundings, Unit, UnitBuilder,
@@ -33,7 +33,7 @@ use parse::parse;
 use ruff_python_ast::Mod;
 use ruff_text_size::Ranged;
 
-pub use parse::MIXED_TABS;
+pub use parse::{MIXED_TABS, within_limits};
 
 pub const LANGUAGE: &str = "python";
 /// The space of a module's own names, and that of the builtins.
