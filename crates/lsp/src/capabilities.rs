@@ -20,7 +20,8 @@ impl Editor {
         let capabilities = &parameters["capabilities"];
         let has = |pointer| capabilities.pointer(pointer) == Some(&Value::Bool(true));
         let folders = parameters["workspaceFolders"].as_array().filter(|folders| !folders.is_empty());
-        let uris = folders.map_or(vec![&parameters["rootUri"]], |all| all.iter().map(|folder| &folder["uri"]).collect());
+        let uris =
+            folders.map_or(vec![&parameters["rootUri"]], |all| all.iter().map(|folder| &folder["uri"]).collect());
         let formats = capabilities["textDocument"]["hover"]["contentFormat"].as_array();
         let takes_markdown = formats.is_none_or(|formats| formats.contains(&"markdown".into()));
         Self {

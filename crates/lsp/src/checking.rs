@@ -75,7 +75,8 @@ impl Checking {
             }
         };
         // Any change may change what is wrong in every document.
-        self.stale = first.iter().chain(self.open.keys().filter(|&path| Some(path) != first.as_ref())).cloned().collect();
+        self.stale =
+            first.iter().chain(self.open.keys().filter(|&path| Some(path) != first.as_ref())).cloned().collect();
     }
 
     fn check(&mut self, path: &Path) {

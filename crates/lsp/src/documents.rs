@@ -1,6 +1,7 @@
 //! Keeps the workspace, and the checker, in step with the editor and with the disk.
 
 use crate::checking::{Change, Snapshot};
+use crate::indexing::is_left_out;
 use crate::outline::Language;
 use crate::text::Text;
 use crate::workspace::{File, Workspace, language_of};
@@ -42,7 +43,8 @@ impl Documents {
     }
 
     fn is_in_roots(&self, path: &Path) -> bool {
-        self.workspace.roots.iter().any(|root| path.starts_with(root))
+        let is_searched = |root: &PathBuf| !path.ancestors().take_while(|it| it != root).any(is_left_out);
+        self.workspace.roots.iter().any(|root| path.starts_with(root) && is_searched(root))
     }
 
     /// Has a file or a folder read again, if it is the workspace's.

@@ -2,15 +2,18 @@
 
 use crate::server::Event;
 use crate::workspace::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender};
 use walkdir::{DirEntry, WalkDir};
 
 /// Hidden folders, packages for Node and virtual environments are not the project's own.
+pub fn is_left_out(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with('.') || name == "node_modules" || path.join("pyvenv.cfg").is_file()
+}
+
 fn is_searched(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    let is_foreign = || name.starts_with('.') || name == "node_modules" || entry.path().join("pyvenv.cfg").is_file();
-    entry.depth() == 0 || !entry.file_type().is_dir() || !is_foreign()
+    entry.depth() == 0 || !is_left_out(entry.path())
 }
 
 /// Reads each file or folder that is named, or reports that it has gone.
@@ -20,7 +23,10 @@ pub fn index(paths: &Receiver<PathBuf>, events: &Sender<Event>) -> Option<()> {
             events.send(Event::Gone(path.clone())).ok()?;
         }
         let entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_searched).flatten();
-        entries.filter_map(|entry| File::read(entry.path())).try_for_each(|it| events.send(Event::Read(it.into()))).ok()?;
+        entries
+            .filter_map(|entry| File::read(entry.path()))
+            .try_for_each(|it| events.send(Event::Read(it.into())))
+            .ok()?;
         events.send(Event::Finished).ok()?;
     }
     Some(())

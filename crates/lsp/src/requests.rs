@@ -38,15 +38,19 @@ impl Documents {
 
     pub fn answer(&mut self, client: &Client, editor: &Editor, id: &Value, method: &str, parameters: Value) -> Outcome {
         match method {
-            request::GotoDefinition::METHOD => client.answer(id, self.at(&from_value(parameters)?, navigation::definitions)),
+            request::GotoDefinition::METHOD => {
+                client.answer(id, self.at(&from_value(parameters)?, navigation::definitions))
+            }
             request::References::METHOD => {
                 let declarations = parameters["context"]["includeDeclaration"] != false;
-                let find = |it: &Resolver<'_>, file: &Rc<File>, offset| navigation::references(it, file, offset, declarations);
+                let find =
+                    |it: &Resolver<'_>, file: &Rc<File>, offset| navigation::references(it, file, offset, declarations);
                 client.answer(id, self.at(&from_value(parameters)?, find));
             }
             request::HoverRequest::METHOD => {
                 let (place, format) = (from_value(parameters)?, editor.hover_format.clone());
-                client.answer(id, self.at(&place, |resolver, file, offset| hover::hover(resolver, file, offset, format)));
+                client
+                    .answer(id, self.at(&place, |resolver, file, offset| hover::hover(resolver, file, offset, format)));
             }
             request::Completion::METHOD => {
                 let is_triggered = parameters["context"]["triggerCharacter"].is_string();
@@ -68,7 +72,9 @@ impl Documents {
                 let lsp_types::CodeActionParams { text_document, range, context, .. } = from_value(parameters)?;
                 let is_wanted = context.only.is_none_or(|kinds| kinds.contains(&CodeActionKind::REFACTOR));
                 let file = self.file(&text_document.uri).filter(|_| is_wanted);
-                client.answer(id, Vec::from_iter(file.and_then(|it| boxes::insertion(&it, it.text.offset(range.start)))));
+                let is_asked_for = context.trigger_kind != Some(lsp_types::CodeActionTriggerKind::AUTOMATIC);
+                let action = file.and_then(|it| boxes::insertion(&it, it.text.offset(range.start), is_asked_for));
+                client.answer(id, Vec::from_iter(action));
             }
             _ => client.refuse(id, ErrorCode::MethodNotFound, &format!("there is no method {method:?}")),
         }

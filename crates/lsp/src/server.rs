@@ -9,8 +9,8 @@ use lsp_server::ErrorCode;
 use lsp_types::notification::{LogMessage, Progress};
 use lsp_types::request::{RegisterCapability, Request, WorkDoneProgressCreate};
 use lsp_types::{
-    LogMessageParams, MessageType, ProgressParams, ProgressParamsValue, ProgressToken, Registration, RegistrationParams,
-    WorkDoneProgress, WorkDoneProgressBegin, WorkDoneProgressCreateParams,
+    LogMessageParams, MessageType, ProgressParams, ProgressParamsValue, ProgressToken, Registration,
+    RegistrationParams, WorkDoneProgress, WorkDoneProgressBegin, WorkDoneProgressCreateParams,
 };
 use serde_json::{Value, json};
 use std::collections::VecDeque;
@@ -148,7 +148,10 @@ impl Server {
             (Some(id), Some(method)) => self.request(id, method, parameters, arrival),
             (None, Some(method)) if id.is_none() => self.notification(method, parameters),
             (Some(id), None) if is_result && id == WorkDoneProgressCreate::METHOD => {
-                self.report(WorkDoneProgress::Begin(WorkDoneProgressBegin { title: "Indexing".into(), ..Default::default() }));
+                self.report(WorkDoneProgress::Begin(WorkDoneProgressBegin {
+                    title: "Indexing".into(),
+                    ..Default::default()
+                }));
                 self.is_showing_progress = true;
                 self.end_progress_if_done();
             }
@@ -167,7 +170,9 @@ impl Server {
                         break;
                     }
                 }
-                Some(Event::Message(Err(problem), _)) => self.client.refuse(&Value::Null, ErrorCode::ParseError, &problem),
+                Some(Event::Message(Err(problem), _)) => {
+                    self.client.refuse(&Value::Null, ErrorCode::ParseError, &problem)
+                }
                 Some(_) => break,
                 None => {}
             }

@@ -41,7 +41,8 @@ impl<R: Read> Reader<R> {
 
     fn skip_past_length_header(&mut self) -> Option<()> {
         loop {
-            let found = self.unread().windows(LENGTH_HEADER.len()).position(|it| it.eq_ignore_ascii_case(LENGTH_HEADER));
+            let found =
+                self.unread().windows(LENGTH_HEADER.len()).position(|it| it.eq_ignore_ascii_case(LENGTH_HEADER));
             if let Some(at) = found {
                 self.start += at + LENGTH_HEADER.len();
                 return Some(());

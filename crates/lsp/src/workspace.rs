@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use lsp_types::Url;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -133,7 +134,8 @@ impl Workspace {
             return Some(known);
         }
         let is_library = path.starts_with(&self.library);
-        let file = Rc::new(if is_library { File::from_bytes(path, self.library_source(path)?) } else { File::read(path) }?);
+        let file =
+            Rc::new(if is_library { File::from_bytes(path, self.library_source(path)?) } else { File::read(path) }?);
         self.imported.borrow_mut().insert(path.into(), file.clone());
         Some(file)
     }
@@ -143,7 +145,9 @@ impl Workspace {
         let uri = file.uri.clone()?;
         let source = self.library_source(&file.path);
         if let Some(source) = source.filter(|&source| std::fs::read(&file.path).ok().as_deref() != Some(source)) {
-            std::fs::create_dir_all(file.path.parent()?).and_then(|()| std::fs::write(&file.path, source)).ok()?;
+            // This may make the cache's folder, which is private.
+            std::fs::DirBuilder::new().recursive(true).mode(0o700).create(file.path.parent()?).ok()?;
+            std::fs::write(&file.path, source).ok()?;
         }
         Some(uri)
     }

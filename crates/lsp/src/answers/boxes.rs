@@ -5,8 +5,8 @@ use crate::text::{encloses, indentation};
 use crate::workspace::File;
 use creole_bytecode::{Embedded, Span};
 use lsp_types::{
-    CodeAction, CodeActionKind, Position, SemanticToken, SemanticTokenModifier, SemanticTokenType, SemanticTokensLegend,
-    TextEdit, WorkspaceEdit,
+    CodeAction, CodeActionKind, Position, SemanticToken, SemanticTokenModifier, SemanticTokenType,
+    SemanticTokensLegend, TextEdit, WorkspaceEdit,
 };
 
 const MARKER: u32 = 0;
@@ -26,12 +26,14 @@ fn cut(boxes: &mut &[Embedded], end: u32, pieces: &mut Vec<(Span, u32, Language)
         *boxes = &boxes[1..];
         pieces.push((Span { end: inner.start, ..span }, MARKER, language));
         let mut start = inner.start;
-        while let Some(nested) = boxes.first().filter(|nested| nested.span.start < inner.end).map(|nested| nested.span) {
+        while let Some(nested) = boxes.first().filter(|nested| nested.span.start < inner.end).map(|nested| nested.span)
+        {
             pieces.push((Span { start, end: nested.start }, CODE, language));
             cut(boxes, nested.start + 1, pieces);
             start = nested.end;
         }
-        pieces.extend([(Span { start, ..inner }, CODE, language), (Span { start: inner.end, ..span }, MARKER, language)]);
+        pieces
+            .extend([(Span { start, ..inner }, CODE, language), (Span { start: inner.end, ..span }, MARKER, language)]);
     }
 }
 
@@ -65,19 +67,28 @@ fn place(file: &File, offset: u32, host: Option<&Embedded>, language: Language) 
     let starts_line = |it: &Span| text.line_at(it.start).start + margin_at(it.start).len() as u32 == it.start;
     let is_own = |&&(it, own): &&(Span, Language)| own == language && host.is_none_or(|host| encloses(host.inner, it));
     let statements = file.outline.statements.iter().filter(is_own).map(|&(span, _)| span);
-    if text.slice(line).trim().is_empty() {
+    let cursor = offset.max(line.start + margin_at(offset).len() as u32);
+    let around = statements.clone().filter(|it| it.start <= cursor && cursor <= it.end);
+    let around = around.filter(|it| language == Language::Php || starts_line(it)).max_by_key(|it| it.start);
+    // A blank line in a statement that holds no other is in an expression, or else in an empty block of PHP's.
+    let is_in_expression = |outer: Span| {
+        let is_in_block = language == Language::Php && text.source[..offset as usize].trim_end().ends_with('{');
+        !is_in_block && cursor < outer.end && !statements.clone().any(|it| it != outer && encloses(outer, it))
+    };
+    if text.slice(line).trim().is_empty() && !around.is_some_and(is_in_expression) {
         let rest = text.slice(Span { start: line.end, end: u32::MAX });
         let next_code = line.end + (rest.len() - rest.trim_start().len()) as u32;
         let neighbour = statements.map(|it| it.start).filter(|&start| start <= next_code).max();
         let margin = neighbour.filter(|_| line.start == line.end).map_or_else(|| margin_at(offset), margin_at);
         return (line, margin.clone(), String::new(), margin);
     }
-    let cursor = offset.max(line.start + margin_at(offset).len() as u32);
-    let around = statements.filter(|it| it.start <= cursor && cursor <= it.end);
-    match around.filter(|it| language == Language::Php || starts_line(it)).max_by_key(|it| it.start) {
-        Some(Span { start, .. }) => {
-            (Span { start, end: start }, String::new(), format!("{}{}", text.line_end(), margin_at(start)), margin_at(start))
-        }
+    match around {
+        Some(Span { start, .. }) => (
+            Span { start, end: start },
+            String::new(),
+            format!("{}{}", text.line_end(), margin_at(start)),
+            margin_at(start),
+        ),
         None => {
             let before = format!("{}{}", text.line_end(), margin_at(offset));
             (Span { start: line.end, ..line }, before, String::new(), margin_at(offset))
@@ -86,7 +97,9 @@ fn place(file: &File, offset: u32, host: Option<&Embedded>, language: Language) 
 }
 
 /// Inserts a box of the other language: on a blank line, before the statement at the cursor, or else below the line.
-pub fn insertion(file: &File, offset: u32) -> Option<CodeAction> {
+/// Unless it is asked for, it is offered only on a blank line, or an editor would show it beside every line.
+pub fn insertion(file: &File, offset: u32, is_asked_for: bool) -> Option<CodeAction> {
+    (is_asked_for || file.text.slice(file.text.line_at(offset)).trim().is_empty()).then_some(())?;
     let host = file.outline.boxes.iter().rfind(|it| it.inner.start <= offset && offset <= it.inner.end);
     host.is_none_or(|host| !host.is_expression).then_some(())?;
     let language = host.map_or(file.language, Language::of_box);
@@ -98,7 +111,8 @@ pub fn insertion(file: &File, offset: u32) -> Option<CodeAction> {
     let mut edited = file.text.source.clone();
     edited.get(replaced.range()).filter(|_| host.is_none_or(|host| encloses(host.inner, replaced)))?;
     edited.replace_range(replaced.range(), &new_text);
-    let inside = host.map(|it| Span { end: it.inner.end + new_text.len() as u32 - (replaced.end - replaced.start), ..it.inner });
+    let inside =
+        host.map(|it| Span { end: it.inner.end + new_text.len() as u32 - (replaced.end - replaced.start), ..it.inner });
     let start = replaced.start + before.len() as u32;
     find_boxes(language.name(), edited.as_bytes(), inside).iter().find(|embedded| embedded.span.start == start)?;
 

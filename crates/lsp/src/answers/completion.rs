@@ -55,9 +55,15 @@ struct Completion<'a> {
 
 const SPACES: [Space; 3] = [Space::Function, Space::Class, Space::Constant];
 
-/// How far a name is from starting with what has been typed, if it holds those letters in order.
+/// How far a name is from starting with what has been typed, if it holds those letters in order from the start of a word.
 fn mismatch(typed: &str, name: &str) -> Option<u8> {
-    let mut letters = name.bytes();
+    let (bytes, first) = (name.as_bytes(), typed.bytes().next());
+    let starts_word = |at: usize| {
+        at == 0 || bytes[at - 1] == b'_' || (bytes[at - 1].is_ascii_lowercase() && bytes[at].is_ascii_uppercase())
+    };
+    let start =
+        (0..bytes.len()).find(|&at| first.is_none_or(|it| it.eq_ignore_ascii_case(&bytes[at])) && starts_word(at))?;
+    let mut letters = bytes[start..].iter();
     typed.bytes().all(|wanted| letters.any(|own| own.eq_ignore_ascii_case(&wanted))).then_some(())?;
     let starts_alike = name.get(..typed.len()).is_some_and(|start| start.eq_ignore_ascii_case(typed));
     Some(2 * u8::from(!starts_alike) + u8::from(name.starts_with('_') && !typed.starts_with('_')))
@@ -66,7 +72,7 @@ fn mismatch(typed: &str, name: &str) -> Option<u8> {
 fn item_kind(symbol: &Symbol) -> CompletionItemKind {
     match symbol.kind {
         Kind::Function => CompletionItemKind::FUNCTION,
-        Kind::Class => CompletionItemKind::CLASS,
+        Kind::Class | Kind::Trait => CompletionItemKind::CLASS,
         Kind::Interface => CompletionItemKind::INTERFACE,
         Kind::Enum => CompletionItemKind::ENUM,
         Kind::Method => CompletionItemKind::METHOD,
@@ -92,8 +98,11 @@ impl Completion<'_> {
 
     fn offer_scopes(&mut self, sigil: &str) {
         let (outline, scope) = (&self.file.outline, self.mention.scope);
-        let names = outline.outward(scope).flat_map(|(_, scope)| scope.names.keys().chain(scope.fallbacks.keys()).chain(&scope.globals));
-        let aliases = outline.namespaces_around(scope).flat_map(|namespace| &namespace.aliases).filter(|_| sigil.is_empty());
+        let names = outline
+            .outward(scope)
+            .flat_map(|(_, scope)| scope.names.keys().chain(scope.fallbacks.keys()).chain(&scope.globals));
+        let aliases =
+            outline.namespaces_around(scope).flat_map(|namespace| &namespace.aliases).filter(|_| sigil.is_empty());
         let names = names.map(|name| &**name).chain(aliases.map(String::as_str)).chain(["this", "self"]);
         self.offer(Origin::Near, names.map(|name| format!("{sigil}{name}")));
     }
@@ -135,7 +144,9 @@ impl Completion<'_> {
                 self.offer_module(Origin::Far, &self.resolver.python_builtins());
                 self.offer_top_modules();
             }
-            Some(module) => _ = self.resolver.python_module(self.file, module).inspect(|it| self.offer_module(Origin::Far, it)),
+            Some(module) => {
+                _ = self.resolver.python_module(self.file, module).inspect(|it| self.offer_module(Origin::Far, it))
+            }
             None => self.offer_namespace(namespace),
         }
         self.offer(Origin::Prefix, namespace.is_empty().then_some("Python"));
@@ -168,11 +179,13 @@ impl Completion<'_> {
     }
 
     fn offer_members(&mut self, value: &Value, access: Access) {
-        let own_class = self.file.outline.class_around(self.mention.scope).and_then(|it| self.file.outline.scope(it).owner);
+        let own_class =
+            self.file.outline.class_around(self.mention.scope).and_then(|it| self.file.outline.scope(it).owner);
         let insiders = own_class.map(|id| self.resolver.classes_of(&Value::Class(Symbol::new(self.file, id))));
         let insiders = insiders.unwrap_or_default();
         for class in self.resolver.classes_of(value) {
-            let ids = class.members().into_iter().flat_map(|it| it.names.values().chain(it.fallbacks.values())).flatten();
+            let ids =
+                class.members().into_iter().flat_map(|it| it.names.values().chain(it.fallbacks.values())).flatten();
             // The text at the cursor is parsed apart from the workspace, so its classes are known by their names.
             let is_same = |other: &Symbol| other.file.path == class.file.path && other.name() == class.name();
             for member in ids.map(|&id| Symbol::new(&class.file, id)) {

@@ -42,7 +42,8 @@ fn doc(symbol: &Symbol) -> String {
 fn remark(symbol: &Symbol, values: &[Value]) -> String {
     let full_name = |it: &Symbol| it.full_name.as_deref().unwrap_or(it.name()).to_owned();
     let scope = symbol.file.outline.scope(symbol.scope);
-    let classes = values.iter().filter_map(|it| if let Value::Instance(class) = it { Some(full_name(class)) } else { None });
+    let classes =
+        values.iter().filter_map(|it| if let Value::Instance(class) = it { Some(full_name(class)) } else { None });
     match scope.owner.filter(|_| scope.kind == ScopeKind::Class) {
         Some(class) => format!("In {}", full_name(&Symbol::new(&symbol.file, class))),
         None if symbol.kind.is_variable() => {
@@ -74,7 +75,11 @@ pub fn hover(resolver: &Resolver<'_>, file: &Rc<File>, offset: u32, kind: Markup
             vec![(symbol.language.name(), heading(&symbol)), ("text", notes.trim().into())]
         }
     };
-    let shown = |(language, text): (&str, String)| if kind == MarkupKind::Markdown { fenced(language, &text) } else { text };
+    let shown =
+        |(language, text): (&str, String)| if kind == MarkupKind::Markdown { fenced(language, &text) } else { text };
     let value = blocks.into_iter().filter(|(_, text)| !text.is_empty()).map(shown).collect::<Vec<_>>().join("\n\n");
-    Some(Hover { contents: HoverContents::Markup(MarkupContent { kind, value }), range: Some(file.text.range(mention.span)) })
+    Some(Hover {
+        contents: HoverContents::Markup(MarkupContent { kind, value }),
+        range: Some(file.text.range(mention.span)),
+    })
 }

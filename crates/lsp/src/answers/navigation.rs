@@ -12,7 +12,9 @@ const MAX_DEFINITIONS: usize = 50;
 
 /// What a mention means, or else what it might.
 pub fn meanings(resolver: &Resolver<'_>, file: &Rc<File>, mention: &Mention) -> Vec<Target> {
-    Some(resolver.resolve(file, mention)).filter(|it| !it.is_empty()).unwrap_or_else(|| resolver.guesses(file, mention))
+    Some(resolver.resolve(file, mention))
+        .filter(|it| !it.is_empty())
+        .unwrap_or_else(|| resolver.guesses(file, mention, MAX_DEFINITIONS))
 }
 
 pub fn definitions(resolver: &Resolver<'_>, file: &Rc<File>, offset: u32) -> Option<Vec<Location>> {
@@ -52,7 +54,8 @@ fn home_of_local(target: &Target) -> Option<&Rc<File>> {
 }
 
 fn is_declaration(file: &Rc<File>, mention: &Mention, declared: &[(Rc<File>, Span)]) -> bool {
-    matches!(mention.role, Role::Declares(_)) || declared.iter().any(|(own, it)| Rc::ptr_eq(own, file) && *it == mention.span)
+    matches!(mention.role, Role::Declares(_))
+        || declared.iter().any(|(own, it)| Rc::ptr_eq(own, file) && *it == mention.span)
 }
 
 pub fn references(resolver: &Resolver<'_>, file: &Rc<File>, offset: u32, declarations: bool) -> Option<Vec<Location>> {
@@ -73,7 +76,9 @@ pub fn references(resolver: &Resolver<'_>, file: &Rc<File>, offset: u32, declara
         };
         // A guess counts if only one class has a member of that name.
         let refers = |mention: &&Mention| match resolver.resolve(other, mention) {
-            found if found.is_empty() => matches!(&resolver.guesses(other, mention)[..], [only] if wanted.contains(only)),
+            found if found.is_empty() => {
+                matches!(&resolver.guesses(other, mention, 2)[..], [only] if wanted.contains(only))
+            }
             found => found.iter().any(|target| wanted.contains(target)),
         };
         let mentions = names.iter().map(String::as_str).chain(aliases).flat_map(|name| outline.mentions_like(name));

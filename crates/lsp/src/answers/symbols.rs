@@ -14,7 +14,7 @@ fn kind_of(file: &File, id: Id, definition: &Definition) -> Option<SymbolKind> {
     Some(match definition.kind {
         _ if name.is_empty() => return None,
         Kind::Function => SymbolKind::FUNCTION,
-        Kind::Class => SymbolKind::CLASS,
+        Kind::Class | Kind::Trait => SymbolKind::CLASS,
         Kind::Interface => SymbolKind::INTERFACE,
         Kind::Enum => SymbolKind::ENUM,
         Kind::Method => SymbolKind::METHOD,
@@ -43,7 +43,8 @@ pub fn nested(file: &File) -> Vec<DocumentSymbol> {
     for (definition, kind) in listed {
         // A property that a method declares or assigns belongs to the class.
         let holds = |parent: &Definition| {
-            let may_hold = if definition.kind == Kind::Property { parent.kind.is_class() } else { parent.body.is_some() };
+            let may_hold =
+                if definition.kind == Kind::Property { parent.kind.is_class() } else { parent.body.is_some() };
             may_hold && encloses(parent.whole, definition.name)
         };
         while open.len() >= MAX_DEPTH || open.last().is_some_and(|(parent, _)| !holds(parent)) {

@@ -12,7 +12,8 @@ const COMMON_CONSTANTS = 'PHP_EOL PHP_INT_MAX PHP_INT_MIN PHP_INT_SIZE PHP_FLOAT
 
 function literal(mixed $value): string
 {
-    return is_scalar($value) ? (json_encode($value, JSON_UNESCAPED_SLASHES) ?: '…') : '…';
+    $text = is_scalar($value) ? json_encode($value, JSON_UNESCAPED_SLASHES) : false;
+    return $text === false ? '…' : $text;
 }
 
 /** Class names are written from the root, since the declaration may stand in a namespace. */
@@ -30,7 +31,8 @@ function signature(ReflectionFunctionAbstract $function): string
         $parameters[] = ltrim(type($parameter->getType()) . " $marks\${$parameter->name}$default");
     }
     $result = $function->getReturnType() ?? $function->getTentativeReturnType();
-    return "function {$function->getShortName()}(" . implode(', ', $parameters) . ')' . ($result ? ': ' . type($result) : '');
+    $heading = "function {$function->getShortName()}(" . implode(', ', $parameters) . ')';
+    return $result ? "$heading: " . type($result) : $heading;
 }
 
 function modifiers(ReflectionMethod|ReflectionProperty $member): string
@@ -42,7 +44,8 @@ function describe(ReflectionClass $class): void
 {
     $isOwn = fn(Reflector $it): bool => $it->class === $class->name && !$it->isPrivate() && $it->name[0] !== "\0";
     $listed = fn(string $word, array $names): string => $names ? " $word \\" . implode(', \\', $names) : '';
-    echo "namespace {$class->getNamespaceName()} {\n", $class->isInterface() ? 'interface' : 'class', " {$class->getShortName()}";
+    echo "namespace {$class->getNamespaceName()} {\n";
+    echo $class->isInterface() ? 'interface ' : 'class ', $class->getShortName();
     echo $listed('extends', $class->getParentClass() ? [$class->getParentClass()->name] : []);
     echo $listed($class->isInterface() ? 'extends' : 'implements', $class->getInterfaceNames()), " {\n";
     foreach (array_filter($class->getReflectionConstants(), $isOwn) as $constant) {

@@ -34,7 +34,9 @@ pub fn describe(library: &Path, mut give: impl FnMut(File)) -> Option<()> {
         worker.run(&program);
         String::from_utf8_lossy(&printed.0.take()).into_owned()
     };
-    for (name, source) in run(creole::Language::Python, include_str!("describe.py")).split('\x0C').flat_map(|it| it.split_once('\n')) {
+    for (name, source) in
+        run(creole::Language::Python, include_str!("describe.py")).split('\x0C').flat_map(|it| it.split_once('\n'))
+    {
         give(File::new(library.join(format!("{name}.py")), None, Language::Python, source.into()));
     }
     let source = run(creole::Language::Php, include_str!("describe.php"));

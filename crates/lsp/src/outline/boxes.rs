@@ -8,13 +8,27 @@ use creole_compose::Composer;
 /// Each open box costs another scan. With more than this, no box is found.
 const MAX_OPEN: usize = 16;
 
+/// Whether a line is plainly not of a language.
+fn is_foreign(line: &str, language: Language) -> bool {
+    match language {
+        Language::Python => line.starts_with(['$', '/']) || line.starts_with("function ") || line.ends_with(';'),
+        Language::Php => {
+            ["def ", "import ", "from ", "@"].iter().any(|start| line.starts_with(start)) || line.ends_with("):")
+        }
+    }
+}
+
 /// Where the code of an open box seems to end: with its line if it starts on the marker's, or else before the first
-/// line that is indented less than its first.
-fn likely_length(code: &str) -> usize {
+/// line that is the host's, or is indented less than the marker or the first line of code.
+fn likely_length(code: &str, language: Language, marker_margin: usize) -> usize {
     let mut lines = code.split_inclusive('\n');
     let first = lines.next().unwrap_or_default();
     let margin = lines.clone().find(|line| !line.trim().is_empty()).map_or(0, |line| indentation(line).len());
-    let is_inside = |line: &&str| first.trim().is_empty() && (line.trim().is_empty() || indentation(line).len() >= margin);
+    let is_inside = |line: &&str| match line.trim() {
+        _ if !first.trim().is_empty() => false,
+        "" => true,
+        words => indentation(line).len() >= margin.max(marker_margin) && !is_foreign(words, language),
+    };
     let length = first.len() + lines.take_while(is_inside).map(str::len).sum::<usize>();
     code[..length].trim_end_matches(['\r', '\n']).len()
 }
@@ -24,16 +38,24 @@ fn open_box(source: &[u8], marker: Span) -> Option<Embedded> {
     let (start, inner) = (marker.start as usize, marker.end as usize);
     let opening = source.get(marker.range())?;
     let (word, is_expression) = opening.strip_suffix(b"=").map_or((opening, false), |word| (word, true));
-    let language = if word == b"<?py" { Language::Python } else { Language::Php }.name();
+    let language = if word == b"<?py" { Language::Python } else { Language::Php };
+    let line = source[..start].rsplit(|&byte| byte == b'\n').next()?;
     let rest = &source[inner..];
     let rest = &rest[..memchr::memmem::find(rest, word).unwrap_or(rest.len())];
     // A closing marker may be hidden by a string that is still open.
     let (length, closing) = match memchr::memmem::find(rest, b"?>") {
         Some(length) => (length, 2),
-        None => (likely_length(std::str::from_utf8(rest).ok()?), 0),
+        None => {
+            (likely_length(std::str::from_utf8(rest).ok()?, language, line.len() - line.trim_ascii_start().len()), 0)
+        }
     };
     let end = inner + length;
-    Some(Embedded { language, span: Span::new(start, end + closing), inner: Span::new(inner, end), is_expression })
+    Some(Embedded {
+        language: language.name(),
+        span: Span::new(start, end + closing),
+        inner: Span::new(inner, end),
+        is_expression,
+    })
 }
 
 /// The outermost boxes in a file, or in the code inside a span of it.

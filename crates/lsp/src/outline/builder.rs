@@ -13,6 +13,12 @@ const MAX_BOX_DEPTH: usize = 100;
 /// How many of a function's `return`s are taken to tell its result.
 const MAX_RESULTS: usize = 4;
 
+/// Each costs another parse.
+pub const MAX_REPAIRS: u32 = 2;
+
+/// The value of an expression box, and the boxes within a file or a box.
+pub type Walked = (Option<Term>, Vec<Embedded>);
+
 pub struct Builder<'s> {
     pub source: &'s str,
     pub outline: Outline,
@@ -81,8 +87,20 @@ impl<'s> Builder<'s> {
         let (language, (doc, body, values, visibility, is_static, full_name)) =
             (self.current().language, Default::default());
         let (scope, heading) = (self.scope, whole);
-        let definition =
-            Definition { kind, language, name, whole, heading, doc, scope, body, values, visibility, is_static, full_name };
+        let definition = Definition {
+            kind,
+            language,
+            name,
+            whole,
+            heading,
+            doc,
+            scope,
+            body,
+            values,
+            visibility,
+            is_static,
+            full_name,
+        };
         self.outline.definitions.push(definition);
         self.outline.definitions.len() as Id - 1
     }
@@ -187,11 +205,12 @@ impl<'s> Builder<'s> {
         let id = self.holder(scope);
         let scope = self.outline.scope(id);
         match scope.parent {
-            _ if scope.is_global(name) => FILE_SCOPE,
-            Some(parent) if scope.is_nonlocal(name) => {
+            _ if scope.globals.contains(name) => FILE_SCOPE,
+            Some(parent) if scope.nonlocals.contains(name) => {
                 let has_it = |it: &Scope| it.names.contains_key(name) || it.fallbacks.contains_key(name);
                 let mut functions = self.outline.outward(parent).filter(|(_, it)| it.kind != ScopeKind::Class);
-                let owner = functions.find(|(_, it)| has_it(it) || it.is_nonlocal(name) || it.is_global(name));
+                let owner =
+                    functions.find(|(_, it)| has_it(it) || it.nonlocals.contains(name) || it.globals.contains(name));
                 self.home(owner.map_or(parent, |(id, _)| id), name)
             }
             _ => id,
@@ -206,7 +225,9 @@ impl<'s> Builder<'s> {
             (scope.kind == ScopeKind::File && scope.language == Language::Php, scope.kind == ScopeKind::Class);
         match scope.kind {
             _ if name.is_empty() => return,
-            ScopeKind::Arrow | ScopeKind::ExpressionBox if kind != Kind::Parameter => return self.add_fallback(home, id),
+            ScopeKind::Arrow | ScopeKind::ExpressionBox if kind != Kind::Parameter => {
+                return self.add_fallback(home, id);
+            }
             _ => self.outline.scopes[home as usize].names.entry(name.into()).or_default().push(id),
         }
         let definition = self.definition(id);
@@ -230,7 +251,7 @@ impl<'s> Builder<'s> {
     fn finish(mut self) -> Outline {
         let is_own = |&id: &Id| {
             let (scope, name) = (self.outline.scope(self.holder(self.outline.definition(id).scope)), self.name_of(id));
-            !scope.is_global(name) && !scope.is_nonlocal(name)
+            !scope.globals.contains(name) && !scope.nonlocals.contains(name)
         };
         // A scope's own bindings come first, so that the first of a variable's is its definition.
         let (own, others): (Vec<_>, Vec<_>) = self.unbound.iter().copied().partition(is_own);

@@ -9,7 +9,7 @@ pub use boxes::find as find_boxes;
 
 use creole_bytecode::{Embedded, Span};
 use creole_php_compiler::Namespace;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use std::hash::{BuildHasher, Hasher};
 
 /// A longer file gets an empty outline.
@@ -95,9 +95,9 @@ pub struct Scope {
     /// Definitions that count only if nothing else gives the name a meaning: a PHP variable that is named but never
     /// bound as a whole, or an attribute that a method assigns.
     pub fallbacks: Names,
-    pub globals: Vec<Box<str>>,
+    pub globals: HashSet<Box<str>>,
     /// The names that `nonlocal` or a closure's `use` takes from the scope around.
-    pub nonlocals: Vec<Box<str>>,
+    pub nonlocals: HashSet<Box<str>>,
     /// What doc comments say that variables hold.
     pub hints: HashMap<Box<str>, Vec<Term>>,
 }
@@ -107,6 +107,7 @@ pub enum Kind {
     Function,
     Class,
     Interface,
+    Trait,
     Enum,
     Method,
     Property,
@@ -119,7 +120,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn is_class(self) -> bool {
-        matches!(self, Self::Class | Self::Interface | Self::Enum)
+        matches!(self, Self::Class | Self::Interface | Self::Trait | Self::Enum)
     }
 
     pub fn is_variable(self) -> bool {
@@ -197,7 +198,9 @@ pub enum Access {
 pub enum Role {
     Declares(Id),
     /// A name of Python's.
-    Name { is_callee: bool },
+    Name {
+        is_callee: bool,
+    },
     /// A name of PHP's.
     Php(Space),
     /// A name in a `use`, which stands for this entry of [`Outline::full_names`].
@@ -208,7 +211,9 @@ pub enum Role {
     /// The first part of a module's dotted name.
     Module,
     /// The dots of a relative import.
-    Package { level: u32 },
+    Package {
+        level: u32,
+    },
 }
 
 pub struct Mention {
@@ -305,13 +310,5 @@ impl Outline {
 impl Scope {
     pub fn is_box(&self) -> bool {
         matches!(self.kind, ScopeKind::StatementBox | ScopeKind::ExpressionBox)
-    }
-
-    pub fn is_global(&self, name: &str) -> bool {
-        self.globals.iter().any(|own| **own == *name)
-    }
-
-    pub fn is_nonlocal(&self, name: &str) -> bool {
-        self.nonlocals.iter().any(|own| **own == *name)
     }
 }

@@ -1,12 +1,13 @@
 //! Python's scopes, definitions and mentions.
 
 use super::boxes::Lenient;
-use super::builder::Builder;
+use super::builder::{Builder, MAX_REPAIRS, Walked};
 use super::{Access, Id, Kind, LITERAL_CLASSES, Language, Role, ScopeKind, Term, Visibility};
 use crate::text::is_word;
 use creole_bytecode::{Embedded, Span};
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, ExprContext, Mod, Pattern, Stmt};
+use ruff_python_parser::{LexicalErrorType, ParseError, ParseErrorType, Parsed};
 use ruff_text_size::Ranged;
 
 /// How many bytes before a box's marker the compiler writes to, as it opens a block around the box.
@@ -28,8 +29,23 @@ fn moved(embedded: Embedded, by: impl Fn(u32) -> u32) -> Embedded {
     Embedded { span, inner, ..embedded }
 }
 
-/// Walks a file or a box. It gives the value of an expression box, and the boxes within.
-pub fn walk(builder: &mut Builder<'_>, inside: Option<Embedded>) -> (Option<Term>, Vec<Embedded>) {
+/// A string that is still open is blanked out, since the scanner would read on past its line, and miss later boxes.
+fn parse(source: &mut [u8], inside: Option<Embedded>, repairs: u32) -> Option<(Parsed<Mod>, Vec<Embedded>)> {
+    let (text, boxes) = creole_python_compiler::masked(source, inside, &Lenient).ok()?;
+    let parsed = creole_python_compiler::within_limits(&text, inside.is_some_and(|it| it.is_expression)).ok()?;
+    let is_open = |it: &&ParseError| it.error == ParseErrorType::Lexical(LexicalErrorType::UnclosedStringError);
+    let open = parsed.errors().iter().find(is_open).filter(|_| repairs > 0);
+    match open.and_then(|error| source.get_mut(std::ops::Range::<usize>::from(error.location))) {
+        Some(string) => {
+            string.iter_mut().take_while(|byte| **byte != b'\n').for_each(|byte| *byte = b'1');
+            parse(source, inside, repairs - 1)
+        }
+        None => Some((parsed, boxes)),
+    }
+}
+
+/// Walks a file or a box.
+pub fn walk(builder: &mut Builder<'_>, inside: Option<Embedded>) -> Walked {
     let base = inside.map_or(0, |embedded| embedded.span.start.saturating_sub(OPENING));
     let end = inside.map_or(builder.source.len(), |embedded| embedded.inner.end as usize);
     let mut source = builder.source.as_bytes()[base as usize..end].to_vec();
@@ -41,14 +57,12 @@ pub fn walk(builder: &mut Builder<'_>, inside: Option<Embedded>) -> (Option<Term
         }
     }
     let own = inside.map(|embedded| moved(embedded, |offset| offset - base));
-    let Ok((text, boxes)) = creole_python_compiler::masked(&source, own, &Lenient) else { return (None, Vec::new()) };
+    let Some((parsed, boxes)) = parse(&mut source, own, MAX_REPAIRS) else { return (None, Vec::new()) };
     let boxes = boxes.into_iter().map(|embedded| moved(embedded, |offset| offset + base)).collect();
     let mut walk = Walk { builder, base, code_start: inside.map_or(0, |embedded| embedded.inner.start), boxes };
-    let parsed = creole_python_compiler::within_limits(&text, inside.is_some_and(|embedded| embedded.is_expression));
-    let value = match parsed.as_ref().map(|parsed| parsed.syntax()) {
-        Ok(Mod::Expression(expression)) => walk.value(&expression.body),
-        Ok(Mod::Module(module)) => (walk.visit_body(&module.body), None).1,
-        Err(_) => None,
+    let value = match parsed.syntax() {
+        Mod::Expression(expression) => walk.value(&expression.body),
+        Mod::Module(module) => (walk.visit_body(&module.body), None).1,
     };
     (value, walk.boxes)
 }
@@ -253,7 +267,14 @@ impl Walk<'_, '_> {
     }
 
     /// Declares a function or a class. Its type parameters get a scope, which is left open.
-    fn declare(&mut self, kind: Kind, statement: &Stmt, name: &ast::Identifier, end: Option<Span>, body: &[Stmt]) -> Id {
+    fn declare(
+        &mut self,
+        kind: Kind,
+        statement: &Stmt,
+        name: &ast::Identifier,
+        end: Option<Span>,
+        body: &[Stmt],
+    ) -> Id {
         let (name, whole) = (self.span(name), self.span(statement));
         let id = self.builder.declare(kind, name, whole);
         let before = self.builder.text(Span { start: whole.start, end: name.start });
@@ -347,7 +368,7 @@ impl Walk<'_, '_> {
     fn declare_outer(&mut self, names: &[ast::Identifier], is_global: bool) {
         for name in names {
             let scope = self.builder.current();
-            if is_global { &mut scope.globals } else { &mut scope.nonlocals }.push(name.as_str().into());
+            if is_global { &mut scope.globals } else { &mut scope.nonlocals }.insert(name.as_str().into());
             self.name(name, false);
         }
     }
@@ -408,7 +429,9 @@ impl<'a> Visitor<'a> for Walk<'_, '_> {
     fn visit_with_item(&mut self, item: &'a ast::WithItem) {
         // Most managers give themselves.
         let manager = self.value(&item.context_expr);
-        item.optional_vars.iter().for_each(|target| self.assign(target, self.span(item), manager.into_iter().collect()));
+        item.optional_vars
+            .iter()
+            .for_each(|target| self.assign(target, self.span(item), manager.into_iter().collect()));
     }
 
     fn visit_except_handler(&mut self, ast::ExceptHandler::ExceptHandler(handler): &'a ast::ExceptHandler) {
@@ -421,7 +444,9 @@ impl<'a> Visitor<'a> for Walk<'_, '_> {
         match pattern {
             Pattern::MatchAs(ast::PatternMatchAs { name, .. })
             | Pattern::MatchStar(ast::PatternMatchStar { name, .. })
-            | Pattern::MatchMapping(ast::PatternMatchMapping { rest: name, .. }) => self.capture(name.as_ref(), Vec::new()),
+            | Pattern::MatchMapping(ast::PatternMatchMapping { rest: name, .. }) => {
+                self.capture(name.as_ref(), Vec::new())
+            }
             _ => {}
         }
         visitor::walk_pattern(self, pattern);

@@ -45,7 +45,9 @@ impl Resolver<'_> {
     pub fn classes_of(&self, value: &Value) -> Vec<Symbol> {
         match value {
             Value::Instance(class) | Value::Class(class) => self.lineage(class),
-            Value::Parent(class) => self.lineage(class).split_off(1),
+            Value::Parent(class) => {
+                self.lineage(class).into_iter().skip(1).skip_while(|it| it.kind == Kind::Trait).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -82,7 +84,8 @@ impl Resolver<'_> {
             _ => Vec::new(),
         });
         let parameters = |function: Symbol| {
-            let first_bindings = function.members().into_iter().flat_map(|it| it.names.values().flat_map(|it| it.first()));
+            let first_bindings =
+                function.members().into_iter().flat_map(|it| it.names.values().flat_map(|it| it.first()));
             first_bindings.map(|&id| Symbol::new(&function.file, id)).filter(|it| it.kind == Kind::Parameter).collect()
         };
         functions.flat_map(|it| if let Target::Symbol(it) = it { parameters(it) } else { Vec::new() }).collect()

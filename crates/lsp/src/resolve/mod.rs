@@ -124,21 +124,25 @@ impl<'w> Resolver<'w> {
                 targets(self.parameters(file, callee).into_iter().filter(|parameter| parameter.name() == name))
             }
             Role::Module => self.top_module(file, name).map(Target::Module).into_iter().collect(),
-            Role::Package { level } => {
-                file.path.ancestors().nth(level as usize).map(|folder| Target::Module(folder.into())).into_iter().collect()
-            }
+            Role::Package { level } => file
+                .path
+                .ancestors()
+                .nth(level as usize)
+                .map(|folder| Target::Module(folder.into()))
+                .into_iter()
+                .collect(),
         })
     }
 
     /// The members of any class that a mention might mean, if nothing is known of what it is a member of.
-    pub fn guesses(&self, file: &Rc<File>, mention: &Mention) -> Vec<Target> {
+    pub fn guesses(&self, file: &Rc<File>, mention: &Mention, limit: usize) -> Vec<Target> {
         let Role::Member(receiver, access) = mention.role else { return Vec::new() };
         if receiver.is_some_and(|receiver| self.evaluate(file, receiver).iter().any(Value::has_members)) {
             return Vec::new();
         }
         let key = Space::Member.key(file.text.slice(mention.span).trim_start_matches('$'));
         let members = self.workspace.shared.get(&key).into_iter().flatten();
-        targets(members.filter(|member| fits(member, access)).cloned())
+        targets(members.filter(|member| fits(member, access)).take(limit).cloned())
     }
 
     /// The definitions that a target stands for, as a file sees it.

@@ -13,7 +13,8 @@ impl Resolver<'_> {
     pub fn search_path(&self, file: &File) -> Vec<PathBuf> {
         let roots = &self.workspace.roots;
         let is_inside = |folder: &Path| roots.iter().any(|root| folder.starts_with(root));
-        let (mut own, mut environments) = (Vec::new(), Vec::from_iter(std::env::var_os("VIRTUAL_ENV").map(PathBuf::from)));
+        let (mut own, mut environments) =
+            (Vec::new(), Vec::from_iter(std::env::var_os("VIRTUAL_ENV").map(PathBuf::from)));
         for folder in file.path.ancestors().skip(1).filter(|_| !file.path.starts_with(&self.workspace.library)) {
             if !folder.join(PACKAGE_FILE).is_file() {
                 if !own.is_empty() && !is_inside(folder) {
@@ -31,7 +32,9 @@ impl Resolver<'_> {
     }
 
     pub fn module_file(&self, module: &Path) -> Option<Rc<File>> {
-        self.workspace.load(&module.join(PACKAGE_FILE)).or_else(|| self.workspace.load(&module.with_added_extension("py")))
+        self.workspace
+            .load(&module.join(PACKAGE_FILE))
+            .or_else(|| self.workspace.load(&module.with_added_extension("py")))
     }
 
     /// The module of a name in the first folder that has its file. A folder without one is a package only after that.
@@ -59,7 +62,8 @@ impl Resolver<'_> {
             let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
             paths.extend(entries.map(|it| Some(it.join(PACKAGE_FILE)).filter(|file| file.is_file()).unwrap_or(it)));
         }
-        let name = |path: &PathBuf| Some(path.strip_prefix(folder).ok()?.with_extension("").iter().next()?.to_str()?.into());
+        let name =
+            |path: &PathBuf| Some(path.strip_prefix(folder).ok()?.with_extension("").iter().next()?.to_str()?.into());
         let sources = paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == "py"));
         let mut names: Vec<String> = sources.filter_map(name).filter(|name| name != "__init__").collect();
         names.dedup();
@@ -137,8 +141,10 @@ impl Resolver<'_> {
 
     /// The full names that PHP's tables hold.
     pub fn php_names(&self) -> impl Iterator<Item = (Space, &str)> {
-        self.workspace.shared.iter().filter(|((space, _), _)| *space != Space::Member).flat_map(|((space, key), symbols)| {
-            symbols.first().map(|symbol| (*space, symbol.full_name.as_deref().unwrap_or(key)))
-        })
+        self.workspace.shared.iter().filter(|((space, _), _)| *space != Space::Member).flat_map(
+            |((space, key), symbols)| {
+                symbols.first().map(|symbol| (*space, symbol.full_name.as_deref().unwrap_or(key)))
+            },
+        )
     }
 }

@@ -52,7 +52,8 @@ impl Resolver<'_> {
         let scope = search.file.outline.scope(FILE_SCOPE);
         let global = || vec![Target::Global(search.name.into())];
         let is_named = || {
-            search.bindings(&scope.names, Kind::is_variable).next().is_some() || scope.fallbacks.contains_key(search.name)
+            search.bindings(&scope.names, Kind::is_variable).next().is_some()
+                || scope.fallbacks.contains_key(search.name)
         };
         match scope.language {
             Language::Python => self.among(search, &scope.names, |_| true),
@@ -67,23 +68,25 @@ impl Resolver<'_> {
     fn in_scopes(&self, file: &Rc<File>, start: Id, name: &str, usage: Usage) -> Found {
         let outline = &file.outline;
         let (mut search, mut fallback) = (Search { file, name, usage, has_left_box: false, is_sealed: false }, None);
-        let mut is_in_function = false;
+        // The language of the last function that was left.
+        let mut function = None;
         for (id, scope) in outline.outward(start) {
             let (language, is_php) = (scope.language, scope.language == Language::Php);
-            let is_receiver = search.wants_variable() && search.name == if search.has_left_box { "self" } else { "this" };
+            let is_receiver =
+                search.wants_variable() && search.name == if search.has_left_box { "self" } else { "this" };
             let found = match scope.kind {
                 ScopeKind::Function | ScopeKind::Arrow if search.is_sealed && is_php => None,
-                _ if scope.is_global(search.name) && search.wants_variable() => {
+                _ if scope.globals.contains(search.name) && search.wants_variable() => {
                     search.has_left_box |= !is_php && outline.is_in_box(id);
                     let language = outline.scope(FILE_SCOPE).language;
                     return self.at_top_level(&search, true).map_or(Found::Nothing, |it| Found::Bound(it, language));
                 }
                 ScopeKind::File => self.at_top_level(&search, false),
-                ScopeKind::Class if is_php && is_receiver => {
+                ScopeKind::Class if is_receiver && function == Some(Language::Php) => {
                     scope.owner.map(|class| vec![Target::This(Symbol::new(file, class))])
                 }
                 ScopeKind::Class if is_php => self.among(&search, &scope.names, |kind| kind == Kind::Import),
-                ScopeKind::Class if is_in_function => None,
+                ScopeKind::Class if function.is_some() => None,
                 // A PHP box in a class body sees only what it assigns itself.
                 ScopeKind::Class if search.has_left_box => self.among(&search, &scope.names, |it| it == Kind::Property),
                 _ if is_php && !search.has_left_box && !search.wants_variable() => None,
@@ -95,15 +98,18 @@ impl Resolver<'_> {
             let is_reached = !(search.is_sealed && is_php) || scope.is_box();
             if is_reached && !matches!(scope.kind, ScopeKind::Class | ScopeKind::File) {
                 match self.among(&search, &scope.fallbacks, |_| true) {
-                    _ if scope.is_nonlocal(search.name) => {}
+                    _ if scope.nonlocals.contains(search.name) => {}
                     Some(named) if search.has_left_box && scope.kind == ScopeKind::Function => {
                         return Found::Bound(named, language);
                     }
                     named => fallback = named.map(|named| Found::Bound(named, language)).or(fallback),
                 }
             }
-            is_in_function |= scope.kind == ScopeKind::Function;
-            search.is_sealed |= is_php && scope.kind == ScopeKind::Function && !scope.is_nonlocal(search.name);
+            if scope.kind == ScopeKind::Function {
+                // A closure's boxes see the variables around it without a `use`.
+                let is_open = scope.nonlocals.contains(search.name) || (search.has_left_box && scope.owner.is_none());
+                (function, search.is_sealed) = (Some(language), search.is_sealed || (is_php && !is_open));
+            }
             if scope.is_box() {
                 (search.has_left_box, search.is_sealed) = (true, false);
                 search.name = if is_php && search.name == "this" { "self" } else { search.name };
@@ -132,7 +138,8 @@ impl Resolver<'_> {
     fn used_around(&self, file: &Rc<File>, scope: Id, name: &str) -> Option<Vec<Target>> {
         let innermost_box = file.outline.outward(scope).find(|(_, scope)| scope.is_box())?.0;
         let namespace = file.outline.namespaces_around(innermost_box).find(|it| it.aliases.contains(name))?;
-        let meaning = |space: Space| nonempty(self.php_global(file, space, namespace.imported(space.php_name(), name)?));
+        let meaning =
+            |space: Space| nonempty(self.php_global(file, space, namespace.imported(space.php_name(), name)?));
         Some(DECLARED.into_iter().find_map(meaning).unwrap_or_default())
     }
 
@@ -189,7 +196,8 @@ impl Resolver<'_> {
         };
         if is_callee && language == Language::Php && found.iter().all(is_passed_over) {
             let top_level = Search { file, name, usage: Usage::Callee, has_left_box: true, is_sealed: false };
-            let later = self.at_top_level(&top_level, false).or_else(|| nonempty(self.beyond_scopes(file, scope, name)));
+            let later =
+                self.at_top_level(&top_level, false).or_else(|| nonempty(self.beyond_scopes(file, scope, name)));
             return later.unwrap_or(found);
         }
         found

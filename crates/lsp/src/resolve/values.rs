@@ -71,10 +71,12 @@ impl Resolver<'_> {
         let (file, name) = (&variable.file, variable.name());
         let scope = file.outline.scope(variable.scope);
         let [bound, others] = [&scope.names, &scope.fallbacks].map(|it| it.get(name).map_or(&[][..], Vec::as_slice));
-        let (earlier, later) = bound.split_at(bound.partition_point(|&id| file.outline.definition(id).whole.end <= offset));
+        let (earlier, later) =
+            bound.split_at(bound.partition_point(|&id| file.outline.definition(id).whole.end <= offset));
         let tried = earlier.iter().rev().take(MAX_TRIED).chain(bound.first()).chain(later.iter().take(MAX_TRIED));
         let bindings = tried.chain(others.iter().take(MAX_TRIED)).map(|&id| Symbol::new(file, id));
-        let mut told = bindings.filter(|it| it.kind != Kind::Method).filter_map(|binding| nonempty(self.given(&binding)));
+        let mut told =
+            bindings.filter(|it| it.kind != Kind::Method).filter_map(|binding| nonempty(self.given(&binding)));
         [told.next().unwrap_or_default(), self.hinted(file, variable.scope, name)].concat()
     }
 
@@ -84,7 +86,7 @@ impl Resolver<'_> {
         distinct(match target {
             Target::Symbol(symbol) => match symbol.kind {
                 Kind::Function | Kind::Method => vec![Value::Function(symbol.clone())],
-                Kind::Class | Kind::Interface | Kind::Enum => vec![Value::Class(symbol.clone())],
+                Kind::Class | Kind::Interface | Kind::Trait | Kind::Enum => vec![Value::Class(symbol.clone())],
                 Kind::Variable | Kind::Parameter | Kind::Property => held(symbol),
                 Kind::Constant | Kind::Case => self.given(symbol),
                 Kind::Import => Vec::new(),
@@ -103,7 +105,8 @@ impl Resolver<'_> {
     fn mentioned(&self, file: &Rc<File>, id: Id) -> Vec<Value> {
         let mention = file.outline.mention(id);
         let is_variable = mention.role == Role::Php(Space::Variable);
-        let hinted = is_variable.then(|| self.hinted(file, mention.scope, &file.text.slice(mention.span).replace('$', "")));
+        let hinted =
+            is_variable.then(|| self.hinted(file, mention.scope, &file.text.slice(mention.span).replace('$', "")));
         let targets = self.resolve(file, mention);
         let values = targets.iter().take(MAX_VALUES).flat_map(|it| self.values_of(file, it, mention.span.start));
         values.chain(hinted.into_iter().flatten()).collect()
@@ -144,7 +147,8 @@ impl Resolver<'_> {
             Term::Class(body) => class(body).map(Value::Class).collect(),
             Term::Parent(body) => class(body).map(Value::Parent).collect(),
             Term::Literal(index) => {
-                let instance = |class| if let Target::Symbol(class) = class { Value::Instance(class) } else { Value::Plain };
+                let instance =
+                    |class| if let Target::Symbol(class) = class { Value::Instance(class) } else { Value::Plain };
                 self.python_builtin(LITERAL_CLASSES[usize::from(index)]).into_iter().map(instance).collect()
             }
             Term::Receiver => vec![Value::Receiver],

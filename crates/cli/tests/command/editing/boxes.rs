@@ -12,8 +12,14 @@ fn tokens(editor: &mut Editor, name: &str, text: &str) -> Vec<String> {
     let (mut line, mut start) = (0, 0);
     let describe = |token: &[u64]| {
         (line, start) = (line + token[0], token[1] + if token[0] == 0 { start } else { 0 });
-        let range = json!({"start": {"line": line, "character": start}, "end": {"line": line, "character": start + token[2]}});
-        format!("{}{}{}", ["", "php", "py"][token[4] as usize], ["!", ":"][token[3] as usize], &text[span(text, &range)])
+        let range =
+            json!({"start": {"line": line, "character": start}, "end": {"line": line, "character": start + token[2]}});
+        format!(
+            "{}{}{}",
+            ["", "php", "py"][token[4] as usize],
+            ["!", ":"][token[3] as usize],
+            &text[span(text, &range)]
+        )
     };
     numbers.chunks(5).map(describe).collect()
 }
@@ -37,8 +43,16 @@ fn tokens_mark_each_box_at_every_depth() {
 fn an_empty_box_is_inserted_where_it_compiles() {
     let mut editor = Editor::with(&[("a.php", "")]);
     for (name, marked, expected) in [
-        ("a.php", "<?php\nif (1) {\n    f(1,\n      ‸2);\n}\n", Some("<?php\nif (1) {\n    <?py\n    \n    ?>\n    f(1,\n      2);\n}\n")),
-        ("a.php", "<?php\r\nclass A {\r\n‸\r\n\tconst B = 1;\r\n}", Some("<?php\r\nclass A {\r\n\t<?py\r\n\t\r\n\t?>\r\n\tconst B = 1;\r\n}")),
+        (
+            "a.php",
+            "<?php\nif (1) {\n    f(1,\n      ‸2);\n}\n",
+            Some("<?php\nif (1) {\n    <?py\n    \n    ?>\n    f(1,\n      2);\n}\n"),
+        ),
+        (
+            "a.php",
+            "<?php\r\nclass A {\r\n‸\r\n\tconst B = 1;\r\n}",
+            Some("<?php\r\nclass A {\r\n\t<?py\r\n\t\r\n\t?>\r\n\tconst B = 1;\r\n}"),
+        ),
         ("a.php", "<?php\n/** Doc. */\nfunction ‸f() {}\n", Some("<?php\n<?py\n\n?>\n/** Doc. */\nfunction f() {}\n")),
         ("a.php", "<?php‸", Some("<?php\n<?py\n\n?>")),
         ("a.php", "<?php\n<?py\n  ‸x = 1\n?>\n", Some("<?php\n<?py\n  <?php\n  \n  ?>\n  x = 1\n?>\n")),
@@ -55,7 +69,7 @@ fn an_empty_box_is_inserted_where_it_compiles() {
             let edit = &action["edit"]["changes"][editor.uri(name)][0];
             text.replace_range(span(&text, &edit["range"]), edit["newText"].as_str().unwrap());
             editor.write(name, &text);
-            let ended = finish(std::process::Command::new(CREOLE).args(["compile", name]).current_dir(&editor.folder));
+            let ended = finish(std::process::Command::new(CREOLE).args(["disasm", name]).current_dir(&editor.folder));
             assert_eq!(ended.status, Some(0), "{text}\n{ended:?}");
             &*text
         });

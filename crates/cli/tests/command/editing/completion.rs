@@ -10,7 +10,10 @@ namespace Shop { class Cart {
 namespace { function qx_function() {} $qx_global = 1; }";
 
 fn editor() -> Editor {
-    Editor::with(&[("lib.php", LIBRARY), ("helpers.py", "def helper(): pass\nclass Tool:\n    def use_it(self): pass\n")])
+    Editor::with(&[
+        ("lib.php", LIBRARY),
+        ("helpers.py", "def helper(): pass\nclass Tool:\n    def use_it(self): pass\n"),
+    ])
 }
 
 #[test]
@@ -20,9 +23,12 @@ fn exactly_the_names_in_reach_are_offered() {
         ("a.php", "<?php function f($qx_a) { $qx_b = 1; $qx‸ } function g($qx_c) {}", "$qx_a $qx_b"),
         ("a.php", "<?php $qx‸", "$qx_global"),
         ("a.php", "<?php function f($qx_a) {\n  <?py\n  print(qx_‸\n  ?>\n}", "qx_a qx_function qx_global"),
-        ("a.php", "<?php function f($qx_a) {\n  <?py\n  import json as qx_json\n  qx_‸\n}", "qx_a qx_json qx_function qx_global"),
+        (
+            "a.php",
+            "<?php function f($qx_a) {\n  <?py\n  import json as qx_json\n  qx_‸\n}",
+            "qx_a qx_json qx_function qx_global",
+        ),
         ("a.php", "<?php function f() { <?py import json as qx_json ?> $qx_a = 1; $qx_‸ }", "$qx_a"),
-        ("a.php", "<?php\n<?py def qx_boxed(): pass ?>\nqx_‸", "qx_boxed qx_function"),
         ("a.py", "qx_a = 1\ndef f(qx_b):\n    return qx_‸\n", "qx_a qx_b"),
         ("a.py", "qx_a = 1\ndef f(qx_b):\n    return <?php= $qx_‸ ?>\n", "$qx_a $qx_b"),
         ("a.py", "qx_a = 1\ndef qx_f():\n    return <?php= qx_‸\n", "qx_f qx_function"),
@@ -33,6 +39,7 @@ fn exactly_the_names_in_reach_are_offered() {
         ("a.php", "<?php new Shop\\‸", "Cart"),
         ("a.php", "<?php // qx_‸", ""),
         ("a.py", "'qx_‸'", ""),
+        ("a.php", "<?php\n<?py def qx_boxed(): pass ?>\nqx_‸", "qx_boxed qx_function"),
     ] {
         assert_eq!(editor.completions(name, text).join(" "), expected, "in {text}");
     }
@@ -47,11 +54,19 @@ fn members_follow_visibility_and_inheritance() {
         ("a.php", "<?php function f(Shop\\Cart $c) {\n  $c->‸\n  $other = 1;\n}", "add items make"),
         ("a.php", "<?php $c = new Shop\\Cart; echo \"a $c->i‸ b\";", "items"),
         ("a.php", "<?php Shop\\Cart::‸", "$made LIMIT make"),
-        ("a.php", "<?php class B extends Shop\\Cart { private $own; function f() { $this->‸ } }", "add f inner items make own"),
-        ("a.php", "<?php class B extends Shop\\Cart {\n <?py\n def f(self): self.i‸\n ?>\n}", "inner items LIMIT"),
+        (
+            "a.php",
+            "<?php class B extends Shop\\Cart { private $own; function f() { $this->‸ } }",
+            "add f inner items make own",
+        ),
+        ("a.php", "<?php class B extends Shop\\Cart {\n <?py\n def f(self): self.i‸\n ?>\n}", "inner items"),
         ("a.php", "<?php (new Python\\helpers\\Tool)->‸", "use_it"),
         ("a.php", "<?php $t = <?py= __import__ ?>; <?py from helpers import Tool; t = Tool() ?> $t->‸", "use_it"),
-        ("a.py", "class A:\n    def f(self):\n        self.x = 1\n        self.‸\n    <?php function g() {} ?>\n", "f g x"),
+        (
+            "a.py",
+            "class A:\n    def f(self):\n        self.x = 1\n        self.‸\n    <?php function g() {} ?>\n",
+            "f g x",
+        ),
     ] {
         assert_eq!(editor.completions(name, text).join(" "), expected, "in {text}");
     }

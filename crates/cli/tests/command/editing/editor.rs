@@ -137,7 +137,8 @@ impl Editor {
         self.counter += 1;
         let text = self.texts[name].clone();
         let start = text.find(old).unwrap();
-        let change = json!({"range": {"start": position(&text, start), "end": position(&text, start + old.len())}, "text": new});
+        let change =
+            json!({"range": {"start": position(&text, start), "end": position(&text, start + old.len())}, "text": new});
         let document = json!({"uri": self.uri(name), "version": self.counter});
         self.notify("textDocument/didChange", json!({"textDocument": document, "contentChanges": [change]}));
         self.texts.insert(name.into(), text.replacen(old, new, 1));
@@ -169,7 +170,8 @@ impl Editor {
         let describe = |location: &Value| {
             let uri = location["uri"].as_str().unwrap();
             let name = uri.strip_prefix(&self.uri("")).unwrap_or(uri);
-            let text = self.texts.get(name).cloned().or_else(|| std::fs::read_to_string(self.folder.join(name)).ok()).unwrap();
+            let text =
+                self.texts.get(name).cloned().or_else(|| std::fs::read_to_string(self.folder.join(name)).ok()).unwrap();
             let line = location["range"]["start"]["line"].as_u64().unwrap() + 1;
             format!("{name}:{line} {}", &text[span(&text, &location["range"])]).trim_end().into()
         };

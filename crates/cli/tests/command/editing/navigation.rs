@@ -57,7 +57,12 @@ json.dumps(p.best(cart.items))
 "#;
 
 fn shop() -> Editor {
-    Editor::with(&[("main.php", MAIN), ("lib/Shop.php", SHOP), ("tools/pricing.py", PRICING), ("tools/__init__.py", "")])
+    Editor::with(&[
+        ("main.php", MAIN),
+        ("lib/Shop.php", SHOP),
+        ("tools/pricing.py", PRICING),
+        ("tools/__init__.py", ""),
+    ])
 }
 
 #[test]
@@ -90,7 +95,10 @@ fn php_reaches_both_languages() {
         assert_eq!(editor.definition("main.php", place), expected, "at {place}");
     }
     let in_library = editor.definition("main.php", "json.‸dumps");
-    assert!(in_library.starts_with(".cache/library/json/__init__.py:") && in_library.ends_with(" dumps"), "{in_library}");
+    assert!(
+        in_library.starts_with(".cache/library/json/__init__.py:") && in_library.ends_with(" dumps"),
+        "{in_library}"
+    );
 }
 
 #[test]
@@ -114,7 +122,10 @@ fn python_reaches_php_only_through_its_module() {
 #[test]
 fn imports_are_followed_through_packages_and_environments() {
     let mut editor = Editor::with(&[
-        ("app/main.py", "from pack import tool, starred, sub, nothing\nimport installed.deep\ntool(starred, sub.y, installed.deep.z, nothing)\n"),
+        (
+            "app/main.py",
+            "from pack import tool, starred, sub, nothing\nimport installed.deep\ntool(starred, sub.y, installed.deep.z, nothing)\n",
+        ),
         ("app/pack/__init__.py", "from .tool import tool\nfrom .star import *\nfrom . import sub, nothing\n"),
         ("app/pack/tool.py", "def tool(): pass\n"),
         ("app/pack/star.py", "from . import *\nstarred = 1\n"),

@@ -52,7 +52,12 @@ fn malformed_messages_are_refused_and_the_next_is_answered() {
         editor.send_bytes(&bytes);
         assert_eq!(editor.definition("a.php", "‸f();"), "a.php:1 f", "after {}", bytes.escape_ascii());
         if let Some(code) = code {
-            assert_eq!(editor.wait_for(|it| it["error"].is_object())["error"]["code"], code, "{}", bytes.escape_ascii());
+            assert_eq!(
+                editor.wait_for(|it| it["error"].is_object())["error"]["code"],
+                code,
+                "{}",
+                bytes.escape_ascii()
+            );
         }
     }
 }
@@ -60,7 +65,8 @@ fn malformed_messages_are_refused_and_the_next_is_answered() {
 #[test]
 fn places_outside_a_document_are_harmless() {
     let mut editor = Editor::with(&[("a.php", "<?php function f() {} '😀';")]);
-    let (far, inside_a_pair) = (json!({"line": 4294967295_u32, "character": 4294967295_u32}), json!({"line": 0, "character": 24}));
+    let (far, inside_a_pair) =
+        (json!({"line": 4294967295_u32, "character": 4294967295_u32}), json!({"line": 0, "character": 24}));
     for (name, position) in [("a.php", &far), ("a.php", &inside_a_pair), ("missing.php", &far), ("other:thing", &far)] {
         let place = json!({"textDocument": {"uri": editor.uri(name)}, "position": position});
         assert_eq!(editor.request("textDocument/definition", place), Value::Null);

@@ -21,7 +21,8 @@ fn agrees_with_the_compiler(name: &str, marked: &str) {
         // A value that no line holds is a builtin's.
         let reached = lines.iter().copied().filter(|line| line.contains(&format!("'{value}'")));
         let (found, reached): (Vec<_>, Vec<_>) = (found.collect(), reached.collect());
-        disagreements.extend((found != reached).then(|| format!("{} reached {reached:?}, not {found:?}", lines[index])));
+        disagreements
+            .extend((found != reached).then(|| format!("{} reached {reached:?}, not {found:?}", lines[index])));
     }
     assert_eq!(disagreements, [""; 0]);
 }

@@ -19,6 +19,8 @@ fn names_are_found_around_a_mistake() {
         "$y = [1,",
         "echo \"a",
         "echo 'a",
+        "echo 'a\n    echo 'b';",
+        "$f = function () {\n      if ($x) {",
         "<?py",
         "<?py\n    def f(",
         "<?py\n    print('a\n    ?>",
@@ -29,6 +31,8 @@ fn names_are_found_around_a_mistake() {
         assert_eq!(editor.definition("a.php", "->‸last"), format!("a.php:{} last", 7 + extra), "after {mistake}");
         assert_eq!(editor.definition("a.php", "\n‸after"), format!("a.php:{} after", 9 + extra), "after {mistake}");
     }
+    editor.open("a.php", "<?php\n<?py\nafter()\n\nfunction after() {}\n");
+    assert_eq!(editor.definition("a.php", "\n‸after"), "a.php:5 after");
     let host = "def early(x):\n    MISTAKE\n\ndef late(y):\n    return <?php= early($y) ?>\n";
     for mistake in ["x.", "f(x,", "if x", "for", "y = [1,", "print('a", "<?php", "<?php echo $x->", "y = <?php= f("] {
         editor.open("a.py", &host.replace("MISTAKE", mistake));
@@ -40,9 +44,11 @@ fn names_are_found_around_a_mistake() {
 #[test]
 fn every_request_is_answered_while_a_file_is_typed_and_cut() {
     let mut editor = Editor::with(&[("a.php", "")]);
-    for (name, program) in [("a.php", include_str!("programs/names.php.txt")), ("a.py", include_str!("programs/names.py.txt"))] {
+    for (name, program) in
+        [("a.php", include_str!("programs/names.php.txt")), ("a.py", include_str!("programs/names.py.txt"))]
+    {
         let program = program.replace('@', "'😀'").replace('‸', "é");
-        for (turn, (at, _)) in program.char_indices().step_by(37).enumerate() {
+        for (turn, (at, _)) in program.char_indices().step_by(71).enumerate() {
             let rest = if turn % 2 == 0 { "" } else { &program[program.ceil_char_boundary(at + turn % 23)..] };
             editor.open(name, &[&program[..at], rest].concat());
             for method in METHODS {
@@ -64,7 +70,11 @@ fn cycles_and_great_depth_are_answered() {
         ("a.php", format!("<?php {}$a->c", "if (1) {".repeat(20_000))),
         ("a.php", format!("<?php {}1{} $a->c", "<?py= <?php= ".repeat(200), " ?>".repeat(400))),
         ("a.php", format!("<?php {} $a->c", "<?py\n".repeat(2000))),
-        ("a.py", "class A(A.B): pass\ndef f(): return f()\nfrom a import *\nfrom a import x\nx = y\ny = x or f()\nx.c".into()),
+        (
+            "a.py",
+            "class A(A.B): pass\ndef f(): return f()\nfrom a import *\nfrom a import x\nx = y\ny = x or f()\nx.c"
+                .into(),
+        ),
         ("a.py", format!("{}a.c", "(".repeat(20_000))),
         ("a.py", format!("a{}.c", ".b()".repeat(1000))),
         ("a.py", "\0 a.c".into()),

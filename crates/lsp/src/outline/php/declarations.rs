@@ -32,7 +32,8 @@ impl Walk<'_, '_> {
     fn declare(&mut self, head: Head<'_, '_>, space: Option<Space>) -> Id {
         let (name, whole) = (self.span(head.name), self.span(head.whole));
         // The functions and classes of a box are bound as Python's are.
-        let id = match space.filter(|&it| it == Space::Constant || !self.builder.outline.is_in_box(self.builder.scope)) {
+        let id = match space.filter(|&it| it == Space::Constant || !self.builder.outline.is_in_box(self.builder.scope))
+        {
             Some(space) => {
                 let id = self.builder.describe(head.kind, name, whole);
                 self.builder.mention(name, Role::Declares(id));
@@ -206,7 +207,8 @@ impl Walk<'_, '_> {
     pub fn class_declaration(&mut self, class: &php_ast::ClassDecl<'_, '_>, whole: Span) -> Option<Id> {
         let nameless = Ident::error(whole);
         let head = head(Kind::Class, class.name.as_ref().unwrap_or(&nameless), whole, &class.doc_comment);
-        let (head, bases) = (Head { body: Some(class.body.span), ..head }, class.extends.iter().chain(&*class.implements));
+        let (head, bases) =
+            (Head { body: Some(class.body.span), ..head }, class.extends.iter().chain(&*class.implements));
         self.class_like(head, &class.attributes, bases, |walk| walk.members(&class.body))
     }
 
@@ -230,7 +232,7 @@ impl Walk<'_, '_> {
                 self.class_like(head, &it.attributes, &*it.extends, |walk| walk.members(&it.body));
             }
             StmtKind::Trait(it) => {
-                let head = with_body(Kind::Class, &it.name, &it.doc_comment, it.body.span);
+                let head = with_body(Kind::Trait, &it.name, &it.doc_comment, it.body.span);
                 self.class_like(head, &it.attributes, [], |walk| walk.members(&it.body));
             }
             StmtKind::Enum(it) => {
@@ -239,7 +241,8 @@ impl Walk<'_, '_> {
             }
             StmtKind::Const(items) => items.iter().for_each(|item| {
                 let whole = if items.len() == 1 { whole } else { item.span };
-                let id = self.declare(head(Kind::Constant, &item.name, whole, &item.doc_comment), Some(Space::Constant));
+                let id =
+                    self.declare(head(Kind::Constant, &item.name, whole, &item.doc_comment), Some(Space::Constant));
                 let value = self.value(&item.value);
                 self.builder.definition(id).values.extend(value);
             }),

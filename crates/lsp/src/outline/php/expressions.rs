@@ -35,7 +35,9 @@ impl Walk<'_, '_> {
                 element.key.iter().for_each(|key| _ = self.value(key));
                 self.assign(element.value(), whole, None);
             }),
-            ExprKind::PropertyAccess(access) if access.object.name_str() == Some("this") && is_name(access.property) => {
+            ExprKind::PropertyAccess(access)
+                if access.object.name_str() == Some("this") && is_name(access.property) =>
+            {
                 self.builder.assign_member(self.text.span(access.property.span), self.text.span(whole), values);
                 self.value(target);
             }
@@ -76,7 +78,9 @@ impl Walk<'_, '_> {
         let callee = self.function(call.name);
         let result = self.call(callee, &call.args);
         let first = call.args.first().and_then(Arg::value).filter(|first| matches!(first.kind, ExprKind::String(_)));
-        let Some(quoted) = first.filter(|_| is_name(call.name)).map(|first| self.span(first.span)) else { return result };
+        let Some(quoted) = first.filter(|_| is_name(call.name)).map(|first| self.span(first.span)) else {
+            return result;
+        };
         let name = Span { start: quoted.start + 1, end: quoted.end.saturating_sub(1) };
         match self.text.slice(call.name.span).trim_start_matches('\\') {
             "import_py_mod" => return self.builder.dotted_name(name, None).last()?.1,
@@ -140,7 +144,9 @@ impl Walk<'_, '_> {
                 let class = self.class(new.class);
                 self.call(class, &new.args)
             }
-            E::PropertyAccess(it) | E::NullsafePropertyAccess(it) => self.member(it.object, it.property, Access::Property),
+            E::PropertyAccess(it) | E::NullsafePropertyAccess(it) => {
+                self.member(it.object, it.property, Access::Property)
+            }
             E::StaticPropertyAccess(it) => self.member(it.class, it.member, Access::StaticProperty),
             E::ClassConstAccess(it) => self.member(it.class, it.member, Access::Constant),
             E::MethodCall(call) | E::NullsafeMethodCall(call) => {
@@ -160,9 +166,8 @@ impl Walk<'_, '_> {
             }
             E::CallableCreate(creation) => match &creation.kind {
                 CallableCreateKind::Function(function) => self.function(function),
-                CallableCreateKind::Method { object, method } | CallableCreateKind::NullsafeMethod { object, method } => {
-                    self.member(object, method, Access::Method)
-                }
+                CallableCreateKind::Method { object, method }
+                | CallableCreateKind::NullsafeMethod { object, method } => self.member(object, method, Access::Method),
                 CallableCreateKind::StaticMethod { class, method } => self.member(class, method, Access::StaticMethod),
                 _ => None,
             }

@@ -2,10 +2,11 @@
 
 mod declarations;
 mod expressions;
+mod repair;
 mod types;
 
 use super::boxes::Lenient;
-use super::builder::Builder;
+use super::builder::{Builder, MAX_REPAIRS, Walked};
 use super::{Id, Kind, Language, Role, ScopeKind, Space, Term};
 use creole_bytecode::{Embedded, Span};
 use creole_php_compiler::{Namespace, Text};
@@ -25,15 +26,28 @@ struct Walk<'b, 's> {
     outermost: Id,
 }
 
-/// Walks a file or a box. It gives the value of an expression box, and the boxes within.
-pub fn walk(builder: &mut Builder<'_>, inside: Option<Embedded>) -> (Option<Term>, Vec<Embedded>) {
-    let Ok(text) = Text::new(builder.source.as_bytes(), inside.map(|embedded| embedded.inner), &Lenient) else {
+/// Walks a file or a box.
+pub fn walk(builder: &mut Builder<'_>, inside: Option<Embedded>) -> Walked {
+    walk_repaired(builder, builder.source.as_bytes(), inside, MAX_REPAIRS)
+}
+
+fn walk_repaired(builder: &mut Builder<'_>, source: &[u8], inside: Option<Embedded>, repairs: u32) -> Walked {
+    let Ok(text) = Text::new(source, inside.map(|embedded| embedded.inner), &Lenient) else {
         return (None, Vec::new());
     };
     let text = if inside.is_some() { text.of_box() } else { text.with_short_tags() };
     let arena = php_rs_parser::bumpalo::Bump::new();
     let options = php_rs_parser::ParseOptions::default().version(php_rs_parser::PhpVersion::Php85).source_map(false);
-    let program = php_rs_parser::parse_arena_with(&arena, &text.text, &options).program;
+    let php_rs_parser::ArenaParseResult { program, errors, .. } =
+        php_rs_parser::parse_arena_with(&arena, &text.text, &options);
+    if let Some((at, byte)) = (repairs > 0 && !errors.is_empty()).then(|| repair::find(&text.text)).flatten() {
+        let mut repaired = source[..inside.map_or(source.len(), |embedded| embedded.inner.end as usize)].to_vec();
+        let at = text.span(php_ast::Span::new(at as u32, at as u32)).start as usize;
+        if let Some(space) = repaired.get_mut(at).filter(|space| space.is_ascii_whitespace()) {
+            *space = byte;
+            return walk_repaired(builder, &repaired, inside, repairs - 1);
+        }
+    }
     let mut walk = Walk { outermost: builder.scope, builder, text: &text };
     walk.open_namespace(String::new());
     let value = match (inside, &program.stmts[..]) {
