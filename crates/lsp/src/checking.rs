@@ -5,7 +5,7 @@ use crate::transport::Client;
 use creole_check::{Checker, Finding};
 use lsp_types::notification::PublishDiagnostics;
 use lsp_types::{Diagnostic, DiagnosticSeverity, NumberOrString, PublishDiagnosticsParams, Url};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Receiver;
 
@@ -16,7 +16,7 @@ pub struct Snapshot {
 }
 
 pub enum Change {
-    /// A file or a folder is new on disk, has changed there, or has gone.
+    /// A file, or something under a root, is new on disk or has changed there.
     Disk(PathBuf),
     /// A file is no longer part of the workspace.
     Removed(PathBuf),
@@ -26,6 +26,8 @@ pub enum Change {
 
 struct Open {
     snapshot: Snapshot,
+    /// Whether the checker has yet to see this version.
+    is_new: bool,
     /// What was last published for this version.
     published: Option<Vec<Finding>>,
 }
@@ -34,6 +36,7 @@ struct Checking {
     checker: Checker,
     client: Client,
     open: BTreeMap<PathBuf, Open>,
+    unread: BTreeSet<PathBuf>,
     /// The documents to check, the one last edited first.
     stale: VecDeque<PathBuf>,
 }
@@ -51,36 +54,45 @@ fn diagnostic(text: &Text, finding: &Finding) -> Diagnostic {
 
 impl Checking {
     fn apply(&mut self, change: Change) {
-        let first = match change {
+        let mut first = self.stale.front().cloned();
+        match change {
             Change::Disk(path) | Change::Removed(path) if self.open.contains_key(&path) => return,
             Change::Disk(path) => {
                 self.checker.remove(&path);
-                self.checker.add_tree(&path);
-                self.stale.front().cloned()
+                self.unread.insert(path);
             }
             Change::Removed(path) => {
                 self.checker.remove(&path);
-                self.stale.front().cloned()
+                self.unread.remove(&path);
             }
             Change::Edited(path, snapshot) => {
-                self.checker.set_source(&path, snapshot.source.clone().into_bytes());
-                self.open.insert(path.clone(), Open { snapshot, published: None });
-                Some(path)
+                self.open.insert(path.clone(), Open { snapshot, is_new: true, published: None });
+                first = Some(path);
             }
             Change::Closed(path) => {
                 self.checker.remove(&path);
                 let Some(Open { snapshot, .. }) = self.open.remove(&path) else { return };
                 self.client.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(snapshot.uri, Vec::new(), None));
-                self.stale.front().cloned()
             }
-        };
+        }
         // Any change may change what is wrong in every document.
         self.stale =
             first.iter().chain(self.open.keys().filter(|&path| Some(path) != first.as_ref())).cloned().collect();
     }
 
+    /// Gives the checker what has changed since the last check.
+    fn catch_up(&mut self) {
+        for (path, open) in self.open.iter_mut().filter(|(_, open)| open.is_new) {
+            self.checker.set_source(path, open.snapshot.source.clone().into_bytes());
+            open.is_new = false;
+        }
+        if !self.unread.is_empty() {
+            self.checker.add_trees(&Vec::from_iter(std::mem::take(&mut self.unread)));
+        }
+    }
+
     fn check(&mut self, path: &Path) {
-        let Some(Open { snapshot, published }) = self.open.get_mut(path) else { return };
+        let Some(Open { snapshot, published, .. }) = self.open.get_mut(path) else { return };
         let findings = self.checker.findings(path);
         if published.as_ref() != Some(&findings) {
             let text = Text::new(snapshot.source.clone());
@@ -94,9 +106,11 @@ impl Checking {
 
 /// Takes in every change that is waiting before each check, so that no work is spent on text that is out of date.
 pub fn check(changes: &Receiver<Change>, client: Client) -> Option<()> {
-    let mut checking = Checking { checker: Checker::new()?, client, open: BTreeMap::new(), stale: VecDeque::new() };
+    let (open, unread, stale) = Default::default();
+    let mut checking = Checking { checker: Checker::new()?, client, open, unread, stale };
     loop {
         changes.try_iter().for_each(|change| checking.apply(change));
+        checking.catch_up();
         match checking.stale.pop_front() {
             Some(path) => checking.check(&path),
             None => checking.apply(changes.recv().ok()?),

@@ -11,17 +11,17 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::mpsc::Sender;
 
-struct Document {
-    path: PathBuf,
-    language: Language,
-    text: Text,
+pub struct Document {
+    pub path: PathBuf,
+    pub language: Language,
+    pub text: Text,
     /// Whether the workspace has yet to see this text.
     is_new: bool,
 }
 
 pub struct Documents {
     pub workspace: Workspace,
-    open: HashMap<Url, Document>,
+    pub open: HashMap<Url, Document>,
     indexer: Sender<PathBuf>,
     checker: Sender<Change>,
     /// How many pieces of indexing have been asked for and are not finished.
@@ -51,7 +51,11 @@ impl Documents {
     pub fn changed_on_disk(&mut self, path: PathBuf) {
         if self.is_in_roots(&path) {
             self.unfinished += usize::from(self.indexer.send(path.clone()).is_ok());
-            if path.is_dir() || (path.is_file() && language_of(&path).is_some()) {
+            if path.is_dir() {
+                // The checker would take a folder that it is given for a root.
+                let roots = self.workspace.roots.iter().filter(|root| path.starts_with(root));
+                roots.for_each(|root| self.tell_checker(Change::Disk(root.clone())));
+            } else if path.is_file() && language_of(&path).is_some() {
                 self.tell_checker(Change::Disk(path));
             }
         } else if !self.is_open(&path) {
@@ -127,13 +131,17 @@ impl Documents {
         }
     }
 
-    /// The file at an address. Edits are outlined only now, so that a burst of them costs one parse.
-    pub fn file(&mut self, uri: &Url) -> Option<Rc<File>> {
-        for (uri, document) in self.open.iter_mut().filter(|(_, document)| document.is_new) {
+    /// Outlines the documents that have been edited. It waits for a request, so that a burst of edits costs one parse.
+    pub fn catch_up(&mut self, except: Option<&Url>) {
+        for (uri, document) in self.open.iter_mut().filter(|(uri, document)| document.is_new && Some(*uri) != except) {
             let Document { path, language, text, .. } = &*document;
             self.workspace.insert(File::new(path.clone(), Some(uri.clone()), *language, text.source.clone()));
             document.is_new = false;
         }
+    }
+
+    pub fn file(&mut self, uri: &Url) -> Option<Rc<File>> {
+        self.catch_up(None);
         let path = self.open.get(uri).map(|document| document.path.clone()).or_else(|| uri.to_file_path().ok())?;
         self.workspace.load(&path)
     }

@@ -9,7 +9,9 @@ use crate::workspace::File;
 use lsp_server::ErrorCode;
 use lsp_types::notification::{self as note, Notification};
 use lsp_types::request::{self, Request};
-use lsp_types::{CodeActionKind, DocumentSymbolResponse, SemanticTokens, TextDocumentPositionParams, Url};
+use lsp_types::{
+    CodeActionKind, CompletionList, DocumentSymbolResponse, SemanticTokens, TextDocumentPositionParams, Url,
+};
 use serde_json::{Value, from_value};
 use std::rc::Rc;
 
@@ -29,6 +31,15 @@ impl Documents {
     ) -> Option<T> {
         let file = self.file(&place.text_document.uri)?;
         answer(&Resolver::new(&self.workspace), &file, file.text.offset(place.position))
+    }
+
+    /// Completion makes an outline of its own, so the document's need not be new.
+    fn complete(&mut self, place: &TextDocumentPositionParams, is_triggered: bool) -> Option<CompletionList> {
+        self.catch_up(Some(&place.text_document.uri));
+        let document = self.open.get(&place.text_document.uri)?;
+        let offset = document.text.offset(place.position);
+        let list = completion::complete(&Resolver::new(&self.workspace), document, offset, is_triggered)?;
+        Some(CompletionList { is_incomplete: list.is_incomplete || self.unfinished > 0, ..list })
     }
 
     fn symbols(&mut self, uri: &Url, editor: &Editor) -> Option<DocumentSymbolResponse> {
@@ -54,10 +65,7 @@ impl Documents {
             }
             request::Completion::METHOD => {
                 let is_triggered = parameters["context"]["triggerCharacter"].is_string();
-                let place = from_value(parameters)?;
-                let mut list = self.at(&place, |it, file, offset| completion::complete(it, file, offset, is_triggered));
-                list.iter_mut().for_each(|list| list.is_incomplete |= self.unfinished > 0);
-                client.answer(id, list);
+                client.answer(id, self.complete(&from_value(parameters)?, is_triggered));
             }
             request::DocumentSymbolRequest::METHOD => {
                 let lsp_types::DocumentSymbolParams { text_document, .. } = from_value(parameters)?;

@@ -30,9 +30,11 @@ pub struct Arguments {
 
 /// Prints a result, and then what it had to leave out. A reader that has gone away is no failure.
 pub fn conclude(result: &str, unreadable: &[Unreadable], status: i32) -> Result<i32, Refusal> {
-    let lost = std::io::stdout().write_all(result.as_bytes()).err().filter(|error| error.kind() != ErrorKind::BrokenPipe);
+    let lost =
+        std::io::stdout().write_all(result.as_bytes()).err().filter(|error| error.kind() != ErrorKind::BrokenPipe);
     let lost = lost.map(|error| format!("cannot write the result: {error}"));
-    let problems: Vec<_> = unreadable.iter().map(ToString::to_string).chain(lost).map(|it| format!("creole: {it}")).collect();
+    let problems: Vec<_> =
+        unreadable.iter().map(ToString::to_string).chain(lost).map(|it| format!("creole: {it}")).collect();
     if problems.is_empty() { Ok(status) } else { Err(Refusal(problems.join("\n"), 2)) }
 }
 

@@ -73,7 +73,8 @@ class Hen extends Egg {}
 
 #[test]
 fn a_file_means_its_own_class() {
-    let one = "<?php final class Base {}\nclass Child extends Base {} #> final: Class Child cannot extend final class Base";
+    let one =
+        "<?php final class Base {}\nclass Child extends Base {} #> final: Class Child cannot extend final class Base";
     assert_finds(&[("one.php", one), ("two.php", "<?php class Base {} class Child extends Base {}")]);
 }
 
@@ -168,7 +169,8 @@ class A { use T; public $a = Absent::Y; <?py import spy ?> }
 class B extends Python\spy\Watched {}
 function f(string $s = new Spy) {} f(new Spy); f();
 ";
-    let python = "open('ran', 'w')\nclass Watched:\n    def __init_subclass__(cls): open('ran', 'w')\nclass C(Watched): pass";
+    let python =
+        "open('ran', 'w')\nclass Watched:\n    def __init_subclass__(cls): open('ran', 'w')\nclass C(Watched): pass";
     let files = [("a.php", php), ("spy.py", python), ("encodings/latin_1.py", python), ("b.py", "# coding: koi8-r\n")];
     let folder = tree(&files);
     assert_eq!((findings(&folder, &["."]), folder.join("ran").exists()), (Vec::new(), false));

@@ -30,7 +30,12 @@ error[arity]: f() missing 1 required positional argument: 'a'
 
 #[test]
 fn syntax_errors_are_found_in_both_languages_and_in_boxes() {
-    let files = [("a.php", "<?php\necho 1 2;"), ("b.py", "x = 1\nif x\n"), ("c.php", "<?php\n\n<?py= 1 + ?>;"), ("d.py", "(\n")];
+    let files = [
+        ("a.php", "<?php\necho 1 2;"),
+        ("b.py", "x = 1\nif x\n"),
+        ("c.php", "<?php\n\n<?py= 1 + ?>;"),
+        ("d.py", "(\n"),
+    ];
     let found = findings(&tree(&files), &["."]);
     let places: Vec<_> = found.iter().map(|it| (it["rule"].as_str().unwrap(), it["line"].as_u64().unwrap())).collect();
     assert_eq!(places, [("syntax", 2), ("syntax", 2), ("syntax", 3), ("syntax", 1)]);
@@ -90,7 +95,8 @@ fn packages_are_read_but_not_reported_and_links_are_not_followed() {
 fn a_closed_pipe_ends_quietly() {
     let folder = tree(&[("bad.py", "len()\n".repeat(2000))]);
     let mut command = Command::new(CREOLE);
-    let mut child = command.args(["check", "."]).current_dir(folder).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command.args(["check", "."]).current_dir(folder).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
     let ended = child.wait_with_output().unwrap();
     assert_eq!((ended.status.code(), ended.stderr), (Some(1), Vec::new()));

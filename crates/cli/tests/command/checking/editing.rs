@@ -6,7 +6,8 @@ use std::path::Path;
 #[test]
 fn findings_follow_edits_to_other_files() {
     let edit = || {
-        let (mut checker, [base, child, part]) = (Checker::new().unwrap(), ["base.php", "child.php", "part.php"].map(Path::new));
+        let (mut checker, [base, child, part]) =
+            (Checker::new().unwrap(), ["base.php", "child.php", "part.php"].map(Path::new));
         let rules = |checker: &mut Checker| checker.findings(child).iter().map(|it| it.rule).collect::<Vec<_>>();
         checker.set_source(child, b"<?php class Child extends Base { function f(): Part {} }".into());
         for _ in 0..2 {

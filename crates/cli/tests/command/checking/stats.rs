@@ -2,7 +2,8 @@ use super::{run_in, tree};
 use crate::Ended;
 use serde_json::{Value, json};
 
-const MIXED: &str = "<?php\r\n\r\n$a = <?py= 1 ?>;\r\n<?py\r\nx = '<?php'\r\n<?php\r\necho 1;\r\n?>\r\n?>\r\n<?py y = 2 ?>";
+const MIXED: &str =
+    "<?php\r\n\r\n$a = <?py= 1 ?>;\r\n<?py\r\nx = '<?php'\r\n<?php\r\necho 1;\r\n?>\r\n?>\r\n<?py y = 2 ?>";
 
 fn project() -> std::path::PathBuf {
     tree(&[
@@ -34,7 +35,8 @@ Files  PHP  Python  Boxes  In Python  Folder
 fn a_folder_that_is_named_is_counted() {
     let folder = project();
     for (name, php, python) in [("vendor", 1, 0), ("./env/", 0, 1), (".hidden", 0, 1), ("built", 0, 1)] {
-        let report: Value = serde_json::from_str(&run_in(&folder, &["stats", name, "--format", "json"]).output).unwrap();
+        let report: Value =
+            serde_json::from_str(&run_in(&folder, &["stats", name, "--format", "json"]).output).unwrap();
         let expected = json!({
             "folders": [{ "path": ".", "files": 1, "php": php, "python": python, "boxes": 0 }],
             "total": { "files": 1, "php": php, "python": python, "boxes": 0 },

@@ -24,3 +24,16 @@ fn findings_follow_the_text_and_go_when_it_is_closed() {
     editor.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri("a.php")}}));
     editor.wait_for(|it| it["params"]["diagnostics"] == json!([]) && it["params"]["version"].is_null());
 }
+
+#[test]
+fn findings_rest_on_the_other_files_as_the_editor_has_them() {
+    let files =
+        [("a.php", "<?php\nrequire __DIR__ . '/b.php';\n<?py greet() ?>\n"), ("b.php", "<?php function greet() {}")];
+    let mut editor = Editor::with(&files);
+    let version = editor.edit("a.php", "greet()", "'é', greet()");
+    assert_eq!(findings(&mut editor, "a.php", version), [""; 0]);
+    editor.open("b.php", "<?php function welcome() {}");
+    assert_eq!(findings(&mut editor, "a.php", version), ["name greet"]);
+    editor.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri("b.php")}}));
+    assert_eq!(findings(&mut editor, "a.php", version), [""; 0]);
+}
