@@ -154,7 +154,7 @@ impl<'s> Builder<'s> {
 
     pub fn export(&mut self, space: Space, full_name: &str, id: Id) {
         self.outline.exports.entry(space.key(full_name)).or_default().push(id);
-        if !matches!(space, Space::Member | Space::Variable) {
+        if space != Space::Member {
             self.definition(id).full_name = Some(full_name.into());
         }
     }
@@ -241,7 +241,9 @@ impl<'s> Builder<'s> {
         match kind {
             Kind::Import => {}
             _ if is_class => self.export(Space::Member, name, id),
-            Kind::Variable if is_php_file => self.export(Space::Variable, name, id),
+            Kind::Variable if is_php_file => {
+                _ = self.outline.exports.entry(Space::Variable.key(name)).or_insert_with(|| vec![id])
+            }
             Kind::Function if is_php_file && is_python => self.export_from(written_in, Space::Function, id),
             Kind::Class if is_php_file && is_python => self.export_from(written_in, Space::Class, id),
             _ => {}
@@ -253,9 +255,10 @@ impl<'s> Builder<'s> {
             let (scope, name) = (self.outline.scope(self.holder(self.outline.definition(id).scope)), self.name_of(id));
             !scope.globals.contains(name) && !scope.nonlocals.contains(name)
         };
-        // A scope's own bindings come first, so that the first of a variable's is its definition.
-        let (own, others): (Vec<_>, Vec<_>) = self.unbound.iter().copied().partition(is_own);
-        own.into_iter().chain(others).for_each(|id| self.bind(id));
+        // Definitions come before assignments, and a scope's own before those that other scopes make.
+        let mut unbound = self.unbound.clone();
+        unbound.sort_by_cached_key(|id| (!is_own(id), self.outline.definition(*id).kind == Kind::Variable));
+        unbound.into_iter().for_each(|id| self.bind(id));
         let hashes = self.outline.mentions.iter().map(|mention| name_hash(self.text(mention.span)));
         self.outline.by_name = hashes.zip(0..).collect();
         self.outline.by_name.sort_unstable();

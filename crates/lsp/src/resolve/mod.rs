@@ -16,8 +16,10 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 /// How deep, and how far in all, one question follows definitions. Code can define a name by itself.
-const MAX_DEPTH: usize = 48;
+const MAX_DEPTH: usize = 400;
 const MAX_STEPS: u32 = 2000;
+/// How many bindings of one name in one scope are looked at. Any number of assignments may follow the definitions.
+const MAX_BINDINGS: usize = 32;
 
 #[derive(Clone, PartialEq)]
 pub enum Target {
@@ -40,6 +42,10 @@ pub struct Resolver<'w> {
     followed: RefCell<Vec<Symbol>>,
     depth: Cell<usize>,
     steps: Cell<u32>,
+    /// How often a limit or a cycle has cut a question short.
+    cuts: Cell<u64>,
+    /// The values of mentions, by the address of their file.
+    values: RefCell<HashMap<(*const File, Id), Vec<Value>>>,
     /// What each module's name has been found to mean in each folder.
     modules: RefCell<HashMap<(PathBuf, String), Option<PathBuf>>>,
 }
@@ -54,8 +60,13 @@ fn nonempty<T>(items: Vec<T>) -> Option<Vec<T>> {
 
 impl<'w> Resolver<'w> {
     pub fn new(workspace: &'w Workspace) -> Self {
-        let (followed, depth, steps, modules) = Default::default();
-        Self { workspace, followed, depth, steps, modules }
+        let (followed, depth, steps, cuts, values, modules) = Default::default();
+        Self { workspace, followed, depth, steps, cuts, values, modules }
+    }
+
+    fn cut<T>(&self) -> Vec<T> {
+        self.cuts.update(|cuts| cuts + 1);
+        Vec::new()
     }
 
     /// Takes a step, unless the question has taken too many.
@@ -63,7 +74,7 @@ impl<'w> Resolver<'w> {
         let depth = self.depth.get();
         self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
         if depth > MAX_DEPTH || self.steps.get() > MAX_STEPS {
-            return Vec::new();
+            return self.cut();
         }
         self.depth.set(depth + 1);
         let found = work();
@@ -74,7 +85,7 @@ impl<'w> Resolver<'w> {
     /// Looks into a definition, unless that is already being done.
     fn follow<T>(&self, symbol: &Symbol, work: impl FnOnce() -> Vec<T>) -> Vec<T> {
         if self.followed.borrow().contains(symbol) {
-            return Vec::new();
+            return self.cut();
         }
         self.followed.borrow_mut().push(symbol.clone());
         let found = self.step(work);
@@ -88,10 +99,9 @@ impl<'w> Resolver<'w> {
             let definition = file.outline.definition(id);
             definition.kind.is_variable() || (definition.kind == Kind::Property && definition.body.is_none())
         };
-        // Few definitions share a name, but any number of assignments may.
-        let defined = ids.clone().take(32).filter(|id| !is_assigned(id)).map(|id| Symbol::new(file, id));
+        let defined = ids.clone().take(MAX_BINDINGS).filter(|id| !is_assigned(id)).map(|id| Symbol::new(file, id));
         let meanings = |symbol: Symbol| match (symbol.kind, symbol.values.first()) {
-            (Kind::Import, _) if self.followed.borrow().contains(&symbol) => Vec::new(),
+            (Kind::Import, _) if self.followed.borrow().contains(&symbol) => self.cut(),
             (Kind::Import, Some(&term)) => nonempty(self.follow(&symbol, || self.named(file, term)))
                 .unwrap_or_else(|| vec![Target::Symbol(symbol)]),
             _ => vec![Target::Symbol(symbol)],
@@ -150,8 +160,7 @@ impl<'w> Resolver<'w> {
         match target {
             Target::Symbol(symbol) | Target::This(symbol) => vec![symbol.clone()],
             Target::Global(name) => {
-                let mut bindings = self.workspace.lookup(file, &Space::Variable.key(name));
-                bindings.dedup_by(|later, first| Rc::ptr_eq(&later.file, &first.file));
+                let bindings = self.workspace.lookup(file, &Space::Variable.key(name));
                 let named = file.outline.scope(FILE_SCOPE).fallbacks.get(&**name).into_iter().flatten();
                 nonempty(bindings).unwrap_or_else(|| named.map(|&id| Symbol::new(file, id)).collect())
             }

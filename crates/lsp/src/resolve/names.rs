@@ -1,6 +1,6 @@
 //! Looks a name up as the compilers do: in the scopes around it, in its language's globals, and then in the other's.
 
-use super::{Resolver, Target, Value, nonempty, targets};
+use super::{MAX_BINDINGS, Resolver, Target, Value, nonempty, targets};
 use crate::outline::{FILE_SCOPE, Id, Kind, Language, Names, ScopeKind, Space, short_name};
 use crate::workspace::{File, Symbol};
 use creole_bytecode::Usage;
@@ -39,7 +39,7 @@ impl Search<'_> {
             Kind::Import if self.usage != Usage::Any => self.has_left_box,
             kind => self.wants_variable() || !kind.is_variable(),
         };
-        names.get(self.name).into_iter().flatten().copied().filter(is_offered)
+        names.get(self.name).into_iter().flatten().copied().take(MAX_BINDINGS).filter(is_offered)
     }
 }
 

@@ -73,6 +73,8 @@ impl Resolver<'_> {
         let [bound, others] = [&scope.names, &scope.fallbacks].map(|it| it.get(name).map_or(&[][..], Vec::as_slice));
         let (earlier, later) =
             bound.split_at(bound.partition_point(|&id| file.outline.definition(id).whole.end <= offset));
+        // Looking both ways from each assignment in turn would visit them all.
+        let later = if self.followed.borrow().is_empty() { later } else { &[] };
         let tried = earlier.iter().rev().take(MAX_TRIED).chain(bound.first()).chain(later.iter().take(MAX_TRIED));
         let bindings = tried.chain(others.iter().take(MAX_TRIED)).map(|&id| Symbol::new(file, id));
         let mut told =
@@ -112,6 +114,19 @@ impl Resolver<'_> {
         values.chain(hinted.into_iter().flatten()).collect()
     }
 
+    /// A value that was cut short is kept only if no other question could find more.
+    fn remembered(&self, file: &Rc<File>, id: Id) -> Vec<Value> {
+        let (key, cuts) = ((Rc::as_ptr(file), id), self.cuts.get());
+        let known = self.values.borrow().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let values = distinct(self.mentioned(file, id));
+            if self.cuts.get() == cuts || self.followed.borrow().is_empty() {
+                self.values.borrow_mut().insert(key, values.clone());
+            }
+            values
+        })
+    }
+
     fn result(&self, file: &Rc<File>, callee: Term) -> Vec<Value> {
         let receivers = || match callee {
             Term::Named(id) if let Role::Member(Some(receiver), _) = file.outline.mention(id).role => {
@@ -136,7 +151,7 @@ impl Resolver<'_> {
         let inner = |id: Id| file.outline.terms[id as usize];
         let class = |body: Id| file.outline.scope(body).owner.map(|id| Symbol::new(file, id)).into_iter();
         self.step(|| match term {
-            Term::Named(id) => distinct(self.mentioned(file, id)),
+            Term::Named(id) => self.remembered(file, id),
             Term::Called(id) => distinct(self.result(file, inner(id))),
             Term::Many(id) => self.evaluate(file, inner(id)).into_iter().map(|it| Value::Many(it.into())).collect(),
             Term::Element(id) => {

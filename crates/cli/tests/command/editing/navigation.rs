@@ -166,6 +166,15 @@ fn references_cross_languages_files_and_aliases() {
 }
 
 #[test]
+fn a_class_is_followed_through_long_chains() {
+    let classes =
+        "<?php class Other { function end() {} }\nclass Query { function next(): static {} function end() {} }";
+    let chains = format!("$q = new Query; {} $q{}->end();", "$q = $q->next();".repeat(30), "->next()".repeat(30));
+    let mut editor = Editor::with(&[("a.php", &format!("{classes}\n{chains}"))]);
+    assert_eq!(editor.definition("a.php", "->‸end"), "a.php:2 end");
+}
+
+#[test]
 fn a_hover_shows_the_heading_and_keeps_the_doc_as_text() {
     let mut editor = shop();
     assert_eq!(
