@@ -3,19 +3,17 @@
 use super::effects::{Effects, written};
 use super::handlers::{Catching, catching};
 use super::registers::{Held, Registers};
-use super::{Access, Class, Outline, Table, Term, TermId, UNKNOWN, UNSET, last_word};
+use super::{ANY_VARIABLE, Access, Class, Outline, Table, Term, TermId, UNKNOWN, last_word};
 use creole_bytecode::{
-    Constant, Initial, Instruction, Link, Modifiers, Op, Proto, Role, SitePlan, Span, TOP_LEVEL_TABLE, Tag, Tags, Unit,
-    Word, aux,
+    Constant, Initial, Instruction, Link, Modifiers, Op, Proto, Role, SitePlan, Span, TOP_LEVEL_TABLE, Tag, Unit, Word,
 };
 use creole_heap::{HashMap, HashSet};
 use creole_php_compiler as php;
-use creole_python_compiler as python;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Code that branches after reading one of these may be meant for another version or system.
-const VERSION_PROBES: [&str; 10] = [
+pub const VERSION_PROBES: [&str; 9] = [
     "PHP_VERSION",
     "PHP_VERSION_ID",
     "PHP_MAJOR_VERSION",
@@ -23,7 +21,6 @@ const VERSION_PROBES: [&str; 10] = [
     "method_exists",
     "version_info",
     "hexversion",
-    "TYPE_CHECKING",
     "PY2",
     "PY3",
 ];
@@ -53,8 +50,10 @@ pub struct Reader<'a> {
     pub span: Span,
     /// Whether the last `with` statement only opens a file, and so catches nothing.
     pub manages_file: bool,
+    /// Whether it makes variables of an array.
+    pub extracts: bool,
     effects: &'a Effects,
-    boxes: &'a [Span],
+    pub boxes: &'a [Span],
     pub is_php: bool,
     pc: usize,
     is_reached: bool,
@@ -62,10 +61,10 @@ pub struct Reader<'a> {
     arriving: BTreeMap<usize, Registers>,
     conditional_until: usize,
     caught_until: usize,
-    has_probed: bool,
+    pub has_probed: bool,
     steady_captures: Vec<usize>,
     /// The members and globals that a test has singled out, so that their declared types may not tell.
-    doubted: HashSet<String>,
+    pub doubted: HashSet<String>,
     /// The variables that the instruction before passed to a call.
     pub last_arguments: Vec<Held>,
     /// In a class body, the methods that its boxes have defined.
@@ -81,12 +80,15 @@ pub fn read(mut unit: Unit, boxes: &[Span]) -> Outline {
         let relatives = plan.parents.iter().filter_map(|(_, links)| links.last());
         relatives.for_each(|link| outline.enter(Table::Heir, last_word(&link.name), class));
         for member in &plan.members {
-            let (Initial::Function(index) | Initial::Defined { declared: index, .. }) = member.initial else { continue };
+            let (Initial::Function(index) | Initial::Defined { declared: index, .. }) = member.initial else {
+                continue;
+            };
             let is_shared = member.modifiers.has(Modifiers::SHARED);
             let context = &mut contexts[index as usize];
             context.class = Some(class).filter(|_| !plan.modifiers.has(Modifiers::TRAIT));
             if context.class.is_some() && unit.functions[index as usize].flags.implicit_receiver {
-                context.receiver = outline.add(if is_shared { Term::CalledClass(class) } else { Term::Instance(class) });
+                context.receiver =
+                    outline.add(if is_shared { Term::CalledClass(class) } else { Term::Instance(class) });
             }
         }
     }
@@ -124,6 +126,7 @@ impl<'a> Reader<'a> {
             registers: Registers::default(),
             span: Span::default(),
             manages_file: false,
+            extracts: false,
             pc: 0,
             is_reached: true,
             arriving: BTreeMap::new(),
@@ -138,7 +141,7 @@ impl<'a> Reader<'a> {
     }
 
     fn walk(mut self) {
-        let proto = self.proto;
+        let (proto, inclusions) = (self.proto, self.outline.inclusions.len());
         let mut handlers: Vec<_> = proto.handlers.iter().filter(|it| it.start < it.end).collect();
         handlers.sort_by_key(|handler| std::cmp::Reverse(handler.start));
         let mut positions = proto.positions.iter().peekable();
@@ -158,7 +161,13 @@ impl<'a> Reader<'a> {
             if self.is_reached {
                 self.step(instruction);
                 self.is_reached &= instruction.op.falls_through();
+            } else if instruction.op == Op::GlobalCell {
+                // The way that passes a reference is not followed, but it may bind a name.
+                self.effect(instruction);
             }
+        }
+        if self.extracts && self.outline.inclusions.len() > inclusions {
+            self.outline.enter(Table::Variable, ANY_VARIABLE, UNKNOWN);
         }
     }
 
@@ -214,6 +223,12 @@ impl<'a> Reader<'a> {
         self.context.is_excused || self.pc < self.caught_until || (self.has_probed && self.is_conditional())
     }
 
+    pub fn excuse(&mut self, function: TermId) {
+        if let Term::Function(index) = *self.outline.term(function) {
+            self.contexts[index as usize].is_excused = true;
+        }
+    }
+
     fn is_php_top_level(&self) -> bool {
         self.is_php && self.proto.flags.top_level
     }
@@ -254,7 +269,7 @@ impl<'a> Reader<'a> {
         self.proto.constants.get(word.constant()?)
     }
 
-    fn links(&self, site: usize) -> Arc<[Link]> {
+    pub fn links(&self, site: usize) -> Arc<[Link]> {
         if let SitePlan::Global(links) = &self.proto.sites[site] { links.clone() } else { Arc::default() }
     }
 
@@ -286,46 +301,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn extension_at(&self, pc: usize) -> &'static str {
-        let next = Instruction::at(&self.proto.code, pc).filter(|next| next.op == Op::Extension);
-        next.map_or("", |next| self.unit.extensions[next.index(1)])
-    }
-
-    /// Whether a branch jumps, if only one way is worth following.
-    fn branch(&mut self, it: Instruction<'_>) -> Option<bool> {
-        match it.op {
-            Op::BranchPlace | Op::Count => return Some(false),
-            Op::BranchTag if self.extension_at(it.next()) == "php.ties" => return Some(true),
-            Op::BranchTag => {
-                let (held, tags) = (self.registers.get(it.word(1).register()), Tags(it.index(2) as u32));
-                if held.term == UNSET || (held.term != UNKNOWN && tags == Tag::Unset.into()) {
-                    return Some((held.term == UNSET) == it.has(aux::WHEN));
-                }
-                self.doubt(held, !tags.within(Tags::of(&[Tag::Unset, Tag::Null])));
-            }
-            Op::Branch | Op::BranchInt | Op::BranchTruth => {
-                let held = self.registers.get(it.word(1).register());
-                self.doubt(held, false);
-            }
-            _ => {}
-        }
-        None
-    }
-
-    /// A test may guard code that the value never reaches. Any does so for a constant, and one of its kind for all.
-    fn doubt(&mut self, held: Held, tests_kind: bool) {
-        let is_constant = match self.outline.term(held.origin) {
-            Term::Constant(_) | Term::Tagged(_) | Term::Joined(_) | Term::Global(..) => true,
-            Term::Member(access) => access.flags & aux::CONSTANT != 0 || !access.from_php,
-            _ => false,
-        };
-        if held.term != UNKNOWN && (tests_kind || is_constant) {
-            let word = self.outline.word(held.origin);
-            self.doubted.extend((!word.is_empty()).then(|| word.into()));
-            self.registers.forget(|_, other| other.origin == held.origin);
-        }
-    }
-
     /// What an instruction leaves in its first operand.
     fn result(&mut self, it: Instruction<'a>) -> Held {
         let term = match it.op {
@@ -334,7 +309,8 @@ impl<'a> Reader<'a> {
                 let (held, is_steady) = self.context.captures.get(it.index(1)).copied().unwrap_or_default();
                 self.steady_captures.extend(is_steady.then(|| it.word(0).register()));
                 // A closure may be bound to another object.
-                let is_own = self.proto.locals.get(it.word(0).register()).is_some_and(|it| it == "this" || it == ".class");
+                let is_own =
+                    self.proto.locals.get(it.word(0).register()).is_some_and(|it| it == "this" || it == ".class");
                 return if is_own && !self.proto.flags.inline { Held::default() } else { held };
             }
             Op::Call => return self.call(it).into(),
@@ -390,44 +366,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn global(&mut self, it: Instruction<'_>) -> TermId {
-        let links = self.links(it.index(1));
-        let after = Instruction::at(&self.proto.code, it.next()).map_or(0, |next| next.next());
-        // The last of a box's three ways to read a name has every link.
-        if it.has(aux::QUIET) && self.extension_at(after) == "compose.variable" {
-            return UNSET;
-        }
-        let word = links.last().map_or("", |link| last_word(&link.name));
-        self.has_probed |= VERSION_PROBES.contains(&word);
-        let is_in_box = self.boxes.get(self.boxes.partition_point(|it| it.end <= self.span.start));
-        let is_in_box = is_in_box.is_some_and(|it| it.start <= self.span.start);
-        let is_variable = || !self.is_php && self.proto.locals.iter().any(|local| local == word);
-        if is_in_box && !it.has(aux::QUIET) && !self.is_excused() && !is_variable() {
-            self.outline.box_names.push((links.clone(), self.span));
-        }
-        if links.first().is_some_and(|link| link.space == php::CONSTANTS) && self.doubted.contains(word) {
-            return UNKNOWN;
-        }
-        self.outline.add(Term::Global(links, self.context.is_eager.then_some(self.span.start)))
-    }
-
-    pub fn bind(&mut self, link: &Link, value: TermId) {
-        if link.space == php::VARIABLES {
-            self.outline.enter(Table::Variable, &link.name, UNKNOWN);
-            self.outline.enter(Table::ChangedVariable, &link.name, UNKNOWN);
-        } else if let Some((class, method)) = link.name.split_once("::") {
-            if !matches!(self.outline.term(value), Term::Function(_)) {
-                self.outline.enter(Table::AssignedAttribute, format!("{}.{method}", last_word(class)), UNKNOWN);
-            }
-        } else if link.space == python::GLOBALS {
-            // An object that is made once is what it is, wherever that happens at the top level.
-            let is_made = self.context.is_eager && matches!(self.outline.term(value), Term::Result(_));
-            let value = if self.is_certain() || is_made { value } else { UNKNOWN };
-            let binding = self.outline.globals.entry(link.name.clone());
-            binding.and_modify(|binding| *binding = (UNKNOWN, 0)).or_insert((value, if value == UNKNOWN { 0 } else { self.span.end }));
-        }
-    }
-
     fn closure(&mut self, it: Instruction<'_>) -> Term {
         let index = it.index(1);
         let is_inline = self.unit.functions[index].flags.inline;
@@ -435,7 +373,11 @@ impl<'a> Reader<'a> {
             let writes = self.effects.locals.get(word.register()).map_or(0, |local| local.writes);
             let is_capture = word.register() >= self.proto.signature.registers() && writes == 0;
             let is_steady = word.is_taken()
-                || if is_capture { self.steady_captures.contains(&word.register()) } else { writes == 1 && !self.is_php };
+                || if is_capture {
+                    self.steady_captures.contains(&word.register())
+                } else {
+                    writes == 1 && !self.is_php
+                };
             (if is_steady || is_inline { self.held(word) } else { Held::default() }, is_steady)
         };
         let captures = it.rest().map(capture).collect();
@@ -443,12 +385,12 @@ impl<'a> Reader<'a> {
         let context = &mut self.contexts[index];
         (context.captures, context.is_excused) = (captures, context.is_excused || is_excused);
         if is_inline {
-            (context.class, context.is_eager, context.is_certain) = (self.context.class, self.context.is_eager, is_certain);
+            (context.class, context.is_eager, context.is_certain) =
+                (self.context.class, self.context.is_eager, is_certain);
         }
         if self.context.is_class_body {
             self.introduce_methods(index);
         }
         Term::Function(index as u32)
     }
-
 }

@@ -11,6 +11,7 @@ fn project() -> std::path::PathBuf {
         (".hidden/a.py", "x = 1"),
         ("built/a.py", "x = 1"),
         ("env/pyvenv.cfg", ""),
+        ("env/.gitignore", "*"),
         ("env/a.py", "x = 1"),
         ("index.php", "<?php\n\necho 1;\n"),
         ("src/deep/tool.py", "# A comment.\nx = 1\n"),
@@ -49,4 +50,10 @@ fn a_folder_that_is_named_is_counted() {
 fn a_missing_folder_is_refused() {
     let errors = "creole: cannot read \"absent\": No such file or directory (os error 2)\n";
     assert_eq!(run_in(&project(), &["stats", "absent"]), Ended::new(2, "", errors));
+}
+
+#[test]
+fn a_carriage_return_ends_a_comment() {
+    let folder = tree(&[("a.php", "<?php // a\r<?py x = 1 ?>"), ("b.py", "# b\r<?php echo 1; ?>")]);
+    assert!(run_in(&folder, &["stats"]).output.ends_with("    2    2       2      2        50%  (total)\n"));
 }
