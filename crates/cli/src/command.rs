@@ -78,6 +78,13 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
         (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),
         (_, Some("--help" | "-h")) => Ok(Command::Help(crate::help::whole_command().into())),
         (_, Some("--version" | "-V")) => Ok(Command::Print(format!("creole {}\n", env!("CARGO_PKG_VERSION")))),
+        (_, Some("-v")) if words.len() == 1 => parse(&["creole".into(), "--version".into()]),
+        (_, Some("-v")) => parse(&[&["creole".into()], &words[1..]].concat()).map(|mut command| {
+            if let Command::Run(program) | Command::Prompt(program, _) = &mut command {
+                program.python.settings.is_verbose = true;
+            }
+            command
+        }),
         (_, None) => parse(&["creole".into(), "repl".into()]),
         _ => match crate::tools::Tool::named(words) {
             Some(tool) => Ok(Command::Tool(tool)),

@@ -13,6 +13,7 @@ const EXAMPLES: &str = "\
   creole serve public            serve a web application on 127.0.0.1:8000
   creole check src               find errors without running anything
   creole profile app.php         show where the time goes, and draw a flame graph
+  creole compile src -o build    write a compiled file for each source
   creole disasm FILE             list a file's bytecode
   creole COMMAND --help          show a command's options";
 
@@ -20,6 +21,8 @@ const ENVIRONMENT: &str = "\
   CREOLE_JIT        on (the default), off, eager or stress
   CREOLE_JIT_LOG    1 shows what the JIT compiles and inlines, and why it leaves machine code; ir adds its IR
   CREOLE_CACHE_DIR  where compiled code is kept
+  CREOLE_PYTHON     the CPython for packages that need C extensions
+  CREOLE_PACKAGES   where packages run, such as seaborn=cpython,yaml=creole
   CREOLE_HISTORY    where the prompt's inputs are kept; empty for nowhere
   NO_COLOR          turns colour off";
 
@@ -72,6 +75,7 @@ pub fn whole_command() -> Command {
         .override_usage(USAGE)
         .disable_help_subcommand(true)
         .arg(Arg::new("FILE").value_hint(ValueHint::FilePath).help("The program to run; without one, Creole prompts"))
+        .arg(Arg::new("verbose").short('v').action(ArgAction::SetTrue).help("Say where each Python package runs"))
         .subcommands(own)
         .subcommands(tools.get_subcommands().cloned().chain([disassembler()]))
         .mut_subcommands(|command| command.display_order(0))

@@ -18,6 +18,7 @@ Usage: python [OPTION...] [-c CODE | -m MODULE | FILE | -] [ARGUMENT...]
   -W FILTER  add a filter for warnings
   -X OPTION  add to sys._xoptions
   -u         pass on output at once
+  -v         say whether each installed package runs on Creole or in CPython
   -V         show the version
 ";
 
@@ -92,6 +93,7 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
                 'P' => settings.has_safe_path = true,
                 'S' => settings.skips_site = true,
                 'u' => options.is_unbuffered = true,
+                'v' => settings.is_verbose = true,
                 // No bytecode is written, there are no user packages, and there is no banner.
                 'B' | 's' | 'q' => {}
                 'h' | '?' => return Ok(Command::Print(USAGE.into())),

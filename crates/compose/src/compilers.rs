@@ -25,7 +25,7 @@ pub fn outline_php(code: &[u8]) -> Result<php::Outline> {
     php::outline(code, &Composer)
 }
 
-struct Composer;
+pub struct Composer;
 
 impl Boxes for Composer {
     fn find(&self, language: &str, source: &[u8], inside: Option<Span>) -> Result<Vec<Embedded>> {

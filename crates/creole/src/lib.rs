@@ -21,10 +21,10 @@ mod guests;
 mod module;
 mod php;
 mod program;
-mod python;
-mod value;
 mod prompt;
+mod python;
 mod sampler;
+mod value;
 pub mod web;
 mod worker;
 
@@ -40,13 +40,13 @@ pub use module::{Module, Overridable};
 pub use php::check as check_php;
 pub use program::{Language, Program, disassemble};
 #[doc(hidden)]
-pub use python::{Options as PythonOptions, Start as PythonStart};
-pub use value::{FromValue, Value};
-pub use worker::{Settings, Worker};
-#[doc(hidden)]
 pub use prompt::Session;
 #[doc(hidden)]
+pub use python::{Options as PythonOptions, Start as PythonStart, packages_of as python_packages_of};
+#[doc(hidden)]
 pub use sampler::{Call, Profile, ProfiledFunction};
+pub use value::{FromValue, Value};
+pub use worker::{Settings, Worker};
 
 /// Makes the hashes of strings the same in every run. Call it before making any worker.
 pub fn seed_hashes(seed: u64) {

@@ -7,7 +7,7 @@ use creole_vm::{Cx, Result};
 use std::path::{Path, PathBuf};
 
 /// The folder of a virtual environment's packages. One that another version of CPython has made is named for that.
-fn packages_of(environment: &Path) -> PathBuf {
+pub fn packages_of(environment: &Path) -> PathBuf {
     let (own, library) = (environment.join("lib/python3.14/site-packages"), environment.join("lib"));
     let other = || {
         library
