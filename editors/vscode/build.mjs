@@ -13,9 +13,10 @@ const { metafile } = buildSync({
   metafile: true,
 });
 const packages = new Set(Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/[^/]+/) ?? []));
+const title = (folder) => folder.split("node_modules/").slice(1).pop() ?? "Creole";
 const licences = ["../..", ...packages].flatMap((folder) =>
   readdirSync(folder)
     .filter((name) => /^licen[cs]e/i.test(name))
-    .map((name) => `${folder.split("node_modules/").slice(1).pop() ?? "Creole"}\n\n${readFileSync(`${folder}/${name}`)}`),
+    .map((name) => `${title(folder)}\n\n${readFileSync(`${folder}/${name}`)}`),
 );
 writeFileSync("out/licenses.txt", licences.join("\n\n"));

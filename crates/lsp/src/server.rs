@@ -166,9 +166,7 @@ impl Server {
         while let Some(event) = self.postponed.pop_front().or_else(|| self.events.recv().ok()) {
             match self.absorb(event) {
                 Some(Event::Message(Ok(message), arrival)) => {
-                    if self.message(message, arrival).is_break() {
-                        break;
-                    }
+                    let ControlFlow::Continue(()) = self.message(message, arrival) else { break };
                 }
                 Some(Event::Message(Err(problem), _)) => {
                     self.client.refuse(&Value::Null, ErrorCode::ParseError, &problem)

@@ -26,7 +26,8 @@ export class Tint {
       for (let number = start[0]; number <= end[0]; number++) {
         const line = editor.document.lineAt(number);
         const part = stretch.intersection(line.range) ?? line.range;
-        const isWhole = part.start.character <= line.firstNonWhitespaceCharacterIndex && part.end.isEqual(line.range.end);
+        const isFirst = part.start.character <= line.firstNonWhitespaceCharacterIndex;
+        const isWhole = isFirst && part.end.isEqual(line.range.end);
         ranges[language][isWhole ? "lines" : "text"].push(part);
       }
     }

@@ -156,7 +156,7 @@ pub struct Definition {
 }
 
 /// What is known of an expression's value, before any name is looked up.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Term {
     /// The value of a mention.
     Named(Id),

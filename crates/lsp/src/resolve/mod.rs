@@ -8,7 +8,7 @@ mod values;
 pub use members::fits;
 pub use values::Value;
 
-use crate::outline::{FILE_SCOPE, Id, Kind, Mention, Role, Space};
+use crate::outline::{FILE_SCOPE, Id, Kind, Mention, Role, Space, Term};
 use crate::workspace::{File, Symbol, Workspace};
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
@@ -35,6 +35,9 @@ pub enum Target {
     Namespace(String),
 }
 
+/// A term, with the address of its file.
+type FileTerm = (*const File, Term);
+
 /// Answers one request.
 pub struct Resolver<'w> {
     pub workspace: &'w Workspace,
@@ -44,8 +47,8 @@ pub struct Resolver<'w> {
     steps: Cell<u32>,
     /// How often a limit or a cycle has cut a question short.
     cuts: Cell<u64>,
-    /// The values of mentions, by the address of their file.
-    values: RefCell<HashMap<(*const File, Id), Vec<Value>>>,
+    /// The values of the mentions and calls that have been evaluated.
+    values: RefCell<HashMap<FileTerm, Vec<Value>>>,
     /// What each module's name has been found to mean in each folder.
     modules: RefCell<HashMap<(PathBuf, String), Option<PathBuf>>>,
 }

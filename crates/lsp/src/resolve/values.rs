@@ -115,11 +115,11 @@ impl Resolver<'_> {
     }
 
     /// A value that was cut short is kept only if no other question could find more.
-    fn remembered(&self, file: &Rc<File>, id: Id) -> Vec<Value> {
-        let (key, cuts) = ((Rc::as_ptr(file), id), self.cuts.get());
+    fn remembered(&self, file: &Rc<File>, term: Term, find: impl FnOnce() -> Vec<Value>) -> Vec<Value> {
+        let (key, cuts) = ((Rc::as_ptr(file), term), self.cuts.get());
         let known = self.values.borrow().get(&key).cloned();
         known.unwrap_or_else(|| {
-            let values = distinct(self.mentioned(file, id));
+            let values = distinct(find());
             if self.cuts.get() == cuts || self.followed.borrow().is_empty() {
                 self.values.borrow_mut().insert(key, values.clone());
             }
@@ -151,8 +151,8 @@ impl Resolver<'_> {
         let inner = |id: Id| file.outline.terms[id as usize];
         let class = |body: Id| file.outline.scope(body).owner.map(|id| Symbol::new(file, id)).into_iter();
         self.step(|| match term {
-            Term::Named(id) => self.remembered(file, id),
-            Term::Called(id) => distinct(self.result(file, inner(id))),
+            Term::Named(id) => self.remembered(file, term, || self.mentioned(file, id)),
+            Term::Called(id) => self.remembered(file, term, || self.result(file, inner(id))),
             Term::Many(id) => self.evaluate(file, inner(id)).into_iter().map(|it| Value::Many(it.into())).collect(),
             Term::Element(id) => {
                 let element = |value| if let Value::Many(element) = value { Some(*element) } else { None };

@@ -7,12 +7,13 @@ use crate::workspace::{File, Symbol};
 use std::path::Path;
 use std::rc::Rc;
 
-const PHP_KEYWORDS: &str = "abstract array break case catch class clone const continue declare default echo else elseif \
-    empty enum extends false final finally fn for foreach function global if implements include include_once instanceof \
-    interface isset match namespace new null parent print readonly require require_once return self static switch throw \
-    trait true try unset use while yield";
+const PHP_KEYWORDS: &str = "abstract array break case catch class clone const continue declare default echo else \
+    elseif empty enum extends false final finally fn for foreach function global if implements include include_once \
+    instanceof interface isset match namespace new null parent print readonly require require_once return self static \
+    switch throw trait true try unset use while yield";
 const PYTHON_KEYWORDS: &str = "False None True and as assert async await break case class continue def del elif else \
-    except finally for from global if import in is lambda match nonlocal not or pass raise return try while with yield";
+    except finally for from global if import in is lambda match nonlocal not or pass raise return try while with \
+    yield";
 
 /// How far a name is from starting with what has been typed, if it holds those letters in order from the start of a word.
 fn mismatch(typed: &str, name: &str) -> Option<u8> {
