@@ -1,6 +1,7 @@
 """What compiled files and saved profiles save."""
 
 import math
+import re
 import shutil
 import sys
 import tempfile
@@ -37,6 +38,13 @@ def seconds(command: Command, cache: Path) -> float:
     return time.perf_counter() - start if status == 0 else math.inf
 
 
+def instructions(command: Command, cache: Path) -> float:
+    """The gain is smaller than a shared machine's noise, so it is also counted."""
+    counter = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
+    found = re.search(rb"I +refs: +([\d,]+)", run([*counter, *command], env={"CREOLE_CACHE_DIR": str(cache)})[2])
+    return float(found[1].replace(b",", b"")) if found else math.inf
+
+
 def with_profile(command: Command, runs: int) -> Figures:
     """A run with its profile saved, over one that finds only its compiled form in the cache."""
     with tempfile.TemporaryDirectory() as folder:
@@ -51,8 +59,9 @@ def with_profile(command: Command, runs: int) -> Figures:
         for _ in range(2):
             seconds(command, saved)
         turns = [(seconds(command, fresh()), seconds(command, saved)) for _ in range(5 * runs)]
+        counted = instructions(command, saved) / instructions(command, fresh())
         without, known = map(min, zip(*turns, strict=True))
-        return {"profile": known / without, "seconds": without}
+        return {"profile": known / without, "instructions": counted, "seconds": without}
 
 
 def compiled(options: Options) -> Figures:

@@ -40,7 +40,8 @@ impl Placeholder {
         let replace = |text: &str| text.replace(&self.0, &unit.path).replace(self.folder(), folder);
         let names = unit.functions.iter_mut().flat_map(|proto| [&mut proto.name, &mut proto.qualified_name]);
         let texts = names.chain(unit.remarks.iter_mut().map(|remark| &mut remark.message));
-        for text in texts.filter(|text| text.len() >= FOLDER_LENGTH && text.contains(self.folder())) {
+        let finder = memmem::Finder::new(self.folder());
+        for text in texts.filter(|text| text.len() >= FOLDER_LENGTH && finder.find(text.as_bytes()).is_some()) {
             *text = replace(text);
         }
         for &index in functions {

@@ -51,7 +51,10 @@ impl Interrupter {
     }
 
     pub fn is_raised(&self) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|flag| flag.load(Ordering::Relaxed) != 0)
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .is_some_and(|flag| flag.load(Ordering::Relaxed) & Self::INTERRUPT != 0)
     }
 
     /// Does something while the thread cannot end. It never waits, so a signal's handler may call it.

@@ -5,6 +5,7 @@
 mod body;
 mod device;
 mod link;
+mod real_paths;
 mod socket;
 mod stamp;
 mod stream;
@@ -14,6 +15,7 @@ mod trust;
 pub use body::{Body, BodyReader};
 pub use device::{Descriptor, Device, Memory};
 pub use link::{cache_folder, program_link};
+pub use real_paths::RealPaths;
 pub use socket::Socket;
 pub use stamp::Stamp;
 pub use stream::{Filter, Filters, Stream};

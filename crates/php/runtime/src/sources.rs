@@ -2,7 +2,7 @@
 
 use crate::local;
 use creole_heap::{HashMap, HashSet};
-use creole_io::Stamp;
+use creole_io::{RealPaths, Stamp};
 use creole_vm::{Cx, Linked};
 use std::cell::{Cell, RefCell};
 use std::ffi::{OsStr, OsString};
@@ -78,22 +78,18 @@ pub(crate) struct Located {
 
 /// With `is_once`, a file that this environment has already found is not looked at again.
 pub(crate) fn locate(cx: &mut Cx, path: &Path, is_once: bool) -> Option<Located> {
+    let real_paths = cx.state::<RealPaths>();
     look_up(cx, path, is_once, |entry| {
-        Some(Located {
-            real_path: path.canonicalize().ok()?.to_string_lossy().into(),
-            loaded: None,
-            stand_in: None,
-            entry,
-        })
+        Some(Located { real_path: real_paths.of(path)?.to_string_lossy().into(), loaded: None, stand_in: None, entry })
     })
 }
 
 /// The same for a source that is absent, and has a compiled file in its place.
 pub(crate) fn locate_compiled(cx: &mut Cx, source: &Path, is_once: bool) -> Option<Located> {
+    let real_paths = cx.state::<RealPaths>();
     let unread = |entry| {
         let stand_in = Some(creole_bytecode::file::stand_in(source)?);
-        let folder = source.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let real_path = folder.canonicalize().ok()?.join(source.file_name()?).to_string_lossy().into();
+        let real_path = real_paths.of_name(source)?.to_string_lossy().into();
         Some(Located { real_path, loaded: None, stand_in, entry })
     };
     // The same file may also be asked for by its own name, or for a source with another extension.

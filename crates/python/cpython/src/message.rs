@@ -102,6 +102,14 @@ impl Message {
         self.bytes.extend_from_slice(bytes);
     }
 
+    /// An empty message, with this one's room unless that is large.
+    pub fn emptied(mut self) -> Self {
+        const MOST_KEPT: usize = 256;
+        self.tokens.clear();
+        self.bytes.clear();
+        if self.tokens.capacity().max(self.bytes.capacity()) > MOST_KEPT { Self::default() } else { self }
+    }
+
     pub fn size(&self) -> usize {
         size_of_val(&self.tokens[..]) + self.bytes.len()
     }
@@ -121,6 +129,13 @@ impl<'a> Reader<'a> {
         self.tokens.len() == 0
     }
 
+    /// Takes all that is left, if that is so many of CPython's own objects.
+    pub fn take_references(&mut self, count: usize) -> Option<impl Iterator<Item = &'a Reference> + use<'a>> {
+        let reference = |token: &'a Token| if let Token::Theirs(it, _) = token { Some(&**it) } else { None };
+        let is_all = self.tokens.len() == count && self.tokens.clone().all(|token| reference(token).is_some());
+        is_all.then(|| std::mem::take(&mut self.tokens).filter_map(reference))
+    }
+
     /// The next token, with its bytes if it has any.
     pub fn take(&mut self) -> (&'a Token, &'a [u8]) {
         let token = self.tokens.next().expect("a message is whole");
@@ -136,6 +151,8 @@ impl<'a> Reader<'a> {
 pub enum Request {
     /// A callee, so many arguments, and then a dict of keywords if there are any.
     Call(usize),
+    /// An object, the name of its method, and then arguments as for a call.
+    Method(usize),
     /// A name and an object.
     Attribute,
     /// The name of a special method, its receiver, and so many arguments.

@@ -244,7 +244,9 @@ pub fn connect(cx: &mut Cx, installation: &Installation) -> std::result::Result<
         worker
     });
     cx.on_interrupt.insert("cpython", |cx| if open_mail(cx)? { scheduler::sleep(cx, Duration::ZERO) } else { Ok(()) });
-    cx.state::<creole_python_runtime::State>().on_wake.set(Some(|cx| open_mail(cx).map(drop)));
+    let python = cx.state::<creole_python_runtime::State>();
+    python.on_wake.set(Some(|cx| open_mail(cx).map(drop)));
+    python.method_finder.set(Some(ours::find_method));
     Ok(())
 }
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import _crossing
 import builtins
 import io
 import sys
 import warnings
 from _weakref import ref
+
+import _crossing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,9 +98,10 @@ def _enter(callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     return callee(*arguments, **keywords)
 
 
+_Function: Any = type(_enter)
 # Python's functions are called from here. Some look at their caller's frame, as pandas does for `@name` in a query.
-enter = type(_enter)(_enter.__code__, _CallersVariables(__name__="__main__", __builtins__=builtins))
-written_kinds = type(_enter), type(_enter.__get__(0))
+enter = _Function(_enter.__code__, _CallersVariables(__name__="__main__", __builtins__=builtins))
+written_kinds = _Function, type(_enter.__get__(0))
 
 
 _FORWARDERS = {it: _forwarder(it) for it in (*_crossing.SPECIAL_METHODS, "__getattr__", "__setattr__", "__delattr__")}
@@ -109,13 +111,20 @@ _FORWARDERS["__call__"] = _call
 def _attribute(proxy: Any, name: str) -> Any:
     if name == "__signature__" and callable(proxy):
         return _signature(proxy)
-    if name in ("__deepcopy__", "__copy__") and callable(proxy):
-        return lambda *_: proxy
     return _FORWARDERS["__getattr__"](proxy, name)
 
 
-def _refuse_pickling(proxy: Any, _: int) -> Any:
-    raise TypeError(f"cannot pickle or copy Creole's {type(proxy).__name__!r} object in CPython")
+def _copy(proxy: Any, *memo: Any) -> Any:
+    claim = _claim_of(proxy)
+    return proxy if callable(proxy) else _ask(claim.worker, "copy_of", claim, bool(memo))
+
+
+def _reduce(proxy: Any, _: int) -> Any:
+    """Only a container that has been lent can be pickled, and then as a plain one."""
+    cls = type(proxy)
+    if cls.__module__ != "builtins" or cls.__name__ not in ("list", "dict", "set"):
+        raise TypeError(f"cannot pickle Creole's {cls.__name__!r} object in CPython")
+    return getattr(builtins, cls.__name__), (list(proxy.items() if cls.__name__ == "dict" else proxy),)
 
 
 class Mirror(type):
@@ -140,7 +149,11 @@ def _mirror(worker: int, number: int) -> Any:
             members = {name: members.get(name, _FORWARDERS[name]) for name in ("__str__", "__repr__")}
         else:
             members.update({name: _FORWARDERS[name] for name in ("__setattr__", "__delattr__", "__repr__", "__str__")})
-            members["__reduce_ex__"] = _refuse_pickling
+            members.update(__reduce_ex__=_reduce, __copy__=_copy, __deepcopy__=_copy)
+            if description["fields"] is not None:
+                from dataclasses import make_dataclass
+
+                members["__dataclass_fields__"] = vars(make_dataclass("Fields", description["fields"]))["__dataclass_fields__"]
             if description["has_buffer"] and not any(_crossing.value_base(it) or issubclass(it, _Exporter) for it in bases):
                 bases.append(_Exporter)
         members.update(__getattr__=_attribute, _creole_class=claim)
@@ -249,12 +262,21 @@ def pack(value: Any, worker: int) -> tuple[Any, ...]:
     return _crossing.pack_value(value) or ()
 
 
+def method_name(target: Any, name: str, takes_modules: bool) -> _Bare | None:
+    """The name, if it is that of a method in the object's class, or of something in a module."""
+    if type(target) is type(sys):
+        return _Bare(sys.intern(name)) if takes_modules and name in vars(target) else None
+    member = next((vars(it)[name] for it in type(target).__mro__ if name in vars(it)), None)
+    return _Bare(sys.intern(name)) if type(member) in (_Function, type(str.join)) else None
+
+
 def describe(cls: type) -> dict[str, Any]:
     kind = type(cls)
     inherited = {it for base in cls.__mro__[1:] for it in vars(base)} if "__creole__" in vars(cls) else ()
     return _crossing.describe(cls) | {
         "judges_instances": kind.__instancecheck__ is not type.__instancecheck__,
         "is_iterable": hasattr(kind, "__iter__"),
+        "watches_attributes": any("__setattr__" in vars(it) and "__creole__" not in vars(it) for it in cls.__mro__[:-1]),
         "inherited": [name for name in inherited if name[:2] != "__" or name in _INHERITED_SPECIALS],
     }
 
@@ -350,7 +372,7 @@ def subclass(name: str, bases: tuple[type, ...], members: dict[str, Any], keywor
         # It is set before any hook of a base class runs, which may hand the class to Creole.
         names["__creole__"] = True
 
-    return new_class(name, bases, keywords, fill)
+    return enter(new_class, name, bases, keywords, fill)
 
 
 def import_module(name: str, path: list[str]) -> dict[str, Any]:
@@ -412,7 +434,7 @@ def start(call_back: Any, release: Any, exporter: type, waking_signal: int) -> N
     # Creole's filters decide about whatever the packages' own let through.
     warnings.resetwarnings()
     warnings.simplefilter("always", append=True)
-    warnings.showwarning = _show_warning
+    vars(warnings)["showwarning"] = _show_warning
 
 
 def greet(library: list[str], arguments: list[str]) -> None:

@@ -1,11 +1,12 @@
 """The classes that stand for CPython's, and the functions that CPython calls. `_cpython_side` is its counterpart."""
 
-import _crossing
 import atexit
 import sys
+from _operator import contains, delitem, getitem, setitem
 from abc import ABC, ABCMeta
 
 import _cpython
+import _crossing
 from _cpython import ask, special
 
 TYPE_CHECKING = False
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_crossing.library = sys.stdlib_module_names
+_crossing.library = sys.stdlib_module_names - {"php", "creole"}
 _NATIVE = vars(_cpython.Forwarders)
 # What a class answers itself, since Creole's own machinery asks for it.
 _OWN_NAMES = frozenset(
@@ -24,7 +25,7 @@ _OWN_NAMES = frozenset(
 
 def _may_adopt(cls: type, other: type) -> bool:
     """Whether a class, such as an abstract one, may count as its own one that CPython knows too."""
-    return vars(cls)["_judges_instances_"] and (isinstance(other, Mirror) or bool(_crossing.name_of_class(other)))
+    return vars(cls)["_judges_instances_"] and bool(_cpython.handle_of(other) or _crossing.name_of_class(other))
 
 
 class Mirror(ABCMeta):
@@ -108,9 +109,13 @@ class _Lent:
         self.container = container
 
 
+def _lend(value: Any) -> Any:
+    return _Lent(value) if type(value) in (list, dict, set) else value
+
+
 def _set_own_attribute(instance: Any, name: str, value: Any) -> None:
     # Otherwise `self.items.append(item)` would change a copy.
-    special("__setattr__", instance, name, _Lent(value) if type(value) in (list, dict, set) else value)
+    special("__setattr__", instance, name, _lend(value))
 
 
 class _Inherited:
@@ -141,7 +146,8 @@ def mirror(handle: Any) -> Any:
     if inherited := description["inherited"]:
         found = {name: _Inherited(handle, name) for name in inherited}
         bases.insert(0, type("Inherited", (), found | {"__slots__": ()}))
-        members["__setattr__"] = _set_own_attribute
+        if not description["watches_attributes"]:
+            members["__setattr__"] = _set_own_attribute
     members["_judges_instances_"] = description["judges_instances"]
     made = _crossing.make_class(EnumerationMirror if description["is_iterable"] else Mirror, description, bases, members)
     _cpython.attach(made, handle)
@@ -179,6 +185,15 @@ def _describe_member(member: Any) -> tuple[Any, ...]:
     return ("function" if type(member) is type(mirror) else "plain"), member
 
 
+def _evaluated(annotation: Any) -> Any:
+    """CPython cannot see the names that an annotation in quotes means. One that is not yet defined stays text."""
+    frame = _caller()
+    try:
+        return eval(annotation, frame.f_globals, frame.f_locals) if type(annotation) is str else annotation
+    except Exception:  # noqa: BLE001
+        return annotation
+
+
 def _subclass(name: str, bases: tuple[type, ...], members: dict[str, Any], keywords: dict[str, Any]) -> Any:
     bases = tuple(base for base in bases if base is not ABC)
     for base in bases:
@@ -187,6 +202,8 @@ def _subclass(name: str, bases: tuple[type, ...], members: dict[str, Any], keywo
     cell, names_cell = members.pop("__classcell__", None), members.pop("__classdictcell__", None)
     if annotate := members.pop("__annotate_func__", None) or members.pop("__annotate__", None):
         members["__annotations__"] = annotate(1)
+    if "__annotations__" in members:
+        members["__annotations__"] = {own: _evaluated(it) for own, it in members["__annotations__"].items()}
     for unused in ("__static_attributes__", "__firstlineno__"):
         members.pop(unused, None)
     made = ask("subclass", name, bases, {name: _describe_member(it) for name, it in members.items()}, keywords)
@@ -241,11 +258,26 @@ def unpack(kind: str, *parts: Any) -> Any:
     return _exception(*parts) if kind == "exception" else _crossing.unpack_value(kind, *parts)
 
 
+def _iterate(subject: Any) -> Any:
+    # PHP's iterators have no `__next__` for a proxy to forward.
+    iterator = iter(subject)
+    return iterator if hasattr(iterator, "__next__") else (item for item in iterator)
+
+
 # These work on objects of either language, whichever methods those have.
 _OPERATIONS: dict[str, Callable[..., Any]] = {
-    f"__{it.__name__}__": it for it in (repr, str, hash, bool, len, iter, next, dir, format, setattr, delattr)
+    f"__{it.__name__}__": it
+    for it in (repr, str, hash, bool, len, next, dir, format, setattr, delattr, getitem, setitem, delitem, contains)
+} | {"__getattr__": getattr, "__iter__": _iterate}
+
+# What PHP's classes can do in Python, without having these methods.
+_PHP_PROTOCOLS = {
+    "ArrayAccess": "__getitem__ __setitem__ __delitem__ __contains__",
+    "Closure": "__call__",
+    "Countable": "__len__",
+    "Generator": "__next__",
+    "Traversable": "__iter__",
 }
-_OPERATIONS["__getattr__"] = getattr
 
 
 def call(callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -256,18 +288,39 @@ def operate(name: str, subject: Any, *arguments: Any) -> Any:
     return _OPERATIONS[name](subject, *arguments) if name in _OPERATIONS else getattr(subject, name)(*arguments)
 
 
+def copy_of(subject: Any, is_deep: bool) -> Any:
+    from copy import copy, deepcopy
+
+    return _lend(deepcopy(subject) if is_deep else copy(subject))
+
+
+def _is_php(cls: type, name: str) -> bool:
+    import php
+
+    return issubclass(cls, getattr(php, name))
+
+
 def describe(cls: type) -> dict[str, Any]:
     has_buffer = hasattr(cls, "__buffer__") or issubclass(cls, (bytearray, memoryview)) or cls.__module__ == "array"
-    description = _crossing.describe(cls) | {"has_buffer": has_buffer}
-    # PHP's closures and exceptions count as Python's without having its methods or ancestors.
-    if (cls.__module__, cls.__name__) == ("php", "Closure"):
-        description["special"]["__call__"] = True
-    elif issubclass(cls, Exception) and not any(issubclass(it, Exception) for it in description["bases"]):
+    description: dict[str, Any] = _crossing.describe(cls) | {"has_buffer": has_buffer, "fields": None}
+    for name, methods in _PHP_PROTOCOLS.items():
+        description["special"].update(dict.fromkeys(methods.split() if _is_php(cls, name) else (), True))
+    # PHP's exceptions count as Python's without having that ancestor.
+    if issubclass(cls, Exception) and not any(issubclass(it, Exception) for it in description["bases"]):
         description["bases"].append(Exception)
+    elif _is_php(cls, "DateTimeImmutable") or _is_php(cls, "DateTime"):
+        description["bases"].append(_crossing.find("datetime.datetime"))
+    elif hasattr(cls, "__dataclass_fields__"):
+        description["fields"] = [field.name for field in sys.modules["dataclasses"].fields(cls)]
     return description
 
 
-base_arguments = _crossing.base_arguments
+def base_arguments(value: Any) -> tuple[Any, ...]:
+    if _is_php(type(value), "DateTimeInterface"):
+        value = _crossing.find("datetime.datetime").fromisoformat(value.format("Y-m-d H:i:s.uP"))
+    return _crossing.base_arguments(value)
+
+
 parameters_of = _crossing.parameters_of
 poll = _cpython.poll
 

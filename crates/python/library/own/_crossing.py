@@ -133,7 +133,9 @@ def pack_value(value: Any) -> tuple[Any, ...] | None:
         is_pure = module in _PURE_MODULES or (module == "builtins" and own in _PURE_BUILTINS.split())
         return ("named", name) if is_pure and getattr(sys.modules.get(module), own, None) is value else None
     if name.startswith("typing.") and name != "typing.TypeVar" and (recipe := _recipe(value)):
-        return ("named", f"typing.{recipe}") if isinstance(recipe, str) else ("made", *recipe[:2])
+        if not isinstance(recipe, str):
+            return "made", *recipe[:2]
+        return ("named", f"typing.{recipe}") if getattr(sys.modules["typing"], recipe, None) is value else None
     return None
 
 
@@ -181,16 +183,23 @@ def describe(cls: type) -> dict[str, Any]:
 
 def make_class(metaclass: type, description: dict[str, Any], bases: list[type], members: dict[str, Any]) -> Any:
     """The class for such a description. A base whose layout or order does not fit here is left out."""
+    members = members | description["members"]
+    # The two sides hash text differently, and a proxy that equals a value must hash as that does.
+    if members.get("__hash__") and (held := next(filter(None, map(value_base, bases)), None)):
+        members["__hash__"] = held.__hash__
+    # An abstract class asks all that are registered with it about every other class, so a plain base stands in.
+    roles = [role for role in map(find, description["roles"]) if not any(issubclass(base, role) for base in bases)]
+    players = [type("Roles", (), {"__slots__": ()})] if roles else []
     while True:
         try:
-            made = type.__new__(metaclass, description["name"], tuple(bases), {**members, **description["members"]})
+            made: type = type.__new__(metaclass, description["name"], (*bases, *players), members)
             break
         except TypeError:
             if len(bases) < 2:
                 raise
             bases.remove(next((it for it in reversed(bases) if not value_base(it)), bases[-1]))
-    for role in description["roles"]:
-        find(role).register(made)
+    for role in roles:
+        role.register(players[0])
     return made
 
 

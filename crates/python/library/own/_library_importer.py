@@ -123,7 +123,12 @@ def extracted(path: Any) -> Any:
 def _open_archive(path: str) -> Any:
     if not external._path_isfile(path) and ".zip" not in path:
         raise ImportError("not an archive", path=path)
-    import zipimport
+    # Looking for this module on the program's path would come back here.
+    own_path, sys.path = sys.path, [LibraryFinder.root]
+    try:
+        import zipimport
+    finally:
+        sys.path = own_path
 
     return zipimport.zipimporter(path)
 
@@ -162,6 +167,8 @@ def install(root: str, unshadowed: tuple[str, ...]) -> Any:
     for name, module in list(sys.modules.items()):
         if type(module) is type(sys) and "__loader__" not in vars(module):
             _describe(vars(module).get("__name__", name), vars(module))
+    # `-v` says where packages run. Most imports never come through `importlib`, so its own report would mislead.
+    core._verbose_message = lambda *_, **__: None
     own = vars(sys)
     own.setdefault("meta_path", [core.BuiltinImporter, UnshadowedFinder, external.PathFinder, NamespaceFinder])
     folders = FolderFinder.path_hook(*external._get_supported_file_loaders())

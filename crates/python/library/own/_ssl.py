@@ -137,6 +137,19 @@ def _certificates_in(pem: bytes) -> list[bytes]:
     return [a2b_base64(block.partition(b"-----")[0]) for block in pem.split(b"-----BEGIN CERTIFICATE-----")[1:]]
 
 
+class Certificate:
+    def __init__(self, der: bytes) -> None:
+        self._der = der
+
+    def public_bytes(self, format: int = ENCODING_PEM) -> Any:
+        from ssl import DER_cert_to_PEM_cert
+
+        return self._der if format == ENCODING_DER else DER_cert_to_PEM_cert(self._der)
+
+    def get_info(self) -> Any:
+        return _certificates.describe(self._der)
+
+
 class MemoryBIO:
     def __init__(self) -> None:
         self._bytes, self._has_ended = bytearray(), False
@@ -414,6 +427,9 @@ class _SSLSocket:
             raise ValueError("handshake not done yet")
         for certificate in self._tls.peer_chain():
             return certificate if binary_form else _certificates.describe(certificate) if self.context._mode else {}
+
+    def get_unverified_chain(self) -> list[Certificate] | None:
+        return [Certificate(it) for it in self._tls.peer_chain()] or None
 
     def version(self) -> str | None:
         return None if self._tls.is_handshaking() else f"TLSv1.{self._tls.version() - PROTO_TLSv1}"

@@ -16,3 +16,7 @@ build_time_vars = {
     "exec_prefix": sys.base_exec_prefix,
     "prefix": sys.base_prefix,
 }
+
+# Creole loads no extension, so building one fails, and a package whose extension is optional is built without.
+build_time_vars |= dict.fromkeys(["AR", "CC", "CXX", "LDCXXSHARED", "LDSHARED"], "false")
+build_time_vars |= {"ARFLAGS": "", "CCSHARED": "", "CFLAGS": "", "SHLIB_SUFFIX": ".so"}

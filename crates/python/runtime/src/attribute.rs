@@ -378,6 +378,18 @@ pub fn value_of(cx: &mut Cx, found: Found, receiver: &Value) -> Option<Value> {
     value.if_set().cloned()
 }
 
+/// Given a class's `__getattribute__` and a request for a call: what to call with any instance and the arguments.
+pub type MethodFinder = fn(&mut Cx, &Value, Request<'_>) -> Result<Option<Value>>;
+
+fn through_hook(cx: &mut Cx, hook: &Value, class: &'static Type, request: Request<'_>) -> Result<Found> {
+    if let Some(finder) = cx.state::<crate::State>().method_finder.get().filter(|_| request.for_call)
+        && let Some(method) = finder(cx, hook, request)?
+    {
+        return Ok(Found::Recipe(recipe(Action::Method(pin(cx, method)), &[class], request.name)));
+    }
+    protocol::call_member(cx, hook, request.receiver, &[request.name.into()]).map(Found::Value)
+}
+
 pub(crate) fn member(cx: &mut Cx, request: Request<'_>) -> Result<Found> {
     let (receiver, class) = (request.receiver, type_of(cx, request.receiver));
     if let Some(parent) = receiver.payload::<crate::types::super_object::Super>() {
@@ -389,7 +401,7 @@ pub(crate) fn member(cx: &mut Cx, request: Request<'_>) -> Result<Found> {
     let fallback = lookup(cx, class, "__getattr__");
     let defers = fallback.is_none() && request.language == &PYTHON && request.flags == 0 && !class.is_mixed;
     let attempt = |cx: &mut Cx| match overridden(cx, class, "__getattribute__") {
-        Some(hook) => protocol::call_member(cx, &hook, receiver, &[request.name.into()]).map(Found::Value),
+        Some(hook) => through_hook(cx, &hook, class, request),
         None => search(cx, receiver, request.name, request.for_call, defers),
     };
     let Some(fallback) = fallback else { return attempt(cx) };

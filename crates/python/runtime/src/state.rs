@@ -55,6 +55,8 @@ pub struct State {
     pub serve_signals: Cell<Option<SignalServer>>,
     /// Called before a wait, and whenever a signal has ended one.
     pub on_wake: Cell<Option<SignalServer>>,
+    /// Lets an extension whose classes have their own `__getattribute__` name a method that call sites may remember.
+    pub method_finder: Cell<Option<crate::attribute::MethodFinder>>,
     /// Whether [`Hooks::is_hidden`](crate::import::Hooks::is_hidden) may hold for any module.
     pub has_hidden_modules: Cell<bool>,
     pub thread: RefCell<ThreadState>,

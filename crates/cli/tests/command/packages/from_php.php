@@ -23,6 +23,10 @@ $frame = new DataFrame(['basket' => [$basket], 'name' => ['one']]);
 var_dump($frame['basket'][0] === $basket, $frame['basket']->map(fn (Basket $it) => count($it))->tolist());
 echo $np->fromiter($basket, 'int64')->sum(), ' ', Python\pandas\Timestamp::fromisoformat('2026-01-02')->day_name(), "\n";
 
+$day = new DateTimeImmutable('2026-01-02 03:04:05+01:00');
+echo new Python\pandas\Timestamp($day), ' ', $np->fromiter((fn () => yield from [1, 2])(), 'int64'), "\n";
+var_dump($np->array([$day], dtype: 'O')[0] === $day);
+
 $stream = fopen('php://memory', 'w+');
 $frame[['name']]->to_csv($stream, index: false);
 rewind($stream);

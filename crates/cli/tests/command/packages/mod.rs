@@ -43,6 +43,7 @@ scripts! {
     exceptions "crates/cli/tests/command/packages/exceptions.py";
     subclasses "crates/cli/tests/command/packages/subclasses.py";
     threads "crates/cli/tests/command/packages/threads.py";
+    own_types "crates/cli/tests/command/packages/own_types.py";
     images_and_xml "crates/cli/tests/command/packages/images_and_xml.py";
     from_php "crates/cli/tests/command/packages/from_php.php";
     the_classifier_example "examples/packages/classifier.php";

@@ -27,7 +27,7 @@ def judge(check, subject):
         print(refusal)
 for licence in ["MIT OR GPL-3.0", "(MIT OR Zlib) AND MPL-2.0", None, "Zlib"]:
     judge("texts_of_crate", dict(name="c", license=licence, authors=[], manifest_path="empty"))
-for name, text in [("LICENSE", "Mozilla Public License"), ("METADATA", "")]:
+for name, text in [("LICENSE", "GNU Lesser General Public License"), ("METADATA", "")]:
     with zipfile.ZipFile("w.whl", "w") as wheel:
         wheel.writestr(f"w.dist-info/{name}", text)
     judge("texts_of_wheel", Path("w.whl"))

@@ -18,6 +18,9 @@ pub struct Writer {
 }
 
 impl Writer {
+    pub fn reusing(message: Message) -> Self {
+        Self { message, ..Self::default() }
+    }
     /// Only a container that something else holds too can come again. Views are made anew whenever they are read.
     fn remember(&mut self, container: &Value) {
         if container.as_cell().is_none() && container.count() > 1 {
@@ -49,7 +52,15 @@ impl Writer {
         self.write_items(cx, Token::Dict(all.len() / 2), &all, depth)
     }
 
+    #[inline]
     pub fn write(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
+        match value.payload::<proxies::Handle>() {
+            Some(handle) => Ok(self.message.tokens.push(Token::Theirs(handle.reference().clone(), Form::Bare))),
+            None => self.write_any(cx, value, depth),
+        }
+    }
+
+    fn write_any(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
         let token = match value.kind() {
             _ if depth > DEEPEST => bail!(cx, RECURSION_ERROR, "a value is nested too deeply to enter CPython"),
             Kind::Null | Kind::Unset => Token::None,

@@ -2,10 +2,12 @@
 
 mod convert;
 mod exports;
+mod methods;
 mod proxies;
 mod traces;
 
 pub use exports::end_environment;
+pub use methods::find as find_method;
 
 use crate::message::{Message, Reply, Request, Token};
 use crate::route::{self, Routes};
@@ -13,7 +15,7 @@ use convert::{Values, Writer};
 use creole_heap::{Dict, Native, Object, Str, Value};
 use creole_python_runtime::{ModuleDef, TypeDef, bail, errors, import, protocol};
 use creole_vm::{Cx, Keywords, Result, Thrown, builtins};
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 pub static MODULE: ModuleDef =
     ModuleDef { functions: &[Functions::BUILTINS], types: &[&FORWARDERS], ..ModuleDef::new("_cpython") };
@@ -36,6 +38,10 @@ pub fn side(cx: &mut Cx, function: &str, arguments: &[Value]) -> Result<Value> {
     protocol::call(cx, &function, arguments)
 }
 
+/// The last reply, whose room the next request takes.
+#[derive(Default)]
+struct Spare(Cell<Message>);
+
 fn ask<'a>(
     cx: &mut Cx,
     request: Request,
@@ -43,11 +49,16 @@ fn ask<'a>(
     values: impl IntoIterator<Item = &'a Value>,
 ) -> Result<Value> {
     let Some(worker) = cx.state::<Routes>().worker() else { bail!(cx, RUNTIME_ERROR, "CPython has not been loaded") };
-    let mut writer = Writer::default();
+    let spare = &cx.state::<Spare>().0;
+    let mut writer = Writer::reusing(spare.take());
     name.inspect(|name| writer.message.push_bytes(Token::Text, name));
     values.into_iter().try_for_each(|value| writer.write(cx, value, 0))?;
     let outcome = match route::request(cx, worker.number, request, writer.message)? {
-        Reply::Returned(result) => Values::new(&result).read(cx),
+        Reply::Returned(result) => {
+            let value = Values::new(&result).read(cx);
+            spare.set(result.emptied());
+            value
+        }
         Reply::Raised(exception) => {
             Values::new(&exception).read(cx).and_then(|exception| Err(errors::raise_value(cx, exception)))
         }
@@ -105,7 +116,12 @@ impl Forwarders {
     fn __call__(cx: &mut Cx, this: &Value, keywords: Keywords, arguments: &[Value]) -> Result<Value> {
         require_proxy(cx, this)?;
         let keywords = keywords.0.map(Value::from);
-        ask(cx, Request::Call(arguments.len()), None, std::iter::once(this).chain(arguments).chain(&keywords))
+        let values = std::iter::once(this).chain(arguments).chain(&keywords);
+        match creole_vm::Type::from_value(this) {
+            // A constructor may look for its caller's frame.
+            Some(_) => ask(cx, Request::Side(1 + arguments.len()), Some(&"enter".into()), values),
+            None => ask(cx, Request::Call(arguments.len()), None, values),
+        }
     }
 
     fn __getattribute__(cx: &mut Cx, this: &Value, name: Str) -> Result<Value> {

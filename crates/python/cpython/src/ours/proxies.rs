@@ -11,15 +11,25 @@ use std::sync::Arc;
 /// Where a proxy that needs another payload keeps its handle. No program can write this name.
 const KEPT: &str = ".cpython";
 
+type Layout = (&'static Type, Option<&'static Shape>);
+
 #[derive(Default)]
 struct Proxies {
     live: RefCell<HashMap<usize, Weak>>,
     /// The class that stands for each of CPython's, and the shape of its instances if a handle is their payload.
-    classes: RefCell<HashMap<usize, (&'static Type, Option<&'static Shape>)>>,
+    classes: RefCell<HashMap<usize, Layout>>,
+    /// Those of which an instance has come.
+    instantiated: RefCell<HashMap<usize, Layout>>,
 }
 
 #[derive(Trace)]
 pub struct Handle(Untraced<(Arc<Reference>, &'static Proxies)>);
+
+impl Handle {
+    pub fn reference(&self) -> &Arc<Reference> {
+        &self.0.0.0
+    }
+}
 
 impl Drop for Handle {
     fn drop(&mut self) {
@@ -47,7 +57,7 @@ pub fn bare(cx: &mut Cx, reference: &Arc<Reference>) -> Value {
 /// The CPython object that a value stands for.
 #[inline]
 pub fn reference_of(cx: &Cx, value: &Value) -> Option<Arc<Reference>> {
-    let own = |value: &Value| value.payload::<Handle>().map(|handle| handle.0.0.0.clone());
+    let own = |value: &Value| value.payload::<Handle>().map(|handle| handle.reference().clone());
     own(value).or_else(|| match (Type::from_value(value), value.payload::<Thrown>()) {
         (Some(class), _) => own(class.members.find(cx, KEPT)?),
         (_, Some(thrown)) => own(&field(cx, thrown, KEPT)?),
@@ -79,12 +89,9 @@ pub fn known_class(cx: &mut Cx, bare: &Value) -> Option<Value> {
     cx.state::<Proxies>().classes.borrow().get(&address).map(|(class, _)| class.value().clone())
 }
 
-#[derive(Default)]
-struct Instantiated(RefCell<HashMap<usize, (&'static Type, Option<&'static Shape>)>>);
-
 /// What instances of the class at an address are made as. The first of them tells whether they have buffers.
-fn layout_for(cx: &mut Cx, class: usize, instance: &Arc<Reference>) -> Result<(&'static Type, Option<&'static Shape>)> {
-    let (instantiated, classes) = (&cx.state::<Instantiated>().0, &cx.state::<Proxies>().classes);
+fn layout_for(cx: &mut Cx, class: usize, instance: &Arc<Reference>) -> Result<Layout> {
+    let Proxies { instantiated, classes, .. } = cx.state();
     if let Some(&known) = instantiated.borrow().get(&class) {
         return Ok(known);
     }

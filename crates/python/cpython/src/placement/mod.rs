@@ -119,17 +119,26 @@ fn caught(cx: &mut Cx, raised: Raised) -> Result<Value> {
     errors::catch(cx, raised, &errors::EXCEPTION)
 }
 
+fn is_namespace(cx: &Cx, module: &Value) -> bool {
+    let names = module.as_object().and_then(|module| module.spilled(cx));
+    names.is_some_and(|it| it.find(cx, "__file__").is_none_or(Value::is_null) && it.find(cx, "__path__").is_some())
+}
+
 fn attempt(cx: &mut Cx, module: &str, load: Load<'_>) -> Result<Option<Value>> {
     let (placement, package) = (cx.state::<Placement>(), package_of(module));
     let start = placement.needs.borrow().len();
     placement.attempts.borrow_mut().push(module.into());
-    let outcome = load(cx);
-    if matches!(outcome, Ok(None)) {
+    let mut outcome = load(cx);
+    // A folder of type stubs often lies beside the extension of its name.
+    if outcome.as_ref().is_ok_and(|found| found.as_ref().is_none_or(|found| is_namespace(cx, found))) {
         let path = folders::search_path(cx, module)
             .or_else(|raised| caught(cx, raised).map(|_| Vec::new()))
             .unwrap_or_default();
-        let file = folders::extension(&path, module.rsplit('.').next().unwrap_or(module));
-        placement.needs.borrow_mut().extend(file.map(|file| Need { module: module.into(), file }));
+        if let Some(file) = folders::extension(&path, module.rsplit('.').next().unwrap_or(module)) {
+            placement.needs.borrow_mut().push(Need { module: module.into(), file });
+            cx.state::<State>().modules.remove(cx, &module.into());
+            outcome = Ok(None);
+        }
     }
     // Threads may take turns while they import.
     let position = placement.attempts.borrow().iter().rposition(|other| other == module);

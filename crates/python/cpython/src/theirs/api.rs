@@ -42,10 +42,10 @@ pub struct TypeSpecification {
 }
 
 macro_rules! symbols {
-    ($(fn $function:ident($($parameter:ty),*) $(-> $result:ty)?;)* $(static $datum:ident;)*) => {
+    ($(fn $function:ident $parameters:tt $(-> $result:ty)?;)* $(static $datum:ident;)*) => {
         #[expect(non_snake_case, reason = "these are C's names")]
         pub struct Api {
-            $(pub $function: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+            $(pub $function: unsafe extern "C" fn $parameters $(-> $result)?,)*
             /// Addresses.
             $(pub $datum: usize,)*
         }
@@ -86,6 +86,7 @@ symbols! {
     fn PyObject_Type(Raw) -> Raw;
     fn PyObject_GetAttr(Raw, Raw) -> Raw;
     fn PyObject_Call(Raw, Raw, Raw) -> Raw;
+    fn PyObject_CallFunctionObjArgs(Raw, ...) -> Raw;
     fn PyObject_GetBuffer(Raw, *mut Buffer, c_int) -> c_int;
     fn PyBuffer_Release(*mut Buffer);
     fn PyBuffer_FillInfo(*mut Buffer, Raw, Raw, isize, c_int, c_int) -> c_int;

@@ -1,7 +1,7 @@
 //! CPython's values into messages, and back.
 
 use super::api::api;
-use super::object::{Gil, Object, Result};
+use super::object::{FEW, Gil, Object, Result};
 use super::{name, side};
 use crate::message::{DEEPEST, Form, Message, Reader, Reference, Token, lock};
 use creole_heap::HashMap;
@@ -137,13 +137,24 @@ impl<'a, 'm> Values<'a, 'm> {
 
     /// Calls something with the next so many values, and with keywords if there is one more.
     pub fn pass_to(&mut self, callee: &Object<'a>, count: usize) -> Result<Object<'a>> {
-        callee.call_with(count, || (!self.reader.is_done()).then(|| self.read()))
+        match (count <= FEW).then(|| self.reader.take_references(count)).flatten() {
+            Some(arguments) => callee.call_with_few(arguments),
+            None => callee.call_with(count, || (!self.reader.is_done()).then(|| self.read())),
+        }
     }
 
     /// The same, after a first argument.
     pub fn pass_after(&mut self, callee: &Object<'a>, first: Object<'a>, count: usize) -> Result<Object<'a>> {
         let mut first = Some(Ok(first));
         callee.call_with(1 + count, || first.take().or_else(|| (!self.reader.is_done()).then(|| self.read())))
+    }
+
+    /// Calls something as a program does. A function that is written in Python may look for its caller's frame.
+    pub fn call(&mut self, callee: Object<'a>, count: usize) -> Result<Object<'a>> {
+        if super::WRITTEN_KINDS.get().is_some_and(|kinds| kinds.contains(&callee.class().address())) {
+            return self.pass_after(&side(self.gil, b"enter")?, callee, count);
+        }
+        self.pass_to(&callee, count)
     }
 
     pub fn read(&mut self) -> Result<Object<'a>> {

@@ -46,15 +46,11 @@ fn side<'a>(gil: Gil<'a>, function: &[u8]) -> Result<Object<'a>> {
     gil.referred(SIDE.get().expect("CPython has started")).attribute(&name(gil, function)?)
 }
 
-fn answer<'a>(gil: Gil<'a>, worker: u64, request: Request, message: &Message) -> Result<Message> {
-    let (mut values, mut writer) = (Values::new(gil, message), Writer::new(gil, worker));
+fn answer<'a>(gil: Gil<'a>, worker: u64, request: Request, message: Message) -> Result<Message> {
+    let (mut values, mut writer) = (Values::new(gil, &message), Writer::new(gil, worker));
     let result = match request {
-        Request::Call(count) => match values.read()? {
-            callee if WRITTEN_KINDS.get().is_some_and(|kinds| kinds.contains(&callee.class().address())) => {
-                values.pass_after(&side(gil, b"enter")?, callee, count)
-            }
-            callee => values.pass_to(&callee, count),
-        },
+        Request::Call(count) => values.read().and_then(|callee| values.call(callee, count)),
+        Request::Method(count) => values.read()?.attribute(&values.read()?).and_then(|it| values.call(it, count)),
         Request::Side(count) => side(gil, values.reader.take().1).and_then(|callee| values.pass_to(&callee, count)),
         Request::Attribute => name(gil, values.reader.take().1).and_then(|name| values.read()?.attribute(&name)),
         Request::Special(count) => {
@@ -67,14 +63,17 @@ fn answer<'a>(gil: Gil<'a>, worker: u64, request: Request, message: &Message) ->
             return Ok(writer.message);
         }
     };
-    writer.write(result?, 0).map(|()| writer.message)
+    let result = result?;
+    drop(values);
+    writer.message = message.emptied();
+    writer.write(result, 0).map(|()| writer.message)
 }
 
 /// Answers a worker's request, on the calling thread.
 pub fn perform(worker: u64, request: Request, message: Message) -> Reply {
     Gil::with(|gil| {
         gil.release_dropped();
-        let mut failed = match answer(gil, worker, request, &message) {
+        let mut failed = match answer(gil, worker, request, message) {
             Ok(result) => return Reply::Returned(result),
             Err(failed) => failed,
         };

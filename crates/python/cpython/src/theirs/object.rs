@@ -10,6 +10,8 @@ use std::marker::PhantomData;
 use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
 
+pub const FEW: usize = 4;
+
 /// An exception is waiting in CPython's state for the thread.
 pub struct Failed;
 
@@ -236,6 +238,15 @@ impl<'a> Object<'a> {
                 keywords.as_ref().map_or(null_mut(), Self::raw),
             ))
         }
+    }
+
+    /// Calls it with up to [`FEW`] objects that are held elsewhere, which needs neither counts nor a tuple.
+    pub fn call_with_few<'r>(&self, arguments: impl Iterator<Item = &'r Reference>) -> Result<Self> {
+        let mut all = [null_mut(); FEW];
+        all.iter_mut().zip(arguments).for_each(|(place, argument)| *place = argument.address() as Raw);
+        let ([first, second, third, fourth], end): ([Raw; FEW], Raw) = (all, null_mut());
+        // SAFETY: the references keep the objects alive, the first null ends the list, and the function gives a new count.
+        unsafe { self.1.owned((api().PyObject_CallFunctionObjArgs)(self.raw(), first, second, third, fourth, end)) }
     }
 
     pub fn call(&self, arguments: &[Self]) -> Result<Self> {

@@ -118,15 +118,10 @@ impl ImportExtensions {
     #[name("py.import_all")]
     fn all(cx: &mut Cx, module: &Value, target: Option<Value>) -> Result<()> {
         let target = target.unwrap_or_else(|| globals(cx).into());
-        let names = match (attribute::find(cx, module, &"__all__".into())?, module.as_object()) {
-            (Some(listed), _) => iteration::collect(cx, &listed)?,
-            (None, object) => {
-                let names =
-                    object.map(|object| object.attributes(cx)).unwrap_or_default().into_iter().map(|(name, _)| name);
-                names.filter(|name| name.as_str().is_some_and(|name| !name.starts_with(b"_"))).collect()
-            }
-        };
-        for name in names.iter().filter_map(Value::as_str) {
+        let listed = attribute::find(cx, module, &"__all__".into())?;
+        let is_shown = |name: &&Str| listed.is_some() || !name.starts_with(b"_");
+        let names = listed.clone().map_or_else(|| attribute::get(cx, module, &"__dict__".into()), Ok)?;
+        for name in iteration::collect(cx, &names)?.iter().filter_map(Value::as_str).filter(is_shown) {
             let value = attribute::get(cx, module, name)?;
             protocol::set_item(cx, &target, &name.into(), value)?;
         }
