@@ -87,14 +87,20 @@ pub fn is_compiled(path: impl AsRef<Path>) -> bool {
     path.as_ref().extension().is_some_and(|extension| extension == EXTENSION)
 }
 
-/// Whether some bytes start as a compiled file does.
+/// Whether some bytes start as a compiled file does, even one that is cut short.
 pub fn looks_compiled(bytes: &[u8]) -> bool {
-    bytes.starts_with(MAGIC)
+    bytes.starts_with(MAGIC) || (!bytes.is_empty() && MAGIC.starts_with(bytes))
 }
 
 /// The names that a source's compiled file may have: `a.x.cbc`, for when another source is named `a` too, and `a.cbc`.
 pub fn names_for(source: &Path) -> [PathBuf; 2] {
     [source.with_added_extension(EXTENSION), source.with_extension(EXTENSION)]
+}
+
+/// Whether a file is whole, and was compiled from a source of that name.
+pub fn is_compiled_from(file: &Path, source: &Path) -> bool {
+    let bytes = std::fs::read(file).unwrap_or_default();
+    CompiledFile::open(&bytes).is_ok_and(|file| Path::new(file.segments.name).file_name() == source.file_name())
 }
 
 /// The path and the bytes of the compiled file that stands for a source. One that is damaged is taken to do so.

@@ -1,12 +1,15 @@
 //! Classes that extend each other across the line, and what counts as a class of the other language.
 
 use creole_bytecode::Modifiers;
-use creole_heap::{Object, Str};
+use creole_heap::{Object, Str, Tuple};
+use creole_php_runtime::errors::{Level, fatal_at, location};
 use creole_php_runtime::foreign_classes::{arity_problem, foreign_spelling, members_of};
 use creole_php_runtime::{PHP, callable, class, instance, names};
 use creole_python_runtime::types::{class::TYPE, function, object::OBJECT};
-use creole_python_runtime::{PYTHON, attribute, bail, errors};
+use creole_python_runtime::{PYTHON, attribute, bail, class::ClassInfo, errors, iteration};
 use creole_vm::{Bound, Cx, Function, Generator, Result, Thrown, Type};
+
+const ABSTRACT_METHODS: &str = "__abstractmethods__";
 
 /// Judges a Python class with ancestors in PHP, and gives PHP a table of its members.
 pub fn adopt(cx: &mut Cx, child: &'static Type) -> Result<()> {
@@ -47,6 +50,28 @@ pub fn adopt(cx: &mut Cx, child: &'static Type) -> Result<()> {
     Ok(())
 }
 
+/// Holds a PHP class to the rules of its Python parents: one may be final, or have abstract methods.
+pub fn heed_python_parents(cx: &mut Cx, child: &'static Type) -> Result<()> {
+    let mut missing = Vec::new();
+    for parent in child.parents.iter().filter(|_| child.is_mixed) {
+        if ClassInfo::definition(parent).is_some_and(|definition| definition.is_final) {
+            let complaint = format!("Class {} cannot extend final class {}", child.name, class::name(parent));
+            return Err(fatal_at(cx, Level::CompileError, &complaint, location(cx)));
+        } else if let Some(names) = parent.members.find(cx, ABSTRACT_METHODS).cloned() {
+            missing.extend(iteration::collect(cx, &names)?);
+        }
+    }
+    let is_written = |name: &Str| {
+        class::method(cx, child, &name.lossy()).is_some_and(|it| it.owner.language == &PHP)
+            || child.find_member(cx, name).is_some_and(|(owner, _)| owner.language == &PHP)
+    };
+    missing.retain(|name| !name.as_str().is_none_or(is_written));
+    if !missing.is_empty() {
+        child.members.set(cx, ABSTRACT_METHODS, Tuple::new(missing));
+    }
+    Ok(())
+}
+
 /// The complaint about instantiating a class that lacks these methods, if there are any.
 pub fn abstract_complaint(class: &Type, missing: impl IntoIterator<Item = impl std::fmt::Display>) -> Option<String> {
     let missing: Vec<_> = missing.into_iter().map(|name| format!("'{name}'")).collect();
@@ -72,9 +97,11 @@ pub fn complete(cx: &mut Cx, object: &Object) -> Result<()> {
     instance::complete(cx, object)
 }
 
-/// `type.__call__` for a PHP class whose Python ancestors have their own way to make instances.
+/// `type.__call__` for a PHP class whose Python ancestors have their own way to make instances, or must refuse to.
 pub fn instantiator(cx: &mut Cx, class: &'static Type) -> Option<creole_heap::Value> {
-    (class.is_mixed && class.language == &PHP).then(|| attribute::overridden(cx, class, "__new__"))??;
+    let mut is_pythons =
+        || attribute::overridden(cx, class, "__new__").is_some() || class.members.find(cx, ABSTRACT_METHODS).is_some();
+    (class.is_mixed && class.language == &PHP && is_pythons()).then_some(())?;
     let call = TYPE.get(cx).members.find(cx, "__call__")?.clone();
     Some(function::bound(cx, call, class.value().clone()))
 }
@@ -106,8 +133,8 @@ pub fn counts_as(cx: &mut Cx, own: &'static Type, wanted: &'static Type) -> bool
         return own.ruler == &PHP && role.is_subtype(wanted);
     }
     // The types of lists, strings and numbers have no instances that are objects to PHP.
-    let is_plain = creole_python_runtime::class::ClassInfo::definition(own).is_some()
-        && own.shape.plan().payload.is::<creole_python_runtime::Boxed>();
+    let is_plain =
+        ClassInfo::definition(own).is_some() && own.shape.plan().payload.is::<creole_python_runtime::Boxed>();
     own.ruler == &PYTHON
         && !is_plain
         && class::is_internal(wanted)

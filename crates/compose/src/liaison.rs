@@ -31,7 +31,7 @@ impl Liaison for Between {
             return classes::adopt(cx, class);
         }
         adapters::add(cx, class);
-        Ok(())
+        classes::heed_python_parents(cx, class)
     }
 
     fn instance_made(&self, cx: &mut Cx, instance: &Value) -> Result<()> {

@@ -105,7 +105,15 @@ pub fn find(cx: &mut Cx, request: Request<'_>) -> Result<(Found, &'static Langua
     let found = match keeper == &PYTHON && asker == &PHP {
         // PHP takes an array out of a property and puts it back only if it can prove that nothing sees that.
         true if name.starts_with(b"\0") => Found::Missing,
-        true => ask_python_for_php(cx, routed)?,
+        true => match ask_python_for_php(cx, routed) {
+            // A class's own `__getattribute__` raises where a search would only find nothing.
+            Err(raised) if request.for_call => {
+                let absence = errors::catch(cx, raised, &errors::ATTRIBUTE_ERROR)?;
+                let supplied = supplied_to_php::member(cx, request)?;
+                return supplied.map(|value| (Found::Value(value), asker)).ok_or_else(|| cx.raise(absence));
+            }
+            outcome => outcome?,
+        },
         false => keeper.rules.member(cx, routed)?,
     };
     if !matches!(found, Found::Missing) {

@@ -45,6 +45,21 @@ namespace Creole {
             throw new \TypeError('A default must be null, a scalar, an enum case or an array of those, not ' . get_debug_type($value));
         }
 
+        /** As much of a magic method's heading as the compiler has rules for. Python's functions are taken to fit. */
+        private static function __heading(string $name, object $function): string
+        {
+            if (!str_starts_with($name, '__') || $function::class !== \Closure::class) {
+                $count = ['__get' => 1, '__set' => 2, '__isset' => 1, '__unset' => 1, '__call' => 2, '__callstatic' => 2, '__unserialize' => 1, '__set_state' => 1];
+                return '(' . implode(', ', array_slice(['$first', '$second'], 0, $count[strtolower($name)] ?? 0)) . ')';
+            }
+            $declared = new \ReflectionFunction($function);
+            $parameters = [];
+            foreach ($declared->getParameters() as $it) {
+                $parameters[] = $it->getType() . ($it->isPassedByReference() ? ' &' : ' ') . ($it->isVariadic() ? '...$' : '$') . $it->name;
+            }
+            return '(' . implode(', ', $parameters) . ')' . ($declared->hasReturnType() ? ': ' . $declared->getReturnType() : '');
+        }
+
         public function addParent(string|object $class): static
         {
             if ($this->parents) throw new \CompileError("Class $this->name cannot extend more than one class");
@@ -89,10 +104,7 @@ namespace Creole {
             }
             $name = ['__init__' => '__construct', '__del__' => '__destruct', '__str__' => '__toString', '__call__' => '__invoke'][$name] ?? $name;
             $modifiers = ($final ? 'final ' : '') . self::__modifiers($visibility, $static);
-            // The compiler insists on these methods' numbers of parameters.
-            $count = ['__get' => 1, '__set' => 2, '__isset' => 1, '__unset' => 1, '__call' => 2, '__callstatic' => 2, '__unserialize' => 1, '__set_state' => 1];
-            $parameters = implode(', ', array_slice(['$first', '$second'], 0, $count[strtolower($name)] ?? 0));
-            $this->members .= "$modifiers function " . self::__require('method name', $name, self::WORD) . "($parameters) {} ";
+            $this->members .= "$modifiers function " . self::__require('method name', $name, self::WORD) . self::__heading($name, $function) . ' {} ';
             $this->methods[$name] = $function;
             return $this;
         }

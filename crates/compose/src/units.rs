@@ -2,9 +2,9 @@
 
 use creole_bytecode::Unit;
 use creole_bytecode::file;
-use creole_heap::{Dict, Value};
+use creole_heap::{Dict, Str, Value};
 use creole_php_runtime::{PHP, include, session, throw_error};
-use creole_python_runtime::{import, types::module};
+use creole_python_runtime::{State, import, types::module};
 use creole_vm::{Cx, Language, Result};
 use std::path::Path;
 use std::sync::Arc;
@@ -33,14 +33,19 @@ pub fn run(cx: &mut Cx, unit: Arc<Unit>) -> Result<Value> {
         path.is_absolute().then(|| session(cx).included.insert(unit.path.clone()));
         return include::run_unit(cx, unit);
     }
-    let (module, names) =
-        module::new(cx, &path.file_stem().unwrap_or_default().to_string_lossy().as_ref().into(), Dict::new());
-    import::run_unit(cx, unit, &names).map(|()| module)
+    let name = Str::from(path.file_stem().unwrap_or_default().to_string_lossy().as_ref());
+    let ((module, names), modules) = (module::new(cx, &name, Dict::new()), &cx.state::<State>().modules);
+    // Some of the library looks a class's module up by its name, as `dataclasses` does.
+    let is_listed = modules.get(cx, &name).is_none();
+    is_listed.then(|| modules.set(cx, &name, &module));
+    let outcome = import::run_unit(cx, unit, &names);
+    is_listed.then(|| modules.remove(cx, &name.into()));
+    outcome.map(|()| module)
 }
 
 /// The path and the bytes of a file, or of the compiled one that stands for it.
 pub fn read(path: &str) -> std::io::Result<(String, Vec<u8>)> {
-    let path = std::path::absolute(path)?;
+    let path = std::path::absolute(path.strip_prefix("file://").unwrap_or(path))?;
     let bytes = std::fs::read(&path).or_else(|error| file::stand_in(&path).map(|(_, bytes)| bytes).ok_or(error))?;
     Ok((path.to_string_lossy().into(), bytes))
 }

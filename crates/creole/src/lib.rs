@@ -28,7 +28,7 @@ mod value;
 pub mod web;
 mod worker;
 
-pub use creole_bytecode::file::{EXTENSION as COMPILED_EXTENSION, names_for as compiled_names};
+pub use creole_bytecode::file::{EXTENSION as COMPILED_EXTENSION, is_compiled_from, names_for as compiled_names};
 pub use creole_jit::{Log as JitLog, Mode as JitMode};
 #[doc(hidden)]
 pub use creole_php_support::ini::defaults as php_ini_defaults;

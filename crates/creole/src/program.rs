@@ -58,9 +58,13 @@ impl Program {
         Ok(Self::new(if creole_compose::units::is_php(&unit) { Language::Php } else { Language::Python }, path, bytes))
     }
 
-    /// The absolute path, if the source is a file.
+    /// The absolute path, if the source is a file. Only a Python source keeps the links that lead to it.
     pub(crate) fn full_path(&self) -> String {
-        let path = std::path::absolute(&self.path).ok().filter(|path| path.is_file());
+        let absolute = std::path::absolute(&self.path).ok().filter(|path| path.is_file());
+        let is_resolved = self.language == Language::Php || file::is_compiled(&self.path);
+        let is_same_kind = |real: &std::path::PathBuf| file::is_compiled(real) == file::is_compiled(&self.path);
+        let real = absolute.as_ref().filter(|_| is_resolved).and_then(|path| path.canonicalize().ok());
+        let path = real.filter(is_same_kind).or(absolute);
         path.map_or(self.path.clone(), |path| path.to_string_lossy().into())
     }
 

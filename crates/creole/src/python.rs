@@ -97,7 +97,9 @@ pub fn prepare(cx: &mut Cx, program: &Program) {
         Start::File if program.path == "<stdin>" => (if *is_unnamed { "" } else { "-" }, PathBuf::new()),
         Start::File => (
             &*program.path,
-            std::path::absolute(&program.path).unwrap_or_default().parent().map(PathBuf::from).unwrap_or_default(),
+            (std::fs::canonicalize(&program.path).or_else(|_| std::path::absolute(&program.path)).ok())
+                .and_then(|path| Some(path.parent()?.into()))
+                .unwrap_or_default(),
         ),
         Start::Code => ("-c", PathBuf::new()),
         Start::Package => (&*program.path, std::path::absolute(&program.path).unwrap_or_default()),

@@ -16,6 +16,13 @@ const AMENDMENTS: &[(&str, &str, &str)] = &[
     // These name the folders of packages, which we share with CPython.
     ("site.py", "RustPython", "Python"),
     ("sysconfig", "RustPython", "Python"),
+    // A module may have only a compiled file.
+    (
+        "pkgutil.py",
+        "FileFinder, _iter_file_finder_modules)",
+        "FileFinder, lambda it, prefix='': getattr(it, 'with_compiled', lambda own, _: own)(\
+            _iter_file_finder_modules(it, prefix), prefix))",
+    ),
     // There is no `sys.monitoring`, and no OpenSSL.
     ("pdb.py", "backend='monitoring'", "backend='settrace'"),
     ("hashlib.py", "from _hashlib import pbkdf2_hmac", "from _key_derivation import pbkdf2_hmac"),

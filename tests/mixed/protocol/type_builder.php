@@ -31,7 +31,7 @@ for ($turn = $sum = 0; $turn < 3000; $turn++) $sum += $square->area() + $square-
 echo $sum, "\n";
 
 function attempt(callable $work): void {
-    try { $work(); echo "composed\n"; } catch (\Error $error) { echo $error::class, ': ', explode(' (prev', $error->getMessage())[0], "\n"; }
+    try { $work(); echo "composed\n"; } catch (\Error $error) { echo $error::class, ': ', preg_split('~ \(prev|, called in~', $error->getMessage())[0], "\n"; }
 }
 trait AlsoNamed { public function name() {} }
 $builder = fn () => new TypeBuilder('Broken');

@@ -60,8 +60,11 @@ pub(super) fn are_kept(proto: &Proto, constants: &[Constant], it: &Instruction) 
         Op::Capture => it.word(0).register() < proto.locals.len(),
         op => implied_operators(op).is_none_or(|operators| operators.contains(&BinaryOp::from_aux(it.aux))),
     };
-    // The captures come first and in order, so that their names can be read off.
-    let is_placed = (it.op == Op::Capture) == (it.pc < 3 * proto.captures as usize);
+    // The captures come first and in order, so that their names can be read off. A receiver may stand for some.
+    let is_among_captures = it.pc < 3 * proto.captures as usize;
+    let is_receiver =
+        is_among_captures && it.op == Op::Move && it.word(1).0 == 0 && it.word(0).register() < proto.locals.len();
+    let is_placed = (it.op == Op::Capture || is_receiver) == is_among_captures;
     is_particular && is_placed && (it.op != Op::Capture || it.pc == 3 * it.index(1)) && consumes_properly(proto, it)
 }
 

@@ -108,6 +108,14 @@ impl Job {
         draft.persist(&self.output).map(drop).map_err(|failure| failure.error)
     }
 
+    /// Removes what this source was compiled to under the short name, before it needed the full one.
+    fn remove_twin(&self) -> io::Result<()> {
+        let source = self.output.with_extension("");
+        let [_, short] = creole::compiled_names(&source);
+        let is_twin = source.file_name() == self.source.file_name() && creole::is_compiled_from(&short, &source);
+        if is_twin && short != self.output { std::fs::remove_file(short) } else { Ok(()) }
+    }
+
     fn perform(&self, environment: &mut Environment<'_>, strip: bool) -> Result<(), String> {
         let name = self.source.display();
         if self.source.extension().is_some_and(|extension| extension == creole::COMPILED_EXTENSION) {
@@ -118,7 +126,8 @@ impl Job {
             creole::Error::Syntax { .. } => error.to_string(),
             other => format!("{name}: {other}"),
         })?;
-        self.write(&bytes).map_err(|error| format!("creole: can't write '{}': {error}", self.output.display()))
+        let written = self.write(&bytes).and_then(|()| self.remove_twin());
+        written.map_err(|error| format!("creole: can't write '{}': {error}", self.output.display()))
     }
 }
 

@@ -112,6 +112,11 @@ pub fn resolve(cx: &mut Cx, name: &str) -> Option<String> {
     search(cx, name, |cx, path| sources::locate(cx, path, false)).map(|located| located.real_path)
 }
 
+/// The same, for a source that may be absent and have a compiled file in its place.
+pub fn resolve_code(cx: &mut Cx, name: &str) -> Option<String> {
+    locate(cx, name, false).map(|located| located.real_path)
+}
+
 /// A source, or if there is none anywhere a compiled file that stands for it.
 fn locate(cx: &mut Cx, name: &str, is_once: bool) -> Option<Located> {
     search(cx, name, |cx, path| sources::locate(cx, path, is_once))
@@ -159,6 +164,16 @@ fn read_file(path: &str) -> std::result::Result<Vec<u8>, String> {
     std::fs::read(path).map_err(|error| error.to_string().split(" (os error").take(1).collect())
 }
 
+/// A compiled file that is named itself counts as its source too.
+fn run_included(cx: &mut Cx, keyword: &str, path: String, loaded: Loaded, variables: Option<Dict>) -> Result<Value> {
+    let (included, own) = (&mut session(cx).included, &loaded.unit.unit.path);
+    if *own != path && !included.insert(own.clone()) && keyword.ends_with("once") {
+        return Ok(true.into());
+    }
+    included.insert(path);
+    run_loaded(cx, loaded, variables)
+}
+
 /// Includes a file. `kind` numbers `include`, `include_once`, `require` and `require_once`.
 pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) -> Result<Value> {
     if name.is_empty() {
@@ -175,10 +190,7 @@ pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) ->
     let text = match is_url {
         true => read_url(cx, &path)?,
         false if basedir::check_for(cx, keyword, path.as_bytes())? => match located.as_ref().and_then(|it| it.loaded) {
-            Some(loaded) => {
-                session(cx).included.insert(path);
-                return run_loaded(cx, loaded, variables);
-            }
+            Some(loaded) => return run_included(cx, keyword, path, loaded, variables),
             None => contents.map_or_else(|| read_file(&path), Ok),
         },
         false => Err(basedir::REFUSAL.into()),
@@ -191,7 +203,7 @@ pub fn include(cx: &mut Cx, kind: usize, name: &str, variables: Option<Dict>) ->
                 None => link(cx, Source::file(&path, &text)),
             }?;
             located.into_iter().for_each(|located| sources::remember(cx, located, loaded));
-            return run_loaded(cx, loaded, variables);
+            return run_included(cx, keyword, path, loaded, variables);
         }
         Err(reason) => reason,
     };

@@ -2,8 +2,8 @@
 
 import atexit
 import sys
-from _operator import contains, delitem, getitem, setitem
 from abc import ABC, ABCMeta
+
 
 import _cpython
 import _crossing
@@ -266,18 +266,8 @@ def _iterate(subject: Any) -> Any:
 
 # These work on objects of either language, whichever methods those have.
 _OPERATIONS: dict[str, Callable[..., Any]] = {
-    f"__{it.__name__}__": it
-    for it in (repr, str, hash, bool, len, next, dir, format, setattr, delattr, getitem, setitem, delitem, contains)
+    f"__{it.__name__}__": it for it in (repr, str, hash, bool, len, next, dir, format, setattr, delattr)
 } | {"__getattr__": getattr, "__iter__": _iterate}
-
-# What PHP's classes can do in Python, without having these methods.
-_PHP_PROTOCOLS = {
-    "ArrayAccess": "__getitem__ __setitem__ __delitem__ __contains__",
-    "Closure": "__call__",
-    "Countable": "__len__",
-    "Generator": "__next__",
-    "Traversable": "__iter__",
-}
 
 
 def call(callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -303,10 +293,10 @@ def _is_php(cls: type, name: str) -> bool:
 def describe(cls: type) -> dict[str, Any]:
     has_buffer = hasattr(cls, "__buffer__") or issubclass(cls, (bytearray, memoryview)) or cls.__module__ == "array"
     description: dict[str, Any] = _crossing.describe(cls) | {"has_buffer": has_buffer, "fields": None}
-    for name, methods in _PHP_PROTOCOLS.items():
-        description["special"].update(dict.fromkeys(methods.split() if _is_php(cls, name) else (), True))
-    # PHP's exceptions count as Python's without having that ancestor.
-    if issubclass(cls, Exception) and not any(issubclass(it, Exception) for it in description["bases"]):
+    # PHP's closures and exceptions count as Python's without having its methods or ancestors.
+    if (cls.__module__, cls.__name__) == ("php", "Closure"):
+        description["special"]["__call__"] = True
+    elif issubclass(cls, Exception) and not any(issubclass(it, Exception) for it in description["bases"]):
         description["bases"].append(Exception)
     elif _is_php(cls, "DateTimeImmutable") or _is_php(cls, "DateTime"):
         description["bases"].append(_crossing.find("datetime.datetime"))

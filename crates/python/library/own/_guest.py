@@ -18,9 +18,14 @@ def evaluate(code: str) -> object:
 def load(path: str) -> None:
     import os
 
+    import _imp
+
     path = os.path.abspath(path)
-    with open(path, "rb") as file:
-        code = compile(file.read(), path, "exec")
+    if not os.path.exists(path) and _imp.has_stand_in(path):
+        code = _imp.stand_in_code(path)
+    else:
+        with open(path, "rb") as file:
+            code = compile(file.read(), path, "exec")
     sys.path.insert(0, os.path.dirname(path))
     # A file that starts a thread of itself must not start it again there.
     names().update(__file__=path, __name__="__thread__")

@@ -41,6 +41,18 @@ class FolderFinder(external.FileFinder):
                     return _spec_for(name, path, CompiledLoader)
         return spec
 
+    def with_compiled(self, modules: Any, prefix: str) -> Any:
+        """Adds those that only have a compiled file to what `pkgutil` has found."""
+        import os
+
+        found = dict(modules)
+        for entry in os.listdir(self.path) if os.path.isdir(self.path) else ():
+            name, is_package = entry.partition(".")[0], "." not in entry
+            source = f"{self.path}/{name}/__init__.py" if is_package else f"{self.path}/{name}.py"
+            if name != "__init__" and (is_package or entry.endswith(".cbc")) and _imp.has_stand_in(source):
+                found.setdefault(prefix + name, is_package)
+        return iter(sorted(found.items()))
+
 
 def _spec_for(name: str, path: str, loader: Any) -> core.ModuleSpec:
     spec = core.ModuleSpec(name, loader(name, path), origin=path)

@@ -136,6 +136,54 @@ fn misuse_is_refused_and_overwrites_nothing() {
     assert_eq!((fs::read(folder.join("src/a.php")).unwrap(), folder.join("built").exists()), (b"a".into(), false));
 }
 
+#[test]
+fn built_classes_take_compiled_closures() {
+    let (scripts, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/mixed/protocol"), tree(&[]));
+    assert_eq!(run(&folder, &["compile", scripts.to_str().unwrap(), "-o", "built"]), succeeded(""));
+    for name in ["type_builder", "type_builder_from_python"] {
+        let expected = fs::read_to_string(scripts.join(name).with_extension("out")).unwrap();
+        assert_eq!(run(&folder, &[&format!("built/{name}.cbc")]), succeeded(&expected));
+    }
+}
+
+#[test]
+fn other_loaders_find_compiled_files_too() {
+    let main = "<?php require_once 'once.cbc'; require_once 'once.php'; spl_autoload_register(); new Found();
+        echo <?py= str([it.name for it in __import__('pkgutil').iter_modules(__import__('plugins').__path__)]) ?>;
+        echo (new Creole\\Thread(__DIR__ . '/plugins/one.py', 'answer'))->join();";
+    let folder = tree(&[
+        ("main.php", main),
+        ("once.php", "<?php echo 'once ';"),
+        ("found.php", "<?php class Found {}"),
+        ("plugins/__init__.py", ""),
+        ("plugins/one.py", "def answer(): return 42"),
+        ("plugins/other.php", ""),
+        ("plugins/two/__init__.py", ""),
+    ]);
+    assert_eq!(run(&folder, &["compile", "src", "-o", "built"]), succeeded(""));
+    assert_eq!(run(&folder, &["built/main.cbc"]), succeeded("once ['one', 'two']42"));
+}
+
+#[test]
+fn a_program_that_is_started_through_a_link_finds_its_own_folder() {
+    let folder =
+        tree(&[("a.php", "<?php echo basename(__DIR__);"), ("b.py", "import sys; print(sys.path[0][-3:], end='')")]);
+    assert_eq!(run(&folder, &["compile", "src"]), succeeded(""));
+    for name in ["a.php", "a.cbc", "b.py", "b.cbc"] {
+        std::os::unix::fs::symlink(folder.join("src").join(name), folder.join(name)).unwrap();
+        assert_eq!(run(&folder, &[name]), succeeded("src"), "{name}");
+    }
+}
+
+#[test]
+fn a_file_that_changes_to_its_full_name_leaves_no_old_code() {
+    let folder = tree(&[("x.php", "old")]);
+    assert_eq!(run(&folder, &["compile", "src", "-o", "built"]), succeeded(""));
+    fs::write(folder.join("src/x.py"), "").unwrap();
+    assert_eq!(run(&folder, &["compile", "src", "-o", "built"]), succeeded(""));
+    assert!(folder.join("built/x.php.cbc").exists() && !folder.join("built/x.cbc").exists());
+}
+
 /// Compiling verifies every function as loading does, so this holds the compilers to the verifier's rules.
 #[test]
 fn every_test_script_that_compiles_passes_the_verifier() {

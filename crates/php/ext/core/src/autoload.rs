@@ -73,7 +73,7 @@ impl Functions {
         for extension in extensions.lossy().split(',').filter(|extension| !extension.is_empty()) {
             let name = class.lossy().to_ascii_lowercase().replace('\\', "/") + extension;
             if let Some(path) =
-                include::resolve(cx, &name).filter(|_| names::declared(cx, names::CLASSES, &class).is_none())
+                include::resolve_code(cx, &name).filter(|_| names::declared(cx, names::CLASSES, &class).is_none())
             {
                 include::include(cx, 1, &path, Some(Default::default()))?;
             }
