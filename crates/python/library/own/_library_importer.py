@@ -132,8 +132,16 @@ def extracted(path: Any) -> Any:
     return copy()
 
 
+def _leads_through_file(path: str) -> bool:
+    try:
+        external._path_stat(path + "/.")
+    except OSError as error:
+        return isinstance(error, NotADirectoryError)
+    return False
+
+
 def _open_archive(path: str) -> Any:
-    if not external._path_isfile(path) and ".zip" not in path:
+    if not _leads_through_file(path):
         raise ImportError("not an archive", path=path)
     # Looking for this module on the program's path would come back here.
     own_path, sys.path = sys.path, [LibraryFinder.root]

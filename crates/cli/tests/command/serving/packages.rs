@@ -35,7 +35,7 @@ fn a_proxy_that_outlives_its_request_raises_an_error() {
         foreach ($lasting->kept as $earlier) {
             try { $earlier(1); } catch (Python\\ReferenceError $error) { echo ' ', $error->getMessage(); }
         }
-        $lasting->kept->append($now = Python\\numpy\\vectorize(fn ($n) => $n + $_GET['n']));
+        $lasting->kept->append($now = Python\\numpy\\vectorize(fn ($n) => $n + (int) $_GET['n']));
         echo ' ', $now(1);";
     let server = start(&[("lasting.py", lasting), ("index.php", page)], "1");
     assert_eq!(server.page("/?n=1"), "[2] 2");
