@@ -13,6 +13,8 @@ const AMENDMENTS: &[(&str, &str, &str)] = &[
         "resources.as_file(\n        resources.files('ensurepip')",
         "__import__('_library_importer').extracted(\n        Path(__file__).parent",
     ),
+    // The program acts as Python under that name.
+    ("venv", "os.path.split(os.path.abspath(executable))", "os.path.dirname(os.path.abspath(executable)), 'python'"),
     // These name the folders of packages, which we share with CPython.
     ("site.py", "RustPython", "Python"),
     ("sysconfig", "RustPython", "Python"),

@@ -284,10 +284,9 @@ def copy_of(subject: Any, is_deep: bool) -> Any:
     return _lend(deepcopy(subject) if is_deep else copy(subject))
 
 
-def _is_php(cls: type, name: str) -> bool:
-    import php
-
-    return issubclass(cls, getattr(php, name))
+def _is_php_date(cls: type) -> bool:
+    # Asking `php` for the classes would tie the module that is being imported to its request.
+    return any(it.__module__ == "php" and it.__name__ in ("DateTime", "DateTimeImmutable") for it in cls.__mro__)
 
 
 def describe(cls: type) -> dict[str, Any]:
@@ -298,7 +297,7 @@ def describe(cls: type) -> dict[str, Any]:
         description["special"]["__call__"] = True
     elif issubclass(cls, Exception) and not any(issubclass(it, Exception) for it in description["bases"]):
         description["bases"].append(Exception)
-    elif _is_php(cls, "DateTimeImmutable") or _is_php(cls, "DateTime"):
+    elif _is_php_date(cls):
         description["bases"].append(_crossing.find("datetime.datetime"))
     elif hasattr(cls, "__dataclass_fields__"):
         description["fields"] = [field.name for field in sys.modules["dataclasses"].fields(cls)]
@@ -306,7 +305,7 @@ def describe(cls: type) -> dict[str, Any]:
 
 
 def base_arguments(value: Any) -> tuple[Any, ...]:
-    if _is_php(type(value), "DateTimeInterface"):
+    if _is_php_date(type(value)):
         value = _crossing.find("datetime.datetime").fromisoformat(value.format("Y-m-d H:i:s.uP"))
     return _crossing.base_arguments(value)
 
