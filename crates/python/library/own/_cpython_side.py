@@ -257,7 +257,8 @@ def pack(value: Any, worker: int) -> tuple[Any, ...]:
             raise ReferenceError("an object of one worker cannot go through CPython to another")
         # The handle keeps the claim until Creole has read it.
         return "proxy", claim, _Bare(claim)
-    if isinstance(value, type):
+    # Before 3.11, `list[int]` passes for an instance of `type`.
+    if issubclass(type(value), type):
         return "named", _crossing.name_of_class(value)
     return _crossing.pack_value(value) or ()
 
