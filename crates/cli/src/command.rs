@@ -77,6 +77,9 @@ pub fn parse(words: &[String]) -> Result<Command, Refusal> {
         }
         (_, Some("disasm")) => program(None, &words[1..]).map(Command::Disassemble),
         (_, Some("--help" | "-h")) => Ok(Command::Help(crate::help::whole_command().into())),
+        (_, Some("help")) if !Path::new("help").is_file() => {
+            parse(&[&["creole".into()], &words[1..words.len().min(2)], &["--help".into()]].concat())
+        }
         (_, Some("--version" | "-V")) => Ok(Command::Print(format!("creole {}\n", env!("CARGO_PKG_VERSION")))),
         (_, Some("-v")) if words.len() == 1 => parse(&["creole".into(), "--version".into()]),
         (_, Some("-v")) => parse(&[&["creole".into()], &words[1..]].concat()).map(|mut command| {

@@ -71,7 +71,15 @@ fn perform() -> Result<i32, Refusal> {
             return served(creole_server::work(settings()?));
         }
     };
-    Ok(std::io::stdout().write_all(text.as_bytes()).is_err().into())
+    print(text.as_bytes())
+}
+
+/// A closed pipe ends quietly.
+fn print(text: &[u8]) -> Result<i32, Refusal> {
+    match std::io::stdout().write_all(text) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Refusal(format!("creole: {error}"), 1)),
+        outcome => Ok(outcome.is_err().into()),
+    }
 }
 
 fn end(outcome: Result<i32, Refusal>) -> ! {

@@ -3,7 +3,7 @@
 use crate::command::Refusal;
 use creole_check::report::{Placed, place};
 use creole_check::{Checker, Unreadable};
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -43,7 +43,7 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 fn as_text(findings: &[Placed], files: usize) -> String {
-    let is_coloured = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
+    let is_coloured = crate::colour::is_wanted(&std::io::stdout());
     let shown: String = findings.iter().map(|finding| finding.render(is_coloured) + "\n\n").collect();
     let found = if findings.is_empty() { "No findings".into() } else { counted(findings.len(), "finding") };
     format!("{shown}{found} in {}.\n", counted(files, "file"))

@@ -78,7 +78,8 @@ fn table(profile: &Profile, top: usize) -> Result<String, std::fmt::Error> {
     let [php, python] = [Language::Php, Language::Python]
         .map(|language| share(rows.iter().filter(|(it, _)| it.language == language).map(|(_, (own, _))| *own).sum()));
     let (samples, seconds) = (profile.samples, total.as_secs_f64());
-    writeln!(text, "\n{samples} samples in {seconds:.3} s: {php:.1}% PHP, {python:.1}% Python\n")?;
+    let plural = if samples == 1 { "" } else { "s" };
+    writeln!(text, "\n{samples} sample{plural} in {seconds:.3} s: {php:.1}% PHP, {python:.1}% Python\n")?;
     rows.truncate(top);
     let width = rows.iter().map(|(it, _)| it.name.chars().count()).max().unwrap_or(0).clamp("Function".len(), 40);
     writeln!(text, "  Self  Self ms   Total  Language  {:width$}  Place", "Function")?;
@@ -104,14 +105,17 @@ pub fn perform(Arguments { output, top, words }: Arguments) -> Result<i32, Refus
     let is_program =
         graph.canonicalize().is_ok_and(|graph| Path::new(&program.path).canonicalize().ok() == Some(graph));
     if is_program || graph.is_dir() || !graph.parent().is_some_and(Path::is_dir) {
-        return Err(Refusal(format!("creole: cannot write the flame graph to '{shown}'"), 2));
+        let why = if graph.exists() { "it is a folder, or the program itself" } else { "its folder does not exist" };
+        return Err(Refusal(format!("creole: cannot write the flame graph to '{shown}': {why}"), 2));
     }
     let title = plain(&words.join(" "));
     let report = move |mut profile: Profile| {
         profile.functions.iter_mut().for_each(|function| tidy(function, &folder));
-        let ending = match std::fs::write(graph, flame_graph::draw(&profile, &title)) {
-            Ok(()) => format!("Flame graph: {shown}"),
-            Err(error) => format!("creole: cannot write the flame graph to '{shown}': {error}"),
+        let is_written = profile.samples > 0 || !graph.exists();
+        let ending = match is_written.then(|| std::fs::write(graph, flame_graph::draw(&profile, &title))) {
+            None => format!("{shown} is left as it was."),
+            Some(Ok(())) => format!("Flame graph: {shown}"),
+            Some(Err(error)) => format!("creole: cannot write the flame graph to '{shown}': {error}"),
         };
         drop(writeln!(io::stderr(), "{}\n{ending}", table(&profile, top).unwrap_or_default()));
     };

@@ -23,7 +23,7 @@ Tab completes a name, the arrows and Ctrl-R recall an input, and Ctrl-C stops on
 #[command(after_help = HELP)]
 pub struct Arguments {
     /// The language to start in
-    #[arg(value_parser = ["php", "py"], default_value = "php")]
+    #[arg(value_parser = ["php", "py", "python"], default_value = "php")]
     language: String,
 }
 

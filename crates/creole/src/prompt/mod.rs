@@ -171,9 +171,9 @@ impl Session<'_> {
                 }
             }
         }
-        // A fatal error lifts the memory limit. It holds again, unless the variables that are kept leave no room.
-        if self.cx.limit().is_none() && limit.is_some_and(|limit| creole_heap::bytes_in_use() < limit / 2) {
-            self.cx.set_limit(limit);
+        // A fatal error lifts the memory limit. It holds again, with room beside the variables that are kept.
+        if self.cx.limit().is_none() {
+            self.cx.set_limit(limit.map(|limit| limit.max(creole_heap::bytes_in_use() + limit / 2)));
         }
     }
 

@@ -1,5 +1,6 @@
 """Teaches `pdb` about PHP's files, functions and spelling. Frames of pure Python are left to it."""
 
+import builtins
 import linecache
 import os
 import re
@@ -10,18 +11,46 @@ if TYPE_CHECKING:
     from typing import Any
 
 _PHP_FILE = (".php", ".phtml", ".inc")
-_STRING_OR_SIGIL = r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\$(\w+)|(?<=[\w)\]])->(?=\w)"""
+_STRING = r"""(?P<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+_READ_PROPERTY = r"\$(?P<holder>\w+)->(?P<property>\w+)\b(?!\s*(\(|[-+*/]?=[^=]))"
+_OTHER_PARTS = r"\$(?P<variable>\w+)|(?<=[\w)\]])->(?=\w)|(?<![\w.>])(?P<name>self\b|\w+(?=\())"
 
 
-def _in_python_spelling(line: str, variables: Any) -> str:
-    """Turns `$item->name` into `item.name`. Any other `$name` is one of the debugger's own."""
+def property_of(holder: Any, name: str) -> Any:
+    """Reads a property of PHP's, even a private one."""
+    php = __import__("php")
+    for cls in () if hasattr(holder, name) else type(holder).__mro__:
+        if php.property_exists(holder, name) or php.property_exists(cls.__name__, name):
+            return php.ReflectionProperty(holder if php.property_exists(holder, name) else cls.__name__, name).getValue(holder)
+    return getattr(holder, name)
+
+
+def _declared(name: str, names: Any) -> str | None:
+    """The one of PHP's names that is meant, with or without its namespace."""
+    wanted = "\\" + name.lstrip("\\").lower()
+    return min((it for it in names.values() if f"\\{it.lower()}".endswith(wanted)), key=len, default=None)
+
+
+def _function_named(name: str) -> str | None:
+    php = __import__("php")
+    return name if php.function_exists(name) else _declared(name, php.get_defined_functions()["user"])
+
+
+def _in_python_spelling(line: str, frame: Any) -> str:
+    """Turns `count($item->parts)` into Python. A `$name` that is no variable is one of the debugger's own."""
+    variables = frame.f_locals
 
     def respell(match: re.Match[str]) -> str:
-        if match[0] == "->":
-            return "."
-        return match[2] if match[2] and match[2] in variables else match[0]
+        name = match["name"]
+        if match["holder"] in variables:
+            return f"__import__('_debugger').property_of({match['holder']}, {match['property']!r})"
+        if not name or name in variables or name in frame.f_globals or hasattr(builtins, name):
+            return "." if match[0] == "->" else match["variable"] if match["variable"] in variables else match[0]
+        if name == "self":
+            return "this"
+        return f"getattr(__import__('php'), {function!r})" if (function := _function_named(name)) else name
 
-    return re.sub(_STRING_OR_SIGIL, respell, line)
+    return re.sub(f"{_STRING}|{_READ_PROPERTY}|{_OTHER_PARTS}", respell, line)
 
 
 def _is_foreign(frame: Any) -> bool:
@@ -40,6 +69,17 @@ def extend(debugger: Any) -> Any:
         setattr(debugger, method.__name__, wrapper)
 
     @around
+    def setup(self: Any, usual: Any, *arguments: Any) -> None:
+        import signal
+        from contextlib import suppress
+
+        # A PHP program has no handler until it asks for one. Only the main thread may.
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            with suppress(ValueError):
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+        usual(*arguments)
+
+    @around
     def lookupmodule(self: Any, usual: Any, name: str) -> str | None:
         if not name.endswith(_PHP_FILE):
             return usual(name)
@@ -54,10 +94,10 @@ def extend(debugger: Any) -> Any:
             return found
         php = __import__("php")
         owner, _, method = name.rpartition(".")
-        if owner and php.method_exists(owner, method):
-            function = php.ReflectionMethod(owner, method)
-        elif php.function_exists(name):
-            function = php.ReflectionFunction(name)
+        if owner and (cls := _declared(owner, php.get_declared_classes())) and php.method_exists(cls, method):
+            function = php.ReflectionMethod(cls, method)
+        elif full_name := _function_named(name):
+            function = php.ReflectionFunction(full_name)
         else:
             return found
         if not function.isUserDefined():
@@ -76,8 +116,9 @@ def extend(debugger: Any) -> Any:
 
     @around
     def _replace_convenience_variables(self: Any, usual: Any, line: str) -> str:
-        if "$" in line and _is_foreign(self.curframe):
-            line = _in_python_spelling(line, self.curframe.f_locals)
+        line = re.sub(r"^(\s*(?:b|t?break)\s+[\w\\]+)::", r"\1.", line)
+        if _is_foreign(self.curframe):
+            line = _in_python_spelling(line, self.curframe)
         return usual(line)
 
     return debugger

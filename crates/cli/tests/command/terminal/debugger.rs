@@ -43,3 +43,34 @@ fn pdb_steps_through_both_languages() {
     terminal.press("continue\r").until("total 70");
     assert_eq!(terminal.status(), Some(0));
 }
+
+#[test]
+fn pdb_knows_namespaces_private_properties_and_ctrl_c() {
+    let program = "<?php namespace Shop;
+class Cart {
+    private array $items = ['tea'];
+    function add() { return total($this->items); }
+}
+function total($items) { return count($items); }
+\\Python\\breakpoint();
+echo 'total ' . (new Cart)->add();
+";
+    let mut terminal = Terminal::start(&folder_with("shop.php", program), &["shop.php"]);
+    terminal.until("(Pdb) ");
+    terminal.press("\x03").until("--KeyboardInterrupt--");
+    terminal.until("(Pdb) ");
+    let dialogue = [
+        ("break total", "shop.php:6"),
+        ("break Cart::add", "shop.php:4"),
+        ("clear 1", "Deleted"),
+        ("continue", "add()"),
+        ("p $this->items[0]", "'tea'"),
+        ("p count($this->items) + total([1, 2]) + 40", "43"),
+        ("p self is this", "True"),
+    ];
+    for (command, part) in dialogue {
+        let answer = terminal.answer(command, "(Pdb) ");
+        assert!(answer.contains(part) && !answer.contains("***"), "{command}: {answer}");
+    }
+    terminal.press("continue\r").until("total 1");
+}

@@ -80,8 +80,9 @@ fn ctrl_c_still_gives_a_report() {
 
 #[test]
 fn a_graph_that_cannot_be_written_is_refused_before_anything_runs() {
-    for place in ["missing/out.svg", "a.php", "."] {
-        let refusal = format!("creole: cannot write the flame graph to '{place}'\n");
+    let taken = "it is a folder, or the program itself";
+    for (place, why) in [("missing/out.svg", "its folder does not exist"), ("a.php", taken), (".", taken)] {
+        let refusal = format!("creole: cannot write the flame graph to '{place}': {why}\n");
         assert_eq!(creole("a.php", "ran", &["profile", "-o", place, "a.php"]), Ended::new(2, "", &refusal));
     }
 }

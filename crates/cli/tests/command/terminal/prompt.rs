@@ -160,6 +160,8 @@ fn no_error_ends_the_session() {
         assert!(ended.output.ends_with("freed\n42\n") && ended.status == Some(0), "{ended:?}");
         assert!(ended.output.contains(words) || ended.errors.contains(words), "{ended:?}");
     }
+    let twice = "$all = []; while (true) $all[] = str_repeat('x', 1 << 20);\nstrlen(str_repeat('x', 400 << 20))";
+    assert_eq!(piped(&["repl"], twice, "on").output.matches("Allowed memory size").count(), 2);
 }
 
 #[test]
