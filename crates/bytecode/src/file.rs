@@ -12,6 +12,9 @@ pub const VERSION: u32 = 1;
 /// No source starts like this, and a transfer in text mode spoils it.
 const MAGIC: &[u8; 8] = b"\x89CBC\r\n\x1a\n";
 
+/// The magic, the version, the length and the checksum.
+const HEADER: usize = 8 + 4 + 8 + 16;
+
 /// Why a file cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unreadable {
@@ -105,8 +108,10 @@ pub fn is_compiled_from(file: &Path, source: &Path) -> bool {
 
 /// The path and the bytes of the compiled file that stands for a source. One that is damaged is taken to do so.
 pub fn stand_in(source: &Path) -> Option<(PathBuf, Vec<u8>)> {
+    // The name comes first, so the checksum is needed only if that differs.
     let is_of_another = |bytes: &[u8]| {
-        CompiledFile::open(bytes).is_ok_and(|file| Path::new(file.segments.name).extension() != source.extension())
+        let name = bytes.get(HEADER..).and_then(|rest| postcard::from_bytes::<&str>(rest).ok()).unwrap_or_default();
+        Path::new(name).extension() != source.extension() && CompiledFile::open(bytes).is_ok()
     };
     let [full, short] = names_for(source);
     let read = |path: PathBuf| std::fs::read(&path).ok().map(|bytes| (path, bytes));

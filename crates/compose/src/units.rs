@@ -39,7 +39,7 @@ pub fn run(cx: &mut Cx, unit: Arc<Unit>) -> Result<Value> {
     let is_listed = modules.get(cx, &name).is_none();
     is_listed.then(|| modules.set(cx, &name, &module));
     let outcome = import::run_unit(cx, unit, &names);
-    is_listed.then(|| modules.remove(cx, &name.into()));
+    is_listed.then(|| modules.remove(cx, &name));
     outcome.map(|()| module)
 }
 

@@ -177,7 +177,10 @@ impl Environment<'_> {
     /// Sets a global variable of PHP, or one of Python's `__main__`.
     pub fn set(&mut self, language: Language, name: &str, value: impl Into<Value>) -> Result<(), Error> {
         self.attempt(|cx| match (value.into().to_guest(cx, language.rules())?, language) {
-            (value, Language::Php) => Ok(names::global(cx, &name.into()).set(cx, value)),
+            (value, Language::Php) => {
+                names::global(cx, &name.into()).set(cx, value);
+                Ok(())
+            }
             (value, Language::Python) => {
                 in_python(cx, "names", &[]).and_then(|all| protocol::set_item(cx, &all, &name.into(), value))
             }

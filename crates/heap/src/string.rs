@@ -262,7 +262,7 @@ impl Str {
     }
 
     pub fn lossy(&self) -> std::borrow::Cow<'_, str> {
-        String::from_utf8_lossy(self)
+        self.to_str().map_or_else(|| String::from_utf8_lossy(self), Into::into)
     }
 
     /// Never 0, and never negative as an `i64`.

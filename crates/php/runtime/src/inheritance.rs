@@ -3,6 +3,7 @@
 use crate::class::{self, Members, Method, Property, kind_word, privacy, visibility_word};
 use creole_bytecode::{ClassPlan, MemberKind, Modifiers, Relation};
 use creole_vm::Type;
+use std::fmt::Display;
 
 pub(crate) fn capitalised(text: &str) -> String {
     text[..1].to_uppercase() + &text[1..]
@@ -82,12 +83,12 @@ pub(crate) fn enum_magic(plan: &ClassPlan, members: &Members) -> Option<String> 
     Some(format!("Enum {} cannot include magic method {name}", plan.name))
 }
 
-fn access_level(subject: String, own: Modifiers, other: Modifiers, parent: &Type) -> Option<String> {
+fn access_level(subject: impl Display, own: Modifiers, other: Modifiers, parent: &Type) -> Option<String> {
+    let subject = (privacy(own) > privacy(other)).then(|| subject.to_string())?;
     let kind =
         if subject.ends_with(')') || subject.contains('$') { "class" } else { kind_word(class::modifiers(parent)) };
     let (word, weaker) = (visibility_word(other), if privacy(other) == 0 { "" } else { " or weaker" });
-    (privacy(own) > privacy(other))
-        .then(|| format!("Access level to {subject} must be {word} (as in {kind} {}){weaker}", parent.name))
+    Some(format!("Access level to {subject} must be {word} (as in {kind} {}){weaker}", parent.name))
 }
 
 /// Whether a method is bound by the signature and the visibility of one that it overrides.
@@ -98,7 +99,8 @@ pub(crate) fn binds(parent: &Method) -> bool {
 
 pub(crate) fn method(child: &Method, parent: &Method) -> Option<String> {
     let (own, other) = (|it| child.modifiers.has(it), |it| parent.modifiers.has(it));
-    let (name, class) = (format!("{}::{}()", parent.declarer().name, parent.name), &child.owner.name);
+    let name = std::fmt::from_fn(|out| write!(out, "{}::{}()", parent.declarer().name, parent.name));
+    let class = &child.owner.name;
     Some(match () {
         () if other(Modifiers::PRIVATE)
             && !other(Modifiers::ABSTRACT)
@@ -118,7 +120,7 @@ pub(crate) fn method(child: &Method, parent: &Method) -> Option<String> {
         () if own(Modifiers::ABSTRACT) && !other(Modifiers::ABSTRACT) => {
             format!("Cannot make non abstract method {name} abstract in class {class}")
         }
-        () => access_level(format!("{class}::{}()", child.name), child.modifiers, parent.modifiers, parent.owner)?,
+        () => access_level(format_args!("{class}::{}()", child.name), child.modifiers, parent.modifiers, parent.owner)?,
     })
 }
 
@@ -149,7 +151,7 @@ pub(crate) fn value(child: &Property, parent: &Property) -> Option<String> {
                 if privacy(writers) == 0 { ("omitted", "") } else { ("protected(set)", " or weaker") };
             format!("Set access level of {own} must be {level} (as in class {}){weaker}", parent.owner.name)
         }
-        () => access_level(own.clone(), child.modifiers, parent.modifiers, parent.owner)?,
+        () => access_level(&own, child.modifiers, parent.modifiers, parent.owner)?,
     })
 }
 

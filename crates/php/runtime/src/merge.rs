@@ -26,7 +26,9 @@ pub(crate) struct Merger {
 
 impl Merger {
     pub fn new(class: &'static Type, meta: &'static Class, inherited: Members) -> Self {
-        let members = Members { slots: inherited.slots.clone(), ..Members::default() };
+        let mut members = Members { slots: inherited.slots.clone(), ..Members::default() };
+        let own_methods = meta.declared.iter().filter(|member| member.plan.kind == MemberKind::Method).count();
+        members.methods.reserve_exact(own_methods + inherited.methods.len());
         Self { class, meta, inherited, members, obligations: Vec::new(), boxes_run: Default::default() }
     }
 
@@ -266,7 +268,15 @@ impl Merger {
 
     fn check_overrides(&self, cx: &mut Cx, sources: &[Members], repeated: &[(Declared, Declared)]) -> Result<()> {
         let (class, claim) = (&self.class.name, "has #[\\Override] attribute, but no matching parent");
-        for member in self.meta.declared.iter().filter(|_| !self.meta.modifiers.has(Modifiers::TRAIT)) {
+        let has_attributes = |member: &&Declared| match member.plan.initial {
+            Initial::Function(index) if member.plan.kind == MemberKind::Method => {
+                !member.unit.unit.functions[index as usize].declaration.notes.attributes.is_empty()
+            }
+            _ => member.plan.kind == MemberKind::Method || !member.plan.notes.attributes.is_empty(),
+        };
+        for member in
+            self.meta.declared.iter().filter(|_| !self.meta.modifiers.has(Modifiers::TRAIT)).filter(has_attributes)
+        {
             let (name, key) = (&member.name, method_key(&member.name));
             let inherits = |name: &Str, refused| {
                 sources.iter().any(|it| it.properties.get(name).is_some_and(|it| !it.modifiers.has(refused)))

@@ -45,7 +45,11 @@ pub(crate) static SPACES: [Space; 5] = [
 ];
 
 pub fn lowercase(name: &Str) -> Str {
-    if name.iter().any(u8::is_ascii_uppercase) { name.to_ascii_lowercase().into() } else { name.clone() }
+    let mut lowered = name.clone();
+    if name.iter().any(u8::is_ascii_uppercase) {
+        lowered.make_mut().make_ascii_lowercase();
+    }
+    lowered
 }
 
 fn from_library(cx: &mut Cx, space: &str, key: &str) -> Option<Value> {

@@ -76,11 +76,15 @@ pub(crate) struct Located {
     entry: Option<(OsString, Option<Stamp>)>,
 }
 
+fn text_of(path: PathBuf) -> String {
+    path.into_os_string().into_string().unwrap_or_else(|path| path.to_string_lossy().into())
+}
+
 /// With `is_once`, a file that this environment has already found is not looked at again.
 pub(crate) fn locate(cx: &mut Cx, path: &Path, is_once: bool) -> Option<Located> {
     let real_paths = cx.state::<RealPaths>();
     look_up(cx, path, is_once, |entry| {
-        Some(Located { real_path: real_paths.of(path)?.to_string_lossy().into(), loaded: None, stand_in: None, entry })
+        Some(Located { real_path: text_of(real_paths.of(path)?), loaded: None, stand_in: None, entry })
     })
 }
 
@@ -89,7 +93,7 @@ pub(crate) fn locate_compiled(cx: &mut Cx, source: &Path, is_once: bool) -> Opti
     let real_paths = cx.state::<RealPaths>();
     let unread = |entry| {
         let stand_in = Some(creole_bytecode::file::stand_in(source)?);
-        let real_path = real_paths.of_name(source)?.to_string_lossy().into();
+        let real_path = text_of(real_paths.of_name(source)?);
         Some(Located { real_path, loaded: None, stand_in, entry })
     };
     // The same file may also be asked for by its own name, or for a source with another extension.

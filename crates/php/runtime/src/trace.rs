@@ -170,8 +170,10 @@ pub fn calls(cx: &mut Cx, frames: &[(TraceEntry, Vec<Value>)], with_arguments: b
             caller.and_then(|caller| constant_expression(entry, caller)).map(|call| calls.push(call));
         }
         let (proto, keyword) = (code.proto, caller.and_then(inclusion).filter(|_| code.proto.flags.top_level));
-        let is_inner =
-            proto.flags.internal && caller.is_some_and(|it| it.code.proto.flags.internal && it.code.builtin.is_none());
+        // What a builtin of PHP's calls is shown, and no other part of a library's own work.
+        let is_hiding =
+            |it: &creole_vm::Code| it.proto.flags.internal && (it.builtin.is_none() || it.language != &crate::PHP);
+        let is_inner = proto.flags.internal && caller.is_some_and(|it| is_hiding(it.code));
         if proto.flags.inline || is_inner || (proto.flags.top_level && keyword.is_none()) {
             continue;
         }

@@ -97,9 +97,15 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn push_bytes(&mut self, token: fn(usize) -> Token, bytes: &[u8]) {
-        self.tokens.push(token(bytes.len()));
+    /// Adds the bytes of a token, which must be pushed next.
+    pub fn with_bytes(&mut self, token: fn(usize) -> Token, bytes: &[u8]) -> Token {
         self.bytes.extend_from_slice(bytes);
+        token(bytes.len())
+    }
+
+    pub fn push_bytes(&mut self, token: fn(usize) -> Token, bytes: &[u8]) {
+        let token = self.with_bytes(token, bytes);
+        self.tokens.push(token);
     }
 
     /// An empty message, with this one's room unless that is large.

@@ -228,9 +228,15 @@ pub fn connect(cx: &mut Cx, installation: &Installation) -> std::result::Result<
         // CPython's main thread must last, and a coroutine's stack is not one that it could check.
         let (installation, (report, outcome)) = (installation.clone(), channel());
         let main = move || {
-            std::iter::once(report.send(theirs::start(&installation))).cycle().for_each(|_| std::thread::park())
+            drop(report.send(theirs::start(&installation)));
+            loop {
+                std::thread::park();
+            }
         };
-        std::thread::Builder::new().stack_size(COMPANION_STACK).spawn(main).map_err(|error| error.to_string())?;
+        std::thread::Builder::new()
+            .stack_size(COMPANION_STACK)
+            .spawn::<_, ()>(main)
+            .map_err(|error| error.to_string())?;
         outcome.recv().map_err(|error| error.to_string())?
     };
     STARTED.get_or_init(start).clone()?;

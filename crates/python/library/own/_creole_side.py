@@ -4,7 +4,6 @@ import atexit
 import sys
 from abc import ABC, ABCMeta
 
-
 import _cpython
 import _crossing
 from _cpython import ask, special

@@ -16,9 +16,8 @@ def evaluate(code: str) -> object:
 
 
 def load(path: str) -> None:
-    import os
-
     import _imp
+    import os
 
     path = os.path.abspath(path)
     if not os.path.exists(path) and _imp.has_stand_in(path):

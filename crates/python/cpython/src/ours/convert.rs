@@ -54,10 +54,9 @@ impl Writer {
 
     #[inline]
     pub fn write(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
-        match value.payload::<proxies::Handle>() {
-            Some(handle) => Ok(self.message.tokens.push(Token::Theirs(handle.reference().clone(), Form::Bare))),
-            None => self.write_any(cx, value, depth),
-        }
+        let Some(handle) = value.payload::<proxies::Handle>() else { return self.write_any(cx, value, depth) };
+        self.message.tokens.push(Token::Theirs(handle.reference().clone(), Form::Bare));
+        Ok(())
     }
 
     fn write_any(&mut self, cx: &mut Cx, value: &Value, depth: usize) -> Result<()> {
@@ -67,8 +66,8 @@ impl Writer {
             Kind::Bool(truth) => Token::Bool(truth),
             Kind::Int(number) => Token::Int(number),
             Kind::Float(number) => Token::Float(number),
-            Kind::Str(text) => return Ok(self.message.push_bytes(Token::Text, text)),
-            Kind::Bytes(bytes) => return Ok(self.message.push_bytes(Token::Bytes, bytes)),
+            Kind::Str(text) => self.message.with_bytes(Token::Text, text),
+            Kind::Bytes(bytes) => self.message.with_bytes(Token::Bytes, bytes),
             Kind::Object(_) => match (proxies::reference_of(cx, value), value.payload::<slice::Slice>()) {
                 (Some(reference), _) if value.payload::<creole_vm::Thrown>().is_none() => {
                     Token::Theirs(reference, Form::Bare)

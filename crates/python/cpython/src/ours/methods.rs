@@ -11,9 +11,11 @@ use std::cell::RefCell;
 /// Past this many, a program is calling arbitrary names.
 const MOST_KNOWN: usize = 20_000;
 
-/// By class and name, and by whether Python asks.
+/// A class, a name, and whether Python asks.
+type Question = (*const Type, Str, bool);
+
 #[derive(Default)]
-struct Known(RefCell<HashMap<(*const Type, Str, bool), Option<Value>>>);
+struct Known(RefCell<HashMap<Question, Option<Value>>>);
 
 /// Whether a class leaves its attributes to CPython.
 fn is_forwarder(cx: &mut Cx, hook: &Value) -> bool {

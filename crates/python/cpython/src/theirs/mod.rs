@@ -30,7 +30,8 @@ static WRITTEN_KINDS: OnceLock<Vec<usize>> = OnceLock::new();
 
 /// A name as a string that CPython's caches of attributes know by its address.
 fn name<'a>(gil: Gil<'a>, spelling: &[u8]) -> Result<Object<'a>> {
-    static KNOWN: LazyLock<Mutex<HashMap<Box<[u8]>, Arc<Reference>>>> = LazyLock::new(Mutex::default);
+    type Names = HashMap<Box<[u8]>, Arc<Reference>>;
+    static KNOWN: LazyLock<Mutex<Names>> = LazyLock::new(Mutex::default);
     if let Some(known) = lock(&KNOWN).get(spelling) {
         return Ok(gil.referred(known));
     }
